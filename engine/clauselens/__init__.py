@@ -1,0 +1,1 @@
+"""Readable models of tables, and exact explanations of them."""

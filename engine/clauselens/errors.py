@@ -1,0 +1,21 @@
+"""What is raised for bad input. Each message says what was expected, what was found, and where."""
+
+
+class ClauseLensError(ValueError):
+    """A mistake that the user can mend."""
+
+
+class TableError(ClauseLensError):
+    """A file cannot be read as a table."""
+
+
+class DataError(ClauseLensError):
+    """Rows or a target do not suit the model."""
+
+
+class SettingError(ClauseLensError):
+    """A setting is unknown or out of range."""
+
+
+class ModelFileError(ClauseLensError):
+    """A model file is damaged, foreign or too new."""
