@@ -1,0 +1,137 @@
+"""What is asked of the server, and what it keeps about a run. These are also the API's JSON."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
+
+ModelKind = Literal["tsetlin", "checklist"]
+Task = Literal["classification", "regression"]
+Metrics = dict[str, float | None]
+
+
+class Request(BaseModel):
+    """A misspelt field is refused, not ignored."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Split(Request):
+    """Which rows are held out: a stratified sample, whole groups of a column, or the latest by a column."""
+
+    kind: Literal["stratified", "group", "time"] = "stratified"
+    column: str | None = None
+    share: float = Field(0.2, ge=0, le=0.9)
+    seed: int = Field(0, ge=0, lt=2**32)
+
+    @model_validator(mode="after")
+    def _column_suits_kind(self) -> Self:
+        if (self.column is None) != (self.kind == "stratified"):
+            raise ValueError("a split by group or time needs a column, and a stratified one takes none")
+        return self
+
+
+class Replay(Request):
+    """Learn a file as a stream: in file order, or in the order of a column."""
+
+    order_by: str | None = None
+
+
+class Pace(Request):
+    """How fast a run may go. With neither set it goes at full speed. Pace never changes the result."""
+
+    rows_per_second: float | None = Field(None, ge=0.1)
+    pace_seconds: float | None = Field(None, gt=0, le=3600, description="Make training last this long.")
+
+
+class RunRequest(Pace):
+    dataset_id: str
+    target: str
+    drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = Field((), description="Identifier and text columns to use all the same.")
+    task: Task | None = None
+    model: ModelKind = "tsetlin"
+    settings: dict[str, JsonValue] = {}
+    split: Split = Split()
+    replay: Replay | None = None
+
+    @field_validator("replay", mode="before")
+    @classmethod
+    def _short_forms(cls, replay: object) -> object:
+        """`true` is file order, and a name is the column to order by."""
+        if isinstance(replay, bool):
+            return Replay() if replay else None
+        return Replay(order_by=replay) if isinstance(replay, str) else replay
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    PAUSED = "paused"
+    FINISHED = "finished"
+    STOPPED = "stopped"
+    FAILED = "failed"
+
+    @property
+    def wants_worker(self) -> bool:
+        return self in (State.QUEUED, State.RUNNING)
+
+
+class Run(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    created: datetime
+    dataset_id: str | None = Field(description="None for a model that was trained in Python.")
+    name: str
+    data_hash: str
+    target: str
+    features: tuple[str, ...]
+    drop: tuple[str, ...] = Field(description="Every column that is left out, asked for or not.")
+    task: Task
+    model: ModelKind
+    settings: dict[str, JsonValue]
+    split: Split
+    replay: Replay | None = None
+    rows_per_second: float | None = None
+    pace_seconds: float | None = None
+
+    state: State = State.QUEUED
+    error: str | None = Field(None, description="Why the run failed.")
+    notice: str | None = Field(None, description="A fault that the run got over.")
+    seq: int = Field(0, description="Grows with every change of the run.")
+    moment: int | None = Field(None, description="The seq of the newest model, once there is one.")
+    rows_seen: int = 0
+    fraction: float = Field(0.0, description="How much of the training on the first table is done.")
+    metrics: Metrics = {}
+
+    table_rows: int = Field(description="Rows in the first table. Fed rows are numbered on from here.")
+    fed_rows: int = Field(0, description="Fed rows that are safe on disk.")
+    learnt_rows: int = Field(0, description="Fed rows that the newest model has been through.")
+
+    @property
+    def pace(self) -> Pace:
+        return Pace(rows_per_second=self.rows_per_second, pace_seconds=self.pace_seconds)
+
+
+class Moment(BaseModel):
+    """One kept state of a run's model."""
+
+    model_config = ConfigDict(frozen=True)
+
+    seq: int
+    time: datetime
+    rows_seen: int
+    fraction: float
+    learnt_rows: int
+    metrics: Metrics
+    importance: dict[str, float]
+
+
+class Receipt(BaseModel):
+    """Fed rows are safe on disk, numbered from `first_row`."""
+
+    first_row: int
+    rows: int
+    repeated: bool = Field(False, description="The same key had brought these rows before.")

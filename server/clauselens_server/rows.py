@@ -1,0 +1,79 @@
+"""The rows of a run, as the views see them."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from clauselens.arrays import Floats, Ints
+from clauselens_server.errors import NotFound
+
+
+class Role(IntEnum):
+    TRAINED = 0
+    HELD_OUT = 1
+    UNLABELLED = 2
+    FED = 3
+
+    @property
+    def words(self) -> str:
+        return ("trained on", "held out", "no label", "fed")[self]
+
+
+@dataclass(frozen=True, eq=False)
+class RunRows:
+    """The whole first table, then the newest of the fed rows.
+
+    The same object comes back until fed rows change it, and it hashes by identity, so it can key a cache.
+    """
+
+    table: pd.DataFrame
+    """Every column, left out or not. The index holds the row numbers: ascending, with a gap where older
+    fed rows have been let go."""
+
+    roles: NDArray[np.uint8]
+    """A `Role` for each row of `table`. A fed row without a label is UNLABELLED."""
+
+    target: str
+    features: tuple[str, ...]
+
+    first_guesses: "pd.Series[object]" = field(default_factory=lambda: pd.Series(dtype=object))  # type: ignore[type-var]
+    """By row number: what the model said of each fed row before it learnt from it."""
+
+    @property
+    def X(self) -> pd.DataFrame:
+        return self.table[list(self.features)]
+
+    @property
+    def y(self) -> pd.Series:
+        return self.table[self.target]
+
+    def positions(self, *roles: Role) -> Ints:
+        """Where the rows with any of these roles stand in `table`."""
+        return np.flatnonzero(np.isin(self.roles, roles))
+
+    def position(self, number: int) -> int:
+        """Where the row with this number stands in `table`."""
+        numbers = self.table.index
+        if not 0 <= number <= numbers[-1] or number not in numbers:
+            raise NotFound(f"There is no row {number}: rows are numbered from 0 to {numbers[-1]}.")
+        return int(numbers.searchsorted(number))
+
+
+@dataclass(frozen=True)
+class StreamRecord:
+    """How well fed rows were predicted before they were learnt, in blocks of equal length.
+
+    A block is 100 rows, or a multiple of that in a stream too long for 2,000 of them.
+    """
+
+    ends: Ints
+    """(blocks,): the number of the row after each block."""
+
+    labelled: Ints
+    """(blocks,): rows with a label."""
+
+    losses: Floats
+    """(blocks,): the sum of their losses: wrong classes, or squared errors."""

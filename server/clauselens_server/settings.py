@@ -1,0 +1,66 @@
+"""Every option and limit of a server. Each can also be set by its `CLAUSELENS_*` variable."""
+
+import ipaddress
+import os
+import re
+from pathlib import Path
+from typing import Annotated
+
+import platformdirs
+import psutil
+from pydantic import AliasChoices, Field, PositiveInt, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+MIB = 2**20
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="CLAUSELENS_", env_ignore_empty=True, frozen=True, validate_by_name=True
+    )
+
+    host: str = "127.0.0.1"
+    port: int = Field(8050, ge=0, le=65535)
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("clauselens", appauthor=False))
+    no_browser: bool = False
+    root_path: str = ""
+    token: str | None = Field(None, repr=False, pattern=r"^[!-~]+$")
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = Field(
+        (), validation_alias=AliasChoices("CLAUSELENS_ALLOWED_HOST", "CLAUSELENS_ALLOWED_HOSTS")
+    )
+    scheduler: str | None = None
+    workers: PositiveInt = Field(default_factory=lambda: os.cpu_count() or 1)
+
+    max_upload_bytes: PositiveInt = 1024 * MIB
+    max_body_bytes: PositiveInt = 16 * MIB
+    max_message_bytes: PositiveInt = MIB
+    max_queued_runs: PositiveInt = 100
+    max_backlog_rows: PositiveInt = 100_000
+    max_model_bytes: PositiveInt = Field(default_factory=lambda: psutil.virtual_memory().total // 2)
+    max_moments: int = Field(200, ge=8)
+    max_shown_fed_rows: PositiveInt = 20_000
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _split_on_commas(cls, names: object) -> object:
+        return names.replace(",", " ").split() if isinstance(names, str) else names
+
+    @field_validator("root_path")
+    @classmethod
+    def _as_prefix(cls, path: str) -> str:
+        """Either empty, or with a slash in front and none behind."""
+        if not re.fullmatch(r"[\w.~/-]*", path, re.ASCII):
+            raise ValueError(f"expected a path such as /lens, found {path!r}")
+        return "".join(f"/{part}" for part in path.split("/") if part)
+
+    @property
+    def needs_token(self) -> bool:
+        """Whether anyone but this machine's own users may reach the server."""
+        return bool(self.allowed_hosts) or not is_loopback(self.host)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
