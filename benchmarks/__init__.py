@@ -1,0 +1,1 @@
+"""Measurements beside peers. Run one with `python -m benchmarks.NAME --data FOLDER`."""

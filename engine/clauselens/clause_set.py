@@ -1,0 +1,166 @@
+"""`ClauseSet`: a model as a weighted sum of clauses. Every prediction and explanation is a function of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from clauselens.arrays import Array, Bools, Codes, Floats, Ints, Words, unpack
+from clauselens.encoding import Encoder
+from clauselens.errors import DataError
+from clauselens.firing import Groups, Program, add_votes, compile_clauses, fire, group_clauses, sum_tables
+from clauselens.target import Target
+
+
+class Conditions(NamedTuple):
+    """The clauses, simplified to one condition for each field that they mention, in field order.
+
+    Clause c is the conditions starts[c] to starts[c + 1]. A clause that can never fire has none.
+    """
+
+    starts: Ints  # (clauses + 1,)
+    field: Ints  # (conditions,)
+    allowed: Bools  # (conditions, most codes of any field)
+
+
+@dataclass(frozen=True, eq=False)
+class ClauseSet:
+    """An output's vote is its bias plus the weights of its clauses that fire. Empty clauses never do.
+
+    The sign of a weight is the clause's polarity. If `mirrored`, there are two classes, all clauses vote
+    for the second, and its negative clauses count as the first's positive ones.
+    """
+
+    encoder: Encoder
+    target: Target
+    include: Words  # (clauses, words): the literals of each clause
+    output: Ints  # (clauses,): a position in target.outputs
+    weight: Floats  # (clauses,)
+    bias: Floats  # (outputs,)
+    background: Codes  # (fields, rows): some training rows, as bin numbers only
+    temperature: float = 1.0
+    mirrored: bool = False
+
+    def __post_init__(self) -> None:
+        n, n_outputs, encoder = len(self.weight), len(self.target.outputs), self.encoder
+        n_words = -(-encoder.n_literals // 64)
+        sound = (
+            (self.include.shape, self.output.shape, self.bias.shape) == ((n, n_words), (n,), (n_outputs,))
+            and ((self.output >= 0) & (self.output < n_outputs)).all()
+            and not (encoder.n_literals % 64 and (self.include[:, -1] >> (encoder.n_literals % 64)).any())
+            and np.isfinite([self.weight.sum(), self.bias.sum(), self.temperature]).all()
+            and self.temperature > 0
+            and (n_outputs == 2 or not self.mirrored)
+            and encoder.holds(self.background)
+        )
+        if not sound:
+            raise DataError("The clauses do not fit their encoder and target.")
+
+    @property
+    def kind(self) -> Literal["tsetlin"]:
+        return "tsetlin"
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    @cached_property
+    def score_column(self) -> Ints:
+        """(clauses,): the score that each clause adds to."""
+        return self.output if self.target.n_scores > 1 else np.zeros(len(self), np.int64)
+
+    @cached_property
+    def score_weight(self) -> Floats:
+        """(clauses,): what a firing clause adds to its score."""
+        two = len(self.target.classes) == 2
+        return np.where(self.output == 0, -self.weight, self.weight) if two else self.weight.copy()
+
+    @property
+    def score_bias(self) -> Floats:
+        """(scores,)."""
+        return np.diff(self.bias) if len(self.target.classes) == 2 else self.bias
+
+    def weights_for(self, output: int) -> Floats:
+        """(clauses,): each clause's signed weight in an output's bank, and 0 if it is not in that bank."""
+        if self.mirrored:
+            return self.weight if output == 1 else -self.weight
+        return np.where(self.output == output, self.weight, 0.0)
+
+    def firing(self, codes: Codes) -> Words:
+        """(clauses, words): the rows on which each clause fires."""
+        return fire(self._program, self._checked(codes))
+
+    def scores(self, codes: Codes) -> Floats:
+        """(rows, scores)."""
+        scores = np.zeros((self.target.n_scores, codes.shape[1]))
+        add_votes(self._program, self._groups, self._tables, self._checked(codes), scores)
+        return scores.T + self.score_bias
+
+    def probabilities(self, codes: Codes) -> Floats:
+        """(rows, classes)."""
+        return self.probabilities_of(self.scores(codes))
+
+    def predictions(self, codes: Codes) -> Array:
+        """(rows,): labels, or values for regression."""
+        return self.predictions_of(self.scores(codes))
+
+    def probabilities_of(self, scores: Floats) -> Floats:
+        if len(self.target.classes) == 2:
+            scores = np.column_stack([np.zeros(len(scores)), scores])
+        return np.asarray(softmax(scores / self.temperature, axis=1))
+
+    def outputs_of(self, scores: Floats) -> Ints:
+        """(rows,): the position of the predicted output. A tie goes to the first class."""
+        two = len(self.target.classes) == 2
+        return np.asarray(scores[:, 0] > 0 if two else scores.argmax(axis=1), np.int64)
+
+    def predictions_of(self, scores: Floats) -> Array:
+        return scores[:, 0] if self.target.is_regression else self.target.labels[self.outputs_of(scores)]
+
+    def literals(self) -> Bools:
+        """(clauses, literals): the include masks, unpacked."""
+        return unpack(self.include, self.encoder.n_literals)
+
+    @cached_property
+    def conditions(self) -> Conditions:
+        program = self._program
+        clause = np.repeat(np.arange(len(self)), np.diff(program.starts))
+        literal = program.literals[program.members]
+        field = self.encoder.literal_field[literal]
+        order = np.lexsort((field, clause))
+        clause, field, literal = clause[order], field[order], literal[order]
+        first = np.flatnonzero(np.diff(clause * len(self.encoder.fields) + field, prepend=-1))
+        allowed = np.logical_and.reduceat(self.encoder.passes[literal], first, axis=0)
+        clause, field = clause[first], field[first]
+        possible = ~np.isin(clause, clause[~allowed.any(axis=1)])
+        starts = clause[possible].searchsorted(np.arange(len(self) + 1))
+        return Conditions(starts, field[possible], allowed[possible])
+
+    @property
+    def live(self) -> Bools:
+        """(clauses,): those that some row could fire."""
+        return np.diff(self.conditions.starts) > 0
+
+    def text(self, clause: int) -> str:
+        """A live clause in words, such as `30 <= age < 45 AND job is not "student"`."""
+        starts, field, allowed = self.conditions
+        span = range(starts[clause], starts[clause + 1])
+        return " AND ".join(self.encoder.describe(field[i], allowed[i]) for i in span)
+
+    def _checked(self, codes: Codes) -> Codes:
+        if len(codes) != len(self.encoder.fields):
+            raise DataError(f"Expected codes of {len(self.encoder.fields)} fields, found {len(codes)}.")
+        return np.require(codes, np.uint8, ["C", "W"])
+
+    @cached_property
+    def _program(self) -> Program:
+        return compile_clauses(self.encoder, self.include)
+
+    @cached_property
+    def _groups(self) -> Groups:
+        return group_clauses(self.score_column, np.diff(self._program.starts) > 0)
+
+    @cached_property
+    def _tables(self) -> Floats:
+        return sum_tables(self._groups, self.score_weight)

@@ -1,0 +1,82 @@
+"""Where to cut a number. A cut is chosen as a position among the column's sorted distinct values."""
+
+import math
+from typing import Literal
+
+import numpy as np
+from sklearn.tree import DecisionTreeRegressor
+
+from clauselens.arrays import Array, Floats, Ints
+
+Binning = Literal["auto", "quantile", "uniform"]
+
+_CANDIDATES = 2048
+_GUIDING_ROWS = 200_000
+
+
+def choose_cuts(values: Floats, guide: Array | None, n_bins: int, binning: Binning) -> list[float]:
+    """At most n_bins - 1 cuts for values without NaN. `guide` is their target: class numbers or floats."""
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) <= (n_bins if binning == "auto" else 2):
+        positions = np.arange(1, len(distinct))
+    elif binning == "uniform":
+        finite = distinct[np.isfinite(distinct)]
+        positions = distinct.searchsorted(np.linspace(finite[0], finite[-1], n_bins + 1)[1:-1])
+    elif binning == "quantile":
+        positions = _quantiles(counts, n_bins)
+    else:
+        guided = np.empty(0, np.int64)
+        if guide is not None and n_bins >= 6:
+            guided = _against_target(values, guide, distinct, counts, n_bins // 3)
+        positions = np.union1d(guided, _spread(counts, n_bins - len(guided)))
+    return [shortest_between(distinct[i - 1], distinct[i]) for i in np.unique(positions) if i > 0]
+
+
+def shortest_between(below: float, above: float) -> float:
+    """The decimal u with the fewest digits such that below < u <= above."""
+    below, above = float(below), float(above)
+    if below < 0 <= above:
+        return 0.0
+    if math.isinf(above):
+        above = min(2 * below + 1, np.finfo(np.float64).max)
+    middle = above if math.isinf(below) else below / 2 + above / 2
+    for digits in range(17):
+        for near in (middle, above):
+            if below < (rounded := float(f"{near:.{digits}e}")) <= above:
+                return rounded
+    return above
+
+
+def _quantiles(weights: Array, n_bins: int) -> Ints:
+    """The gaps between distinct values that lie nearest to the quantiles."""
+    before = np.cumsum(weights)[:-1]
+    wanted = np.arange(1, n_bins) * (weights.sum() / n_bins)
+    return np.unique(np.rint(np.interp(wanted, before, np.arange(1, len(weights)))).astype(np.int64))
+
+
+def _spread(counts: Ints, n_bins: int) -> Ints:
+    """Quantiles in which no value counts for more than one bin, so that its tail gets the rest."""
+    weights = counts.astype(np.float64)
+    for _ in range(8):
+        weights = np.minimum(weights, weights.sum() / n_bins)
+    return _quantiles(weights, n_bins)
+
+
+def _against_target(values: Floats, guide: Array, distinct: Floats, counts: Ints, n_cuts: int) -> Ints:
+    """The splits of a one-column tree, grown on the target's means between fine quantiles."""
+    candidates = np.arange(1, len(counts)) if len(counts) <= _CANDIDATES else _spread(counts, _CANDIDATES)
+    stride = -(-len(values) // _GUIDING_ROWS)
+    cell, guide = distinct[candidates].searchsorted(values[::stride], side="right"), guide[::stride]
+    n_cells = len(candidates) + 1
+    if guide.dtype.kind == "f":
+        sums = np.bincount(cell, guide, n_cells)[:, None]
+    else:
+        n_classes = int(guide.max()) + 1
+        sums = np.bincount(cell * n_classes + guide, minlength=n_cells * n_classes).reshape(n_cells, -1)
+    sizes = np.bincount(cell, minlength=n_cells)
+    tree = DecisionTreeRegressor(
+        max_leaf_nodes=n_cuts + 1, min_weight_fraction_leaf=min(0.5, 10 / len(cell)), random_state=0
+    )
+    cells = np.arange(n_cells, dtype=np.float32)[:, None]
+    tree.fit(cells, sums / np.maximum(sizes, 1)[:, None], sample_weight=sizes, check_input=False)
+    return np.unique(candidates[tree.tree_.threshold[tree.tree_.feature == 0].astype(np.int64)])

@@ -1,0 +1,105 @@
+"""Make an encoder from training rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from clauselens.arrays import Array
+from clauselens.encoding import columns
+from clauselens.encoding.cuts import Binning, choose_cuts
+from clauselens.encoding.encoder import Bit, Encoder
+from clauselens.encoding.fields import (
+    DATE_PARTS,
+    MAX_CODES,
+    MISSING,
+    OTHER,
+    Bins,
+    Field,
+    Levels,
+    Part,
+    measure,
+)
+from clauselens.errors import DataError
+
+__all__ = ["Binning", "fit_encoder"]
+
+_FEW_LEVELS = 12
+_RARE_BELOW = 3
+
+
+def fit_encoder(
+    frame: pd.DataFrame, guide: Array | None = None, n_bins: int = 16, binning: Binning = "auto"
+) -> Encoder:
+    """`guide` is the target that "auto" cuts against: each row's class number, or its standardised value."""
+    if frame.shape[1] == 0:
+        raise DataError("Expected at least one column to learn from, found none.")
+    fields: list[Field] = []
+    bits: list[Bit] = []
+    for name in frame.columns:
+        column, first = frame[name], len(fields)
+        kind = columns.kind_of(column)
+        if kind == "category" or (kind == "empty" and column.dtype.kind not in "fM"):
+            levels, has_rare = _levels(column)
+            fields.append(levels)
+            bits += _level_bits(first, levels, has_rare)
+        else:
+            for bins in _binned_fields(column, kind == "boolean", guide, n_bins, binning):
+                bits += [Bit(len(fields), code) for code in range(2, bins.n_codes)]
+                fields.append(bins)
+        if kind != "empty" and column.hasnans:
+            bits.append(Bit(first, MISSING))
+    return Encoder(tuple(fields), tuple(bits))
+
+
+def _levels(column: pd.Series) -> tuple[Levels, bool]:
+    """The commonest levels in order of their names, and whether any were left out as rare."""
+    positions, names = columns.levels(column)
+    counts = np.bincount(positions[positions >= 0], minlength=len(names))
+    common = np.argsort(-counts, kind="stable")[: MAX_CODES - 2]
+    if len(names) > _FEW_LEVELS:
+        common = common[counts[common] >= _RARE_BELOW]
+    return Levels(str(column.name), tuple(sorted(names[i] for i in common))), len(common) < len(names)
+
+
+def _level_bits(position: int, field: Levels, has_rare: bool) -> list[Bit]:
+    codes = range(OTHER if has_rare else OTHER + 1, field.n_codes)
+    if len(codes) == 2:
+        return [Bit(position, codes[1], versus=codes[0])]
+    return [Bit(position, code) for code in codes] if len(codes) > 2 else []
+
+
+def _binned_fields(
+    column: pd.Series, boolean: bool, guide: Array | None, n_bins: int, binning: Binning
+) -> Iterator[Bins]:
+    parts: tuple[Part, ...] = ("boolean",) if boolean else ("value",)
+    if column.dtype.kind == "M" or columns.kind_of(column) == "date":
+        parts = DATE_PARTS
+    for part in parts:
+        values = measure(column, part).astype(np.float64, copy=False)
+        present = ~np.isnan(values)
+        values = values[present]
+        if part == "time":
+            cuts = _time_cuts(values, None if guide is None else guide[present], n_bins, binning)
+        elif part == "value":
+            cuts = choose_cuts(values, None if guide is None else guide[present], n_bins, binning)
+        else:
+            cuts = np.unique(values)[1:].tolist()
+        finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+        if part == "boolean":
+            yield Bins(str(column.name), part, (1.0,), 0.0, 1.0, whole=True)
+        elif cuts or part == parts[0]:
+            low, high = min([finite.min(), *cuts[:1]]), max([finite.max(), *cuts[-1:]])
+            whole = bool((finite == np.rint(finite)).all())
+            yield Bins(str(column.name), part, tuple(cuts), float(low), float(high), whole)
+
+
+def _time_cuts(values: Array, guide: Array | None, n_bins: int, binning: Binning) -> list[float]:
+    """Cuts moved to the start of a year, month, day, hour or minute, where that splits the rows alike."""
+    distinct = np.unique(values)
+    cuts = []
+    for i in distinct.searchsorted(choose_cuts(values, guide, n_bins, binning)):
+        above = np.datetime64(int(distinct[i]), "s")
+        starts = (above.astype(f"M8[{unit}]").astype("M8[s]").astype(np.int64) for unit in "YMDhms")
+        cuts.append(float(next(start for start in starts if start > distinct[i - 1])))
+    return cuts

@@ -1,0 +1,52 @@
+"""A model at one moment of its training."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from clauselens.arrays import Array, Codes, Floats
+from clauselens.encoding import Encoder
+from clauselens.target import Target
+
+ModelKind = Literal["tsetlin", "checklist"]
+
+
+class Model(Protocol):
+    """The immutable value that predicts: a `ClauseSet`, or a checklist."""
+
+    @property
+    def kind(self) -> ModelKind: ...
+
+    @property
+    def encoder(self) -> Encoder: ...
+
+    @property
+    def target(self) -> Target: ...
+
+    def scores(self, codes: Codes) -> Floats:
+        """(rows, target.n_scores)."""
+
+    def probabilities(self, codes: Codes) -> Floats:
+        """(rows, classes)."""
+
+    def predictions(self, codes: Codes) -> Array:
+        """(rows,): labels, or values for regression."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`fraction` is the share of the planned fit that is done; stopping early takes it to 1.
+
+    `rows_seen` counts a row each time that it is learnt; `rows_streamed` are those from `partial_fit`.
+    """
+
+    rows_seen: int = 0
+    epoch: int = 0
+    epochs: int = 0
+    fraction: float = 0.0
+    rows_streamed: int = 0
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    model: Model
+    progress: Progress

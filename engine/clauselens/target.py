@@ -1,0 +1,112 @@
+"""What a model predicts: one of some classes, or a number."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import column_or_1d
+
+from clauselens.arrays import Array, Floats, Ints
+from clauselens.encoding.columns import kind_of, numbers
+from clauselens.errors import DataError
+
+Label = bool | int | float | str
+MAX_CLASSES = 200
+
+
+@dataclass(frozen=True)
+class Target:
+    """`classes` are sorted as scikit-learn sorts them, and empty for regression."""
+
+    name: str
+    classes: tuple[Label, ...] = ()
+
+    @property
+    def is_regression(self) -> bool:
+        return not self.classes
+
+    @property
+    def outputs(self) -> tuple[Label, ...]:
+        """What clauses vote for: the classes, or for regression the target's name."""
+        return self.classes or (self.name,)
+
+    @property
+    def n_scores(self) -> int:
+        """Two classes share one score, the second's vote less the first's."""
+        return len(self.classes) if len(self.classes) > 2 else 1
+
+    @cached_property
+    def labels(self) -> Array:
+        """The classes as an array, to index with class numbers."""
+        return np.array(self.classes, dtype=object if isinstance(self.classes[0], str) else None)
+
+    def class_numbers(self, y: Any) -> Ints:
+        """Each label's position in `classes`, or -1 if it is missing or unknown."""
+        positions, uniques = pd.factorize(np.asarray(y, dtype=object))
+        known = {label: number for number, label in enumerate(self.classes)}
+        return np.array([*(known.get(label, -1) for label in uniques), -1], np.int64)[positions]
+
+    def with_classes(self, labels: Array) -> "Target":
+        """With any new classes among these labels."""
+        found = {*self.classes, *(x.item() if isinstance(x, np.generic) else x for x in pd.unique(labels))}
+        if len({isinstance(label, str) for label in found}) > 1:
+            raise DataError(f"Target {self.name!r}: expected labels of one kind, found text and numbers.")
+        if len(found) > MAX_CLASSES:
+            raise DataError(
+                f"Target {self.name!r}: expected at most {MAX_CLASSES} classes, found {len(found)}."
+            )
+        return Target(self.name, tuple(sorted(found)))
+
+
+def target_name(y: Any) -> str:
+    name = getattr(y, "name", None)
+    return "target" if name is None else str(name)
+
+
+def class_labels(y: Any, n_rows: int) -> Array:
+    """The checked labels of a classifier's rows."""
+    column = _column(y, n_rows)
+    labels = np.asarray(column.astype(object).infer_objects() if column.dtype == object else column)
+    if labels.dtype.kind == "f" and not (np.isfinite(labels) & (labels == np.rint(labels))).all():
+        raise DataError(
+            f"Unknown label type: target {column.name!r} is continuous. Expected classes; use regression."
+        )
+    if kind_of(column) == "date":
+        raise DataError(f"Target {column.name!r}: expected classes, found dates.")
+    return labels
+
+
+def target_values(y: Any, n_rows: int) -> Floats:
+    """The checked values of a regressor's rows."""
+    column = _column(y, n_rows)
+    values = numbers(column).astype(np.float64)
+    if not np.isfinite(values).all():
+        row = np.isfinite(values).argmin()
+        raise DataError(f"Row {row}, target {column.name!r}: expected a finite number, found infinity.")
+    return values
+
+
+def refuse_one_value(name: str, values: Array) -> None:
+    """There is nothing to learn from one row, or from a target that never varies."""
+    if len(values) < 2:
+        raise DataError(f"Expected at least two rows to learn from, found {len(values)} sample(s).")
+    if (values == values[0]).all():
+        only = values[:1].tolist()[0]
+        raise DataError(f"Target {name!r} has only one class or value, {only!r}. Expected at least two.")
+
+
+def _column(y: Any, n_rows: int) -> pd.Series:
+    if y is None:
+        raise DataError("The model requires y to be passed, but the target y is None.")
+    try:
+        column = pd.Series(y if isinstance(y, pd.Series) else column_or_1d(y, warn=True), name=target_name(y))
+    except ValueError as error:
+        raise DataError(str(error)) from error
+    if len(column) != n_rows:
+        raise DataError(f"Expected a target for each of {n_rows} rows, found {len(column)}.")
+    if column.hasnans:
+        row = column.isna().to_numpy().argmax()
+        raise DataError(f"Row {row}, target {column.name!r}: expected a value, found a missing one (NaN).")
+    return column.astype(object) if isinstance(column.dtype, pd.CategoricalDtype) else column
