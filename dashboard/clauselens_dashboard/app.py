@@ -1,0 +1,36 @@
+"""The dashboard, added to the server's API so that both share one port."""
+
+from dash import Dash, _dash_renderer
+from fastapi import FastAPI
+
+from clauselens_dashboard import contents
+from clauselens_dashboard.shell.callbacks import show_mistake
+from clauselens_dashboard.shell.layout import INDEX, shell
+from clauselens_dashboard.shell.routing import route
+from clauselens_server.api.app import create_api
+from clauselens_server.settings import Settings
+
+
+def create_app(settings: Settings) -> FastAPI:
+    api = create_api(settings)
+    workspace = api.state.workspace
+    _dash_renderer._set_react_version("19.2.4")  # Mantine needs React 19.
+    app = Dash(
+        __name__,
+        server=api,  # type: ignore[arg-type]
+        title="ClauseLens",
+        update_title=None,
+        index_string=INDEX.replace("ICON", f"{settings.root_path}/assets/icon.svg"),
+        routes_pathname_prefix="/",
+        requests_pathname_prefix=f"{settings.root_path}/",
+        suppress_callback_exceptions=True,
+        on_error=show_mistake,
+        shared_storage=None,
+        enable_mcp=False,
+        add_log_handler=False,
+    )
+    app.layout = shell()
+    route(app, workspace, contents.PAGES)
+    for wire in contents.WIRING:
+        wire(app, workspace)
+    return api

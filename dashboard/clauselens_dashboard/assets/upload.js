@@ -1,0 +1,54 @@
+// The drop zones of shell/upload.py.
+(() => {
+  const zoneOf = (event) => event.target.closest?.("[data-upload]");
+
+  function report(zone, text, { share = null, failed = false } = {}) {
+    dash_clientside.set_props(`${zone.id}-status`, { children: text, className: failed ? "refusal" : "" });
+    dash_clientside.set_props(`${zone.id}-progress`, { hidden: share === null, value: String(share ?? 0) });
+  }
+
+  function finish(zone, file, { status, response }) {
+    if (status >= 200 && status < 300) {
+      report(zone, "");
+      const data = { file: file.name, answer: response, time: Date.now() };
+      dash_clientside.set_props(`${zone.id}-result`, { data });
+    } else {
+      const silence = status ? `The server answered ${status}.` : "The upload broke off. Is the server running?";
+      report(zone, typeof response?.detail === "string" ? response.detail : silence, { failed: true });
+    }
+  }
+
+  function upload(zone, file) {
+    const address = new URL(zone.dataset.upload, location.href);
+    address.searchParams.set("name", file.name);
+    const request = new XMLHttpRequest();
+    request.open("POST", address);
+    request.setRequestHeader("Content-Type", "application/octet-stream");
+    request.responseType = "json";
+    request.upload.onprogress = ({ loaded, total }) =>
+      report(zone, `${loaded < total ? "Sending" : "Reading"} ${file.name}`, { share: loaded / total });
+    request.onloadend = () => finish(zone, file, request);
+    report(zone, `Sending ${file.name}`, { share: 0 });
+    request.send(file);
+  }
+
+  document.addEventListener("change", (event) => {
+    const zone = zoneOf(event);
+    if (!zone || !event.target.files?.length) return;
+    upload(zone, event.target.files[0]);
+    event.target.value = ""; // so that the same file can be chosen again
+  });
+
+  // A file dropped beside a zone must not replace the page.
+  document.addEventListener("dragover", (event) => {
+    event.preventDefault();
+    zoneOf(event)?.classList.add("dragging");
+  });
+  document.addEventListener("dragleave", (event) => zoneOf(event)?.classList.remove("dragging"));
+  document.addEventListener("drop", (event) => {
+    const [zone, file] = [zoneOf(event), event.dataTransfer.files[0]];
+    if (file) event.preventDefault();
+    zone?.classList.remove("dragging");
+    if (zone && file) upload(zone, file);
+  });
+})();

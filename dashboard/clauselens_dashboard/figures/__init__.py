@@ -1,0 +1,1 @@
+"""Pure functions from views to plotly figures, as plain dicts."""

@@ -1,0 +1,53 @@
+"""Controls that write to the selection, and so to the address. None of them needs a callback."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+from dash.development.base_component import Component
+
+from clauselens_dashboard.shell.blocks import Children, attributes
+
+
+def choice_id(key: str) -> dict[str, str]:
+    """The id that ties any component's `value` to this key of the selection."""
+    return {"choice": key}
+
+
+def painted_choice(key: str) -> str:
+    """The same id, as a key of a painter's answer."""
+    return json.dumps(choice_id(key))
+
+
+def options(labels: Mapping[str, str]) -> list[dict[str, str]]:
+    return [{"value": value, "label": label} for value, label in labels.items()]
+
+
+def select(
+    key: str, label: str, labels: Mapping[str, str], value: str | None, **properties: Any
+) -> Component:
+    """A drop-down list. `label` is what a screen reader says."""
+    style = {"size": "xs", "w": 150, "allowDeselect": False, "comboboxProps": {"width": "max-content"}}
+    control: Component = dmc.Select(
+        id=choice_id(key),
+        data=options(labels),
+        value=value,
+        **attributes(aria_label=label),
+        **style | properties,
+    )
+    return control
+
+
+def switch(key: str, label: str, labels: Mapping[str, str], value: str) -> Component:
+    """A few options side by side."""
+    control: Component = dmc.SegmentedControl(
+        id=choice_id(key), data=options(labels), value=value, size="xs", **attributes(aria_label=label)
+    )
+    return control
+
+
+def chooser(children: Children, look: str = "text-button", **choices: object) -> Component:
+    """A button that sets these keys of the selection. None clears a key."""
+    return html.Button(children, className=look, **attributes(data_choose=json.dumps(choices)))

@@ -1,0 +1,65 @@
+"""What the Run page is put together from. `contents.py` lists the parts in use."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dash.development.base_component import Component
+
+from clauselens_dashboard.run.viewer import Viewer
+from clauselens_server.records import Run
+
+Props = dict[str, dict[str, Any]]
+"""Element id -> property -> value."""
+
+Layout = Callable[[Viewer], Component]
+"""Runs once as the page opens, perhaps before there is a model: frames and controls only."""
+
+
+def always(run: Run) -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class Painter:
+    """Fills a panel anew whenever the run or the selection has changed.
+
+    Each painter has a thread and a pace of its own, so a slow one delays no other. Only properties that
+    differ from the last time are sent. Waiting for the first model, slow work and a `ClauseLensError` all
+    show in the panel's note.
+    """
+
+    panel: str
+    """The name given to `blocks.panel`."""
+    paint: Callable[[Viewer], Props]
+    needs_model: bool = True
+
+
+@dataclass(frozen=True)
+class LiveView:
+    """The first screen for one kind of model."""
+
+    layout: Layout
+    painters: Sequence[Painter]
+
+
+@dataclass(frozen=True)
+class Tab:
+    """Depth below the first screen. Its painters work only while it is open."""
+
+    key: str
+    label: str
+    layout: Layout
+    painters: Sequence[Painter]
+    suits: Callable[[Run], bool] = always
+
+
+@dataclass(frozen=True)
+class Action:
+    """An entry of the run's menu: either a link or a dialog."""
+
+    key: str
+    label: str
+    address: Callable[[Run], str] | None = None
+    dialog: Layout | None = None
+    suits: Callable[[Run], bool] = always

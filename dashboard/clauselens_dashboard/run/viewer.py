@@ -1,0 +1,66 @@
+"""One person's view of a run: what they have chosen, and the model that they see."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, NonNegativeInt, ValidationError
+
+from clauselens_dashboard.shell.routing import Query
+from clauselens_server.history import Scene
+from clauselens_server.records import Run
+from clauselens_server.workspace import Workspace
+
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+]
+"""A key that the address may repeat."""
+
+
+class Choices(BaseModel):
+    """Keys of the address that a panel reads. Every field needs a default."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Selection(Choices):
+    """The choices that all panels share."""
+
+    row: NonNegativeInt | None = None
+    output: str | None = None
+    feature: str | None = None
+    at: NonNegativeInt | None = None
+    """The seq of an earlier moment; otherwise the newest is followed."""
+    group: str | None = None
+    tab: str = "rows"
+
+
+SomeChoices = TypeVar("SomeChoices", bound=Choices)
+
+
+@dataclass(frozen=True)
+class Viewer:
+    workspace: Workspace
+    run: Run
+    query: Query
+
+    def choices(self, kind: type[SomeChoices]) -> SomeChoices:
+        """Read these keys from the address. One that makes no sense falls back to its default."""
+        try:
+            return kind.model_validate(self.query)
+        except ValidationError as error:
+            wrong = {problem["loc"][0] for problem in error.errors()}
+            return kind.model_validate({key: value for key, value in self.query.items() if key not in wrong})
+
+    @cached_property
+    def selection(self) -> Selection:
+        return self.choices(Selection)
+
+    @property
+    def scene(self) -> Scene:
+        """The rows and the model of the chosen moment. Raises while the run has no model."""
+        # cached_property holds one lock for all instances before Python 3.12, and loading can be slow.
+        if "_scene" not in self.__dict__:
+            self.__dict__["_scene"] = self.workspace.history.scene(self.run.id, at=self.selection.at)
+        scene: Scene = self.__dict__["_scene"]
+        return scene

@@ -1,0 +1,25 @@
+"""A drop zone that posts a file's raw bytes. `dcc.Upload` would hold many copies of it in memory."""
+
+import dash_mantine_components as dmc
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from clauselens_dashboard.shell.blocks import attributes
+
+
+def drop_zone(name: str, address: str, title: str, hint: str = "") -> Component:
+    """Posts a dropped or chosen file to `address`, with `name=FILE` added to its query.
+
+    The zone shows the progress and any refusal. On success the store `NAME-result` gets
+    `{"file": its name, "answer": the server's JSON}`.
+    """
+    parts = [
+        dmc.Box(component="input", type="file"),
+        html.Span(className="drop-mark"),
+        html.Strong(title),
+        html.Span(hint, className="muted"),
+        html.Progress(id=f"{name}-progress", max=1, hidden=True),
+        html.Span(id=f"{name}-status", role="status"),
+        dcc.Store(id=f"{name}-result"),
+    ]
+    return html.Label(parts, id=name, className="drop-zone", **attributes(data_upload=address))

@@ -1,0 +1,52 @@
+"""Users' names and values as text. Dash components show text as it is; plots need `escape`."""
+
+import html
+import math
+from datetime import datetime
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+
+def escape(text: object) -> str:
+    """Text that plotly shows as typed, where it would otherwise read tags, TeX and templates."""
+    return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
+
+
+def shorten(text: object, limit: int = 22) -> str:
+    """At most `limit` characters. The middle goes, since long names tend to differ at their ends."""
+    whole = str(text)
+    if len(whole) <= limit:
+        return whole
+    tail = (limit - 1) // 3
+    return f"{whole[: limit - 1 - tail]}…{whole[len(whole) - tail :]}"
+
+
+def number(value: float | None, digits: int = 3, signed: bool = False) -> str:
+    """A figure to `digits` significant digits, or to the unit if it has more before the point."""
+    if value is None or math.isnan(value):
+        return "–"
+    whole = 10**digits - 0.5 <= abs(value) < 1e10
+    form = ",.0f" if whole else f".{digits}g"
+    return format(value + 0.0, f"+{form}" if signed and value else form).replace("-", "−", 1)
+
+
+def percent(share: float | None, decimals: int = 0) -> str:
+    return "–" if share is None or math.isnan(share) else f"{share:.{decimals}%}"
+
+
+def cell(value: object) -> str:
+    """A value of the user's table, much as the file had it."""
+    if value is None or value is pd.NaT or value is pd.NA or value != value:
+        return "missing"
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, Real) and not isinstance(value, bool | int | np.integer):
+        real = float(value)
+        return str(int(real)) if real.is_integer() and abs(real) < 1e15 else f"{real:.7g}"
+    return str(value)
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
