@@ -10,6 +10,7 @@ from scipy.special import softmax
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints, Words, unpack
 from clauselens.encoding import Encoder
 from clauselens.errors import DataError
+from clauselens.export.archive import Archive
 from clauselens.firing import Groups, Program, add_votes, compile_clauses, fire, group_clauses, sum_tables
 from clauselens.target import Target
 
@@ -147,6 +148,27 @@ class ClauseSet:
         starts, field, allowed = self.conditions
         span = range(starts[clause], starts[clause + 1])
         return " AND ".join(self.encoder.describe(field[i], allowed[i]) for i in span)
+
+    def store(self, archive: Archive, prefix: str = "") -> None:
+        archive.put("encoder", self.encoder)
+        archive.put("target", self.target)
+        archive.header |= {f"{prefix}temperature": self.temperature, f"{prefix}mirrored": self.mirrored}
+        for name in ("include", "output", "weight", "bias", "background"):
+            archive.arrays[prefix + name] = getattr(self, name)
+
+    @classmethod
+    def restore(cls, archive: Archive, prefix: str = "") -> "ClauseSet":
+        return cls(
+            archive.take("encoder", Encoder),
+            archive.take("target", Target),
+            archive.array(f"{prefix}include", np.uint64, None, None),
+            archive.array(f"{prefix}output", np.int64, None),
+            archive.array(f"{prefix}weight", np.float64, None),
+            archive.array(f"{prefix}bias", np.float64, None),
+            archive.array(f"{prefix}background", np.uint8, None, None),
+            archive.take(f"{prefix}temperature", float),
+            archive.take(f"{prefix}mirrored", bool),
+        )
 
     def _checked(self, codes: Codes) -> Codes:
         if len(codes) != len(self.encoder.fields):

@@ -5,6 +5,7 @@ from typing import Literal, Protocol
 
 from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import Encoder
+from clauselens.export.archive import Archive
 from clauselens.target import Target
 
 ModelKind = Literal["tsetlin", "checklist"]
@@ -31,6 +32,9 @@ class Model(Protocol):
     def predictions(self, codes: Codes) -> Array:
         """(rows,): labels, or values for regression."""
 
+    def store(self, archive: Archive) -> None:
+        """Add itself to a model file. A class method `restore(archive)` reads it back and checks it."""
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -50,3 +54,9 @@ class Progress:
 class Snapshot:
     model: Model
     progress: Progress
+
+    def to_archive(self) -> Archive:
+        archive = Archive({"kind": self.model.kind})
+        archive.put("progress", self.progress)
+        self.model.store(archive)
+        return archive

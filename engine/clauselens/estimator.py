@@ -1,0 +1,148 @@
+"""What both kinds of model share as scikit-learn estimators."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+
+from clauselens.arrays import Array, Floats
+from clauselens.encoding.columns import Rows
+from clauselens.errors import SettingError
+from clauselens.export.archive import Archive, write_file
+from clauselens.schema import Schema
+from clauselens.snapshot import Model, Progress, Snapshot
+
+
+class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
+    """Training is a series of short steps; between any two, the model can be looked at or saved."""
+
+    @abstractmethod
+    def check_settings(self) -> None:
+        """Raise a `SettingError` for the first setting that is out of range."""
+
+    @abstractmethod
+    def steps(self, X: Rows, y: Any, resume: bool = False) -> Iterator[Progress]:
+        """Fit, yielding after each slice. `resume` carries on an unfinished fit of the same rows."""
+
+    @abstractmethod
+    def _snapshot(self) -> Snapshot | None:
+        """None until there is something to show."""
+
+    @abstractmethod
+    def _store(self, archive: Archive) -> None:
+        """Add what training needs to carry on."""
+
+    @abstractmethod
+    def _restore(self, snapshot: Snapshot, archive: Archive) -> None:
+        """Become this snapshot, with whatever `_store` left in the archive, which may be nothing."""
+
+    def fit(self, X: Rows, y: Any, callback: Callable[[Snapshot], object] | None = None) -> Self:
+        """Learn from scratch. `callback` receives a snapshot after each step, and changes nothing."""
+        for _ in self.steps(X, y):
+            if callback is not None:
+                callback(self.snapshot())
+        return self
+
+    def snapshot(self) -> Snapshot:
+        """The model as it is now, as an immutable value."""
+        if (snapshot := self._snapshot()) is None:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
+        return snapshot
+
+    @property
+    def model_(self) -> Model:
+        return self.snapshot().model
+
+    @property
+    def schema_(self) -> Schema:
+        """The kinds of the columns that the model was trained with."""
+        return self.model_.encoder.schema
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.model_.encoder.features)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        features = self.model_.encoder.features
+        if features == tuple(f"x{i}" for i in range(len(features))):
+            raise AttributeError("The model was fitted on columns without names.")
+        return np.array(features, dtype=object)
+
+    def predict(self, X: Rows) -> Array:
+        model = self.model_
+        return model.predictions(model.encoder.encode(X))
+
+    def to_bytes(self) -> bytes:
+        """The content of the model file."""
+        archive = self.snapshot().to_archive()
+        archive.header["settings"] = {name: _plain(value) for name, value in self.get_params().items()}
+        self._store(archive)
+        return archive.to_bytes()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_file(path, self.to_bytes())
+
+    @classmethod
+    def restored(cls, snapshot: Snapshot, archive: Archive) -> Self:
+        stored = dict(archive.header.get("settings", {}))
+        estimator = cls(**{name: dict(v) if isinstance(v, list) else v for name, v in stored.items()})
+        estimator._restore(snapshot, archive)
+        return estimator
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._snapshot() is not None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    @property
+    def classes_(self) -> Array:
+        return self.model_.target.labels
+
+    def predict_proba(self, X: Rows) -> Floats:
+        model = self.model_
+        return model.probabilities(model.encoder.encode(X))
+
+    def decision_function(self, X: Rows) -> Floats:
+        """The score: (rows,) for two classes, else (rows, classes)."""
+        model = self.model_
+        scores = model.scores(model.encoder.encode(X))
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+
+def check_range(name: str, value: Any, low: float, high: float, *, whole: bool = False) -> None:
+    """None passes: it leaves the choice to the data."""
+    fits = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if value is not None and not (fits and low <= value <= high):
+        expected = "a whole number" if whole else "a number"
+        raise SettingError(f"Setting {name}: expected {expected} from {low:,} to {high:,}, found {value!r}.")
+
+
+def check_choice(name: str, value: Any, *choices: object) -> None:
+    if not (pd.api.types.is_scalar(value) and value in choices):
+        raise SettingError(f"Setting {name}: expected {' or '.join(map(repr, choices))}, found {value!r}.")
+
+
+def check_seed(random_state: Any) -> None:
+    if not isinstance(random_state, np.random.RandomState):
+        check_range("random_state", random_state, 0, 2**32 - 1, whole=True)
+
+
+def _plain(value: Any) -> Any:
+    """A setting as JSON. A mapping becomes pairs, so that its keys keep their types."""
+    if isinstance(value, Mapping):
+        return [[_plain(key), _plain(item)] for key, item in value.items()]
+    if isinstance(value, np.random.RandomState):
+        return None
+    return value.item() if isinstance(value, np.generic) else value

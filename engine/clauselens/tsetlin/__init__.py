@@ -1,0 +1,1 @@
+"""The Tsetlin Machine: its automata, its two recipes and its scikit-learn estimators."""

@@ -1,0 +1,63 @@
+"""From a table and its target to a fresh learner and the rows that it takes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clauselens.arrays import Array, Floats
+from clauselens.encoding import fit_encoder
+from clauselens.errors import SettingError
+from clauselens.target import Target
+from clauselens.tsetlin.learner import Learner, Tally
+from clauselens.tsetlin.machine import Machine
+from clauselens.tsetlin.plan import Plan
+from clauselens.tsetlin.sample import Sample
+
+
+def new_learner(
+    plan: Plan, frame: pd.DataFrame, y: Array, target: Target, class_weight: Any
+) -> tuple[Learner, Sample]:
+    """Fit the encoder and the target's scale on these rows, and encode them."""
+    if target.is_regression:
+        tally = _scale(y, plan)
+        values = scaled(y, tally)
+        guide: Array = values
+    else:
+        guide = target.class_numbers(y)
+        values = guide.astype(np.float64)
+        tally = Tally(class_weights=class_weights(class_weight, target, values))
+    encoder = fit_encoder(frame, guide, plan.n_bins, plan.binning)
+    rows = Sample(encoder.encode(frame), values, np.ones(len(values)))
+    machine = Machine(plan, encoder, target.is_regression)
+    return Learner(machine, target, tally, rows.take(slice(0)), np.empty(0)), rows
+
+
+def scaled(values: Floats, tally: Tally) -> Floats:
+    """Rounding hides the last digits, which would make a target in other units learn differently."""
+    return np.asarray(np.rint((values - tally.offset) / tally.unit * 2**20) / 2**20)
+
+
+def class_weights(class_weight: Any, target: Target, numbers: Floats) -> tuple[float, ...]:
+    """Each class's weight, scaled so that the mean over these rows is 1."""
+    counts = np.bincount(numbers.astype(np.int64), minlength=len(target.classes))
+    if isinstance(class_weight, Mapping):
+        given = {str(label): weight for label, weight in class_weight.items()}  # JSON has only text keys
+        weights = np.array([class_weight.get(c, given.get(str(c), 1.0)) for c in target.classes], np.float64)
+    else:
+        weights = 1 / np.maximum(counts, 1) if class_weight == "balanced" else np.ones(len(counts))
+    return tuple((weights * counts.sum() / (weights @ counts)).tolist())
+
+
+def refuse_unknown_classes(class_weight: Any, target: Target) -> None:
+    names = {str(label) for label in target.classes}
+    for label in class_weight if isinstance(class_weight, Mapping) else ():
+        if label not in target.classes and str(label) not in names:
+            raise SettingError(f"Setting class_weight: expected one of {target.classes}, found {label!r}.")
+
+
+def _scale(values: Floats, plan: Plan) -> Tally:
+    """The paper recipe learns a target from 0 to 1, and the cascade a standardised one."""
+    offset, unit = (values.min(), np.ptp(values)) if plan.recipe == "paper" else (values.mean(), values.std())
+    return Tally(float(offset), float(unit) or 1.0)

@@ -1,0 +1,158 @@
+"""The automata of all outputs, and how rows reach them."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from clauselens.arrays import Array, Codes, Floats, Words, pack, unpack
+from clauselens.encoding import Encoder
+from clauselens.export.archive import Archive
+from clauselens.threads import each
+from clauselens.tsetlin import kernels
+from clauselens.tsetlin.kernels import BLOCK_GROUPS, PICK_RANGE, POOL_WORDS, Bank, Packing, Rule
+from clauselens.tsetlin.plan import Plan
+
+X = {"shrink": 0.4, "variant": 0, "stage": 1, "init": 127}
+_START_STATE = 127
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Banks change in place as they learn. They are independent, so threads cannot alter the result."""
+
+    plan: Plan
+    encoder: Encoder
+    regression: bool
+    banks: tuple[Bank, ...] = ()
+
+    def learn(self, codes: Codes, goals: Floats, gains: Floats, n_jobs: int | None = None) -> None:
+        """`goals` and `gains` are (banks, rows), as `kernels.learn` takes them."""
+        rows, rule = kernels.pack_rows(self._packing, np.ascontiguousarray(codes)), self.rule
+        each(lambda i: kernels.learn(self.banks[i], rule, rows, goals[i], gains[i]), len(self.banks), n_jobs)
+
+    def include(self) -> Words:
+        """(banks * clauses, words): the literals that each clause includes now."""
+        masks = np.concatenate([_include(bank.planes) for bank in self.banks])
+        return np.ascontiguousarray(masks[:, : -(-self.encoder.n_literals // 64)])
+
+    def weights(self) -> Floats:
+        """(banks * clauses,): the integer weights, signed by polarity."""
+        return np.concatenate([bank.weights[: self.plan.n_clauses] for bank in self.banks], dtype=np.float64)
+
+    def with_outputs(self, old: list[int | None]) -> "Machine":
+        """With these of its banks, in this order, and a fresh one for each None."""
+        banks = tuple(self._fresh(i) if kept is None else self.banks[kept] for i, kept in enumerate(old))
+        return Machine(self.plan, self.encoder, self.regression, banks)
+
+    def with_encoder(self, encoder: Encoder) -> "Machine":
+        """With fresh automata for the bits that the encoder has gained."""
+        banks = []
+        for bank in self.banks:
+            planes = _fresh_planes(self.plan.n_clauses, _n_words(encoder))
+            planes[:, : bank.planes.shape[1]] = bank.planes
+            same = planes.shape == bank.planes.shape
+            banks.append(bank if same else _bank(planes, bank.weights, bank.generator))
+        return Machine(self.plan, encoder, self.regression, tuple(banks))
+
+    def store(self, archive: Archive) -> None:
+        for i, bank in enumerate(self.banks):
+            for name in ("planes", "weights", "generator"):
+                archive.arrays[f"bank{i}.{name}"] = getattr(bank, name)
+
+    def restored(self, archive: Archive, n_banks: int) -> "Machine":
+        n, n_words = self.plan.n_clauses, _n_words(self.encoder)
+        banks = tuple(
+            _bank(
+                _aligned(archive.array(f"bank{i}.planes", np.uint64, n, n_words // 4, 8, 4)),
+                archive.array(f"bank{i}.weights", np.int32, -(-n // 64) * 64),
+                archive.array(f"bank{i}.generator", np.uint64, 1),
+            )
+            for i in range(n_banks)
+        )
+        if any((_include(bank.planes) & ~self.rule.real).any() for bank in banks):
+            raise ValueError("a clause includes a literal that does not exist")
+        return Machine(self.plan, self.encoder, self.regression, banks)
+
+    @cached_property
+    def rule(self) -> Rule:
+        plan, n_words = self.plan, _n_words(self.encoder)
+        paper = plan.recipe == "paper"
+        regression = kernels.PAPER_REGRESSION if paper else kernels.CASCADE_REGRESSION
+        forget, picks = _pools(plan.specificity)
+        return Rule(
+            task=regression if self.regression else kernels.CLASSES,
+            threshold=float(plan.threshold),
+            shrink=X["shrink"],
+            stage_groups=-(-plan.n_clauses // 64) if paper else X["stage"],
+            max_literals=plan.max_literals,
+            boost=bool(plan.boost),
+            real=pack(np.arange(64 * n_words) < self.encoder.n_literals),
+            forget=np.resize(forget, POOL_WORDS + n_words),
+            picks=np.resize(picks, PICK_RANGE + 64),
+            variant=X["variant"],
+        )
+
+    @cached_property
+    def _packing(self) -> Packing:
+        encoder = self.encoder
+        literal = np.arange(encoder.n_literals)
+        entries, entry = np.unique(
+            np.column_stack([literal // 64, encoder.literal_field]), axis=0, return_inverse=True
+        )
+        tables = np.zeros((len(entries), encoder.passes.shape[1]), np.uint64)
+        np.bitwise_or.at(tables, entry, encoder.passes << (literal % 64).astype(np.uint64)[:, None])
+        return Packing(
+            entries[:, 1].copy(), entries[:, 0].searchsorted(np.arange(_n_words(encoder) + 1)), tables
+        )
+
+    def _fresh(self, position: int) -> Bank:
+        n = self.plan.n_clauses
+        weights = np.zeros(-(-n // 64) * 64, np.int32)
+        weights[:n] = 1
+        if self.rule.task != kernels.PAPER_REGRESSION:
+            weights[1::2] *= -1
+        generator = np.random.SeedSequence([self.plan.seed, len(self.banks), position]).generate_state(
+            1, np.uint64
+        )
+        return _bank(_fresh_planes(n, _n_words(self.encoder)), weights, generator)
+
+
+def _n_words(encoder: Encoder) -> int:
+    """Rows are padded to whole vectors."""
+    return 4 * max(1, -(-encoder.n_literals // 256))
+
+
+def _aligned(array: Array) -> Array:
+    """A copy that starts on a cache line, so that no vector straddles two."""
+    buffer = np.empty(array.nbytes + 64, np.uint8)
+    start = -buffer.ctypes.data % 64
+    copy = buffer[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
+def _fresh_planes(n_clauses: int, n_words: int) -> Words:
+    planes = np.where(X["init"] >> np.arange(8) & 1, ~np.uint64(0), np.uint64(0))
+    return _aligned(np.broadcast_to(planes[:, None], (n_clauses, n_words // 4, 8, 4)))
+
+
+def _include(planes: Words) -> Words:
+    return planes[:, :, 7].reshape(len(planes), -1)
+
+
+def _bank(planes: Words, weights: Array, generator: Words) -> Bank:
+    include, block = _include(planes), 64 * BLOCK_GROUPS
+    index = np.zeros((-(-len(planes) // block), 64 * include.shape[1], BLOCK_GROUPS), np.uint64)
+    for i in range(len(index) if include.any() else 0):
+        by_literal = pack(unpack(include[i * block : (i + 1) * block], index.shape[1]).T)
+        index[i, :, : by_literal.shape[1]] = by_literal
+    return Bank(planes, weights, generator, _aligned(index), np.bitwise_count(include).sum(1, dtype=np.int32))
+
+
+@lru_cache(maxsize=8)
+def _pools(specificity: float) -> tuple[Words, Array]:
+    """Shuffles, not draws, so that every bit position has exactly its probability."""
+    random = np.random.RandomState(0)  # unlike the newer generators, its stream never changes
+    ranks = np.column_stack([random.permutation(POOL_WORDS) for _ in range(64)])
+    return pack(ranks + 0.5 < POOL_WORDS / specificity)[:, 0], random.permutation(PICK_RANGE).astype(np.int16)

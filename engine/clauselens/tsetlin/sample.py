@@ -1,0 +1,40 @@
+"""Encoded rows with their targets: what a readout is fitted on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clauselens.arrays import Codes, Floats, Ints
+
+
+class Sample(NamedTuple):
+    codes: Codes  # (fields, rows)
+    y: Floats  # (rows,): class numbers, or scaled values
+    weight: Floats  # (rows,): how many rows each stands for
+
+    @property
+    def size(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Ints | slice) -> "Sample":
+        codes = self.codes[:, rows] if isinstance(rows, slice) else self.codes.take(rows, axis=1)
+        return Sample(np.ascontiguousarray(codes), self.y[rows], self.weight[rows])
+
+    def joined(self, later: "Sample") -> "Sample":
+        return Sample(*(np.concatenate(pair, axis=-1) for pair in zip(self, later, strict=True)))
+
+    def thinned(self, rows: Ints, most: int, by_class: bool) -> "Sample":
+        """At most about `most` of these shuffled rows. Large classes give way first, and weigh more for it."""
+        strata = self.y[rows].astype(np.int64) if by_class else np.zeros(len(rows), np.int64)
+        counts = np.bincount(strata)
+        ascending = np.sort(counts)
+        room = (most - np.cumsum(ascending) + ascending) // np.arange(len(counts), 0, -1)
+        share = np.minimum(1, max(1, room.max(initial=0)) / np.maximum(counts, 1))
+        kept = np.zeros(len(rows), bool)
+        for stratum in np.flatnonzero(counts):
+            members = np.flatnonzero(strata == stratum)
+            kept[
+                members[np.linspace(0, len(members) - 1, round(len(members) * share[stratum]), dtype=int)]
+            ] = True
+        sample = self.take(rows[kept])
+        return sample._replace(weight=sample.weight / share[strata[kept]])

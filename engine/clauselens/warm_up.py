@@ -1,0 +1,18 @@
+"""Compile every kernel, or load it from numba's cache, by using it on a tiny table."""
+
+import numpy as np
+import pandas as pd
+
+from clauselens.tsetlin.estimators import TsetlinClassifier
+
+
+def warm_up() -> None:
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.random((80, 3)), columns=["a", "b", "c"])
+    y = X["a"] + X["b"] > 1
+    model = TsetlinClassifier(n_clauses=32, epochs=2, random_state=0).fit(X, y)
+    row = X.head(1)
+    model.shapley(X)
+    model.effects()
+    model.clusters(X)
+    model.counterfactual(row, not model.predict(row)[0])
