@@ -1,0 +1,1 @@
+"""Explanations, each a pure function of a `ClauseSet`. `methods.Explanations` gives them as DataFrames."""

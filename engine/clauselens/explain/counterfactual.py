@@ -1,0 +1,127 @@
+"""The fewest and smallest changes to a row that give another prediction."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from clauselens.arrays import Floats, Ints
+from clauselens.clause_set import ClauseSet
+from clauselens.encoding.columns import Rows, as_frame
+from clauselens.errors import ClauseLensError, DataError, SettingError
+from clauselens.explain.options import Options, options_for
+from clauselens.explain.players import players_of
+from clauselens.explain.search import Problem, search
+from clauselens.explain.strength import output_position
+from clauselens.target import Label
+
+_ROUNDING = 1e-12  # relative to the sum of the weights' sizes
+
+
+class SearchTimeout(ClauseLensError):
+    """Time ran out before a counterfactual was found. One may still exist."""
+
+
+class Change(NamedTuple):
+    before: Any
+    after: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Counterfactual:
+    """`proven_minimal` says that every way to change fewer features was ruled out."""
+
+    row: pd.DataFrame
+    changes: dict[str, Change]
+    proven_minimal: bool
+
+
+class _Goal(NamedTuple):
+    """For each score, the total of the `Problem` that it counts in and its sign there."""
+
+    total: Ints
+    sign: Floats
+    needed: Floats
+
+
+def counterfactual(
+    model: ClauseSet, row: Rows, target: Label, locked: Iterable[str] = (), time_limit: float = 5.0
+) -> Counterfactual | None:
+    """`target` is a class, or the value that a regression should pass. None if provably nothing will do."""
+    encoder, cells = model.encoder, model.encoder.select(row)
+    locked = {locked} if isinstance(locked, str) else set(map(str, locked))
+    if len(cells) != 1:
+        raise DataError(f"A counterfactual expects one row, found {len(cells)}.")
+    if unknown := locked.difference(encoder.features, as_frame(row).columns):
+        raise SettingError(f"locked: expected names of the row's columns, found {sorted(unknown)}.")
+    options = [
+        options_for([field for field in encoder.fields if field.feature == name], cells[name], name in locked)
+        for name in encoder.features
+    ]
+    problem = _problem(model, options, _goal(model, model.scores(encoder.encode(cells))[0], target))
+    choice, proven = search(problem, time_limit)
+    if choice is None:
+        if proven:
+            return None
+        raise SearchTimeout(
+            f"No change was found in {time_limit:g} s, though one may exist. Allow more time."
+        )
+    changes = {
+        name: Change(cells[name].tolist()[0], pd.Series(offered.values).tolist()[taken - 1])
+        for name, offered, taken in zip(encoder.features, options, choice - problem.options[:-1], strict=True)
+        if taken
+    }
+    return Counterfactual(_changed(row, cells, changes), changes, proven)
+
+
+def _changed(row: Rows, cells: pd.DataFrame, changes: dict[str, Change]) -> pd.DataFrame:
+    """The row as it was given, with its other columns, if the model's can be found in it by name."""
+    named = isinstance(row, pd.DataFrame) and cells.columns.isin(as_frame(row).columns).all()
+    changed, names = (row.copy(), as_frame(row).columns) if named else (cells.copy(), cells.columns)
+    for name, change in changes.items():
+        changed[changed.columns[names.get_loc(name)]] = [change.after]
+    return pd.DataFrame(changed)
+
+
+def _goal(model: ClauseSet, scores: Floats, target: Label) -> _Goal:
+    bias, slack = model.score_bias, _ROUNDING * (np.abs(model.weight).sum() or 1.0)
+    if model.target.is_regression:
+        if not isinstance(target, Real) or not np.isfinite(float(target)):
+            raise SettingError(f"target: expected a number for the prediction to pass, found {target!r}.")
+        sign = np.sign(float(target) - scores)
+        return _Goal(np.zeros(1, np.int64), sign, sign * (float(target) - bias) + slack * np.abs(sign))
+    wanted = output_position(model, target)
+    rivals = np.delete(np.arange(len(model.target.classes)), wanted)
+    margin = np.where(rivals < wanted, slack, -slack)  # a tie goes to the first class
+    if len(rivals) == 1:
+        sign = np.array([1.0 if wanted else -1.0])
+        return _Goal(np.zeros(1, np.int64), sign, margin - sign * bias)
+    total = np.append(wanted, rivals).argsort()
+    return _Goal(total, np.where(total == 0, 1.0, -1.0), margin + bias[rivals] - bias[wanted])
+
+
+def _problem(model: ClauseSet, options: list[Options], goal: _Goal) -> Problem:
+    players, (_, field, allowed), of_field = players_of(model), model.conditions, model.encoder.field_feature
+    starts = np.cumsum([0, *(len(offered.cost) for offered in options)])
+    offset, tables, size = np.zeros(len(players.feature), np.int64), [], 0
+    for feature, offered in enumerate(options):
+        own, conditions = players.feature == feature, np.flatnonzero(of_field[field] == feature)
+        codes = offered.codes[field[conditions] - of_field.searchsorted(feature)]
+        firsts = conditions.searchsorted(players.conditions[:-1][own])
+        tables.append(np.logical_and.reduceat(allowed[conditions[:, None], codes], firsts, axis=0).ravel())
+        offset[own] = size + len(offered.cost) * np.arange(own.sum()) - starts[feature]
+        size += len(tables[-1])
+    return Problem(
+        starts,
+        np.concatenate([offered.cost for offered in options]),
+        players.starts,
+        players.feature,
+        offset,
+        np.concatenate(tables),
+        goal.total[model.score_column],
+        goal.sign[model.score_column] * model.score_weight,
+        goal.needed,
+    )

@@ -1,0 +1,90 @@
+"""Standard pictures of the rows, to set beside the clusters."""
+
+from typing import Literal, get_args
+
+import numpy as np
+from scipy.linalg import eigh
+from sklearn.manifold import TSNE
+
+from clauselens.arrays import Bools, Codes, Floats
+from clauselens.clause_set import ClauseSet
+from clauselens.encoding import MISSING, Bins, Encoder
+from clauselens.errors import DataError, SettingError
+from clauselens.explain.shapley import shapley_values
+
+Projection = Literal["pca", "contrastive", "tsne", "shapley"]
+
+_COMMONEST_LEVELS = 16
+_TSNE_INPUTS = 30
+
+
+def project(
+    model: ClauseSet,
+    codes: Codes,
+    method: Projection = "pca",
+    dimensions: int = 2,
+    contrast: Bools | None = None,
+) -> Floats:
+    """(rows, dimensions). `contrast` marks the rows whose variation contrastive PCA sets aside."""
+    if method not in get_args(Projection):
+        raise SettingError(f"Projection: expected one of {get_args(Projection)}, found {method!r}.")
+    if codes.shape[1] < 2:
+        return np.zeros((codes.shape[1], dimensions))
+    if method == "shapley":
+        return pca(shapley_values(model, codes).reshape(codes.shape[1], -1), dimensions)
+    matrix = numeric_matrix(model.encoder, codes)
+    if method == "contrastive":
+        if contrast is None or not contrast.any():
+            raise DataError("Contrastive PCA expects some rows of a background class, and found none.")
+        return contrastive_pca(matrix, contrast, dimensions)
+    return tsne(matrix, dimensions) if method == "tsne" else pca(matrix, dimensions)
+
+
+def numeric_matrix(encoder: Encoder, codes: Codes) -> Floats:
+    """(rows, columns): standardised bin numbers, the mean for a missing one, and a column for each level."""
+    columns = []
+    for field, column in zip(encoder.fields, codes, strict=True):
+        present = column != MISSING
+        if not isinstance(field, Bins):
+            commonest = np.argsort(-np.bincount(column), kind="stable")[:_COMMONEST_LEVELS]
+            columns += [(column == code).astype(np.float64) for code in commonest]
+        elif present.any():
+            centred = np.where(present, column - column[present].mean(), 0.0)
+            columns.append(centred / (centred.std() or 1.0))
+    return np.column_stack(columns or [np.zeros(codes.shape[1])])
+
+
+def pca(matrix: Floats, dimensions: int) -> Floats:
+    return _along_top_eigenvectors(matrix, _covariance(matrix), dimensions)
+
+
+def contrastive_pca(matrix: Floats, contrast: Bools, dimensions: int, alpha: float = 1.0) -> Floats:
+    """Along the directions in which all rows vary, and the `contrast` rows do not."""
+    return _along_top_eigenvectors(
+        matrix, _covariance(matrix) - alpha * _covariance(matrix[contrast]), dimensions
+    )
+
+
+def tsne(matrix: Floats, dimensions: int) -> Floats:
+    start = pca(matrix, dimensions)
+    if not start.any():
+        return start
+    perplexity = min(30.0, (len(matrix) - 1) / 3)
+    embedding = TSNE(
+        dimensions, perplexity=perplexity, max_iter=500, init=1e-4 * start / start.std(), random_state=0
+    )
+    inputs = pca(matrix, _TSNE_INPUTS) if matrix.shape[1] > _TSNE_INPUTS else matrix
+    return np.asarray(embedding.fit_transform(inputs), np.float64)
+
+
+def _covariance(matrix: Floats) -> Floats:
+    centred = matrix - matrix.mean(axis=0)
+    return np.asarray(centred.T @ centred / len(matrix))
+
+
+def _along_top_eigenvectors(matrix: Floats, spread: Floats, dimensions: int) -> Floats:
+    n = len(spread)
+    axes = eigh(spread, subset_by_index=(max(n - dimensions, 0), n - 1))[1][:, ::-1]
+    # An eigenvector's sign is arbitrary. Fixing it keeps the picture from flipping between frames.
+    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
+    return np.pad((matrix - matrix.mean(axis=0)) @ axes, ((0, 0), (0, dimensions - axes.shape[1])))
