@@ -1,0 +1,44 @@
+"""A cache for views that lives only as long as the rows it was computed from."""
+
+import functools
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from weakref import WeakKeyDictionary
+
+from clauselens_server.rows import RunRows
+
+KEPT = 6
+"""Results of one view for one run: the newest few moments and choices."""
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@dataclass
+class _Slot:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    result: list[Any] = field(default_factory=list)
+
+
+def cached(view: Callable[Concatenate[RunRows, P], T]) -> Callable[Concatenate[RunRows, P], T]:
+    """Viewers who ask at the same time share one computation. A result must not refer to the rows."""
+    runs: WeakKeyDictionary[RunRows, OrderedDict[Hashable, _Slot]] = WeakKeyDictionary()
+    lock = threading.Lock()
+
+    @functools.wraps(view)
+    def look_up(rows: RunRows, /, *args: P.args, **named: P.kwargs) -> T:
+        key = (args, tuple(named.items()))
+        with lock:
+            slots = runs.setdefault(rows, OrderedDict())
+            slot = slots[key] = slots.pop(key, None) or _Slot()
+            if len(slots) > KEPT:
+                slots.popitem(last=False)
+        with slot.lock:
+            if not slot.result:
+                slot.result.append(view(rows, *args, **named))
+        return cast(T, slot.result[0])
+
+    return look_up

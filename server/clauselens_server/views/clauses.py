@@ -1,0 +1,69 @@
+"""One output's clauses in words, with how often they fire and how often they are right."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from clauselens.arrays import Floats, unpack
+from clauselens.clause_set import ClauseSet
+from clauselens.encoding import Encoder
+from clauselens.explain.shapley import for_output
+from clauselens_server.rows import RunRows
+from clauselens_server.views.cache import cached
+from clauselens_server.views.outcomes import truths
+from clauselens_server.views.samples import Sample, coded, draw, judged
+
+COUNTED_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Clause:
+    literals: tuple[int, ...]
+    text: str
+    weight: float
+    """What it adds to the output's score."""
+    coverage: float
+    precision: float | None
+    """Of the rows it covers: the share on the side that it votes for. For regression, their mean target."""
+
+
+@cached
+def clause_list(rows: RunRows, model: ClauseSet, output: int) -> list[Clause]:
+    """The heaviest first, and equal clauses as one."""
+    weights = weights_toward(model, output)
+    kept = np.flatnonzero(model.live & (weights != 0))
+    _, first, same = np.unique(model.include[kept], axis=0, return_index=True, return_inverse=True)
+    kept, weights = kept[first], np.bincount(same, weights[kept], len(first))
+    sample = counted(rows)
+    truth = truths(model.target, rows.y.iloc[sample.positions])
+    values = truth if model.target.is_regression else truth == output
+    firing = model.firing(coded(rows, model.encoder, sample))
+    found = []
+    for clause, weight in zip(kept.tolist(), weights.tolist(), strict=True):
+        covered = values[unpack(firing[clause], len(sample))]
+        mean = float(covered.mean()) if len(covered) else None
+        precision = 1 - mean if mean is not None and weight < 0 and not model.target.is_regression else mean
+        literals = np.flatnonzero(unpack(model.include[clause], model.encoder.n_literals)).tolist()
+        found.append(
+            Clause(tuple(literals), model.text(clause), weight, len(covered) / len(sample), precision)
+        )
+    return sorted(found, key=lambda clause: -abs(clause.weight))
+
+
+def weights_toward(model: ClauseSet, output: int) -> Floats:
+    """(clauses,): what each adds to one output's score when it fires."""
+    by_score = model.score_weight[:, None] * (model.score_column[:, None] == np.arange(model.target.n_scores))
+    return for_output(model, by_score, output)
+
+
+@cached
+def counted(rows: RunRows) -> Sample:
+    """The rows that coverage and precision are counted on."""
+    return Sample(draw(judged(rows).positions, COUNTED_ROWS), judged(rows).words)
+
+
+def literals_text(encoder: Encoder, literals: Sequence[int]) -> str:
+    """An AND of literals in words, one condition for each field."""
+    passes, fields = encoder.passes[list(literals)], encoder.literal_field[list(literals)]
+    return " AND ".join(encoder.describe(int(f), passes[fields == f].all(axis=0)) for f in np.unique(fields))

@@ -1,0 +1,127 @@
+"""The plotted rows as points: among the strongest features' centroids, or by a standard projection."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from clauselens.arrays import Floats, Ints
+from clauselens.clause_set import ClauseSet
+from clauselens.encoding import Encoder
+from clauselens.explain.clusters import choose_centroids, clusters, slot_positions
+from clauselens.explain.projections import project
+from clauselens.target import Target
+from clauselens_server.rows import RunRows
+from clauselens_server.views.cache import cached
+from clauselens_server.views.outcomes import Outcomes, outcomes, truths
+from clauselens_server.views.samples import Sample, coded, plotted
+
+Layout = Literal["smooth", "published", "pca", "contrastive", "tsne", "shapley"]
+
+
+@dataclass(frozen=True)
+class Cloud:
+    points: Floats
+    """(rows, dimensions)."""
+    slots: Ints
+    """(rows,): the position in `centroids` of each row's strongest feature, or -1."""
+    outcomes: Outcomes
+    centroids: list[str]
+    centres: Floats | None
+    """(centroids, dimensions). A projection has none."""
+    total: int
+    """The rows that these were drawn from."""
+
+
+def cloud(
+    rows: RunRows,
+    model: ClauseSet,
+    dimensions: int = 3,
+    layout: Layout = "smooth",
+    contrast: int = 0,
+    including: int | None = None,
+) -> Cloud:
+    """`contrast` is contrastive PCA's background class. `including` is a row number that must be there."""
+    by_strength = layout in ("smooth", "published")
+    sample = _with_row(rows, including) if by_strength or layout == "shapley" else plotted(rows)
+    chosen = centroids(rows, model)
+    points, slots = placed(
+        rows, model, sample, dimensions, "published" if layout == "published" else "smooth"
+    )
+    if layout != "smooth" and layout != "published":
+        # Only the Shapley values depend on the clauses, so the slow t-SNE is computed once for a run.
+        basis = model if layout == "shapley" else _blank(model.encoder, model.target)
+        points = _projected(
+            rows, basis, sample, layout, dimensions, contrast if layout == "contrastive" else 0
+        )
+    names = [model.encoder.features[feature] for feature in chosen]
+    centres = slot_positions(len(chosen), dimensions) if by_strength else None
+    return Cloud(points, slots, outcomes(rows, model, sample), names, centres, len(rows.table))
+
+
+@cached
+def centroids(rows: RunRows, model: ClauseSet) -> Ints:
+    """The one view with a memory: a feature keeps its centroid from one moment to the next."""
+    last = _last_centroids(rows.target, model.encoder.features)
+    last[:] = [choose_centroids(model, previous=last[0] if last else None)]
+    return last[0]
+
+
+@lru_cache(maxsize=64)
+def _last_centroids(target: str, features: tuple[str, ...]) -> list[Ints]:
+    return []
+
+
+@cached
+def placed(
+    rows: RunRows, model: ClauseSet, sample: Sample, dimensions: int, layout: Literal["smooth", "published"]
+) -> tuple[Floats, Ints]:
+    """Each row's point and slot."""
+    chosen, codes = centroids(rows, model), coded(rows, model.encoder, sample)
+    slot_of = np.full(len(model.encoder.features) + 1, -1)
+    slot_of[chosen] = np.arange(len(chosen))
+    # Local strength takes 16 bytes for each row and feature, so a whole table goes in pieces.
+    pieces = np.array_split(codes, -(-codes.size // 4_000_000), axis=1)
+    points, features = zip(
+        *(clusters(model, piece, chosen, dimensions, layout) for piece in pieces), strict=True
+    )
+    return np.concatenate(points), slot_of[np.concatenate(features)]
+
+
+@cached
+def _with_row(rows: RunRows, number: int | None) -> Sample:
+    sample = plotted(rows)
+    if number is None or number not in rows.table.index or rows.position(number) in sample.positions:
+        return sample
+    return Sample(np.union1d(sample.positions, [rows.position(number)]))
+
+
+@cached
+def _projected(
+    rows: RunRows,
+    model: ClauseSet,
+    sample: Sample,
+    method: Literal["pca", "contrastive", "tsne", "shapley"],
+    dimensions: int,
+    contrast: int,
+) -> Floats:
+    truth = truths(model.target, rows.y.iloc[sample.positions])
+    background = truth <= np.nanmedian(truth) if model.target.is_regression else truth == contrast
+    return project(model, coded(rows, model.encoder, sample), method, dimensions, background)
+
+
+@lru_cache(maxsize=4)
+def _blank(encoder: Encoder, target: Target) -> ClauseSet:
+    """A model without clauses."""
+    include = np.zeros((0, -(-encoder.n_literals // 64)), np.uint64)
+    background = np.zeros((len(encoder.fields), 1), np.uint8)
+    return ClauseSet(
+        encoder,
+        target,
+        include,
+        np.zeros(0, np.int64),
+        np.zeros(0),
+        np.zeros(len(target.outputs)),
+        background,
+    )

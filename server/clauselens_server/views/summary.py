@@ -1,0 +1,25 @@
+"""What is kept of every moment of a run."""
+
+from dataclasses import dataclass
+
+from clauselens.checklist.model import Checklist
+from clauselens.snapshot import Snapshot
+from clauselens_server.records import Metrics
+from clauselens_server.rows import RunRows
+from clauselens_server.views.importance import importance
+from clauselens_server.views.metrics import held_out_metrics
+from clauselens_server.views.outcomes import clause_set
+
+
+@dataclass(frozen=True)
+class Summary:
+    metrics: Metrics
+    importance: dict[str, float]
+
+
+def summarize(rows: RunRows, snapshot: Snapshot) -> Summary:
+    model = snapshot.model
+    metrics = held_out_metrics(rows, model)
+    if isinstance(model, Checklist):
+        return Summary(metrics | {"objective": model.objective, "size": model.size}, {})
+    return Summary(metrics, importance(rows, clause_set(model)).totals)

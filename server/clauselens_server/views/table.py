@@ -1,0 +1,79 @@
+"""The rows of a run with their predictions: searched, sorted, and a page at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from clauselens.arrays import Bools, Ints
+from clauselens.snapshot import Model
+from clauselens_server.rows import Role, RunRows
+from clauselens_server.views.cache import cached
+from clauselens_server.views.groups import find_group
+from clauselens_server.views.outcomes import outcomes, outcomes_of
+from clauselens_server.views.samples import everything
+
+LEADING = ("row", "role", "prediction", "probability", "miss")
+"""The columns that come before the table's own."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    group: str | None = None
+    search: str = ""
+    order_by: int = 0
+    """A position among LEADING and then the table's columns."""
+    descending: bool = False
+
+
+def listed(rows: RunRows, model: Model, listing: Listing) -> Ints:
+    """The positions of the rows that are asked for, in order."""
+    positions = (find_group(rows, model, listing.group) if listing.group else everything(rows)).positions
+    if search := listing.search.strip():
+        positions = positions[_matches(rows, search)[positions]]
+    if listing.order_by == 0:
+        return positions[::-1] if listing.descending else positions
+    key = _sort_key(rows, model, listing.order_by).iloc[positions].reset_index(drop=True)
+    return positions[key.sort_values(ascending=not listing.descending, kind="stable").index]
+
+
+def with_predictions(rows: RunRows, model: Model, positions: Ints) -> pd.DataFrame:
+    """LEADING, then these rows' own columns, whose names may repeat those."""
+    table = rows.table.iloc[positions]
+    seen = outcomes_of(model, model.encoder.encode(table), table[rows.target])
+    regression = seen.probabilities is None
+    leading = (
+        seen.numbers,
+        np.array([role.words for role in Role])[rows.roles[positions]],
+        seen.predicted if regression else model.target.labels[seen.predicted],
+        seen.confidence,
+        seen.misses,
+    )
+    return pd.concat([pd.DataFrame(dict(zip(LEADING, leading, strict=True)), table.index), table], axis=1)
+
+
+def _sort_key(rows: RunRows, model: Model, column: int) -> pd.Series:
+    if column >= len(LEADING):
+        return rows.table.iloc[:, column - len(LEADING)]
+    if LEADING[column] == "role":
+        return pd.Series(rows.roles)
+    seen = outcomes(rows, model, everything(rows))
+    keys = {"prediction": seen.predicted, "probability": seen.confidence, "miss": seen.misses}
+    return pd.Series(keys[LEADING[column]])
+
+
+@cached
+def _matches(rows: RunRows, search: str) -> Bools:
+    """Rows that hold this number or text anywhere. `#12` is row 12 alone."""
+    value = pd.to_numeric(search.removeprefix("#"), errors="coerce")
+    found = np.array(rows.table.index == value)
+    if search.startswith("#") and not pd.isna(value):
+        return found
+    for _, column in rows.table.items():
+        if column.dtype.kind in "iuf":
+            found |= (column == value).to_numpy(bool, na_value=False)
+        else:
+            members, levels = pd.factorize(column)
+            hits = levels.astype(str).str.contains(search, case=False, regex=False)
+            found |= np.append(hits, False)[members]
+    return found
