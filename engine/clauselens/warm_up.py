@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from clauselens.checklist.classifier import ChecklistClassifier
 from clauselens.tsetlin.estimators import TsetlinClassifier
 
 
@@ -16,3 +17,4 @@ def warm_up() -> None:
     model.effects()
     model.clusters(X)
     model.counterfactual(row, not model.predict(row)[0])
+    ChecklistClassifier(time_limit=0.001).fit(X, y)

@@ -12,6 +12,7 @@ from clauselens.arrays import Array, Bools, Codes, Floats, Ints
 from clauselens.checklist.rule import Rule
 from clauselens.encoding import Encoder
 from clauselens.errors import DataError, SettingError
+from clauselens.export.archive import Archive
 from clauselens.target import Target
 
 
@@ -72,6 +73,13 @@ class SearchReport:
     timed_out: bool = False
 
 
+@dataclass(frozen=True)
+class _Stored:
+    curve: tuple[Card, ...]
+    picked: int
+    search: SearchReport
+
+
 @dataclass(frozen=True, eq=False)
 class Checklist:
     """`card` predicts. `curve` has the best card found for each size, smallest first, and includes it."""
@@ -110,6 +118,10 @@ class Checklist:
         sizes = ", ".join(str(card.size) for card in self.curve)
         raise SettingError(f"Expected the size of a rule that the search found ({sizes}), found {size!r}.")
 
+    def accuracies(self, codes: Codes, classes: Ints) -> list[float]:
+        """Of each card of `curve`, on rows with these class numbers."""
+        return [float(np.mean(self.picked(card.size).outputs(codes) == classes)) for card in self.curve]
+
     def truth(self, literal: int, codes: Codes) -> Bools:
         """(rows,): where a literal is true."""
         return np.asarray(self.encoder.passes[literal][codes[self.encoder.literal_field[literal]]])
@@ -146,12 +158,29 @@ class Checklist:
             taken[output] = max(taken[output], np.delete(taken, output).max() + 0.5)
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
+    @property
+    def excuse(self) -> str:
+        """Why a card has no rule."""
+        when = " within the time limit" if self.search.timed_out else ""
+        return f"No rule that is worth its size was found{when}."
+
+    def store(self, archive: Archive) -> None:
+        archive.put("encoder", self.encoder)
+        archive.put("target", self.target)
+        archive.put("checklist", _Stored(self.curve, self.curve.index(self.card), self.search))
+
+    @classmethod
+    def restore(cls, archive: Archive) -> "Checklist":
+        stored = archive.take("checklist", _Stored)
+        encoder, target = archive.take("encoder", Encoder), archive.take("target", Target)
+        return cls(encoder, target, dict(enumerate(stored.curve))[stored.picked], stored.curve, stored.search)
+
     def __str__(self) -> str:
         lines = []
         for position, branch in enumerate(self.card.branches):
             opening = "Otherwise predict" if position else "Predict"
             lines += self._rule_lines(f"{opening} {self._quoted(branch.output)} if", branch.rule)
-        closing = "Otherwise" if lines else "No rule is worth its size. Always"
+        closing = "Otherwise" if lines else f"{self.excuse} Always"
         return "\n".join([*lines, f"{closing} predict {self._quoted(self.card.otherwise)}."])
 
     __repr__ = __str__

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from clauselens.checklist.classifier import ChecklistClassifier
+from clauselens.checklist.model import Checklist
 from clauselens.clause_set import ClauseSet
 from clauselens.errors import ModelFileError
 from clauselens.estimator import Estimator
@@ -42,9 +44,11 @@ def estimator_of(snapshot: Snapshot) -> Estimator:
 
 
 def _snapshot(archive: Archive) -> Snapshot:
-    values = {"tsetlin": ClauseSet}
+    values: dict[str, type[ClauseSet | Checklist]] = {"tsetlin": ClauseSet, "checklist": Checklist}
     return Snapshot(values[archive.take("kind", str)].restore(archive), archive.take("progress", Progress))
 
 
 def _estimator_class(model: Model) -> type[Estimator]:
+    if model.kind == "checklist":
+        return ChecklistClassifier
     return TsetlinRegressor if model.target.is_regression else TsetlinClassifier

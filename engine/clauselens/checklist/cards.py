@@ -1,0 +1,68 @@
+"""From each class's rules to whole cards: the order that breaks ties, and a card for each size."""
+
+from functools import cache
+
+import numpy as np
+
+from clauselens.arrays import Bools, Codes, Ints
+from clauselens.checklist.model import Branch, Card
+from clauselens.checklist.problem import Found
+from clauselens.checklist.rule import Rule
+from clauselens.encoding import Encoder
+
+_MOST_CARDS = 30
+
+
+class Dealer:
+    """Makes cards for one set of training rows, and remembers them while the search goes on."""
+
+    def __init__(self, encoder: Encoder, codes: Codes, classes: Ints, n_classes: int) -> None:
+        self._encoder, self._codes, self._classes, self._n_classes = encoder, codes, classes, n_classes
+        self._cards: dict[tuple[Branch, ...], Card] = {}
+
+    def curve(self, found: dict[int, Found]) -> tuple[Card, tuple[Card, ...]]:
+        """The solver's card, and with it the others that have fewer errors than every smaller one."""
+        answer = tuple(Branch(f.best, output) for output, f in found.items() if f.best and f.best.size)
+        holds = cache(self._holds)
+        wanted = [answer, *_combinations(found)]
+        self._cards = {b: self._cards.get(b) or self._card(b, [holds(x.rule) for x in b]) for b in wanted}
+        card, curve = self._cards[answer], list[Card]()
+        for other in sorted(self._cards.values(), key=lambda other: (other.size, other.errors)):
+            if other is card or (other.size != card.size and (not curve or other.errors < curve[-1].errors)):
+                curve.append(other)
+        return card, tuple(curve)
+
+    def _holds(self, rule: Rule) -> Bools:
+        passes, field, codes = self._encoder.passes, self._encoder.literal_field, self._codes
+        return rule.holds(lambda literal: passes[literal].take(codes[field[literal]]), codes.shape[1])
+
+    def _card(self, branches: tuple[Branch, ...], holds: list[Bools]) -> Card:
+        """The rule that is most often right goes first. Rows left over get their commonest class."""
+        right = [
+            (self._classes[h] == b.output).sum() / (h.sum() + 1) for b, h in zip(branches, holds, strict=True)
+        ]
+        order = np.argsort(np.negative(right), kind="stable").tolist()
+        deciding = np.full(len(self._classes), len(order))
+        for position in reversed(range(len(order))):
+            deciding[holds[order[position]]] = position
+        cells = deciding * self._n_classes + self._classes
+        counts = np.bincount(cells, minlength=(len(order) + 1) * self._n_classes).reshape(len(order) + 1, -1)
+        otherwise = 0 if branches and self._n_classes == 2 else int(counts[-1].argmax())
+        return Card(tuple(branches[i] for i in order), otherwise, tuple(map(tuple, counts.tolist())))
+
+
+def _combinations(found: dict[int, Found]) -> list[tuple[Branch, ...]]:
+    """For each total size, the rules with the fewest errors between them: a knapsack, a class at a time."""
+    front: list[tuple[int, int, tuple[Branch, ...]]] = [(0, 0, ())]
+    for output, one in found.items():
+        choices = [
+            (rule.size, errors, (Branch(rule, output),) * bool(rule.size)) for errors, rule in one.front()
+        ]
+        joined = [(s + size, e + errors, b + branch) for s, e, b in front for size, errors, branch in choices]
+        front = []
+        for entry in sorted(joined, key=lambda entry: entry[:2]):
+            if not front or entry[1] < front[-1][1]:
+                front.append(entry)
+        if len(front) > _MOST_CARDS:
+            front = [front[i] for i in np.linspace(0, len(front) - 1, _MOST_CARDS).round().astype(int)]
+    return [branches for _, _, branches in front]

@@ -1,0 +1,160 @@
+"""`ChecklistClassifier`: the scikit-learn estimator."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, Self, get_args
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_random_state
+
+from clauselens.arrays import Array
+from clauselens.checklist.model import Checklist
+from clauselens.checklist.search import NoRuleInTime, Plan, Search, Solver
+from clauselens.encoding import as_frame, fit_encoder
+from clauselens.encoding.columns import Rows
+from clauselens.errors import DataError
+from clauselens.estimator import Classifier, check_choice, check_range, check_seed
+from clauselens.export.archive import Archive
+from clauselens.snapshot import Progress, Snapshot
+from clauselens.target import MAX_CLASSES, Target, class_labels, refuse_one_value, target_name
+
+_NOT_FOR_NUMBERS = "A checklist predicts classes: group the values into a few, or use TsetlinRegressor."
+
+
+class ChecklistClassifier(Classifier):
+    """A short rule of the form "at least 2 of these 4 hold", which minimises errors + penalty x literals.
+
+    `solver` is "anneal", "ilp" (the integer program) or "incremental" (that program on parts of the rows).
+    `n_clauses` is the most clauses in a rule, and `time_limit` the seconds that the search may take: by
+    default no limit for annealing and 30 for the others. Settings left at None are chosen from the data.
+    """
+
+    _shown: Checklist | None = None
+    _search: Search | None = None
+    _progress = Progress()
+    _seed: int | None = None
+
+    def __init__(
+        self,
+        solver: Solver = "anneal",
+        n_clauses: int | None = None,
+        penalty: float | None = None,
+        time_limit: float | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        n_bins: int | None = None,
+    ) -> None:
+        self.solver = solver
+        self.n_clauses = n_clauses
+        self.penalty = penalty
+        self.time_limit = time_limit
+        self.random_state = random_state
+        self.n_bins = n_bins
+
+    def check_settings(self) -> None:
+        check_choice("solver", self.solver, *get_args(Solver))
+        check_range("n_clauses", self.n_clauses, 1, 50, whole=True)
+        check_range("penalty", self.penalty, 0, 10**9)
+        check_range("time_limit", self.time_limit, 0.001, 10**6)
+        check_range("n_bins", self.n_bins, 2, 255, whole=True)
+        check_seed(self.random_state)
+
+    def steps(self, X: Rows, y: Any, resume: bool = False) -> Iterator[Progress]:
+        """Resuming repeats the search from its seed, and shows the saved rule until it has caught up."""
+        self.check_settings()
+        saved = self._snapshot() if resume else None
+        if saved is not None and saved.progress.fraction == 1:
+            return
+        if saved is None or self._seed is None:
+            self._seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        frame = as_frame(X)
+        search = self._new_search(frame, y, self._seed)
+        try:
+            for fraction in search.run():
+                if saved is None or fraction > saved.progress.fraction:
+                    self._shown, self._search = None, search
+                    self._progress = Progress(math.ceil(fraction * len(frame)), 1, 1, min(fraction, 0.999))
+                yield self._progress
+            self._shown, self._progress = search.checklist(), Progress(len(frame), 1, 1, 1.0)
+        except NoRuleInTime:
+            self._shown = self._search = None
+            raise
+        self._search = None
+        yield self._progress
+
+    @property
+    def rule_(self) -> Checklist:
+        """Prints as a checklist."""
+        model = self.model_
+        assert isinstance(model, Checklist)
+        return model
+
+    @property
+    def rule_size_(self) -> int:
+        """The number of literals."""
+        return self.rule_.size
+
+    def curve(self, X: Rows | None = None, y: Any = None) -> pd.DataFrame:
+        """`size` and `accuracy` of the best rule found at each size: on these rows, or the training rows."""
+        rule = self.rule_
+        if X is None:
+            accuracy = [1 - card.errors / card.rows for card in rule.curve]
+        else:
+            codes = rule.encoder.encode(X)
+            accuracy = rule.accuracies(codes, rule.target.class_numbers(class_labels(y, codes.shape[1])))
+        return pd.DataFrame({"size": [card.size for card in rule.curve], "accuracy": accuracy})
+
+    def pick(self, size: int) -> Self:
+        """From now on predict, print, save and export the rule of this size from `curve`."""
+        self._shown, self._search = self.rule_.picked(size), None
+        return self
+
+    def to_sql(self, table: str) -> str:
+        """A query on this table with a column `prediction`."""
+        from clauselens.export.sql import to_sql
+
+        return to_sql(self.model_, table)
+
+    def to_python(self) -> str:
+        """A module with `predict(row)` that needs only the standard library."""
+        from clauselens.export.python import to_python
+
+        return to_python(self.model_)
+
+    def _new_search(self, frame: pd.DataFrame, y: Any, seed: int) -> Search:
+        target, labels = _classes(y, len(frame))
+        classes = target.class_numbers(labels)
+        encoder = fit_encoder(frame, classes, self.n_bins or (32 if self.solver == "anneal" else 10))
+        if not encoder.bits:
+            raise DataError("Expected a column whose values differ between rows, found none.")
+        plan = Plan(self.solver, self.n_clauses, self.penalty, self.time_limit, seed)
+        return Search(plan, encoder, target, encoder.encode(frame), classes)
+
+    def _snapshot(self) -> Snapshot | None:
+        if self._shown is None and self._search is not None:
+            self._shown = self._search.checklist()
+        return None if self._shown is None else Snapshot(self._shown, self._progress)
+
+    def _store(self, archive: Archive) -> None:
+        if self._seed is not None:
+            archive.put("seed", self._seed)
+
+    def _restore(self, snapshot: Snapshot, archive: Archive) -> None:
+        assert isinstance(snapshot.model, Checklist)
+        self._shown, self._progress = snapshot.model, snapshot.progress
+        self._seed = abs(archive.take("seed", int)) if "seed" in archive.header else None
+
+
+def _classes(y: Any, n_rows: int) -> tuple[Target, Array]:
+    """The checked target and labels, with advice for a target that is a quantity."""
+    values = np.asarray(y)
+    if values.dtype.kind in "iuf" and values.size:
+        if values.dtype.kind == "f" and (np.modf(values[np.isfinite(values)])[0] != 0).any():
+            raise DataError(
+                f"Unknown label type: target {target_name(y)!r} is continuous. {_NOT_FOR_NUMBERS}"
+            )
+        if (count := len(np.unique(values))) > MAX_CLASSES:
+            raise DataError(f"Target {target_name(y)!r} has {count:,} different numbers. {_NOT_FOR_NUMBERS}")
+    labels = class_labels(y, n_rows)
+    refuse_one_value(target_name(y), labels)
+    return Target(target_name(y)).with_classes(labels), labels
