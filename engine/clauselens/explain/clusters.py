@@ -54,7 +54,7 @@ def slot_positions(n: int, dimensions: int = 3) -> Floats:
     turns = np.arange(n) * (3 - math.sqrt(5)) / 2 % 1
     if dimensions == 2:
         angle = 2 * np.pi * turns.argsort().argsort() / n
-        return 0.5 + 0.5 * np.column_stack([np.sin(angle), np.cos(angle)])
+        return np.asarray(0.5 + 0.5 * np.column_stack([np.sin(angle), np.cos(angle)]))
     height = 1 - (2 * np.arange(n) + 1) / n
     radius, angle = np.sqrt(1 - height**2), 2 * np.pi * turns
     return 0.5 + 0.5 * np.column_stack([radius * np.cos(angle), radius * np.sin(angle), height])

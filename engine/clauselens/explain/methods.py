@@ -1,6 +1,6 @@
 """The explanations as methods of an estimator, taking rows and returning DataFrames."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,8 @@ from clauselens.explain.effects import effects, seen_codes
 from clauselens.explain.ranges import TIERS, ranges, tier_ranges
 from clauselens.explain.shapley import base_values, shapley_values
 from clauselens.explain.strength import local_strength, output_position, strength
+from clauselens.export.python import to_python
+from clauselens.export.sql import to_sql
 from clauselens.target import Label
 
 
@@ -140,6 +142,14 @@ class Explanations:
         None means that no change can. `SearchTimeout` is raised if time runs out with none found.
         """
         return counterfactual(self.model_, row, target, locked, time_limit)
+
+    def to_sql(self, table: str | Sequence[str]) -> str:
+        """A query for SQLite, DuckDB or PostgreSQL that gives the table's rows with a column `prediction`."""
+        return to_sql(self.model_, table)
+
+    def to_python(self) -> str:
+        """A module with `predict(row: dict)` that needs only the standard library."""
+        return to_python(self.model_)
 
 
 def _outputs(model: ClauseSet) -> Array:

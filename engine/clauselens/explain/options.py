@@ -64,7 +64,7 @@ def _edges(field: Bins) -> Floats:
         near = np.concatenate([np.ceil(cuts), np.ceil(cuts) - 1])
     else:
         near = np.concatenate([cuts, [float(cut - step) for cut in edges[1:-1]]])
-    return np.clip(np.append(near, field.low), field.low, field.high)
+    return np.append(near, field.low).clip(field.low, field.high).astype(np.float64)
 
 
 def _times(time: Bins, parts: list[Bins], now: float) -> Array:

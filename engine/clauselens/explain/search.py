@@ -40,10 +40,10 @@ def search(problem: Problem, time_limit: float) -> Outcome:
     searcher = _Searcher(problem, time.monotonic() + time_limit)
     if searcher.solves(searcher.stay):
         return Outcome(searcher.stay, True)
-    n_changes = 1
+    n_changes, n_free = 1, int(np.count_nonzero(np.diff(problem.options) > 1))
     try:
         searcher.climb()
-        while n_changes <= min(searcher.best_rank[0], np.count_nonzero(np.diff(problem.options) > 1)):
+        while n_changes <= min(searcher.best_rank[0], n_free):
             searcher.branch(searcher.stay, searcher.moves, n_changes)
             n_changes += 1
     except _OutOfTime:

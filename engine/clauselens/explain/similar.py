@@ -17,7 +17,7 @@ def similar_rows(
         importance = np.ones(len(encoder.features))
     weights = (importance / importance.sum() / np.bincount(encoder.field_feature))[encoder.field_feature]
     distance = np.zeros(codes.shape[1], np.float32)
-    for field in np.flatnonzero(weights):
+    for field in np.flatnonzero(weights).tolist():
         gaps = weights[field] * code_distances(encoder, field, int(row[field, 0]))
         distance += gaps.astype(np.float32).take(codes[field])
     nearest = np.argsort(distance, kind="stable")[:count]
@@ -28,5 +28,5 @@ def code_distances(encoder: Encoder, field: int, code: int) -> Floats:
     """(codes,): 0 for the same code, the share of the bins crossed for a number, and otherwise 1."""
     codes = np.arange(encoder.fields[field].n_codes)
     if not isinstance(encoder.fields[field], Bins) or code == MISSING:
-        return (codes != code).astype(np.float64)
+        return np.where(codes == code, 0.0, 1.0)
     return np.where(codes == MISSING, 1.0, np.abs(codes - code) / max(len(codes) - 2, 1))

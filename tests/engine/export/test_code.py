@@ -1,0 +1,141 @@
+"""The SQL and Python exports predict what the model does."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from clauselens import TsetlinClassifier
+from clauselens.checklist.model import Branch, Card, Checklist, SearchReport
+from clauselens.checklist.rule import Clause, Rule
+from clauselens.encoding import fit_encoder
+from clauselens.export.python import to_python
+from clauselens.export.sql import to_sql
+from clauselens.target import Target
+from tests.engine.explain.models import TARGETS, drawn, mixed_table, written
+
+NAME = 'the "loans"; --'
+AWKWARD = {"age": 'a"ge\n', "job": "jo'b {x}", "rate": "größe.%", "rooms": "score"}
+LEVELS = {"cook": "o'cook\\", "clerk": '"""clerk\n'}
+
+
+def awkward_table(seed, n_rows=120):
+    table = mixed_table(seed, n_rows).replace({"job": LEVELS})
+    table["owner"] = table["owner"].astype("boolean").mask(table.index % 9 == 0)
+    table["zone"] = [
+        f"zone {n}" for n in np.random.default_rng(seed).geometric(0.15, n_rows)
+    ]  # some are rare
+    return table.rename(columns=AWKWARD)
+
+
+TRAINING = awkward_table(0)
+NEW = pd.concat([TRAINING[:40], awkward_table(1, 40)], ignore_index=True)
+NEW.loc[::7, AWKWARD["job"]] = "unseen"
+NEW.loc[::11, AWKWARD["rate"]] = None  # never missing in training
+
+
+def drawn_checklist(n_branches):
+    rng, encoder = np.random.default_rng(n_branches), fit_encoder(TRAINING, n_bins=4)
+
+    def rule(n_clauses):
+        literals = rng.integers(0, encoder.n_literals, (n_clauses, 6)).tolist()
+        return Rule(tuple(Clause(tuple(some), 3) for some in literals), (n_clauses + 1) // 2)
+
+    branches = tuple(Branch(rule(1 + 2 * i), i + 1) for i in range(n_branches))
+    card = Card(branches, 0, ((1, 1, 1),) * (n_branches + 1))
+    return Checklist(
+        encoder, Target("y", ("it's", "maybe", 'so "so"')), card, (card,), SearchReport("anneal", 3, 1)
+    )
+
+
+MODELS = {
+    **{kind: lambda kind=kind: drawn(TRAINING, kind, 1, n_clauses=150, n_bins=8) for kind in TARGETS},
+    "thousands of clauses": lambda: drawn(TRAINING, "regression", 0, n_clauses=3000),
+    "no clauses": lambda: drawn(TRAINING, "three", 0, n_clauses=0),
+    "ties": lambda: replace(drawn(TRAINING, "three", 2, n_clauses=9), weight=np.ones(9), bias=np.zeros(3)),
+    "checklist": lambda: drawn_checklist(2),
+    "empty checklist": lambda: drawn_checklist(0),
+}
+
+
+def predictions(model, table):
+    found = model.predictions(model.encoder.encode(table)).tolist()
+    return pytest.approx(found, abs=1e-9) if model.target.is_regression else found
+
+
+def imported(model):
+    namespace = {}
+    exec(to_python(model), namespace)
+    return namespace
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_sql_predicts_as_the_model_does(kind, database):
+    model = MODELS[kind]()
+    result = database(NAME, NEW, to_sql(model, NAME))
+    assert result["prediction"].tolist() == predictions(model, NEW)
+    assert result["score"].tolist() == NEW["score"].tolist()
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_python_predicts_as_the_model_does(kind):
+    model = MODELS[kind]()
+    predict = imported(model)["predict"]
+    assert [predict(row) for row in NEW.to_dict("records")] == predictions(model, NEW)
+    assert [predict(row) for _, row in NEW.iterrows()] == predictions(model, NEW)
+
+
+def test_weekdays_are_right_around_leap_days(database):
+    starts = ("1900-02-20", "2000-02-20", "2023-12-25", "2100-02-20")
+    days = [
+        *pd.date_range("2024-01-01", periods=24, freq="17D"),
+        *(d for s in starts for d in pd.date_range(s, periods=14)),
+    ]
+    table = pd.DataFrame({"day": days})
+    names = ["Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+    model = written(
+        table, TARGETS["regression"], [("price", 1, [f"weekday of day >= {name}"]) for name in names]
+    )
+    assert (
+        database("t", table, to_sql(model, "t"))["prediction"].tolist()
+        == table["day"].dt.day_of_week.tolist()
+    )
+
+
+def test_values_on_a_cut_and_levels_stored_as_floats(database):
+    values = [0.1, np.nextafter(0.1, 1), 1 / 3, np.nextafter(1 / 3, 1), 1e-30, 2.5e22, -np.inf, np.inf]
+    table = pd.DataFrame({"v": values, "prediction": [1.0, 2.0, 3.0, 1.5] * 2})
+    model = drawn(table.astype({"prediction": "category"}), "regression", 0, n_clauses=60, n_bins=16)
+    assert database("t", table, to_sql(model, "t"))["prediction"].tolist() == predictions(model, table)
+    assert list(map(imported(model)["predict"], table.to_dict("records"))) == predictions(model, table)
+
+
+def test_a_column_that_is_not_there_is_an_error(in_sqlite):
+    model, fewer = MODELS["two"](), NEW.drop(columns="zone")
+    with pytest.raises(sqlite3.OperationalError, match="zone"):
+        in_sqlite("t", fewer, to_sql(model, "t"))
+    with pytest.raises(ValueError, match="'zone'"):
+        imported(model)["predict"](fewer.iloc[0].to_dict())
+
+
+def test_a_trained_model_runs_without_any_installed_package(tmp_path):
+    model = TsetlinClassifier(n_clauses=64, epochs=3, random_state=0).fit(TRAINING, TRAINING["score"] > 2)
+    (tmp_path / "model.py").write_text(model.to_python(), encoding="ascii")
+    script = (
+        "import json, sys, model; print(json.dumps([model.predict(row) for row in json.load(sys.stdin)]))"
+    )
+    rows = NEW.to_json(orient="records", date_format="iso")
+    ran = subprocess.run(
+        [sys.executable, "-S", "-c", script],
+        cwd=tmp_path,
+        input=rows,
+        text=True,
+        capture_output=True,
+        check=True,
+    )
+    assert json.loads(ran.stdout) == model.predict(NEW).tolist()
