@@ -1,5 +1,8 @@
 """Refusals of the server, each with its HTTP status. Any other `ClauseLensError` is a 422."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from clauselens.errors import ClauseLensError
 
 
@@ -32,3 +35,12 @@ class StorageError(Refusal):
     """The home folder is full, damaged, too new or in use."""
 
     status = 507
+
+
+def in_one_line(errors: Sequence[Mapping[str, Any]]) -> str:
+    """Pydantic's first few complaints, each as `where: what`."""
+    lines = []
+    for error in errors[:3]:
+        where = ".".join(str(part) for part in error["loc"] if part not in ("body", "query", "path"))
+        lines.append(f"{where or 'The request'}: {error['msg'].removeprefix('Value error, ')}.")
+    return " ".join(lines)

@@ -2,12 +2,14 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 
-ModelKind = Literal["tsetlin", "checklist"]
-Task = Literal["classification", "regression"]
+from clauselens.snapshot import ModelKind
+from clauselens.tables import ReadOptions, Split, Task
+from clauselens.target import Label
+
 Metrics = dict[str, float | None]
 
 
@@ -15,21 +17,6 @@ class Request(BaseModel):
     """A misspelt field is refused, not ignored."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Split(Request):
-    """Which rows are held out: a stratified sample, whole groups of a column, or the latest by a column."""
-
-    kind: Literal["stratified", "group", "time"] = "stratified"
-    column: str | None = None
-    share: float = Field(0.2, ge=0, le=0.9)
-    seed: int = Field(0, ge=0, lt=2**32)
-
-    @model_validator(mode="after")
-    def _column_suits_kind(self) -> Self:
-        if (self.column is None) != (self.kind == "stratified"):
-            raise ValueError("a split by group or time needs a column, and a stratified one takes none")
-        return self
 
 
 class Replay(Request):
@@ -65,6 +52,10 @@ class RunRequest(Pace):
         return Replay(order_by=replay) if isinstance(replay, str) else replay
 
 
+class Rows(Request):
+    rows: list[dict[str, Any]] = Field(min_length=1)
+
+
 class State(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"
@@ -86,10 +77,12 @@ class Run(BaseModel):
     dataset_id: str | None = Field(description="None for a model that was trained in Python.")
     name: str
     data_hash: str
+    reading: ReadOptions = Field(ReadOptions(), description="How the cells of further rows are read.")
     target: str
     features: tuple[str, ...]
     drop: tuple[str, ...] = Field(description="Every column that is left out, asked for or not.")
     task: Task
+    classes: tuple[Label, ...] = Field((), description="Fed rows' classes included.")
     model: ModelKind
     settings: dict[str, JsonValue]
     split: Split
@@ -104,6 +97,7 @@ class Run(BaseModel):
     moment: int | None = Field(None, description="The seq of the newest model, once there is one.")
     rows_seen: int = 0
     fraction: float = Field(0.0, description="How much of the training on the first table is done.")
+    cut_short: bool = Field(False, description="That training was stopped, so only fed rows are left.")
     metrics: Metrics = {}
 
     table_rows: int = Field(description="Rows in the first table. Fed rows are numbered on from here.")
@@ -113,6 +107,9 @@ class Run(BaseModel):
     @property
     def pace(self) -> Pace:
         return Pace(rows_per_second=self.rows_per_second, pace_seconds=self.pace_seconds)
+
+    def changed(self, **fields: object) -> Self:
+        return self.model_copy(update={"seq": self.seq + 1, **fields})
 
 
 class Moment(BaseModel):

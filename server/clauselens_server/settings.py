@@ -30,6 +30,9 @@ class Settings(BaseSettings):
     )
     scheduler: str | None = None
     workers: PositiveInt = Field(default_factory=lambda: os.cpu_count() or 1)
+    warm_up: bool = True
+    access_log: bool = False
+    embeddable: bool = False
 
     max_upload_bytes: PositiveInt = 1024 * MIB
     max_body_bytes: PositiveInt = 16 * MIB
@@ -64,3 +67,12 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost"
+
+
+def in_words(size: float) -> str:
+    """A number of bytes, such as `1.5 GiB`."""
+    for unit in ("bytes", "KiB", "MiB", "GiB"):
+        if size < 1024:
+            return f"{size:.4g} {unit}"
+        size /= 1024
+    return f"{size:,.1f} TiB"

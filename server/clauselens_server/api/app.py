@@ -1,0 +1,75 @@
+"""The FastAPI application: the routes, how errors are answered, and the guards around it all."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi_offline import FastAPIOffline
+from starlette.types import ASGIApp
+
+from clauselens.errors import ClauseLensError
+from clauselens_server.api import datasets, results, runs, stream
+from clauselens_server.api.bodies import BodyLimit
+from clauselens_server.api.guards import HEALTH, Guards
+from clauselens_server.errors import Busy, NotFound, Refusal, in_one_line
+from clauselens_server.settings import Settings
+from clauselens_server.workspace import Workspace
+
+METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
+
+
+def create_api(settings: Settings) -> FastAPI:
+    """The workspace is at `state.workspace`. Routes that are added later are guarded like these."""
+    workspace = Workspace(settings)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        await asyncio.to_thread(workspace.close)
+
+    api = FastAPIOffline(
+        title="ClauseLens",
+        version=version("clauselens"),
+        docs_url="/api/docs",
+        redoc_url=None,
+        openapi_url="/api/openapi.json",
+        static_url="/api/docs-assets",
+        lifespan=lifespan,
+        exception_handlers={ClauseLensError: _refuse, RequestValidationError: _refuse_malformed},
+    )
+    api.state.workspace = workspace
+    api.state.frames = stream.Frames(workspace)
+    api.add_api_route(HEALTH, health)
+    for module in (datasets, runs, results, stream):
+        api.include_router(module.router, prefix="/api")
+    build_stack = api.build_middleware_stack
+
+    def build_guarded_stack() -> ASGIApp:
+        """This runs at start-up, so it goes around Dash's middleware and comes before its catch-all."""
+        api.add_api_route("/api/{path:path}", _no_such_route, methods=METHODS, include_in_schema=False)
+        return Guards(BodyLimit(build_stack(), settings), settings, workspace.token)
+
+    api.build_middleware_stack = build_guarded_stack  # type: ignore[method-assign]
+    return api
+
+
+async def health() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+async def _no_such_route(request: Request, path: str) -> None:
+    raise NotFound(f"There is no route {request.method} /api/{path}. The routes are listed at /api/docs.")
+
+
+async def _refuse(_: Request, error: Exception) -> JSONResponse:
+    headers = {"Retry-After": str(error.retry_after_seconds)} if isinstance(error, Busy) else None
+    detail = str(error).encode(errors="replace").decode()  # it may quote a lone surrogate from JSON
+    return JSONResponse({"detail": detail}, error.status if isinstance(error, Refusal) else 422, headers)
+
+
+async def _refuse_malformed(request: Request, error: RequestValidationError) -> JSONResponse:
+    return await _refuse(request, ClauseLensError(in_one_line(error.errors())))

@@ -1,0 +1,77 @@
+"""Routes that start, steer, feed and delete runs."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Request
+from pydantic import BaseModel
+
+from clauselens_server.api.context import Work
+from clauselens_server.api.uploads import received
+from clauselens_server.records import Pace, Receipt, Rows, Run, RunRequest
+
+router = APIRouter(prefix="/runs", tags=["runs"])
+
+Key = Annotated[str | None, Header(min_length=1, max_length=255)]
+
+
+class Pick(BaseModel):
+    size: int
+
+
+@router.post("", status_code=201)
+def create_run(request: RunRequest, work: Work) -> Run:
+    return work.runs.create(request)
+
+
+@router.get("")
+async def list_runs(work: Work) -> list[Run]:
+    return work.runs.all()
+
+
+@router.get("/{run_id}")
+async def get_run(run_id: str, work: Work) -> Run:
+    return work.runs.get(run_id)
+
+
+@router.delete("/{run_id}", status_code=204)
+def delete_run(run_id: str, work: Work) -> None:
+    work.runs.delete(run_id)
+
+
+@router.post("/{run_id}/pause")
+def pause(run_id: str, work: Work) -> Run:
+    return work.runs.pause(run_id)
+
+
+@router.post("/{run_id}/resume")
+def resume(run_id: str, work: Work) -> Run:
+    return work.runs.resume(run_id)
+
+
+@router.post("/{run_id}/stop")
+def stop(run_id: str, work: Work) -> Run:
+    return work.runs.stop(run_id)
+
+
+@router.post("/{run_id}/pace")
+def set_pace(run_id: str, pace: Pace, work: Work) -> Run:
+    return work.runs.set_pace(run_id, pace)
+
+
+@router.post("/{run_id}/pick")
+def pick_checklist(run_id: str, pick: Pick, work: Work) -> Run:
+    """Make the checklist of this size the run's model."""
+    return work.runs.pick(run_id, pick.size)
+
+
+@router.post("/{run_id}/rows", status_code=202)
+def feed(run_id: str, body: Rows, work: Work, idempotency_key: Key = None) -> Receipt:
+    return work.runs.feed(run_id, body.rows, idempotency_key)
+
+
+@router.post("/{run_id}/file", status_code=202)
+async def feed_file(run_id: str, request: Request, work: Work, idempotency_key: Key = None) -> Receipt:
+    """Feed the rows of a file, sent as the raw body."""
+    async with received(request) as path:
+        return await asyncio.to_thread(work.runs.feed, run_id, path, idempotency_key)

@@ -1,0 +1,102 @@
+"""The websocket of frames. A viewer gets the next one only after it has acknowledged the last."""
+
+import asyncio
+import json
+from contextlib import aclosing
+from typing import Any
+from weakref import WeakValueDictionary
+
+import anyio
+from fastapi import APIRouter, WebSocket, WebSocketDisconnect
+from pydantic_core import to_json
+
+from clauselens_server.api.context import Work
+from clauselens_server.errors import NotFound
+from clauselens_server.history import Scene
+from clauselens_server.records import Run
+from clauselens_server.views.frame import frame_json
+from clauselens_server.workspace import Workspace
+
+router = APIRouter()
+
+NO_SUCH_RUN = 4404
+NOT_AN_ACK = 1003
+RUN_FIELDS = {"seq", "state", "error", "model", "rows_seen", "fraction", "learnt_rows", "metrics", "moment"}
+
+
+def frame_of(run: Run, scene: Scene | None) -> dict[str, Any]:
+    """Before a run has a model, its views are null."""
+    frame = run.model_dump(mode="json", include=RUN_FIELDS) | dict.fromkeys(
+        ["strength", "ranges", "clusters"]
+    )
+    if scene is None:
+        return frame
+    then = scene.moment.model_dump(mode="json", include=RUN_FIELDS - {"seq"}) | {"moment": scene.moment.seq}
+    return {**frame, **frame_json(scene.rows, scene.snapshot), **then}
+
+
+class Frames:
+    """Works each frame out once, however many viewers ask for it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._history = workspace.history
+        self._texts: WeakValueDictionary[tuple[str, int], asyncio.Task[str]] = WeakValueDictionary()
+        self._newest: asyncio.Task[str] | None = None
+
+    async def text(self, run: Run) -> str:
+        task = self._texts.get((run.id, run.seq))
+        if task is None:
+            task = asyncio.create_task(asyncio.to_thread(self._work_out, run))
+            self._texts[run.id, run.seq] = self._newest = task
+        return await asyncio.shield(task)
+
+    def _work_out(self, run: Run) -> str:
+        try:
+            scene = None if run.moment is None else self._history.scene(run.id, run.moment)
+        except NotFound:  # redone after a crash
+            scene = self._history.scene(run.id)
+        return to_json(frame_of(run, scene), inf_nan_mode="null").decode()
+
+
+class Viewer:
+    def __init__(self, socket: WebSocket) -> None:
+        self._socket = socket
+        self._awaited: int | None = None
+        self._acknowledged = asyncio.Event()
+
+    async def send_frames(self, workspace: Workspace, run_id: str) -> None:
+        try:
+            async with aclosing(workspace.hub.watch(run_id)) as changes:
+                async for run in changes:
+                    text = await self._socket.app.state.frames.text(run)
+                    self._awaited = run.seq
+                    self._acknowledged.clear()
+                    await self._socket.send_text(text)
+                    del text  # a viewer that never answers must not hold a frame
+                    await self._acknowledged.wait()
+        except NotFound:
+            pass
+        await self._socket.close(NO_SUCH_RUN, "There is no such run. It may have been deleted.")
+
+    async def read_acks(self) -> None:
+        while (message := await self._socket.receive())["type"] == "websocket.receive":
+            try:
+                seq = json.loads(message.get("text") or message.get("bytes") or "")["ack"]
+            except (ValueError, TypeError, KeyError, RecursionError):
+                await self._socket.close(NOT_AN_ACK, 'Expected {"ack": seq}.')
+                return
+            if seq == self._awaited:
+                self._acknowledged.set()
+
+
+@router.websocket("/runs/{run_id}/stream")
+async def stream(socket: WebSocket, run_id: str, work: Work) -> None:
+    await socket.accept()
+    viewer = Viewer(socket)
+    try:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(viewer.send_frames, work, run_id)
+            await viewer.read_acks()
+            tasks.cancel_scope.cancel()
+    except* WebSocketDisconnect:
+        pass

@@ -1,0 +1,117 @@
+"""Uploaded files, and the tables that they are read as."""
+
+import hashlib
+import shutil
+import threading
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+
+import pandas as pd
+
+from clauselens.tables import Description, Note, ReadOptions, Task, describe, read
+from clauselens_server.errors import NotFound
+from clauselens_server.store.files import replacing
+from clauselens_server.store.home import Home, new_id
+from clauselens_server.store.run_table import read_table, write_table
+
+ORIGINAL = "original"
+
+
+class Dataset(Description):
+    id: str
+    name: str
+    created: datetime
+    sha256: str
+    revision: int = 0
+    """How often the file has been read again."""
+
+
+class Datasets:
+    def __init__(self, home: Home, on_delete: Callable[[str], None]) -> None:
+        self._home, self._on_delete = home, on_delete
+        self._known = {each.id: each for each in map(Dataset.model_validate_json, home.records("datasets"))}
+        self._changing = threading.RLock()
+        self._read_table = lru_cache(1)(read_table)
+
+    def all(self) -> list[Dataset]:
+        """Newest first."""
+        return list(self._known.values())[::-1]
+
+    def get(self, id: str) -> Dataset:
+        if dataset := self._known.get(id):
+            return dataset
+        raise NotFound(f"There is no data set {id!r}. It may have been deleted.")
+
+    def table(self, id: str) -> pd.DataFrame:
+        return self.with_table(id)[1]
+
+    def with_table(self, id: str) -> tuple[Dataset, pd.DataFrame]:
+        """A record and a table that are of the same reading."""
+        with self._changing:
+            dataset = self.get(id)
+            return dataset, self._read_table(self._table_path(dataset))
+
+    def for_target(self, id: str, target: str, task: Task | None = None) -> Dataset:
+        """With the warnings for this target."""
+        dataset, table = self.with_table(id)
+        return dataset.for_target(table, target, task)
+
+    def warnings(self, id: str, target: str) -> tuple[Note, ...]:
+        return self.for_target(id, target).warnings
+
+    def add(
+        self, name: str, source: Path | bytes, options: ReadOptions | None = None, target: str | None = None
+    ) -> Dataset:
+        """Returns once it is safe on disk. The name is only ever a label."""
+        reading, id = read(source, options), new_id()
+        description = describe(reading, target)
+        with self._home.new_folder("datasets", id) as folder:
+            with replacing(folder / ORIGINAL) as partial:
+                if isinstance(source, bytes):
+                    partial.write_bytes(source)
+                else:
+                    shutil.copyfile(source, partial)
+            with (folder / ORIGINAL).open("rb") as file:
+                sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+            label = name.replace("\\", "/").rpartition("/")[2].strip()[:255] or "table"
+            dataset = Dataset(
+                **dict(description), id=id, name=label, created=datetime.now(UTC), sha256=sha256
+            )
+            return self._save(dataset, reading.table)
+
+    def reread(self, id: str, options: ReadOptions | Mapping[str, object]) -> Dataset:
+        """Read the file again: with these options, or with these changes to the ones it has."""
+        if not isinstance(options, ReadOptions):
+            options = self.get(id).options.updated(options)
+        reading = read(self._home.folder("datasets", self.get(id).id) / ORIGINAL, options)
+        description = describe(reading)
+        with self._changing:
+            old = self.get(id)
+            new = self._save(
+                old.model_copy(update={**dict(description), "revision": old.revision + 1}), reading.table
+            )
+            self._table_path(old).unlink(missing_ok=True)
+            return new
+
+    def delete(self, id: str) -> None:
+        """Its runs go too, as they hold copies of its rows."""
+        with self._changing:
+            dataset = self._known.pop(self.get(id).id)  # from here on, no run can start on it
+            try:
+                self._on_delete(id)
+                self._home.delete("datasets", id)
+            except BaseException:
+                self._known[id] = dataset
+                raise
+            self._read_table.cache_clear()
+
+    def _save(self, dataset: Dataset, table: pd.DataFrame) -> Dataset:
+        write_table(self._table_path(dataset), table)
+        self._home.save("datasets", dataset.id, dataset.model_dump_json())
+        self._known[dataset.id] = dataset
+        return dataset
+
+    def _table_path(self, dataset: Dataset) -> Path:
+        return self._home.folder("datasets", dataset.id) / f"table-{dataset.revision}.parquet"

@@ -1,0 +1,162 @@
+"""From a request to a run that is ready to be stored. Whatever is wrong with it is found here."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic_core import to_jsonable_python
+
+from clauselens.encoding.columns import kind_of, level_text
+from clauselens.errors import DataError, SettingError
+from clauselens.estimator import Estimator
+from clauselens.tables import Problem, ReadOptions, Split, labels, prepare
+from clauselens.tables.notes import no_such_column
+from clauselens.tables.problem import is_labelled
+from clauselens.target import Target, class_labels
+from clauselens.tsetlin.examples import refuse_unknown_classes
+from clauselens_server.datasets import Dataset
+from clauselens_server.estimators import new_estimator
+from clauselens_server.records import Replay, Run, RunRequest, State
+from clauselens_server.rows import Role
+from clauselens_server.settings import in_words
+from clauselens_server.store.home import new_id
+
+NOTHING_HELD_OUT = Split(share=0)
+
+
+@dataclass(frozen=True)
+class Draft:
+    run: Run
+    table: pd.DataFrame
+    roles: NDArray[np.uint8]
+    to_replay: pd.DataFrame
+    """The rows that start out in the feed log."""
+
+
+def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_model_bytes: int) -> Draft:
+    if request.replay and request.model == "checklist":
+        raise SettingError("A checklist cannot learn from a stream, so it cannot replay a file.")
+    split = NOTHING_HELD_OUT if request.replay else request.split
+    table = _in_order(table, request.replay) if request.replay else table
+    choices = request.model_dump(include={"drop", "keep", "task"})
+    problem = prepare(table, request.target, kinds=dataset.kinds, split=split, **choices)
+    first = _opening_rows(problem) if request.replay else len(table)
+    found = dataset.found
+    run = Run(
+        **request.model_dump(include={"target", "model", "replay", "rows_per_second", "pace_seconds"}),
+        id=new_id(),
+        created=datetime.now(UTC),
+        dataset_id=dataset.id,
+        name=dataset.name,
+        data_hash=dataset.sha256,
+        reading=ReadOptions(
+            decimal=found.decimal, day_first=found.day_first, missing=dataset.options.missing
+        ),
+        features=problem.features,
+        drop=problem.left_out,
+        task=problem.task,
+        classes=_target(problem).classes,
+        settings=request.settings | {"random_state": request.settings.get("random_state") or 0},
+        split=split,
+        table_rows=first,
+        fed_rows=len(table) - first,
+    )
+    _check_model(run, problem, max_model_bytes)
+    roles = np.full(len(table), Role.UNLABELLED, np.uint8)
+    roles[problem.train], roles[problem.held_out] = Role.TRAINED, Role.HELD_OUT
+    rest = table.iloc[first:]
+    rest = rest.assign(**{run.target: rest[run.target].where(is_labelled(rest[run.target]))})
+    return Draft(run, table.iloc[:first], roles[:first], rest)
+
+
+def adopted(estimator: Estimator, X: Any, y: Any, name: str, *, trained: bool) -> Draft:
+    model = estimator.model_
+    features, target = model.encoder.features, model.target.name
+    table = model.encoder.select(X).reset_index(drop=True)
+    if len(y) != len(table) or not len(table):
+        raise DataError(
+            f"Expected some rows, each with a target, found {len(table)} rows and {len(y)} targets."
+        )
+    if isinstance(X, pd.DataFrame) and set(features) <= set(X.columns):
+        table = X.rename(columns=str).reset_index(drop=True)
+    while target in features:
+        target += "_"
+    table = table.assign(**{target: pd.Series(y).reset_index(drop=True)})
+    table = pd.DataFrame({column: _storable(table[column]) for column in table.columns})
+    run = Run(
+        id=new_id(),
+        created=datetime.now(UTC),
+        dataset_id=None,
+        name=name,
+        data_hash=hashlib.sha256(pd.util.hash_pandas_object(table).to_numpy().tobytes()).hexdigest(),
+        target=target,
+        features=features,
+        drop=tuple(column for column in table.columns if column not in (*features, target)),
+        task="regression" if model.target.is_regression else "classification",
+        classes=model.target.classes,
+        model=model.kind,
+        settings=to_jsonable_python(estimator.get_params(), fallback=str),
+        split=NOTHING_HELD_OUT,
+        state=State.FINISHED,
+        table_rows=len(table),
+    )
+    roles = np.where(is_labelled(table[target]), Role.TRAINED if trained else Role.HELD_OUT, Role.UNLABELLED)
+    return Draft(run, table, roles.astype(np.uint8), table.iloc[:0])
+
+
+def _in_order(table: pd.DataFrame, replay: Replay) -> pd.DataFrame:
+    """Equal values keep their order, and missing ones come last."""
+    if replay.order_by is None:
+        return table
+    if replay.order_by not in table.columns:
+        raise DataError(no_such_column(replay.order_by, table.columns, "to order the replay by"))
+    if table[replay.order_by].dtype.kind not in "iufM":
+        raise DataError(f"A replay is ordered by dates or numbers, but {replay.order_by!r} holds text.")
+    return table.sort_values(replay.order_by, kind="stable", ignore_index=True)
+
+
+def _opening_rows(problem: Problem) -> int:
+    """A replay learns these in one go, so that its first moment has something to show."""
+    y = problem.y.iloc[problem.train].to_numpy()
+    second_value = problem.train[np.argmax(y != y[0])]
+    return int(min(len(problem.table), max(np.clip(len(problem.table) // 10, 50, 1000), second_value + 1)))
+
+
+def _target(problem: Problem) -> Target:
+    target = Target(problem.target)
+    if problem.task == "regression":
+        return target
+    y = labels(problem.y[is_labelled(problem.y)].drop_duplicates())
+    return target.with_classes(class_labels(y, len(y)))
+
+
+def _check_model(run: Run, problem: Problem, limit: int) -> None:
+    estimator: Any = new_estimator(run)
+    if run.model != "tsetlin":
+        return
+    refuse_unknown_classes(estimator.get_params().get("class_weight"), Target(run.target, run.classes))
+    if (needed := estimator.memory_needed(*problem.training())) > limit:
+        raise SettingError(
+            f"This model would need about {in_words(needed)} of memory, and the limit is {in_words(limit)} "
+            "(CLAUSELENS_MAX_MODEL_BYTES). Use fewer clauses, bins or columns."
+        )
+
+
+def _storable(column: pd.Series) -> pd.Series:
+    """With one of the types that the reader gives."""
+    if column.dtype != object and not isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    column = column.astype(object)
+    match kind_of(column):
+        case "number":
+            return pd.to_numeric(column)
+        case "boolean":
+            return column.astype("boolean")
+        case "date":
+            return pd.to_datetime(column)
+        case _:
+            return column.map(level_text, na_action="ignore").astype("str")

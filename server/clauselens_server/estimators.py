@@ -1,0 +1,34 @@
+"""The estimator that a run's request asks for."""
+
+from collections.abc import Mapping
+
+import clauselens
+from clauselens.errors import SettingError
+from clauselens.estimator import Estimator
+from clauselens_server.records import Run
+
+
+def new_estimator(run: Run) -> Estimator:
+    """Unfitted, with its settings checked."""
+    estimator = _with_defaults(run)
+    known = estimator.get_params()
+    for name in run.settings:
+        if name not in known:
+            raise SettingError(f"Unknown setting {name!r}. Expected one of: {', '.join(known)}.")
+    estimator.set_params(**run.settings)
+    if isinstance(weights := run.settings.get("class_weight"), Mapping):
+        labels = {str(label): label for label in run.classes}  # the keys of JSON are always text
+        estimator.set_params(class_weight={labels.get(key, key): weight for key, weight in weights.items()})
+    estimator.check_settings()
+    return estimator
+
+
+def _with_defaults(run: Run) -> Estimator:
+    if run.model == "tsetlin":
+        return clauselens.TsetlinRegressor() if run.task == "regression" else clauselens.TsetlinClassifier()
+    if run.task == "regression":
+        raise SettingError(
+            f"A checklist predicts classes, but the target {run.target!r} is a continuous number. "
+            "Choose a Tsetlin model for regression."
+        )
+    return clauselens.ChecklistClassifier()

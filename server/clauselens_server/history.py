@@ -1,0 +1,160 @@
+"""A run's past and present: its moments, each with the model and the rows as they were."""
+
+import logging
+import threading
+from collections import deque
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+from weakref import WeakValueDictionary
+
+import pandas as pd
+
+from clauselens.export.model_file import snapshot_from_bytes
+from clauselens.schema import Schema
+from clauselens.snapshot import Snapshot
+from clauselens_server.errors import Conflict, NotFound
+from clauselens_server.ledger import Ledger
+from clauselens_server.records import Metrics, Moment, Run
+from clauselens_server.rows import Role, RunRows, StreamRecord
+from clauselens_server.settings import Settings
+from clauselens_server.store.checkpoints import Checkpoints
+from clauselens_server.store.feed_log import FeedLog, Scores
+from clauselens_server.store.home import Home
+from clauselens_server.store.moments import Moments
+from clauselens_server.store.run_table import RunTable
+from clauselens_server.views.summary import summarize
+
+log = logging.getLogger(__name__)
+
+ROLLING_ROWS = 1000
+SNAPSHOTS_KEPT = 8
+
+
+@dataclass(frozen=True)
+class Scene:
+    """All that the views need. `run` is always the present; the rest is as it was at `moment`."""
+
+    run: Run
+    moment: Moment
+    rows: RunRows
+    snapshot: Snapshot
+
+
+class History:
+    def __init__(self, settings: Settings, home: Home, ledger: Ledger) -> None:
+        self._settings, self._home, self._ledger = settings, home, ledger
+        self._cached_table = lru_cache(min(settings.workers, 8) + 2)(self._load_table)
+        self._loading = threading.Lock()
+        # One object for each moment, as long as anyone uses it: the views cache by identity.
+        self._snapshots: WeakValueDictionary[tuple[str, int], Snapshot] = WeakValueDictionary()
+        self._recent: deque[Snapshot] = deque(maxlen=SNAPSHOTS_KEPT)
+
+    def scene(self, run_id: str, at: int | None = None, row: int | None = None) -> Scene:
+        """The newest moment, or the newest that is no later than `at`. The rows include number `row`."""
+        run = self._ledger.get(run_id)
+        moment, snapshot = self._moment(run, at)
+        fed = None if row is None else row - run.table_rows
+        also = fed if fed is not None and 0 <= fed < run.fed_rows else None
+        return Scene(run, moment, self._table(run_id).rows(moment.learnt_rows, also), snapshot)
+
+    def rows(self, run_id: str) -> RunRows:
+        learnt = self._ledger.get(run_id).learnt_rows
+        return self._table(run_id).rows(learnt)
+
+    def schema(self, run_id: str) -> Schema:
+        return self._table(run_id).schema
+
+    def training_table(self, run_id: str) -> pd.DataFrame:
+        rows = self._table(run_id).first
+        return rows.table[[*rows.features, rows.target]].iloc[rows.positions(Role.TRAINED)]
+
+    def moments(self, run_id: str) -> list[Moment]:
+        return Moments(self._home.database, self._ledger.get(run_id).id).all()
+
+    def stream_record(self, run_id: str) -> StreamRecord:
+        run = self._ledger.get(run_id)
+        return FeedLog(self._home.database, run_id).record(run.learnt_rows, run.table_rows)
+
+    def model_file(self, run_id: str, at: int | None = None) -> bytes:
+        """A run at rest gives a model that can learn on. Any other moment's only predicts and explains."""
+        run = self._ledger.get(run_id)
+        if at is None:
+            checkpoint, _ = Checkpoints(self._home.folder("runs", run_id)).newest_sound()
+            if checkpoint and checkpoint.seq == run.moment:
+                return checkpoint.model
+        with self._home.database.transaction():
+            return Moments(self._home.database, run_id).snapshot(self._find(run, at).seq)
+
+    def add(self, run_id: str, data: bytes, learnt: int, scores: Scores | None, *, follows: int) -> int:
+        """Keep a snapshot as the newest moment, after the one numbered `follows`. Returns its seq."""
+        database, snapshot = self._home.database, snapshot_from_bytes(data)
+        if scores:
+            with database.transaction():
+                FeedLog(database, self._ledger.get(run_id).id).add_scores(scores)
+        metrics, importance = self._summarize(self._ledger.get(run_id), learnt, snapshot)
+        progress = snapshot.progress
+        facts = {"rows_seen": progress.rows_seen, "fraction": progress.fraction, "metrics": metrics}
+        with self._ledger.lock:
+            run = self._ledger.get(run_id)
+            run = run.changed(moment=run.seq + 1, learnt_rows=learnt, **facts)
+            moment = Moment.model_validate(
+                facts
+                | {"seq": run.seq, "time": datetime.now(UTC), "learnt_rows": learnt, "importance": importance}
+            )
+            with self._ledger.saving(run):
+                Moments(database, run_id).add(moment, data, follows=follows, limit=self._settings.max_moments)
+                self._remember(run_id, run.seq, snapshot)
+        return run.seq
+
+    def forget(self) -> None:
+        """Let go of the tables in memory, after a deletion."""
+        self._cached_table.cache_clear()
+
+    def _summarize(self, run: Run, learnt: int, snapshot: Snapshot) -> tuple[Metrics, dict[str, float]]:
+        rows = self._table(run.id).rows(learnt)
+        try:
+            summary = summarize(rows, snapshot)
+            metrics, importance = dict(summary.metrics), dict(summary.importance)
+        except Exception:  # a figure that cannot be worked out must not cost days of training
+            log.exception("No metrics for this moment of run %s", run.id)
+            metrics, importance = {}, {}
+        loss = FeedLog(self._home.database, run.id).recent_loss(learnt, ROLLING_ROWS)
+        if loss is not None:
+            is_regression = run.task == "regression"
+            metrics |= {"rolling_rmse": loss**0.5} if is_regression else {"rolling_accuracy": 1 - loss}
+        return metrics, importance
+
+    def _moment(self, run: Run, at: int | None) -> tuple[Moment, Snapshot]:
+        with self._home.database.transaction():  # so that thinning cannot come between the two reads
+            moment = self._find(run, at)
+            if snapshot := self._snapshots.get((run.id, moment.seq)):
+                return moment, snapshot
+            data = Moments(self._home.database, run.id).snapshot(moment.seq)
+        return moment, self._remember(run.id, moment.seq, snapshot_from_bytes(data))
+
+    def _find(self, run: Run, at: int | None) -> Moment:
+        if run.moment is None:
+            why = f": {run.error}" if run.error else " yet."
+            raise Conflict(f"The run is {run.state} and has no model{why}")
+        moments = Moments(self._home.database, run.id)
+        if at is None:
+            moment = moments.at(run.moment) or moments.at(self._ledger.get(run.id).seq)
+        else:
+            moment = moments.at(at) if 0 <= at <= run.seq else None
+        if moment is None:
+            raise NotFound(f"The run has no moment {at}. Its history lists those that are kept.")
+        return moment
+
+    def _remember(self, run_id: str, seq: int, snapshot: Snapshot) -> Snapshot:
+        self._snapshots[run_id, seq] = snapshot
+        self._recent.append(snapshot)
+        return snapshot
+
+    def _table(self, run_id: str) -> RunTable:
+        with self._loading:  # fifty viewers who arrive together read the table once
+            return self._cached_table(run_id)
+
+    def _load_table(self, run_id: str) -> RunTable:
+        folder, log = self._home.folder("runs", run_id), FeedLog(self._home.database, run_id)
+        return RunTable(self._ledger.get(run_id), folder, log, self._settings.max_shown_fed_rows)

@@ -1,0 +1,82 @@
+"""Reading new rows as a run's first table was read. What is let into the feed log must be learnable."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from clauselens.errors import DataError
+from clauselens.schema import Schema
+from clauselens.tables import labels, read_by_schema, read_records
+from clauselens.tables.levels import key
+from clauselens.tables.notes import quoted
+from clauselens.target import Label, Target, class_labels
+from clauselens_server.records import Run
+
+Records = Sequence[Mapping[str, object]]
+
+
+def rows_to_score(rows: Records, run: Run, schema: Schema) -> pd.DataFrame:
+    return read_records(rows, {name: schema[name] for name in run.features}, options=run.reading)
+
+
+def rows_to_learn(rows: Records | pd.DataFrame | Path, run: Run, schema: Schema) -> pd.DataFrame:
+    """With the first table's columns. The target and those left out may be absent."""
+    optional = {run.target, *run.drop}
+    if isinstance(rows, Path):
+        # A file shows its own decimal mark.
+        table = read_by_schema(rows, schema, optional, run.reading.model_copy(update={"decimal": None}))
+        _refuse_unknown_columns([dict.fromkeys(table.columns)], schema, where="The file")
+        absent = {name: schema[name] for name in schema if name not in table.columns}
+        table = table.join(read_records([{}], absent, absent).reindex(table.index))[list(schema)]
+    else:
+        records = _as_records(rows) if isinstance(rows, pd.DataFrame) else rows
+        _refuse_unknown_columns(records, schema)
+        table = read_records(records, schema, optional, run.reading)
+    if table.empty:
+        raise DataError("Expected at least one row to feed, found none.")
+    _check_target(table[run.target], run)
+    # Batches of whole and of broken numbers are read back as one column, so each must fit a float.
+    huge = [name for name, column in table.items() if column.dtype.kind == "i" and column.abs().max() > 2**53]
+    return table.astype(dict.fromkeys(huge, np.float64))
+
+
+def classes_with(batch: pd.DataFrame, run: Run) -> tuple[Label, ...]:
+    """The run's classes once it has these rows. Raises if they would be too many."""
+    y = batch[run.target].dropna().drop_duplicates()
+    if run.task == "regression" or y.empty:
+        return run.classes
+    return Target(run.target, run.classes).with_classes(class_labels(labels(y), len(y))).classes
+
+
+def _as_records(table: pd.DataFrame) -> Records:
+    dates = table.select_dtypes("datetime").columns
+    plain = table.astype(dict.fromkeys(dates, "str")).astype(object).where(table.notna(), None)
+    return [{str(name): value for name, value in row.items()} for row in plain.to_dict("records")]
+
+
+def _refuse_unknown_columns(rows: Records, schema: Schema, where: str | None = None) -> None:
+    """A misspelt target would otherwise make every row one without a label."""
+    known = {key(name) for name in schema}
+    for number, row in enumerate(rows):
+        for name in row.keys() - schema.keys():
+            if key(name) not in known:
+                raise DataError(
+                    f"{where or f'Row {number:,}'} has a column {quoted(name)} that the run lacks."
+                )
+
+
+def _check_target(y: pd.Series, run: Run) -> None:
+    if y.dtype.kind != "f":
+        return
+    values = y.to_numpy(np.float64, na_value=np.nan)
+    bad = np.abs(values) > 1e150  # its square, the loss, must be finite too
+    if run.task == "classification":
+        bad |= values > np.floor(values)
+    if bad.any():
+        expected = "a finite number" if run.task == "regression" else "a class"
+        row = bad.argmax()
+        raise DataError(
+            f"Row {row:,}, column {quoted(run.target)}: expected {expected}, found {values[row]}."
+        )

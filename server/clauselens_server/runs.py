@@ -1,0 +1,194 @@
+"""Starting, steering, feeding and deleting runs."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from clauselens.estimator import Estimator
+from clauselens.export.model_file import from_bytes, snapshot_to_bytes
+from clauselens_server import drafts, incoming
+from clauselens_server.datasets import Datasets
+from clauselens_server.errors import Busy, Conflict
+from clauselens_server.history import History
+from clauselens_server.ledger import Ledger
+from clauselens_server.records import Pace, Receipt, Run, RunRequest, State
+from clauselens_server.settings import Settings
+from clauselens_server.store.checkpoints import Checkpoint, Checkpoints
+from clauselens_server.store.feed_log import FeedLog
+from clauselens_server.store.home import Home
+from clauselens_server.store.run_table import write_first_rows
+from clauselens_server.training.supervisor import HALT_SECONDS, Supervisor
+
+
+class Runs:
+    def __init__(
+        self,
+        settings: Settings,
+        home: Home,
+        ledger: Ledger,
+        history: History,
+        datasets: Datasets,
+        supervisor: Supervisor,
+    ) -> None:
+        self._settings, self._home, self._ledger = settings, home, ledger
+        self._history, self._datasets, self._supervisor = history, datasets, supervisor
+
+    def all(self) -> list[Run]:
+        """Newest first."""
+        return self._ledger.all()[::-1]
+
+    def get(self, run_id: str) -> Run:
+        return self._ledger.get(run_id)
+
+    def create(self, request: RunRequest) -> Run:
+        self._require_room_in_queue()
+        dataset, table = self._datasets.with_table(request.dataset_id)
+        draft = drafts.requested(request, dataset, table, self._settings.max_model_bytes)
+        with self._home.new_folder("runs", draft.run.id) as folder:
+            write_first_rows(folder, draft.table, draft.roles)
+            with self._ledger.lock:
+                self._require_room_in_queue()
+                self._datasets.get(dataset.id)  # it may have been deleted meanwhile
+                with self._ledger.saving(draft.run):
+                    self._log(draft.run.id).append(0, draft.to_replay)
+                self._supervisor.enqueue(draft.run.id)
+        return draft.run
+
+    def adopt(
+        self, estimator: Estimator, X: Any, y: Any, name: str = "model", *, trained: bool = False
+    ) -> Run:
+        """A finished run for a model from Python. Its rows count as held out, unless `trained`."""
+        draft = drafts.adopted(estimator, X, y, name, trained=trained)
+        with self._home.new_folder("runs", draft.run.id) as folder:
+            write_first_rows(folder, draft.table, draft.roles)
+            with self._ledger.saving(draft.run):
+                pass
+        return self._set_model(draft.run, estimator)
+
+    def pause(self, run_id: str) -> Run:
+        """A stream that has caught up can be paused too: rows are then kept, and learnt on `resume`."""
+        with self._ledger.lock:
+            run = self.get(run_id)
+            if not (run.state.wants_worker or run.state is State.PAUSED or _is_idle_stream(run)):
+                raise Conflict(f"The run is {run.state}, so it cannot be paused.")
+            self._ledger.settle(run_id, State.PAUSED)
+            session = self._supervisor.halt(run_id)
+        if session:
+            session.ended.wait(HALT_SECONDS)
+        return self.get(run_id)
+
+    def resume(self, run_id: str) -> Run:
+        """Go on from the last checkpoint. That also tries a failed run again."""
+        with self._ledger.lock:
+            run = self.get(run_id)
+            if run.state in (State.FINISHED, State.STOPPED):
+                raise Conflict(f"The run is {run.state}, so it cannot be resumed. Start a new one.")
+            if not run.state.wants_worker:
+                run = self._ledger.change(run_id, state=State.QUEUED, error=None)
+                self._supervisor.enqueue(run_id)
+            return run
+
+    def stop(self, run_id: str) -> Run:
+        """Keep the model as it is. Stopping a run that has already ended changes nothing."""
+        with self._ledger.lock:
+            run = self.get(run_id)
+            if run.state.wants_worker or run.state is State.PAUSED:
+                self._ledger.settle(run_id, State.STOPPED, cut_short=run.fraction < 1)
+            session = self._supervisor.halt(run_id)
+        if session:
+            session.ended.wait(HALT_SECONDS)
+        return self.get(run_id)
+
+    def set_pace(self, run_id: str, pace: Pace) -> Run:
+        with self._ledger.lock:
+            run = self._ledger.change(run_id, **pace.model_dump())
+            self._supervisor.tell(run_id, pace)
+            return run
+
+    def pick(self, run_id: str, size: int) -> Run:
+        """Make another point of a checklist's curve of accuracy against size the run's model."""
+        run = self.get(run_id)
+        if run.model != "checklist" or run.state not in (State.FINISHED, State.STOPPED):
+            raise Conflict("Only a checklist run that has finished or been stopped has sizes to pick from.")
+        estimator: Any = from_bytes(self._history.model_file(run_id))
+        estimator.pick(size)
+        return self._set_model(run, estimator)
+
+    def feed(
+        self, run_id: str, rows: incoming.Records | pd.DataFrame | Path, key: str | None = None
+    ) -> Receipt:
+        """Returns once the rows are safe on disk. A batch that comes again with its key is kept once."""
+        _require_learner(run := self.get(run_id))
+        batch = incoming.rows_to_learn(rows, run, self._history.schema(run_id))
+        log = self._log(run_id)
+        with self._ledger.lock:
+            run = self.get(run_id)
+            if key is not None and (start := log.start_of(key)) is not None:
+                if not log.holds(start, batch):
+                    raise Conflict(f"The Idempotency-Key {key!r} was already used for other rows.")
+                return Receipt(first_row=run.table_rows + start, rows=len(batch), repeated=True)
+            _require_learner(run)
+            self._require_room_in_backlog(run)
+            wakes = run.state in (State.FINISHED, State.STOPPED)
+            fed = run.changed(
+                state=State.QUEUED if wakes else run.state,
+                fed_rows=run.fed_rows + len(batch),
+                classes=incoming.classes_with(batch, run),
+            )
+            with self._ledger.saving(fed):
+                log.append(run.fed_rows, batch, key)
+            if wakes:
+                self._supervisor.enqueue(run_id)
+        return Receipt(first_row=run.table_rows + run.fed_rows, rows=len(batch))
+
+    def delete(self, run_id: str) -> None:
+        with self._ledger.lock:
+            self._ledger.settle(run_id, State.STOPPED)
+            session = self._supervisor.halt(run_id)
+        if session and not session.ended.wait(2):
+            session.abandon()
+            session.ended.wait(HALT_SECONDS)
+        with self._ledger.lock:
+            self._supervisor.halt(run_id)  # rows may have woken it meanwhile
+            self._ledger.delete(run_id)
+        self._history.forget()
+
+    def delete_those_of(self, dataset_id: str) -> None:
+        for run in self.all():
+            if run.dataset_id == dataset_id:
+                self.delete(run.id)
+
+    def _set_model(self, run: Run, estimator: Estimator) -> Run:
+        seq = self._history.add(run.id, snapshot_to_bytes(estimator.snapshot()), 0, None, follows=run.seq)
+        Checkpoints(self._home.folder("runs", run.id)).add(Checkpoint(seq, 0, estimator.to_bytes()))
+        return self.get(run.id)
+
+    def _log(self, run_id: str) -> FeedLog:
+        return FeedLog(self._home.database, run_id)
+
+    def _require_room_in_queue(self) -> None:
+        limit = self._settings.max_queued_runs
+        if self._supervisor.waiting >= limit:
+            raise Busy(f"The queue is at its limit of {limit} runs (CLAUSELENS_MAX_QUEUED_RUNS).")
+
+    def _require_room_in_backlog(self, run: Run) -> None:
+        limit, backlog = self._settings.max_backlog_rows, run.fed_rows - run.learnt_rows
+        if backlog >= limit:
+            raise Busy(
+                f"The run has {backlog:,} rows still to learn, and the limit is {limit:,} "
+                "(CLAUSELENS_MAX_BACKLOG_ROWS). Send these rows again shortly."
+            )
+
+
+def _is_idle_stream(run: Run) -> bool:
+    return run.state is State.FINISHED and run.fed_rows > 0
+
+
+def _require_learner(run: Run) -> None:
+    if run.model == "checklist":
+        raise Conflict("A checklist is found once and cannot learn from further rows. Feed a Tsetlin run.")
+    if run.state is State.FAILED:
+        raise Conflict(f"The run has failed, so it takes no rows until it is resumed. {run.error}")
+    if run.state is State.STOPPED and run.moment is None:
+        raise Conflict("The run was stopped before it had a model, so it takes no rows.")

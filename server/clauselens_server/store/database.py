@@ -1,0 +1,114 @@
+"""The SQLite file of a home folder. Its `user_version` is the version of the whole folder."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from clauselens_server.errors import StorageError
+from clauselens_server.store.files import cannot_write
+
+VERSION = 1
+
+SCHEMA = f"""
+BEGIN;
+CREATE TABLE datasets (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+CREATE TABLE runs (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+CREATE TABLE moments (
+    run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    seq INTEGER NOT NULL,
+    rows_seen INTEGER NOT NULL,
+    record TEXT NOT NULL,
+    snapshot BLOB NOT NULL,
+    PRIMARY KEY (run_id, seq)
+);
+CREATE TABLE batches (
+    run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL,
+    key TEXT,
+    arrow BLOB NOT NULL,
+    PRIMARY KEY (run_id, stop),
+    UNIQUE (run_id, key)
+);
+CREATE TABLE scores (
+    run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL,
+    labelled INTEGER NOT NULL,
+    loss REAL NOT NULL,
+    guesses TEXT NOT NULL,
+    PRIMARY KEY (run_id, stop)
+);
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+
+PRAGMAS = """
+PRAGMA auto_vacuum = INCREMENTAL;
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = FULL;
+PRAGMA foreign_keys = ON;
+PRAGMA secure_delete = ON;
+"""
+
+
+class Database:
+    """One connection, shared by all threads in turn."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lock = threading.RLock()
+        with self._faults():
+            self._connection = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
+        try:
+            self._check_version()
+        except StorageError:
+            self._connection.close()
+            raise
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        """Run one statement and return its rows. Outside `transaction` it is committed at once."""
+        with self._lock, self._faults():
+            return self._connection.execute(sql, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._lock, self._faults(), self._connection:
+            self._connection.execute("BEGIN")
+            yield
+
+    def shrink(self) -> None:
+        """Hand the space of deleted rows back, and leave no copy of them in the write-ahead log."""
+        with self._lock, suppress(sqlite3.OperationalError):
+            self._connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);")
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def _check_version(self) -> None:
+        [(version,)] = self.query("PRAGMA user_version")
+        if version > VERSION:
+            raise StorageError(
+                f"The home folder {self._path.parent} has format version {version}, and this ClauseLens "
+                f"reads up to version {VERSION}. Upgrade ClauseLens, or choose another folder with --home."
+            )
+        with self._faults():
+            self._connection.executescript(PRAGMAS + (SCHEMA if version == 0 else ""))
+
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise cannot_write(str(error)) from error
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except sqlite3.DatabaseError as error:
+            raise StorageError(
+                f"{self._path} is damaged ({error}). Restore the home folder from a backup, "
+                "or choose another folder with --home."
+            ) from error

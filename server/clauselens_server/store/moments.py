@@ -1,0 +1,49 @@
+"""A run's kept moments, each with its snapshot, thinned as they grow."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from clauselens_server.records import Moment
+from clauselens_server.store.database import Database
+
+
+class Moments:
+    def __init__(self, database: Database, run_id: str) -> None:
+        self._query = database.query
+        self._run_id = run_id
+
+    def add(self, moment: Moment, snapshot: bytes, *, follows: int, limit: int) -> None:
+        """Keep a moment. Those later than `follows` are from before a crash, and are now being redone."""
+        self._query("DELETE FROM moments WHERE run_id = ? AND seq > ?", self._run_id, follows)
+        values = (self._run_id, moment.seq, moment.rows_seen, moment.model_dump_json(), snapshot)
+        self._query("INSERT INTO moments VALUES (?, ?, ?, ?, ?)", *values)
+        kept = self._query("SELECT seq, rows_seen FROM moments WHERE run_id = ? ORDER BY seq", self._run_id)
+        while len(kept) > limit:
+            seq, _ = kept.pop(least_missed([rows_seen for _, rows_seen in kept]))
+            self._query("DELETE FROM moments WHERE run_id = ? AND seq = ?", self._run_id, seq)
+
+    def all(self) -> list[Moment]:
+        found = self._query("SELECT record FROM moments WHERE run_id = ? ORDER BY seq", self._run_id)
+        return [Moment.model_validate_json(record) for (record,) in found]
+
+    def at(self, seq: int) -> Moment | None:
+        """The newest moment that is no later than `seq`."""
+        sql = "SELECT record FROM moments WHERE run_id = ? AND seq <= ? ORDER BY seq DESC LIMIT 1"
+        found = self._query(sql, self._run_id, seq)
+        return Moment.model_validate_json(found[0][0]) if found else None
+
+    def snapshot(self, seq: int) -> bytes:
+        [(data,)] = self._query(
+            "SELECT snapshot FROM moments WHERE run_id = ? AND seq = ?", self._run_id, seq
+        )
+        return bytes(data)
+
+
+def least_missed(rows_seen: Sequence[int]) -> int:
+    """The moment whose loss opens the smallest gap, so that the older ones end up evenly spread.
+
+    The first moment and the newest quarter always stay.
+    """
+    seen = np.asarray(rows_seen[: len(rows_seen) - len(rows_seen) // 4 + 1])
+    return int(np.argmin(seen[2:] - seen[:-2])) + 1

@@ -1,0 +1,160 @@
+"""Searches of a run's settings and fits with several seeds. One runs at a time, in a process of its own."""
+
+import pickle
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Literal, cast
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from sklearn.model_selection import GroupKFold, TimeSeriesSplit
+
+from clauselens.errors import ClauseLensError
+from clauselens.tuning import Folds, Ranking
+from clauselens_server.errors import Conflict
+from clauselens_server.estimators import new_estimator
+from clauselens_server.history import History
+from clauselens_server.ledger import Ledger
+from clauselens_server.records import Request, Run
+from clauselens_server.rows import Role
+from clauselens_server.settings import Settings
+from clauselens_server.store.files import replacing
+from clauselens_server.store.home import Home
+
+Kind = Literal["search", "seeds"]
+FOLDS = 3
+
+
+class StudyRequest(Request):
+    kind: Kind
+    count: int = Field(ge=2, le=500, description="Trials, or seeds.")
+
+
+class Study(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    kind: Kind
+    state: Literal["running", "finished", "failed"] = "running"
+    done: int = 0
+    total: int = 0
+    error: str | None = None
+    ranking: Ranking | None = None
+    importance: dict[str, list[float]] | None = Field(None, description="Each feature's, by seed.")
+
+
+class Studies:
+    """A study uses the run's training rows only. Its last result is kept in the run's folder."""
+
+    def __init__(self, settings: Settings, home: Home, ledger: Ledger, history: History) -> None:
+        self._settings, self._home, self._ledger, self._history = settings, home, ledger, history
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._running: tuple[str, Study] | None = None
+
+    def get(self, run_id: str, kind: Kind) -> Study | None:
+        running = self._running
+        if running and running[0] == run_id and running[1].kind == kind:
+            return running[1]
+        try:
+            return Study.model_validate_json(self._path(run_id, kind).read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None
+
+    def start(self, run_id: str, request: StudyRequest) -> Study:
+        run, study = self._ledger.get(run_id), Study(kind=request.kind)
+        task = self._task(run, request)
+        with self._lock:
+            if self._running:
+                raise Conflict("Another search or seed study is running. Wait for it, or cancel it.")
+            command = [sys.executable, "-P", "-m", "clauselens_server.training.study"]
+            pipe = subprocess.PIPE
+            self._process = process = subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, start_new_session=True
+            )
+            self._running = run_id, study
+        threading.Thread(target=self._follow, args=(run_id, study, process, task), daemon=True).start()
+        self._ledger.change(run_id)
+        return study
+
+    def cancel(self, run_id: str) -> None:
+        """The result of the study before it comes back."""
+        with self._lock:
+            if self._running and self._running[0] == run_id:
+                self._end()
+        self._ledger.change(run_id)
+
+    def close(self) -> None:
+        with self._lock:
+            self._end()
+
+    def _end(self) -> None:
+        if self._process:
+            self._process.terminate()
+        self._process = self._running = None
+
+    def _task(self, run: Run, request: StudyRequest) -> bytes:
+        table = self._history.training_table(run.id)
+        if table.empty:
+            raise Conflict("This run has no training rows of its own to fit other models to.")
+        options: dict[str, object] = {"scheduler": self._settings.scheduler}
+        if request.kind == "search":
+            options |= {"trials": request.count, "folds": self._folds(run)}
+        else:
+            options |= {"seeds": request.count}
+        X, y = table[list(run.features)], table[run.target]
+        return pickle.dumps((request.kind, new_estimator(run), X, y, options), pickle.HIGHEST_PROTOCOL)
+
+    def _folds(self, run: Run) -> int | Folds:
+        """Folds of the same kind as the run's split, so that groups and the future do not leak."""
+        if run.split.column is None:
+            return FOLDS
+        rows = self._history.first_rows(run.id)
+        column = rows.table[run.split.column].iloc[rows.positions(Role.TRAINED)]
+        keys, distinct = pd.factorize(column, sort=run.split.kind == "time")
+        if len(distinct) <= FOLDS:
+            raise Conflict(
+                f"Expected over {FOLDS} different values of {run.split.column!r} in the training rows."
+            )
+        if run.split.kind == "group":
+            return list(GroupKFold(FOLDS).split(keys, groups=keys))
+        order = np.argsort(keys, kind="stable")
+        return [(order[past], order[future]) for past, future in TimeSeriesSplit(FOLDS).split(order)]
+
+    def _follow(self, run_id: str, study: Study, process: "subprocess.Popen[bytes]", task: bytes) -> None:
+        """Leaving the block closes the child's input, which ends it, as the server's own end would."""
+        with suppress(OSError, ClauseLensError), process:
+            try:
+                with suppress(OSError):
+                    cast(IO[bytes], process.stdin).write(task)
+                    cast(IO[bytes], process.stdin).flush()
+                for line in cast(IO[bytes], process.stdout):
+                    study = Study.model_validate_json(line)
+                    if study.state != "running" or not self._note(run_id, process, study):
+                        break
+                if study.state == "running":
+                    study = Study(kind=study.kind, state="failed", error="Its process ended unexpectedly.")
+                self._note(run_id, process, study)
+            finally:
+                with self._lock:
+                    if self._process is process:
+                        self._process = self._running = None
+
+    def _note(self, run_id: str, process: object, study: Study) -> bool:
+        """Whether the study is still wanted. Raises if the run has been deleted."""
+        with self._lock:
+            if self._process is not process:
+                return False
+            self._running = run_id, study
+            if study.state != "running":
+                with replacing(self._path(run_id, study.kind)) as partial:
+                    partial.write_text(study.model_dump_json(), encoding="utf-8")
+                self._process = self._running = None
+            self._ledger.change(run_id)  # wakes whoever watches the run
+        return True
+
+    def _path(self, run_id: str, kind: Kind) -> Path:
+        return self._home.folder("runs", self._ledger.get(run_id).id) / f"{kind}.json"

@@ -1,0 +1,1 @@
+"""The worker that trains, the places where it runs, and the supervisor that keeps it going."""

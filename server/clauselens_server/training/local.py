@@ -1,0 +1,126 @@
+"""Workers as child processes. They are kept between jobs, so only the first job waits for imports."""
+
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, cast
+
+from clauselens_server.training import child
+from clauselens_server.training.protocol import Command, Done, Job, Message, WorkerLost
+
+
+class Process:
+    """One child process, and the `Link` to it."""
+
+    def __init__(self, on_release: Callable[["Process"], None], *, warm_up: bool = False) -> None:
+        self._on_release = on_release
+        self._process = subprocess.Popen(
+            # -P keeps a file in the working folder from being imported in place of a library.
+            [sys.executable, "-P", "-m", child.__name__, *([child.WARM_UP] if warm_up else [])],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,  # Ctrl-C goes to the server alone, which then asks for a checkpoint
+        )
+        self._input = cast(IO[bytes], self._process.stdin)
+        self._output = cast(IO[bytes], self._process.stdout)
+        self._writing = threading.Lock()
+        self._busy = False
+        self.greeted = threading.Event()
+        if warm_up:
+            threading.Thread(target=self._await_greeting, daemon=True).start()
+        else:
+            self.greeted.set()
+
+    @property
+    def is_free(self) -> bool:
+        return not self._busy and self._process.poll() is None
+
+    def send(self, command: Job | Command) -> None:
+        with self._writing, suppress(OSError, ValueError):
+            self._busy |= isinstance(command, Job)
+            # Wrapped as bytes, the child's reader can take it in without importing anything.
+            pickle.dump(pickle.dumps(command, pickle.HIGHEST_PROTOCOL), self._input)
+            self._input.flush()
+
+    def receive(self) -> Message:
+        self.greeted.wait()
+        message: Message = self._read()
+        self._busy = not isinstance(message, Done)
+        return message
+
+    def cut(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def release(self) -> None:
+        self._on_release(self)
+
+    def close(self) -> None:
+        self.cut()
+        for pipe in (self._input, self._output):
+            with suppress(OSError):
+                pipe.close()
+
+    def _await_greeting(self) -> None:
+        with suppress(WorkerLost):
+            self._read()
+        self.greeted.set()
+
+    def _read(self) -> Message:
+        try:
+            return cast(Message, pickle.load(self._output))
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(timeout=1)
+            self.cut()
+            raise WorkerLost(_how_it_ended(self._process.returncode)) from None
+
+
+class LocalPool:
+    def __init__(self, capacity: int) -> None:
+        self.capacity = capacity
+        self._idle: list[Process] = []
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def open(self, on_growth: Callable[[], None]) -> None:
+        on_growth()
+
+    def start_warming(self) -> None:
+        self._warming = Process(self._take_back, warm_up=True)
+        self._take_back(self._warming)
+
+    def await_warm(self) -> None:
+        self._warming.greeted.wait()
+
+    def link(self) -> Process:
+        with self._lock:
+            while self._idle:
+                if (process := self._idle.pop()).is_free:
+                    return process
+                process.close()
+        return Process(self._take_back)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            while self._idle:
+                self._idle.pop().close()
+
+    def _take_back(self, process: Process) -> None:
+        with self._lock:
+            if process.is_free and not self._closed and len(self._idle) < self.capacity:
+                self._idle.append(process)
+            else:
+                process.close()
+
+
+def _how_it_ended(code: int) -> str:
+    if code >= 0:
+        return f"its process exited with code {code}"
+    hint = ", as the system does when memory runs out" if -code == 9 else ""
+    return f"its process was ended by signal {-code} ({signal.strsignal(-code)}){hint}"

@@ -1,0 +1,57 @@
+"""The main module of a study's process: one task on standard input, and a line of JSON for each step."""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+from contextlib import suppress
+from typing import TextIO
+
+
+def _end_with_the_input() -> None:
+    """The pipe closes however the server ends."""
+    os.read(0, 1)
+    signal.raise_signal(signal.SIGTERM)
+
+
+def _study(outgoing: TextIO) -> None:
+    from clauselens.errors import ClauseLensError
+    from clauselens.tuning import search, stability
+    from clauselens_server.studies import Study
+
+    kind, estimator, X, y, options = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_end_with_the_input, daemon=True).start()
+
+    def say(**fields: object) -> None:
+        with suppress(OSError):
+            print(Study.model_validate({"kind": kind, **fields}).model_dump_json(), file=outgoing, flush=True)
+
+    options["progress"] = lambda done, total: say(done=done, total=total)
+    try:
+        if kind == "search":
+            say(state="finished", ranking=search(estimator, X, y, **options))
+        else:
+            by_feature = stability(estimator, X, y, **options).groupby("feature", sort=False)["importance"]
+            say(state="finished", importance=by_feature.agg(list).to_dict())
+    except ClauseLensError as error:
+        say(state="failed", error=str(error))
+
+
+def _leave(*_: object) -> None:
+    """By an exception, so that joblib ends its own processes or cancels its tasks on the cluster."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sys.exit()
+
+
+def main() -> None:
+    outgoing = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(2, 1)  # a library that prints must not write into the messages
+    signal.signal(signal.SIGTERM, _leave)
+    with suppress(EOFError):
+        _study(outgoing)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,208 @@
+"""`train(job, channel)`: first the table's epochs, then the fed rows, reporting in between."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clauselens.arrays import Array, Floats
+from clauselens.errors import ClauseLensError
+from clauselens.export.model_file import from_bytes, snapshot_to_bytes
+from clauselens.snapshot import Progress
+from clauselens.tables import Task, labels
+from clauselens_server.estimators import new_estimator
+from clauselens_server.records import Pace
+from clauselens_server.store.feed_log import BATCH_ROWS, Scores
+from clauselens_server.training.protocol import (
+    Channel,
+    Done,
+    FedRows,
+    Halt,
+    Job,
+    Kept,
+    Report,
+    Started,
+    WantRows,
+)
+from clauselens_server.training.timing import Pacer, Ration
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.05
+LINGER_SECONDS = 1.0
+"""How long a worker waits for more fed rows before it gives its place up."""
+
+
+def train(job: Job, channel: Channel) -> None:
+    channel.send(Started())
+    try:
+        Training(job, channel).run()
+    except ClauseLensError as error:
+        channel.send(Done(str(error)))
+    except MemoryError:
+        channel.send(Done("The worker ran out of memory. Try fewer clauses, bins, columns or rows."))
+    except Exception as error:
+        log.exception("Run %s failed", job.run.id)
+        channel.send(Done(f"An unexpected error ended the run: {type(error).__name__}: {error}"))
+    else:
+        channel.send(Done())
+
+
+class Training:
+    def __init__(self, job: Job, channel: Channel) -> None:
+        run, saved = job.run, job.checkpoint
+        self._job, self._channel = job, channel
+        self._estimator: Any = from_bytes(saved.model) if saved else new_estimator(run)
+        self._offset = saved.offset if saved else None
+        self._pacer = Pacer(run.pace)
+        self._snapshots = Ration(shortest_gap=0.2, share=0.05)
+        self._checkpoints = Ration(shortest_gap=1.0, share=0.02)
+        self._scored: list[tuple[Array, Floats]] = []
+        self._answer: FedRows | None = None
+        self._unanswered_reports = 0
+        self._halted = self._unreported = self._unsaved = False
+
+    def run(self) -> None:
+        if self._job.table is not None:
+            self._learn_table(self._job.table)
+        elif self._offset is None:
+            self._offset, self._unreported, self._unsaved = 0, True, True
+        if self._offset is not None:
+            self._learn_fed_rows(self._offset)
+        if self._unsaved:
+            self._report(with_checkpoint=True)
+
+    def _learn_table(self, table: pd.DataFrame) -> None:
+        X, y = self._split(table)
+        if self._job.run.replay:
+            self._estimator.partial_fit(X, y)
+        else:
+            with closing(self._estimator.steps(X, y, resume=self._job.checkpoint is not None)) as steps:
+                self._follow(steps)
+        if self._job.run.replay or not self._halted:
+            self._offset = 0
+        self._report(with_checkpoint=True)
+
+    def _follow(self, steps: Iterator[Progress]) -> None:
+        before = None
+        for progress in steps:
+            if before is None:
+                self._pacer.set(self._pacer.pace)
+            else:
+                self._pacer.count(progress.rows_seen - before.rows_seen, progress.fraction - before.fraction)
+            before = progress
+            if progress.fraction < 1:  # the last step is reported together with its checkpoint
+                self._unreported = True
+                self._report_if_due(idle=self._pacer.seconds_ahead > 0)
+            self._keep_pace()
+            if self._halted:
+                return
+
+    def _learn_fed_rows(self, offset: int) -> None:
+        leave_at, mark = 0.0, _next_mark(offset)
+        self._pacer.set(self._pacer.pace)
+        while not self._halted:
+            at_mark = offset >= mark
+            mark = _next_mark(offset) if at_mark else mark
+            # Asking first lets the server send rows before it turns to the report.
+            self._channel.send(WantRows(offset, min(mark - offset, self._slice_rows)))
+            self._report_if_due(force=at_mark, idle=self._pacer.seconds_ahead > 0)
+            self._keep_pace()
+            rows = self._await_rows()
+            if rows is not None:
+                self._score_then_learn(rows)
+                self._offset = offset = offset + len(rows)
+                self._pacer.count(len(rows))
+                leave_at = time.monotonic() + LINGER_SECONDS + max(0.0, self._pacer.seconds_ahead)
+            elif time.monotonic() >= leave_at:
+                return
+            else:
+                self._report_if_due(idle=True)
+                self._listen(POLL_SECONDS)
+
+    @property
+    def _slice_rows(self) -> int:
+        """A paced stream moves a few times a second."""
+        rate = self._pacer.pace.rows_per_second
+        return BATCH_ROWS if rate is None else int(np.clip(rate / 5, 1, BATCH_ROWS))
+
+    def _score_then_learn(self, rows: pd.DataFrame) -> None:
+        run = self._job.run
+        known = rows[run.target].notna().to_numpy()
+        guesses, losses = np.empty(len(rows), object), np.full(len(rows), np.nan)
+        if not known.all():
+            guesses[~known] = self._estimator.predict(rows[list(run.features)][~known]).tolist()
+        if known.any():
+            X, y = self._split(rows[known])
+            guesses[known] = self._estimator.score_then_learn(X, y).tolist()
+            losses[known] = _losses(y, guesses[known], run.task)
+        self._scored.append((guesses, losses))
+        self._unreported = self._unsaved = True
+
+    def _split(self, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+        run = self._job.run
+        y = rows[run.target]
+        return rows[list(run.features)], labels(y) if run.task == "classification" else y
+
+    def _report_if_due(self, *, idle: bool, force: bool = False) -> None:
+        due = not self._unanswered_reports and self._snapshots.is_due(idle=idle)
+        if self._unreported and (force or due):
+            self._report(with_checkpoint=self._checkpoints.is_due(idle=idle))
+
+    def _report(self, *, with_checkpoint: bool) -> None:
+        checkpoint = scores = None
+        if with_checkpoint:
+            with self._checkpoints.spending():
+                checkpoint, self._unsaved = self._estimator.to_bytes(), False
+        if self._scored and self._offset is not None:
+            guesses = [guess for part, _ in self._scored for guess in part.tolist()]
+            lost = np.concatenate([part for _, part in self._scored])
+            scores, self._scored = Scores(self._offset - len(guesses), guesses, lost), []
+        with self._snapshots.spending():
+            snapshot = snapshot_to_bytes(self._estimator.snapshot())
+            self._channel.send(Report(snapshot, checkpoint, self._offset, scores))
+        self._unanswered_reports += 1
+        self._unreported = False
+
+    def _keep_pace(self) -> None:
+        self._listen(0)
+        while not self._halted and (ahead := self._pacer.seconds_ahead) > 0:
+            self._listen(min(ahead, POLL_SECONDS))
+            self._report_if_due(idle=True)
+
+    def _await_rows(self) -> pd.DataFrame | None:
+        while self._answer is None and not self._halted:
+            self._listen(POLL_SECONDS)
+        answer, self._answer = self._answer, None
+        return answer.rows if answer and not self._halted else None
+
+    def _listen(self, timeout: float) -> None:
+        """Wait that long for a command, and take all that have come."""
+        while (command := self._channel.receive(timeout)) is not None:
+            timeout = 0
+            match command:
+                case Halt():
+                    self._halted = True
+                case Pace():
+                    self._pacer.set(command)
+                case FedRows():
+                    self._answer = command
+                case Kept(seconds):
+                    self._unanswered_reports -= 1
+                    # The server works on another core, so its time counts for less.
+                    self._snapshots.charge(min(seconds, 1.0) / 5)
+
+
+def _losses(y: pd.Series, guesses: Array, task: Task) -> Array:
+    if task == "regression":
+        return np.square(y.to_numpy(float) - guesses.astype(float))
+    return np.asarray(y.to_numpy(object) != guesses)
+
+
+def _next_mark(offset: int) -> int:
+    """However fast rows are learnt, the history gets a moment by here, so that a change can be dated."""
+    return offset + max(500, offset // 50)

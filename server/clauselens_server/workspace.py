@@ -1,0 +1,63 @@
+"""Everything that a server does, without HTTP. The routes and the dashboard both call this."""
+
+import logging
+import threading
+from contextlib import ExitStack
+
+from clauselens.warm_up import warm_up
+from clauselens_server.datasets import Datasets
+from clauselens_server.history import History
+from clauselens_server.hub import Hub
+from clauselens_server.ledger import Ledger
+from clauselens_server.records import State
+from clauselens_server.runs import Runs
+from clauselens_server.settings import Settings
+from clauselens_server.store.home import Home
+from clauselens_server.training.cluster import ClusterPool
+from clauselens_server.training.local import LocalPool
+from clauselens_server.training.protocol import Pool
+from clauselens_server.training.supervisor import Supervisor
+
+log = logging.getLogger(__name__)
+
+
+class Workspace:
+    """Its methods block, and may be called from any thread."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.warm = not settings.warm_up
+        self.hub = Hub()
+        with ExitStack() as undo:
+            self.home = home = Home(settings.home)
+            undo.callback(home.close)
+            self.token = settings.token or (home.token() if settings.needs_token else None)
+            ledger = Ledger(home, self.hub)
+            self.history = History(settings, home, ledger)
+            pool: Pool = (
+                ClusterPool(settings.scheduler) if settings.scheduler else LocalPool(settings.workers)
+            )
+            supervisor = Supervisor(pool, home, ledger, self.history)
+            undo.callback(supervisor.close)
+            self.datasets = Datasets(home, on_delete=lambda id: self.runs.delete_those_of(id))
+            self.runs: Runs = Runs(settings, home, ledger, self.history, self.datasets, supervisor)
+            if settings.warm_up:
+                pool.start_warming()
+                threading.Thread(target=self._warm_up, args=(pool,), name="warm-up", daemon=True).start()
+            for run in ledger.all():
+                if run.state.wants_worker:
+                    supervisor.enqueue(ledger.settle(run.id, State.QUEUED).id)
+            pool.open(supervisor.dispatch)
+            self._undo = undo.pop_all()
+
+    def close(self) -> None:
+        self._undo.close()
+
+    def _warm_up(self, pool: Pool) -> None:
+        """A worker compiles first, as numba would hold this process's lock. Then its cache is loaded here."""
+        try:
+            pool.await_warm()
+            warm_up()
+        except Exception:
+            log.exception("The kernels could not be compiled ahead")
+        self.warm = True
