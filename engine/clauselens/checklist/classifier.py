@@ -16,6 +16,8 @@ from clauselens.encoding.columns import Rows
 from clauselens.errors import DataError
 from clauselens.estimator import Classifier, check_choice, check_range, check_seed
 from clauselens.export.archive import Archive
+from clauselens.export.python import to_python
+from clauselens.export.sql import to_sql
 from clauselens.snapshot import Progress, Snapshot
 from clauselens.target import MAX_CLASSES, Target, class_labels, refuse_one_value, target_name
 
@@ -111,14 +113,10 @@ class ChecklistClassifier(Classifier):
 
     def to_sql(self, table: str) -> str:
         """A query on this table with a column `prediction`."""
-        from clauselens.export.sql import to_sql
-
         return to_sql(self.model_, table)
 
     def to_python(self) -> str:
         """A module with `predict(row)` that needs only the standard library."""
-        from clauselens.export.python import to_python
-
         return to_python(self.model_)
 
     def _new_search(self, frame: pd.DataFrame, y: Any, seed: int) -> Search:

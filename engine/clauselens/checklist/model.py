@@ -122,6 +122,16 @@ class Checklist:
         """Of each card of `curve`, on rows with these class numbers."""
         return [float(np.mean(self.picked(card.size).outputs(codes) == classes)) for card in self.curve]
 
+    def reliance(self, codes: Codes) -> Floats:
+        """(features,): the share of rows whose class changes when the feature is shuffled among them."""
+        encoder, before = self.encoder, self.outputs(codes)
+        literals = [j for b in self.card.branches for clause in b.rule.clauses for j in clause.literals]
+        order, shares = np.random.default_rng(0).permutation(len(before)), np.zeros(len(encoder.features))
+        for feature in set(encoder.field_feature[encoder.literal_field[literals]]):
+            shuffled = np.where((encoder.field_feature == feature)[:, None], codes[:, order], codes)
+            shares[feature] = np.mean(self.outputs(shuffled) != before)
+        return shares
+
     def truth(self, literal: int, codes: Codes) -> Bools:
         """(rows,): where a literal is true."""
         return np.asarray(self.encoder.passes[literal][codes[self.encoder.literal_field[literal]]])

@@ -1,0 +1,218 @@
+"""Many fits at once: a cross-validated search of the settings, and how importance varies with the seed."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed, effective_n_jobs
+from sklearn.base import clone, is_regressor
+from sklearn.metrics import get_scorer
+from sklearn.model_selection import GridSearchCV, KFold, ParameterGrid, ParameterSampler, StratifiedKFold
+
+from clauselens.arrays import Floats, Ints
+from clauselens.checklist.classifier import ChecklistClassifier
+from clauselens.checklist.model import Checklist
+from clauselens.clause_set import ClauseSet
+from clauselens.cluster import workers
+from clauselens.encoding.columns import Rows, as_frame
+from clauselens.errors import DataError, SettingError
+from clauselens.estimator import Estimator, check_range
+from clauselens.explain.shapley import mean_absolute_shapley
+from clauselens.target import class_labels, refuse_one_value, target_name, target_values
+
+OnProgress = Callable[[int, int], object]
+"""Called with the number of fits that are done, and of all."""
+
+Settings = dict[str, int | float]
+Folds = list[tuple[Ints, Ints]]
+
+_SCORERS = {"auc": "roc_auc", "accuracy": "accuracy", "rmse": "neg_root_mean_squared_error"}
+_TSETLIN_SPACE: dict[str, list[float]] = {
+    "n_clauses": [128, 256, 512, 1024, 2048, 4096],
+    "threshold": [50, 100, 250, 500, 1000, 2000],
+    "specificity": [2, 3, 5, 8, 12],
+    "max_literals": [2, 4, 8, 16],
+    "n_bins": [8, 16, 32, 64],
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The settings it changed, its score's mean and deviation over the folds, and the seconds of a fit."""
+
+    settings: Settings
+    score: float
+    spread: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Trials, best first. `metric` is "auc", "accuracy" or "rmse"."""
+
+    metric: str
+    trials: tuple[Trial, ...]
+
+    @property
+    def settings(self) -> Settings:
+        return self.trials[0].settings
+
+    @property
+    def score(self) -> float:
+        """The best of many noisy scores, so a little flattering."""
+        return self.trials[0].score
+
+    @property
+    def default_score(self) -> float:
+        """Of the trial that changed nothing."""
+        return next(trial.score for trial in self.trials if not trial.settings)
+
+
+@dataclass(frozen=True)
+class Tuning(Ranking):
+    model: Estimator
+    """With the best settings, fitted to all rows."""
+
+
+def tune(estimator: Estimator, X: Rows, y: Any, **options: Any) -> Tuning:
+    """`search` with these options, then a fit with the best settings."""
+    ranking = search(estimator, X, y, **options)
+    return Tuning(ranking.metric, ranking.trials, clone(estimator).set_params(**ranking.settings).fit(X, y))
+
+
+def search(
+    estimator: Estimator,
+    X: Rows,
+    y: Any,
+    *,
+    trials: int = 20,
+    folds: int | Folds = 3,
+    scheduler: str | None = None,
+    n_jobs: int = -1,
+    progress: OnProgress | None = None,
+) -> Ranking:
+    """Try the estimator as it is, and random values for the settings that it leaves at None.
+
+    `folds` is their number, or the training and test positions of each.
+    """
+    estimator.check_settings()
+    check_range("trials", trials, 1, 10_000, whole=True)
+    X, seed = as_frame(X), estimator.random_state
+    y = pd.Series(
+        (target_values if is_regressor(estimator) else class_labels)(y, len(X)), name=target_name(y)
+    )
+    refuse_one_value(str(y.name), y.to_numpy())
+    splits = folds if isinstance(folds, list) else _folds(estimator, y, folds)
+    candidates, metric = _candidates(estimator, len(X), trials, seed), _metric(estimator, y, splits)
+    grid = [{name: [value] for name, value in settings.items()} for settings in candidates]
+    with _counting(len(grid) * len(splits), progress, scheduler, n_jobs) as counted:
+        scorer = counted(get_scorer(_SCORERS[metric]))
+        searcher = GridSearchCV(estimator, grid, scoring=scorer, cv=splits, refit=False, error_score="raise")
+        results = searcher.fit(X, y).cv_results_
+    columns = (results[name].tolist() for name in ("mean_test_score", "std_test_score", "mean_fit_time"))
+    ranked = sorted(zip(candidates, *columns, strict=True), key=lambda trial: -trial[1])
+    return Ranking(metric, tuple(Trial(settings, abs(score), *rest) for settings, score, *rest in ranked))
+
+
+def stability(
+    estimator: Estimator,
+    X: Rows,
+    y: Any,
+    seeds: int = 5,
+    *,
+    scheduler: str | None = None,
+    n_jobs: int = -1,
+    progress: OnProgress | None = None,
+) -> pd.DataFrame:
+    """`seed`, `feature` and `importance`, from a fit with each of the seeds 0, 1, 2..."""
+    estimator.check_settings()
+    check_range("seeds", seeds, 2, 1000, whole=True)
+    X = as_frame(X)
+    with _counting(seeds, progress, scheduler, n_jobs) as counted:
+        found = Parallel()(delayed(counted(_importance))(estimator, X, y, seed) for seed in range(seeds))
+    index = pd.MultiIndex.from_product([range(seeds), X.columns], names=["seed", "feature"])
+    return pd.DataFrame({"importance": np.concatenate(found)}, index).reset_index()
+
+
+def _importance(estimator: Estimator, X: pd.DataFrame, y: Any, seed: int) -> Floats:
+    model = clone(estimator).set_params(random_state=seed).fit(X, y).model_
+    codes = model.encoder.encode(X.sample(min(len(X), 2000), random_state=0))
+    if isinstance(model, Checklist):
+        return model.reliance(codes)
+    assert isinstance(model, ClauseSet)
+    return np.asarray(mean_absolute_shapley(model, codes).mean(axis=0))
+
+
+@contextmanager
+def _counting(
+    total: int, progress: OnProgress | None, scheduler: str | None, n_jobs: int
+) -> Iterator[Callable[[Any], Any]]:
+    """Workers whose finished tasks are reported. Yields a wrapper for a function that each task calls once.
+
+    joblib has no callback of its own. It tells its backend of each batch, unless it runs all in this thread.
+    """
+    done, lock, report = 0, threading.Lock(), progress or (lambda done, total: None)
+
+    def advance(count: int, seconds: float = 0) -> None:
+        nonlocal done
+        with lock:
+            if done < total or not count:
+                done = min(done + count, total)
+                report(done, total)
+
+    def counted(function: Any) -> Any:
+        def call(*arguments: Any) -> Any:
+            result = function(*arguments)
+            advance(1)
+            return result
+
+        return call if effective_n_jobs(None) == 1 else function
+
+    with workers(scheduler, n_jobs) as backend:
+        backend.batch_completed = advance
+        advance(0)
+        yield counted
+        advance(total)
+
+
+def _candidates(estimator: Estimator, n_rows: int, trials: int, seed: Any) -> list[Settings]:
+    space: dict[str, list[Any]] = _TSETLIN_SPACE
+    if isinstance(estimator, ChecklistClassifier):
+        penalties = [round(times * max(1, 0.0004 * n_rows), 1) for times in (0.25, 0.5, 1, 2, 4)]
+        space = {"n_clauses": [1, 2, 3, 5, 10], "penalty": penalties, "n_bins": [8, 16, 32, 64]}
+    else:  # a setting may also stay with the data's choice, which keeps many trials near the defaults
+        space = {name: [*values, *[None] * (len(values) // 2)] for name, values in space.items()}
+    left_open = {name: values for name, values in space.items() if getattr(estimator, name) is None}
+    if not left_open:
+        raise SettingError(f"There is nothing to search: leave one of {', '.join(space)} unset.")
+    drawn = ParameterSampler(left_open, min(4 * trials, len(ParameterGrid(left_open))), random_state=seed)
+    distinct = dict.fromkeys(
+        tuple(sorted((k, v) for k, v in s.items() if v is not None)) for s in [{}, *drawn]
+    )
+    return [dict(settings) for settings in distinct][:trials]
+
+
+def _folds(estimator: Estimator, y: pd.Series, count: int) -> Folds:
+    check_range("folds", count, 2, 100, whole=True)
+    if is_regressor(estimator):
+        if len(y) < 2 * count:
+            raise DataError(f"Expected at least {2 * count} rows for {count} folds, found {len(y)}.")
+        return list(KFold(count, shuffle=True, random_state=0).split(y))
+    sizes = y.value_counts()
+    if sizes.iloc[1] < count:
+        raise DataError(f"Expected two classes with at least {count} rows each, for {count} folds.")
+    # Classes with too few rows to be in every fold are dealt out with the commonest.
+    strata = y.where(y.map(sizes) >= count, sizes.index[0])
+    return list(StratifiedKFold(count, shuffle=True, random_state=0).split(y, pd.factorize(strata)[0]))
+
+
+def _metric(estimator: Estimator, y: pd.Series, folds: Folds) -> str:
+    """AUC needs graded scores, and both of two classes in every fold."""
+    if is_regressor(estimator):
+        return "rmse"
+    two = y.nunique() == 2 and all(y.iloc[test].nunique() == 2 for _, test in folds)
+    return "auc" if two and not isinstance(estimator, ChecklistClassifier) else "accuracy"
