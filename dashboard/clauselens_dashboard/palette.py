@@ -1,10 +1,12 @@
 """Colours that stay apart under colour blindness, on the light and the dark theme alike."""
 
-from collections.abc import Sequence
+from clauselens.target import Target
+from clauselens_server.views.outcomes import class_names, natural_order
 
-# The stylesheet swaps these two for the theme's own, so a figure needs no theme.
+# The stylesheet swaps these three for the theme's own, so a figure needs no theme.
 INK = "#28303c"
 MUTED = "#667080"
+SURFACE = "#fefefe"
 
 GRID = "rgba(128,138,155,0.18)"
 NEUTRAL = "#98a2b3"
@@ -26,15 +28,21 @@ SERIES = (
 
 
 def series_colour(position: int) -> str:
-    """The colour of the class, or the feature, at this position."""
     return SERIES[position % len(SERIES)]
 
 
-def push_colours(classes: Sequence[object] | None, output: int) -> tuple[str, str]:
+def class_colours(target: Target) -> list[str]:
+    """By class number. Colours follow the natural order of the names, so they are the same in every run."""
+    order = natural_order(class_names(target))
+    return [series_colour(order.index(number)) for number in range(len(order))]
+
+
+def push_colours(target: Target, output: int) -> tuple[str, str]:
     """The colours of a push toward an output and away from it. In regression, toward is up."""
-    if not classes:
+    if target.is_regression:
         return SERIES[1], SERIES[0]
-    return series_colour(output), series_colour(1 - output) if len(classes) == 2 else NEUTRAL
+    colours = class_colours(target)
+    return colours[output], colours[1 - output] if len(colours) == 2 else NEUTRAL
 
 
 def translucent(colour: str, opacity: float) -> str:

@@ -50,3 +50,23 @@ def cell(value: object) -> str:
 
 def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+METRIC_NAMES = {
+    "auc": "AUC",
+    "accuracy": "Accuracy",
+    "log_loss": "Log loss",
+    "rmse": "RMSE",
+    "mae": "Mean error",
+    "r2": "R²",
+    "rolling_accuracy": "Rolling accuracy",
+    "rolling_rmse": "Rolling RMSE",
+}
+
+
+def metric(name: str, value: float | None) -> str:
+    if name.endswith("accuracy"):
+        return percent(value, 1)
+    if value is not None and name.endswith(("auc", "r2")):
+        return f"{round(value, 3) + 0.0:.3f}".replace("-", "−")
+    return number(value)

@@ -1,7 +1,7 @@
 """The parts of a figure. Plain dicts cost a fiftieth of `go.Figure`, which validates them in the tests."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,13 @@ FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
 CONFIG = {"displayModeBar": False, "displaylogo": False, "showSendToCloud": False, "showTips": False}
 
 
-def figure(traces: Sequence[Part], chooses: str | None = None, **layout: Any) -> Figure:
+def figure(
+    traces: Sequence[Part], chooses: str | None = None, also: Mapping[str, str] | None = None, **layout: Any
+) -> Figure:
     """A figure in the house style.
 
-    With `chooses`, a click on a mark sets that key of the Run page's selection to the mark's `customdata`.
+    With `chooses`, a click on a mark sets that key of the Run page's selection to the mark's `customdata`,
+    and the keys in `also` with it.
     """
     style = {
         "font": {"family": FONT, "size": 11, "color": MUTED},
@@ -40,7 +43,7 @@ def figure(traces: Sequence[Part], chooses: str | None = None, **layout: Any) ->
         "dragmode": False,
         "xaxis": axis(),
         "yaxis": axis(),
-        "meta": {"chooses": chooses},
+        "meta": {"chooses": chooses, "also": also},
     }
     return {"data": list(traces), "layout": style | layout}
 

@@ -10,6 +10,9 @@ from dash.development.base_component import Component
 
 from clauselens_dashboard.shell.blocks import Children, attributes
 
+CHOOSING_ROWS = {"cellClicked": ["choose(params)"], "cellKeyDown": ["choose(params)"]}
+"""A grid's `eventListeners`, so that a click or Enter on a row sets the keys in the row's `choose`."""
+
 
 def choice_id(key: str) -> dict[str, str]:
     """The id that ties any component's `value` to this key of the selection."""
@@ -48,6 +51,18 @@ def switch(key: str, label: str, labels: Mapping[str, str], value: str) -> Compo
     return control
 
 
-def chooser(children: Children, look: str = "text-button", **choices: object) -> Component:
+def chooser(children: Children, look: str = "text-button", /, **choices: object) -> Component:
     """A button that sets these keys of the selection. None clears a key."""
     return html.Button(children, className=look, **attributes(data_choose=json.dumps(choices)))
+
+
+def more_button(key: str, shown: int, total: int) -> Component | None:
+    """Doubles the length of a list that is cut short."""
+    return chooser(f"Show more ({total - shown:,} left)", **{key: 2 * shown}) if shown < total else None
+
+
+def scrolling(label: str, *children: Children) -> Component:
+    """The part of a panel that scrolls, by keyboard too."""
+    return html.Div(
+        list(children), className="scrolling", tabIndex=0, role="group", **attributes(aria_label=label)
+    )

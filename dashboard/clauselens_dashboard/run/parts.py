@@ -20,6 +20,10 @@ def always(run: Run) -> bool:
     return True
 
 
+def is_tsetlin(run: Run) -> bool:
+    return run.model == "tsetlin"
+
+
 @dataclass(frozen=True)
 class Painter:
     """Fills a panel anew whenever the run or the selection has changed.
@@ -41,6 +45,8 @@ class LiveView:
 
     layout: Layout
     painters: Sequence[Painter]
+    aside: Layout | None = None
+    """A column on the right that stays in sight beside the tabs too."""
 
 
 @dataclass(frozen=True)

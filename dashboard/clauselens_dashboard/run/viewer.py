@@ -4,11 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, TypeVar
 
+import pandas as pd
 from pydantic import BaseModel, BeforeValidator, ConfigDict, NonNegativeInt, ValidationError
 
+from clauselens.snapshot import Model
 from clauselens_dashboard.shell.routing import Query
 from clauselens_server.history import Scene
 from clauselens_server.records import Run
+from clauselens_server.rows import RunRows
+from clauselens_server.views.groups import find_group
+from clauselens_server.views.outcomes import class_names, natural_order
+from clauselens_server.views.samples import Sample
 from clauselens_server.workspace import Workspace
 
 Names = Annotated[
@@ -61,6 +67,34 @@ class Viewer:
         """The rows and the model of the chosen moment. Raises while the run has no model."""
         # cached_property holds one lock for all instances before Python 3.12, and loading can be slow.
         if "_scene" not in self.__dict__:
-            self.__dict__["_scene"] = self.workspace.history.scene(self.run.id, at=self.selection.at)
+            self.__dict__["_scene"] = self.workspace.history.scene(
+                self.run.id, self.selection.at, self.selection.row
+            )
         scene: Scene = self.__dict__["_scene"]
         return scene
+
+    @property
+    def rows(self) -> RunRows:
+        return self.scene.rows
+
+    @property
+    def model(self) -> Model:
+        return self.scene.snapshot.model
+
+    @property
+    def output(self) -> int:
+        """The chosen class's number: by default the second of two, or the first of more."""
+        names = class_names(self.model.target)
+        if self.selection.output in names:
+            return names.index(self.selection.output)
+        return 1 if len(names) == 2 else (natural_order(names) or [0])[0]
+
+    @property
+    def group(self) -> Sample | None:
+        return find_group(self.rows, self.model, self.selection.group) if self.selection.group else None
+
+    @property
+    def row_values(self) -> pd.DataFrame | None:
+        """The selected row alone, if there is such a row."""
+        number, table = self.selection.row, self.rows.table
+        return table.loc[[number]] if number is not None and number in table.index else None

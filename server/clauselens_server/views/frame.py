@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from clauselens.checklist.model import Checklist
 from clauselens.clause_set import ClauseSet
 from clauselens.explain.ranges import ranges
 from clauselens.explain.strength import strength
 from clauselens.snapshot import Snapshot
 from clauselens_server.rows import RunRows
+from clauselens_server.views.checklist import checklist_json
 from clauselens_server.views.clusters import cloud
 from clauselens_server.views.importance import importance
+from clauselens_server.views.outcomes import clause_set
 
 Json = dict[str, Any]
 
@@ -20,8 +23,9 @@ def frame_json(rows: RunRows, snapshot: Snapshot) -> Json:
     """The model's share of a frame. The stream adds the run's `seq`, `state`, `rows_seen` and `metrics`."""
     model = snapshot.model
     shared = {"kind": model.kind, "progress": asdict(snapshot.progress)}
-    if not isinstance(model, ClauseSet):
-        return shared
+    if isinstance(model, Checklist):
+        return shared | checklist_json(rows, model)
+    model = clause_set(model)
     return shared | {
         "importance": importance(rows, model).totals,
         "strength": _strength(model),

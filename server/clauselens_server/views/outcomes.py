@@ -68,6 +68,17 @@ def outcomes_of(model: Model, codes: Codes, y: pd.Series) -> Outcomes:
     )
 
 
+def disagreements(rows: RunRows, first: Model, second: Model, sample: Sample) -> Ints:
+    """The numbers of the rows that two models predict differently, the widest gap first."""
+    one, other = outcomes(rows, first, sample), outcomes(rows, second, sample)
+    if first.target.is_regression:
+        gaps = np.abs(one.predicted - other.predicted)
+    else:  # the models may know different classes
+        differ = first.target.labels[one.predicted] != second.target.labels[other.predicted]
+        gaps = differ * (one.confidence + other.confidence)
+    return one.numbers[np.argsort(-gaps, kind="stable")[: np.count_nonzero(gaps)]]
+
+
 def truths(target: Target, y: pd.Series) -> Array:
     return numbers(y).astype(np.float64) if target.is_regression else target.class_numbers(y)
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Codes
+from clauselens.checklist.model import Checklist
 from clauselens.clause_set import ClauseSet
 from clauselens.explain.shapley import base_values, for_output, shapley_values
 from clauselens.explain.similar import similar_rows
@@ -15,9 +16,10 @@ from clauselens.explain.strength import local_strength
 from clauselens.snapshot import Model, Snapshot
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
+from clauselens_server.views.checklist import ticks_json
 from clauselens_server.views.clauses import weights_toward
 from clauselens_server.views.importance import mean_shapley
-from clauselens_server.views.outcomes import Outcomes, outcomes_of
+from clauselens_server.views.outcomes import Outcomes, clause_set, outcomes_of
 from clauselens_server.views.samples import JUDGED, Sample, coded, draw
 
 CLAUSES_IN_WORDS = 100
@@ -113,9 +115,9 @@ def explanation_json(rows: RunRows, snapshot: Snapshot, number: int) -> dict[str
     }
     if (shares := row.outcome.probabilities) is not None:
         answer |= {"classes": list(model.target.classes), "probabilities": shares[0].tolist()}
-    if not isinstance(model, ClauseSet):
-        return answer
-    why = explain(model, row.codes)
+    if isinstance(model, Checklist):
+        return answer | ticks_json(model, row.codes)
+    why = explain(clause_set(model), row.codes)
     return answer | {
         "output": model.target.outputs[why.output],
         "base_value": why.base_value,

@@ -9,6 +9,7 @@ from clauselens_server.rows import RunRows
 from clauselens_server.views.importance import importance
 from clauselens_server.views.metrics import held_out_metrics
 from clauselens_server.views.outcomes import clause_set
+from clauselens_server.views.samples import coded, explained
 
 
 @dataclass(frozen=True)
@@ -21,5 +22,7 @@ def summarize(rows: RunRows, snapshot: Snapshot) -> Summary:
     model = snapshot.model
     metrics = held_out_metrics(rows, model)
     if isinstance(model, Checklist):
-        return Summary(metrics | {"objective": model.objective, "size": model.size}, {})
+        reliance = model.reliance(coded(rows, model.encoder, explained(rows))).tolist()
+        metrics = metrics | {"objective": model.objective, "size": model.size}
+        return Summary(metrics, dict(zip(model.encoder.features, reliance, strict=True)))
     return Summary(metrics, importance(rows, clause_set(model)).totals)

@@ -1,0 +1,63 @@
+// The Run page's selection lives in the address. See run/controls.py.
+window.lens = window.lens || {};
+
+(() => {
+  // What each control was last known to hold, to tell a person's change from the server's.
+  const held = new Map();
+  const remember = (key, value) => held.set(key, JSON.stringify(value ?? null));
+
+  /** Set keys of the selection; null clears one. `row.age` belongs to `row`, and goes when that changes. */
+  lens.choose = (choices, fromControl = false) => {
+    const query = new URLSearchParams(location.search);
+    for (const [key, value] of Object.entries(choices)) {
+      for (const old of [...query.keys()]) if (old === key || old.startsWith(`${key}.`)) query.delete(old);
+      for (const item of [value ?? []].flat()) query.append(key, item);
+      if (!fromControl && value !== null && held.has(key)) {
+        remember(key, value);
+        dash_clientside.set_props({ choice: key }, { value });
+      }
+    }
+    history.replaceState({}, "", `${location.pathname}?${query}`);
+    lens.sendSelection();
+    if ("tab" in choices) document.querySelector(".depth").scrollIntoView({ block: "nearest" });
+    if ("row" in choices) document.querySelector(".aside")?.scrollIntoView({ block: "nearest" });
+  };
+
+  lens.readControls = (controls) => {
+    const present = new Set(controls.map(({ id }) => id.choice));
+    for (const key of held.keys()) if (!present.has(key)) held.delete(key);
+    for (const { id, value } of controls) {
+      const changed = held.has(id.choice) && held.get(id.choice) !== JSON.stringify(value ?? null);
+      remember(id.choice, value);
+      if (changed) lens.choose({ [id.choice]: value ?? null }, true);
+    }
+  };
+
+  /** A reviver for JSON.parse that notes the values which the server gives to controls. */
+  lens.notePaintedControl = (key, props) => {
+    const id = key.startsWith('{"choice"') ? JSON.parse(key) : props?.id;
+    if (id?.choice && "value" in props) remember(id.choice, props.value);
+    return props;
+  };
+
+  /** For ag-grid: a click on a row, or Enter, applies the row's `choose`. */
+  window.dashAgGridFunctions = {
+    ...window.dashAgGridFunctions,
+    choose: ({ data, event }) => data && (event.key ?? "Enter") === "Enter" && lens.choose(data.choose),
+  };
+
+  /** Fetch the rows in sight again. The grid may not have been drawn yet, or its tab may be closed. */
+  lens.refreshGrid = (id, shown) => {
+    if (!shown) return;
+    const refresh = (grid) => {
+      grid.setRowCount(shown.count);
+      grid.refreshInfiniteCache();
+    };
+    dash_ag_grid.getApiAsync(id).then((grid) => grid.isDestroyed() || refresh(grid), () => {});
+  };
+
+  document.addEventListener("click", ({ target }) => {
+    const button = target.closest?.("[data-choose]");
+    if (button) lens.choose(JSON.parse(button.dataset.choose));
+  });
+})();

@@ -1,0 +1,68 @@
+// The browser's end of run/socket.py: apply each panel's content, and acknowledge it once it is drawn.
+window.lens = window.lens || {};
+
+(() => {
+  const RUN_IS_GONE = 4404;
+  const OUT_OF_SIGHT_MS = 1500;
+  let socket = null;
+  let retry = null;
+  let pressed = null;
+
+  const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+  const nextFrame = () => new Promise(requestAnimationFrame);
+  const showLink = (name) => dash_clientside.set_props("connection", { className: `connection ${name}` });
+
+  function inSight(panel) {
+    const box = panel?.getBoundingClientRect();
+    return !box || (box.bottom > 0 && box.top < innerHeight);
+  }
+
+  async function apply(from, text) {
+    const panel = document.getElementById(`${JSON.parse(text).panel}-panel`);
+    // Redrawing under a pressed button would break off a lasso, a drag of a slider or a click.
+    while (pressed && panel?.contains(pressed)) await sleep(50);
+    if (from !== socket) return;
+    const message = JSON.parse(text, lens.notePaintedControl);
+    for (const [id, props] of Object.entries(message.props)) {
+      if (props.figure) lens.prepareFigure(id, props.figure);
+      dash_clientside.set_props(id.startsWith("{") ? JSON.parse(id) : id, props);
+    }
+    await nextFrame();
+    await nextFrame();
+    await sleep(inSight(panel) ? 0 : OUT_OF_SIGHT_MS);
+    if (from === socket) send({ ack: message.panel });
+  }
+
+  const send = (message) => socket?.readyState === WebSocket.OPEN && socket.send(JSON.stringify(message));
+
+  lens.sendSelection = () => send({ query: `${location.search}&webgl=${lens.hasWebGL()}` });
+
+  lens.disconnect = () => {
+    clearTimeout(retry);
+    const old = socket;
+    socket = null;
+    if (old?.readyState === WebSocket.OPEN) old.close();
+  };
+
+  lens.connect = (address, failures = 0) => {
+    lens.disconnect();
+    const own = new WebSocket(new URL(address, location.href).href.replace(/^http/, "ws"));
+    socket = own;
+    own.onopen = () => {
+      if (own !== socket) return own.close();
+      failures = 0;
+      showLink("connected");
+      lens.sendSelection();
+    };
+    own.onmessage = ({ data }) => apply(own, data);
+    own.onclose = ({ code }) => {
+      if (own !== socket) return;
+      showLink(code === RUN_IS_GONE ? "gone" : "lost");
+      if (code !== RUN_IS_GONE) retry = setTimeout(lens.connect, Math.min(400 * 2 ** failures, 4000), address, failures + 1);
+    };
+  };
+
+  // The 3D plot goes on moving while it is turned.
+  addEventListener("pointerdown", ({ target }) => (pressed = target.closest?.(".gl-container") ? null : target), true);
+  for (const end of ["pointerup", "pointercancel", "blur"]) addEventListener(end, () => (pressed = null));
+})();

@@ -1,0 +1,192 @@
+"""The rows as points, in three dimensions or two."""
+
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from clauselens.arrays import Bools, Floats
+from clauselens.target import Target
+from clauselens_dashboard.figures.base import Figure, Part, axis, figure, floats
+from clauselens_dashboard.palette import (
+    GRID,
+    INK,
+    NEUTRAL,
+    SERIES,
+    SURFACE,
+    WRONG,
+    class_colours,
+    series_colour,
+)
+from clauselens_dashboard.text import escape, shorten
+from clauselens_server.views.clusters import Cloud
+from clauselens_server.views.outcomes import class_names, natural_order
+
+Colouring = Literal["class", "feature", "error"]
+
+RING = "#7d8799"  # WebGL cannot follow the theme, and this shows on both
+LEGEND_ENTRIES = 12
+LOW_TO_HIGH = [[0, SERIES[0]], [0.5, "#b4b9c4"], [1, SERIES[1]]]
+
+
+class Layer(NamedTuple):
+    name: str
+    inside: Bools
+    marker: Part
+
+
+def clusters_figure(
+    cloud: Cloud,
+    target: Target,
+    colouring: Colouring = "class",
+    row: int | None = None,
+    group: Collection[int] | None = None,
+) -> Figure:
+    """`row` is ringed, and the rows outside `group` fade. Both are row numbers."""
+    solid = cloud.points.shape[1] == 3
+    kept = np.ones(len(cloud.points), bool) if group is None else np.isin(cloud.outcomes.numbers, group)
+    size = (3.2 if solid else 5.5) * (1.4 if len(cloud.points) < 600 else 1)
+    dot = {"size": size, "opacity": 0.85, "line": {"width": 0}}
+    faded = Layer("outside the group", ~kept, {"color": NEUTRAL, "size": size * 0.7, "opacity": 0.25})
+    layers = [layer for layer in [faded, *_layers(cloud, target, colouring, kept)] if layer.inside.any()]
+    traces = [_points(cloud, layer.inside, dot | layer.marker, layer.name) for layer in layers]
+    ring = {
+        "symbol": "circle-open",
+        "size": 11 if solid else 16,
+        "color": RING if solid else INK,
+        "line": {"width": 3},
+    }
+    if (chosen := cloud.outcomes.numbers == row).any():
+        traces.append(_points(cloud, chosen, ring, "selected") | {"showlegend": False})
+    if cloud.centres is not None:
+        marker = {"symbol": "diamond", "size": 3 if solid else 7, "color": RING}
+        traces.append(
+            _coordinates(cloud.centres) | {"marker": marker, "hoverinfo": "skip", "showlegend": False}
+        )
+    legend = {
+        "orientation": "h",
+        "x": 0,
+        "y": 0,
+        "yanchor": "top",
+        "itemsizing": "constant",
+        "font": {"color": INK},
+    }
+    return figure(
+        traces,
+        chooses="row",
+        showlegend=len(layers) <= LEGEND_ENTRIES,
+        legend=legend,
+        margin={"l": 0, "r": 0, "t": 0, "b": 0},
+        uirevision=colouring,
+        **_space(cloud) if solid else _plane(cloud),
+    )
+
+
+def _layers(cloud: Cloud, target: Target, colouring: Colouring, kept: Bools) -> list[Layer]:
+    seen = cloud.outcomes
+    if colouring == "feature":
+        return [
+            Layer("no strong feature", kept & (cloud.slots < 0), {"color": NEUTRAL}),
+            *(
+                Layer(name, kept & (cloud.slots == slot), {"color": series_colour(slot + 2)})
+                for slot, name in enumerate(cloud.centroids)
+            ),
+        ]
+    unlabelled, kept = Layer("no label", kept & ~seen.labelled, {"color": NEUTRAL}), kept & seen.labelled
+    if target.is_regression:
+        values = seen.truth if colouring == "class" else seen.predicted - seen.truth
+        name = target.name if colouring == "class" else "predicted less true"
+        return [unlabelled, Layer(name, kept, _gradient(values[kept], name, centred=colouring == "error"))]
+    if colouring == "error":
+        right = Layer("right", kept & ~seen.wrong, {"color": NEUTRAL, "opacity": 0.45})
+        return [unlabelled, right, Layer("wrong", kept & seen.wrong, {"color": WRONG})]
+    names, colours = class_names(target), class_colours(target)
+    classes = [Layer(names[k], kept & (seen.truth == k), {"color": colours[k]}) for k in natural_order(names)]
+    return [unlabelled, *classes, Layer("a new class", kept & (seen.truth < 0), {"color": RING})]
+
+
+def _gradient(values: Floats, name: str, centred: bool) -> Part:
+    low, high = np.quantile(values, [0.02, 0.98]).tolist() if len(values) else (0.0, 1.0)
+    reach = max(-low, high)
+    bar = {
+        "thickness": 8,
+        "len": 0.45,
+        "outlinewidth": 0,
+        "title": {"text": escape(shorten(name)), "side": "right"},
+    }
+    limits = {"cmin": -reach, "cmax": reach} if centred else {"cmin": low, "cmax": high}
+    return {"color": floats(values), "colorscale": LOW_TO_HIGH, "colorbar": bar} | limits
+
+
+def _points(cloud: Cloud, inside: Bools, marker: Part, name: str) -> Part:
+    return _coordinates(cloud.points[inside]) | {
+        "name": escape(shorten(name, 18)),
+        "customdata": cloud.outcomes.numbers[inside].tolist(),
+        "hovertemplate": f"Row %{{customdata}}<br>{escape(name)}<extra></extra>",
+        "marker": marker,
+        "showlegend": "colorbar" not in marker,
+    }
+
+
+def _coordinates(points: Floats) -> Part:
+    coordinates = {name: floats(values) for name, values in zip("xyz", points.T, strict=False)}
+    return {"type": "scatter3d" if len(coordinates) == 3 else "scatter", "mode": "markers"} | coordinates
+
+
+def _labels(cloud: Cloud) -> list[Part]:
+    """The centroids' names. A click on one chooses the group in its `name`."""
+    style = {"showarrow": False, "yshift": 15, "captureevents": True, "bgcolor": SURFACE, "bordercolor": GRID}
+    return [
+        dict(zip("xyz", centre, strict=False))
+        | style
+        | {
+            "text": escape(shorten(name, 18)),
+            "name": f"centroid:{name}",
+            "font": {"color": INK},
+            "opacity": 0.88,
+        }
+        | {"hovertext": f"{escape(name)}<br>Click to select its rows"}
+        for name, centre in zip(
+            cloud.centroids, [] if cloud.centres is None else cloud.centres.tolist(), strict=False
+        )
+    ]
+
+
+def _extent(cloud: Cloud, margin: float) -> Part:
+    """Around centroids the axes hold still, so that only the points move."""
+    if cloud.centres is None:
+        return {}
+    reach = np.ceil(max(np.abs(cloud.points - 0.5).max() - 0.5, 0) * 4) / 4 + 0.5 + margin
+    return {"range": [0.5 - reach, 0.5 + reach]}
+
+
+def _space(cloud: Cloud) -> Part:
+    walls = {
+        "title": {"text": ""},
+        "showticklabels": False,
+        "showspikes": False,
+        "zeroline": False,
+        "nticks": 5,
+    }
+    walls |= {"gridcolor": "rgba(128,138,155,0.25)"} | _extent(cloud, 0.03)
+    scene = {
+        "xaxis": walls,
+        "yaxis": walls,
+        "zaxis": walls,
+        "aspectmode": "cube",
+        "dragmode": "orbit",  # the only mode in which a drag survives new frames
+        "camera": {"eye": {"x": 1.25, "y": 0.95, "z": 0.5}},
+        "annotations": _labels(cloud),
+    }
+    return {"scene": scene, "dragmode": "orbit"}
+
+
+def _plane(cloud: Cloud) -> Part:
+    hidden = axis(visible=False, fixedrange=False, **_extent(cloud, 0.12))
+    return {
+        "xaxis": hidden,
+        "yaxis": hidden,
+        "dragmode": "lasso",
+        "annotations": _labels(cloud),
+        "selections": [],
+    }

@@ -1,0 +1,60 @@
+"""The learning curve."""
+
+from collections.abc import Sequence
+
+from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message
+from clauselens_dashboard.palette import ACCENT, INK, NEUTRAL, SERIES
+from clauselens_dashboard.text import METRIC_NAMES, metric
+from clauselens_server.records import Moment
+
+
+def curve_figure(moments: Sequence[Moment], name: str, at: int | None = None) -> Figure:
+    """One held-out metric over its baseline, with a stream's rolling one. `at` marks a moment."""
+    progress, along = progress_axis(moments)
+    strokes = {
+        f"baseline_{name}": {"color": NEUTRAL, "width": 1.2, "dash": "dot"},
+        name: {"color": ACCENT, "width": 2},
+        "rolling_rmse" if name == "rmse" else "rolling_accuracy": {"color": SERIES[2], "width": 2},
+    }
+    lines = [_line(moments, progress, key) | {"line": stroke} for key, stroke in strokes.items()]
+    lines = [line for line in lines if line["x"]]
+    if not lines:
+        return message("No rows are held out, so there is nothing to score.")
+    marker = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": INK, "width": 1}}
+    return figure(
+        lines,
+        chooses="at",
+        showlegend=len(lines) > 2,
+        shapes=[
+            marker | {"x0": x, "x1": x}
+            for x, moment in zip(progress, moments, strict=True)
+            if moment.seq == at
+        ],
+        xaxis=along | {"title": None},
+        yaxis=axis(nticks=4),
+        hoverdistance=40,
+    )
+
+
+def progress_axis(moments: Sequence[Moment]) -> tuple[list[int], Part]:
+    """Where each moment stands: at the rows learnt so far, if the kind of model counts them."""
+    if moments[-1].rows_seen:
+        return [moment.rows_seen for moment in moments], axis("rows learnt", showgrid=False, zeroline=False)
+    return [moment.seq for moment in moments], axis("step", showgrid=False, zeroline=False)
+
+
+def _line(moments: Sequence[Moment], progress: list[int], key: str) -> Part:
+    known = [
+        (x, m.seq, m.metrics[key])
+        for x, m in zip(progress, moments, strict=True)
+        if m.metrics.get(key) is not None
+    ]
+    label = METRIC_NAMES.get(key, "baseline")
+    return hover([f"{label} {metric(key, value)} at {x:,}" for x, _, value in known]) | {
+        "type": "scatter",
+        "mode": "lines" if len(known) > 1 else "markers",
+        "name": label,
+        "x": [x for x, _, _ in known],
+        "y": [value for _, _, value in known],
+        "customdata": [seq for _, seq, _ in known],
+    }

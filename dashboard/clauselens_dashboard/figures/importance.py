@@ -1,0 +1,104 @@
+"""Feature importance: now, over the course of training, and at two moments."""
+
+from collections.abc import Mapping, Sequence
+
+from clauselens.target import Target
+from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message, name_axis
+from clauselens_dashboard.figures.curve import progress_axis
+from clauselens_dashboard.palette import ACCENT, NEUTRAL, class_colours, series_colour, translucent
+from clauselens_dashboard.text import escape, number, shorten
+from clauselens_server.records import Moment
+from clauselens_server.views.importance import Importance
+from clauselens_server.views.outcomes import class_names
+
+NOTHING_LEARNT = "The model does not use any feature yet."
+TO_FEATURE_TAB = {"tab": "feature"}
+
+
+def importance_figure(importance: Importance, target: Target, limit: int = 20) -> Figure:
+    """A bar for each of the strongest features, stacked from its parts."""
+    features, values = importance.features[:limit], importance.values[:limit]
+    if not values.any():
+        return message(NOTHING_LEARNT)
+    by_class = importance.parts == class_names(target)
+    colours = class_colours(target) if by_class else [ACCENT, translucent(ACCENT, 0.42)]
+    bars = [
+        _bars(features, column.tolist(), part, colour)
+        for part, column, colour in zip(importance.parts, values.T, colours, strict=False)
+    ]
+    totals = values.sum(axis=1).tolist()
+    bars[-1] |= {
+        "text": [number(total, 2) for total in totals],
+        "textposition": "outside",
+        "cliponaxis": False,
+    }
+    return figure(
+        bars,
+        chooses="feature",
+        also=TO_FEATURE_TAB,
+        barmode="stack",
+        bargap=0.38,
+        showlegend=1 < len(bars) <= 4,
+        legend={
+            "orientation": "h",
+            "x": 1,
+            "xanchor": "right",
+            "y": 1,
+            "yanchor": "bottom",
+            "traceorder": "normal",
+        },
+        margin={"l": 8, "r": 42, "t": 2, "b": 2},
+        xaxis=axis(visible=False, range=[0, max(totals)]),
+        yaxis=name_axis(features),
+    )
+
+
+def importance_history(moments: Sequence[Moment], limit: int = 6) -> Figure:
+    """A line for each of the features that lead in the end."""
+    last = moments[-1].importance
+    if not any(last.values()):
+        return message(NOTHING_LEARNT)
+    leaders = set(sorted(last, key=lambda feature: -last[feature])[:limit])
+    progress, along = progress_axis(moments)
+    lines = []
+    for position, feature in enumerate(sorted(leaders)):
+        values = [moment.importance.get(feature, 0.0) for moment in moments]
+        style = {
+            "mode": "lines",
+            "name": escape(shorten(feature, 16)),
+            "line": {"color": series_colour(position)},
+        }
+        texts = hover([f"{escape(feature)}: {number(value)}" for value in values])
+        lines.append(
+            {"type": "scatter", "x": progress, "y": values, "customdata": [m.seq for m in moments]}
+            | style
+            | texts
+        )
+    return figure(lines, chooses="at", showlegend=True, xaxis=along, yaxis=axis(rangemode="tozero"))
+
+
+def importance_change(before: Mapping[str, float], after: Mapping[str, float], limit: int = 12) -> Figure:
+    """Paired bars, for the features that are strongest at either moment."""
+    features = sorted(after, key=lambda name: -max(after[name], before.get(name, 0.0)))[:limit]
+    bars = [
+        _bars(features, [values.get(name, 0.0) for name in features], label, colour)
+        for label, values, colour in (("first", before, NEUTRAL), ("second", after, ACCENT))
+    ]
+    return figure(
+        bars, showlegend=True, bargap=0.3, yaxis=name_axis(features), xaxis=axis("mean |Shapley value|")
+    )
+
+
+def _bars(features: list[str], values: list[float], name: str, colour: str) -> Part:
+    texts = [
+        f"{escape(f)}<br>{escape(name)}: {number(value)}" for f, value in zip(features, values, strict=True)
+    ]
+    return hover(texts) | {
+        "type": "bar",
+        "orientation": "h",
+        "name": escape(shorten(name, 14)),
+        "x": values,
+        "y": list(range(len(features))),
+        "customdata": features,
+        "marker": {"color": colour, "line": {"width": 0}},
+    }

@@ -1,0 +1,94 @@
+"""The clusters panel."""
+
+from typing import Literal
+
+import dash_mantine_components as dmc
+from dash import html
+from dash.development.base_component import Component
+
+from clauselens_dashboard.figures.clusters import Colouring, clusters_figure
+from clauselens_dashboard.run.controls import chooser, painted_choice, select, switch
+from clauselens_dashboard.run.parts import Painter, Props
+from clauselens_dashboard.run.viewer import Choices, Viewer
+from clauselens_dashboard.shell.blocks import graph, panel
+from clauselens_dashboard.text import count, shorten
+from clauselens_server.views.clusters import Layout, cloud
+from clauselens_server.views.outcomes import class_names, clause_set
+
+LAYOUTS = {
+    "smooth": "Smooth layout",
+    "published": "Published layout",
+    "shapley": "PCA of Shapley values",
+    "pca": "PCA",
+    "contrastive": "Contrastive PCA",
+    "tsne": "t-SNE",
+}
+QUESTIONS = {
+    "shapley": "Which rows get their score in the same way?",
+    "pca": "Which rows have similar values, leaving the model aside?",
+    "contrastive": "What varies among all rows, and not among {}?",
+    "tsne": "Which rows are neighbours by their values?",
+}
+
+
+class Look(Choices):
+    layout: Layout = "smooth"
+    colour: Colouring = "class"
+    space: Literal["2d", "3d"] = "3d"
+    webgl: bool = True
+
+
+def layout(viewer: Viewer) -> Component:
+    look = viewer.choices(Look)
+    truth = "By value" if viewer.run.task == "regression" else "By class"
+    controls = [
+        select("layout", "Layout of the points", LAYOUTS, look.layout, w=140),
+        select(
+            "colour",
+            "Colour of the points",
+            {"class": truth, "feature": "By top feature", "error": "By error"},
+            look.colour,
+            w=124,
+        ),
+        switch("space", "Dimensions", {"3d": "3D", "2d": "2D"}, look.space),
+    ]
+    button = html.Button("Select a cluster", className="text-button")
+    choices = dmc.PopoverDropdown(html.Div(id="centroids", className="stack"))
+    picker = dmc.Popover(
+        [dmc.PopoverTarget(button), choices],
+        trapFocus=True,
+        returnFocus=True,
+        position="top-end",
+        shadow="md",
+    )
+    footer = html.Div([html.Span(id="clusters-sample", className="muted"), picker], className="panel-footer")
+    return panel("clusters", "Clusters", None, graph("clusters", scrollZoom=True), footer, controls=controls)
+
+
+def paint(viewer: Viewer) -> Props:
+    look, rows, model = viewer.choices(Look), viewer.rows, clause_set(viewer.model)
+    solid = look.space == "3d" and look.webgl
+    found = cloud(rows, model, 3 if solid else 2, look.layout, viewer.output, viewer.selection.row)
+    group = None if viewer.group is None else rows.table.index[viewer.group.positions]
+    background = (
+        shorten(class_names(model.target)[viewer.output]) if model.target.classes else "the lower half"
+    )
+    question = QUESTIONS.get(look.layout, "Which rows are decided by the same features?").format(background)
+    total = viewer.run.table_rows + viewer.scene.moment.learnt_rows
+    sample = count(total, "row") if len(found.points) >= total else f"{len(found.points):,} of {total:,} rows"
+    return {
+        "clusters": {
+            "figure": clusters_figure(found, model.target, look.colour, viewer.selection.row, group)
+        },
+        "clusters-subtitle": {"children": f"{question} Click a point{'' if solid else ', or lasso some'}."},
+        "clusters-sample": {
+            "children": sample + ("" if look.webgl else ", in 2D as this browser has no WebGL")
+        },
+        "centroids": {
+            "children": [chooser(shorten(name, 40), group=f"centroid:{name}") for name in found.centroids]
+        },
+        painted_choice("space"): {"value": "3d" if solid else "2d", "disabled": not look.webgl},
+    }
+
+
+PAINTER = Painter("clusters", paint)

@@ -1,0 +1,158 @@
+"""The bar above a run: its name, state and metrics, and the controls for training."""
+
+from collections.abc import Sequence
+
+import dash_mantine_components as dmc
+from dash import ALL, MATCH, Dash, Input, Output, State, ctx, dcc, html
+from dash.development.base_component import Component
+
+from clauselens_dashboard import text
+from clauselens_dashboard.run.controls import options, painted_choice, select
+from clauselens_dashboard.run.parts import Action, Painter, Props
+from clauselens_dashboard.run.viewer import Viewer
+from clauselens_dashboard.shell.blocks import Children, attributes, notice, stat
+from clauselens_dashboard.shell.callbacks import callback
+from clauselens_dashboard.shell.routing import link
+from clauselens_server import records
+from clauselens_server.records import Metrics, Pace, Run
+from clauselens_server.views.outcomes import class_names, natural_order
+from clauselens_server.workspace import Workspace
+
+COMMANDS = {"hurry": "Full speed", "pause": "Pause", "resume": "Resume", "stop": "Stop"}
+HEADLINE = ("rolling_accuracy", "rolling_rmse", "auc", "accuracy", "rmse", "r2")
+
+
+def layout(viewer: Viewer, actions: Sequence[Action]) -> Component:
+    run, chosen = viewer.run, viewer.selection.output
+    title = f"{run.name} → {run.target}"
+    buttons = [
+        dmc.Button(label, id={"command": key}, size="xs", variant="default", display="none")
+        for key, label in COMMANDS.items()
+    ]
+    output = select(
+        "output",
+        "Class",
+        {chosen: chosen} if chosen else {},
+        chosen,
+        leftSection="Class",
+        leftSectionWidth=50,
+        w=170,
+    )
+    controls = [*buttons, html.Div(output, hidden=run.task == "regression"), *_menu(viewer, actions)]
+    bar = [
+        html.Div(
+            [html.H1(title, title=title, className="clipped"), html.P(id="status")], className="run-name"
+        ),
+        html.Div(id="metrics", className="stats"),
+        html.Div(controls, className="controls"),
+    ]
+    lost = notice("The server does not answer. This page carries on by itself once it is back.", "warning")
+    gone = notice("This run has been deleted.", "error", dcc.Link("Go to your runs", href=link("/")))
+    notices = [html.Div([lost, gone], id="connection", className="connection"), html.Div(id="run-notices")]
+    return html.Div(
+        [html.Div(bar, className="run-bar"), *notices, html.Div(id="header-note")], id="header-panel"
+    )
+
+
+def paint(viewer: Viewer) -> Props:
+    run = viewer.run
+    props: Props = {
+        "status": {"children": _status(viewer), "data-state": run.state.value},
+        "run-notices": {"children": _notices(run)},
+    }
+    for key, offered in _offered(run).items():
+        props[f'{{"command": "{key}"}}'] = {"display": "block" if offered else "none"}
+    if run.moment is not None:
+        props["metrics"] = {"children": _stats(viewer.scene.moment.metrics)}
+        if names := class_names(viewer.model.target):
+            labels = {names[k]: names[k] for k in natural_order(names)}
+            props[painted_choice("output")] = {"data": options(labels), "value": names[viewer.output]}
+    return props
+
+
+def wire(app: Dash, workspace: Workspace) -> None:
+    runs = workspace.runs
+
+    @callback(app, Input({"command": ALL}, "n_clicks"), State("run-id", "data"))
+    def command(clicks: list[int | None], run_id: str) -> None:
+        if any(clicks):
+            orders = {"pause": runs.pause, "resume": runs.resume, "stop": runs.stop, "hurry": hurry}
+            orders[ctx.triggered_id["command"]](run_id)
+
+    def hurry(run_id: str) -> Run:
+        return runs.set_pace(run_id, Pace())
+
+    app.clientside_callback(
+        "Boolean",
+        Output({"dialog": MATCH}, "opened"),
+        Input({"opens": MATCH}, "n_clicks"),
+        prevent_initial_call=True,
+    )
+
+
+def _menu(viewer: Viewer, actions: Sequence[Action]) -> list[Component]:
+    items = [
+        dmc.MenuItem(action.label, href=action.address(viewer.run), refresh=True)
+        if action.address
+        else dmc.MenuItem(action.label, id={"opens": action.key})
+        for action in actions
+    ]
+    dialogs = [
+        dmc.Modal(action.dialog(viewer), id={"dialog": action.key}, title=action.label, size="lg")
+        for action in actions
+        if action.dialog
+    ]
+    button = dmc.Button("Actions", size="xs", rightSection=html.Span("▾", **attributes(aria_hidden="true")))
+    return [dmc.Menu([dmc.MenuTarget(button), dmc.MenuDropdown(items)], position="bottom-end"), *dialogs]
+
+
+def _offered(run: Run) -> dict[str, bool]:
+    going, paused = run.state.wants_worker, run.state == records.State.PAUSED
+    resumable = paused or run.state == records.State.FAILED
+    return {
+        "hurry": going and run.pace != Pace(),
+        "pause": going,
+        "resume": resumable,
+        "stop": going or paused,
+    }
+
+
+def _status(viewer: Viewer) -> Children:
+    run, facts = viewer.run, []
+    if run.fed_rows:
+        facts.append(f"{run.learnt_rows:,} of {text.count(run.fed_rows, 'fed row')} learnt")
+    elif run.moment is not None and run.state != records.State.FINISHED:
+        progress = viewer.workspace.history.snapshot(run.id).progress
+        epoch = f"epoch {min(max(progress.epoch, 1), progress.epochs)}/{progress.epochs}"
+        facts.append(epoch if progress.epochs else text.percent(run.fraction))
+    else:
+        facts.append(f"{text.count(run.table_rows, 'row')}, {text.count(len(run.features), 'feature')}")
+    if run.state.wants_worker and run.rows_per_second:
+        facts.append(f"paced at {text.number(run.rows_per_second)} rows a second")
+    elif run.state.wants_worker and run.pace_seconds and not run.fed_rows:
+        facts.append(f"paced to last about {run.pace_seconds:g} s, so that you can watch")
+    if run.moment is not None and viewer.scene.moment.seq < run.moment:
+        facts.append("showing an earlier moment")
+    return [html.Span(run.state.value, className="run-state"), " · ".join(facts)]
+
+
+def _stats(metrics: Metrics) -> list[Component]:
+    stats = []
+    for name in [name for name in HEADLINE if metrics.get(name) is not None][:3]:
+        baseline = metrics.get(f"baseline_{name}")
+        remark = "" if baseline is None else f"baseline {text.metric(name, baseline)}"
+        label = text.METRIC_NAMES[name] + ("" if name.startswith("rolling") else ", held out")
+        stats.append(stat(label, text.metric(name, metrics[name]), remark))
+    return stats
+
+
+def _notices(run: Run) -> list[Component]:
+    again = (
+        dcc.Link("Back to the set-up", href=link(f"/datasets/{run.dataset_id}")) if run.dataset_id else None
+    )
+    failure = [notice(f"The run failed. {run.error}", "error", again)] if run.error else []
+    return failure + ([notice(run.notice, "warning")] if run.notice else [])
+
+
+DOWNLOAD_MODEL = Action("model", "Download the model", lambda run: link(f"/api/runs/{run.id}/model"))
+PAINTER = Painter("header", paint, needs_model=False)

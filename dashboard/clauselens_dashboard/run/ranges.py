@@ -1,0 +1,66 @@
+"""The range bars panel."""
+
+from typing import Literal
+
+from dash import html
+from dash.development.base_component import Component
+
+from clauselens.explain.ranges import TIERS
+from clauselens_dashboard.figures.ranges import ROW_PIXELS, ranges_figure
+from clauselens_dashboard.palette import push_colours
+from clauselens_dashboard.run.controls import more_button, scrolling, select, switch
+from clauselens_dashboard.run.parts import Painter, Props
+from clauselens_dashboard.run.viewer import Choices, Viewer
+from clauselens_dashboard.shell.blocks import Children, graph, panel, swatch
+from clauselens_dashboard.text import shorten
+from clauselens_server.views.importance import importance
+from clauselens_server.views.outcomes import class_names, clause_set
+from clauselens_server.views.ranges import range_bars
+
+
+class Look(Choices):
+    scale: Literal["bins", "linear"] = "bins"
+    tier: Literal["all", "low", "middle", "high"] = "all"
+    strips: int = 10
+
+
+def layout(viewer: Viewer) -> Component:
+    look = viewer.choices(Look)
+    controls = [switch("scale", "Scale of the bars", {"bins": "Even bins", "linear": "To scale"}, look.scale)]
+    if viewer.run.task == "regression":
+        tiers = {"all": "All tiers"} | {tier: f"{tier.capitalize()} tier" for tier in TIERS}
+        controls.insert(0, select("tier", "Tier of the predictions", tiers, look.tier, w=112))
+    body = scrolling("Range bars", graph("ranges"), html.Div(id="ranges-more"))
+    return panel("ranges", "Range bars", None, body, controls=controls)
+
+
+def paint(viewer: Viewer) -> Props:
+    look, rows, model = viewer.choices(Look), viewer.rows, clause_set(viewer.model)
+    output = viewer.output if viewer.selection.output else None
+    features = importance(rows, model, "shapley", output, viewer.group).features
+    shown = features[: max(look.strips, 1)]
+    tier = TIERS.index(look.tier) if look.tier in TIERS and model.target.is_regression else None
+    bars = range_bars(rows, model, shown, viewer.output, tier, viewer.group)
+    figure = ranges_figure(
+        bars, push_colours(model.target, viewer.output), viewer.row_values, look.scale == "linear"
+    )
+    style = {"minHeight": ROW_PIXELS * len(bars) + 20, "maxHeight": 1.35 * ROW_PIXELS * len(bars) + 20}
+    return {
+        "ranges": {"figure": figure, "style": style},
+        "ranges-subtitle": {"children": _question(viewer)},
+        "ranges-more": {"children": more_button("strips", len(shown), len(features))},
+    }
+
+
+def _question(viewer: Viewer) -> Children:
+    target, output = viewer.model.target, viewer.output
+    names, (toward, away) = [shorten(name, 16) for name in class_names(target)], push_colours(target, output)
+    if not names:
+        lead, first, second = "the prediction", "up", "down"
+    else:
+        lead, first, second = "toward", names[output], names[1 - output] if len(names) == 2 else "away"
+    ending = " in this group?" if viewer.group else "? Bracket: its clauses' range."
+    return [f"Which values push {lead} ", swatch(toward), f"{first} or ", swatch(away), second + ending]
+
+
+PAINTER = Painter("ranges", paint)

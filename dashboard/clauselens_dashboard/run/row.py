@@ -1,0 +1,137 @@
+"""The row panel: why the selected row got its prediction, and which rows are like it."""
+
+from typing import Literal
+
+from dash import html
+from dash.development.base_component import Component
+
+from clauselens.clause_set import ClauseSet
+from clauselens_dashboard import text
+from clauselens_dashboard.palette import push_colours
+from clauselens_dashboard.run import what_if
+from clauselens_dashboard.run.controls import chooser, more_button, scrolling, switch
+from clauselens_dashboard.run.parts import Painter, Props
+from clauselens_dashboard.run.verdicts import predicted, truly
+from clauselens_dashboard.run.viewer import Choices, Viewer
+from clauselens_dashboard.run.waterfall import waterfall
+from clauselens_dashboard.shell.blocks import Children, panel, state, table
+from clauselens_server.views.outcomes import class_names, clause_set
+from clauselens_server.views.row import Explanation, Row, explain, find_row, neighbours
+
+ASPECTS = {"why": "Why", "what-if": "What if", "similar": "Similar rows"}
+
+
+class Look(Choices):
+    aspect: Literal["why", "what-if", "similar"] = "why"
+    steps: int = 8
+    fired: int = 6
+
+
+def layout(viewer: Viewer) -> Component:
+    aspects = html.Div(
+        switch("aspect", "What to ask of the row", ASPECTS, viewer.choices(Look).aspect),
+        id="aspects",
+        hidden=True,
+    )
+    body = scrolling(
+        "The row's explanation", what_if.layout(viewer), html.Div(id="row-body", className="stack")
+    )
+    return html.Div(panel("row", "Row", None, aspects, body), id="explanation")
+
+
+def paint(viewer: Viewer) -> Props:
+    if viewer.selection.row is None:
+        hint = state(
+            "No row is selected",
+            "Click a point, or a row of the table below.",
+            chooser("Explain the first row", row=0),
+        )
+        return _show("Row", "Why did one row get its prediction?", hint, None)
+    look, model = viewer.choices(Look), clause_set(viewer.model)
+    row = find_row(viewer.rows, model, viewer.selection.row)
+    title = [
+        f"Row {row.number}: predicted ",
+        *predicted(row.outcome, model.target),
+        ", ",
+        *truly(row.table, model.target, row.outcome),
+    ]
+    subtitle = [html.Span(row.role.words, className="tag"), " Why this prediction, and what would change it?"]
+    bodies = {"why": _why, "what-if": what_if.editor, "similar": _similar}
+    return _show(title, subtitle, bodies[look.aspect](viewer, model, row), look.aspect)
+
+
+def _show(title: Children, subtitle: Children, body: Children, aspect: str | None) -> Props:
+    return {
+        "row-title": {"children": title},
+        "row-subtitle": {"children": subtitle},
+        "row-body": {"children": body},
+        "aspects": {"hidden": aspect is None},
+        "flip": {"hidden": aspect != "what-if"},
+    }
+
+
+def _why(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
+    look, names = viewer.choices(Look), class_names(model.target)
+    why = explain(
+        model, row.codes, viewer.output if viewer.selection.output in names else None, max(look.fired, 1)
+    )
+    colours = push_colours(model.target, why.output)
+    heading = (
+        f"What adds up to its score for {text.shorten(names[why.output])}"
+        if names
+        else "What adds up to the prediction"
+    )
+    steps = min(max(look.steps, 1), len(why.contributions))
+    return [
+        html.Div(
+            [
+                html.H3(heading),
+                waterfall(why, row.table, colours, steps),
+                more_button("steps", steps, len(why.contributions)),
+            ]
+        ),
+        html.Div([html.H3(f"{text.count(why.clauses_fired, 'clause')} fired"), *_clauses(why, colours)]),
+    ]
+
+
+def _clauses(why: Explanation, colours: tuple[str, str]) -> Children:
+    items = [
+        html.Li(
+            [
+                html.Span(text.number(clause.weight, 2, signed=True), className="numeric"),
+                html.Span(clause.text),
+            ],
+            style={"borderColor": colours[clause.weight < 0]},
+        )
+        for clause in why.clauses
+    ]
+    return [html.Ul(items, className="fired"), more_button("fired", len(items), why.clauses_fired)]
+
+
+def _similar(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
+    features = [part.feature for part in explain(model, row.codes, in_words=0).contributions]
+    cards = []
+    for number, similarity in neighbours(viewer.rows, model, row):
+        other = find_row(viewer.rows, model, number)
+        pairs = [
+            (name, text.cell(row.table[name].iloc[0]), text.cell(other.table[name].iloc[0]))
+            for name in features
+        ]
+        changes = [
+            f"{text.shorten(name)} {text.shorten(theirs)}" for name, ours, theirs in pairs if ours != theirs
+        ]
+        differences = "; ".join(changes[:3]) + (f"; {len(changes) - 3} more" if len(changes) > 3 else "")
+        which = [
+            chooser(f"Row {number}", row=number),
+            html.P(differences or "the same values", className="muted"),
+        ]
+        cards.append(
+            [which, html.Span(truly(other.table, model.target, other.outcome, "")), text.percent(similarity)]
+        )
+    return [
+        html.H3("The most similar training rows"),
+        table(["Row, and how it differs", "Label", "Alike"], cards, [2]),
+    ]
+
+
+PAINTER = Painter("row", paint)

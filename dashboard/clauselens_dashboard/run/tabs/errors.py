@@ -1,0 +1,262 @@
+"""The Errors tab: where the model goes wrong, and for whom."""
+
+import dash_mantine_components as dmc
+from dash import html
+from dash.development.base_component import Component
+from pydantic import Field
+
+from clauselens.arrays import Array, Ints
+from clauselens_dashboard import text
+from clauselens_dashboard.figures import errors as figures
+from clauselens_dashboard.palette import ACCENT, WRONG, class_colours, translucent
+from clauselens_dashboard.run.controls import choice_id, chooser, more_button, scrolling, select
+from clauselens_dashboard.run.parts import Painter, Props, Tab
+from clauselens_dashboard.run.verdicts import predicted, truly
+from clauselens_dashboard.run.viewer import Choices, Viewer
+from clauselens_dashboard.shell.blocks import clipped, graph, panel, stat, state, table
+from clauselens_server.views import errors
+from clauselens_server.views.outcomes import Outcomes, class_names, natural_order, outcomes
+from clauselens_server.views.row import find_row
+from clauselens_server.views.samples import judged
+
+TABULATED_CLASSES = 10
+
+
+class Look(Choices):
+    threshold: float | None = Field(None, ge=0, le=1)
+    worst: int = Field(8, ge=1, le=256)
+    by: str | None = None
+
+
+def layout(viewer: Viewer) -> Component:
+    look = viewer.choices(Look)
+    columns = {name: name for name in viewer.workspace.history.first_rows(viewer.run.id).table}
+    by = select(
+        "by", "Column to slice by", columns, look.by, searchable=True, placeholder="Choose a column", w=220
+    )
+    worst = panel("worst", "Worst errors", None, scrolling("Worst errors", html.Div(id="worst")))
+    question = "Does it do worse for some rows? Any column will do, also one left out of training."
+    slices = panel(
+        "slices",
+        "By the levels of a column",
+        question,
+        scrolling("Levels", html.Div(id="slices")),
+        controls=by,
+    )
+    if viewer.run.task == "regression":
+        plots = html.Div([graph("fit", height=300), graph("residuals", height=300)], className="columns")
+        fit = panel(
+            "fit",
+            "Predicted against true",
+            "Where on the scale does it miss? Click a point to see why.",
+            plots,
+        )
+        return html.Div([fit, html.Div([worst, slices], className="columns")], className="stack")
+    slider = dmc.Slider(
+        id=choice_id("threshold"),
+        value=0.5 if look.threshold is None else look.threshold,
+        min=0,
+        max=1,
+        step=0.01,
+        thumbLabel="Threshold",
+        size="sm",
+    )
+    decision = [html.P(id="threshold-words"), slider, html.Div(id="rates", className="stats")]
+    confusion = panel(
+        "confusion",
+        "Confusion matrix",
+        None,
+        scrolling("Confusion matrix", html.Div(id="confusion")),
+        *decision,
+    )
+    names = ("roc", "precision-recall", "calibration")
+    plots = html.Div(
+        [html.Div([html.H3(id=f"{name}-title"), graph(name, height=220)]) for name in names],
+        className="thirds",
+    )
+    return html.Div(
+        [
+            html.Div([confusion, worst], className="columns"),
+            panel("curves", "At every threshold", None, plots),
+            slices,
+        ],
+        className="stack",
+    )
+
+
+def paint_confusion(viewer: Viewer) -> Props:
+    (seen, decided), output, threshold = _judge(viewer), viewer.output, viewer.choices(Look).threshold
+    names = class_names(viewer.model.target)
+    order, rule = natural_order(names), "" if threshold is None else f":{output}:{threshold}"
+    matrix = errors.confusion(seen.truth, decided, len(names))[order][:, order]
+    groups = [[f"cell:{true}:{said}{rule}" for said in order] for true in order]
+    rates = errors.rates(seen.truth == output, decided == output)
+    shares = {
+        "Accuracy": float((decided == seen.truth).mean()),
+        "Precision": rates.precision,
+        "Recall": rates.recall,
+        "False alarms": rates.false_alarms,
+    }
+    name = text.shorten(names[output])
+    words = (
+        f"Threshold: say {name} when it is likeliest"
+        if threshold is None
+        else f"Threshold: say {name} from {threshold:.0%} up"
+    )
+    return {
+        "confusion": {"children": _matrix(matrix, [names[k] for k in order], groups)},
+        "confusion-subtitle": {
+            "children": f"What is mistaken for what, among {judged(viewer.rows).words}? Click a cell."
+        },
+        "threshold-words": {"children": words},
+        "rates": {"children": [stat(label, text.percent(share, 1)) for label, share in shares.items()]},
+    }
+
+
+def paint_curves(viewer: Viewer) -> Props:
+    (seen, decided), output = _judge(viewer), viewer.output
+    curves, now = errors.curves(seen, output), errors.rates(seen.truth == output, decided == output)
+    colour, name = (
+        class_colours(viewer.model.target)[output],
+        text.shorten(class_names(viewer.model.target)[output]),
+    )
+    return {
+        "curves-subtitle": {
+            "children": f"How well does it tell {name} from the rest, and can its probabilities be trusted?"
+        },
+        "roc-title": {"children": f"ROC: area {text.metric('auc', curves.auc)}"},
+        "roc": {"figure": figures.roc_figure(curves, now, colour)},
+        "precision-recall-title": {
+            "children": f"Precision and recall: average {curves.average_precision:.3f}"
+        },
+        "precision-recall": {"figure": figures.precision_recall_figure(curves, now, colour)},
+        "calibration-title": {"children": "Calibration"},
+        "calibration": {"figure": figures.calibration_figure(curves, colour)},
+    }
+
+
+def paint_fit(viewer: Viewer) -> Props:
+    seen, _ = _judge(viewer)
+    return {
+        "fit": {"figure": figures.fit_figure(seen, viewer.run.target)},
+        "residuals": {"figure": figures.residual_figure(seen)},
+    }
+
+
+def paint_worst(viewer: Viewer) -> Props:
+    (seen, _), target = _judge(viewer), viewer.model.target
+    lines = []
+    for number in seen.numbers[errors.worst(seen, viewer.choices(Look).worst)].tolist():
+        row = find_row(viewer.rows, viewer.model, number)
+        lines.append(
+            [
+                chooser(f"Row {number}", row=number),
+                predicted(row.outcome, target),
+                truly(row.table, target, row.outcome, ""),
+            ]
+        )
+    listing = [
+        table(["Row", "Predicted", "Truly"], lines),
+        more_button("worst", len(lines), min(int(seen.wrong.sum()), 256)),
+    ]
+    return {
+        "worst": {
+            "children": listing
+            if lines
+            else state("No errors", "Every one of these rows is predicted rightly.")
+        },
+        "worst-subtitle": {
+            "children": f"Which {judged(viewer.rows).words} are furthest off? Click one to see why."
+        },
+    }
+
+
+def paint_slices(viewer: Viewer) -> Props:
+    if (column := viewer.choices(Look).by) is None:
+        return {"slices": {"children": html.P("Choose a column to compare its levels.", className="muted")}}
+    names = class_names(viewer.model.target)
+    headings = (
+        [
+            "Accuracy",
+            "AUC",
+            f"Predicted {text.shorten(names[viewer.output], 14)}",
+            "Precision",
+            "Recall",
+            "False alarms",
+        ]
+        if names
+        else ["RMSE", "Mean error", "Bias"]
+    )
+    lines = [
+        [
+            chooser(clipped(found.name), group=f"level:{found.level}:{column}"),
+            f"{found.rows:,}",
+            *_measures(found),
+        ]
+        for found in errors.slices(viewer.rows, *_judge(viewer), column, viewer.output)
+    ]
+    return {
+        "slices": {
+            "children": table([clipped(column), "Rows", *headings], lines, range(1, len(headings) + 2))
+        }
+    }
+
+
+def _judge(viewer: Viewer) -> tuple[Outcomes, Array]:
+    """The judged rows' outcomes, and the decisions at the chosen threshold."""
+    seen = outcomes(viewer.rows, viewer.model, judged(viewer.rows))
+    return seen, errors.decisions(seen, viewer.output, viewer.choices(Look).threshold)
+
+
+def _measures(found: errors.Slice) -> list[str]:
+    if (rates := found.rates) is None:
+        return [
+            text.number(found.metrics["rmse"]),
+            text.number(found.metrics["mae"]),
+            text.number(found.bias, signed=True),
+        ]
+    shares = (rates.flagged, rates.precision, rates.recall, rates.false_alarms)
+    return [
+        *(text.metric(name, found.metrics[name]) for name in ("accuracy", "auc")),
+        *(text.percent(share, 1) for share in shares),
+    ]
+
+
+def _matrix(matrix: Ints, names: list[str], groups: list[list[str]]) -> Component:
+    if len(names) > TABULATED_CLASSES:
+        return graph("confusion-map", figures.confusion_figure(matrix, names, groups), 420)
+
+    def cell(true: int, said: int) -> Component:
+        rows, share = int(matrix[true, said]), matrix[true, said] / max(matrix[true].sum(), 1)
+        shade = translucent(ACCENT if true == said else WRONG, 0.1 + 0.3 * share)
+        content = (
+            chooser(f"{rows:,}", "cell-button", group=groups[true][said])
+            if rows
+            else html.Span("0", className="muted")
+        )
+        return html.Td(content, style={"background": shade} if rows else None)
+
+    head = html.Tr(
+        [
+            html.Th("True ↓  Predicted →", className="muted"),
+            *(html.Th(clipped(name), scope="col") for name in names),
+        ]
+    )
+    body = [
+        html.Tr([html.Th(clipped(name), scope="row"), *(cell(i, j) for j in range(len(names)))])
+        for i, name in enumerate(names)
+    ]
+    return html.Table([html.Thead(head), html.Tbody(body)], className="confusion")
+
+
+SHARED = [Painter("worst", paint_worst), Painter("slices", paint_slices)]
+CLASSES_TAB = Tab(
+    "errors",
+    "Errors",
+    layout,
+    [Painter("confusion", paint_confusion), Painter("curves", paint_curves), *SHARED],
+    lambda run: run.task != "regression",
+)
+VALUES_TAB = Tab(
+    "errors", "Errors", layout, [Painter("fit", paint_fit), *SHARED], lambda run: run.task == "regression"
+)

@@ -1,0 +1,63 @@
+"""The Feature tab: one feature's effect curve over its histogram."""
+
+from dash import html
+from dash.development.base_component import Component
+
+from clauselens.encoding import MISSING, Bins
+from clauselens.encoding.fields import measure
+from clauselens_dashboard import text
+from clauselens_dashboard.figures.feature import feature_figure
+from clauselens_dashboard.run.controls import painted_choice, select
+from clauselens_dashboard.run.parts import Painter, Props, Tab, is_tsetlin
+from clauselens_dashboard.run.viewer import Viewer
+from clauselens_dashboard.shell.blocks import graph, panel
+from clauselens_server.views.feature import Spread, feature_effects
+from clauselens_server.views.importance import importance
+from clauselens_server.views.outcomes import class_names, clause_set
+from clauselens_server.views.ranges import RangeBar
+
+
+def layout(viewer: Viewer) -> Component:
+    names = {name: name for name in viewer.run.features}
+    choice = select("feature", "Feature", names, viewer.selection.feature, searchable=True, w=220)
+    question = "How does the score move as this feature alone changes? Grey bars count the rows."
+    return panel(
+        "feature", "Feature", question, html.Div(id="feature-plots", className="columns"), controls=choice
+    )
+
+
+def paint(viewer: Viewer) -> Props:
+    rows, model = viewer.rows, clause_set(viewer.model)
+    feature = viewer.selection.feature or importance(rows, model).features[0]
+    fields = feature_effects(rows, model, feature, viewer.output)
+    plots = [_plot(viewer, bar, spread, 440 if len(fields) == 1 else 260) for bar, spread in fields]
+    return {
+        "feature-title": {"children": feature},
+        "feature-plots": {"children": plots},
+        painted_choice("feature"): {"value": feature},
+    }
+
+
+def _plot(viewer: Viewer, bar: RangeBar, spread: Spread, height: int) -> Component:
+    names, row, field = class_names(viewer.model.target), viewer.row_values, bar.field
+    title = f"push toward {names[viewer.output]}" if names else f"change in {viewer.run.target}"
+    value = (
+        float(measure(row[field.feature], field.part)[0])
+        if row is not None and isinstance(field, Bins)
+        else None
+    )
+    remark = None
+    if spread.histogram is not None and MISSING in bar.effects:
+        effect = text.number(bar.effects[MISSING], signed=True)
+        remark = html.P(
+            f"Missing in {text.count(int(spread.by_code[MISSING]), 'row')}, with an effect of {effect}.",
+            className="muted",
+        )
+    part = field.part if isinstance(field, Bins) and field.name != field.feature else "value"
+    return html.Div(
+        [graph(f"effect-of-{part}", feature_figure(bar, spread, title, value), height), remark],
+        className="stack",
+    )
+
+
+TAB = Tab("feature", "Feature", layout, [Painter("feature", paint)], is_tsetlin)

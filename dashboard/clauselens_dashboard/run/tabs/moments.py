@@ -1,0 +1,91 @@
+"""The Moments tab: any two moments of a run side by side."""
+
+from dash import html
+from dash.development.base_component import Component
+
+from clauselens_dashboard import text
+from clauselens_dashboard.figures.importance import importance_change
+from clauselens_dashboard.run.controls import chooser, options, painted_choice, select
+from clauselens_dashboard.run.parts import Painter, Props, Tab
+from clauselens_dashboard.run.verdicts import predicted
+from clauselens_dashboard.run.viewer import Choices, Viewer
+from clauselens_dashboard.shell.blocks import Children, graph, panel, table
+from clauselens_dashboard.shell.routing import link
+from clauselens_server.history import Scene
+from clauselens_server.records import Moment
+from clauselens_server.views.outcomes import disagreements
+from clauselens_server.views.row import find_row
+from clauselens_server.views.samples import judged
+
+LISTED_ROWS = 6
+
+
+class Look(Choices):
+    first: int | None = None
+    second: int | None = None
+
+
+def layout(viewer: Viewer) -> Component:
+    controls = [
+        select(key, f"The {key} moment", {}, None, w=210, leftSection=key.capitalize(), leftSectionWidth=60)
+        for key in ("first", "second")
+    ]
+    body = html.Div(
+        [graph("moments-importance", height=440), html.Div(id="moments", className="stack")],
+        className="columns",
+    )
+    return panel("moments", "Two moments", "What changed between them?", body, controls=controls)
+
+
+def paint(viewer: Viewer) -> Props:
+    look, history, run = viewer.choices(Look), viewer.workspace.history, viewer.run
+    moments = history.moments(run.id)
+    first = history.scene(run.id, moments[len(moments) // 8].seq if look.first is None else look.first)
+    second = history.scene(run.id, look.second)
+    labels = options({str(moment.seq): _name(moment) for moment in [*moments, first.moment, second.moment]})
+    return {
+        "moments-importance": {
+            "figure": importance_change(first.moment.importance, second.moment.importance)
+        },
+        "moments": {"children": [_metrics(first, second), *_changed_rows(first, second)]},
+        painted_choice("first"): {"data": labels, "value": str(first.moment.seq)},
+        painted_choice("second"): {"data": labels, "value": str(second.moment.seq)},
+    }
+
+
+def _name(moment: Moment) -> str:
+    if moment.learnt_rows:
+        return text.count(moment.learnt_rows, "fed row")
+    return f"{text.count(moment.rows_seen, 'row')} learnt" if moment.rows_seen else f"step {moment.seq}"
+
+
+def _metrics(first: Scene, second: Scene) -> Component:
+    both = (first.moment, second.moment)
+    lines: list[list[Children]] = [
+        [label, *(text.metric(name, moment.metrics.get(name)) for moment in both)]
+        for name, label in text.METRIC_NAMES.items()
+        if any(name in moment.metrics for moment in both)
+    ]
+    models = [
+        html.A("Download", href=link(f"/api/runs/{first.run.id}/model", at=m.seq), download="") for m in both
+    ]
+    shown = ["In every panel", *(chooser("Show", at=moment.seq) for moment in both)]
+    return table(["Moment", "First", "Second"], [*lines, ["Model", *models], shown], [1, 2])
+
+
+def _changed_rows(first: Scene, second: Scene) -> list[Component]:
+    rows, models = second.rows, (first.snapshot.model, second.snapshot.model)
+    changed, sample = disagreements(rows, *models, judged(rows)), judged(rows)
+    lines = [
+        [
+            chooser(f"Row {number}", row=number),
+            *(predicted(find_row(rows, m, number).outcome, m.target) for m in models),
+        ]
+        for number in changed[:LISTED_ROWS].tolist()
+    ]
+    words = f"{len(changed):,} of {len(sample):,} {sample.words} changed class"
+    heading = html.H3(f"The {sample.words} that moved most" if models[1].target.is_regression else words)
+    return [heading, table(["Row", "First", "Second"], lines, [1, 2])] if lines else [heading]
+
+
+TAB = Tab("moments", "Moments", layout, [Painter("moments", paint)])

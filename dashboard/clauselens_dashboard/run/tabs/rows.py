@@ -1,0 +1,143 @@
+"""The Rows tab: every row with its prediction. The grid asks for them a page at a time."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+import pandas as pd
+from dash import Dash, Input, Output, State, dcc, html, no_update
+from dash.development.base_component import Component
+
+from clauselens.errors import ClauseLensError
+from clauselens_dashboard import text
+from clauselens_dashboard.run.controls import CHOOSING_ROWS, choice_id
+from clauselens_dashboard.run.parts import Painter, Props, Tab
+from clauselens_dashboard.run.viewer import Choices, Viewer
+from clauselens_dashboard.shell.blocks import attributes, grid, panel
+from clauselens_dashboard.shell.callbacks import callback
+from clauselens_dashboard.shell.routing import link
+from clauselens_server.records import Run
+from clauselens_server.views.table import LEADING, Listing, listed, with_predictions
+from clauselens_server.workspace import Workspace
+
+PAGE_ROWS = 50
+
+
+class Look(Choices):
+    search: str = ""
+
+
+def layout(viewer: Viewer) -> Component:
+    search = dmc.TextInput(
+        id=choice_id("search"),
+        value=viewer.choices(Look).search,
+        placeholder="Find a value, or #row",
+        debounce=300,
+        size="xs",
+        **attributes(aria_label="Find rows"),
+    )
+    options = {
+        "cacheBlockSize": PAGE_ROWS,
+        "maxBlocksInCache": 4,
+        "tooltipShowDelay": 400,
+        "blockLoadDebounceMillis": 40,
+    }
+    table = grid(
+        "rows",
+        _columns(viewer.run, viewer.workspace.history.first_rows(viewer.run.id).table),
+        height=470,
+        rowModelType="infinite",
+        rowClassRules={"chosen": "params.data && params.data.chosen"},
+        eventListeners=CHOOSING_ROWS,
+        dashGridOptions=options,
+    )
+    controls = [html.A("Download", id="rows-download", href="#", download=""), search]
+    return panel("rows", "Rows", None, table, dcc.Store(id="rows-shown"), controls=controls)
+
+
+def paint(viewer: Viewer) -> Props:
+    selection, search = viewer.selection, viewer.choices(Look).search
+    n_rows = len(listed(viewer.rows, viewer.model, Listing(selection.group, search)))
+    which = (
+        f"{text.count(n_rows, 'row')}{' in the group' if selection.group else ''}{' found' if search else ''}"
+    )
+    asked = {"group": selection.group, "search": search, "at": selection.at}
+    return {
+        "rows-shown": {
+            "data": asked | {"row": selection.row, "seq": viewer.scene.moment.seq, "count": n_rows}
+        },
+        "rows-subtitle": {"children": f"What does the model say of each row? {which}. Click one to see why."},
+        "rows-download": {"href": link(f"/runs/{viewer.run.id}/rows.csv", **asked)},
+    }
+
+
+def wire(app: Dash, workspace: Workspace) -> None:
+    app.clientside_callback("shown => lens.refreshGrid('rows', shown)", Input("rows-shown", "data"))
+
+    @callback(
+        app,
+        Output("rows", "getRowsResponse"),
+        Input("rows", "getRowsRequest"),
+        State("rows-shown", "data"),
+        State("run-id", "data"),
+    )
+    def page_of_rows(request: dict[str, Any] | None, shown: dict[str, Any] | None, run_id: str) -> Any:
+        if request is None:
+            return no_update
+        try:
+            return _page(workspace, run_id, request, shown) if shown else {"rowData": [], "rowCount": 0}
+        except ClauseLensError:  # the panel's note already says why
+            return {"rowData": [], "rowCount": 0}
+
+
+def _page(
+    workspace: Workspace, run_id: str, request: dict[str, Any], shown: dict[str, Any]
+) -> dict[str, Any]:
+    scene = workspace.history.scene(run_id, shown["at"], shown["row"])
+    rows, model = scene.rows, scene.snapshot.model
+    order = request["sortModel"][0] if request["sortModel"] else {"colId": 0, "sort": "asc"}
+    positions = listed(
+        rows, model, Listing(shown["group"], shown["search"], int(order["colId"]), order["sort"] == "desc")
+    )
+    page = with_predictions(rows, model, positions[request["startRow"] : request["endRow"]])
+    records = []
+    for number, role, prediction, probability, miss, *own in page.itertuples(index=False):
+        said = text.number(prediction, 4) if model.target.is_regression else text.cell(prediction)
+        missed = text.number(miss) if model.target.is_regression else text.percent(miss)
+        cells = [number, role, said, text.percent(probability), missed, *map(text.cell, own)]
+        records.append(
+            {"choose": {"row": number}, "chosen": number == shown["row"]}
+            | {str(i): cell for i, cell in enumerate(cells)}
+        )
+    return {"rowData": records, "rowCount": len(positions)}
+
+
+def _columns(run: Run, table: pd.DataFrame) -> list[dict[str, Any]]:
+    """The verdict first, then the target, the features, and the columns that were left out."""
+    regression = run.task == "regression"
+    leading: list[dict[str, Any]] = [
+        {"headerName": "Row", "width": 76, "pinned": "left"},
+        {"headerName": "Used as", "width": 96, "cellClass": "muted"},
+        {"headerName": "Predicted", "width": 108},
+        {"headerName": "Probability", "width": 104, "hide": regression, "type": "rightAligned"},
+        {"headerName": "Off by", "width": 84, "type": "rightAligned"},
+    ]
+    own = [
+        {
+            "headerName": name,
+            "headerTooltip": name if name == run.target or name in run.features else f"{name} (left out)",
+            "width": min(max(7 * len(name) + 44, 84 if table[name].dtype.kind in "biuf" else 120), 220),
+            "tooltipField": str(len(LEADING) + i),
+            "cellClassRules": {"muted": "params.value == 'missing'"},
+        }
+        | ({"type": "rightAligned"} if table[name].dtype.kind in "iuf" else {})
+        for i, name in enumerate(table.columns)
+    ]
+    columns = [column | {"field": str(i), "cellDataType": False} for i, column in enumerate(leading + own)]
+    rest = sorted(
+        columns[len(LEADING) :],
+        key=lambda c: (c["headerName"] != run.target, c["headerName"] not in run.features),
+    )
+    return [*columns[: len(LEADING)], *rest]
+
+
+TAB = Tab("rows", "Rows", layout, [Painter("rows", paint)])

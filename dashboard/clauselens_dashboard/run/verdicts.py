@@ -1,0 +1,35 @@
+"""One row's prediction and its true label, in words and in their classes' colours."""
+
+import pandas as pd
+
+from clauselens.target import Target
+from clauselens_dashboard import text
+from clauselens_dashboard.palette import class_colours
+from clauselens_dashboard.shell.blocks import Children, swatch
+from clauselens_server.views.outcomes import Outcomes, class_names
+
+
+def predicted(outcome: Outcomes, target: Target) -> list[Children]:
+    if target.is_regression:
+        return [text.number(float(outcome.predicted[0]), 4)]
+    return [
+        *named_class(target, int(outcome.predicted[0])),
+        f" ({text.percent(float(outcome.confidence[0]))})",
+    ]
+
+
+def truly(row: pd.DataFrame, target: Target, outcome: Outcomes, lead: str = "truly ") -> list[Children]:
+    if not outcome.labelled[0]:
+        return ["no label"]
+    if target.is_regression:
+        return [lead, text.number(float(outcome.truth[0]), 4)]
+    known = outcome.truth[0] >= 0
+    return (
+        [lead, *named_class(target, int(outcome.truth[0]))]
+        if known
+        else [lead, text.cell(row[target.name].iloc[0])]
+    )
+
+
+def named_class(target: Target, number: int) -> list[Children]:
+    return [swatch(class_colours(target)[number]), class_names(target)[number]]

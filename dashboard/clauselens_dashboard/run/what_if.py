@@ -1,0 +1,168 @@
+"""What if: edit the selected row's values, or search for the smallest change that flips its prediction."""
+
+import dash_mantine_components as dmc
+import numpy as np
+import pandas as pd
+from dash import html
+from dash.development.base_component import Component
+
+from clauselens.clause_set import ClauseSet
+from clauselens.encoding import Field, Levels, level_text
+from clauselens.explain.counterfactual import Counterfactual, SearchTimeout
+from clauselens.target import Label
+from clauselens_dashboard import text
+from clauselens_dashboard.run.controls import choice_id, chooser, more_button
+from clauselens_dashboard.run.parts import Painter, Props
+from clauselens_dashboard.run.verdicts import named_class, predicted
+from clauselens_dashboard.run.viewer import Choices, Names, Viewer
+from clauselens_dashboard.shell.blocks import Children, attributes, clipped, panel, table
+from clauselens_server.views.outcomes import class_names, clause_set
+from clauselens_server.views.row import Row, explain, find_row
+from clauselens_server.views.what_if import smallest_change, what_if
+
+EDIT = "row."
+"""An edit's key is this and the feature's name, so that it goes when another row is selected."""
+
+
+class Look(Choices):
+    aspect: str = ""
+    inputs: int = 10
+    lock: Names = ()
+    goal: float | None = None
+
+
+def layout(viewer: Viewer) -> Component:
+    look = viewer.choices(Look)
+    locks = dmc.MultiSelect(
+        id=choice_id("lock"),
+        label="Columns that must not change",
+        placeholder="Lock a column",
+        data=list(viewer.run.features),
+        value=list(look.lock),
+        searchable=True,
+        size="xs",
+    )
+    goal = dmc.NumberInput(
+        id=choice_id("goal"),
+        label="Prediction to reach",
+        value=look.goal,
+        debounce=500,
+        hideControls=True,
+        size="xs",
+    )
+    body = [html.Div(id="flip-answer"), goal if viewer.run.task == "regression" else None, locks]
+    return html.Div(
+        panel("flip", "Smallest change", "What is the least that would alter the prediction?", *body),
+        id="flip",
+        hidden=True,
+    )
+
+
+def editor(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
+    """Inputs for the features that matter most to this row, in the table's order."""
+    edits = {
+        key.removeprefix(EDIT): value
+        for key, value in viewer.query.items()
+        if key.startswith(EDIT) and isinstance(value, str)
+    }
+    after = what_if(viewer.rows, model, row.number, edits)
+    ranked = [part.feature for part in explain(model, row.codes, in_words=0).contributions]
+    limit = max(viewer.choices(Look).inputs, 1)
+    fields = {
+        field.feature: field for field in model.encoder.fields if field.feature in {*ranked[:limit], *edits}
+    }
+    inputs = [
+        _input(
+            field, edits.get(name, _typed(row.table[name].iloc[0])), name in edits, after.remarks.get(name)
+        )
+        for name, field in fields.items()
+    ]
+    change = [
+        html.Span(["Before: ", *predicted(row.outcome, model.target)], className="muted"),
+        html.Strong(["After: ", *predicted(after.outcome, model.target)]),
+        chooser("Reset", row=row.number) if edits else None,
+    ]
+    return [
+        html.H3("Edit a value"),
+        html.Div(change, id="what-if", className="before-after"),
+        html.Div(inputs, className="edits"),
+        html.Div(more_button("inputs", limit, len(ranked))),
+    ]
+
+
+def paint(viewer: Viewer) -> Props:
+    look = viewer.choices(Look)
+    if look.aspect != "what-if" or viewer.selection.row is None:
+        return {"flip-answer": {"children": None}}
+    model = clause_set(viewer.model)
+    row = find_row(viewer.rows, model, viewer.selection.row)
+    goal, words = _goal(viewer, row)
+    try:
+        found = smallest_change(viewer.rows, model, row.number, goal, look.lock)
+    except SearchTimeout:
+        return {
+            "flip-answer": {
+                "children": "The search ran out of time. A change may still exist: lock more columns to narrow it."
+            }
+        }
+    none = ["No change to the unlocked columns makes it ", *words, "."]
+    return {"flip-answer": {"children": none if found is None else _answer(found, words, row.number)}}
+
+
+def _goal(viewer: Viewer, row: Row) -> tuple[Label, list[Children]]:
+    """The chosen class if it is not the prediction, or else the runner-up. A regression aims across the median."""
+    target, outcome = viewer.model.target, row.outcome
+    if outcome.probabilities is None:
+        wanted = viewer.choices(Look).goal
+        value = float(viewer.rows.y.median()) if wanted is None else wanted
+        side = "above" if value > outcome.predicted[0] else "below"
+        return value, [f"go {side} {text.number(value, 4)}{' (the median)' if wanted is None else ''}"]
+    others = [
+        int(k) for k in np.argsort(-outcome.probabilities[0], kind="stable") if k != outcome.predicted[0]
+    ]
+    chosen = viewer.selection.output in class_names(target) and viewer.output in others
+    number = viewer.output if chosen else others[0]
+    return target.classes[number], named_class(target, number)
+
+
+def _answer(found: Counterfactual, goal: list[Children], number: int) -> list[Component]:
+    changes = [
+        [clipped(name), text.cell(old), html.Strong(text.cell(new))]
+        for name, (old, new) in found.changes.items()
+    ]
+    proof = "No fewer will do." if found.proven_minimal else "The search was cut short, so fewer may do."
+    edits = {EDIT + name: _typed(new) for name, (_, new) in found.changes.items()}
+    return [
+        html.P(
+            [
+                f"Changing {text.count(len(changes), 'column')} makes it ",
+                *goal,
+                f". {proof} ",
+                chooser("Try it", row=number, **edits),
+            ]
+        ),
+        table(["Column", "Now", "Changed"], changes),
+    ]
+
+
+def _typed(value: object) -> str:
+    """A value as its input holds it: with every digit, and empty if missing."""
+    return "" if pd.isna(value) else level_text(value).removesuffix(" 00:00:00")  # type: ignore[call-overload]
+
+
+def _input(field: Field, value: str, edited: bool, remark: str | None) -> Component:
+    shared = {"id": choice_id(EDIT + field.feature), "value": value, "placeholder": "missing", "size": "xs"}
+    shared |= attributes(aria_label=field.feature)
+    if isinstance(field, Levels) or field.part == "boolean":
+        levels = field.levels if isinstance(field, Levels) else ("False", "True")
+        choices = [
+            {"value": level, "label": level or "missing"} for level in dict.fromkeys([*levels, value, ""])
+        ]
+        control = dmc.Select(data=choices, searchable=len(choices) > 8, allowDeselect=False, **shared)
+    else:
+        control = dmc.TextInput(debounce=400, **shared)
+    parts = [clipped(field.feature), control, html.P(remark, role="status") if remark else None]
+    return html.Div(parts, key=field.feature, className="edit edited" if edited else "edit")
+
+
+PAINTER = Painter("flip", paint)
