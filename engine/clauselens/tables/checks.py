@@ -1,0 +1,117 @@
+"""What could mislead a model, found before training: each with its evidence and a remedy."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from clauselens.schema import Kind
+from clauselens.tables.kinds import UNUSED_KINDS
+from clauselens.tables.leaks import LeakTests
+from clauselens.tables.notes import Note, Remedy, counted, listed, quoted
+from clauselens.tables.problem import Task, is_labelled, labels
+
+_RARE_ROWS = 10
+_PLACEHOLDERS = (-99, -999, -9999, -99999, 999, 9999, 99999, 999999)
+
+
+def check_table(table: pd.DataFrame, kinds: Mapping[str, Kind]) -> Iterator[Note]:
+    """What holds whatever the target is."""
+    for name, kind in kinds.items():
+        if kind in UNUSED_KINDS:
+            yield _unused(name, table[name], kind)
+        elif kind == "number":
+            yield from _suspect_numbers(name, table[name])
+    repeats = _count_duplicates(table)
+    if repeats:
+        yield Note(
+            kind="duplicates",
+            message=f"Found {counted(repeats, 'duplicate row')} ({repeats / len(table):.1%} of all). "
+            "If they are copies, those that are held out will flatter the model.",
+            remedy=Remedy(label="Drop duplicates", options={"drop_duplicates": True}),
+        )
+
+
+def check_target(table: pd.DataFrame, kinds: Mapping[str, Kind], target: str, task: Task) -> Iterator[Note]:
+    labelled = is_labelled(table[target])
+    y = table[target][labelled]
+    tests = LeakTests(y, task)
+    for name, kind in kinds.items():
+        if name == target or kind in ("constant", "empty"):
+            continue
+        # The row numbers of a file sorted by class would pass for a leak, and are left out anyway.
+        evidence = None if kind == "identifier" else tests.evidence(table[name][labelled])
+        if evidence:
+            message = f"{quoted(name)} may leak the target. {evidence}"
+            yield Note(column=name, kind="leak", message=message, remedy=Remedy(label="Leave out", drop=name))
+    if task == "classification":
+        yield from _rare_classes(target, labels(y))
+    if not labelled.all():
+        rows = counted(int((~labelled).sum()), "row")
+        message = f"{quoted(target)} has no value in {rows}. They are predicted, but not trained on."
+        yield Note(column=target, kind="unlabelled", message=message)
+
+
+def _unused(name: str, values: pd.Series, kind: Kind) -> Note:
+    keep = Remedy(label="Use anyway", keep=name)
+    spread = f"{values.nunique():,} different values in {counted(int(values.count()), 'row')}"
+    if kind == "identifier":
+        message = f"{quoted(name)} looks like an identifier: {spread}. It is left out."
+        return Note(column=name, kind="identifier", message=message, remedy=keep)
+    if kind == "text":
+        message = f"{quoted(name)} looks like free text: {spread}. It is left out."
+        return Note(column=name, kind="text", message=message, remedy=keep)
+    if kind == "constant":
+        message = f"{quoted(name)} is {quoted(values.iloc[0])} in every row. It is left out."
+        return Note(column=name, kind="constant", message=message, remedy=keep)
+    return Note(column=name, kind="empty", message=f"{quoted(name)} is empty. It is left out.", remedy=keep)
+
+
+def _suspect_numbers(name: str, column: pd.Series) -> Iterator[Note]:
+    values = column.to_numpy(float, na_value=np.nan)
+    values = values[np.isfinite(values)]
+    if len(values) < 20:
+        return
+    if values[0] in (0, 1) and values[-1] == values[0] + len(values) - 1 and (np.diff(values) == 1).all():
+        message = f"{quoted(name)} counts the rows from {values[0]:g}, like an identifier."
+        yield Note(
+            column=name, kind="identifier", message=message, remedy=Remedy(label="Leave out", drop=name)
+        )
+    for extreme in {values.min(), values.max()}.intersection(_PLACEHOLDERS):
+        others = values[values != extreme]
+        if len(others) and np.abs(others).max() < abs(extreme) / 5 + 100 * (extreme == -99) * (
+            others.min() >= 0
+        ):
+            mark = f"{extreme:g}"
+            yield Note(
+                column=name,
+                kind="ambiguous",
+                message=f"In {quoted(name)}, {mark} stands in {counted(len(values) - len(others), 'row')}, "
+                f"far from the other values ({others.min():g} to {others.max():g}). It may mean missing.",
+                remedy=Remedy(label="Read it as missing", options={"missing": {name: [mark]}}),
+            )
+
+
+def _count_duplicates(table: pd.DataFrame) -> int:
+    """Narrowed column by column: in most tables a few columns already tell all rows apart."""
+    suspects = table
+    for width in (4, 16):
+        suspects = suspects[suspects.iloc[:, :width].duplicated(keep=False)]
+    return int(suspects.duplicated().sum())
+
+
+def _rare_classes(target: str, y: pd.Series) -> Iterator[Note]:
+    counts = y.value_counts()
+    rare = counts[(counts < _RARE_ROWS) & (counts * 4 <= counts.max())]
+    if len(rare):
+        sizes = f"{rare.min()} to {rare.max()} rows" if rare.nunique() > 1 else counted(rare.min(), "row")
+        remedy = Remedy(
+            label="Do not train on them", options={"missing": {target: list(map(str, rare.index))}}
+        )
+        yield Note(
+            column=target,
+            kind="rare_class",
+            message=f"Very rare classes of {quoted(target)}: {listed(rare.index)}, with {sizes} each. "
+            "They can hardly be learnt or measured.",
+            remedy=remedy if len(counts) - len(rare) >= 2 else None,
+        )

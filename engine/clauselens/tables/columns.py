@@ -1,0 +1,257 @@
+"""One column's cells, turned into values of a kind."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import JsonValue
+
+from clauselens.arrays import Array, Bools, Ints
+from clauselens.tables import dates, levels, missing, numbers
+from clauselens.tables.cells import NO_TEXT, as_text, is_text, matches, spread, tidy, truths
+from clauselens.tables.habits import Habits
+from clauselens.tables.notes import Note, NoteKind, Remedy, listed, quoted
+from clauselens.tables.options import Decimal, ReadOptions
+
+
+@dataclass(frozen=True)
+class Values:
+    """A column read as one kind. `strays` are the positions of cells that are neither values nor missing."""
+
+    series: pd.Series
+    strays: Ints
+    notes: tuple[Note, ...] = ()
+    in_doubt: int | None = None
+    """The position of the first cell that could be read another way."""
+
+
+_NO_STRAYS = np.empty(0, np.int64)
+
+
+class RawColumn:
+    """Cells that can be read as any kind. The slow ways work on each distinct text once."""
+
+    def __init__(
+        self, name: str, cells: pa.Array, habits: Habits, options: ReadOptions, native: bool = False
+    ) -> None:
+        self.name = name
+        self.cells = _without(cells, options.missing.get(name, ()))
+        self._habits = habits
+        self._options = options
+        self._native = native
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        if not is_text(self.cells):
+            return tidy(pa.array([as_text(value) for value in self.cells.to_pylist()], pa.string()))
+        if matches(self.cells.drop_null()[:5], '=".*"').any():  # how codes are kept safe from Excel
+            return tidy(pc.replace_substring_regex(self.cells, '^="(.*)"$', r"\1"))
+        return self.cells
+
+    @cached_property
+    def _encoded(self) -> pa.DictionaryArray:
+        return self.texts.dictionary_encode()
+
+    @property
+    def distinct(self) -> pa.Array:
+        return self._encoded.dictionary
+
+    @cached_property
+    def _codes(self) -> Ints:
+        """Each cell's place among the distinct texts; -1 for an empty one."""
+        return np.asarray(self._encoded.indices.fill_null(-1))
+
+    def as_numbers(self) -> Values:
+        if pa.types.is_integer(self.cells.type) or pa.types.is_floating(self.cells.type):
+            return Values(self.cells.to_pandas(), _NO_STRAYS)
+        quick = numbers.plain(self.texts) if self._is_plain() else None
+        if quick is not None:
+            return Values(pd.Series(quick, copy=False), _NO_STRAYS)
+        spellings = numbers.Spellings.of(self.distinct)
+        decimal, sure = self._decimal(spellings)
+        values = numbers.parse(self.distinct, spellings, decimal)
+        notes = self._number_notes(spellings, decimal, sure)
+        result = self._spread_out(values, notes, None if sure else spellings.either_way)
+        has_fractions = truths(pc.match_substring(self.distinct, decimal)).any()
+        if has_fractions or not ((result.series % 1 == 0) & (result.series.abs() < 2**53)).all():
+            return result
+        return Values(result.series.astype(np.int64), result.strays, result.notes, result.in_doubt)
+
+    def _is_plain(self) -> bool:
+        """Whether 1.200 is sure to be a little over one."""
+        if self._native or self._habits.decimal == ".":
+            return True
+        if self._habits.decimal == "," or self._habits.continental:
+            return not matches(self.texts, r".*\..*").any()
+        return not _look_grouped(spread(self.texts))
+
+    def _decimal(self, spellings: numbers.Spellings) -> tuple[Decimal, bool]:
+        """The mark for the cells that could be read with either, and whether it is sure."""
+        evidence = spellings.evidence
+        if self._native:
+            return ".", True
+        if self._options.decimal:
+            return self._options.decimal, True
+        if len(evidence) == 1:
+            return evidence.pop(), True
+        if not spellings.either_way.any():
+            return self._habits.decimal or ".", True
+        if self._habits.decimal and not evidence:
+            return self._habits.decimal, True
+        open_texts = self.distinct.filter(spellings.either_way)
+        has_commas = bool(matches(open_texts, ".*,.*").any())
+        if not evidence and matches(open_texts, r"[-(]?[$£].*").all():
+            return ".", True
+        if has_commas:
+            return "," if self._habits.continental else ".", False
+        return ".", not (evidence or self._habits.continental or _look_grouped(self.distinct))
+
+    def _number_notes(self, spellings: numbers.Spellings, decimal: Decimal, sure: bool) -> list[Note]:
+        notes = []
+        if not sure:
+            example = self.distinct.filter(spellings.either_way)[:1]
+            other: Decimal = "," if decimal == "." else "."
+            read, unread = (
+                f"{numbers.parse(example, numbers.Spellings.of(example), mark)[0]:g}"
+                for mark in (decimal, other)
+            )
+            message = f"the decimal mark is ambiguous. {quoted(example[0])} was read as {read}, not {unread}."
+            notes.append(self.note("ambiguous", message, f"Read it as {unread}", decimal=other))
+        elif len(spellings.evidence) == 2:
+            notes.append(self.note("guess", "both points and commas were read as decimal marks."))
+        readable = self.distinct.filter(spellings.readable)
+        units = numbers.units(readable)
+        some_lack_percent = units == ["%"] and not matches(readable, ".*%.*|0").all()
+        if len(units) > 1 or some_lack_percent:
+            mix = listed(units) + " and plain numbers" * some_lack_percent
+            notes.append(self.note("ambiguous", f"it mixes {mix}. Signs were removed, nothing converted."))
+        elif units:
+            notes.append(self.note("guess", f"the sign {units[0]} was removed from the numbers."))
+        return notes
+
+    def as_dates(self) -> Values:
+        if pa.types.is_timestamp(self.cells.type):
+            return Values(self.cells.to_pandas(), _NO_STRAYS)
+        quick = dates.iso(self.texts)
+        if quick is not None:
+            return Values(quick, _NO_STRAYS)
+        parts = dates.DateParts.of(self.distinct, compact=True)
+        day_first, sure = self._order(parts)
+        values = parts.dates(day_first)
+        serials = matches(self.distinct, r"\d{5}(?:\.\d+)?")
+        values[serials] = dates.from_serials(np.asarray(self.distinct.filter(serials).cast(pa.float64())))
+        notes = self._date_notes(parts, values, day_first, sure)
+        if serials.any():
+            notes.append(self.note("guess", "five-digit numbers were read as a spreadsheet's dates."))
+        return self._spread_out(values, notes, None if sure else parts.either_way)
+
+    def _order(self, parts: dates.DateParts) -> tuple[bool, bool]:
+        """Whether the day comes first in the cells that could be read either way, and whether it is sure."""
+        evidence = parts.evidence
+        if self._options.day_first is not None:
+            return self._options.day_first, True
+        if len(evidence) == 1:
+            return evidence.pop(), True
+        if self._habits.day_first is not None and not evidence:
+            return self._habits.day_first, True
+        dotted = bool(matches(self.distinct, r"\d+\. ?\d+\..*").any())
+        likely = dotted or self._habits.continental or self._habits.decimal == ","
+        return likely, not parts.either_way.any()
+
+    def _date_notes(self, parts: dates.DateParts, values: Array, day_first: bool, sure: bool) -> list[Note]:
+        notes = []
+        if parts.either_way.any():
+            at = int(parts.either_way.argmax())
+            reading = f"{quoted(self.distinct[at])} was read as {values[at].astype('datetime64[D]')}"
+            first, other = ("day", "month") if day_first else ("month", "day")
+            if sure:
+                notes.append(self.note("guess", f"the {first} comes first, so {reading}."))
+            else:
+                message = f"day and month cannot be told apart, so the dates are ambiguous. {reading}."
+                notes.append(
+                    self.note("ambiguous", message, f"Put the {other} first", day_first=not day_first)
+                )
+        if parts.has_short_years:
+            notes.append(self.note("guess", "years of two digits were placed in 1969 to 2068."))
+        if parts.has_zones:
+            notes.append(self.note("guess", "times with a zone were converted to UTC."))
+        return notes
+
+    def as_booleans(self) -> Values:
+        if pa.types.is_boolean(self.cells.type):
+            read = Values(self.cells.to_pandas(), _NO_STRAYS)
+        else:
+            read = self._spread_out(np.array([levels.truth(t) for t in self.distinct.to_pylist()], float), [])
+        series = read.series.astype("boolean")
+        return Values(series if series.hasnans else series.astype(bool), read.strays, read.notes)
+
+    def as_words(self, fold: bool = True, marks: Bools | None = None) -> Values:
+        """As text, without the marks for missing. `fold` gives each level one spelling."""
+        marks = missing.among_words(self.distinct) if marks is None else marks
+        notes = self._missing_notes(marks)
+        spelt = self.distinct
+        if fold:
+            before = spelt.to_pylist()
+            after = levels.folded(before, np.bincount(self._codes + 1, minlength=len(before) + 1)[1:])
+            changed = [(a, b) for a, b, mark in zip(before, after, marks, strict=True) if a != b and not mark]
+            if changed:
+                more = f", and likewise {len(changed) - 1:,} more" if len(changed) > 1 else ""
+                message = f"{quoted(changed[0][0])} was read as {quoted(changed[0][1])}{more}."
+                notes.append(self.note("guess", message))
+            spelt = pa.array(after, pa.string())
+        if (matches(self.distinct, "NA") & ~marks).any():
+            message = '"NA" stands among codes, so it was kept as one. It could also mean missing.'
+            notes.append(self.note("ambiguous", message, "Read it as missing", missing={self.name: ["NA"]}))
+        return Values(self._word_cells(pc.if_else(marks, NO_TEXT, spelt)), _NO_STRAYS, tuple(notes))
+
+    def as_known_words(self, known: tuple[str, ...]) -> Values:
+        """As text, in the spellings of the known levels. A known level is never a mark for missing."""
+        meant = pa.array(levels.onto_known(self.distinct.to_pylist(), known), pa.string())
+        company = pa.concat_arrays([self.distinct, pa.array(known, pa.string())])
+        marks = missing.among_words(company)[: len(meant)]
+        if levels.are_truths(known):
+            marks = missing.among_values(self.distinct)
+        unknown = pc.if_else(marks, NO_TEXT, self.distinct)
+        return Values(self._word_cells(pc.coalesce(meant, unknown)), _NO_STRAYS)
+
+    def _word_cells(self, distinct: pa.Array) -> pd.Series:
+        return pd.Series(pd.array(distinct.take(self._encoded.indices), dtype="str"))
+
+    def _spread_out(self, values: Array, notes: list[Note], open_texts: Bools | None = None) -> Values:
+        """From a value for each distinct text to one for each cell."""
+        unread = pd.isna(values)
+        marks = unread & missing.among_values(self.distinct)
+        gap = np.array(["NaT" if values.dtype.kind == "M" else "nan"], values.dtype)
+        return Values(
+            pd.Series(np.concatenate([values, gap])[self._codes]),
+            np.flatnonzero(np.append(unread & ~marks, False)[self._codes]),
+            (*notes, *self._missing_notes(marks)),
+            None if open_texts is None else int(np.append(open_texts, False)[self._codes].argmax()),
+        )
+
+    def _missing_notes(self, marks: Bools) -> list[Note]:
+        if not marks.any():
+            return []
+        return [self.note("guess", f"{listed(self.distinct.filter(marks).to_pylist())} means missing.")]
+
+    def note(self, kind: NoteKind, message: str, label: str = "", **options: JsonValue) -> Note:
+        remedy = Remedy(label=label, options=options) if label else None
+        return Note(column=self.name, kind=kind, message=f"In {quoted(self.name)}, {message}", remedy=remedy)
+
+
+def _look_grouped(texts: pa.Array) -> bool:
+    """850 beside 1.200: a program would have written 850.000 or 1.2, so the point may group thousands."""
+    return bool(matches(texts, r"-?[1-9]\d{0,2}\.\d\d0").any() and matches(texts, r"-?[1-9]\d{0,2}").any())
+
+
+def _without(cells: pa.Array, marks: tuple[str, ...]) -> pa.Array:
+    """With the user's own marks for missing made null. A mark -999 covers -999.0 too."""
+    if not marks:
+        return cells
+    zeros = r"(?:[.,]0+)?"
+    pattern = "|".join(re.escape(mark) + zeros * mark[-1:].isdigit() for mark in marks)
+    return pc.if_else(matches(cells.cast(pa.string()), f"(?i:{pattern})"), None, cells)

@@ -1,0 +1,196 @@
+"""Reading new rows by the kinds that a model was trained with."""
+
+import sys
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from clauselens.arrays import Ints
+from clauselens.errors import DataError
+from clauselens.schema import ColumnSchema, Schema
+from clauselens.tables.cells import tidy
+from clauselens.tables.columns import RawColumn, Values
+from clauselens.tables.containers import Source
+from clauselens.tables.habits import Habits, find_habits
+from clauselens.tables.json_lines import json_text
+from clauselens.tables.kinds import NOUNS, read_freely, typed, with_strays_noted
+from clauselens.tables.levels import key
+from clauselens.tables.notes import Note, Report, listed, quoted
+from clauselens.tables.options import Limits, ReadOptions
+from clauselens.tables.reading import open_cells, within_limits
+
+_MOST_LEVELS = 10_000
+
+
+def schema_of(table: pd.DataFrame) -> dict[str, ColumnSchema]:
+    """How further rows of a typed table are to be read."""
+    return {name: _column_schema(table[name]) for name in table.columns}
+
+
+def _column_schema(values: pd.Series) -> ColumnSchema:
+    if values.isna().all():
+        return ColumnSchema("empty")
+    if pd.api.types.is_bool_dtype(values):
+        return ColumnSchema("boolean")
+    if pd.api.types.is_datetime64_any_dtype(values):
+        return ColumnSchema("date")
+    if pd.api.types.is_numeric_dtype(values):
+        return ColumnSchema("number")
+    levels = values.dropna().unique()
+    return (
+        ColumnSchema("category", tuple(map(str, levels)))
+        if len(levels) <= _MOST_LEVELS
+        else ColumnSchema("text")
+    )
+
+
+def read_by_schema(
+    source: Source,
+    schema: Schema,
+    optional: Collection[str] = (),
+    options: ReadOptions | None = None,
+    on_note: Report | None = None,
+    limits: Limits | None = None,
+) -> pd.DataFrame:
+    """A whole file. Columns outside the schema stay as text; `optional` ones may be absent."""
+    return pd.concat(read_chunks(source, schema, optional, options, on_note, limits or Limits()))
+
+
+def read_chunks(
+    source: Source,
+    schema: Schema,
+    optional: Collection[str] = (),
+    options: ReadOptions | None = None,
+    on_note: Report | None = None,
+    limits: Limits | None = None,
+) -> Iterator[pd.DataFrame]:
+    """As `read_by_schema`, a few megabytes at a time and so with no limit on size. The index counts rows."""
+    options, limits = options or ReadOptions(), limits or Limits(max_bytes=sys.maxsize)
+    report = _once_each(on_note)
+    required = {name for name in schema if name not in optional}
+    with open_cells(source, options, limits, required, report) as cells:
+        names = _matched(cells.names, schema, required)
+        wanted = {given for given, name in names.items() if name in schema and schema[name].kind in NOUNS}
+        with closing(cells.blocks(_once_each(None))) as blocks:  # type: ignore[type-var]
+            habits = find_habits(cells, blocks, options, wanted)
+        done = 0
+        for block in within_limits(cells, limits, report):
+            columns = {}
+            for (given, name), texts in zip(names.items(), block.columns, strict=True):
+                column = RawColumn(name, texts, habits, options, given in cells.native)
+                if name in schema:
+                    values = _conformed(column, schema[name], block.lines)
+                    if len(values.strays) and not options.lenient:
+                        at = values.strays[0]
+                        raise _bad_cell(
+                            column, schema[name], at, f"Row {done + at:,} (line {block.lines[at]:,})"
+                        )
+                    for note in with_strays_noted(column, values, schema[name].kind, block.lines).notes:
+                        report(note)
+                    columns[name] = values.series
+                else:
+                    columns[name] = pd.Series(pd.array(column.texts, dtype="str"))
+            yield pd.DataFrame(columns, copy=False).set_axis(pd.RangeIndex(done, done + len(block)))
+            done += len(block)
+
+
+def read_records(
+    rows: Sequence[Mapping[str, object]],
+    schema: Schema,
+    optional: Collection[str] = (),
+    options: ReadOptions | None = None,
+) -> pd.DataFrame:
+    """JSON rows as a table of the schema's columns. Each row must name all but the `optional` ones.
+
+    Nobody reads notes here, so a cell that could be read two ways is refused unless `options` settle it.
+    """
+    options = options or ReadOptions()
+    habits = Habits(options.decimal, options.day_first)
+    required = {name for name in schema if name not in optional}
+    rows = [
+        row if row.keys() >= schema.keys() else _renamed(row, schema, required, n)
+        for n, row in enumerate(rows)
+    ]
+    columns = {}
+    for name, expected in schema.items():
+        given = [row.get(name) for row in rows]
+        types = set(map(type, given))
+        if (
+            expected.kind == "number"
+            and types <= {float, int}
+            and (quick := _numbers(given, types)) is not None
+        ):
+            columns[name] = quick
+            continue
+        if types & {list, dict}:
+            at = next(at for at, value in enumerate(given) if isinstance(value, list | dict))
+            raise DataError(
+                f"Row {at:,}, column {quoted(name)}: expected one value, found {quoted(given[at])}."
+            )
+        texts = tidy(pa.array([json_text(value) for value in given], pa.string()))
+        column = RawColumn(name, texts, habits, options, native=float in types)
+        values = _conformed(column, expected, np.arange(len(rows)))
+        if len(values.strays):
+            raise _bad_cell(column, expected, values.strays[0], f"Row {values.strays[0]:,}")
+        if values.in_doubt is not None:
+            raise DataError(
+                f"Row {values.in_doubt:,}, column {quoted(name)}: {quoted(texts[values.in_doubt])} is ambiguous. "
+                f"Write it as {'2024-01-31' if expected.kind == 'date' else 'a JSON number'}."
+            )
+        columns[name] = values.series
+    return pd.DataFrame(columns, index=pd.RangeIndex(len(rows)), copy=False)
+
+
+def _numbers(given: list[object], types: set[type]) -> "pd.Series[float] | None":
+    try:
+        return pd.Series(np.array(given, np.int64 if types == {int} else np.float64), copy=False)
+    except OverflowError:
+        return None
+
+
+def _renamed(row: Mapping[str, object], schema: Schema, required: set[str], number: int) -> dict[str, object]:
+    try:
+        return {name: row[given] for given, name in _matched(list(row), schema, required).items()}
+    except DataError as error:
+        raise DataError(f"Row {number:,}: {error}") from None
+
+
+def _matched(given: Sequence[str], schema: Schema, required: set[str]) -> dict[str, str]:
+    """Each given name as the schema spells it, where the two differ only in case or spacing."""
+    absent = {key(name): name for name in schema.keys() - set(given)}
+    names = {name: name if name in schema else absent.pop(key(name), name) for name in given}
+    lacking = [name for name in schema if name in required and name in absent.values()]
+    if lacking:
+        unknown = [name for name in names.values() if name not in schema]
+        instead = f" Found instead: {listed(unknown, 10)}." if unknown else ""
+        raise DataError(f"The model needs columns that are missing: {listed(lacking, 10)}.{instead}")
+    return names
+
+
+def _conformed(column: RawColumn, expected: ColumnSchema, lines: Ints) -> Values:
+    if expected.kind in NOUNS:
+        return typed(column, expected.kind)
+    if expected.kind in ("constant", "empty") and not expected.levels:
+        return Values(read_freely(column, lines).series, np.empty(0, np.int64))
+    return column.as_known_words(expected.levels)
+
+
+def _bad_cell(column: RawColumn, expected: ColumnSchema, at: int, row: str) -> DataError:
+    found = quoted(column.texts[at])
+    return DataError(f"{row}, column {quoted(column.name)}: expected {NOUNS[expected.kind]}, found {found}.")
+
+
+def _once_each(on_note: Report | None) -> Report:
+    """Every chunk would repeat the notes on its columns."""
+    seen: set[object] = set()
+
+    def report(note: Note) -> None:
+        topic = (note.column, note.kind) if note.column else note.message
+        if on_note is not None and topic not in seen:
+            seen.add(topic)
+            on_note(note)
+
+    return report

@@ -1,0 +1,79 @@
+"""What is known of a data set before training. This is the JSON of the API and of `inspect --json`."""
+
+from typing import Self
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field
+
+from clauselens.errors import DataError
+from clauselens.schema import Kind
+from clauselens.tables.checks import check_table, check_target
+from clauselens.tables.kinds import UNUSED_KINDS
+from clauselens.tables.notes import Note
+from clauselens.tables.options import Limits, ReadOptions
+from clauselens.tables.problem import Task, checked_task, guess_target
+from clauselens.tables.reading import Reading
+
+_ABOUT_THE_TARGET = ("leak", "rare_class", "unlabelled")
+
+
+class Column(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    kind: Kind
+    missing: int
+    distinct: int
+
+
+class Description(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    rows: int
+    columns: tuple[Column, ...]
+    warnings: tuple[Note, ...] = Field(description="What could mislead, for this target.")
+    notes: tuple[Note, ...] = Field(description="The reader's guesses, and the rows that it dropped.")
+    options: ReadOptions = Field(description="The overrides.")
+    found: ReadOptions = Field(description="How the file was read, by override or by guess.")
+    sheets: tuple[str, ...] = ()
+    target: str | None = Field(None, description="As asked for, or else a guess.")
+    task: Task | None = None
+    drop: tuple[str, ...] = Field((), description="The columns that are left out unless they are kept.")
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        return {column.name: column.kind for column in self.columns}
+
+    def for_target(self, table: pd.DataFrame, target: str, task: Task | None = None) -> Self:
+        """With the warnings for another target. Raises DataError if that cannot be learnt."""
+        task = checked_task(table, target, task, Limits())
+        general = [note for note in self.warnings if note.kind not in _ABOUT_THE_TARGET]
+        warnings = (*check_target(table, self.kinds, target, task), *general)
+        return self.model_copy(update={"target": target, "task": task, "warnings": warnings})
+
+
+def describe(reading: Reading, target: str | None = None, task: Task | None = None) -> Description:
+    """Check a table for training. Without a target, one is guessed."""
+    table, kinds = reading.table, reading.kinds
+    description = Description(
+        rows=len(table),
+        columns=tuple(
+            Column(
+                name=name, kind=kind, missing=int(table[name].isna().sum()), distinct=table[name].nunique()
+            )
+            for name, kind in kinds.items()
+        ),
+        warnings=(*(note for note in reading.notes if note.is_doubt), *check_table(table, kinds)),
+        notes=tuple(note for note in reading.notes if not note.is_doubt),
+        options=reading.options,
+        found=reading.found,
+        sheets=reading.sheets,
+        drop=tuple(name for name, kind in kinds.items() if kind in UNUSED_KINDS),
+    )
+    if target is not None:
+        return description.for_target(table, target, task)
+    guess = guess_target(table, kinds, Limits())
+    try:
+        return description if guess is None else description.for_target(table, guess)
+    except DataError:
+        return description

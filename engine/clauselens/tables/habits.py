@@ -1,0 +1,62 @@
+"""How a file writes numbers and dates, for the cells that cannot tell by themselves."""
+
+from collections.abc import Iterable, Set
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clauselens.tables.cells import Block, Cells, is_text, matches, spread
+from clauselens.tables.dates import DateParts
+from clauselens.tables.missing import among_values
+from clauselens.tables.numbers import Spellings
+from clauselens.tables.options import Decimal, ReadOptions
+
+_DAY_AND_MONTH = r"(?:\pL+\.?,? +)?\d\d?[-/.] ?\d\d?[-/.] ?\d\d.*"
+
+
+@dataclass(frozen=True)
+class Habits:
+    """None where the file does not show it, or shows both."""
+
+    decimal: Decimal | None = None
+    day_first: bool | None = None
+    continental: bool = False
+    """Separated by semicolons, as where the comma is the decimal mark and the day comes first."""
+
+
+def find_habits(cells: Cells, blocks: Iterable[Block], options: ReadOptions, wanted: Set[str]) -> Habits:
+    """Look through the blocks for as long as something in a wanted column could be read either way."""
+    decimals: set[Decimal] = set()
+    orders: set[bool] = set()
+    open_decimal = open_order = False
+    for block in blocks:
+        for name, column in zip(cells.names, block.columns, strict=True):
+            if not is_text(column) or name in cells.native:
+                continue
+            sample = spread(column)
+            if matches(sample, _DAY_AND_MONTH).sum() > len(sample) / 2:
+                parts = DateParts.of(pc.unique(column).drop_null())
+                orders |= parts.evidence
+                open_order |= name in wanted and bool(parts.either_way.any())
+            elif matches(sample, ".*[.,].*").any():
+                shown, is_open = _decimal_evidence(sample, column)
+                decimals |= shown
+                open_decimal |= name in wanted and is_open
+        if (decimals or not open_decimal) and (orders or not open_order):
+            break
+    return Habits(
+        options.decimal or (decimals.pop() if len(decimals) == 1 else None),
+        options.day_first if options.day_first is not None or len(orders) != 1 else orders.pop(),
+        continental=cells.found.separator == ";",
+    )
+
+
+def _decimal_evidence(sample: pa.Array, column: pa.Array) -> tuple[set[Decimal], bool]:
+    """The marks that a column of numbers shows, and whether any of its cells depends on the choice."""
+    spellings = Spellings.of(sample)
+    if (spellings.readable | among_values(sample)).mean() < 0.9:
+        return set(), False
+    if not spellings.evidence:
+        spellings = Spellings.of(pc.unique(column).drop_null())
+    return spellings.evidence, bool(spellings.either_way.any())

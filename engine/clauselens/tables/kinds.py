@@ -1,0 +1,152 @@
+"""Finding the kind of each column."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from clauselens.arrays import Ints
+from clauselens.errors import TableError
+from clauselens.schema import Kind
+from clauselens.tables import levels, missing, numbers
+from clauselens.tables.cells import is_text, matches, spread
+from clauselens.tables.columns import RawColumn, Values
+from clauselens.tables.dates import look_like_dates
+from clauselens.tables.notes import Note, counted, quoted
+
+UNUSED_KINDS: tuple[Kind, ...] = ("identifier", "text", "constant", "empty")
+"""Columns of these kinds are left out of training unless the user keeps them."""
+
+NOUNS = {"number": "a number", "date": "a date", "boolean": "true or false"}
+
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)($|[\W_]))|[a-z](ID|Id)$|(?i:^unnamed: ?0$)")
+_SERIAL_NAME = re.compile(r"(?i)(^|[\W_])(key|code|no|nr|number)\.?$|^(#|index|idx|row|rownames?|serial)$")
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|day|dob|dt)($|[\W_]))|[a-z]Date$")
+
+
+def read_as(column: RawColumn, kind: Kind, lines: Ints) -> Values:
+    """As the kind that the user chose. Cells that do not suit it become missing."""
+    if kind in ("constant", "empty"):
+        return read_freely(column, lines)
+    if kind not in NOUNS:
+        return column.as_words(fold=kind == "category")
+    values = typed(column, kind)
+    if len(values.strays) and values.series.isna().all():
+        example = quoted(column.texts[values.strays[0]])
+        raise TableError(f"No cell of {quoted(column.name)} is {NOUNS[kind]}: the first is {example}.")
+    return with_strays_noted(column, values, kind, lines)
+
+
+def typed(column: RawColumn, kind: Kind) -> Values:
+    return {"number": column.as_numbers, "date": column.as_dates, "boolean": column.as_booleans}[kind]()
+
+
+def read_freely(column: RawColumn, lines: Ints) -> Values:
+    """As the kind that the cells look like."""
+    if not is_text(column.cells):
+        kind: Kind = "date" if pa.types.is_timestamp(column.cells.type) else "number"
+        return typed(column, "boolean" if pa.types.is_boolean(column.cells.type) else kind)
+    sample = spread(column.texts)
+    sample = sample.filter(~missing.among_values(sample))
+    if len(sample) == 0:
+        sample = column.distinct.filter(~missing.among_values(column.distinct))
+    if len(sample) == 0:
+        words = column.as_words()
+        return words if words.series.notna().any() else column.as_numbers()
+    if _DATE_NAME.search(column.name) and matches(sample, r"(?:19|20)\d\d[01]\d[0-3]\d").all():
+        return _if_mostly(column, "date", lines)
+    if matches(sample, numbers.ANY_NUMBER).mean() >= 0.5:
+        return _if_mostly(column, "number", lines)
+    if look_like_dates(sample).mean() >= 0.5:
+        return _if_mostly(column, "date", lines)
+    return _truths_or_words(column)
+
+
+def _if_mostly(column: RawColumn, kind: Kind, lines: Ints) -> Values:
+    """As numbers or dates, unless so many cells are something else that the column is better kept as text."""
+    values = typed(column, kind)
+    if kind == "number" and numbers.are_codes(column.texts, values.series.to_numpy()):
+        note = column.note(
+            "guess",
+            "the codes stay text, since as numbers they would lose digits.",
+            "Read as numbers",
+            kinds={column.name: "number"},
+        )
+        return _with(column.as_words(), note)
+    if len(values.strays) == 0:
+        return values
+    strays = column.texts.take(values.strays)
+    are_few = len(strays) <= max(1, 0.05 * values.series.count())
+    are_one_word = len(strays.unique()) == 1 and not matches(strays, r".*\d.*").any()
+    if (are_few or are_one_word) and values.series.nunique() >= 8:
+        return with_strays_noted(column, values, kind, lines)
+    message = f"{_strays_in_words(column, values, kind, lines)}, so the whole column was read as text."
+    note = column.note("ambiguous", message, f"Read as {kind}s", kinds={column.name: kind})
+    return _with(column.as_words(), note)
+
+
+def with_strays_noted(column: RawColumn, values: Values, kind: Kind, lines: Ints) -> Values:
+    if len(values.strays) == 0:
+        return values
+    message = f"{_strays_in_words(column, values, kind, lines)}. Such cells were read as missing."
+    return _with(values, column.note("unreadable", message, "Keep as text", kinds={column.name: "category"}))
+
+
+def _strays_in_words(column: RawColumn, values: Values, kind: Kind, lines: Ints) -> str:
+    first = values.strays[0]
+    others = f" (nor {counted(len(values.strays) - 1, 'other cell')})" if len(values.strays) > 1 else ""
+    return f"{quoted(column.texts[first])} on line {lines[first]:,} is not {NOUNS[kind]}{others}"
+
+
+def _with(values: Values, note: Note) -> Values:
+    return Values(values.series, values.strays, (*values.notes, note))
+
+
+def _truths_or_words(column: RawColumn) -> Values:
+    if len(column.distinct) > 30:
+        return column.as_words(
+            fold=len(column.distinct) < 0.9 * (len(column.texts) - column.texts.null_count)
+        )
+    marks = missing.among_values(column.distinct)
+    words = column.distinct.filter(~marks).to_pylist()
+    if levels.are_truths(words) and levels.key(words[0]) in levels.PROGRAM_TRUTHS:
+        return column.as_booleans()
+    return column.as_words()
+
+
+def kind_of(name: str, values: pd.Series, is_index: bool = False) -> Kind:
+    """The kind of a typed column. `is_index` says that it comes first and has no name of its own."""
+    present = values.dropna()
+    if len(present) == 0:
+        return "empty"
+    if len(present) == len(values) > 1 and (present == present.iloc[0]).all():
+        return "constant"
+    if pd.api.types.is_bool_dtype(values):
+        return "boolean"
+    if pd.api.types.is_datetime64_any_dtype(values):
+        return "date"
+    if not pd.api.types.is_numeric_dtype(values):
+        return _kind_of_words(name, present.astype("str"), is_index)
+    least_unique = 0.5 if _ID_NAME.search(name) else 0.98 if is_index or _SERIAL_NAME.search(name) else None
+    if least_unique is None or not np.isfinite(present).all() or (present % 1 != 0).any():
+        return "number"
+    return "identifier" if present.nunique() > max(2, least_unique * len(present)) else "number"
+
+
+def _kind_of_words(name: str, present: pd.Series, is_index: bool) -> Kind:
+    distinct = present.drop_duplicates()
+    if len(distinct) == 2 and levels.are_truths(distinct.tolist()):
+        return "boolean"
+    share = len(distinct) / len(present)
+    if (is_index or _ID_NAME.search(name)) and len(distinct) > 2 and share > 0.5:
+        return "identifier"
+    words = distinct.head(1000).str.count(r"\s+").mean() + 1
+    hardly_repeats = (share >= 0.9 and len(distinct) >= 12) or (share >= 0.6 and len(distinct) > 50)
+    if words >= 2 and (hardly_repeats or (len(distinct) > 100 and (share >= 0.4 or words >= 8))):
+        return "text"
+    return "identifier" if hardly_repeats else "category"
+
+
+def kinds_of(table: pd.DataFrame) -> dict[str, Kind]:
+    return {name: kind_of(str(name), table[name]) for name in table.columns}

@@ -1,0 +1,111 @@
+"""Columns that give the target away.
+
+No one threshold finds them all and spares honest strong columns, so there are three tests: of a column's
+values, of its being missing, and of the rows on either side of that.
+"""
+
+import numpy as np
+import pandas as pd
+
+from clauselens.arrays import Array, Bools, Ints
+from clauselens.tables.notes import quoted
+from clauselens.tables.problem import Task, labels
+
+_BY_VALUES = 0.99
+_BY_ABSENCE = 0.8
+_ONE_CLASS_ROWS, _ONE_CLASS_SHARE = 50, 0.05
+_MOST_ROWS = 20_000
+_FEWEST_ROWS = 20
+
+
+class LeakTests:
+    """The tests for one target. `y` has no gaps, and the columns given later have the same rows."""
+
+    def __init__(self, y: pd.Series, task: Task) -> None:
+        self._name = quoted(y.name)
+        self._is_regression = task == "regression"
+        if self._is_regression:
+            values = y.to_numpy(float) / np.abs(y).max()
+            self._y: Array = values - values.mean()
+        else:
+            self._y, self._classes = pd.factorize(labels(y))
+        self._sample = self._sampled()
+
+    def _sampled(self) -> Ints:
+        """Rows for the costly test. Each class has the same allowance, so that a rare one keeps its rows."""
+        order = np.random.default_rng(0).permutation(len(self._y))
+        if self._is_regression or len(order) <= _MOST_ROWS:
+            return order[:_MOST_ROWS]
+        place = pd.Series(order).groupby(self._y[order]).cumcount().to_numpy()
+        return order[place < _MOST_ROWS // len(self._classes)]
+
+    def evidence(self, column: pd.Series) -> str | None:
+        """Why the column looks like a leak, if it does."""
+        if len(column) < _FEWEST_ROWS:
+            return None
+        absent = column.isna().to_numpy()
+        guessing = f"of the error of guessing {self._name}"
+        if absent.any() and (share := self._removed(absent.astype(int), self._y)) >= _BY_ABSENCE:
+            return f"Whether it is missing alone removes {share:.0%} {guessing}."
+        # With a rare class, a sample flatters a column: what it finds is tested again on all rows.
+        if self._by_values(column.iloc[self._sample], self._y[self._sample]) >= _BY_VALUES:
+            share = self._by_values(column, self._y)
+            if share >= _BY_VALUES:
+                return f"Its values alone remove {np.floor(share * 1000) / 10:g}% {guessing}."
+        if absent.any() and not self._is_regression:
+            return self._one_class(~absent, "filled") or self._one_class(absent, "missing")
+        return None
+
+    def _one_class(self, rows: Bools, state: str) -> str | None:
+        classes = self._y[rows]
+        if len(classes) < max(_ONE_CLASS_ROWS, _ONE_CLASS_SHARE * len(rows)) or np.ptp(classes) > 0:
+            return None
+        if len(classes) * np.log10((self._y == classes[0]).mean()) > -3:
+            return None  # so common a class could fill these rows by chance
+        label = quoted(self._classes[classes[0]])
+        return f"In all {len(classes):,} rows where it is {state}, {self._name} is {label}."
+
+    def _by_values(self, column: pd.Series, y: Array) -> float:
+        is_ordered = pd.api.types.is_numeric_dtype(column) or pd.api.types.is_datetime64_any_dtype(column)
+        codes, distinct = pd.factorize(column, sort=is_ordered)
+        share = self._removed(codes + 1, y)
+        if not is_ordered or len(distinct) <= 2 or share >= _BY_VALUES:
+            return share
+        if not self._is_regression:
+            return max(share, self._removed(_runs(codes, y, len(self._classes)), y))
+        ranks = pd.Series(codes).rank().to_numpy()
+        bins = (ranks * min(256, len(y) // 10) / (len(y) + 1)).astype(np.int64)
+        in_step = np.corrcoef(ranks, pd.Series(y).rank())[0, 1] ** 2 if np.ptp(y) > 0 else 0
+        return max(share, self._removed(bins, y), float(in_step))
+
+    def _removed(self, groups: Ints, y: Array) -> float:
+        """The share of the baseline's error that goes when each group has a guess of its own.
+
+        The error is wrong classes, or squares. A row that is alone in its group gets the baseline's guess.
+        """
+        sizes = np.bincount(groups)
+        alone = sizes[groups] == 1
+        if self._is_regression:
+            guesses = np.where(alone, y.mean(), np.bincount(groups, y)[groups] / sizes[groups])
+            # A group's mean fits its own rows too well, by the factor that this undoes.
+            errors = (y - guesses) ** 2 * sizes[groups] / np.maximum(sizes[groups] - 1, 1)
+            return float(1 - errors.sum() / (y.var() * len(y))) if y.var() > 0 else 0
+        totals = np.bincount(y)
+        pairs, counts = np.unique(groups[~alone] * len(totals) + y[~alone], return_counts=True)
+        commonest = np.zeros(len(sizes), np.int64)
+        np.maximum.at(commonest, pairs // len(totals), counts)
+        wrong = len(y) - commonest.sum() - (y[alone] == totals.argmax()).sum()
+        baseline = len(y) - totals.max()
+        return float(1 - wrong / baseline) if baseline >= 5 else 0
+
+
+def _runs(codes: Ints, y: Ints, classes: int) -> Ints:
+    """Groups of neighbouring values that are mostly one class: the leaves of a small tree."""
+    changes = np.count_nonzero(np.diff(y[codes.argsort(kind="stable")]))
+    if changes > 2 * classes + 0.03 * (len(y) - np.bincount(y).max()):
+        return np.zeros(len(y), np.int64)
+    from sklearn.tree import DecisionTreeClassifier  # slow to import, and seldom needed
+
+    tree = DecisionTreeClassifier(max_leaf_nodes=classes + 1, min_samples_leaf=3, random_state=0)
+    leaves: Ints = tree.fit(codes[:, None], y).apply(codes[:, None])
+    return leaves

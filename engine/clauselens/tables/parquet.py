@@ -1,0 +1,76 @@
+"""Parquet, whose columns come with their types."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet
+
+from clauselens.errors import TableError
+from clauselens.tables.cells import Block, Cells, as_text
+from clauselens.tables.header import unique_names
+from clauselens.tables.notes import Report, quoted
+from clauselens.tables.options import Limits
+
+
+def open_parquet(file: IO[bytes], limits: Limits, report: Report) -> Cells:
+    with _refusing_damage():
+        parquet = pyarrow.parquet.ParquetFile(file, pre_buffer=False, buffer_size=2**20)
+        about = parquet.metadata
+        given = ["" if name.startswith("__index_level_") else name for name in parquet.schema_arrow.names]
+        limits.check_columns(len(given))
+        limits.check_bytes(sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups)))
+        limits.check_bytes(about.num_rows * len(given))
+    if about.num_rows == 0 or not given:
+        raise TableError("The Parquet file has no rows of data.")
+    names, unnamed = unique_names(given, report)
+
+    def blocks(report: Report) -> Iterator[Block]:
+        done = size = 0
+        with _refusing_damage():
+            # Repeated text is stored once, so a small file can be huge: start small and measure.
+            rows = len(next(parquet.iter_batches(16, use_threads=False)).serialize()) // 16 + 1
+            for batch in parquet.iter_batches(max(1, min(2**16, 2**23 // rows)), use_threads=False):
+                batch.validate(full=True)
+                block = Block.of_columns([simplified(column) for column in batch.columns], done + 1)
+                done += len(block)
+                size += sum(column.nbytes for column in block.columns)
+                limits.check_bytes(size)
+                yield block
+
+    return Cells(names, blocks, unnamed=unnamed)
+
+
+def simplified(column: pa.Array) -> pa.Array:
+    """As one of int64, float64, bool, a timestamp without a zone, and text."""
+    kind, types = column.type, pa.types
+    if types.is_dictionary(kind):
+        return simplified(column.dictionary_decode())
+    if types.is_boolean(kind):
+        return column
+    if types.is_integer(kind) and kind != pa.uint64():
+        return column.cast(pa.int64())
+    if types.is_floating(kind):
+        return column.cast(pa.float64())
+    if types.is_timestamp(kind) or types.is_date(kind):
+        return column.cast(pa.timestamp("us"), safe=False)
+    if types.is_duration(kind):
+        return pc.divide(column.cast(pa.duration("us"), safe=False).cast(pa.int64()).cast(pa.float64()), 1e6)
+    if types.is_decimal(kind):
+        return column.cast(pa.string()).cast(pa.float64())
+    if types.is_string(kind) or types.is_large_string(kind) or types.is_integer(kind):
+        return column.cast(pa.string())
+    values = column.to_pylist()
+    return pa.array([as_text(v.decode(errors="replace") if isinstance(v, bytes) else v) for v in values])
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except TableError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, StopIteration) as error:
+        raise TableError(f"The Parquet file is damaged or cut short: {quoted(error, 120)}.") from None

@@ -1,0 +1,159 @@
+"""From a file to a typed table: the one way in for the page, the API, the command line and Python."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Set
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clauselens.errors import TableError
+from clauselens.schema import Kind
+from clauselens.tables.cells import Block, Cells, is_text
+from clauselens.tables.columns import RawColumn
+from clauselens.tables.containers import Source, unpacked
+from clauselens.tables.decoding import Text
+from clauselens.tables.delimited import open_delimited
+from clauselens.tables.habits import Habits, find_habits
+from clauselens.tables.json_lines import is_json, open_json
+from clauselens.tables.kinds import kind_of, read_as, read_freely
+from clauselens.tables.notes import Note, Report, TableWarning, counted, listed, no_such_column, quoted
+from clauselens.tables.options import Limits, ReadOptions
+from clauselens.tables.parquet import open_parquet
+from clauselens.tables.workbooks import open_workbook
+
+
+@dataclass(frozen=True)
+class Reading:
+    table: pd.DataFrame
+    kinds: dict[str, Kind]
+    notes: tuple[Note, ...]
+    options: ReadOptions
+    """What the user asked for."""
+
+    found: ReadOptions
+    """What was used, whether asked for or found from the file."""
+
+    sheets: tuple[str, ...] = ()
+
+
+def read_table(source: Source, *, limits: Limits | None = None, **overrides: object) -> pd.DataFrame:
+    """Read a file as a DataFrame with typed columns.
+
+    `overrides` are the fields of `ReadOptions`. Whatever is ambiguous or unreadable gives a `TableWarning`.
+    """
+    reading = read(source, ReadOptions().updated(overrides), limits)
+    for note in reading.notes:
+        if note.is_doubt:
+            changes = note.remedy.options if note.remedy else {}
+            advice = "".join(f" Otherwise pass {name}={value!r}." for name, value in changes.items())
+            warnings.warn(note.message + advice, TableWarning, stacklevel=2)
+    return reading.table
+
+
+def read(source: Source, options: ReadOptions | None = None, limits: Limits | None = None) -> Reading:
+    """Read a file, with the kind of each column and a note on every guess and every dropped row."""
+    options, limits = options or ReadOptions(), limits or Limits()
+    notes: list[Note] = []
+    with open_cells(source, options, limits, frozenset(), notes.append) as cells:
+        for name in (*options.kinds, *options.missing):
+            if name not in cells.names:
+                raise TableError(no_such_column(name, cells.names, "to override"))
+        blocks = list(within_limits(cells, limits, notes.append))
+    habits = find_habits(cells, blocks, options, set(cells.names))
+    if habits.decimal == "," and options.decimal is None:
+        notes.append(Note(kind="guess", message="The decimal mark is the comma."))
+    table, kinds = _typed(cells, blocks, habits, options, notes.append)
+    if options.drop_duplicates:
+        table = _without_duplicates(table, notes.append)
+    found = cells.found.updated({"decimal": habits.decimal, "day_first": habits.day_first})
+    return Reading(table, kinds, _merged(notes), options, found, cells.sheets)
+
+
+@contextmanager
+def open_cells(
+    source: Source, options: ReadOptions, limits: Limits, expected: Set[str], report: Report
+) -> Iterator[Cells]:
+    with unpacked(source, limits, report) as (file, file_format):
+        if file_format == "parquet":
+            yield open_parquet(file, limits, report)
+        elif file_format == "workbook":
+            yield open_workbook(file, options, limits, expected, report)
+        elif is_json((text := Text(file, options.encoding, report)).start):
+            yield open_json(text, limits, report)
+        else:
+            yield open_delimited(text, options, limits, expected, report)
+
+
+def within_limits(cells: Cells, limits: Limits, report: Report) -> Iterator[Block]:
+    """Short rows are filled up, so the cells count toward the size even where the file leaves them out."""
+    count = 0
+    for block in cells.blocks(report):
+        count += len(block) * len(cells.names)
+        limits.check_bytes(count)
+        for name, column in zip(cells.names, block.columns, strict=True):
+            if is_text(column) and column.nbytes > limits.max_cell_bytes:
+                sizes = np.asarray(pc.binary_length(column).fill_null(0))
+                limits.check_cell(sizes.max(), f"of {quoted(name)} on line {block.lines[sizes.argmax()]:,}")
+        yield block
+
+
+def _typed(
+    cells: Cells, blocks: list[Block], habits: Habits, options: ReadOptions, report: Report
+) -> tuple[pd.DataFrame, dict[str, Kind]]:
+    """Empties `blocks`, so that each column's text is let go as soon as it has values."""
+    lines = np.concatenate([block.lines for block in blocks])
+    parts = dict(zip(cells.names, zip(*(block.columns for block in blocks), strict=True), strict=True))
+    blocks.clear()
+    for name in _margins(cells, {n for n, p in parts.items() if sum(a.null_count for a in p) == len(lines)}):
+        del parts[name]
+    columns, kinds = {}, {}
+    for at, name in enumerate(list(parts)):
+        column = RawColumn(name, pa.concat_arrays(parts.pop(name)), habits, options, name in cells.native)
+        chosen = options.kinds.get(name)
+        values = read_as(column, chosen, lines) if chosen else read_freely(column, lines)
+        is_index = at == 0 and name in cells.unnamed and cells.found.header_row != 0
+        columns[name], kinds[name] = values.series, chosen or kind_of(name, values.series, is_index)
+        for note in values.notes:
+            report(note)
+    made_up = [name for name in columns if name in cells.unnamed]
+    if made_up and cells.found.header_row != 0:
+        report(Note(kind="guess", message=f"Columns without a name were numbered: {listed(made_up, 3)}."))
+    return pd.DataFrame(columns, copy=False), kinds
+
+
+def _margins(cells: Cells, empty: Set[str]) -> list[str]:
+    """Columns with neither name nor values. Without a header only the last ones, so that numbers stay."""
+    margins = [name for name in cells.names if name in empty and name in cells.unnamed]
+    if len(margins) == len(cells.names):
+        raise TableError("The file is empty: it has no filled cell.")
+    if cells.found.header_row != 0:
+        return margins
+    last = max(at for at, name in enumerate(cells.names) if name not in empty)
+    return list(cells.names[last + 1 :])
+
+
+def _without_duplicates(table: pd.DataFrame, report: Report) -> pd.DataFrame:
+    unique = table.drop_duplicates(ignore_index=True)
+    report(Note(kind="dropped", message=f"Dropped {counted(len(table) - len(unique), 'duplicate row')}."))
+    return unique
+
+
+def _merged(notes: list[Note]) -> tuple[Note, ...]:
+    """The same guess in several columns becomes one note, to keep the list short."""
+    groups: dict[object, list[Note]] = defaultdict(list)
+    for note in notes:
+        is_routine = note.column is not None and note.kind == "guess" and note.remedy is None
+        groups[note.message.removeprefix(f"In {quoted(note.column)}, ") if is_routine else id(note)].append(
+            note
+        )
+    return tuple(
+        same[0]
+        if len(same) == 1
+        else Note(kind="guess", message=f"In {listed((note.column for note in same), 3)}, {guess}")
+        for guess, same in groups.items()
+    )
