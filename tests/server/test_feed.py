@@ -85,10 +85,10 @@ def test_new_levels_classes_and_far_values_are_learnt(server, run_id):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"a": "high"}, "'a'"),
-        ({"colour": {"r": 1}}, "'colour'"),
-        ({"why": "no"}, "'why'"),
-        ({"b": ...}, "'b'"),
+        ({"a": "high"}, '"a"'),
+        ({"colour": {"r": 1}}, '"colour"'),
+        ({"why": "no"}, '"why"'),
+        ({"b": ...}, '"b"'),
     ],
 )
 def test_a_batch_with_a_bad_row_is_refused_whole(server, run_id, change, cause):

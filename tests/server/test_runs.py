@@ -167,9 +167,9 @@ def test_deleting_leaves_no_trace_on_disk(server):
 @pytest.mark.parametrize(
     ("request_", "status", "cause"),
     [
-        ({"target": "z"}, 422, "'z'"),
+        ({"target": "z"}, 422, '"z"'),
         ({"dataset_id": "../runs"}, 404, "no data set"),
-        ({"drop": ["c"]}, 422, "'c'"),
+        ({"drop": ["c"]}, 422, '"c"'),
         ({"drop": FEATURES}, 422, "column"),
         ({"settings": {"n_clauses": 0}}, 422, "n_clauses"),
         ({"settings": {"n_clauses": [1]}}, 422, "n_clauses"),
@@ -181,7 +181,7 @@ def test_deleting_leaves_no_trace_on_disk(server):
         ({"task": "regression"}, 422, "number"),
         ({"split": {"kind": "group"}}, 422, "needs a column"),
         ({"split": {"kind": "time", "column": "colour"}}, 422, "colour"),
-        ({"replay": "when"}, 422, "'when'"),
+        ({"replay": "when"}, 422, '"when"'),
         ({"rows_per_second": 0}, 422, "rows_per_second"),
         ({"setings": {}}, 422, "setings"),
     ],
@@ -223,9 +223,9 @@ def test_unknown_things_are_json_404s(server, trained):
 def test_predict_names_a_missing_column_and_a_bad_value(server, trained):
     path, good = f"/api/runs/{trained['id']}/predict", {"a": 0.1, "b": 0.2, "colour": "mauve"}
     assert len(server.post(path, json={"rows": [good | {"extra": 1}]})["predictions"]) == 1
-    assert "'b'" in server.post(path, 422, json={"rows": [{"a": 1, "colour": "red"}]})["detail"]
+    assert '"b"' in server.post(path, 422, json={"rows": [{"a": 1, "colour": "red"}]})["detail"]
     assert (
-        "Row 1, column 'a'" in server.post(path, 422, json={"rows": [good, good | {"a": "high"}]})["detail"]
+        'Row 1, column "a"' in server.post(path, 422, json={"rows": [good, good | {"a": "high"}]})["detail"]
     )
     assert server.post(path, 422, content=b"{", headers={"content-type": "application/json"})["detail"]
 
