@@ -1,0 +1,216 @@
+"""Two runs side by side."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import Dash, Input, Output, State, dcc, html, no_update
+from dash.development.base_component import Component
+
+from clauselens.errors import ClauseLensError
+from clauselens_dashboard.palette import ACCENT, NEUTRAL
+from clauselens_dashboard.run.parts import Action
+from clauselens_dashboard.sharing import retrain
+from clauselens_dashboard.shell.blocks import Children, clipped, notice, page, panel, state, swatch, table
+from clauselens_dashboard.shell.callbacks import callback
+from clauselens_dashboard.shell.routing import Page, Visit, link, navigate
+from clauselens_dashboard.text import METRIC_NAMES, count, metric, number, percent
+from clauselens_server.history import Scene
+from clauselens_server.records import Run
+from clauselens_server.views.comparison import Disagreement, disagreement, importance_shares, same_held_out
+from clauselens_server.workspace import Workspace
+
+FEATURES = 15
+ROWS = 20
+LOWER_IS_BETTER = ("log_loss", "rmse", "mae", "rolling_rmse")
+
+
+def layout(visit: Visit) -> Component:
+    runs = visit.workspace.runs.all()
+    if len(runs) < 2:
+        start = dcc.Link("Go to your runs", href=link("/"))
+        return state(
+            "There is nothing to compare yet", "Train two runs, or one again without a column.", start
+        )
+    first = visit.workspace.runs.get(str(visit.query.get("a", runs[1].id)))
+    others = sorted(
+        (run for run in runs if run.id != first.id), key=lambda run: run.data_hash != first.data_hash
+    )
+    second = visit.workspace.runs.get(str(visit.query.get("b", others[0].id)))
+    options = [{"value": run.id, "label": _label(run)} for run in runs]
+    pickers = [
+        dmc.Select(id=f"compare-{key}", label=label, data=options, value=run.id, allowDeselect=False)
+        for key, label, run in (("a", "Run A", first), ("b", "Run B", second))
+    ]
+    return page(
+        "Compare two runs",
+        "What changed, and for which rows?",
+        html.Div(pickers, className="columns"),
+        html.Div(_comparison(visit.workspace, first, second), id="comparison", className="stack comparison"),
+        dcc.Store(id="compare-shown", data=[first.seq, second.seq]),
+        dcc.Interval(id="compare-clock", interval=1500),
+    )
+
+
+def wire(app: Dash, workspace: Workspace) -> None:
+    @callback(app, Input("compare-a", "value"), Input("compare-b", "value"))
+    def pick(first: str, second: str) -> None:
+        navigate("/compare", a=first, b=second)
+
+    @callback(
+        app,
+        Output("comparison", "children"),
+        Output("compare-shown", "data"),
+        Input("compare-clock", "n_intervals"),
+        [State("compare-a", "value"), State("compare-b", "value"), State("compare-shown", "data")],
+        running=[(Output("compare-clock", "disabled"), True, False)],
+    )
+    def follow(_: int, a: str, b: str, shown: list[int]) -> tuple[Any, Any]:
+        try:
+            first, second = workspace.runs.get(a), workspace.runs.get(b)
+        except ClauseLensError as error:
+            return state("A run has gone", str(error), kind="error"), no_update
+        now = [first.seq, second.seq]
+        return (no_update, no_update) if now == shown else (_comparison(workspace, first, second), now)
+
+
+def _comparison(workspace: Workspace, first: Run, second: Run) -> list[Children]:
+    for name, run in (("A", first), ("B", second)):
+        if run.moment is None:
+            kind: Any = "busy" if run.state.wants_worker else "empty"
+            return [state(f"Run {name} has no model yet", run.error or f"It is {run.state}.", kind=kind)]
+    a, b = workspace.history.scene(first.id), workspace.history.scene(second.id)
+    notes = [
+        notice(f"Run {name} is {run.state}, {percent(run.fraction)} done. This page follows it.")
+        for name, run in (("A", first), ("B", second))
+        if run.state.wants_worker
+    ]
+    if first.data_hash != second.data_hash or not same_held_out(a.rows, b.rows):
+        notes.append(
+            notice("The runs hold out different rows, so their metrics are not like for like.", "warning")
+        )
+    left = html.Div([_metrics(a, b), _setup(first, second)], className="stack")
+    return [*notes, html.Div([left, _importance(a, b)], className="columns"), _rows(a, b)]
+
+
+def _metrics(a: Scene, b: Scene) -> Component:
+    lines = []
+    for name, label in METRIC_NAMES.items():
+        one, other = a.moment.metrics.get(name), b.moment.metrics.get(name)
+        if one is not None or other is not None:
+            lines.append([label, metric(name, one), metric(name, other), _change(name, one, other)])
+    body = table(["Metric", "A", "B", "B less A"], lines, numeric=(1, 2, 3))
+    return panel("compare-metrics", "Metrics", "Which predicts its held-out rows better?", body)
+
+
+def _change(name: str, one: float | None, other: float | None) -> Children:
+    if one is None or other is None or one == other:
+        return "–" if one is None or other is None else "same"
+    better = (other < one) == (name in LOWER_IS_BETTER)
+    size = (
+        f"{number(100 * (other - one), 2, signed=True)} points"
+        if "accuracy" in name
+        else number(other - one, 2, signed=True)
+    )
+    return html.Span(f"{size}, {'better' if better else 'worse'}", className="good" if better else "bad")
+
+
+def _setup(first: Run, second: Run) -> Component:
+    def choices(run: Run, other: Run) -> dict[str, object]:
+        split = f"{run.split.column or run.split.kind}, {percent(run.split.share)}, seed {run.split.seed}"
+        absent = ", ".join(name for name in other.features if name not in run.features) or "–"
+        basics = {"Table": run.name, "Target": run.target, "Model": run.model, "Split": split}
+        return {**basics, "Without": absent if run.data_hash == other.data_hash else "–", **run.settings}
+
+    a, b = choices(first, second), choices(second, first)
+    lines = [
+        [key, str(a.get(key, "default")), str(b.get(key, "default"))]
+        for key in a | b
+        if a.get(key) != b.get(key)
+    ]
+    links = [
+        dcc.Link(f"Open run {name}", href=link(f"/runs/{run.id}"))
+        for name, run in (("A", first), ("B", second))
+    ]
+    body = table(["Choice", *links], lines or [["No difference", "", ""]])
+    return panel("compare-setup", "Set-up", "How were they trained differently?", body)
+
+
+def _importance(a: Scene, b: Scene) -> Component:
+    shares = [importance_shares(scene.rows, scene.snapshot.model) for scene in (a, b)]
+    peak = {name: max(share.get(name, 0.0) for share in shares) for name in shares[0] | shares[1]}
+    largest = max(peak.values(), default=0.0) or 1.0
+
+    def bar(share: float | None, colour: str) -> Component:
+        return html.Span(
+            className="share", style={"width": f"{(share or 0) / largest:.1%}", "background": colour}
+        )
+
+    lines = [
+        [
+            clipped(name),
+            [bar(share.get(name), colour) for share, colour in zip(shares, (NEUTRAL, ACCENT), strict=True)],
+            *(percent(share.get(name)) for share in shares),
+            retrain.button(b.run, name, "Leave out", "compare"),
+        ]
+        for name in sorted(peak, key=lambda name: -peak[name])[:FEATURES]
+    ]
+    headings = ["Feature", "Share", [swatch(NEUTRAL), "A"], [swatch(ACCENT), "B"], "Train B again"]
+    body = table(headings, lines, numeric=(2, 3, 4)) if lines else state("Checklists have no Shapley values")
+    return panel(
+        "compare-importance",
+        "Feature importance",
+        "What does each lean on? Shares of the Shapley values.",
+        body,
+    )
+
+
+def _rows(a: Scene, b: Scene) -> Component:
+    title = "Rows on which they disagree"
+    try:
+        found = disagreement(a.rows, a.snapshot.model, b.snapshot.model)
+    except ClauseLensError as error:
+        return panel("compare-rows", title, None, state("These runs share no rows", str(error)))
+    same_rows = (a.run.data_hash, a.run.replay) == (b.run.data_hash, b.run.replay)
+    lines = []
+    for row, said in zip(
+        found.table.index[:ROWS].tolist(), found.table[:ROWS].to_dict("records"), strict=True
+    ):
+        one, other = (_prediction(said[key], said.get(f"{key}_confidence")) for key in ("first", "second"))
+        in_b = (
+            dcc.Link(other, href=link(f"/runs/{b.run.id}", row=row))
+            if same_rows and row < b.run.table_rows
+            else other
+        )
+        lines.append(
+            [row, _prediction(said["truth"]), dcc.Link(one, href=link(f"/runs/{a.run.id}", row=row)), in_b]
+        )
+    body = table(["Row", "Truth", "A says", "B says"], lines) if lines else state("They agree on every row")
+    return panel("compare-rows", title, _tally(found), body)
+
+
+def _tally(found: Disagreement) -> str:
+    apart = "" if found.tolerance is None else f" by more than {number(found.tolerance)}"
+    how = "right" if found.tolerance is None else "closer"
+    shown = (
+        f" These are the {ROWS} widest gaps; click a prediction to see why."
+        if len(found.table) > ROWS
+        else ""
+    )
+    return (
+        f"They differ{apart} on {len(found.table):,} of A's {found.compared:,} {found.words}: A is {how} on "
+        f"{count(found.first_better, 'row')} and B on {found.second_better:,}.{shown}"
+    )
+
+
+def _prediction(value: str | float, confidence: float | None = None) -> str:
+    text = value if isinstance(value, str) else number(value, 4)
+    return text if confidence is None else f"{text} ({percent(confidence)})"
+
+
+def _label(run: Run) -> str:
+    when = f"{run.created.astimezone():%d %b %H:%M:%S}"
+    return f"{run.name} → {run.target}, {run.model}, {count(len(run.features), 'column')}, {when}"
+
+
+PAGE = Page("/compare", layout)
+ACTION = Action("compare", "Compare with another run", lambda run: link("/compare", a=run.id))

@@ -1,0 +1,117 @@
+"""The report as a whole: its sections, with the styles, scripts and data that they need, in one file."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from importlib.resources import files
+
+import pandas as pd
+from plotly.offline import get_plotlyjs
+
+from clauselens.checklist.model import Checklist
+from clauselens.estimator import Estimator
+from clauselens.snapshot import Model
+from clauselens_dashboard.figures.base import CONFIG
+from clauselens_dashboard.report import sections
+from clauselens_dashboard.report.markup import markup
+from clauselens_dashboard.report.rows import explained_rows
+from clauselens_dashboard.report.sections import Section
+from clauselens_dashboard.shell.blocks import notice, page
+from clauselens_server.drafts import adopted
+from clauselens_server.history import Scene
+from clauselens_server.records import Moment, Run
+from clauselens_server.rows import RunRows
+from clauselens_server.views.outcomes import clause_set
+
+_PACKAGE = files("clauselens_dashboard")
+
+# The policy has the browser itself refuse any request, and any script but these. WebGL needs `eval`.
+_DOCUMENT = """\
+<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; \
+img-src data: blob:; script-src 'unsafe-eval' {hashes}">
+<link rel="icon" href="data:,">
+<title>{title}</title>
+<style>{styles}</style>
+</head>
+<body>
+<main>{body}</main>
+<script type="application/json" id="report-data">{data}</script>
+{scripts}
+</body>
+</html>
+"""
+
+
+def report_of_run(scene: Scene, moments: Sequence[Moment], with_rows: bool = True) -> str:
+    run, model = scene.run, scene.snapshot.model
+    facts = sections.facts(run, scene.rows, scene.moment)
+    return _report(run, scene.rows, model, [sections.quality(scene.rows, model, moments), facts], with_rows)
+
+
+def report_of_table(
+    estimator: Estimator,
+    table: pd.DataFrame,
+    name: str = "table",
+    sha256: str | None = None,
+    with_rows: bool = True,
+) -> str:
+    """For a model from a file. `sha256` is the hash of the table's file. The target column may be absent."""
+    model = estimator.model_
+    y = table.get(model.target.name, pd.Series(None, table.index, float))
+    draft = adopted(estimator, table, y, name, trained=False)
+    run = draft.run.model_copy(update={"data_hash": sha256 or draft.run.data_hash})
+    rows = RunRows(draft.table, draft.roles, run.target, run.features)
+    return _report(
+        run, rows, model, [sections.quality(rows, model, []), sections.facts(run, rows)], with_rows
+    )
+
+
+def _report(run: Run, rows: RunRows, model: Model, ends: Sequence[Section], with_rows: bool) -> str:
+    """`ends` are the first section and the last."""
+    if isinstance(model, Checklist):
+        middle, shown = [sections.checklist(model)], None
+    else:
+        model = clause_set(model)
+        shown = explained_rows(rows, model) if with_rows else None
+        middle = [
+            sections.drivers(rows, model),
+            *([shown.section] if shown else []),
+            sections.clauses(rows, model),
+        ]
+    parts = [ends[0], *middle, ends[1]]
+    if shown:
+        contents = notice(f"This file contains values from {len(shown.rows):,} rows of the table.", "warning")
+    else:
+        contents = notice(
+            "This file contains no rows. It does show cut points, extremes and names of levels."
+        )
+    title = f"{run.name} → {run.target}"
+    made = f"Made by ClauseLens {version('clauselens')} on {datetime.now(UTC):%Y-%m-%d at %H:%M} UTC."
+    figures = {name: figure for part in parts for name, figure in part.figures.items()}
+    data = {"config": CONFIG, "figures": figures} | (shown.as_json() if shown else {})
+    return _assemble(markup(title), markup(page(title, made, contents, *(part.body for part in parts))), data)
+
+
+def _assemble(title: str, body: str, data: object) -> str:
+    scripts = [get_plotlyjs(), _text("assets/plots.js"), _text("report/report.js")]
+    digests = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)
+    return _DOCUMENT.format(
+        hashes=" ".join(f"'sha256-{digest}'" for digest in digests),
+        title=title,
+        styles=_text("assets/shell.css") + _text("report/report.css"),
+        body=body,
+        data=json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
+        scripts="\n".join(f"<script>{script}</script>" for script in scripts),
+    )
+
+
+def _text(path: str) -> str:
+    return _PACKAGE.joinpath(path).read_text(encoding="utf-8")

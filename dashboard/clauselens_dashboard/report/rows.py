@@ -1,0 +1,153 @@
+"""The clusters of a report, with each point's explanation worked out ahead for report.js to show."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dash import html
+
+from clauselens.arrays import Codes, Floats, unpack
+from clauselens.clause_set import ClauseSet
+from clauselens.explain.shapley import base_values, for_output, shapley_values
+from clauselens_dashboard.figures.clusters import clusters_figure
+from clauselens_dashboard.palette import push_colours
+from clauselens_dashboard.report.sections import Section, choice, plot
+from clauselens_dashboard.shell.blocks import attributes, panel
+from clauselens_dashboard.text import cell, number, percent
+from clauselens_server.rows import Role, RunRows
+from clauselens_server.views.clauses import weights_toward
+from clauselens_server.views.clusters import Cloud, cloud
+from clauselens_server.views.outcomes import class_names
+from clauselens_server.views.samples import coded, plotted
+
+CONTRIBUTIONS = 8
+CLAUSES = 4
+_ROWS_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class ExplainedRow:
+    verdict: str
+    sum: str
+    colours: tuple[str, str]
+    contributions: list[tuple[str, str, float, str]]
+    """Feature, value, Shapley value as a share of the largest, and as text."""
+    clauses: list[tuple[int, str]]
+    """The heaviest that fired, and what each adds."""
+
+
+@dataclass(frozen=True)
+class ExplainedRows:
+    section: Section
+    rows: dict[int, ExplainedRow]
+    places: dict[int, list[list[float]]]
+    """Each row's point in each of the cluster figures."""
+    clauses: dict[int, str]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "rows": {n: asdict(row) for n, row in self.rows.items()},
+            "places": self.places,
+            "clauses": self.clauses,
+        }
+
+
+def explained_rows(rows: RunRows, model: ClauseSet) -> ExplainedRows:
+    sample, clouds = plotted(rows), [cloud(rows, model, dimensions) for dimensions in (3, 2)]
+    codes, table = coded(rows, model.encoder, sample), rows.table.iloc[sample.positions]
+    numbers, verdicts = table.index.tolist(), _verdicts(rows, model, clouds[0])
+    explained: list[ExplainedRow] = []
+    for first in range(0, len(table), _ROWS_AT_ONCE):
+        part = slice(first, first + _ROWS_AT_ONCE)
+        explained += _explain(model, table.iloc[part], codes[:, part], verdicts[part])
+    places = np.stack([np.pad(c.points, ((0, 0), (0, 3 - c.points.shape[1]))) for c in clouds], axis=1).round(
+        4
+    )
+    return ExplainedRows(
+        _section(model, clouds, numbers),
+        dict(zip(numbers, explained, strict=True)),
+        dict(zip(numbers, places.tolist(), strict=True)),
+        {clause: model.text(clause) for clause in {c for row in explained for c, _ in row.clauses}},
+    )
+
+
+def _section(model: ClauseSet, clouds: list[Cloud], numbers: list[int]) -> Section:
+    figures = {
+        f"clusters/{n}": clusters_figure(c, model.target, row=numbers[0]) for n, c in enumerate(clouds)
+    }
+    figures["clusters/1"]["layout"]["dragmode"] = "zoom"  # a lasso has no group to choose here
+    words = f"Which rows does it treat alike? {len(numbers):,} of {clouds[0].total:,} rows. Click one."
+    row_list = html.Select(
+        [html.Option(f"Row {n}", value=str(n)) for n in numbers], id="row", **attributes(aria_label="Row")
+    )
+    explanation = html.Div(id="explanation", className="stack", **attributes(aria_live="polite"))
+    panels = [
+        panel(
+            "clusters",
+            "Clusters",
+            words,
+            plot("clusters", 470),
+            controls=choice("clusters", "View", ["3D", "2D"]),
+        ),
+        panel("explanation", "One row", "Why did it get this prediction?", explanation, controls=row_list),
+    ]
+    return Section(html.Div(panels, className="columns"), figures)
+
+
+def _verdicts(rows: RunRows, model: ClauseSet, points: Cloud) -> list[str]:
+    seen, names, positions = points.outcomes, class_names(model.target), plotted(rows).positions
+    if model.target.is_regression:
+        said = [number(value, 4) for value in seen.predicted]
+    else:
+        said = [f"{names[k]} ({percent(p)})" for k, p in zip(seen.predicted, seen.confidence, strict=True)]
+    truths = [
+        f", truly {cell(y)}" if known else ""
+        for y, known in zip(rows.y.iloc[positions], seen.labelled, strict=True)
+    ]
+    # Which rows a model from a file has seen is not known, unless some are marked as trained on.
+    known_roles = bool(len(rows.positions(Role.TRAINED, Role.FED)))
+    roles = [f" ({Role(role).words})" if known_roles else "" for role in rows.roles[positions]]
+    parts = zip(seen.numbers, roles, said, truths, strict=True)
+    return [f"Row {n}{role}: predicted {prediction}{truth}" for n, role, prediction, truth in parts]
+
+
+def _explain(model: ClauseSet, table: pd.DataFrame, codes: Codes, verdicts: list[str]) -> list[ExplainedRow]:
+    """Toward the second of two classes, or the predicted one of more, as on the Run page."""
+    scores, values, base = model.scores(codes), shapley_values(model, codes), base_values(model)
+    outputs = np.ones(len(scores), int) if len(model.target.classes) == 2 else model.outputs_of(scores)
+    weights = {output: weights_toward(model, output) for output in set(outputs.tolist())}
+    cells, fired = (
+        table[list(model.encoder.features)].to_numpy(object),
+        unpack(model.firing(codes), len(scores)).T,
+    )
+    names, found = class_names(model.target) or [model.target.name], []
+    for i, output in enumerate(outputs.tolist()):
+        start, end = (number(float(for_output(model, score, output)), 4) for score in (base, scores[i]))
+        votes = weights[output] * fired[i]
+        heaviest = np.argsort(-np.abs(votes), kind="stable")[: min(CLAUSES, np.count_nonzero(votes))].tolist()
+        found.append(
+            ExplainedRow(
+                verdicts[i],
+                f"The score for {names[output]} goes from {start} for an average row to {end}.",
+                push_colours(model.target, output),
+                _contributions(
+                    model.encoder.features, cells[i].tolist(), for_output(model, values[i], output)
+                ),
+                [(clause, number(votes[clause], signed=True)) for clause in heaviest],
+            )
+        )
+    return found
+
+
+def _contributions(
+    features: tuple[str, ...], cells: list[object], values: Floats
+) -> list[tuple[str, str, float, str]]:
+    order = np.argsort(-np.abs(values), kind="stable")
+    lines = [(features[i], cell(cells[i]), float(values[i])) for i in order[:CONTRIBUTIONS]]
+    if len(rest := order[CONTRIBUTIONS:]):
+        lines.append((f"{len(rest)} more", "", float(values[rest].sum())))
+    largest = max(abs(value) for *_, value in lines) or 1.0
+    return [
+        (name, text, round(value / largest, 3), number(value, signed=True)) for name, text, value in lines
+    ]

@@ -1,0 +1,189 @@
+"""The parts of a report that hold no rows."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from dash import html
+from dash.development.base_component import Component
+
+from clauselens.checklist.model import Checklist
+from clauselens.clause_set import ClauseSet
+from clauselens.explain.ranges import TIERS
+from clauselens.snapshot import Model
+from clauselens_dashboard.figures.base import Figure
+from clauselens_dashboard.figures.curve import curve_figure
+from clauselens_dashboard.figures.importance import importance_figure
+from clauselens_dashboard.figures.ranges import ROW_PIXELS, ranges_figure
+from clauselens_dashboard.palette import push_colours
+from clauselens_dashboard.shell.blocks import attributes, panel, stat, table
+from clauselens_dashboard.text import METRIC_NAMES, count, metric, number, percent
+from clauselens_server.records import Moment, Run
+from clauselens_server.rows import Role, RunRows
+from clauselens_server.views.clauses import clause_list, counted
+from clauselens_server.views.importance import importance
+from clauselens_server.views.metrics import held_out_metrics
+from clauselens_server.views.outcomes import class_names, natural_order
+from clauselens_server.views.ranges import range_bars
+
+FEATURES = 12
+CLASSES = 20
+CLAUSES = 15
+
+
+@dataclass(frozen=True)
+class Section:
+    body: Component
+    figures: dict[str, Figure] = field(default_factory=dict)
+    """By the id of the element that each is drawn in, with "/N" added for the Nth choice of a list."""
+
+
+def plot(name: str, height: int) -> Component:
+    return html.Div(html.Div(), id=name, className="plot", style={"height": f"{height}px"})
+
+
+def choice(name: str, label: str, options: Sequence[str]) -> Component:
+    """A list that switches the figure with this id, or the elements marked with this `data-part`."""
+    listed = [html.Option(text, value=str(n)) for n, text in enumerate(options)]
+    return html.Select(listed, hidden=len(listed) < 2, **attributes(data_switches=name, aria_label=label))
+
+
+def quality(rows: RunRows, model: Model, moments: Sequence[Moment]) -> Section:
+    metrics = moments[-1].metrics if moments else held_out_metrics(rows, model)
+    stats = [
+        stat(label, metric(name, metrics[name]), _baseline(name, metrics.get(f"baseline_{name}")))
+        for name, label in METRIC_NAMES.items()
+        if name in metrics
+    ]
+    judged_on = count(len(rows.positions(Role.HELD_OUT)), "held-out row" if moments else "labelled row")
+    words = (
+        f"How well does it predict? On {judged_on}."
+        if stats
+        else "No labelled rows are held out to judge it on."
+    )
+    main = "rmse" if model.target.is_regression else "auc" if len(model.target.classes) == 2 else "accuracy"
+    figures = {"curve": curve_figure(moments, main)} if len(moments) > 1 and stats else {}
+    curve = [html.H3(f"{METRIC_NAMES[main]} during training"), plot("curve", 150)] if figures else []
+    return Section(panel("metrics", "Metrics", words, html.Div(stats, className="stats"), *curve), figures)
+
+
+def drivers(rows: RunRows, model: ClauseSet) -> Section:
+    """Importance beside range bars."""
+    measures = {
+        "Shapley values": importance(rows, model),
+        "Published strength": importance(rows, model, "strength"),
+    }
+    features, target = measures["Shapley values"].features[:FEATURES], model.target
+    views: list[tuple[str, int, int | None]] = [
+        (name, output, None) for output, name in _outputs(model).items()
+    ]
+    views += [(f"{name} predictions", 0, tier) for tier, name in enumerate(TIERS) if target.is_regression]
+    bars = [range_bars(rows, model, features, output, tier)[:FEATURES] for _, output, tier in views]
+    figures = {
+        f"importance/{n}": importance_figure(m, target, FEATURES) for n, m in enumerate(measures.values())
+    }
+    for n, (_, output, _) in enumerate(views):
+        figures[f"ranges/{n}"] = ranges_figure(bars[n], push_colours(target, output))
+    height = ROW_PIXELS * len(bars[0]) + 30
+    shading = (
+        "orange raises the prediction, blue lowers it" if target.is_regression else "each in a class's colour"
+    )
+    panels = [
+        panel(
+            "importance",
+            "Feature importance",
+            "Which columns does the model lean on?",
+            plot("importance", height),
+            controls=choice("importance", "Measure", list(measures)),
+        ),
+        panel(
+            "ranges",
+            "Range bars",
+            f"Which way do values push ({shading})? The bracket is the published range.",
+            plot("ranges", height),
+            controls=choice("ranges", "Toward", [name for name, _, _ in views]),
+        ),
+    ]
+    return Section(html.Div(panels, className="columns"), figures)
+
+
+def clauses(rows: RunRows, model: ClauseSet) -> Section:
+    regression, outputs = model.target.is_regression, _outputs(model)
+    headings = ["When", "Adds to the score", "Coverage", "Mean target" if regression else "Precision"]
+    tables = []
+    for n, output in enumerate(outputs):
+        lines = [
+            [
+                c.text,
+                number(c.weight, signed=True),
+                percent(c.coverage, 1),
+                (number if regression else percent)(c.precision),
+            ]
+            for c in clause_list(rows, model, output)[:CLAUSES]
+        ]
+        marks = attributes(data_part="clauses", data_choice=str(n))
+        tables.append(html.Div(table(headings, lines, numeric=(1, 2, 3)), hidden=n > 0, **marks))
+    words = f"Which rules weigh most? Counted on {len(counted(rows)):,} rows."
+    return Section(
+        panel(
+            "clauses",
+            "Top clauses",
+            words,
+            *tables,
+            controls=choice("clauses", "Toward", list(outputs.values())),
+        )
+    )
+
+
+def checklist(model: Checklist) -> Section:
+    return Section(panel("checklist", "Checklist", "This is the whole model.", html.Pre(str(model))))
+
+
+def facts(run: Run, rows: RunRows, moment: Moment | None = None) -> Section:
+    """What someone needs to make the same model again."""
+    settings = [
+        f"{name} = {json.dumps(value, ensure_ascii=False)}"
+        for name, value in run.settings.items()
+        if value is not None
+    ]
+    roles = [f"{len(found):,} {role.words}" for role in Role if len(found := rows.positions(role))]
+    lines = {
+        "Data": f"{run.name}, {count(run.table_rows, 'row')}"
+        + (f", and {run.fed_rows:,} fed later" if run.fed_rows else ""),
+        "SHA-256 of the data": run.data_hash,
+        "Target": f"{run.target} ({run.task})",
+        "Split": _split(run) + (f" ({', '.join(roles)})" if run.split.share else ""),
+        "Seed": str(seed) if (seed := run.settings.get("random_state")) is not None else "none was set",
+        "Model": "checklist" if run.model == "checklist" else "Tsetlin Machine",
+        "Settings": "; ".join([*settings, "the rest chosen from the data"]),
+        "Columns used": ", ".join(run.features),
+        "Columns left out": ", ".join(run.drop) or "none",
+    }
+    if moment is not None and moment.fraction < 1:
+        lines["Training"] = f"only {percent(moment.fraction)} done"
+    listed = html.Dl([part for name, text in lines.items() for part in (html.Dt(name), html.Dd(text))])
+    return Section(panel("record", "Record", "How was it made?", listed))
+
+
+def _split(run: Run) -> str:
+    if run.split.share:
+        kind = (
+            "at random, stratified"
+            if run.split.column is None
+            else f"by {run.split.kind} ({run.split.column})"
+        )
+        return f"{percent(run.split.share)} held out {kind}, with seed {run.split.seed}"
+    if run.dataset_id is None:
+        return "not known: the model was trained elsewhere, and metrics on rows that it has seen are too good"
+    return "no rows held out"
+
+
+def _outputs(model: ClauseSet) -> dict[int, str]:
+    """The outputs on offer, by number: the second of two classes comes first."""
+    names = class_names(model.target)
+    order = [1, 0] if len(names) == 2 else natural_order(names)[:CLASSES]
+    return {output: f"toward {names[output]}" for output in order} or {0: "all predictions"}
+
+
+def _baseline(name: str, value: float | None) -> str:
+    return "" if value is None else f"baseline {metric(name, value)}"

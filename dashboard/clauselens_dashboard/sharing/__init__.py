@@ -1,0 +1,1 @@
+"""The entries of a run's menu that take its result elsewhere."""

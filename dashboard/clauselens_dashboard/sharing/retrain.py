@@ -1,0 +1,67 @@
+"""Train a run again without one column, and compare the two."""
+
+import dash_mantine_components as dmc
+from dash import ALL, Dash, Input, ctx, html
+from dash.development.base_component import Component
+
+from clauselens_dashboard.run.parts import Action
+from clauselens_dashboard.run.viewer import Viewer
+from clauselens_dashboard.shell.blocks import attributes, clipped
+from clauselens_dashboard.shell.callbacks import callback
+from clauselens_dashboard.shell.routing import navigate
+from clauselens_server.errors import Conflict
+from clauselens_server.records import Run, RunRequest
+from clauselens_server.workspace import Workspace
+
+
+def can_retrain(run: Run) -> bool:
+    return run.dataset_id is not None and len(run.features) > 1
+
+
+def without(run: Run, feature: str) -> RunRequest:
+    """The same table, split, seed and settings, at full speed."""
+    if run.dataset_id is None:
+        raise Conflict("This model was trained in Python, so train it again there.")
+    return RunRequest(
+        dataset_id=run.dataset_id,
+        drop=(*run.drop, feature),
+        keep=tuple(name for name in run.features if name != feature),
+        **run.model_dump(include={"target", "task", "model", "settings", "split", "replay"}),
+    )
+
+
+def button(
+    run: Run, feature: str, label: str = "Train again without this column", place: str = "tab"
+) -> Component | None:
+    """`place` keeps two buttons for one feature apart."""
+    if not can_retrain(run) or feature not in run.features:
+        return None
+    name = {"retrain": run.id, "feature": run.features.index(feature), "place": place}
+    control: Component = dmc.Button(
+        label,
+        id=name,
+        size="compact-xs",
+        variant="light",
+        **attributes(aria_label=f"Train again without {feature}"),
+    )
+    return control
+
+
+def _dialog(viewer: Viewer) -> Component:
+    run = viewer.run
+    lines = [html.Li([clipped(name), button(run, name, "Leave out", "dialog")]) for name in run.features]
+    words = "A new run starts on the same table, split and settings, and opens beside this one."
+    return html.Div([html.P(words, className="muted"), html.Ul(lines, className="offers")], className="stack")
+
+
+def wire(app: Dash, workspace: Workspace) -> None:
+    @callback(app, Input({"retrain": ALL, "feature": ALL, "place": ALL}, "n_clicks"))
+    def train_again(_: list[int | None]) -> None:
+        # Dash also calls this when buttons come and go, and then names all of them.
+        if len(ctx.triggered) == 1 and ctx.triggered[0]["value"]:
+            run = workspace.runs.get(ctx.triggered_id["retrain"])
+            again = workspace.runs.create(without(run, run.features[ctx.triggered_id["feature"]]))
+            navigate("/compare", a=run.id, b=again.id)
+
+
+ACTION = Action("retrain", "Train again without a column", dialog=_dialog, suits=can_retrain)

@@ -1,0 +1,70 @@
+"""Predictions as a table, with each row's top reasons in words."""
+
+import numpy as np
+import pandas as pd
+
+from clauselens.arrays import Array, Codes
+from clauselens.checklist.model import Checklist
+from clauselens.clause_set import ClauseSet
+from clauselens.encoding import level_text
+from clauselens.encoding.columns import Rows
+from clauselens.explain.shapley import shapley_values
+from clauselens.snapshot import Model
+
+_CELLS_AT_ONCE = 4_000_000  # rows x features x scores
+
+
+def scored(model: Model, X: Rows, n_reasons: int = 0) -> pd.DataFrame:
+    """`prediction`, `probability_CLASS` for each class, and `reason_1` onward, on the index of the rows."""
+    rows = model.encoder.select(X)
+    codes = model.encoder.encode(rows)
+    columns = {"prediction": model.predictions(codes)}
+    if not model.target.is_regression:
+        names = (f"probability_{level_text(label)}" for label in model.target.classes)
+        columns |= dict(zip(names, model.probabilities(codes).T, strict=True))
+    reasons = np.full((len(rows), n_reasons), "", object)
+    step = max(_CELLS_AT_ONCE // (len(model.encoder.features) * model.target.n_scores), 1)
+    for first in range(0, len(rows) if n_reasons else 0, step):
+        part = slice(first, first + step)
+        if isinstance(model, ClauseSet):
+            _write_pushes(model, rows.iloc[part], codes[:, part], reasons[part])
+        elif isinstance(model, Checklist):
+            _write_ticks(model, codes[:, part], reasons[part])
+    columns |= {f"reason_{n + 1}": column for n, column in enumerate(reasons.T)}
+    return pd.DataFrame(columns, index=rows.index)
+
+
+def _write_pushes(model: ClauseSet, rows: pd.DataFrame, codes: Codes, reasons: Array) -> None:
+    """The largest Shapley values toward the predicted class, or in either direction for a regression."""
+    values, predicted = shapley_values(model, codes), model.outputs_of(model.scores(codes))
+    if len(model.target.classes) == 2:
+        pushes = values[:, :, 0] * np.where(predicted == 1, 1, -1)[:, None]
+    else:
+        pushes = values[np.arange(len(values)), :, predicted]
+    sizes = np.abs(pushes) if model.target.is_regression else pushes
+    top = np.argsort(-sizes, axis=1, kind="stable")[:, : reasons.shape[1]]
+    for feature in np.unique(top):
+        row, rank = np.nonzero((top == feature) & (sizes[:, [feature]] > 0))
+        name, cells = model.encoder.features[feature], rows.iloc[row, feature]
+        told = zip(cells.tolist(), cells.isna().tolist(), pushes[row, feature].tolist(), strict=True)
+        reasons[row, rank] = [
+            f"{name} is missing ({push:+.3g})" if missing else f"{name} = {level_text(cell)} ({push:+.3g})"
+            for cell, missing, push in told
+        ]
+
+
+def _write_ticks(model: Checklist, codes: Codes, reasons: Array) -> None:
+    """What is ticked in the groups that made a rule hold; if no rule held, what fell short."""
+    deciding, written = model.deciding(codes), np.zeros(len(reasons), np.int64)
+    for position, branch in enumerate(model.card.branches):
+        for clause in branch.rule.clauses:
+            ticks = np.array([model.truth(literal, codes) for literal in clause.literals])
+            holds = ticks.sum(axis=0) >= clause.threshold
+            for literal, ticked in zip(clause.literals, ticks, strict=True):
+                text = model.encoder.literal_text(literal)
+                met = (deciding == position) & holds & ticked
+                unmet = (deciding == len(model.card.branches)) & ~holds & ~ticked
+                for chosen, words in ((met, text), (unmet, f"not met: {text}")):
+                    row = np.flatnonzero(chosen & (written < reasons.shape[1]))
+                    reasons[row, written[row]] = words
+                    written[row] += 1
