@@ -40,7 +40,9 @@ def anneal(found: Found, n_clauses: int, effort: Effort, random: Generator) -> I
     unit = max(penalty, 0.5)
     cooling = np.geomspace(max(0.05 * math.sqrt(n_rows), 0.4 * unit), 0.2 * unit, steps)
     sweeps = [np.geomspace(unit, end, steps // 4) for end in (n_rows / 10, unit / 4)]
-    plans = [(cooling, np.full(steps, penalty))] * restarts + [(0.1 * sweep, sweep) for sweep in sweeps]
+    # Cheap literals at first let a clause grow that only pays once it is complete.
+    rising = penalty * np.minimum(np.geomspace(0.25, 2, steps), 1)
+    plans = [(cooling, rising)] * restarts + [(0.1 * sweep, sweep) for sweep in sweeps]
     stride = max(1, min(_SLICE_STEPS, _SLICE_WORDS // len(rows.counted)))
     done, total = 0, sum(len(heats) for heats, _ in plans)
     walks: list[Walk] = []
@@ -57,6 +59,7 @@ def anneal(found: Found, n_clauses: int, effort: Effort, random: Generator) -> I
             _offer_news(found, walk, before)
             done += len(heats[span])
             yield done / total
+    found.prefer_plain()
 
 
 def compile_annealer(problem: Problem) -> None:

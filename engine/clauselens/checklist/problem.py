@@ -102,6 +102,12 @@ class Found:
                 front.append(self.by_size[size])
         return front
 
+    def prefer_plain(self) -> None:
+        """Turn "is not" into "is" in the answer wherever that costs nothing: it is easier to read."""
+        encoder = self.problem.encoder
+        while self.best and any(self.offer(rule) for rule in _plainer(self.best, encoder)):
+            pass
+
     def note_prunings(self) -> None:
         """Fill in the curve below the answer, by dropping the least missed literal again and again."""
         rule = self.best or NEVER
@@ -114,8 +120,18 @@ def _shortened(rule: Rule) -> Iterator[Rule]:
         for dropped in clause.literals:
             rest = tuple(literal for literal in clause.literals if literal != dropped)
             for threshold in (clause.threshold, clause.threshold - 1):
-                clauses = (*rule.clauses[:c], Clause(rest, threshold), *rule.clauses[c + 1 :])
-                yield Rule(clauses, rule.threshold).simplified()
+                yield rule.with_clause(c, Clause(rest, threshold)).simplified()
+
+
+def _plainer(rule: Rule, encoder: Encoder) -> Iterator[Rule]:
+    for c, clause in enumerate(rule.clauses):
+        for negated in clause.literals:
+            field = encoder.literal_field[negated]
+            if negated % 2 and not isinstance(encoder.fields[field], Bins):
+                for plain in np.flatnonzero(encoder.literal_field == field)[::2].tolist():
+                    if plain not in clause.literals:
+                        swapped = tuple(plain if j == negated else j for j in clause.literals)
+                        yield rule.with_clause(c, Clause(swapped, clause.threshold))
 
 
 def _neighbours(encoder: Encoder) -> Ints:

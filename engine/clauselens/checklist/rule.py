@@ -40,6 +40,9 @@ class Rule:
             passed += ticks >= clause.threshold
         return passed >= self.threshold
 
+    def with_clause(self, position: int, clause: Clause) -> "Rule":
+        return Rule((*self.clauses[:position], clause, *self.clauses[position + 1 :]), self.threshold)
+
     def simplified(self) -> "Rule":
         """The same rule without constant clauses, and with clauses joined where one list says as much."""
         needed = self.threshold - sum(clause.threshold <= 0 for clause in self.clauses)

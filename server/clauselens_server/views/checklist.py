@@ -97,7 +97,7 @@ def imitated(rows: RunRows, model: Model) -> Imitated:
     fed, learnt = rows.positions(Role.FED), rows.positions(Role.TRAINED, Role.FED)
     source = fed[-2000:] if len(fed) >= 500 else learnt if len(learnt) else rows.positions(Role.HELD_OUT)
     estimator, sample = estimator_of(Snapshot(model, Progress())), judged(rows)
-    imitation = imitate(estimator, rows.X.iloc[draw(source, IMITATED_ROWS)], random_state=0)
+    imitation = imitate(estimator, rows.X.iloc[draw(source, IMITATED_ROWS)], random_state=0, time_limit=20)
     checklist, X, y = imitation.checklist.rule_, rows.X.iloc[sample.positions], rows.y.iloc[sample.positions]
     said, truth = imitation.classes_of(estimator.predict(X)), imitation.classes_of(y)
     codes, numbers = checklist.encoder.encode(X), checklist.target.class_numbers

@@ -1,0 +1,45 @@
+"""The controls that both checklist views share: which size to show, and printing."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Dash, Input
+from dash.development.base_component import Component
+
+from clauselens.checklist.model import Checklist
+from clauselens_dashboard import text
+from clauselens_dashboard.run.controls import options, select
+from clauselens_dashboard.run.viewer import Choices, Viewer
+from clauselens_server.views.checklist import Point
+
+KEY = "size"
+
+
+class Size(Choices):
+    size: int | None = None
+
+
+def shown(viewer: Viewer, model: Checklist) -> Checklist:
+    """With the rule of the size in the address, if the search has one."""
+    size = viewer.choices(Size).size
+    return model.picked(size) if size is not None and any(c.size == size for c in model.curve) else model
+
+
+def size_select() -> Component:
+    return select(KEY, "Size of the rule", {}, None, w=150)
+
+
+def painted_select(points: Sequence[Point], size: int) -> dict[str, Any]:
+    labels = {str(p.size): f"{text.count(p.size, 'item')} · {text.percent(p.accuracy, 1)}" for p in points}
+    return {"data": options(labels), "value": str(size)}
+
+
+def print_button() -> Component:
+    button: Component = dmc.Button("Print", id={"prints": "card"}, size="xs", variant="default")
+    return button
+
+
+def wire(app: Dash) -> None:
+    printing = "clicks => { if (clicks.some(Boolean)) window.print(); }"
+    app.clientside_callback(printing, Input({"prints": ALL}, "n_clicks"), prevent_initial_call=True)

@@ -1,0 +1,104 @@
+"""The Stream tab: feed more rows, and see how the model fares on them and what has changed."""
+
+from dash import Dash, Input, html
+from dash.development.base_component import Component
+
+from clauselens_dashboard import text
+from clauselens_dashboard.figures.drift import rolling_figure, shares_figure
+from clauselens_dashboard.run.controls import chooser
+from clauselens_dashboard.run.parts import Painter, Props, Tab, is_tsetlin
+from clauselens_dashboard.run.viewer import Viewer
+from clauselens_dashboard.shell.blocks import Children, clipped, graph, notice, panel, state, table
+from clauselens_dashboard.shell.callbacks import callback, notify
+from clauselens_dashboard.shell.routing import link
+from clauselens_dashboard.shell.upload import drop_zone
+from clauselens_server.views.changes import Change
+from clauselens_server.views.drift import ROLLING_ROWS, Coverage, Drift, coverage, drift
+from clauselens_server.views.samples import fed
+from clauselens_server.workspace import Workspace
+
+NEWEST_ROWS, NEWEST_CHANGES = 6, 8
+
+
+def layout(viewer: Viewer) -> Component:
+    run = viewer.run
+    name = "RMSE" if run.task == "regression" else "accuracy"
+    over_time = panel(
+        "drift",
+        "Drift",
+        "Has the world changed since the model began to learn?",
+        html.Div(id="changes", className="stack"),
+        html.H3(f"Rolling {name}: the last {ROLLING_ROWS:,} rows, each scored before it was learnt"),
+        graph("rolling", height=160),
+        html.H3("Each feature's share of the importance: click to go back to a moment"),
+        graph("shares", height=240),
+    )
+    zone = drop_zone(
+        "feed", link(f"/api/runs/{run.id}/file"), "Drop more rows here", "The same columns as the table"
+    )
+    command = html.P(
+        ["Or from a pipe: ", html.Code(f"clauselens feed URL --run {run.id}")], className="muted"
+    )
+    question = "Rows with a label are scored, then learnt. The others are only scored."
+    feeding = panel("feeding", "Feed", question, zone, command, html.Div(id="fed-rows"))
+    return html.Div([over_time, feeding], className="stream")
+
+
+def paint_drift(viewer: Viewer) -> Props:
+    run, history = viewer.run, viewer.workspace.history
+    if not run.learnt_rows:
+        waiting = state("Fed rows are waiting", "They are learnt once the first table is.", kind="busy")
+        none = state("No rows have been fed", "Feed some, and the model goes on learning from them.")
+        return {"drift-note": {"children": waiting if run.fed_rows else none}}
+    found = drift(run, history.moments(run.id), history.stream_record(run.id))
+    at = None if viewer.selection.at is None else run.table_rows + viewer.scene.moment.learnt_rows
+    marks = [_mark(change, found) for change in found.changes[-NEWEST_CHANGES:]]
+    calm = html.P(f"No change has been found in {text.count(run.learnt_rows, 'fed row')}.", className="muted")
+    return {
+        "changes": {"children": [*(marks or [calm]), _outside(coverage(viewer.rows, viewer.model.encoder))]},
+        "rolling": {"figure": rolling_figure(found, at)},
+        "shares": {"figure": shares_figure(found, run.features, at)},
+    }
+
+
+def paint_feeding(viewer: Viewer) -> Props:
+    if viewer.run.moment is None:
+        return {}
+    rows = viewer.rows
+    labels, lines = rows.y.iloc[fed(rows).positions[: -NEWEST_ROWS - 1 : -1]], []
+    for number, label in zip(labels.index.tolist(), labels.tolist(), strict=True):
+        guess = rows.first_guesses.get(number)
+        said = text.number(guess, 4) if isinstance(guess, float) else text.cell(guess)
+        truth = "no label" if labels.isna()[number] else text.cell(label)
+        lines.append([chooser(f"Row {number}", row=number), clipped(said), clipped(truth)])
+    return {"fed-rows": {"children": table(["Newest rows", "Predicted", "Label"], lines) if lines else None}}
+
+
+def wire(app: Dash, workspace: Workspace) -> None:
+    @callback(app, Input("feed-result", "data"))
+    def fed_a_file(result: dict[str, dict[str, int]] | None) -> None:
+        if result:
+            notify(f"{text.count(result['answer']['rows'], 'row')} fed to the run.")
+
+
+def _mark(change: Change, found: Drift) -> Component:
+    before = found.seqs[max(0, int(found.rows.searchsorted(change.row, side="right")) - 1)]
+    ways = [chooser("See the model before", at=before), chooser("Compare", tab="moments", first=str(before))]
+    return html.Div(
+        [html.Span(change.words), html.Span(ways, className="controls")], className="notice change"
+    )
+
+
+def _outside(covered: Coverage) -> Children:
+    if not covered.features:
+        return None
+    worst = ", ".join(f"“{name}” {text.percent(share)}" for name, share in list(covered.features.items())[:3])
+    return notice(
+        f"{text.percent(covered.outside)} of the newest {text.count(covered.rows, 'row')} lie outside what "
+        f"the bins cover ({worst}). They count as the nearest bin. A new run on newer rows gets new bins.",
+        "warning",
+    )
+
+
+PAINTERS = [Painter("drift", paint_drift), Painter("feeding", paint_feeding, needs_model=False)]
+TAB = Tab("stream", "Stream", layout, PAINTERS, is_tsetlin)
