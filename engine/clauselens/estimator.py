@@ -22,6 +22,8 @@ from clauselens.snapshot import Model, Progress, Snapshot
 class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
     """Training is a series of short steps; between any two, the model can be looked at or saved."""
 
+    _origin: Mapping[str, Any] = {}
+
     @abstractmethod
     def check_settings(self) -> None:
         """Raise a `SettingError` for the first setting that is out of range."""
@@ -44,6 +46,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
 
     def fit(self, X: Rows, y: Any, callback: Callable[[Snapshot], object] | None = None) -> Self:
         """Learn from scratch. `callback` receives a snapshot after each step, and changes nothing."""
+        self._origin = {}
         for _ in self.steps(X, y):
             if callback is not None:
                 callback(self.snapshot())
@@ -58,6 +61,15 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
     @property
     def model_(self) -> Model:
         return self.snapshot().model
+
+    @property
+    def origin_(self) -> Mapping[str, Any]:
+        """JSON values that say where the training rows came from. They are saved with the model."""
+        return self._origin
+
+    @origin_.setter
+    def origin_(self, origin: Mapping[str, Any]) -> None:
+        self._origin = dict(origin)
 
     @property
     def schema_(self) -> Schema:
@@ -83,6 +95,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         """The content of the model file."""
         archive = self.snapshot().to_archive()
         archive.header["settings"] = {name: _plain(value) for name, value in self.get_params().items()}
+        archive.header["origin"] = self._origin
         self._store(archive)
         return archive.to_bytes()
 
@@ -93,6 +106,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
     def restored(cls, snapshot: Snapshot, archive: Archive) -> Self:
         stored = dict(archive.header.get("settings", {}))
         estimator = cls(**{name: dict(v) if isinstance(v, list) else v for name, v in stored.items()})
+        estimator.origin_ = archive.header.get("origin", {})
         estimator._restore(snapshot, archive)
         return estimator
 

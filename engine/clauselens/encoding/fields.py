@@ -27,7 +27,9 @@ def measure(column: pd.Series, part: Part) -> Array:
     if part in ("value", "boolean"):
         return columns.numbers(column)
     times = columns.dates(column)
-    return columns.seconds(times) if part == "time" else np.asarray(getattr(times, part), np.float64)
+    if part == "time":
+        return columns.seconds(times)
+    return np.asarray(times.day_of_week if part == "weekday" else getattr(times, part), np.float64)
 
 
 @dataclass(frozen=True)
