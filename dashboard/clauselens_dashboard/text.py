@@ -32,6 +32,15 @@ def number(value: float | None, digits: int = 3, signed: bool = False) -> str:
     return format(value + 0.0, f"+{form}" if signed and value else form).replace("-", "−", 1)
 
 
+def in_column(value: float, largest: float, signed: bool = False) -> str:
+    """A figure with as many decimals as give the `largest` of its column three digits, so that they line up."""
+    if not 1e-4 <= largest < 1e10:
+        return number(value, signed=signed)
+    decimals = max(2 - math.floor(math.log10(largest)), 0)
+    rounded = round(value, decimals) + 0.0
+    return format(rounded, f"{'+' if signed and rounded else ''},.{decimals}f").replace("-", "−")
+
+
 def percent(share: float | None, decimals: int = 0) -> str:
     return "–" if share is None or math.isnan(share) else f"{share:.{decimals}%}"
 

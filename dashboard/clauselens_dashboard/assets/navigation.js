@@ -4,6 +4,7 @@ window.lens = window.lens || {};
 (() => {
   const announce = () => {
     lens.disconnect();
+    lens.forgetControls();
     const data = { path: location.pathname, search: location.search, time: Date.now() };
     dash_clientside.set_props("address", { data });
   };

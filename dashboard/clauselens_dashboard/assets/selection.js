@@ -12,7 +12,7 @@ window.lens = window.lens || {};
     for (const [key, value] of Object.entries(choices)) {
       for (const old of [...query.keys()]) if (old === key || old.startsWith(`${key}.`)) query.delete(old);
       for (const item of [value ?? []].flat()) query.append(key, item);
-      if (!fromControl && value !== null && held.has(key)) {
+      if (!fromControl && value !== null && dash_component_api.getLayout({ choice: key })) {
         remember(key, value);
         dash_clientside.set_props({ choice: key }, { value });
       }
@@ -23,9 +23,9 @@ window.lens = window.lens || {};
     if ("row" in choices) document.querySelector(".aside")?.scrollIntoView({ block: "nearest" });
   };
 
+  lens.forgetControls = () => held.clear();
+
   lens.readControls = (controls) => {
-    const present = new Set(controls.map(({ id }) => id.choice));
-    for (const key of held.keys()) if (!present.has(key)) held.delete(key);
     for (const { id, value } of controls) {
       const changed = held.has(id.choice) && held.get(id.choice) !== JSON.stringify(value ?? null);
       remember(id.choice, value);

@@ -168,14 +168,14 @@ def _space(cloud: Cloud) -> Part:
         "zeroline": False,
         "nticks": 5,
     }
-    walls |= {"gridcolor": "rgba(128,138,155,0.25)"} | _extent(cloud, 0.03)
+    walls |= {"gridcolor": "rgba(128,138,155,0.4)"} | _extent(cloud, 0.03)
     scene = {
         "xaxis": walls,
         "yaxis": walls,
         "zaxis": walls,
         "aspectmode": "cube",
         "dragmode": "orbit",  # the only mode in which a drag survives new frames
-        "camera": {"eye": {"x": 1.25, "y": 0.95, "z": 0.5}},
+        "camera": {"eye": {"x": 1.05, "y": 0.8, "z": 0.42}},
         "annotations": _labels(cloud),
     }
     return {"scene": scene, "dragmode": "orbit"}

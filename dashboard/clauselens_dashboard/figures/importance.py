@@ -6,7 +6,7 @@ from clauselens.target import Target
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message, name_axis
 from clauselens_dashboard.figures.curve import progress_axis
 from clauselens_dashboard.palette import ACCENT, NEUTRAL, class_colours, series_colour, translucent
-from clauselens_dashboard.text import escape, number, shorten
+from clauselens_dashboard.text import escape, in_column, number, shorten
 from clauselens_server.records import Moment
 from clauselens_server.views.importance import Importance
 from clauselens_server.views.outcomes import class_names
@@ -28,7 +28,7 @@ def importance_figure(importance: Importance, target: Target, limit: int = 20) -
     ]
     totals = values.sum(axis=1).tolist()
     bars[-1] |= {
-        "text": [number(total, 2) for total in totals],
+        "text": [in_column(total, max(totals)) for total in totals],
         "textposition": "outside",
         "cliponaxis": False,
     }

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, dcc, html
+from dash import ALL, Dash, Input, Output, dcc, html
 from dash.development.base_component import Component
 from fastapi import WebSocket
 
@@ -33,6 +33,8 @@ class RunPage:
         parts = [
             dcc.Store(id="run-id", data=run.id),
             dcc.Store(id="run-socket", data=link(f"/runs/{run.id}/live")),
+            dcc.Store(id="run-opened"),
+            dcc.Store(id="run-controls"),
             header.layout(viewer, actions),
             html.Div([group.layout(), view.layout(viewer), aside, self._depth(viewer)], className="run-body"),
         ]
@@ -43,9 +45,13 @@ class RunPage:
             await stream_page(socket, workspace, run_id, self._painters)
 
         app.server.add_api_websocket_route("/runs/{run_id}/live", live)
-        app.clientside_callback("address => lens.connect(address)", Input("run-socket", "data"))
+        # Dash calls a callback as its page opens only if the callback has an output there.
         app.clientside_callback(
-            "() => lens.readControls(dash_clientside.callback_context.inputs_list[0])",
+            "address => { lens.connect(address); }", Output("run-opened", "data"), Input("run-socket", "data")
+        )
+        app.clientside_callback(
+            "() => { lens.readControls(dash_clientside.callback_context.inputs_list[0]); }",
+            Output("run-controls", "data"),
             Input({"choice": ALL}, "value"),
         )
         header.wire(app, workspace)

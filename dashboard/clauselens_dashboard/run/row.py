@@ -23,8 +23,8 @@ ASPECTS = {"why": "Why", "what-if": "What if", "similar": "Similar rows"}
 
 class Look(Choices):
     aspect: Literal["why", "what-if", "similar"] = "why"
-    steps: int = 8
-    fired: int = 6
+    steps: int = 10
+    fired: int = 8
 
 
 def layout(viewer: Viewer) -> Component:
@@ -98,7 +98,10 @@ def _clauses(why: Explanation, colours: tuple[str, str]) -> Children:
     items = [
         html.Li(
             [
-                html.Span(text.number(clause.weight, 2, signed=True), className="numeric"),
+                html.Span(
+                    text.in_column(clause.weight, abs(why.clauses[0].weight), signed=True),
+                    className="numeric",
+                ),
                 html.Span(clause.text),
             ],
             style={"borderColor": colours[clause.weight < 0]},

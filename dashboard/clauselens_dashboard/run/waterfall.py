@@ -27,13 +27,18 @@ def waterfall(why: Explanation, row: pd.DataFrame, colours: tuple[str, str], ste
         strengths.append(f"{sum(part.plain for part in rest)} / {sum(part.negated for part in rest)}")
     levels = list(accumulate(moves, initial=why.base_value))
     places = [100 * (level - min(levels)) / (max(levels) - min(levels) or 1) for level in levels]
+    largest = max(map(abs, moves))
     head = [html.Th("Feature"), html.Th("Shapley value", colSpan=2), html.Th("Strength", title=STRENGTH)]
     lines = [
-        _line(label, places[i : i + 2], colours[move < 0], text.number(move, 3, signed=True), strength)
+        _line(
+            label, places[i : i + 2], colours[move < 0], text.in_column(move, largest, signed=True), strength
+        )
         for i, (label, move, strength) in enumerate(zip(labels, moves, strengths, strict=True))
     ]
-    start = _line("Average row", places[:1], NEUTRAL, text.number(why.base_value, 4))
-    end = _line(html.Strong("This row"), places[-1:], NEUTRAL, html.Strong(text.number(why.score, 4)))
+    start = _line("Average row", places[:1], NEUTRAL, text.in_column(why.base_value, largest))
+    end = _line(
+        html.Strong("This row"), places[-1:], NEUTRAL, html.Strong(text.in_column(why.score, largest))
+    )
     return html.Table([html.Thead(html.Tr(head)), html.Tbody([start, *lines, end])], className="waterfall")
 
 

@@ -43,7 +43,7 @@ def layout(viewer: Viewer) -> Component:
     }
     table = grid(
         "rows",
-        _columns(viewer.run, viewer.workspace.history.first_rows(viewer.run.id).table),
+        _columns(viewer.run, viewer.workspace.history.rows(viewer.run.id).table),
         height=470,
         rowModelType="infinite",
         rowClassRules={"chosen": "params.data && params.data.chosen"},
