@@ -47,9 +47,13 @@ class Description(BaseModel):
     def for_target(self, table: pd.DataFrame, target: str, task: Task | None = None) -> Self:
         """With the warnings for another target. Raises DataError if that cannot be learnt."""
         task = checked_task(table, target, task, Limits())
-        general = [note for note in self.warnings if note.kind not in _ABOUT_THE_TARGET]
-        warnings = (*check_target(table, self.kinds, target, task), *general)
+        warnings = (*check_target(table, self.kinds, target, task), *self.without_target(target).warnings)
         return self.model_copy(update={"target": target, "task": task, "warnings": warnings})
+
+    def without_target(self, unfit: str | None) -> Self:
+        """With only the warnings that hold for any target, as when the chosen one cannot be learnt."""
+        general = tuple(note for note in self.warnings if note.kind not in _ABOUT_THE_TARGET)
+        return self.model_copy(update={"target": unfit, "task": None, "warnings": general})
 
 
 def describe(reading: Reading, target: str | None = None, task: Task | None = None) -> Description:

@@ -1,0 +1,217 @@
+"""The `clauselens` command. Each command imports its module only when it runs, so the start is quick."""
+
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Literal, NoReturn
+
+import typer
+
+from clauselens.errors import ClauseLensError
+from clauselens_cli.options import (
+    Choices,
+    File,
+    Lenient,
+    Model,
+    ModelOut,
+    Out,
+    Overrides,
+    Scheduler,
+    Task,
+    grouped,
+)
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+Carry = Annotated[
+    list[str] | None, typer.Option(metavar="COL", help="Copy a column, such as an id, into the output.")
+]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(version("clauselens"))
+        raise typer.Exit
+
+
+@app.callback()
+def clauselens(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Train readable models on tables, and see exactly why they predict what they do."""
+
+
+@app.command()
+def serve(
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A table to open at once.")] = None,
+    port: Annotated[int | None, typer.Option(help="0 picks a free one.", show_default="8050")] = None,
+    host: Annotated[str | None, typer.Option(help="Where to listen.", show_default="127.0.0.1")] = None,
+    home: Annotated[Path | None, typer.Option(metavar="DIR", help="Where tables and runs are kept.")] = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
+    root_path: Annotated[str | None, typer.Option(help="The prefix under which a proxy serves it.")] = None,
+    token: Annotated[str | None, typer.Option(help="Required of every client.")] = None,
+    allowed_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A proxy's host name. Repeatable.")
+    ] = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Serve the dashboard and the API. Each option also has a variable, such as CLAUSELENS_PORT."""
+    from clauselens_cli import serving
+
+    address = {"port": port, "host": host, "root_path": root_path, "allowed_hosts": allowed_host}
+    others = {"home": home, "no_browser": no_browser or None, "token": token, "scheduler": scheduler}
+    serving.run(file, {name: value for name, value in {**address, **others}.items() if value is not None})
+
+
+@app.command()
+@grouped
+def inspect(
+    file: File,
+    overrides: Overrides,
+    target: Annotated[str | None, typer.Option(metavar="COL", help="Check for this target.")] = None,
+    task: Annotated[Task | None, typer.Option(help="Guessed from the target if not given.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the data set object of the API.")] = False,
+) -> None:
+    """Show how a file is read, and what could mislead a model."""
+    from clauselens_cli import inspecting
+
+    inspecting.run(file, overrides, target, task, as_json)
+
+
+@app.command()
+@grouped
+def train(file: File, choices: Choices, out: ModelOut, overrides: Overrides) -> None:
+    """Train a model, and print its held-out metrics and top features."""
+    from clauselens_cli import training
+
+    training.train(file, overrides, choices, out)
+
+
+@app.command()
+@grouped
+def tune(
+    file: File,
+    choices: Choices,
+    out: ModelOut,
+    overrides: Overrides,
+    trials: Annotated[int, typer.Option(min=1, help="How many settings to try.")] = 20,
+    scheduler: Scheduler = None,
+) -> None:
+    """Search the settings by cross-validation, and save the best model."""
+    from clauselens_cli import training
+
+    training.tune(file, overrides, choices, out, trials, scheduler)
+
+
+@app.command()
+@grouped
+def predict(
+    model: Model,
+    file: File,
+    overrides: Overrides,
+    out: Out = None,
+    carry: Carry = None,
+    reasons: Annotated[int, typer.Option(min=0, max=50, help="Add this many top reasons.")] = 0,
+    lenient: Lenient = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Write each row's prediction and probabilities as CSV."""
+    from clauselens_cli import scoring
+
+    scoring.predict(scoring.Job(model, file, overrides, lenient, carry or [], out, scheduler), reasons)
+
+
+@app.command()
+@grouped
+def explain(
+    model: Model,
+    file: File,
+    overrides: Overrides,
+    out: Out = None,
+    carry: Carry = None,
+    output: Annotated[
+        str | None, typer.Option("--class", help="Explain this class's score in every row.")
+    ] = None,
+    lenient: Lenient = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Write each row's Shapley values as CSV. With base_value they add up to its score."""
+    from clauselens_cli import scoring
+
+    scoring.explain(scoring.Job(model, file, overrides, lenient, carry or [], out, scheduler), output)
+
+
+@app.command()
+@grouped
+def report(
+    model: Model,
+    file: File,
+    out: Annotated[Path, typer.Option(metavar="PAGE.html", help="Where to write the report.")],
+    overrides: Overrides,
+    rows: Annotated[bool, typer.Option(help="Whether the page may contain rows of the table.")] = True,
+    lenient: Lenient = False,
+) -> None:
+    """Write a report that opens in any browser, with no network."""
+    from clauselens_cli import reporting
+
+    reporting.run(model, file, overrides, lenient, rows, out)
+
+
+@app.command()
+def export(
+    model: Model,
+    language: Annotated[Literal["sql", "python"], typer.Option("--format", help="The language.")],
+    table: Annotated[str, typer.Option(help="The table that the SQL selects from.")] = "data",
+    out: Out = None,
+) -> None:
+    """Write the model as an SQL query, or as a Python module with no dependencies."""
+    from clauselens.export.model_file import load
+    from clauselens.export.python import to_python
+    from clauselens.export.sql import to_sql
+    from clauselens_cli.terminal import check_writable, write
+
+    check_writable(out, model)
+    trained = load(model).model_
+    code = to_sql(trained, table) if language == "sql" else to_python(trained)
+    write([code.rstrip("\n") + "\n"], out)
+
+
+@app.command()
+@grouped
+def feed(
+    url: Annotated[str, typer.Argument(metavar="URL", help="The server, as `serve` printed it.")],
+    run: Annotated[str, typer.Option(metavar="ID", help="The run that is to learn the rows.")],
+    overrides: Overrides,
+    file: File = Path("-"),
+    token: Annotated[str | None, typer.Option(envvar="CLAUSELENS_TOKEN", help="The server's token.")] = None,
+) -> None:
+    """Send rows to a run: from a file, or from a pipe as they come."""
+    from clauselens_cli import feeding
+
+    feeding.run(url, run, token, file, overrides)
+
+
+def main() -> None:
+    try:
+        app(prog_name="clauselens")
+    except ClauseLensError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
+    except MemoryError:
+        _fail("There is not enough memory for this table and model.")
+    except ValueError as error:
+        from pydantic import ValidationError
+
+        from clauselens.tables.options import in_words
+
+        if not isinstance(error, ValidationError):
+            raise
+        _fail(in_words(error))
+
+
+def _fail(message: str) -> NoReturn:
+    from clauselens_cli.terminal import tell
+
+    tell(message, "Error", "bold red")
+    sys.exit(1)

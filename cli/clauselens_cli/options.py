@@ -1,0 +1,92 @@
+"""Options that several commands share. Importing this is quick, so that --help is."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from clauselens.errors import SettingError
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A table, or - for standard input.")]
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
+Out = Annotated[Path | None, typer.Option(help="Write to this file instead of standard output.")]
+ModelOut = Annotated[Path, typer.Option(metavar="MODEL", help="Where to save the model.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler.")]
+Lenient = Annotated[bool, typer.Option("--lenient", help="Take a cell of the wrong kind as missing.")]
+Task = Literal["classification", "regression"]
+
+
+def _reading(text: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel="How the file is read")
+
+
+@dataclass(frozen=True)
+class Overrides:
+    separator: Annotated[str | None, _reading("One character, tab, space or whitespace.")] = None
+    header_row: Annotated[int | None, _reading("The header's line, from 1; 0 for none.")] = None
+    decimal: Annotated[str | None, _reading("The decimal mark: . or ,", metavar="MARK")] = None
+    encoding: Annotated[str | None, _reading("Such as utf-8 or cp1250.")] = None
+    sheet: Annotated[str | None, _reading("A sheet's name, or its position from 1.")] = None
+    day_first: Annotated[bool | None, _reading("How to read 01/02/2024.", "--day-first/--month-first")] = None
+    kind: Annotated[list[str] | None, _reading("A column's kind. Repeatable.", metavar="COL=KIND")] = None
+    missing: Annotated[list[str] | None, _reading("A mark for missing. Repeatable.", metavar="COL=MARK")] = (
+        None
+    )
+    drop_duplicates: Annotated[bool, _reading("Keep one of equal rows.", "--drop-duplicates")] = False
+
+    def changes(self) -> dict[str, object]:
+        """As `ReadOptions.updated` takes them."""
+        given = {name: value for name, value in vars(self).items() if name not in ("kind", "missing")}
+        missing: dict[str, list[str]] = {}
+        for column, mark in pairs("--missing", self.missing):
+            missing.setdefault(column, []).append(mark)
+        return {**given, "kinds": dict(pairs("--kind", self.kind)), "missing": missing}
+
+
+@dataclass(frozen=True)
+class Choices:
+    target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")]
+    drop: Annotated[list[str] | None, typer.Option(metavar="COL", help="Leave out. Repeatable.")] = None
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="COL", help="Use an identifier or text all the same.")
+    ] = None
+    model: Annotated[Literal["tsetlin", "checklist"], typer.Option(help="The kind of model.")] = "tsetlin"
+    task: Annotated[Task | None, typer.Option(help="Guessed from the target if not given.")] = None
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For the split and the model.")] = 0
+    setting: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting, such as epochs=20.")
+    ] = None
+    held_out: Annotated[float, typer.Option(min=0, max=0.9, help="The share of rows to hold out.")] = 0.2
+    split_by_group: Annotated[str | None, typer.Option(metavar="COL", help="Hold out whole groups.")] = None
+    split_by_time: Annotated[str | None, typer.Option(metavar="COL", help="Hold out the latest rows.")] = None
+
+
+def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:
+    """NAME=VALUE, split at the last equals sign, since a column's name may hold one."""
+    for pair in given or ():
+        if "=" not in pair:
+            raise SettingError(f"Expected {option} NAME=VALUE, found {pair!r}.")
+    return [(name, value) for name, _, value in (pair.rpartition("=") for pair in given or ())]
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer the fields of an `Overrides` or `Choices` parameter as options of their own."""
+    own = inspect.signature(command).parameters
+    groups = {name: p.annotation for name, p in own.items() if p.annotation in (Overrides, Choices)}
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+    flat = [each for name, p in own.items() for each in (members[name].values() if name in groups else [p])]
+
+    @functools.wraps(command)
+    def regrouped(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{member: values.pop(member) for member in members[name]})
+        command(**values)
+
+    keywords = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in flat]
+    regrouped.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    regrouped.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return regrouped

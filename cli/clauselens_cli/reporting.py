@@ -1,0 +1,30 @@
+"""`clauselens report`."""
+
+from pathlib import Path
+
+from clauselens.export.model_file import load
+from clauselens.schema import ColumnSchema
+from clauselens.tables import read_by_schema
+from clauselens.target import Target
+from clauselens_cli.files import as_in_training, sha256_of, source_of, warn
+from clauselens_cli.options import Overrides
+from clauselens_cli.terminal import check_writable, tell, write
+from clauselens_dashboard.report import report_of_table
+
+
+def run(model: Path, file: Path, overrides: Overrides, lenient: bool, with_rows: bool, out: Path) -> None:
+    check_writable(out, model, file)
+    estimator = load(model)
+    target = estimator.model_.target
+    schema = {target.name: _schema_of(target), **estimator.schema_}
+    optional = schema.keys() - estimator.schema_.keys()
+    options = as_in_training(estimator.origin_, overrides, lenient)
+    table = read_by_schema(source_of(file), schema, optional, options, warn)
+    write([report_of_table(estimator, table, file.name, sha256_of(file) or None, with_rows)], out)
+    tell(f"Wrote {out}." + " It contains rows of the table; --no-rows leaves them out." * with_rows)
+
+
+def _schema_of(target: Target) -> ColumnSchema:
+    if any(isinstance(label, str) for label in target.classes):
+        return ColumnSchema("category", tuple(map(str, target.classes)))
+    return ColumnSchema("boolean" if any(isinstance(label, bool) for label in target.classes) else "number")

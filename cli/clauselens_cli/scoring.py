@@ -1,0 +1,122 @@
+"""`clauselens predict` and `clauselens explain`: a chunk at a time, here or on a cluster's workers."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clauselens import cluster
+from clauselens.clause_set import ClauseSet
+from clauselens.encoding import level_text
+from clauselens.errors import DataError, SettingError
+from clauselens.estimator import Estimator
+from clauselens.explain.reasons import scored
+from clauselens.explain.shapley import base_values, shapley_values
+from clauselens.export.model_file import load, snapshot_from_bytes, snapshot_to_bytes
+from clauselens.snapshot import Model, Snapshot
+from clauselens.tables import read_chunks, to_csv
+from clauselens.tables.notes import listed, no_such_column, quoted
+from clauselens_cli.files import as_in_training, source_of, warn
+from clauselens_cli.options import Overrides
+from clauselens_cli.terminal import check_writable, write
+
+Work = Callable[[Model, pd.DataFrame], pd.DataFrame]
+
+_CELLS_AT_ONCE = 2_000_000  # rows x features x scores
+_CHECKLIST_REASONS = 10
+
+
+@dataclass(frozen=True)
+class Job:
+    model: Path
+    file: Path
+    overrides: Overrides
+    lenient: bool
+    carry: list[str]
+    out: Path | None
+    scheduler: str | None
+
+
+def predict(job: Job, reasons: int) -> None:
+    _run(job, load(job.model), partial(scored, n_reasons=reasons))
+
+
+def explain(job: Job, output: str | None) -> None:
+    """A checklist has no Shapley values: its explanation is the items that decided."""
+    estimator = load(job.model)
+    classes = [level_text(label) for label in estimator.model_.target.classes]
+    if output is not None and output not in classes:
+        raise SettingError(
+            f"There is no class {quoted(output)}. The model has {listed(classes, 20) or 'none'}."
+        )
+    if estimator.model_.kind == "checklist":
+        _run(job, estimator, partial(scored, n_reasons=_CHECKLIST_REASONS))
+    else:
+        _run(job, estimator, partial(_shapley, output=None if output is None else classes.index(output)))
+
+
+def _shapley(model: Model, rows: pd.DataFrame, output: int | None) -> pd.DataFrame:
+    """Of the score; above two classes, of the chosen class's or else the predicted one's."""
+    assert isinstance(model, ClauseSet)
+    codes = model.encoder.encode(rows)
+    has_many = model.target.n_scores > 1
+    score = np.full(len(rows), output or 0) if has_many else np.zeros(len(rows), np.int64)
+    if has_many and output is None:
+        score = model.outputs_of(model.scores(codes))
+    sign = -1 if output == 0 and not has_many else 1
+    values = shapley_values(model, codes)[np.arange(len(rows)), :, score]
+    table = pd.DataFrame(sign * values + 0.0, index=rows.index, columns=list(model.encoder.features))
+    table.insert(0, _free("base_value", table), sign * base_values(model)[score])
+    if has_many:
+        table.insert(0, _free("class", table), model.target.labels[score])
+    return table
+
+
+def _free(name: str, table: pd.DataFrame) -> str:
+    return _free(f"{name}_", table) if name in table.columns else name
+
+
+def _run(job: Job, estimator: Estimator, work: Work) -> None:
+    check_writable(job.out, job.model, job.file)
+    task = partial(_as_csv, work=work, carry=job.carry)
+    snapshot, pieces = estimator.snapshot(), _pieces(job, estimator)
+    if job.scheduler is None:
+        write((task(snapshot, rows) for rows in pieces), job.out)
+    else:
+        write(_on_cluster(job.scheduler, task, snapshot, pieces), job.out)
+
+
+def _pieces(job: Job, estimator: Estimator) -> Iterator[pd.DataFrame]:
+    schema, options = estimator.schema_, as_in_training(estimator.origin_, job.overrides, job.lenient)
+    step = max(1, _CELLS_AT_ONCE // (len(schema) * estimator.model_.target.n_scores))
+    for chunk in read_chunks(source_of(job.file), schema, options=options, on_note=warn):
+        for name in job.carry:
+            if name not in chunk.columns:
+                raise DataError(no_such_column(name, chunk.columns, "to carry"))
+        needed = chunk[list(dict.fromkeys([*schema, *job.carry]))]
+        yield from (needed.iloc[first : first + step] for first in range(0, len(needed), step))
+
+
+def _as_csv(snapshot: Snapshot, rows: pd.DataFrame, work: Work, carry: list[str]) -> str:
+    return to_csv(pd.concat([rows[carry], work(snapshot.model, rows)], axis=1), header=rows.index[0] == 0)
+
+
+def _on_cluster(
+    address: str, task: Callable[..., str], snapshot: Snapshot, pieces: Iterable[pd.DataFrame]
+) -> Iterator[str]:
+    """In the file's order, with only a few chunks under way, so that memory stays flat here and there."""
+    with cluster.workers(address) as backend:
+        client = backend.client
+        model = client.submit(snapshot_from_bytes, snapshot_to_bytes(snapshot))
+        pending: deque[Any] = deque()
+        for rows in pieces:
+            pending.append(client.submit(task, model, rows, pure=False))
+            if len(pending) > 2 * sum(client.nthreads().values()):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
