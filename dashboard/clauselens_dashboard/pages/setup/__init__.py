@@ -1,0 +1,1 @@
+"""The Set-up page: what was read from a file, and the choices before training."""

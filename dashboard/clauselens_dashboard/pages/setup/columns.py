@@ -1,0 +1,123 @@
+"""The table of columns, with each warning beside its column, and the first rows."""
+
+import json
+from collections.abc import Sequence
+
+import dash_mantine_components as dmc
+import pandas as pd
+from dash import html
+from dash.development.base_component import Component
+
+from clauselens.tables import Column, Note
+from clauselens_dashboard import text
+from clauselens_dashboard.pages.setup.profile import outline, profile
+from clauselens_dashboard.shell.blocks import Children, attributes, clipped, grid, state
+from clauselens_server.datasets import Dataset
+
+PAGE_SIZE = 40
+_KINDS = ("number", "category", "boolean", "date", "text", "identifier")
+_URGENT = ("leak", "ambiguous", "unreadable", "rare_class")
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 50, 200
+
+
+def matching(dataset: Dataset, search: str) -> list[int]:
+    """Positions: the target first, then the columns that need a look, then the rest in the file's order."""
+    urgent = {note.column for note in dataset.warnings if note.kind in _URGENT}
+    leaks = {note.column for note in dataset.warnings if note.kind == "leak"}
+    names = [column.name for column in dataset.columns]
+    found = [at for at, name in enumerate(names) if search.casefold() in name.casefold()]
+    return sorted(
+        found, key=lambda at: (names[at] != dataset.target, names[at] not in leaks, names[at] not in urgent)
+    )
+
+
+def column_table(dataset: Dataset, table: pd.DataFrame, positions: Sequence[int]) -> Component:
+    if not positions:
+        return state("No column has such a name")
+    headings = [html.Span(title) for title in ("Use", "Column", "Kind", "Values", "Missing")]
+    rows = [_row(dataset, at, table.iloc[:, at]) for at in positions]
+    return html.Div(
+        [html.Div(headings, className="column-headings"), html.Ul(rows)], className="column-table"
+    )
+
+
+def _row(dataset: Dataset, at: int, values: pd.Series) -> Component:
+    column = dataset.columns[at]
+    is_target = column.name == dataset.target
+    glance = profile(values)
+    use = dmc.Checkbox(value=str(at), size="xs", **attributes(aria_label=f"Use {column.name}"))
+    name = [clipped(column.name), html.Span("target", className="tag") if is_target else None]
+    histogram = html.Span(className="histogram", style={"clipPath": outline(glance.counts)})
+    notes = [
+        warning(note, f"{at}-{n}", at)
+        for n, note in enumerate(dataset.warnings)
+        if note.column == column.name and not (is_target and note.remedy and not note.remedy.options)
+    ]
+    cells = [
+        html.Span(className="target-mark") if is_target else use,
+        html.Div(name, className="column-name"),
+        _kind(column, at),
+        html.Div([histogram, clipped(glance.words)], className="column-values"),
+        html.Span(_missing_share(column.missing / dataset.rows), className="numeric muted"),
+    ]
+    return html.Li(
+        [*cells, *notes], className="column-row target" if is_target else "column-row", key=str(at)
+    )
+
+
+def _kind(column: Column, at: int) -> Component:
+    kinds = _KINDS if column.kind in _KINDS else (column.kind, *_KINDS)
+    menu: Component = dmc.NativeSelect(
+        id={"kind": at},
+        data=list(kinds),
+        value=column.kind,
+        size="xs",
+        **attributes(aria_label=f"Kind of {column.name}"),
+    )
+    return menu
+
+
+def _missing_share(share: float) -> str:
+    if share in (0, 1):
+        return "100%" if share else "–"
+    return "<1%" if share < 0.01 else ">99%" if share > 0.99 else text.percent(share)
+
+
+def warning(note: Note, key: str, at: int | None = None) -> Component:
+    """A note with its remedy. The style sheet hides a remedy that the column's checkbox has already met."""
+    remedy, button = note.remedy, None
+    if remedy is not None and remedy.options:
+        changes = json.dumps(remedy.options)
+        button = html.Button(remedy.label, id={"remedy": key}, value=changes, className="remedy")
+    elif remedy is not None and at is not None:
+        effect = "keep" if remedy.keep is not None else "drop"
+        name = {"toggle": effect, "column": str(at), "key": key}
+        button = html.Button(remedy.label, id=name, className=f"remedy remedy-{effect}")
+    tone = "urgent" if note.kind in _URGENT else "calm"
+    message = note.message.removesuffix(" It is left out.")
+    return html.Div([html.Span(message), button], className=f"warning warning-{tone} warning-{note.kind}")
+
+
+def general_warnings(dataset: Dataset) -> Children:
+    return [warning(note, f"all-{n}") for n, note in enumerate(dataset.warnings) if note.column is None]
+
+
+def first_rows(table: pd.DataFrame) -> Component:
+    shown = table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
+    columns = [
+        {
+            "field": str(at),
+            "headerName": name,
+            "headerTooltip": name,
+            "sortable": False,
+            "minWidth": 110,
+            "flex": 1,
+        }
+        | ({"type": "rightAligned"} if shown[name].dtype.kind in "iuf" else {})
+        for at, name in enumerate(shown.columns)
+    ]
+    rows = [
+        {str(at): "" if pd.isna(value) else text.cell(value)[:200] for at, value in enumerate(row)}
+        for row in shown.itertuples(index=False, name=None)
+    ]
+    return grid("first-rows", columns, height=min(330, 52 + 30 * len(rows)), rowData=rows)

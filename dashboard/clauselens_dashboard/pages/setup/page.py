@@ -1,0 +1,262 @@
+"""The Set-up page's layout and callbacks. A column is known to the browser by its position."""
+
+import json
+import uuid
+from functools import lru_cache
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
+from dash.development.base_component import Component
+
+from clauselens.errors import ClauseLensError, DataError
+from clauselens.tables import Task, guess_task
+from clauselens_dashboard import text
+from clauselens_dashboard.pages import overrides
+from clauselens_dashboard.pages.setup import columns, form
+from clauselens_dashboard.pages.setup.form import field
+from clauselens_dashboard.shell.blocks import Children, attributes, notice, page, panel
+from clauselens_dashboard.shell.callbacks import callback, notify
+from clauselens_dashboard.shell.routing import Page, Visit, navigate
+from clauselens_server.datasets import Dataset
+from clauselens_server.workspace import Workspace
+
+DATASET = State("setup-dataset", "data")
+
+# In the browser, so that a click on Train just after a remedy cannot overtake it.
+_TOGGLE = """(clicks, used) => {
+  const { triggered, triggered_id: id } = dash_clientside.callback_context;
+  if (triggered.length !== 1 || !triggered[0].value) return dash_clientside.no_update;
+  const others = used.filter((column) => column !== id.column);
+  return id.toggle === "keep" ? [...others, id.column] : others;
+}"""
+
+
+def layout(visit: Visit) -> Component:
+    dataset, table = visit.workspace.datasets.with_table(visit.parts["dataset_id"])
+    replay = replay if isinstance(replay := visit.query.get("replay"), str) else None
+    # The date that orders a replay would let the model tell the periods apart instead of adapting.
+    used = [str(at) for at, c in enumerate(dataset.columns) if c.name not in (*dataset.drop, replay)]
+    first_page = columns.matching(dataset, "")[: columns.PAGE_SIZE]
+    pages = -(-len(dataset.columns) // columns.PAGE_SIZE)
+    body = [
+        html.Div(columns.general_warnings(dataset), id="general-warnings", className="stack"),
+        dmc.CheckboxGroup(
+            html.Div(columns.column_table(dataset, table, first_page), id="column-table"),
+            id="used",
+            value=used,
+        ),
+        dmc.Pagination(
+            id="column-page", total=pages, value=1, size="sm", withControls=False, hideWithOnePage=True
+        ),
+    ]
+    search = dmc.TextInput(
+        id="column-search",
+        placeholder="Find a column",
+        size="xs",
+        debounce=250,
+        **attributes(aria_label="Find a column"),
+    )
+    main = [
+        panel(
+            "reading",
+            "How the file was read",
+            None,
+            html.Div(_reading(dataset), id="reading", className="stack"),
+        ),
+        panel("columns", "Columns", "Which columns may the model learn from?", *body, controls=search),
+        panel(
+            "preview",
+            "First rows",
+            "Do the values look right?",
+            html.Div(columns.first_rows(table), id="preview"),
+        ),
+    ]
+    aside = panel("choices", "What should it learn?", None, form.layout(dataset, replay))
+    return page(
+        dataset.name,
+        html.Span(_shape(dataset), id="setup-shape"),
+        html.Div([html.Div(main, className="stack"), aside], className="setup"),
+        dcc.Store(id="setup-revision", data=dataset.revision),
+    )
+
+
+PAGE = Page("/datasets/{dataset_id}", layout)
+
+
+def _shape(dataset: Dataset) -> str:
+    return f"{text.count(dataset.rows, 'row')} · {text.count(len(dataset.columns), 'column')}"
+
+
+def _reading(dataset: Dataset, is_open: bool = False) -> Children:
+    notes = [columns.warning(note, f"note-{n}") for n, note in enumerate(dataset.notes)]
+    controls = [overrides.controls("override", dataset.options, dataset.found, dataset.sheets)]
+    if dataset.options.model_dump(exclude_defaults=True):
+        undo = json.dumps(dict.fromkeys(dataset.options.model_dump()))
+        controls.append(
+            html.Button("Undo all changes", id={"remedy": "undo"}, value=undo, className="remedy")
+        )
+    return [
+        html.Div(
+            notes or html.P("A plain table: nothing was guessed or dropped.", className="muted"),
+            className="notes",
+        ),
+        html.Details([html.Summary("Change how it is read"), *controls], open=is_open, className="fold"),
+    ]
+
+
+def wire(app: Dash, workspace: Workspace) -> None:
+    app.clientside_callback(
+        _TOGGLE,
+        Output("used", "value"),
+        Input({"toggle": ALL, "column": ALL, "key": ALL}, "n_clicks"),
+        State("used", "value"),
+        prevent_initial_call=True,
+    )
+    _wire_columns(app, workspace)
+    _wire_rereading(app, workspace)
+    _wire_form(app, workspace)
+
+
+def _wire_columns(app: Dash, workspace: Workspace) -> None:
+    @lru_cache(16)
+    def checked(dataset_id: str, _revision: int, target: str, task: Task) -> Dataset:
+        return workspace.datasets.for_target(dataset_id, target, task)
+
+    @callback(
+        app,
+        [Output(name, "children") for name in ("column-table", "general-warnings", "train-error")],
+        Output("column-page", "total"),
+        [Input(field("target"), "value"), Input(field("task"), "value"), Input("setup-revision", "data")],
+        [Input("column-search", "value"), Input("column-page", "value"), DATASET],
+    )
+    def show_columns(
+        target: str | None, task: Task, _: object, search: str | None, number: int, key: str
+    ) -> Any:
+        dataset, table = workspace.datasets.with_table(key)
+        error = None
+        try:
+            dataset = checked(key, dataset.revision, target, task) if target else dataset.without_target(None)
+        except DataError as refusal:
+            dataset, error = dataset.without_target(target), notice(str(refusal), "error")
+        found = columns.matching(dataset, search or "")
+        pages = max(1, -(-len(found) // columns.PAGE_SIZE))
+        first = (min(number or 1, pages) - 1) * columns.PAGE_SIZE
+        shown = columns.column_table(dataset, table, found[first : first + columns.PAGE_SIZE])
+        return shown, columns.general_warnings(dataset), error, pages
+
+    @callback(
+        app,
+        Output(field("task"), "value"),
+        [Input(field("target"), "value"), Input("setup-revision", "data"), DATASET],
+    )
+    def choose_task(target: str | None, _revision: object, key: str) -> Any:
+        table = workspace.datasets.table(key)
+        return guess_task(table[target]) if target in table.columns else no_update
+
+
+def _wire_rereading(app: Dash, workspace: Workspace) -> None:
+    @callback(
+        app,
+        [
+            Input({"override": ALL}, "value"),
+            Input({"kind": ALL}, "value"),
+            Input({"remedy": ALL}, "n_clicks"),
+        ],
+        [State({"remedy": ALL}, "value"), State("used", "value"), State(field("target"), "value"), DATASET],
+    )
+    def reread(*values: Any) -> None:
+        *_, used, target, key = values
+        before = after = workspace.datasets.get(key)
+        changes = _changes(before)
+        if not changes:
+            return
+        try:
+            after = _reread(workspace, before, changes)
+        except ClauseLensError as error:
+            notify(str(error), error=True)
+        _show_reading(workspace, before, after, used, target)
+
+
+def _changes(dataset: Dataset) -> dict[str, Any]:
+    """What the user has just asked for. Controls also fire when they are drawn, but then ask for nothing new."""
+    if len(ctx.triggered) != 1 or ctx.triggered_id is None:
+        return {}
+    (group, name), value = next(iter(ctx.triggered_id.items())), ctx.triggered[0]["value"]
+    if group == "remedy":
+        given = next(state["value"] for state in ctx.states_list[0] if state["id"] == ctx.triggered_id)
+        return dict(json.loads(given)) if value else {}
+    if group == "kind":
+        column = dataset.columns[min(name, len(dataset.columns) - 1)]
+        return {} if value in (None, column.kind) else {"kinds": {column.name: value}}
+    asked = "" if value is None else str(value)
+    return {} if asked == overrides.shown(dataset.options, name) else {name: asked or None}
+
+
+def _reread(workspace: Workspace, dataset: Dataset, changes: dict[str, Any]) -> Dataset:
+    """Another sheet or header may have other columns, and then the overrides by column must go."""
+    try:
+        return workspace.datasets.reread(dataset.id, changes)
+    except ClauseLensError:
+        has_columns = dataset.options.kinds or dataset.options.missing
+        if not (has_columns and changes.keys() & {"sheet", "header_row", "separator", "encoding"}):
+            raise
+    return workspace.datasets.reread(dataset.id, {**changes, "kinds": None, "missing": None})
+
+
+def _show_reading(
+    workspace: Workspace, before: Dataset, after: Dataset, used: list[str], target: str
+) -> None:
+    """A column keeps its tick unless its kind has changed. After a refusal this resets the control."""
+    ticks = {(c.name, c.kind): str(at) in used for at, c in enumerate(before.columns)}
+    now_used = [
+        str(at) for at, c in enumerate(after.columns) if ticks.get((c.name, c.kind), c.name not in after.drop)
+    ]
+    names = form.names(after)
+    set_props("used", {"value": now_used})
+    set_props("setup-shape", {"children": _shape(after)})
+    set_props("reading", {"children": _reading(after, is_open="override" in ctx.triggered_id)})
+    set_props("preview", {"children": columns.first_rows(workspace.datasets.table(after.id))})
+    set_props(field("target"), {"data": names, "value": target if target in names else after.target})
+    set_props(field("group"), {"data": names})
+    for name in ("time", "order"):
+        set_props(field(name), {"data": form.names(after, ordered_only=True)})
+    set_props("setup-revision", {"data": uuid.uuid4().hex})
+
+
+def _wire_form(app: Dash, workspace: Workspace) -> None:
+    @callback(
+        app, Output("setup-form", "className"), Input(field("model"), "value"), Input(field("split"), "value")
+    )
+    def show_fields(model: str, split: str) -> str:
+        return form.mode(model, split)
+
+    @callback(
+        app,
+        Output("train-summary", "children"),
+        [Input("used", "value"), Input(field("target"), "value"), DATASET],
+        prevent_initial_call=False,
+    )
+    def count_columns(used: list[str], target: str | None, key: str) -> str:
+        others = [at for at, c in enumerate(workspace.datasets.get(key).columns) if c.name != target]
+        return (
+            f"Learns from {len(set(map(str, others)) & set(used)):,} of {text.count(len(others), 'column')}"
+        )
+
+    @callback(
+        app,
+        Output("train-error", "children", allow_duplicate=True),
+        Input("train", "n_clicks"),
+        [State({"field": ALL}, "value"), State("used", "value"), DATASET],
+        running=[(Output("train", "loading"), True, False)],
+    )
+    def train(_clicks: int, _values: list[object], used: list[str], key: str) -> Children:
+        fields = {state["id"]["field"]: state.get("value") for state in ctx.states_list[0]}
+        try:
+            dataset = workspace.datasets.get(key)
+            names = {column.name for at, column in enumerate(dataset.columns) if str(at) in used}
+            run = workspace.runs.create(form.request(dataset, fields, names))
+        except ClauseLensError as error:
+            return notice(str(error), "error")
+        navigate(f"/runs/{run.id}")
+        return None
