@@ -37,7 +37,13 @@ def shell() -> Component:
         dcc.Link(
             [html.Img(src=link("/assets/icon.svg"), alt=""), "ClauseLens"], href=link("/"), className="brand"
         ),
-        html.Nav([dcc.Link("Tables and runs", href=link("/")), html.A("API", href=link("/docs"))]),
+        html.Nav(
+            [
+                dcc.Link("Runs", href=link("/")),
+                dcc.Link("Compare", href=link("/compare")),
+                html.A("API", href=link("/docs")),
+            ]
+        ),
         toggle,
     ]
     parts = [

@@ -46,7 +46,9 @@ def clause_list(rows: RunRows, model: ClauseSet, output: int) -> list[Clause]:
         precision = 1 - mean if mean is not None and weight < 0 and not model.target.is_regression else mean
         literals = np.flatnonzero(unpack(model.include[clause], model.encoder.n_literals)).tolist()
         found.append(
-            Clause(tuple(literals), model.text(clause), weight, len(covered) / len(sample), precision)
+            Clause(
+                tuple(literals), model.text(clause), weight, len(covered) / (len(sample) or np.nan), precision
+            )
         )
     return sorted(found, key=lambda clause: -abs(clause.weight))
 
