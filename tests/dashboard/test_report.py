@@ -10,6 +10,7 @@ import pytest
 from dash import dcc, html
 
 from clauselens import ChecklistClassifier, ClauseLensError, TsetlinClassifier, TsetlinRegressor
+from clauselens.tables import Split, prepare
 from clauselens_dashboard import Figures
 from clauselens_dashboard.report import report_of_table
 from clauselens_dashboard.report.markup import markup
@@ -83,6 +84,18 @@ def test_a_table_without_the_target_gets_a_report_without_metrics(trained):
     report = report_of_table(trained[0], X[:1])
     assert "No labelled rows" in words_of(report)
     assert "truly" not in data_of(report)["rows"]["0"]["verdict"]
+
+
+def test_the_split_is_made_again_for_the_file_that_a_model_was_trained_on():
+    table, split = TABLE.assign(y=TARGETS["regression"]), Split(share=0.4, seed=3)
+    problem = prepare(table, "y", drop=["customer"], split=split)
+    model = TsetlinRegressor(n_clauses=64, epochs=3, random_state=0).fit(*problem.training())
+    model.origin_ = {"sha256": "abc", "split": split.model_dump()}
+    X_test, y_test = problem.testing()
+    words = words_of(report_of_table(model, table, sha256="abc", with_rows=False))
+    assert "40% held out at random, stratified, seed 3" in words
+    assert f"<strong>{number(np.sqrt(((model.predict(X_test) - y_test) ** 2).mean()))}</strong>" in words
+    assert "Split</dt><dd>not known" in words_of(report_of_table(model, table, sha256="def", with_rows=False))
 
 
 def test_a_checklist_report_shows_the_card():

@@ -14,6 +14,7 @@ from plotly.offline import get_plotlyjs
 from clauselens.checklist.model import Checklist
 from clauselens.estimator import Estimator
 from clauselens.snapshot import Model
+from clauselens.tables import Split, prepare
 from clauselens_dashboard.figures.base import CONFIG
 from clauselens_dashboard.report import sections
 from clauselens_dashboard.report.markup import markup
@@ -23,7 +24,7 @@ from clauselens_dashboard.shell.blocks import notice, page
 from clauselens_server.drafts import adopted
 from clauselens_server.history import Scene
 from clauselens_server.records import Moment, Run
-from clauselens_server.rows import RunRows
+from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.outcomes import clause_set
 
 _PACKAGE = files("clauselens_dashboard")
@@ -63,15 +64,22 @@ def report_of_table(
     sha256: str | None = None,
     with_rows: bool = True,
 ) -> str:
-    """For a model from a file. `sha256` is the hash of the table's file. The target column may be absent."""
-    model = estimator.model_
+    """For a model from a file. The target column may be absent.
+
+    If `sha256`, the hash of the table's file, is the one in the model's `origin_`, its split is made again.
+    """
+    model, origin = estimator.model_, estimator.origin_
     y = table.get(model.target.name, pd.Series(None, table.index, float))
     draft = adopted(estimator, table, y, name, trained=False)
-    run = draft.run.model_copy(update={"data_hash": sha256 or draft.run.data_hash})
-    rows = RunRows(draft.table, draft.roles, run.target, run.features)
-    return _report(
-        run, rows, model, [sections.quality(rows, model, []), sections.facts(run, rows)], with_rows
-    )
+    run, roles = draft.run.model_copy(update={"data_hash": sha256 or draft.run.data_hash}), draft.roles
+    if sha256 and sha256 == origin.get("sha256") and "split" in origin:
+        run = run.model_copy(update={"split": Split.model_validate(origin["split"])})
+        roles[prepare(table, run.target, keep=run.features, task=run.task, split=run.split).train] = (
+            Role.TRAINED
+        )
+    rows = RunRows(draft.table, roles, run.target, run.features)
+    facts = sections.facts(run, rows, trained_on=origin.get("sha256"))
+    return _report(run, rows, model, [sections.quality(rows, model, []), facts], with_rows)
 
 
 def _report(run: Run, rows: RunRows, model: Model, ends: Sequence[Section], with_rows: bool) -> str:

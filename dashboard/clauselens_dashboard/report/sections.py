@@ -29,6 +29,7 @@ from clauselens_server.views.ranges import range_bars
 FEATURES = 12
 CLASSES = 20
 CLAUSES = 15
+UNSPLIT = "not known: if the model has seen some of these rows, the metrics flatter it"
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,9 @@ def quality(rows: RunRows, model: Model, moments: Sequence[Moment]) -> Section:
         for name, label in METRIC_NAMES.items()
         if name in metrics
     ]
-    judged_on = count(len(rows.positions(Role.HELD_OUT)), "held-out row" if moments else "labelled row")
+    judged_on = count(
+        len(rows.positions(Role.HELD_OUT)), "held-out row" if Role.TRAINED in rows.roles else "labelled row"
+    )
     words = (
         f"How well does it predict? On {judged_on}."
         if stats
@@ -123,7 +126,9 @@ def clauses(rows: RunRows, model: ClauseSet) -> Section:
         ]
         marks = attributes(data_part="clauses", data_choice=str(n))
         tables.append(html.Div(table(headings, lines, numeric=(1, 2, 3)), hidden=n > 0, **marks))
-    words = f"Which rules weigh most? Counted on {len(counted(rows)):,} rows."
+    words = "Which rules weigh most?" + (
+        f" Counted on {count(n, 'row')}." if (n := len(counted(rows))) else ""
+    )
     return Section(
         panel(
             "clauses",
@@ -139,8 +144,8 @@ def checklist(model: Checklist) -> Section:
     return Section(panel("checklist", "Checklist", "This is the whole model.", html.Pre(str(model))))
 
 
-def facts(run: Run, rows: RunRows, moment: Moment | None = None) -> Section:
-    """What someone needs to make the same model again."""
+def facts(run: Run, rows: RunRows, moment: Moment | None = None, trained_on: str | None = None) -> Section:
+    """What someone needs to make the same model again. `trained_on` is the hash of its training file."""
     settings = [
         f"{name} = {json.dumps(value, ensure_ascii=False)}"
         for name, value in run.settings.items()
@@ -152,13 +157,17 @@ def facts(run: Run, rows: RunRows, moment: Moment | None = None) -> Section:
         + (f", and {run.fed_rows:,} fed later" if run.fed_rows else ""),
         "SHA-256 of the data": run.data_hash,
         "Target": f"{run.target} ({run.task})",
-        "Split": _split(run) + (f" ({', '.join(roles)})" if run.split.share else ""),
+        "Split": f"{_split(run)} ({', '.join(roles)})"
+        if {Role.TRAINED, Role.FED} & set(rows.roles)
+        else UNSPLIT,
         "Seed": str(seed) if (seed := run.settings.get("random_state")) is not None else "none was set",
         "Model": "checklist" if run.model == "checklist" else "Tsetlin Machine",
         "Settings": "; ".join([*settings, "the rest chosen from the data"]),
         "Columns used": ", ".join(run.features),
         "Columns left out": ", ".join(run.drop) or "none",
     }
+    if trained_on not in (None, run.data_hash):
+        lines["Trained on"] = f"another file, with the SHA-256 {trained_on}"
     if moment is not None and moment.fraction < 1:
         lines["Training"] = f"only {percent(moment.fraction)} done"
     listed = html.Dl([part for name, text in lines.items() for part in (html.Dt(name), html.Dd(text))])
@@ -166,16 +175,8 @@ def facts(run: Run, rows: RunRows, moment: Moment | None = None) -> Section:
 
 
 def _split(run: Run) -> str:
-    if run.split.share:
-        kind = (
-            "at random, stratified"
-            if run.split.column is None
-            else f"by {run.split.kind} ({run.split.column})"
-        )
-        return f"{percent(run.split.share)} held out {kind}, with seed {run.split.seed}"
-    if run.dataset_id is None:
-        return "not known: the model was trained elsewhere, and metrics on rows that it has seen are too good"
-    return "no rows held out"
+    kind = f"by {run.split.kind} ({run.split.column})" if run.split.column else "at random, stratified"
+    return f"{percent(run.split.share)} held out {kind}, seed {run.split.seed}" if run.split.share else "none"
 
 
 def _outputs(model: ClauseSet) -> dict[int, str]:
