@@ -34,11 +34,11 @@ class Result(NamedTuple):
 
 
 def checklist(split: Split, solver: str, time_limit: float | None) -> Result:
-    start = time.perf_counter()
+    start = time.process_time()
     model = ChecklistClassifier(solver, time_limit=time_limit, random_state=0).fit(
         split.X_train, split.y_train
     )
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     return Result(model.score(split.X_test, split.y_test), model.rule_size_, seconds)
 
 
@@ -46,10 +46,10 @@ def ripper(split: Split) -> Result:
     """Its rules are for the rarer class, as is usual."""
     positive = split.y_train.value_counts().index[-1]
     X_train, X_test = (X.astype(dict.fromkeys(X.select_dtypes("category"), object)) for X in split[:2])
-    model, start = wittgenstein.RIPPER(random_state=0), time.perf_counter()
+    model, start = wittgenstein.RIPPER(random_state=0), time.process_time()
     with warnings.catch_warnings(action="ignore"):
         model.fit(X_train, (split.y_train == positive).astype(int), pos_class=1)
-        seconds = time.perf_counter() - start
+        seconds = time.process_time() - start
         right = np.array(model.predict(X_test)) == (split.y_test == positive)
     return Result(right.mean(), model.ruleset_.count_conds(), seconds)
 
@@ -84,7 +84,7 @@ def main() -> None:
                 quick = method == "anneal" or (method == "ripper" and small)
                 yield [name, method, *measured(fit, every if quick else every[: given.slow_splits])]
 
-    print_table(["Table", "Method", "Splits", "Accuracy", "Literals", "Seconds a fit"], rows())
+    print_table(["Table", "Method", "Splits", "Accuracy", "Literals", "CPU seconds a fit"], rows())
     print_table(
         ["Table", "Published accuracy: IRR / inc-IRR / RIPPER"], ((t, PUBLISHED[t]) for t in given.tables)
     )
