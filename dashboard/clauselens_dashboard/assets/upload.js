@@ -32,6 +32,13 @@
     request.send(file);
   }
 
+  const slots = document.getElementsByClassName("file-input");
+  new MutationObserver(() => {
+    for (const slot of slots) {
+      if (!slot.firstChild) slot.append(Object.assign(document.createElement("input"), { type: "file" }));
+    }
+  }).observe(document.body, { childList: true, subtree: true });
+
   document.addEventListener("change", (event) => {
     const zone = zoneOf(event);
     if (!zone || !event.target.files?.length) return;

@@ -1,6 +1,5 @@
 """A drop zone that posts a file's raw bytes. `dcc.Upload` would hold many copies of it in memory."""
 
-import dash_mantine_components as dmc
 from dash import dcc, html
 from dash.development.base_component import Component
 
@@ -14,7 +13,7 @@ def drop_zone(name: str, address: str, title: str, hint: str = "") -> Component:
     `{"file": its name, "answer": the server's JSON}`.
     """
     parts = [
-        dmc.Box(component="input", type="file"),
+        html.Span(className="file-input"),  # Dash has no such component, so upload.js puts one here
         html.Span(className="drop-mark"),
         html.Strong(title),
         html.Span(hint, className="muted"),
