@@ -50,7 +50,7 @@ class ClauseSet:
         sound = (
             (self.include.shape, self.output.shape, self.bias.shape) == ((n, n_words), (n,), (n_outputs,))
             and ((self.output >= 0) & (self.output < n_outputs)).all()
-            and not (encoder.n_literals % 64 and (self.include[:, -1] >> (encoder.n_literals % 64)).any())
+            and encoder.covers(self.include)
             and np.isfinite([self.weight.sum(), self.bias.sum(), self.temperature]).all()
             and self.temperature > 0
             and (n_outputs == 2 or not self.mirrored)

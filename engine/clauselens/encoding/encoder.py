@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Array, Bools, Codes, Ints
+from clauselens.arrays import Array, Bools, Codes, Ints, Words, pack
 from clauselens.encoding.columns import Rows, as_frame
 from clauselens.encoding.fields import DATE_PARTS, MAX_CODES, MISSING, Bins, Field, Levels
 from clauselens.errors import DataError
@@ -132,6 +132,10 @@ class Encoder:
         if codes.ndim != 2 or len(codes) != len(self.fields):
             return False
         return bool((codes.max(axis=1, initial=0) < [field.n_codes for field in self.fields]).all())
+
+    def covers(self, include: Words) -> bool:
+        """Whether these masks (clauses, words) include only literals that exist."""
+        return not (include & ~pack(np.arange(64 * include.shape[1]) < self.n_literals)).any()
 
     def truths(self, codes: Codes) -> Bools:
         """(literals, rows), one byte each: for small tables and naive references."""

@@ -6,15 +6,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from clauselens.arrays import Bools, Floats, Ints
-from clauselens.clause_set import ClauseSet
+from clauselens.arrays import Bools, Floats
+from clauselens.tsetlin.design import Design, Readout
 from clauselens.tsetlin.learner import RECENT_ROWS, Learner
-from clauselens.tsetlin.readout import Candidates, Design, Solution
+from clauselens.tsetlin.readout import pruned
 from clauselens.tsetlin.sample import Sample
 
-X = {"aside": 0.15, "checks": 6, "ratio": 5, "it": 25, "final": 60}
+_ASIDE_SHARE = 0.15
+_CHECKS = 8
+_PATIENCE = 3
+_ITERATIONS = 20
 _FEWEST_STEPS = 60
 _READOUT_ROWS = 100_000
+_MOST_IMBALANCE = 5
+_FIRST_PENALTY = 100.0  # on the summed loss, so divided by the rows
+_LEAST_PENALTY = 0.1
 _PENALTY_STEP = 3.0
 
 
@@ -25,7 +31,8 @@ class Course:
     rows: int
     epoch_rows: int
     total_rows: int
-    best_loss: float = 1e300
+    best_loss: float | None = None
+    checks_since_best: int = 0
     finished: bool = False
 
 
@@ -45,14 +52,14 @@ class Epochs:
         self._aside = rows.take(self._shuffled[aside])
         n = len(self._training)
         self.course = course or Course(fingerprint(rows), n, n * plan.epochs)
-        self.result: ClauseSet | None = None
         if course is None:
             learner.recent = rows.thinned(self._training, RECENT_ROWS, self._by_class)
+            learner.tally = replace(learner.tally, penalty=_FIRST_PENALTY / n)
             learner.surprise = np.full(learner.recent.size, np.nan)
 
     def steps(self, n_jobs: int | None) -> Iterator[None]:
         learner, n, total = self._learner, self.course.epoch_rows, self.course.total_rows
-        check_rows, shares = -(-total // X["checks"]), self._shares()
+        check_rows, shares = -(-total // _CHECKS), self._shares()
         work = sum(bank.planes.size for bank in learner.machine.banks[:2]) // 8
         step_rows = int(np.clip(min(200_000_000 // work, total // _FEWEST_STEPS), 1, 16_384))
         order, ordered_epoch = self._training, -1
@@ -73,7 +80,7 @@ class Epochs:
     def _set_aside(self) -> Bools:
         """Which of the shuffled rows: even steps through each class, or through the sorted values."""
         n = self._rows.size
-        share = min(X["aside"], 40_000 / n)
+        share = min(_ASIDE_SHARE, 40_000 / n)
         aside = np.zeros(n, bool)
         by_target = np.argsort(self._rows.y[self._shuffled], kind="stable")
         aside[by_target[((np.arange(int(n * share)) + 0.5) / share).astype(np.int64)]] = True
@@ -84,41 +91,48 @@ class Epochs:
         if not self._by_class or self._learner.plan.recipe == "paper":
             return None
         mass = np.bincount(self._rows.y.astype(np.int64)) * self._learner.tally.class_weights
-        return np.asarray(np.minimum(1, X["ratio"] * (mass.sum() - mass) / mass))
+        return np.asarray(np.minimum(1, _MOST_IMBALANCE * (mass.sum() - mass) / mass))
 
     def _check(self, last: bool) -> bool:
-        """Refit the readout and move its penalty. If this is the end, finish the model and say so."""
-        learner = self._learner
-        candidates = learner.candidates()
-        train = Design(candidates, learner.weighted(learner.recent), learner.target)
-        aside = (
-            Design(candidates, learner.weighted(self._aside), learner.target) if self._aside.size else None
-        )
-        penalty = learner.tally.penalty
-        solution = train.solve(penalty, learner.start_for(candidates), X["it"])
-        if aside is not None:
-            loss = aside.loss(solution)
-            for factor in (1 / _PENALTY_STEP, _PENALTY_STEP):
-                moved = False
-                while 1e-6 < penalty * factor < 100:
-                    trial = train.solve(penalty * factor, solution, X["it"])
-                    if aside.loss(trial) >= loss * 0.999:
-                        break
-                    penalty, solution, loss, moved = penalty * factor, trial, aside.loss(trial), True
-                if moved:
-                    break
-            self.course = replace(self.course, best_loss=min(loss, self.course.best_loss))
-        learner.tally = replace(learner.tally, penalty=penalty)
-        learner.remember(candidates, solution)
+        """Renew the readout, and keep it if the rows set aside like it. Returns whether the fit is over."""
+        learner, course = self._learner, self.course
+        design, readout = learner.renewed(0.5)
+        readout, penalty, loss = self._tuned(design, readout)
+        if course.best_loss is None or loss <= course.best_loss:
+            learner.readout, learner.tally = readout, replace(learner.tally, penalty=penalty)
+            self.course = replace(course, best_loss=loss, checks_since_best=0)
+        else:
+            self.course = replace(course, checks_since_best=course.checks_since_best + 1)
+        last = last or (learner.plan.stop_early and self.course.checks_since_best >= _PATIENCE)
         if last:
-            self._finish(candidates, solution)
+            self._finish()
         return last
 
-    def _finish(self, candidates: Candidates, solution: Solution) -> None:
-        learner = self._learner
+    def _tuned(self, design: Design, start: Readout) -> tuple[Readout, float, float]:
+        """Solve, and move the penalty for as long as that clearly helps. Returns it and the loss too."""
+        learner, penalty = self._learner, self._learner.tally.penalty
+        readout = design.solve(start, penalty, _ITERATIONS)
+        if not self._aside.size:
+            return readout, penalty, 0.0
+        aside = Design.of(readout, learner.machine.encoder, learner.weighted(self._aside), learner.target)
+        losses = aside.losses(readout)
+        for factor in (1 / _PENALTY_STEP, _PENALTY_STEP):
+            while _LEAST_PENALTY / len(self._training) <= penalty * factor <= 100:
+                trial = design.solve(readout, penalty * factor, _ITERATIONS)
+                gain = losses - aside.losses(trial)
+                if gain.sum() <= gain.std() * len(gain) ** 0.5 / 2:  # half a standard error
+                    break
+                readout, penalty, losses = trial, penalty * factor, losses - gain
+            if penalty != learner.tally.penalty:
+                break
+        return readout, penalty, float(losses.sum())
+
+    def _finish(self) -> None:
+        """Refit the best readout on all rows. Those set aside show a later stream what error is usual."""
+        learner, penalty = self._learner, self._learner.tally.penalty
+        aside = self._aside.take(slice(RECENT_ROWS // 8))
+        learner.remember(aside, learner.surprise_of(learner.clause_set(learner.readout), aside))
         sample = learner.weighted(self._rows.thinned(self._shuffled, _READOUT_ROWS, self._by_class))
-        solution = Design(candidates, sample, learner.target).solve(
-            learner.tally.penalty, solution, X["final"]
-        )
-        learner.remember(candidates, solution)
-        self.result = learner.clause_set(candidates, solution)
+        design = Design.of(learner.readout, learner.machine.encoder, sample, learner.target)
+        readout = design.solve(learner.readout, penalty, 2 * _ITERATIONS)
+        learner.readout = pruned(design, readout, penalty, self.course.best_loss or 0.0)

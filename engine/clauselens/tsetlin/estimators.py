@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_random_state
 
@@ -93,7 +92,13 @@ class _Tsetlin(Explanations, Estimator):
         for _ in epochs.steps(self.n_jobs):
             self._course, self._seen = epochs.course, None
             if epochs.course.finished:
-                self._stream = Stream.after_fit(self._learner, epochs.result or self._learner.current())
+                learner = self._learner
+                model = (
+                    learner.current()
+                    if learner.plan.recipe == "paper"
+                    else learner.clause_set(learner.readout)
+                )
+                self._stream = Stream.after_fit(learner, model)
                 self.snapshot()
             yield self._progress()
 

@@ -31,7 +31,7 @@ def new_learner(
     encoder = fit_encoder(frame, guide, plan.n_bins, plan.binning)
     rows = Sample(encoder.encode(frame), values, np.ones(len(values)))
     machine = Machine(plan, encoder, target.is_regression)
-    return Learner(machine, target, tally, rows.take(slice(0)), np.empty(0)), rows
+    return Learner.fresh(machine, target, tally, rows), rows
 
 
 def scaled(values: Floats, tally: Tally) -> Floats:

@@ -12,12 +12,13 @@ from clauselens import simd
 from clauselens.arrays import Array, Codes, Floats, Ints, Words
 from clauselens.jit import inlined, kernel
 
-POOL_WORDS = 4096
+POOL_WORDS = 1024
 PICK_RANGE = 16384
 BLOCK_GROUPS = 8
 EVEN = 0x5555555555555555
 
 CLASSES, PAPER_REGRESSION, CASCADE_REGRESSION = range(3)
+_REWARD, _FORGET, _REJECT = range(3)  # Type I on a firing clause, Type I on a silent one, and Type II
 
 
 class Bank(NamedTuple):
@@ -37,12 +38,12 @@ class Rule(NamedTuple):
     threshold: float
     shrink: float
     stage_groups: int
-    max_literals: int
     boost: bool
-    real: Words  # (words,): the literals that exist
-    forget: Words  # (POOL_WORDS + words,): each bit is set with probability 1 / s
+    max_literals: Ints  # (groups,)
+    pool: Ints  # (groups,): the group's row of `forget`
+    forget: Words  # (values of s, POOL_WORDS + words): each bit is set with probability 1 / s
     picks: Array  # (PICK_RANGE + 64,) int16: uniform below PICK_RANGE
-    variant: int
+    real: Words  # (words,): the literals that exist
 
 
 class Packing(NamedTuple):
@@ -112,81 +113,84 @@ def _error(task: int, goal: float, total: float) -> float:
     return error / 2 if task == CLASSES else error * abs(error)
 
 
+@inlined
+def _evaluate(index: Words, moves: Words, silent: Words) -> None:
+    """Mark in `silent` the clauses that include a false literal."""
+    for block in range(len(index)):
+        low = high = simd.splat(0)
+        for word in range(moves.shape[2]):
+            false = moves[_REJECT, 0, word]
+            while false:
+                at = BLOCK_GROUPS * (block * index.shape[1] + 64 * word + simd.lowest_bit(false))
+                low, high = low | simd.load(index, at), high | simd.load(index, at + 4)
+                false = simd.without_lowest_bit(false)
+        simd.store(silent, BLOCK_GROUPS * block, low)
+        simd.store(silent, BLOCK_GROUPS * block + 4, high)
+
+
+@inlined
+def _feed_back(
+    bank: Bank, rule: Rule, clause: int, feedback: int, offset: int, moves: Words, crossed: Words
+) -> None:
+    """Give one clause its feedback, with the forget mask at `offset`. `crossed` is scratch."""
+    n_words, group, weight = len(crossed), clause >> 6, bank.weights[clause]
+    size = min(max(abs(weight) + 1 - feedback, 1), 1 << 24)
+    bank.weights[clause] = size if weight > 0 else -size
+    feedback += (feedback == _REWARD) & (bank.sizes[clause] > rule.max_literals[group])
+    always = simd.splat(-np.int64((feedback != _REWARD) | rule.boost))
+    any_crossed = simd.splat(0)
+    for word in range(0, n_words, 4):
+        mask = simd.load(rule.forget, offset + word)
+        up = simd.load(moves, 2 * feedback * n_words + word) & (always | ~mask)
+        down = simd.load(moves, (2 * feedback + 1) * n_words + word) & mask
+        changes = _step(bank.planes, 8 * (clause * n_words + word), up | down, down)
+        simd.store(crossed, word, changes)
+        any_crossed = any_crossed | changes
+    for word in range(n_words if simd.busy_lanes(any_crossed) else 0):
+        changed = crossed[word]
+        included = changed & bank.planes[clause, word >> 2, 7, word & 3]
+        bank.sizes[clause] += 2 * simd.count_bits(included) - simd.count_bits(changed)
+        while changed:
+            bank.index[group >> 3, 64 * word + simd.lowest_bit(changed), group & 7] ^= _bit(clause)
+            changed = simd.without_lowest_bit(changed)
+
+
+@inlined
+def _bit(clause: int) -> np.uint64:
+    return np.uint64(1) << np.uint64(clause & 63)
+
+
 @kernel
 def learn(bank: Bank, rule: Rule, rows: Words, goals: Floats, gains: Floats) -> None:
     """Learn the rows in order. A row's gain scales its chance of feedback, and 0 skips it."""
-    planes, weights, generator, index, sizes = bank
-    real, forget, picks = rule.real, rule.forget, rule.picks
-    n_clauses, n_literals, n_words = len(planes), index.shape[1], rows.shape[1]
-    n_groups = (n_clauses + 63) // 64
-    positive = np.uint64(EVEN) | (np.uint64(EVEN << 1) if rule.task == PAPER_REGRESSION else np.uint64(0))
-    silent = np.empty(BLOCK_GROUPS * len(index), np.uint64)
-    # What each of the three feedbacks raises, and what it may lower.
-    raised, lowered = np.zeros((3, n_words), np.uint64), np.zeros((3, n_words), np.uint64)
-    crossed = np.empty(n_words, np.uint64)
+    n_groups, n_words = len(rule.pool), rows.shape[1]
+    positive = ~np.uint64(0) if rule.task == PAPER_REGRESSION else np.uint64(EVEN)
+    last_group = ~np.uint64(0) >> np.uint64(-len(bank.planes) & 63)
+    silent, crossed = np.empty(BLOCK_GROUPS * len(bank.index), np.uint64), np.empty(n_words, np.uint64)
+    moves = np.zeros((3, 2, n_words), np.uint64)  # for each feedback: what it raises, and what it may lower
     for row in range(len(rows)):
         if gains[row] == 0:
             continue
-        generator[0] += np.uint64(0x9E3779B97F4A7C15)
-        key = generator[0]
+        bank.generator[0] += np.uint64(0x9E3779B97F4A7C15)
+        key, earlier = bank.generator[0], 0
         for word in range(n_words):
-            false = real[word] & ~rows[row, word]
-            raised[0, word], lowered[0, word] = rows[row, word], false  # Type I, fires
-            lowered[1, word] = real[word]  # Type I, silent
-            raised[2, word] = false  # Type II, fires
-        for block in range(len(index)):
-            low = high = simd.splat(0)
-            for word in range(n_words):
-                false = raised[2, word]
-                while false:
-                    at = BLOCK_GROUPS * (block * n_literals + 64 * word + simd.lowest_bit(false))
-                    low, high = low | simd.load(index, at), high | simd.load(index, at + 4)
-                    false = simd.without_lowest_bit(false)
-            simd.store(silent, BLOCK_GROUPS * block, low)
-            simd.store(silent, BLOCK_GROUPS * block + 4, high)
-        earlier = 0
+            moves[_REWARD, 0, word], moves[_FORGET, 1, word] = rows[row, word], rule.real[word]
+            moves[_REWARD, 1, word] = moves[_REJECT, 0, word] = rule.real[word] & ~rows[row, word]
+        _evaluate(bank.index, moves, silent)
         for first in range(0, n_groups, rule.stage_groups):
-            last, vote = min(first + rule.stage_groups, n_groups), 0
-            for group in range(first, last):
-                vote += simd.sum_where(weights, 64 * group, ~silent[group])
+            vote = 0
+            for group in range(first, first + rule.stage_groups):
+                vote += simd.sum_where(bank.weights, 64 * group, ~silent[group])
             error = _error(rule.task, goals[row], (rule.shrink * earlier + vote) / rule.threshold)
             earlier += vote
             limit = int(min(abs(error) * gains[row], 1.0) * PICK_RANGE + 0.5)
             type_one = positive if error > 0 else ~positive
-            for group in range(first, last if limit else first):
-                picked = simd.below(picks, _draw(key, -1 - group) % PICK_RANGE, limit)
-                if 64 * (group + 1) > n_clauses:
-                    picked &= np.uint64((1 << (n_clauses % 64)) - 1)
-                picked &= type_one | ~silent[group]
+            for group in range(first, first + rule.stage_groups if limit else first):
+                picked = simd.below(rule.picks, _draw(key, -1 - group) % PICK_RANGE, limit)
+                picked &= (type_one | ~silent[group]) & (last_group if group == n_groups - 1 else picked)
                 while picked:
-                    bit = simd.lowest_bit(picked)
-                    picked, mark = simd.without_lowest_bit(picked), np.uint64(1) << np.uint64(bit)
-                    clause = 64 * group + bit
-                    feedback = np.int64(silent[group] & mark != 0) + 2 * np.int64(type_one & mark == 0)
-                    weight = weights[clause]
-                    size = min(max(abs(weight) + 1 - feedback, 1), 1 << 24)
-                    weights[clause] = size if weight > 0 else -size
-                    over = feedback == 0 and sizes[clause] > rule.max_literals
-                    spared = simd.splat(0 if feedback == 0 and not rule.boost else -1)
-                    barred = simd.splat(-1 if over else 0)
-                    if over and rule.variant == 1:
-                        feedback = 1
-                    offset, any_crossed = _draw(key, clause) % POOL_WORDS, simd.splat(0)
-                    for word in range(0, n_words, 4):
-                        at, mask = 8 * (clause * n_words + word), simd.load(forget, offset + word)
-                        down = simd.load(lowered, feedback * n_words + word) & mask
-                        up = simd.load(raised, feedback * n_words + word) & (spared | ~mask)
-                        up = up & ~(barred & ~simd.load(planes, at + 28))
-                        changes = _step(planes, at, up | down, down)
-                        simd.store(crossed, word, changes)
-                        any_crossed = any_crossed | changes
-                    if simd.busy_lanes(any_crossed):
-                        for word in range(n_words):
-                            changed = crossed[word]
-                            if changed:
-                                now = planes[clause, word >> 2, 7, word & 3]
-                                sizes[clause] += 2 * simd.count_bits(changed & now) - simd.count_bits(changed)
-                                while changed:
-                                    literal = 64 * word + simd.lowest_bit(changed)
-                                    index[group >> 3, literal, group & 7] ^= mark
-                                    changed = simd.without_lowest_bit(changed)
+                    clause = 64 * group + simd.lowest_bit(picked)
+                    picked = simd.without_lowest_bit(picked)
+                    feedback = (silent[group] & _bit(clause) != 0) + 2 * (type_one & _bit(clause) == 0)
+                    offset = rule.pool[group] * rule.forget.shape[1] + _draw(key, clause) % POOL_WORDS
+                    _feed_back(bank, rule, clause, feedback, offset, moves, crossed)

@@ -1,6 +1,6 @@
 """The learner: a machine, the rows it remembers, and the clause set that it stands for."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -9,15 +9,16 @@ from clauselens.arrays import Floats, Ints
 from clauselens.clause_set import ClauseSet
 from clauselens.export.archive import Archive
 from clauselens.target import Target
+from clauselens.tsetlin.design import Design, Readout, loss_and_slope
 from clauselens.tsetlin.machine import Machine
 from clauselens.tsetlin.plan import Plan
-from clauselens.tsetlin.readout import Candidates, Design, Solution, loss_and_slope, merge_clauses
+from clauselens.tsetlin.readout import empty_readout, renewed
 from clauselens.tsetlin.sample import Sample
 
 RECENT_ROWS = 16_384
 _BACKGROUND_ROWS = 100
 _PREVIEW_ROWS = 4096
-X = {"others": 4, "ratio": 5}
+_OTHER_CASCADES = 4
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Tally:
     offset: float = 0.0
     unit: float = 1.0
     class_weights: tuple[float, ...] = ()
-    penalty: float = 0.01
+    penalty: float = 1.0
     rows_seen: int = 0
     rows_streamed: int = 0
 
@@ -39,13 +40,13 @@ class Learner:
     tally: Tally
     recent: Sample
     surprise: Floats  # (recent rows,): the loss on each before it was learnt, where that is known
-    fitted: Solution = field(init=False)  # the last readout, by slot: where the next one starts
+    readout: Readout  # as last fitted; the paper recipe's stays empty
 
-    def __post_init__(self) -> None:
-        self.machine = self.machine.with_outputs([None] * len(self.outputs))
-        self.fitted = Solution(
-            np.zeros(len(self.outputs) * self.plan.n_clauses), np.zeros(self.target.n_scores)
-        )
+    @classmethod
+    def fresh(cls, machine: Machine, target: Target, tally: Tally, rows: Sample) -> "Learner":
+        learner = cls(machine, target, tally, rows.take(slice(0)), np.empty(0), empty_readout(target))
+        learner.machine = machine.with_outputs([None] * len(learner.outputs))
+        return learner
 
     @property
     def plan(self) -> Plan:
@@ -69,15 +70,21 @@ class Learner:
         self.machine.learn(rows.codes, goals, gains, n_jobs)
         self.tally = replace(self.tally, rows_seen=self.tally.rows_seen + rows.size)
 
-    def candidates(self) -> Candidates:
-        score = np.arange(len(self.outputs)).repeat(self.plan.n_clauses)
-        return merge_clauses(self.machine.encoder, self.machine.include(), score)
+    def renewed(self, share: float) -> tuple[Design, Readout]:
+        """The readout on the recent rows, with this share of new clauses, still to be solved."""
+        recent = self.weighted(self.recent)
+        return renewed(self.readout, self.machine, recent, self.target, self.tally.penalty, share)
 
-    def start_for(self, candidates: Candidates) -> Solution:
-        return Solution(candidates.gather(self.fitted.weights), self.fitted.bias)
+    def remember(self, rows: Sample, surprise: Floats) -> None:
+        self.recent, self.surprise = self.recent.joined(rows), np.append(self.surprise, surprise)
 
-    def remember(self, candidates: Candidates, solution: Solution) -> None:
-        self.fitted = Solution(candidates.scatter(solution.weights), solution.bias)
+    def surprise_of(self, model: ClauseSet, rows: Sample, scores: Floats | None = None) -> Floats:
+        """Each row's error, in a measure that no single row can blow up."""
+        scores = model.scores(rows.codes) if scores is None else scores
+        if self.target.is_regression:
+            return np.minimum(np.abs((scores[:, 0] - self.tally.offset) / self.tally.unit - rows.y), 2)
+        truth = np.arange(len(self.target.classes)) == rows.y[:, None]
+        return np.asarray((1 - (model.probabilities_of(scores) * truth).sum(axis=1)) ** 2)
 
     def weighted(self, sample: Sample) -> Sample:
         """The sample with its classes weighted as the user asked."""
@@ -91,20 +98,19 @@ class Learner:
         """The model of this very moment. Asking for it changes nothing."""
         if self.plan.recipe == "paper":
             return self._paper_clause_set()
-        candidates = self.candidates()
-        design = Design(candidates, self.weighted(self.recent), self.target)
-        return self.clause_set(candidates, design.solve(self.tally.penalty, self.start_for(candidates), 10))
+        design, readout = self.renewed(0.25)
+        return self.clause_set(design.solve(readout, self.tally.penalty, 12))
 
-    def clause_set(self, candidates: Candidates, solution: Solution) -> ClauseSet:
+    def clause_set(self, readout: Readout) -> ClauseSet:
         """A readout as a model, in the target's units."""
         two, tally = len(self.target.classes) == 2, self.tally
-        weight, bias = _summable(solution.weights * tally.unit), solution.bias * tally.unit + tally.offset
+        weight, bias = _summable(readout.weights * tally.unit), readout.bias * tally.unit + tally.offset
         kept = weight != 0
         return ClauseSet(
             self.machine.encoder,
             self.target,
-            candidates.include[kept],
-            candidates.score[kept] + two,
+            readout.include[kept],
+            readout.score[kept] + two,
             weight[kept],
             np.append(0.0, bias) if two else bias,
             self._spread(_BACKGROUND_ROWS).codes,
@@ -116,7 +122,7 @@ class Learner:
         archive.put("tally", self.tally)
         self.machine.store(archive)
         archive.arrays |= {f"recent.{name}": array for name, array in self.recent._asdict().items()}
-        archive.arrays |= {f"fitted.{name}": array for name, array in self.fitted._asdict().items()}
+        archive.arrays |= {f"readout.{name}": array for name, array in self.readout._asdict().items()}
         archive.arrays["recent.surprise"] = self.surprise
 
     @classmethod
@@ -128,18 +134,26 @@ class Learner:
             y,
             archive.array("recent.weight", np.float64, len(y)),
         )
-        known = target.is_regression or np.isin(y, np.arange(len(target.classes))).all()
-        if not (known and encoder.holds(recent.codes) and len(tally.class_weights) == len(target.classes)):
-            raise ValueError("the remembered rows do not fit the model")
-        machine = Machine(archive.take("plan", Plan), encoder, target.is_regression)
-        learner = cls.__new__(cls)
-        learner.machine, learner.target, learner.tally, learner.recent = machine, target, tally, recent
-        learner.machine = machine.restored(archive, len(learner.outputs))
-        learner.surprise = archive.array("recent.surprise", np.float64, len(y))
-        learner.fitted = Solution(
-            archive.array("fitted.weights", np.float64, len(learner.outputs) * machine.plan.n_clauses),
-            archive.array("fitted.bias", np.float64, target.n_scores),
+        score = archive.array("readout.score", np.int64, None)
+        readout = Readout(
+            archive.array("readout.include", np.uint64, len(score), None),
+            score,
+            archive.array("readout.weights", np.float64, len(score)),
+            archive.array("readout.bias", np.float64, target.n_scores),
         )
+        if not (
+            (target.is_regression or np.isin(y, range(len(target.classes))).all())
+            and len(tally.class_weights) == len(target.classes)
+            and np.isin(score, range(target.n_scores)).all()
+            and encoder.holds(recent.codes)
+            and encoder.covers(readout.include)
+        ):
+            raise ValueError("the readout does not fit the model")
+        machine = Machine(archive.take("plan", Plan), encoder, target.is_regression)
+        learner = cls(
+            machine, target, tally, recent, archive.array("recent.surprise", np.float64, len(y)), readout
+        )
+        learner.machine = machine.restored(archive, len(learner.outputs))
         return learner
 
     def _banks_for(self, label: Ints, output: Ints, shares: Floats | None) -> Floats:
@@ -147,7 +161,7 @@ class Learner:
         n_others = max(1, len(self.target.classes) - 1)
         draw = _uniform(self.plan.seed, self.tally.rows_seen, len(label))
         ahead = ((output - label) % (n_others + 1) - 1 - (draw[0] * n_others).astype(np.int64)) % n_others
-        used = (output == label) | (ahead < (1 if self.plan.recipe == "paper" else X["others"]))
+        used = (output == label) | (ahead < (1 if self.plan.recipe == "paper" else _OTHER_CASCADES))
         return np.asarray(used & (shares is None or draw[1] < shares[label]), np.float64)
 
     def _spread(self, count: int) -> Sample:

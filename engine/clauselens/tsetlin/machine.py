@@ -1,7 +1,7 @@
 """The automata of all outputs, and how rows reach them."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from clauselens.tsetlin import kernels
 from clauselens.tsetlin.kernels import BLOCK_GROUPS, PICK_RANGE, POOL_WORDS, Bank, Packing, Rule
 from clauselens.tsetlin.plan import Plan
 
-X = {"shrink": 0.4, "variant": 0, "stage": 1, "init": 127}
+_SHRINK = 0.25
 _START_STATE = 127
 
 
@@ -70,27 +70,26 @@ class Machine:
             )
             for i in range(n_banks)
         )
-        if any((_include(bank.planes) & ~self.rule.real).any() for bank in banks):
+        if not all(self.encoder.covers(_include(bank.planes)) for bank in banks):
             raise ValueError("a clause includes a literal that does not exist")
         return Machine(self.plan, self.encoder, self.regression, banks)
 
     @cached_property
     def rule(self) -> Rule:
-        plan, n_words = self.plan, _n_words(self.encoder)
+        plan, n_words, n_groups = self.plan, _n_words(self.encoder), -(-self.plan.n_clauses // 64)
         paper = plan.recipe == "paper"
         regression = kernels.PAPER_REGRESSION if paper else kernels.CASCADE_REGRESSION
-        forget, picks = _pools(plan.specificity)
         return Rule(
             task=regression if self.regression else kernels.CLASSES,
             threshold=float(plan.threshold),
-            shrink=X["shrink"],
-            stage_groups=-(-plan.n_clauses // 64) if paper else X["stage"],
-            max_literals=plan.max_literals,
+            shrink=_SHRINK,
+            stage_groups=n_groups if paper else 1,
             boost=bool(plan.boost),
+            max_literals=np.resize(np.array(plan.max_literals, np.int64), n_groups),
+            pool=np.arange(n_groups) % len(plan.specificity),
+            forget=np.array([np.resize(_forget_pool(s), POOL_WORDS + n_words) for s in plan.specificity]),
+            picks=np.resize(_pick_pool(), PICK_RANGE + 64),
             real=pack(np.arange(64 * n_words) < self.encoder.n_literals),
-            forget=np.resize(forget, POOL_WORDS + n_words),
-            picks=np.resize(picks, PICK_RANGE + 64),
-            variant=X["variant"],
         )
 
     @cached_property
@@ -133,7 +132,7 @@ def _aligned(array: Array) -> Array:
 
 
 def _fresh_planes(n_clauses: int, n_words: int) -> Words:
-    planes = np.where(X["init"] >> np.arange(8) & 1, ~np.uint64(0), np.uint64(0))
+    planes = np.where(_START_STATE >> np.arange(8) & 1, ~np.uint64(0), np.uint64(0))
     return _aligned(np.broadcast_to(planes[:, None], (n_clauses, n_words // 4, 8, 4)))
 
 
@@ -150,9 +149,16 @@ def _bank(planes: Words, weights: Array, generator: Words) -> Bank:
     return Bank(planes, weights, generator, _aligned(index), np.bitwise_count(include).sum(1, dtype=np.int32))
 
 
-@lru_cache(maxsize=8)
-def _pools(specificity: float) -> tuple[Words, Array]:
-    """Shuffles, not draws, so that every bit position has exactly its probability."""
-    random = np.random.RandomState(0)  # unlike the newer generators, its stream never changes
-    ranks = np.column_stack([random.permutation(POOL_WORDS) for _ in range(64)])
-    return pack(ranks + 0.5 < POOL_WORDS / specificity)[:, 0], random.permutation(PICK_RANGE).astype(np.int16)
+# The pools are shuffles, not draws, so that their probabilities are exact. They come from `RandomState`
+# because, unlike the newer generators, it gives the same numbers in every release of numpy.
+
+
+@lru_cache(maxsize=16)
+def _forget_pool(specificity: float) -> Words:
+    ranks = np.random.RandomState(0).random_sample((POOL_WORDS, 64)).argsort(axis=0)
+    return pack(ranks + 0.5 < POOL_WORDS / specificity)[:, 0]
+
+
+@cache
+def _pick_pool() -> Array:
+    return np.random.RandomState(0).permutation(PICK_RANGE).astype(np.int16)

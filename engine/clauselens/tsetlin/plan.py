@@ -1,5 +1,6 @@
 """The settings that a fit runs with: those that were given, and the rest chosen from the table's shape."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -8,25 +9,37 @@ import numpy as np
 import pandas as pd
 
 from clauselens.encoding import Binning
+from clauselens.errors import SettingError
 from clauselens.estimator import check_choice, check_range, check_seed
 
 Recipe = Literal["cascade", "paper"]
 NO_BUDGET = 1 << 30
+_STREAM_ROWS = 1000  # a stream is planned as a table of this size
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The stages of a cascade take the values of `specificity` and `max_literals` in turn."""
+
     recipe: Recipe
     n_clauses: int
     threshold: float
-    specificity: float
-    max_literals: int
+    specificity: tuple[float, ...]
+    max_literals: tuple[int, ...]
     boost: bool
     n_bins: int
     binning: Binning
     epochs: int
     stop_early: bool
     seed: int
+
+    def __post_init__(self) -> None:
+        if not (
+            self.specificity
+            and self.max_literals
+            and min(self.n_clauses, self.threshold, *self.specificity) >= 1
+        ):
+            raise SettingError(f"Expected settings of at least 1, found {self}.")
 
 
 @dataclass(frozen=True)
@@ -57,6 +70,7 @@ def make_plan(settings: Mapping[str, Any], shape: Shape, seed: int) -> Plan:
     """Fill in the settings that are None."""
     given = {name: value for name, value in settings.items() if name in Plan.__annotations__}
     given = {name: np.asarray(value).item() for name, value in given.items() if value is not None}
+    given |= {name: (given[name],) for name in ("specificity", "max_literals") if name in given}
     choose = _paper if settings["recipe"] == "paper" else _cascade
     plan = replace(choose(shape, given.get("n_clauses"), seed), **given)
     return replace(plan, stop_early=plan.stop_early and "epochs" not in given)
@@ -69,8 +83,8 @@ def _paper(shape: Shape, n_clauses: int | None, seed: int) -> Plan:
         "paper",
         n_clauses,
         threshold=max(1.0, n_clauses * (0.8 if shape.n_classes else 2.5)),
-        specificity=5.0 if shape.n_classes else 2.5,
-        max_literals=NO_BUDGET,
+        specificity=(5.0 if shape.n_classes else 2.5,),
+        max_literals=(NO_BUDGET,),
         boost=True,
         n_bins=12,
         binning="auto",
@@ -81,17 +95,20 @@ def _paper(shape: Shape, n_clauses: int | None, seed: int) -> Plan:
 
 
 def _cascade(shape: Shape, n_clauses: int | None, seed: int) -> Plan:
-    n_rows = shape.n_rows or 3000
+    """Tables differ in the clause lengths that suit them, so stages differ too, and the readout chooses."""
+    n_rows = shape.n_rows or _STREAM_ROWS
+    n_cascades = shape.n_classes if shape.n_classes > 2 else 1
+    n_stages = np.clip(math.sqrt(n_rows) / 5, 12 if shape.n_rows else 8, 32) / n_cascades**0.4
     return Plan(
         "cascade",
-        n_clauses or (2048 if n_rows > 8000 else 512),
-        threshold=500.0 if n_rows > 8000 else 100.0,
-        specificity=8.0,
-        max_literals=12,
+        n_clauses or 64 * max(2, round(n_stages)),
+        threshold=float(np.clip(round(7 * math.sqrt(n_rows)), 50, 2000)),
+        specificity=(3.0, 6.0, 12.0, 24.0),
+        max_literals=(NO_BUDGET, 12, 6),
         boost=True,
-        n_bins=int(np.clip(600 // shape.n_features, 6, 32)),
+        n_bins=int(np.clip(min(800 / shape.n_features, 0.7 * math.sqrt(n_rows)), 6, 128)),
         binning="auto",
-        epochs=int(np.clip(200_000 // n_rows, 2, 30)),
+        epochs=int(np.clip(200_000 // n_rows, 1, 20)),
         stop_early=True,
         seed=seed,
     )

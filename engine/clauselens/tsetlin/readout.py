@@ -1,175 +1,87 @@
-"""The readout: clause weights by L2-penalised logistic, softmax or least-squares regression."""
-
-from functools import cache
-from typing import NamedTuple
+"""Which clauses the cascade's readout weighs: the best that it had, and the most promising new ones."""
 
 import numpy as np
-from scipy.optimize import minimize
-from threadpoolctl import ThreadpoolController
 
-from clauselens.arrays import Array, Bools, Floats, Ints, Words
+from clauselens.arrays import Floats, Ints, Words
 from clauselens.encoding import Encoder
-from clauselens.firing import (
-    Groups,
-    Program,
-    add_sums,
-    compile_clauses,
-    fire,
-    group_clauses,
-    patterns_of,
-    sum_tables,
-)
-from clauselens.jit import kernel
+from clauselens.firing import compile_clauses
 from clauselens.target import Target
+from clauselens.tsetlin.design import Design, Readout
+from clauselens.tsetlin.machine import Machine
 from clauselens.tsetlin.sample import Sample
 
-
-class Candidates(NamedTuple):
-    """The distinct clauses of a machine, simplified. A *slot* is one of the machine's own clauses."""
-
-    include: Words  # (clauses, words)
-    score: Ints  # (clauses,): the score that each adds to
-    of_slot: Ints  # (slots,): -1 for a slot that can never fire
-    program: Program
-
-    def gather(self, by_slot: Floats) -> Floats:
-        return np.bincount(self.of_slot + 1, by_slot, len(self.score) + 1)[1:]
-
-    def scatter(self, weights: Floats) -> Floats:
-        return np.append(weights / self.gather(np.ones(len(self.of_slot))), 0.0)[self.of_slot]
+_PRUNING_COST = 0.004
+_MOST_SINGLES = 8192
+_FEWEST_CLAUSES = 16
 
 
-def merge_clauses(encoder: Encoder, include: Words, score: Ints) -> Candidates:
+def empty_readout(target: Target) -> Readout:
+    return Readout(np.empty((0, 0), np.uint64), np.empty(0, np.int64), np.empty(0), np.zeros(target.n_scores))
+
+
+def renewed(
+    old: Readout, machine: Machine, sample: Sample, target: Target, penalty: float, share: float
+) -> tuple[Design, Readout]:
+    """The old readout with its lightest clauses, up to this share of its room, swapped for new ones.
+
+    New clauses come from the automata or are single bits, and have no weight yet.
+    """
+    pool = _pooled(old, machine, target.n_scores)
+    design = Design.of(pool, machine.encoder, sample, target)
+    room = machine.plan.n_clauses * target.n_scores
+    merit = np.where((design.coverage > 0) & (design.coverage < 1 - 1e-9), design.promise(pool, penalty), 0)
+    kept = _best(np.abs(pool.weights) * np.sqrt(pool.lengths), round(room * (1 - share)))
+    merit[kept] = np.inf
+    return design.narrowed(pool, _best(merit, room))
+
+
+def pruned(design: Design, readout: Readout, penalty: float, loss: float) -> Readout:
+    """Drop the lightest third, again and again, while the rest can be refitted to give the same scores.
+
+    The scores may stray by a small share of `loss`, or of what the model explains if that is less.
+    """
+    design, factor = design.imitating(readout)
+    flat, nothing = design.narrowed(readout, np.empty(0, np.int64))
+    allowed = _PRUNING_COST * min(loss / factor, flat.losses(nothing).sum())
+    while len(readout.weights) > _FEWEST_CLAUSES:
+        merit = np.abs(readout.weights) * np.abs(design.coverage * (1 - design.coverage)) ** 0.25
+        design, fewer = design.narrowed(readout, _best(merit, 2 * len(merit) // 3))
+        fewer = design.solve(fewer, penalty / factor / 50, 25)  # the scores are already regularised
+        if design.losses(fewer).sum() > allowed:
+            break
+        readout = fewer
+    return readout
+
+
+def _best(merit: Floats, count: int) -> Ints:
+    """The positions of the largest merits above zero, in order of position."""
+    best = np.argsort(-merit, kind="stable")[:count]
+    return np.sort(best[merit[best] > 0])
+
+
+def _pooled(old: Readout, machine: Machine, n_scores: int) -> Readout:
+    """The old clauses, the machine's and single bits, simplified, each once."""
+    include, n_bits, scores = machine.include(), len(machine.encoder.bits), np.arange(n_scores)
+    stride = -(-n_bits * n_scores // _MOST_SINGLES) or 1
+    plain = 2 * np.arange(int(machine.banks[0].generator[0]) % stride, n_bits, stride)
+    singles = _masks(np.arange(len(plain)), plain, (len(plain), include.shape[1]))
+    widened = np.pad(old.include, ((0, 0), (0, include.shape[1] - old.include.shape[1])))
+    include = _simplified(machine.encoder, np.concatenate([widened, include, *[singles] * n_scores]))
+    score = np.concatenate([old.score, scores.repeat(machine.plan.n_clauses), scores.repeat(len(plain))])
+    keys = np.column_stack([score.astype(np.uint64), include]).view(f"V{8 + 8 * include.shape[1]}")
+    first = np.sort(np.unique(keys.ravel(), return_index=True)[1])
+    weights = np.pad(old.weights, (0, len(score) - len(old.score)))
+    return Readout(include, score, weights, old.bias).take(first[include[first].any(axis=1)])
+
+
+def _simplified(encoder: Encoder, include: Words) -> Words:
     program = compile_clauses(encoder, include)
-    lengths, literal = np.diff(program.starts), program.literals[program.members]
-    simple = np.zeros((len(include), include.shape[1] + 1), np.uint64)
-    simple[:, 0] = score
-    slot = np.repeat(np.arange(len(include)), lengths)
-    np.bitwise_or.at(simple, (slot, 1 + literal // 64), np.uint64(1) << (literal % 64).astype(np.uint64))
-    live = np.flatnonzero(lengths)
-    keys = simple[live].view(f"V{8 * simple.shape[1]}").ravel()
-    _, first, position = np.unique(keys, return_index=True, return_inverse=True)
-    of_slot = np.full(len(include), -1)
-    of_slot[live] = position
-    masks = simple[live[first], 1:]
-    return Candidates(masks, score[live[first]], of_slot, compile_clauses(encoder, masks))
+    clause = np.arange(len(include)).repeat(np.diff(program.starts))
+    return _masks(clause, program.literals[program.members], include.shape)
 
 
-class Solution(NamedTuple):
-    weights: Floats  # (clauses,)
-    bias: Floats  # (scores,)
-
-
-class Design:
-    """The chosen candidates, fired on a sample."""
-
-    def __init__(
-        self, candidates: Candidates, sample: Sample, target: Target, chosen: Bools | None = None
-    ) -> None:
-        self._sample, self._target, self._score = sample, target, candidates.score
-        self._chosen = np.ones(len(self._score), bool) if chosen is None else chosen
-        self._groups = group_clauses(self._score, self._chosen)
-        self._patterns = patterns_of(fire(candidates.program, sample.codes), self._groups)
-
-    def scores(self, solution: Solution) -> Floats:
-        """(scores, rows)."""
-        scores = np.repeat(solution.bias[:, None], self._sample.size, axis=1)
-        add_sums(self._patterns, self._groups, sum_tables(self._groups, solution.weights), scores, 0)
-        return scores
-
-    def losses(self, solution: Solution) -> Floats:
-        return loss_and_slope(self.scores(solution), self._sample.y, self._target)[0]
-
-    def loss(self, solution: Solution) -> float:
-        return float(np.average(self.losses(solution), weights=self._sample.weight))
-
-    def coverage(self) -> Floats:
-        """(clauses,): the share of the rows that each fires on."""
-        weight = self._sample.weight
-        return self._by_clause(np.tile(weight / weight.sum(), (self._target.n_scores, 1)))
-
-    def solve(self, penalty: float, start: Solution, iterations: int) -> Solution:
-        """Lower the mean loss plus penalty / 2 times the squared weights, by L-BFGS.
-
-        The search runs on centred clauses, scaled by their curvature, which takes far fewer iterations.
-        """
-        y, n, n_scores = self._sample.y, len(self._score), self._target.n_scores
-        share, mean = self._sample.weight / self._sample.weight.sum(), self.coverage()
-        start = Solution(start.weights * self._chosen, start.bias)
-        slope = loss_and_slope(self.scores(start), y, self._target)[1]
-        curvature = 1.0 if self._target.is_regression else max(float((slope**2).mean(0) @ share), 1e-4)
-        unit = np.append(curvature * mean * (1 - mean) + penalty, np.full(n_scores, curvature)) ** -0.5
-
-        def solution(x: Floats) -> Solution:
-            weights, centre = np.split(x * unit, [n])
-            return Solution(weights, centre - np.bincount(self._score, weights * mean, n_scores))
-
-        def objective(x: Floats) -> tuple[float, Floats]:
-            now = solution(x)
-            losses, slope = loss_and_slope(self.scores(now), y, self._target)
-            slope *= share
-            by_bias = slope.sum(axis=1)
-            by_weight = self._by_clause(slope) - mean * by_bias[self._score] + penalty * now.weights
-            return losses @ share + penalty / 2 * (now.weights @ now.weights), np.append(
-                by_weight, by_bias
-            ) * unit
-
-        centre = start.bias + np.bincount(self._score, start.weights * mean, n_scores)
-        options = {"maxiter": iterations, "ftol": 2e-6, "gtol": 0, "maxcor": 8}
-        with _blas().limit(limits=1):  # a threaded sum would round differently on another machine
-            x = np.append(start.weights, centre) / unit
-            return solution(minimize(objective, x, jac=True, method="L-BFGS-B", options=options).x)
-
-    def _by_clause(self, values: Floats) -> Floats:
-        return _sum_by_clause(self._patterns, self._groups, values, len(self._score))
-
-
-def loss_and_slope(scores: Floats, y: Floats, target: Target) -> tuple[Floats, Floats]:
-    """Each row's loss, and its derivative by the scores (scores, rows)."""
-    if target.is_regression:
-        residual = scores - y
-        return residual[0] ** 2 / 2, residual
-    if len(scores) == 1:
-        odds = np.exp(-np.abs(scores))
-        losses = np.log(1 + odds) + np.maximum(scores, 0) - y * scores
-        return losses[0], np.copysign(1 / (1 + odds) - 0.5, scores) + (0.5 - y)
-    truth = y.astype(np.int64), np.arange(len(y))
-    scores = scores - scores.max(axis=0)
-    slope = np.exp(scores)
-    total = slope.sum(axis=0)
-    slope /= total
-    slope[truth] -= 1
-    return np.log(total) - scores[truth], slope
-
-
-@kernel
-def _sum_by_clause(patterns: Array, groups: Groups, values: Floats, n_clauses: int) -> Floats:
-    """For each clause, the sum of its score's `values` (scores, rows) over the rows that it fires on."""
-    sums, by_pattern = np.zeros(n_clauses + 1), np.empty((4, 256))
-    h0, h1, h2, h3 = by_pattern[0], by_pattern[1], by_pattern[2], by_pattern[3]
-    for group in range(len(patterns)):
-        pattern, value = patterns[group], values[groups.score[group]]
-        by_pattern[:] = 0
-        for quad in range(
-            len(value) // 4
-        ):  # four histograms, so that equal neighbours do not wait on each other
-            h0[pattern[4 * quad]] += value[4 * quad]
-            h1[pattern[4 * quad + 1]] += value[4 * quad + 1]
-            h2[pattern[4 * quad + 2]] += value[4 * quad + 2]
-            h3[pattern[4 * quad + 3]] += value[4 * quad + 3]
-        for row in range(len(value) // 4 * 4, len(value)):
-            h0[pattern[row]] += value[row]
-        for i in range(256):
-            h0[i] += h1[i] + h2[i] + h3[i]
-        for k in range(7, -1, -1):
-            total, with_k = 0.0, h0[1 << k :]
-            for i in range(1 << k):
-                total += with_k[i]
-                h0[i] += with_k[i]
-            sums[groups.clauses[group, k]] = total
-    return sums[:-1]
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _masks(clause: Ints, literal: Ints, shape: tuple[int, ...]) -> Words:
+    masks = np.zeros(shape, np.uint64)
+    bits = np.uint64(1) << (literal % 64).astype(np.uint64)
+    np.add.at(masks.ravel(), clause * shape[1] + literal // 64, bits)
+    return masks

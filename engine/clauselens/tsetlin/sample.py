@@ -9,12 +9,12 @@ from clauselens.arrays import Codes, Floats, Ints
 
 class Sample(NamedTuple):
     codes: Codes  # (fields, rows)
-    y: Floats  # (rows,): class numbers, or scaled values
+    y: Floats  # (rows,): class numbers, or scaled values; or (scores, rows) to imitate
     weight: Floats  # (rows,): how many rows each stands for
 
     @property
     def size(self) -> int:
-        return len(self.y)
+        return self.codes.shape[1]
 
     def take(self, rows: Ints | slice) -> "Sample":
         codes = self.codes[:, rows] if isinstance(rows, slice) else self.codes.take(rows, axis=1)

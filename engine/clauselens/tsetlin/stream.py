@@ -16,11 +16,10 @@ from clauselens.target import Target
 from clauselens.tsetlin.examples import class_weights, new_learner, scaled
 from clauselens.tsetlin.learner import RECENT_ROWS, Learner
 from clauselens.tsetlin.plan import Plan
-from clauselens.tsetlin.readout import Design, Solution
 from clauselens.tsetlin.sample import Sample
 
 OPENING_ROWS = 1024
-X = {"div": 24, "it": 6, "pen": 20.0, "z": 4.0, "replay": 3, "most": 500, "least": 50}
+X = {"div": 24, "it": 6, "pen": 20.0, "new": 0.125, "z": 4.0, "replay": 3, "most": 500, "least": 50}
 
 
 @dataclass
@@ -46,7 +45,7 @@ class Stream:
         for _ in range(X["replay"]):
             learner.learn(rows, None)
         learner.tally = replace(learner.tally, rows_seen=rows.size, rows_streamed=rows.size)
-        learner.recent, learner.surprise = rows, np.full(rows.size, np.nan)
+        learner.remember(rows, np.full(rows.size, np.nan))
         opening = _with_target(frame, y) if rows.size < OPENING_ROWS else None
         return cls(learner, _refit(learner, 30), _interval(rows.size), opening)
 
@@ -113,16 +112,15 @@ class Stream:
                 stop = start + max(1, int(is_novel.argmax()))
             scores = self.model.scores(codes[:, start:stop])
             predictions.append(self.model.predictions_of(scores))
-            surprise = self._surprise(scores, values[start:stop])
+            rows = Sample(codes[:, start:stop], values[start:stop], np.ones(stop - start))
+            surprise = learner.surprise_of(self.model, rows, scores)
             if is_novel[0]:
                 self._add_bits(np.flatnonzero(novel[:, 0]), frame, codes, start)
                 if np.isnan(values[start]):
                     self._add_class(y[start:stop], class_weight)
                     values = self._values(y)
-                self.due = 1
-            self._absorb(
-                Sample(codes[:, start:stop], values[start:stop], np.ones(stop - start)), surprise, n_jobs
-            )
+                rows, self.due = rows._replace(y=values[start:stop]), 1
+            self._absorb(rows, surprise, n_jobs)
             start = stop
         return np.concatenate(predictions)
 
@@ -130,7 +128,7 @@ class Stream:
         learner = self.learner
         learner.learn(rows, n_jobs)
         learner.tally = replace(learner.tally, rows_streamed=learner.tally.rows_streamed + rows.size)
-        learner.recent, learner.surprise = learner.recent.joined(rows), np.append(learner.surprise, surprise)
+        learner.remember(rows, surprise)
         self.due -= rows.size
         if self.due == 0:
             kept = slice(max(_last_change(learner.surprise), learner.recent.size - RECENT_ROWS), None)
@@ -144,12 +142,6 @@ class Stream:
             return scaled(y, self.learner.tally)
         numbers = target.class_numbers(y)
         return np.where(numbers < 0, np.nan, numbers)
-
-    def _surprise(self, scores: Floats, values: Floats) -> Floats:
-        if self.learner.target.is_regression:
-            return np.abs(scaled(scores[:, 0], self.learner.tally) - values)
-        truth = np.arange(len(self.model.target.classes)) == values[:, None]
-        return np.asarray((1 - (self.model.probabilities_of(scores) * truth).sum(axis=1)) ** 2)
 
     def _novel(self, codes: Codes) -> Bools:
         """(fields, rows): where a value deserves a bit that does not exist yet."""
@@ -182,21 +174,18 @@ class Stream:
         y = target.class_numbers(old.labels)[learner.recent.y.astype(np.int64)].astype(np.float64)
         learner.recent = learner.recent._replace(y=y)
         learner.tally = replace(learner.tally, class_weights=class_weights(class_weight, target, y))
-        weights = learner.fitted.weights.reshape(len(bank_of), -1)
-        weights = np.concatenate(
-            [np.zeros_like(weights[0]) if bank is None else weights[bank] for bank in kept]
-        )
-        learner.fitted = Solution(weights, np.zeros(target.n_scores))
+        score = np.array([kept.index(bank) for bank in range(len(bank_of))])[learner.readout.score]
+        score = score if target.n_scores > 1 else np.zeros_like(score)
+        learner.readout = learner.readout._replace(score=score, bias=np.zeros(target.n_scores))
 
 
 def _refit(learner: Learner, iterations: int) -> ClauseSet:
     if learner.plan.recipe == "paper":
         return learner.current()
-    candidates = learner.candidates()
-    design = Design(candidates, learner.weighted(learner.recent), learner.target)
-    solution = design.solve(X["pen"] / learner.recent.size, learner.start_for(candidates), iterations)
-    learner.remember(candidates, solution)
-    return learner.clause_set(candidates, solution)
+    learner.tally = replace(learner.tally, penalty=X["pen"] / learner.recent.size)
+    design, readout = learner.renewed(X["new"])
+    learner.readout = design.solve(readout, learner.tally.penalty, iterations)
+    return learner.clause_set(learner.readout)
 
 
 def _interval(n_recent: int) -> int:
