@@ -36,7 +36,7 @@ _lanes = _LanesType()
 
 
 def _operation(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Make `emit(builder, *values)` callable from kernels. A None parameter is an array, passed as a pointer."""
+    """Make `emit(builder, *values)` callable from kernels. None stands for an array, passed as a pointer."""
 
     def define(emit: Callable[..., Any]) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -77,7 +77,7 @@ class Encoder:
 
     @cached_property
     def literal_tests(self) -> Ints:
-        """(literals, 4): field, lowest and highest code, and 1 if it means "present, but not in that range"."""
+        """(literals, 4): field, lowest and highest code, and 1 for "present but outside that range"."""
         tests = np.zeros((len(self.bits), 2, 4), np.int64)
         for pair, bit in zip(tests, self.bits, strict=True):
             field, code, last = bit.field, bit.code, MAX_CODES - 1

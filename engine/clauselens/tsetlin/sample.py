@@ -24,7 +24,7 @@ class Sample(NamedTuple):
         return Sample(*(np.concatenate(pair, axis=-1) for pair in zip(self, later, strict=True)))
 
     def thinned(self, rows: Ints, most: int, by_class: bool) -> "Sample":
-        """At most about `most` of these shuffled rows. Large classes give way first, and weigh more for it."""
+        """About `most` of these shuffled rows. Large classes give way first, and weigh more for it."""
         strata = self.y[rows].astype(np.int64) if by_class else np.zeros(len(rows), np.int64)
         counts = np.bincount(strata)
         ascending = np.sort(counts)

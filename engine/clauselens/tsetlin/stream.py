@@ -16,6 +16,7 @@ from clauselens.target import Target
 from clauselens.tsetlin.examples import class_weights, new_learner, scaled
 from clauselens.tsetlin.learner import RECENT_ROWS, Learner
 from clauselens.tsetlin.plan import Plan
+from clauselens.tsetlin.readout import empty_readout
 from clauselens.tsetlin.sample import Sample
 
 OPENING_ROWS = 1024
@@ -64,6 +65,8 @@ class Stream:
         """Raise for a bad row now, before any row of its batch is learnt."""
         if not self.learner.target.is_regression:
             self.learner.target.with_classes(y)
+        if self.opening is not None:  # later, a batch is encoded whole before anything else
+            self.model.encoder.encode(self._readable(frame))
 
     def store(self, archive: Archive) -> None:
         self.model.store(archive, "stream.")
@@ -82,8 +85,7 @@ class Stream:
         """Rows up to the next doubling, at which the learner starts afresh on all rows so far."""
         assert self.opening is not None
         predictions = self._learn_settled(self._readable(frame), y, class_weight, None)
-        self.opening = opening = pd.concat([self.opening, _with_target(frame, y)], ignore_index=True)
-        self.opening = opening = _plain(opening)
+        self.opening = opening = _plain(pd.concat([self.opening, _with_target(frame, y)], ignore_index=True))
         if len(opening).bit_count() == 1:
             frame = opening.iloc[:, :-1].set_axis(frame.columns, axis=1)
             learner = self.learner
@@ -95,10 +97,9 @@ class Stream:
 
     def _readable(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A column that has been empty so far has no kind yet, and stays empty until the next doubling."""
-        encoder = self.model.encoder
         assert self.opening is not None
-        used = {encoder.fields[bit.field].feature for bit in encoder.bits}
-        idle = [name for name in frame.columns if name not in used]
+        encoded = self.opening.iloc[: 1 << len(self.opening).bit_length() - 1, :-1]
+        idle = frame.columns[encoded.isna().all().to_numpy()].tolist()
         return frame.assign(**dict.fromkeys(idle, np.nan)) if idle else frame
 
     def _learn_settled(self, frame: pd.DataFrame, y: Array, class_weight: Any, n_jobs: int | None) -> Array:
@@ -174,9 +175,11 @@ class Stream:
         y = target.class_numbers(old.labels)[learner.recent.y.astype(np.int64)].astype(np.float64)
         learner.recent = learner.recent._replace(y=y)
         learner.tally = replace(learner.tally, class_weights=class_weights(class_weight, target, y))
-        score = np.array([kept.index(bank) for bank in range(len(bank_of))])[learner.readout.score]
-        score = score if target.n_scores > 1 else np.zeros_like(score)
-        learner.readout = learner.readout._replace(score=score, bias=np.zeros(target.n_scores))
+        if len(old.classes) == 1:
+            learner.readout = empty_readout(target)
+        else:
+            score = np.array([kept.index(bank) for bank in range(len(bank_of))])[learner.readout.score]
+            learner.readout = learner.readout._replace(score=score, bias=np.zeros(target.n_scores))
 
 
 def _refit(learner: Learner, iterations: int) -> ClauseSet:
