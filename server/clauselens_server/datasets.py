@@ -13,7 +13,7 @@ import pandas as pd
 from clauselens.tables import Description, Note, ReadOptions, Task, describe, read
 from clauselens_server.errors import NotFound
 from clauselens_server.store.files import replacing
-from clauselens_server.store.home import Home, new_id
+from clauselens_server.store.home import INCOMING, Home, new_id
 from clauselens_server.store.run_table import read_table, write_table
 
 ORIGINAL = "original"
@@ -71,6 +71,8 @@ class Datasets:
             with replacing(folder / ORIGINAL) as partial:
                 if isinstance(source, bytes):
                     partial.write_bytes(source)
+                elif source.parent == self._home.path / INCOMING:
+                    source.replace(partial)
                 else:
                     shutil.copyfile(source, partial)
             with (folder / ORIGINAL).open("rb") as file:

@@ -9,7 +9,7 @@ from clauselens_server.records import Run
 
 
 def new_estimator(run: Run) -> Estimator:
-    """Unfitted, with its settings checked."""
+    """Unfitted, with its settings checked, and a note of its data that goes into the model file."""
     estimator = _with_defaults(run)
     known = estimator.get_params()
     for name in run.settings:
@@ -20,6 +20,8 @@ def new_estimator(run: Run) -> Estimator:
         labels = {str(label): label for label in run.classes}  # the keys of JSON are always text
         estimator.set_params(class_weight={labels.get(key, key): weight for key, weight in weights.items()})
     estimator.check_settings()
+    reading = run.reading.model_dump(mode="json", include={"day_first", "missing"})
+    estimator.origin_ = {"sha256": run.data_hash, "split": run.split.model_dump(), "reading": reading}
     return estimator
 
 

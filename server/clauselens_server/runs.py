@@ -75,7 +75,7 @@ class Runs:
             self._ledger.settle(run_id, State.PAUSED)
             session = self._supervisor.halt(run_id)
         if session:
-            session.ended.wait(HALT_SECONDS)
+            session.await_halt(HALT_SECONDS)
         return self.get(run_id)
 
     def resume(self, run_id: str) -> Run:
@@ -97,7 +97,7 @@ class Runs:
                 self._ledger.settle(run_id, State.STOPPED, cut_short=run.fraction < 1)
             session = self._supervisor.halt(run_id)
         if session:
-            session.ended.wait(HALT_SECONDS)
+            session.await_halt(HALT_SECONDS)
         return self.get(run_id)
 
     def set_pace(self, run_id: str, pace: Pace) -> Run:

@@ -1,11 +1,13 @@
 """Rows that come after the first table."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import clauselens
-from tests.server.process import ServerProcess
+from tests.server.process import ServerProcess, eventually
 from tests.server.samples import (
     EVERY_ROW,
     FEATURES,
@@ -135,6 +137,20 @@ def test_a_sender_that_outruns_the_learner_is_told_to_wait(server, run_id):
         5501,
         run["moment"],
     )
+
+
+def test_a_trickle_of_rows_shares_its_worker_with_the_queue(server, dataset, run_id):
+    feed(server, run_id, table(1))
+    other = server.train(dataset, settings=QUICK)
+
+    def feed_and_look():
+        feed(server, run_id, table(1))
+        time.sleep(0.3)
+        return server.run(other)["moment"]
+
+    eventually(feed_and_look)
+    run = server.finished(run_id)
+    assert run["learnt_rows"] == run["fed_rows"]
 
 
 def test_a_stopped_run_skips_its_remaining_epochs_and_learns_fed_rows(server, dataset):

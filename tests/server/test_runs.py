@@ -51,6 +51,7 @@ def test_a_downloaded_model_learns_on(server, trained):
     more = table(50, seed=1)
     model = downloaded(server, trained["id"]).partial_fit(more[FEATURES], more["y"])
     assert model.snapshot().progress.rows_seen == trained["rows_seen"] + 50
+    assert model.origin_["sha256"] == trained["data_hash"]
 
 
 def test_pausing_and_pacing_do_not_change_the_model(server, dataset):
@@ -127,6 +128,14 @@ def test_a_checklist_run_can_take_another_size_but_no_rows(server, dataset):
     assert server.post(f"/api/runs/{run_id}/pick", json={"size": 1})["metrics"]["size"] == 1
     assert downloaded(server, run_id).rule_size_ == 1
     assert "checklist" in server.post(f"/api/runs/{run_id}/rows", 409, json=as_json(table(2)))["detail"]
+
+
+@pytest.mark.parametrize("solver", ["ilp", "incremental"])
+def test_the_exact_solvers_run_in_a_worker(server, solver):
+    settings = {"solver": solver, "n_clauses": 1, "penalty": 1, "time_limit": 30}
+    rows = table(40).assign(y=lambda rows: rows["colour"] == "red")
+    run = server.finished(server.train(server.upload(rows), model="checklist", settings=settings))
+    assert (run["metrics"]["accuracy"], run["metrics"]["size"]) == (1, 1)
 
 
 def test_a_new_reading_of_a_file_leaves_its_runs_as_they_were(server):

@@ -23,6 +23,7 @@ from clauselens_server.store.files import PARTIAL, disk_faults, replacing, sync_
 
 Shelf = Literal["datasets", "runs"]
 SHELVES: tuple[Shelf, ...] = ("datasets", "runs")
+INCOMING = "incoming"
 
 
 def new_id() -> str:
@@ -67,7 +68,7 @@ class Home:
     @contextmanager
     def incoming(self) -> Iterator[Path]:
         """A name for a temporary file on the home folder's disk."""
-        path = self.path / "incoming" / (new_id() + PARTIAL)
+        path = self.path / INCOMING / (new_id() + PARTIAL)
         try:
             yield path
         finally:
@@ -127,9 +128,9 @@ class Home:
 
     def _sweep(self) -> None:
         """Remove what a crash left unfinished. Only names of our own making are touched."""
-        for name in (*SHELVES, "incoming"):
+        for name in (*SHELVES, INCOMING):
             (self.path / name).mkdir(mode=0o700, exist_ok=True)
-        partials = [path for path in (self.path / "incoming").glob(f"*{PARTIAL}") if is_id(path.stem)]
+        partials = [path for path in (self.path / INCOMING).glob(f"*{PARTIAL}") if is_id(path.stem)]
         for shelf in SHELVES:
             known = {id for (id,) in self.database.query(f"SELECT id FROM {shelf}")}
             for folder in self._folders(shelf):

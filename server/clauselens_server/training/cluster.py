@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from clauselens.errors import ClauseLensError
+from clauselens.cluster import connect
 from clauselens_server.training.protocol import Command, Done, Halt, Job, Message, WorkerLost
 from clauselens_server.training.worker import train
 
@@ -133,7 +133,7 @@ class Task:
 
 class ClusterPool:
     def __init__(self, scheduler: str) -> None:
-        self._client = _connect(scheduler)
+        self._client = connect(scheduler)
         self._threads: dict[str, int] = {}
         self._in_use: Counter[str] = Counter()
         self._lock = threading.Lock()
@@ -182,16 +182,3 @@ class ClusterPool:
         while not self._closed.wait(0.5):
             self._count_threads()
             on_growth()
-
-
-def _connect(scheduler: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise ClauseLensError(
-            "--scheduler needs Dask: install ClauseLens with its extra 'cluster'."
-        ) from error
-    try:
-        return Client(scheduler, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ClauseLensError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from error

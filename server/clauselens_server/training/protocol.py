@@ -33,7 +33,7 @@ class Kept:
 
 @dataclass(frozen=True)
 class FedRows:
-    """The answer to `WantRows`: None if the log has no more."""
+    """The answer to `WantRows`, unless that is `Halt`. None if the log has no more."""
 
     rows: pd.DataFrame | None
 

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 
 from clauselens_server.history import History
 from clauselens_server.ledger import Ledger
@@ -25,7 +26,9 @@ from clauselens_server.training.protocol import (
 
 
 class Session:
-    def __init__(self, run_id: str, home: Home, ledger: Ledger, history: History) -> None:
+    def __init__(
+        self, run_id: str, home: Home, ledger: Ledger, history: History, others_wait: Callable[[], bool]
+    ) -> None:
         self.run_id = run_id
         self.ended = threading.Event()
         self.saved_progress = False
@@ -33,7 +36,7 @@ class Session:
         self.offset: int | None = None
         """How far into the feed log the newest checkpoint is."""
 
-        self._ledger, self._history = ledger, history
+        self._ledger, self._history, self._others_wait = ledger, history, others_wait
         self._log = FeedLog(home.database, run_id)
         self._checkpoints = Checkpoints(home.folder("runs", run_id))
         self._link: Link | None = None
@@ -41,7 +44,7 @@ class Session:
         self._lock = threading.Lock()
         self._last_seq = 0
         self._reports = 0
-        self._abandoned = False
+        self._started = self._abandoned = False
 
     def send(self, command: Command) -> None:
         with self._lock:
@@ -49,6 +52,10 @@ class Session:
                 self._early.append(command)
             else:
                 self._link.send(command)
+
+    def await_halt(self, seconds: float) -> bool:
+        """Whether the job has ended. One that has not begun will do nothing, so it is not waited for."""
+        return self.ended.wait(seconds if self._started else 0)
 
     def abandon(self) -> None:
         """End the job now, and lose what it has learnt since its last checkpoint."""
@@ -89,12 +96,12 @@ class Session:
         while not self._abandoned:
             match link.receive():
                 case Started():
+                    self._started = True
                     with self._ledger.lock:
                         if self._ledger.get(self.run_id).state is State.QUEUED:
                             self._ledger.change(self.run_id, state=State.RUNNING)
                 case WantRows(offset, limit):
-                    stop = min(offset + limit, self._ledger.get(self.run_id).fed_rows)
-                    link.send(FedRows(self._log.read(offset, stop) if stop > offset else None))
+                    link.send(self._answer(offset, limit))
                 case Report() as report:
                     start = time.monotonic()
                     self._keep(report)
@@ -103,6 +110,13 @@ class Session:
                     return error
         link.send(Halt())
         return None
+
+    def _answer(self, offset: int, limit: int) -> Command:
+        stop = min(offset + limit, self._ledger.get(self.run_id).fed_rows)
+        if stop > offset:
+            return FedRows(self._log.read(offset, stop))
+        # A trickle of rows must not keep a worker from the runs in the queue for ever.
+        return Halt() if self._others_wait() else FedRows(None)
 
     def _keep(self, report: Report) -> None:
         self._last_seq = self._history.add(

@@ -44,7 +44,8 @@ class Supervisor:
             while self._waiting and len(self._sessions) < self._pool.capacity and not self._closing:
                 run_id = next(iter(self._waiting))
                 del self._waiting[run_id]
-                session = self._sessions[run_id] = Session(run_id, self._home, self._ledger, self._history)
+                session = Session(run_id, self._home, self._ledger, self._history, lambda: self.waiting > 0)
+                self._sessions[run_id] = session
                 threading.Thread(
                     target=self._attend, args=(session,), name=f"run-{run_id}", daemon=True
                 ).start()
@@ -69,8 +70,7 @@ class Supervisor:
             session.send(Halt())
         deadline = time.monotonic() + HALT_SECONDS
         for session in sessions:
-            has_model = self._ledger.get(session.run_id).moment is not None
-            if not session.ended.wait(deadline - time.monotonic() if has_model else 0):
+            if not session.await_halt(deadline - time.monotonic()):
                 session.abandon()
                 session.ended.wait(HALT_SECONDS)
         self._pool.close()

@@ -67,6 +67,9 @@ class Training:
         self._halted = self._unreported = self._unsaved = False
 
     def run(self) -> None:
+        self._listen(0)
+        if self._halted:
+            return
         if self._job.table is not None:
             self._learn_table(self._job.table)
         elif self._offset is None:
