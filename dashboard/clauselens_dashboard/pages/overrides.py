@@ -7,6 +7,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens.tables import ReadOptions
+from clauselens_dashboard.pages.menus import menu
 
 _MENUS: dict[str, tuple[str, dict[str, str]]] = {
     "separator": (
@@ -55,7 +56,7 @@ def controls(group: str, options: ReadOptions, found: ReadOptions, sheets: Seque
     """Each has the id `{group: option's name}`. "Automatic" says what it came to, where that is known."""
     menus = {"sheet": ("Sheet", {name: name for name in sheets})} if sheets else {}
     menus |= {
-        name: menu for name, menu in _MENUS.items() if not (sheets and name in ("separator", "encoding"))
+        name: entry for name, entry in _MENUS.items() if not (sheets and name in ("separator", "encoding"))
     }
     parts = [
         _menu({group: name}, label, choices, shown(options, name), shown(found, name))
@@ -79,6 +80,4 @@ def controls(group: str, options: ReadOptions, found: ReadOptions, sheets: Seque
 def _menu(name: dict[str, str], label: str, choices: Mapping[str, str], value: str, found: str) -> Component:
     automatic = f"Automatic: {choices.get(found, found)}" if found and not value else "Automatic"
     every = {"": automatic, **choices} | ({} if value in ("", *choices) else {value: value})
-    data = [{"value": value, "label": text} for value, text in every.items()]
-    menu: Component = dmc.NativeSelect(id=name, label=label, data=data, value=value, size="xs")
-    return menu
+    return menu(name, every, value, label=label)

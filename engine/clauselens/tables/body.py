@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import numpy as np
 import pyarrow.compute as pc
@@ -21,7 +22,7 @@ _TOTAL_WORD = (
 _TOTAL = re.compile(rf"(?i)({_TOTAL_WORD}|average|mean|median|overall)( ?\(.*\))?:?")
 _NOTE = re.compile(
     r"(?i)(sources?|notes?|quelle|fuente|legend|created|generated|exported|downloaded|last updated)\b.*:"
-    r"|(generated|exported|created|downloaded|printed) (on|at|by|from) |copyright|[©*†#]|\(c\) |[-_=]{4,}$"
+    r"|(generated|exported|created|downloaded|printed) (on|at|by|from) |copyright|[©*†#]|\(c\) |[-_=]{4,}$|```"
     r"|\(?\d+ (rows?|records?)\b|end of (report|file|data)"
 )
 
@@ -79,9 +80,7 @@ def _without_clutter(block: Block, header: Header, dropped: dict[str, _Tally]) -
     if len(block.columns) > 1:
         remarks = matches(first, "#.*")
         if remarks.any() and remarks.mean() < 0.5:
-            alone = truths(block.columns[1].is_null()) & truths(block.columns[-1].is_null())
-            is_sentence = matches(first, r"# \pL.*")
-            clutter["comment"] = remarks & (is_sentence | (block.widths == 1) | (alone & is_sentence))
+            clutter["comment"] = remarks & (matches(first, r"# \D.*") | (block.widths == 1))
         clutter["subtotal"] = matches(first, "(?i:sub[ -]?total|zwischensumme)(?:[ :].*)?")
         clutter["subtotal"] &= clutter["subtotal"].mean() < 0.5
     unwanted = np.zeros(len(block), bool)
@@ -109,7 +108,7 @@ def _checked(block: Block, is_aligned: bool, short: _Tally) -> Block:
     if wrong.any():
         at = wrong.argmax()
         advice = (
-            "In text separated by spaces, a missing value needs a mark, and a value with a space needs quotes."
+            "In text separated by spaces, a missing value needs a mark, and one with a space, quotes."
             if is_aligned
             else "Put quotes around a cell that holds the separator, or set the separator or the header row."
         )
@@ -156,7 +155,7 @@ def _is_note(rows: list[Record], at: int, looks: Array, usual: Array) -> bool:
         return misfits > 0 or (values == 0 and (is_sparse or typed.any() or len(row.cells) < width))
     if width == 1:
         return False
-    gaps = [b.line - a.line > 1 for a, b in zip(rows, rows[1 : at + 1], strict=False)]
+    gaps = [b.line - a.line > 1 for a, b in pairwise(rows[: at + 1])]
     is_set_apart = any(gaps[-6:]) and not any(gaps[:-6]) and sum(gaps) < max(2, at / 2)
     if values:
         return is_set_apart and gaps[-1] and misfits >= values and (is_sparse or len(row.cells) != width)

@@ -1,5 +1,6 @@
 """A file's cells before they have kinds: what every format is turned into."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, time
@@ -49,7 +50,7 @@ class Block:
     @classmethod
     def of_columns(cls, columns: Sequence[pa.Array], first_line: int) -> "Block":
         rows = len(columns[0])
-        return cls([tidy(c) for c in columns], first_line + np.arange(rows), np.full(rows, len(columns)))
+        return cls(columns, first_line + np.arange(rows), np.full(rows, len(columns)))
 
     @classmethod
     def of_records(cls, records: Sequence[Record], width: int) -> "Block":
@@ -117,13 +118,19 @@ def truths(mask: pa.Array) -> Bools:
 
 
 def matches(texts: pa.Array, pattern: str) -> Bools:
-    """Which texts the pattern matches whole."""
+    """Which texts the pattern matches whole. It must mean the same to Python and to Arrow's RE2.
+
+    Arrow compiles a pattern anew at each call, which for a few short texts costs far more than matching.
+    """
+    if len(texts) <= 200 and (pc.max(pc.binary_length(texts)).as_py() or 0) <= 200:
+        fits = re.compile(pattern, re.ASCII).fullmatch
+        return np.array([text is not None and bool(fits(text)) for text in texts.to_pylist()], bool)
     return truths(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
 
-def spread(column: pa.Array, count: int = 200) -> pa.Array:
+def spread(column: pa.Array, count: int = 100) -> pa.Array:
     """Up to `count` filled cells from all over a column."""
-    filled = column.drop_null()
+    filled = column.drop_null() if column.null_count else column
     return filled if len(filled) <= count else filled.take(np.linspace(0, len(filled) - 1, count, dtype=int))
 
 

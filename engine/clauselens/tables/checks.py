@@ -48,7 +48,7 @@ def check_target(table: pd.DataFrame, kinds: Mapping[str, Kind], target: str, ta
         yield from _rare_classes(target, labels(y))
     if not labelled.all():
         rows = counted(int((~labelled).sum()), "row")
-        message = f"{quoted(target)} has no value in {rows}. They are predicted, but not trained on."
+        message = f"{quoted(target)} has no value in {rows}. Such rows are predicted, but not trained on."
         yield Note(column=target, kind="unlabelled", message=message)
 
 

@@ -1,6 +1,7 @@
 """One column's cells, turned into values of a kind."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -56,9 +57,13 @@ class RawColumn:
     def _encoded(self) -> pa.DictionaryArray:
         return self.texts.dictionary_encode()
 
-    @property
+    @cached_property
     def distinct(self) -> pa.Array:
-        return self._encoded.dictionary
+        """Each text once, with accents joined to their letters and wide digits made plain."""
+        texts = self._encoded.dictionary
+        if not matches(texts, "(?s:.*[\u0300-\u036f\u1100-\u11ff\u3099\u309a\uff10-\uff19].*)").any():
+            return texts
+        return pa.array([_composed(text) for text in texts.to_pylist()], pa.string())
 
     @cached_property
     def _codes(self) -> Ints:
@@ -94,10 +99,10 @@ class RawColumn:
         evidence = spellings.evidence
         if self._native:
             return ".", True
-        if self._options.decimal:
-            return self._options.decimal, True
         if len(evidence) == 1:
             return evidence.pop(), True
+        if self._options.decimal:
+            return self._options.decimal, True
         if not spellings.either_way.any():
             return self._habits.decimal or ".", True
         if self._habits.decimal and not evidence:
@@ -152,10 +157,10 @@ class RawColumn:
     def _order(self, parts: dates.DateParts) -> tuple[bool, bool]:
         """Whether the day comes first in the cells that could be read either way, and whether it is sure."""
         evidence = parts.evidence
-        if self._options.day_first is not None:
-            return self._options.day_first, True
         if len(evidence) == 1:
             return evidence.pop(), True
+        if self._options.day_first is not None:
+            return self._options.day_first, True
         if self._habits.day_first is not None and not evidence:
             return self._habits.day_first, True
         dotted = bool(matches(self.distinct, r"\d+\. ?\d+\..*").any())
@@ -197,7 +202,11 @@ class RawColumn:
         if fold:
             before = spelt.to_pylist()
             after = levels.folded(before, np.bincount(self._codes + 1, minlength=len(before) + 1)[1:])
-            changed = [(a, b) for a, b, mark in zip(before, after, marks, strict=True) if a != b and not mark]
+            changed = [
+                (a, b)
+                for a, b, mark in zip(before, after, marks, strict=True)
+                if a.split() != b.split() and not mark
+            ]
             if changed:
                 more = f", and likewise {len(changed) - 1:,} more" if len(changed) > 1 else ""
                 message = f"{quoted(changed[0][0])} was read as {quoted(changed[0][1])}{more}."
@@ -241,6 +250,11 @@ class RawColumn:
     def note(self, kind: NoteKind, message: str, label: str = "", **options: JsonValue) -> Note:
         remedy = Remedy(label=label, options=options) if label else None
         return Note(column=self.name, kind=kind, message=f"In {quoted(self.name)}, {message}", remedy=remedy)
+
+
+def _composed(text: str) -> str:
+    narrow = levels.narrowed(text)
+    return unicodedata.normalize("NFC", text) if any(map(str.isalpha, narrow)) else narrow
 
 
 def _look_grouped(texts: pa.Array) -> bool:

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from clauselens.tables.containers import Source
 from clauselens.tables.habits import Habits, find_habits
 from clauselens.tables.json_lines import json_text
 from clauselens.tables.kinds import NOUNS, read_freely, typed, with_strays_noted
-from clauselens.tables.levels import key
+from clauselens.tables.levels import name_key
 from clauselens.tables.notes import Note, Report, listed, quoted
 from clauselens.tables.options import Limits, ReadOptions
 from clauselens.tables.reading import open_cells, within_limits
@@ -74,8 +73,10 @@ def read_chunks(
     with open_cells(source, options, limits, required, report) as cells:
         names = _matched(cells.names, schema, required)
         wanted = {given for given, name in names.items() if name in schema and schema[name].kind in NOUNS}
-        with closing(cells.blocks(_once_each(None))) as blocks:  # type: ignore[type-var]
-            habits = find_habits(cells, blocks, options, wanted)
+        shown = find_habits(cells, cells.blocks(_once_each(None)), ReadOptions(), wanted)
+        # Options may stem from the model's own file, so what this file shows of itself comes first.
+        options = options.updated({"day_first": shown.day_first} if shown.day_first is not None else {})
+        habits = Habits(options.decimal or shown.decimal, options.day_first, shown.continental)
         done = 0
         for block in within_limits(cells, limits, report):
             columns = {}
@@ -137,8 +138,8 @@ def read_records(
             raise _bad_cell(column, expected, values.strays[0], f"Row {values.strays[0]:,}")
         if values.in_doubt is not None:
             raise DataError(
-                f"Row {values.in_doubt:,}, column {quoted(name)}: {quoted(texts[values.in_doubt])} is ambiguous. "
-                f"Write it as {'2024-01-31' if expected.kind == 'date' else 'a JSON number'}."
+                f"Row {values.in_doubt:,}, column {quoted(name)}: {quoted(texts[values.in_doubt])} is "
+                f"ambiguous. Write it as {'2024-01-31' if expected.kind == 'date' else 'a JSON number'}."
             )
         columns[name] = values.series
     return pd.DataFrame(columns, index=pd.RangeIndex(len(rows)), copy=False)
@@ -160,8 +161,8 @@ def _renamed(row: Mapping[str, object], schema: Schema, required: set[str], numb
 
 def _matched(given: Sequence[str], schema: Schema, required: set[str]) -> dict[str, str]:
     """Each given name as the schema spells it, where the two differ only in case or spacing."""
-    absent = {key(name): name for name in schema.keys() - set(given)}
-    names = {name: name if name in schema else absent.pop(key(name), name) for name in given}
+    absent = {name_key(name): name for name in schema.keys() - set(given)}
+    names = {name: name if name in schema else absent.pop(name_key(name), name) for name in given}
     lacking = [name for name in schema if name in required and name in absent.values()]
     if lacking:
         unknown = [name for name in names.values() if name not in schema]

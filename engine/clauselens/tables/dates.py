@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clauselens.arrays import Array, Bools, Floats
-from clauselens.tables.cells import matches, truths
+from clauselens.tables.cells import matches
 
 _MONTH_NAMES = (
     "jan january januar janvier janv enero ene janeiro gennaio gen januari",
@@ -33,7 +33,8 @@ _FULL_YEAR = r"(?P<year>[12]\d{3})"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
 _TIME = (
     r"(?:(?:t|,? +(?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
-    r"(?:[ \x{202f}]?(?P<half>[ap])\.?m\.?)? ?(?:z|utc|gmt)?"
+    "[ \u202f]?"
+    r"(?:(?P<half>[ap])\.?m\.?)? ?(?:z|utc|gmt)?"
     r"(?:(?P<zone_hour>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
 _UNORDERED = (
@@ -64,9 +65,9 @@ def _whole(pattern: str) -> str:
 def look_like_dates(texts: pa.Array) -> Bools:
     lower = pc.utf8_lower(texts)
     found = np.zeros(len(texts), bool)
-    if matches(lower, r".{0,24}\d.{0,8}[-/. a-z年].{0,12}\d.{0,30}|\pL+\.?[-/ ]\d{4}").any():
+    if matches(lower, r".{0,24}\d.{0,8}[-/. a-z年].{0,12}\d.{0,30}|\D+[-/ ]\d{4}").any():
         for pattern in (*_UNORDERED, *_ORDERED):
-            found |= truths(pc.match_substring_regex(lower, _whole(pattern)))
+            found |= matches(lower, _whole(pattern))
     return found
 
 
@@ -92,7 +93,7 @@ class DateParts:
         for pattern in (_ORDERED[0], *_UNORDERED, *_ORDERED[1:], *[_COMPACT] * compact):
             if len(left) == 0:
                 break
-            fits = truths(pc.match_substring_regex(lower.take(left), _whole(pattern)))
+            fits = matches(lower.take(left), _whole(pattern))
             if fits.any():
                 found = pc.extract_regex(lower.take(left[fits]), _whole(pattern))
                 for part in found.type:

@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from clauselens.errors import TableError
 from clauselens.tables.body import clean_blocks
-from clauselens.tables.cells import Block, Cells, Record
+from clauselens.tables.cells import Block, Cells, Record, tidy
 from clauselens.tables.containers import not_a_table
 from clauselens.tables.decoding import Text
 from clauselens.tables.dialects import NO_SEPARATOR, Dialect, find_dialect
@@ -140,7 +140,9 @@ class _Lines:
             return None
         if len(table) != count or "\n" in (table.column(width - 1)[-1].as_py() or ""):
             return None
-        return Block.of_columns([column.combine_chunks() for column in table.columns], self._done + 1)
+        columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+        may_be_padded = not text.isascii() or any(c in text for c in " \t\v\f" if c != dialect.delimiter)
+        return Block.of_columns([tidy(c) for c in columns] if may_be_padded else columns, self._done + 1)
 
     def records(self, lines: Iterator[str]) -> Iterator[Record]:
         """The rows that begin in `lines`. The last one may run on into the rest of the text."""

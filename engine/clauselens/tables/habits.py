@@ -12,7 +12,7 @@ from clauselens.tables.missing import among_values
 from clauselens.tables.numbers import Spellings
 from clauselens.tables.options import Decimal, ReadOptions
 
-_DAY_AND_MONTH = r"(?:\pL+\.?,? +)?\d\d?[-/.] ?\d\d?[-/.] ?\d\d.*"
+_DAY_AND_MONTH = r"(?:[A-Za-z]+\.?,? +)?\d\d?[-/.] ?\d\d?[-/.] ?\d\d.*"
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def find_habits(cells: Cells, blocks: Iterable[Block], options: ReadOptions, wan
                 parts = DateParts.of(pc.unique(column).drop_null())
                 orders |= parts.evidence
                 open_order |= name in wanted and bool(parts.either_way.any())
-            elif matches(sample, ".*[.,].*").any():
+            elif matches(sample, ".*,.*" if "." in decimals else ".*[.,].*").any():
                 shown, is_open = _decimal_evidence(sample, column)
                 decimals |= shown
                 open_decimal |= name in wanted and is_open

@@ -1,6 +1,7 @@
 """Finding the header among the first rows, and giving every column a name of its own."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from clauselens.arrays import Array
 from clauselens.errors import TableError
 from clauselens.tables.cells import Record, matches
 from clauselens.tables.dates import look_like_dates
-from clauselens.tables.levels import key
+from clauselens.tables.levels import name_key
 from clauselens.tables.missing import among_values
 from clauselens.tables.notes import Note, Remedy, Report, counted, listed, quoted
 from clauselens.tables.numbers import ANY_NUMBER
@@ -23,7 +24,7 @@ from clauselens.tables.options import Limits
 HEAD_ROWS = 300
 """How many rows are looked at to find the header."""
 
-_UNIT = re.compile(r"[(\[].*[)\]]|[%$€£]|°[CF]|[kmc]?[gmls]|km/h|m/s|years?|days?|[A-Z]{3}|[-=:+]{3,}")
+_UNIT = re.compile(r"[(\[].*[)\]]|[%$€£]|°[CF]|[kmc]?[gmls]|km/h|m/s|years?|days?|USD|EUR|GBP")
 
 
 class Look(IntEnum):
@@ -165,11 +166,11 @@ def find_header(
 
 
 def _by_names(rows: Sequence[Record], expected: Set[str]) -> tuple[int, int] | None:
-    """The header that the guess would miss: a row with every expected name, above too few rows to judge by."""
-    wanted = {key(name) for name in expected}
+    """A row with every expected name, where there are too few rows below it for a guess."""
+    wanted = {name_key(name) for name in expected}
     if wanted and len(rows) <= 5:
         for at, row in enumerate(rows):
-            if wanted <= {key(cell) for cell in row.cells}:
+            if wanted <= {name_key(cell) for cell in row.cells}:
                 return at, at + 1
     return None
 
@@ -199,7 +200,7 @@ def _guess(head: _Head) -> tuple[int | None, int]:
         if values and not above and not any(recurs):
             is_header = names > 0 or len(recurs) > 1 or head.numbers_its_columns(at)
         else:
-            is_header = names > values
+            is_header = names > values and not (above and _is_stray_data(head, at))
         if is_header:
             above.append(at)
         elif values and not _is_fact_above_header(head, at, full):
@@ -212,11 +213,17 @@ def _guess(head: _Head) -> tuple[int | None, int]:
     named = [at for at in above if not _are_units(rows[at])] or above[:1]
     best = max(named, key=lambda at: (_fits(head, at), len(set(rows[at].filled)), _nearness(rows, at)))
     first = best + 1
-    while first < len(rows) - 1 and (first in above or _is_rule(rows[first])):
-        if not _are_units(rows[first]) and head.names_over_values(first) < 2:
+    while first < len(rows) - 1 and head.values(first) == 0 and not any(head.recurs(first)):
+        if not (_are_units(rows[first]) or _is_rule(rows[first]) or head.names_over_values(first) > 1):
             break
         first += 1
     return best, first
+
+
+def _is_stray_data(head: _Head, at: int) -> bool:
+    """Whether a row under a header is data with a word for a number, as in `about 3, red`."""
+    words = [head.rows[at].cells[c] for c in head.typed if head.looks[at, c] == Look.WORD]
+    return any(head.recurs(at)) or (len(words) == 1 and bool(re.search(r"(^|[\s<>~])\d", words[0])))
 
 
 def _fits(head: _Head, at: int) -> bool:
@@ -264,7 +271,7 @@ def _are_close(rows: Sequence[Record], at: int) -> bool:
 
 def _are_units(row: Record) -> bool:
     marked = sum(bool(_UNIT.fullmatch(cell)) for cell in row.filled)
-    return 2 * marked >= len(row.filled) and not all(cell.isalpha() and cell.isupper() for cell in row.filled)
+    return 2 * marked > len(row.filled)
 
 
 def _is_rule(row: Record) -> bool:
@@ -298,8 +305,8 @@ def _report_skipped(rows: Sequence[Record], at: int | None, first: int, report: 
 def unique_names(
     cells: Sequence[str], report: Report, group: Sequence[str] = ()
 ) -> tuple[tuple[str, ...], frozenset[str]]:
-    """A name for every column, and those that were made up. A repeated name takes its group's, if it has one."""
-    given = [re.sub(r"\s*[\n\r\t]\s*", " ", cell.strip()) for cell in cells]
+    """A name for every column, and those that were made up. A repeated name takes its group's in front."""
+    given = [re.sub(r"\s*[\n\r\t]\s*", " ", unicodedata.normalize("NFC", cell.strip())) for cell in cells]
     counts = Counter(given)
     taken = {name for name in given if name}
     names: dict[str, str] = {}

@@ -14,9 +14,11 @@ from clauselens.tables.header import unique_names
 from clauselens.tables.notes import Report, quoted
 from clauselens.tables.options import Limits, ReadOptions
 
+_REMARK = r"(?://|#|```).*"
+
 
 def is_json(start: str) -> bool:
-    return bool(re.match(r'\s*(\[\s*)?\{\s*("(?:[^"\\]|\\.)*"\s*:|\})', start))
+    return bool(re.match(rf'({_REMARK}\n)*\s*(\[\s*)?\{{\s*("(?:[^"\\]|\\.)*"\s*:|\}})', start))
 
 
 def open_json(text: Text, limits: Limits, report: Report) -> Cells:
@@ -59,7 +61,7 @@ def _rows(text: Text, limits: Limits) -> Iterator[tuple[int, dict[str, Any]]]:
         for number, line in enumerate(iter(lambda: stream.readline(limits.max_row_bytes), ""), 1):
             if len(line) == limits.max_row_bytes:
                 limits.check_cell(len(line), f"on line {number:,}")
-            if line.strip():
+            if line.strip() and not re.match(_REMARK, line):
                 yield number, parse_line(line, number)
 
 

@@ -22,7 +22,8 @@ NOUNS = {"number": "a number", "date": "a date", "boolean": "true or false"}
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)($|[\W_]))|[a-z](ID|Id)$|(?i:^unnamed: ?0$)")
 _SERIAL_NAME = re.compile(r"(?i)(^|[\W_])(key|code|no|nr|number)\.?$|^(#|index|idx|row|rownames?|serial)$")
-_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|day|dob|dt)($|[\W_]))|[a-z]Date$")
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|dob)($|[\W_]))|[a-z]Date$")
+_DATE_IN_DIGITS = r"(?:19|20)\d\d[01]\d[0-3]\d|[1-5]\d{4}(?:\.\d+)?"  # 20240131, or a spreadsheet's 45322
 
 
 def read_as(column: RawColumn, kind: Kind, lines: Ints) -> Values:
@@ -54,7 +55,7 @@ def read_freely(column: RawColumn, lines: Ints) -> Values:
     if len(sample) == 0:
         words = column.as_words()
         return words if words.series.notna().any() else column.as_numbers()
-    if _DATE_NAME.search(column.name) and matches(sample, r"(?:19|20)\d\d[01]\d[0-3]\d").all():
+    if _DATE_NAME.search(column.name) and matches(sample, _DATE_IN_DIGITS).all():
         return _if_mostly(column, "date", lines)
     if matches(sample, numbers.ANY_NUMBER).mean() >= 0.5:
         return _if_mostly(column, "number", lines)
@@ -82,7 +83,10 @@ def _if_mostly(column: RawColumn, kind: Kind, lines: Ints) -> Values:
     if (are_few or are_one_word) and values.series.nunique() >= 8:
         return with_strays_noted(column, values, kind, lines)
     message = f"{_strays_in_words(column, values, kind, lines)}, so the whole column was read as text."
-    note = column.note("ambiguous", message, f"Read as {kind}s", kinds={column.name: kind})
+    are_codes = len(strays.unique()) > 3 and len(strays) > 0.1 * values.series.count()
+    note = column.note(
+        "guess" if are_codes else "ambiguous", message, f"Read as {kind}s", kinds={column.name: kind}
+    )
     return _with(column.as_words(), note)
 
 

@@ -1,5 +1,6 @@
 """Categories and truth values, whose spellings differ in case and spacing."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -20,12 +21,24 @@ TRUTHS = {word: bool(value) for pair in _PAIRS for value, word in enumerate(pair
 PROGRAM_TRUTHS = frozenset(word for pair in _PAIRS[:4] for word in pair)
 """What programs write for a boolean. A person's yes and no stay words, so that classes show as typed."""
 
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 _DIGIT_TRUTHS = {"0": False, "1": True, "0.0": False, "1.0": True}
 
 
 def key(text: str) -> str:
-    """What all spellings of one level share."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    """What all spellings of one level share: case, spacing and a full stop after a word do not count."""
+    words = " ".join(narrowed(text).casefold().split())
+    return words[:-1] if words.endswith(".") and words[-2:-1].isalpha() else words
+
+
+def name_key(name: str) -> str:
+    """What all spellings of a column's name share, such as `petal_width` and `Petal Width`."""
+    return re.sub(r"(?<=\w)[-_ ](?=\w)", "", key(name))
+
+
+def narrowed(text: str) -> str:
+    """With accents joined to their letters, and East Asian wide letters and digits as plain ones."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_NARROW)
 
 
 def truth(text: str) -> bool | None:

@@ -73,7 +73,7 @@ def plain(texts: pa.Array) -> Array | None:
             values: Array = pc.cast(texts, number_type).to_numpy(zero_copy_only=False, writable=True)
         except pa.ArrowInvalid:
             continue
-        is_hexadecimal = number_type == pa.int64() and matches(texts, "0[xX].*").any()
+        is_hexadecimal = number_type == pa.int64() and matches(_after_zero(texts), "0[xX].*").any()
         return None if is_hexadecimal else values
     return None
 
@@ -95,10 +95,17 @@ def parse(texts: pa.Array, spellings: Spellings, decimal: Decimal) -> Floats:
 
 def are_codes(texts: pa.Array, values: Array) -> bool:
     """Whether digits would be lost as numbers: leading zeros, or more digits than a float holds."""
-    if values.dtype.kind == "f" and (np.abs(values[np.isfinite(values)]) % 1 > 0).any():
+    if values.dtype.kind != "f":
+        return bool(matches(_after_zero(texts), r"0\d+").any())
+    if (np.floor(values[:100]) < values[:100]).any() or (np.floor(values) < values).any():
         return False
-    too_long = r"|\d{17,}" if values.dtype.kind == "f" else ""
-    return bool(matches(texts, r"0\d+" + too_long).any())
+    too_long = texts.filter(np.abs(values) > 2**53)
+    return bool(matches(_after_zero(texts), r"0\d+").any() or matches(too_long, r"\d+").any())
+
+
+def _after_zero(texts: pa.Array) -> pa.Array:
+    """The distinct texts that start with a zero: far fewer to match than all."""
+    return texts.filter(pc.starts_with(texts, "0")).unique()
 
 
 def units(texts: pa.Array) -> list[str]:

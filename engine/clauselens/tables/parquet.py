@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from clauselens.errors import TableError
-from clauselens.tables.cells import Block, Cells, as_text
+from clauselens.tables.cells import Block, Cells, as_text, tidy
 from clauselens.tables.header import unique_names
 from clauselens.tables.notes import Report, quoted
 from clauselens.tables.options import Limits
@@ -34,7 +34,7 @@ def open_parquet(file: IO[bytes], limits: Limits, report: Report) -> Cells:
             rows = len(next(parquet.iter_batches(16, use_threads=False)).serialize()) // 16 + 1
             for batch in parquet.iter_batches(max(1, min(2**16, 2**23 // rows)), use_threads=False):
                 batch.validate(full=True)
-                block = Block.of_columns([simplified(column) for column in batch.columns], done + 1)
+                block = Block.of_columns([tidy(simplified(column)) for column in batch.columns], done + 1)
                 done += len(block)
                 size += sum(column.nbytes for column in block.columns)
                 limits.check_bytes(size)

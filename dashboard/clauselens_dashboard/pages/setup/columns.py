@@ -10,6 +10,7 @@ from dash.development.base_component import Component
 
 from clauselens.tables import Column, Note
 from clauselens_dashboard import text
+from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.pages.setup.profile import outline, profile
 from clauselens_dashboard.shell.blocks import Children, attributes, clipped, grid, state
 from clauselens_server.datasets import Dataset
@@ -67,14 +68,8 @@ def _row(dataset: Dataset, at: int, values: pd.Series) -> Component:
 
 def _kind(column: Column, at: int) -> Component:
     kinds = _KINDS if column.kind in _KINDS else (column.kind, *_KINDS)
-    menu: Component = dmc.NativeSelect(
-        id={"kind": at},
-        data=list(kinds),
-        value=column.kind,
-        size="xs",
-        **attributes(aria_label=f"Kind of {column.name}"),
-    )
-    return menu
+    label = attributes(aria_label=f"Kind of {column.name}")
+    return menu({"kind": at}, {kind: kind for kind in kinds}, column.kind, **label)
 
 
 def _missing_share(share: float) -> str:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from clauselens.errors import SettingError
 from clauselens.tables.options import in_words
+from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.shell.blocks import Children, attributes
 from clauselens_server.datasets import Dataset
 from clauselens_server.records import RunRequest
@@ -57,10 +58,6 @@ def field(name: str) -> dict[str, str]:
     return {"field": name}
 
 
-def _data(choices: Mapping[str, str]) -> list[dict[str, str]]:
-    return [{"value": value, "label": label} for value, label in choices.items()]
-
-
 def names(dataset: Dataset, ordered_only: bool = False) -> list[str]:
     """The columns that a menu offers."""
     unfit = ("empty", "constant", "category", "text", "boolean") if ordered_only else ()
@@ -100,7 +97,7 @@ def _testing(dataset: Dataset, replay: str | None) -> list[Children]:
     order = replay if replay in ordered else None
     rate = max(5, min(2000, round(dataset.rows / 30, -1)))
     return [
-        dmc.NativeSelect(id=field("split"), label="Test it on", data=_data(_SPLITS), value=split),
+        menu(field("split"), _SPLITS, split, label="Test it on", size="sm"),
         html.Div(_column_menu("group", "Group column", names(dataset), None), className="if-group"),
         html.Div(_column_menu("time", "Time column", ordered, date), className="if-time"),
         html.Div(
@@ -131,20 +128,21 @@ def _testing(dataset: Dataset, replay: str | None) -> list[Children]:
 
 def _column_menu(name: str, label: str, data: list[str], value: str | None, **more: Any) -> Component:
     settings = {"placeholder": "Choose a column", "searchable": True, "limit": 200} | more
-    menu: Component = dmc.Select(id=field(name), label=label, data=data, value=value, **settings)
-    return menu
+    select: Component = dmc.Select(id=field(name), label=label, data=data, value=value, **settings)
+    return select
 
 
 def _switch(name: str, label: str, choices: Mapping[str, str], value: str) -> Component:
+    data = [{"value": value, "label": words} for value, words in choices.items()]
     control = dmc.SegmentedControl(
-        id=field(name), data=_data(choices), value=value, fullWidth=True, **attributes(aria_label=label)
+        id=field(name), data=data, value=value, fullWidth=True, **attributes(aria_label=label)
     )
     return html.Div([html.Div(label, className="field-label"), control])
 
 
 def _settings(model: str) -> Component:
     menus = [
-        dmc.NativeSelect(id=field(f"{model}-{name}"), label=label, data=_data(choices), value="", size="xs")
+        menu(field(f"{model}-{name}"), choices, "", label=label)
         for name, (label, choices) in _MENUS[model].items()
     ]
     numbers = [

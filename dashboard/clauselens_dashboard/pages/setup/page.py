@@ -179,7 +179,7 @@ def _wire_rereading(app: Dash, workspace: Workspace) -> None:
 
 
 def _changes(dataset: Dataset) -> dict[str, Any]:
-    """What the user has just asked for. Controls also fire when they are drawn, but then ask for nothing new."""
+    """What the user has just asked for. A control also fires when it is drawn, but with nothing new."""
     if len(ctx.triggered) != 1 or ctx.triggered_id is None:
         return {}
     (group, name), value = next(iter(ctx.triggered_id.items())), ctx.triggered[0]["value"]
