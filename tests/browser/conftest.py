@@ -10,7 +10,7 @@ from clauselens_dashboard.app import create_app
 from clauselens_server.serve import serve_in_background
 from clauselens_server.settings import Settings
 
-PATIENCE_MS = 90_000
+PATIENCE_MS = 60_000
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
 
@@ -35,7 +35,9 @@ def browser():
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     """The dashboard, with `.url` and `.workspace`."""
-    server = serve_in_background(Settings(home=tmp_path_factory.mktemp("home"), port=0), create_app)
+    server = serve_in_background(
+        Settings(home=tmp_path_factory.mktemp("home"), port=0, warm_up=False), create_app
+    )
     yield server
     server.stop()
 
@@ -47,7 +49,7 @@ def complaints():
 
 
 @pytest.fixture
-def page(browser, complaints):
+def page(browser, complaints, caplog):
     def check_address(request):
         address = urlsplit(request.url)
         if address.scheme not in ("data", "blob", "file") and address.hostname not in (
@@ -65,4 +67,5 @@ def page(browser, complaints):
     context.on("weberror", lambda error: complaints.append(str(error.error)))
     yield context.new_page()
     context.close()
-    assert complaints == []
+    logged = [record for record in caplog.get_records("call") if record.levelname == "ERROR"]
+    assert complaints + [r.getMessage() for r in logged if r.name.startswith("clauselens_dashboard")] == []

@@ -4,6 +4,7 @@ window.lens = window.lens || {};
 (() => {
   // What each control was last known to hold, to tell a person's change from the server's.
   const held = new Map();
+  let onPage = [];
   const remember = (key, value) => held.set(key, JSON.stringify(value ?? null));
 
   /** Set keys of the selection; null clears one. `row.age` belongs to `row`, and goes when that changes. */
@@ -12,7 +13,7 @@ window.lens = window.lens || {};
     for (const [key, value] of Object.entries(choices)) {
       for (const old of [...query.keys()]) if (old === key || old.startsWith(`${key}.`)) query.delete(old);
       for (const item of [value ?? []].flat()) query.append(key, item);
-      if (!fromControl && value !== null && dash_component_api.getLayout({ choice: key })) {
+      if (!fromControl && value !== null && onPage.includes(key)) {
         remember(key, value);
         dash_clientside.set_props({ choice: key }, { value });
       }
@@ -26,6 +27,7 @@ window.lens = window.lens || {};
   lens.forgetControls = () => held.clear();
 
   lens.readControls = (controls) => {
+    onPage = controls.map(({ id }) => id.choice);
     for (const { id, value } of controls) {
       const changed = held.has(id.choice) && held.get(id.choice) !== JSON.stringify(value ?? null);
       remember(id.choice, value);

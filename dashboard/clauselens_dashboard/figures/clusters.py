@@ -46,7 +46,7 @@ def clusters_figure(
     solid = cloud.points.shape[1] == 3
     kept = np.ones(len(cloud.points), bool) if group is None else np.isin(cloud.outcomes.numbers, group)
     size = (3.2 if solid else 5.5) * (1.4 if len(cloud.points) < 600 else 1)
-    dot = {"size": size, "opacity": 0.85, "line": {"width": 0}}
+    dot = {"size": size, "opacity": 1 if solid else 0.8, "line": {"width": 0}}
     faded = Layer("outside the group", ~kept, {"color": NEUTRAL, "size": size * 0.7, "opacity": 0.25})
     layers = [layer for layer in [faded, *_layers(cloud, target, colouring, kept)] if layer.inside.any()]
     traces = [_points(cloud, layer.inside, dot | layer.marker, layer.name) for layer in layers]
@@ -59,10 +59,7 @@ def clusters_figure(
     if (chosen := cloud.outcomes.numbers == row).any():
         traces.append(_points(cloud, chosen, ring, "selected") | {"showlegend": False})
     if cloud.centres is not None:
-        marker = {"symbol": "diamond", "size": 3 if solid else 7, "color": RING}
-        traces.append(
-            _coordinates(cloud.centres) | {"marker": marker, "hoverinfo": "skip", "showlegend": False}
-        )
+        traces.insert(0, _spokes(cloud.centres))
     legend = {
         "orientation": "h",
         "x": 0,
@@ -128,6 +125,19 @@ def _points(cloud: Cloud, inside: Bools, marker: Part, name: str) -> Part:
     }
 
 
+def _spokes(centres: Floats) -> Part:
+    """A line from the middle to each centroid, which gives the eye its depth."""
+    ends = np.stack([np.full_like(centres, 0.5), centres], axis=1).reshape(-1, centres.shape[1])
+    solid = centres.shape[1] == 3
+    return _coordinates(ends) | {
+        "mode": "lines+markers",
+        "line": {"color": NEUTRAL if solid else GRID, "width": 1},
+        "marker": {"symbol": "diamond", "size": [0, 7] * len(centres), "color": RING, "line": {"width": 0}},
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+
+
 def _coordinates(points: Floats) -> Part:
     coordinates = {name: floats(values) for name, values in zip("xyz", points.T, strict=False)}
     return {"type": "scatter3d" if len(coordinates) == 3 else "scatter", "mode": "markers"} | coordinates
@@ -143,7 +153,8 @@ def _labels(cloud: Cloud) -> list[Part]:
             "text": escape(shorten(name, 18)),
             "name": f"centroid:{name}",
             "font": {"color": INK},
-            "opacity": 0.88,
+            "opacity": 0.9,
+            "borderpad": 2,
         }
         | {"hovertext": f"{escape(name)}<br>Click to select its rows"}
         for name, centre in zip(
@@ -161,21 +172,15 @@ def _extent(cloud: Cloud, margin: float) -> Part:
 
 
 def _space(cloud: Cloud) -> Part:
-    walls = {
-        "title": {"text": ""},
-        "showticklabels": False,
-        "showspikes": False,
-        "zeroline": False,
-        "nticks": 5,
-    }
-    walls |= {"gridcolor": "rgba(128,138,155,0.4)"} | _extent(cloud, 0.03)
+    walls = {"visible": False, "showspikes": False} | _extent(cloud, 0.03)
+    away = 1.0 if cloud.centres is not None else 1.2
     scene = {
         "xaxis": walls,
         "yaxis": walls,
         "zaxis": walls,
         "aspectmode": "cube",
         "dragmode": "orbit",  # the only mode in which a drag survives new frames
-        "camera": {"eye": {"x": 1.05, "y": 0.8, "z": 0.42}},
+        "camera": {"eye": {"x": 1.05 * away, "y": 0.8 * away, "z": 0.42 * away}},
         "annotations": _labels(cloud),
     }
     return {"scene": scene, "dragmode": "orbit"}

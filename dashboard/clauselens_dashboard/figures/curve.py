@@ -31,7 +31,13 @@ def curve_figure(moments: Sequence[Moment], name: str, at: int | None = None) ->
             if moment.seq == at
         ],
         xaxis=along | {"title": None},
-        yaxis=axis(nticks=4),
+        yaxis=axis(
+            nticks=5,
+            range=_window(lines),
+            tickformat=".3~%" if name == "accuracy" else "",
+            ticklabelstandoff=4,
+        ),
+        margin={"l": 48, "r": 8, "t": 4, "b": 4},
         hoverdistance=40,
     )
 
@@ -41,6 +47,14 @@ def progress_axis(moments: Sequence[Moment]) -> tuple[list[int], Part]:
     if moments[-1].rows_seen:
         return [moment.rows_seen for moment in moments], axis("rows learnt", showgrid=False, zeroline=False)
     return [moment.seq for moment in moments], axis("step", showgrid=False, zeroline=False)
+
+
+def _window(lines: list[Part]) -> list[float]:
+    """The span of the model's own lines. A far baseline would flatten them, and only sets the margin."""
+    every = [y for line in lines for y in line["y"]]
+    own = [y for line in lines if line["name"] != "baseline" for y in line["y"]] or every
+    margin = 0.1 * (max(every) - min(every)) or 0.1 * abs(own[0]) or 0.1
+    return [min(own) - margin, max(own) + margin / 2]
 
 
 def _line(moments: Sequence[Moment], progress: list[int], key: str) -> Part:

@@ -84,7 +84,7 @@ def _strip(bar: RangeBar, linear: bool) -> Strip:
             widths[-1] = widths[-1] or widths.mean()  # the last cut may be the largest value
             stops = np.append(0, widths.cumsum() / widths.sum())
         scale = (edges, stops)
-    elif len(codes) > NAMED_LEVELS:
+    elif len(codes) > 3:
         codes.sort(key=bar.effects.__getitem__)
     cells = {code: (float(stops[i]), float(stops[i + 1])) for i, code in enumerate(codes)}
     names = [bin_name(field, code) for code in codes]
@@ -113,7 +113,7 @@ def _scale_captions(field: Bins, edges: Floats, stops: Floats) -> list[Caption]:
 
 def _level_captions(names: list[str], stops: Floats) -> list[Caption]:
     """Every level if there is room, or else the two at the ends."""
-    if len(names) > NAMED_LEVELS:
+    if len(names) > NAMED_LEVELS or (len(names) > 3 and max(map(len, names)) > 42 // len(names)):
         return [Caption(0, shorten(names[0], 20), "right"), Caption(1, shorten(names[-1], 20), "left")]
     middles = (stops[1:] + stops[:-1]) / 2
     return [
@@ -211,5 +211,5 @@ def _ticks(strips: list[Strip], row: pd.DataFrame | None) -> Part:
         "mode": "markers",
         "x": [x for x, _, _ in ticks],
         "y": [y for _, y, _ in ticks],
-        "marker": {"symbol": "line-ns", "size": 14, "color": INK, "line": {"color": INK, "width": 2.5}},
+        "marker": {"symbol": "line-ns", "size": 12, "color": INK, "line": {"color": INK, "width": 2.5}},
     }

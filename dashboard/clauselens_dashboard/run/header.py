@@ -122,7 +122,7 @@ def _status(viewer: Viewer) -> Children:
     if run.fed_rows:
         facts.append(f"{run.learnt_rows:,} of {text.count(run.fed_rows, 'fed row')} learnt")
     elif run.moment is not None and run.state != records.State.FINISHED:
-        progress = viewer.workspace.history.snapshot(run.id).progress
+        progress = viewer.workspace.history.scene(run.id).snapshot.progress
         epoch = f"epoch {min(max(progress.epoch, 1), progress.epochs)}/{progress.epochs}"
         facts.append(epoch if progress.epochs else text.percent(run.fraction))
     else:
@@ -133,7 +133,7 @@ def _status(viewer: Viewer) -> Children:
         facts.append(f"paced to last about {run.pace_seconds:g} s, so that you can watch")
     if run.moment is not None and viewer.scene.moment.seq < run.moment:
         facts.append("showing an earlier moment")
-    return [html.Span(run.state.value, className="run-state"), " · ".join(facts)]
+    return [html.Span(run.state.value, className="run-state"), " " + " · ".join(facts)]
 
 
 def _stats(metrics: Metrics) -> list[Component]:

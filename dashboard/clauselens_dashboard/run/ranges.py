@@ -59,7 +59,7 @@ def _question(viewer: Viewer) -> Children:
         lead, first, second = "the prediction", "up", "down"
     else:
         lead, first, second = "toward", names[output], names[1 - output] if len(names) == 2 else "away"
-    ending = " in this group?" if viewer.group else "? Bracket: its clauses' range."
+    ending = " in this group?" if viewer.group else "?"
     return [f"Which values push {lead} ", swatch(toward), f"{first} or ", swatch(away), second + ending]
 
 

@@ -102,13 +102,22 @@ def _clauses(why: Explanation, colours: tuple[str, str]) -> Children:
                     text.in_column(clause.weight, abs(why.clauses[0].weight), signed=True),
                     className="numeric",
                 ),
-                html.Span(clause.text),
+                _conditions(clause.text),
             ],
             style={"borderColor": colours[clause.weight < 0]},
         )
         for clause in why.clauses
     ]
     return [html.Ul(items, className="fired"), more_button("fired", len(items), why.clauses_fired)]
+
+
+def _conditions(clause: str) -> Component:
+    """A clause whose lines break between its conditions."""
+    joint = html.Span(" AND ", className="joint")
+    parts = [
+        part for words in clause.split(" AND ") for part in (joint, html.Span(words, className="condition"))
+    ]
+    return html.Span(parts[1:])
 
 
 def _similar(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:

@@ -9,7 +9,14 @@ from clauselens.arrays import Array, Ints
 from clauselens_dashboard import text
 from clauselens_dashboard.figures import errors as figures
 from clauselens_dashboard.palette import ACCENT, WRONG, class_colours, translucent
-from clauselens_dashboard.run.controls import choice_id, chooser, more_button, scrolling, select
+from clauselens_dashboard.run.controls import (
+    choice_id,
+    chooser,
+    more_button,
+    painted_choice,
+    scrolling,
+    select,
+)
 from clauselens_dashboard.run.parts import Painter, Props, Tab
 from clauselens_dashboard.run.verdicts import predicted, truly
 from clauselens_dashboard.run.viewer import Choices, Viewer
@@ -20,11 +27,12 @@ from clauselens_server.views.row import find_row
 from clauselens_server.views.samples import judged
 
 TABULATED_CLASSES = 10
+LISTED_ERRORS = 256
 
 
 class Look(Choices):
     threshold: float | None = Field(None, ge=0, le=1)
-    worst: int = Field(8, ge=1, le=256)
+    worst: int = Field(8, ge=1, le=LISTED_ERRORS)
     by: str | None = None
 
 
@@ -157,7 +165,7 @@ def paint_worst(viewer: Viewer) -> Props:
         )
     listing = [
         table(["Row", "Predicted", "Truly"], lines),
-        more_button("worst", len(lines), min(int(seen.wrong.sum()), 256)),
+        more_button("worst", len(lines), int(seen.wrong.sum())) if len(lines) < LISTED_ERRORS else None,
     ]
     return {
         "worst": {
@@ -172,8 +180,8 @@ def paint_worst(viewer: Viewer) -> Props:
 
 
 def paint_slices(viewer: Viewer) -> Props:
-    if (column := viewer.choices(Look).by) is None:
-        return {"slices": {"children": html.P("Choose a column to compare its levels.", className="muted")}}
+    leading = viewer.scene.moment.importance
+    column = viewer.choices(Look).by or max(viewer.run.features, key=lambda name: leading.get(name, 0))
     names = class_names(viewer.model.target)
     headings = (
         [
@@ -196,9 +204,10 @@ def paint_slices(viewer: Viewer) -> Props:
         for found in errors.slices(viewer.rows, *_judge(viewer), column, viewer.output)
     ]
     return {
+        painted_choice("by"): {"value": column},
         "slices": {
             "children": table([clipped(column), "Rows", *headings], lines, range(1, len(headings) + 2))
-        }
+        },
     }
 
 

@@ -1,0 +1,101 @@
+import base64
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from clauselens.target import Target
+from clauselens_dashboard import text
+from clauselens_dashboard.figures.clusters import clusters_figure
+from clauselens_dashboard.figures.feature import feature_figure
+from clauselens_dashboard.figures.importance import importance_figure
+from clauselens_dashboard.figures.ranges import MISSING_CELL, ranges_figure
+from clauselens_dashboard.palette import SERIES, class_colours, push_colours, translucent
+from clauselens_dashboard.run.waterfall import waterfall
+from clauselens_server.views.clusters import cloud
+from clauselens_server.views.feature import feature_effects
+from clauselens_server.views.importance import importance
+from clauselens_server.views.ranges import range_bars
+from clauselens_server.views.row import explain, find_row
+from tests.server.views.by_hand import MODEL, ROWS
+
+COLOURS = push_colours(MODEL.target, 1)
+
+
+def test_strength_is_drawn_plain_and_negated_with_the_strongest_on_top():
+    figure = importance_figure(importance(ROWS, MODEL, "strength", 1), MODEL.target)
+    assert figure["layout"]["yaxis"]["ticktext"] == ["age", "job"]
+    assert {bar["name"]: bar["x"] for bar in figure["data"]} == {
+        "plain": approx([2 / 3, 0]),
+        "negated": approx([0, 1 / 3]),
+    }
+
+
+def test_a_range_bar_to_scale_has_its_cuts_bracket_and_tick_where_the_values_are():
+    figure = ranges_figure(range_bars(ROWS, MODEL, ["age"], 1), COLOURS, ROWS.table.loc[[1]], linear=True)
+    cells, bracket, captions, tick = figure["data"]
+    assert cells["base"] == [0, 0.25, 0.625, MISSING_CELL[0]]  # 20, 30 and 45 on an axis from 20 to 60
+    assert cells["marker"]["color"][2] == translucent(SERIES[1], 1)
+    assert cells["marker"]["color"][0].startswith(translucent(SERIES[0], 0)[:-2])
+    assert (bracket["x"][0], bracket["x"][3], tick["x"]) == (0.25, 1, [0.375])
+    assert captions["text"] == ["20", "30", "60"]
+
+
+def test_a_missing_value_is_ticked_in_the_missing_cell():
+    figure = ranges_figure(range_bars(ROWS, MODEL, ["age"], 1), COLOURS, ROWS.table.loc[[5]])
+    assert figure["data"][3]["x"] == [sum(MISSING_CELL) / 2]
+
+
+def test_each_point_carries_its_row_number_and_its_classs_colour():
+    found = cloud(ROWS, MODEL)
+    traces = {trace.get("name"): trace for trace in clusters_figure(found, MODEL.target, row=4)["data"]}
+    assert (traces["yes"]["customdata"], traces["yes"]["marker"]["color"]) == ([1, 2, 4, 7], SERIES[1])
+    assert (traces["no label"]["customdata"], traces["selected"]["customdata"]) == ([8], [4])
+    drawn = np.frombuffer(base64.b64decode(traces["yes"]["z"]["bdata"]), "<f4")
+    assert drawn == approx(found.points[[1, 2, 4, 7], 2])
+    by_error = clusters_figure(found, MODEL.target, "error")["data"]
+    assert [trace["customdata"] for trace in by_error if trace.get("name") == "wrong"] == [[4, 6]]
+
+
+def test_the_effect_curve_steps_between_whole_numbers():
+    ((bar, spread),) = feature_effects(ROWS, MODEL, "age", 1)
+    _, curve = feature_figure(bar, spread, "effect")["data"]
+    assert (curve["x"], curve["y"]) == ([19.5, 29.5, 44.5, 60.5], approx([-1.25, 0.75, 1.5, 1.5]))
+
+
+def test_the_waterfall_runs_from_the_base_value_to_the_score():
+    row = find_row(ROWS, MODEL, 4)
+    lines = waterfall(explain(MODEL, row.codes), row.table, COLOURS, 1).children[1].children
+    steps = [line.children[1].children.style for line in lines]
+    # From -0.125 down to -1.75, and up again to -0.5.
+    assert [(step["marginLeft"], step["width"]) for step in steps] == [
+        ("100.0%", "0.0%"),
+        ("0.0%", "100.0%"),
+        ("0.0%", "76.9%"),
+        ("76.9%", "0.0%"),
+    ]
+    assert lines[2].children[0].children == "1 other feature"
+
+
+def test_a_class_keeps_its_colour_whether_it_was_read_as_text_or_as_a_number():
+    assert class_colours(Target("y", (1, 2, 10))) == [SERIES[0], SERIES[1], SERIES[2]]
+    assert class_colours(Target("y", ("1", "10", "2"))) == [SERIES[0], SERIES[2], SERIES[1]]
+
+
+@pytest.mark.parametrize(
+    ("shown", "expected"),
+    [
+        (text.number(999.7), "1,000"),
+        (text.number(-0.0), "0"),
+        (text.number(-1.5e-9), "−1.5e-09"),
+        (text.number(float("nan")), "–"),
+        (text.in_column(-0.0004, 1.2, signed=True), "0.00"),
+        (text.in_column(1234.5, 2000, signed=True), "+1,234"),
+        (text.cell(3.0), "3"),
+        (text.cell(np.nan), "missing"),
+        (text.cell(np.True_), "True"),
+        (text.shorten("abcdefghijklmnop", 10), "abcdef…nop"),
+    ],
+)
+def test_figures_and_values_are_written_for_people(shown, expected):
+    assert shown == expected
