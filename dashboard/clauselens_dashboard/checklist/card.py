@@ -21,12 +21,16 @@ def blank_card(model: Checklist, title: str, facts: Sequence[str], imitates: boo
     footer = html.Footer([html.P(line) for line in (*facts, FOOTNOTE)])
     return html.Article(
         [heading, *_sections(model, None, "Agrees with the model" if imitates else "Right"), footer],
-        className="index-card printable",
+        className=f"index-card printable{_density(model)}",
     )
 
 
 def ticked_card(model: Checklist, row: pd.DataFrame) -> Component:
-    return html.Article(_sections(model, row), className="index-card ticked")
+    return html.Article(_sections(model, row), className=f"index-card ticked{_density(model)}")
+
+
+def _density(model: Checklist) -> str:
+    return " dense" if model.size > 12 else ""
 
 
 def _sections(model: Checklist, row: pd.DataFrame | None, right: str = "Right") -> list[Component]:
@@ -72,7 +76,7 @@ def _group(group: Group, number: int | None, row: pd.DataFrame | None) -> Compon
     if number is None:
         return html.Div(items)
     ticks = sum(bool(item.ticked) for item in group.items)
-    tally = html.Span(f"{ticks} of {group.threshold} needed", className="tag met" if group.holds else "tag")
+    tally = html.Span(f"{ticks} ticked", className="tag met" if group.holds else "tag")
     heading = [html.P([html.Strong(f"Group {number}"), f" {quota(group.threshold, len(group.items))}"])]
     return html.Div(
         [html.Div([*heading, None if row is None else tally], className="lead"), items], className="group"

@@ -9,6 +9,7 @@ from clauselens_dashboard import text
 from clauselens_dashboard.checklist import sizes
 from clauselens_dashboard.checklist.card import blank_card, ticked_card
 from clauselens_dashboard.figures.checklist import objective_figure, size_figure
+from clauselens_dashboard.figures.curve import curve_figure
 from clauselens_dashboard.run import curve
 from clauselens_dashboard.run.controls import choice_id, chooser, painted_choice, scrolling
 from clauselens_dashboard.run.parts import LiveView, Painter, Props
@@ -101,6 +102,18 @@ def paint_objective(viewer: Viewer) -> Props:
     }
 
 
+def paint_curve(viewer: Viewer) -> Props:
+    """A search goes through all rows at every step, so its axis is the share that is done."""
+    props, moments = curve.paint(viewer), viewer.workspace.history.moments(viewer.run.id)
+    by_share = [moment.model_copy(update={"rows_seen": round(100 * moment.fraction)}) for moment in moments]
+    figure = curve_figure(
+        by_share, "accuracy", None if viewer.selection.at is None else viewer.scene.moment.seq
+    )
+    figure["layout"]["xaxis"] |= {"range": [-2, 102], "ticksuffix": "%"}
+    question = "Does a better objective carry over to held-out rows? Slide to look back."
+    return props | {"curve": {"figure": figure}, "curve-subtitle": {"children": question}}
+
+
 def paint_row(viewer: Viewer) -> Props:
     question = "Which items does one row tick?"
     if viewer.selection.row is None:
@@ -147,6 +160,6 @@ PAINTERS = [
     Painter("sizes", paint_sizes),
     Painter("objective", paint_objective),
     Painter("row", paint_row),
-    curve.PAINTER,
+    Painter("curve", paint_curve),
 ]
 LIVE_VIEW = LiveView(layout, PAINTERS, aside=aside)
