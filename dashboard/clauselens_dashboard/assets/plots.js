@@ -24,7 +24,9 @@ window.lens = window.lens || {};
 
   /** Row numbers as views/groups.py reads them: the gaps between them, in base 36. */
   function chooseLasso(points) {
-    const rows = [...new Set(points.map((point) => point.customdata))].filter(Number.isInteger).sort((a, b) => a - b);
+    const rows = [...new Set(points.map((point) => point.customdata))]
+      .filter(Number.isInteger)
+      .sort((a, b) => a - b);
     const gaps = rows.map((row, i) => (row - (rows[i - 1] ?? 0)).toString(36));
     if (rows.length) lens.choose({ group: `rows:${gaps.join(".")}` });
   }
@@ -34,22 +36,38 @@ window.lens = window.lens || {};
     plot.on("plotly_hover", ({ points }) => (hovered = points[0]));
     plot.on("plotly_unhover", () => (hovered = null));
     plot.on("plotly_click", ({ points }) => plot.layout.scene || choose(plot, points[0]));
-    plot.on("plotly_clickannotation", ({ annotation }) => annotation.name && lens.choose({ group: annotation.name }));
+    plot.on(
+      "plotly_clickannotation",
+      ({ annotation }) => annotation.name && lens.choose({ group: annotation.name }),
+    );
     plot.on("plotly_selected", (lasso) => lasso?.lassoPoints && chooseLasso(lasso.points));
   }
 
-  addEventListener("pointermove", ({ target }) => {
-    const plot = target.closest?.(".js-plotly-plot");
-    if (plot?.on && !listening.has(plot)) listen(plot);
-  }, true);
+  addEventListener(
+    "pointermove",
+    ({ target }) => {
+      const plot = target.closest?.(".js-plotly-plot");
+      if (plot?.on && !listening.has(plot)) listen(plot);
+    },
+    true,
+  );
 
   // In 3D plotly misses quick clicks and takes drags for clicks, so the hovered point is chosen on release.
-  addEventListener("pointerdown", ({ target, clientX: x, clientY: y }) => {
-    const plot = target.matches?.(".gl-container canvas") && target.closest(".js-plotly-plot");
-    press = plot && { plot, x, y, point: hovered };
-  }, true);
-  addEventListener("pointerup", ({ clientX, clientY }) => {
-    if (press && Math.hypot(clientX - press.x, clientY - press.y) < CLICK_PIXELS) choose(press.plot, press.point ?? hovered);
-    press = null;
-  }, true);
+  addEventListener(
+    "pointerdown",
+    ({ target, clientX: x, clientY: y }) => {
+      const plot = target.matches?.(".gl-container canvas") && target.closest(".js-plotly-plot");
+      press = plot && { plot, x, y, point: hovered };
+    },
+    true,
+  );
+  addEventListener(
+    "pointerup",
+    ({ clientX, clientY }) => {
+      if (press && Math.hypot(clientX - press.x, clientY - press.y) < CLICK_PIXELS)
+        choose(press.plot, press.point ?? hovered);
+      press = null;
+    },
+    true,
+  );
 })();

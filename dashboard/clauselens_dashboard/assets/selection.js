@@ -55,7 +55,10 @@ window.lens = window.lens || {};
       grid.setRowCount(shown.count);
       grid.refreshInfiniteCache();
     };
-    dash_ag_grid.getApiAsync(id).then((grid) => grid.isDestroyed() || refresh(grid), () => {});
+    dash_ag_grid.getApiAsync(id).then(
+      (grid) => grid.isDestroyed() || refresh(grid),
+      () => {},
+    );
   };
 
   document.addEventListener("click", ({ target }) => {

@@ -58,11 +58,16 @@ window.lens = window.lens || {};
     own.onclose = ({ code }) => {
       if (own !== socket) return;
       showLink(code === RUN_IS_GONE ? "gone" : "lost");
-      if (code !== RUN_IS_GONE) retry = setTimeout(lens.connect, Math.min(400 * 2 ** failures, 4000), address, failures + 1);
+      if (code !== RUN_IS_GONE)
+        retry = setTimeout(lens.connect, Math.min(400 * 2 ** failures, 4000), address, failures + 1);
     };
   };
 
   // The 3D plot goes on moving while it is turned.
-  addEventListener("pointerdown", ({ target }) => (pressed = target.closest?.(".gl-container") ? null : target), true);
+  addEventListener(
+    "pointerdown",
+    ({ target }) => (pressed = target.closest?.(".gl-container") ? null : target),
+    true,
+  );
   for (const end of ["pointerup", "pointercancel", "blur"]) addEventListener(end, () => (pressed = null));
 })();

@@ -13,7 +13,9 @@
       const data = { file: file.name, answer: response, time: Date.now() };
       dash_clientside.set_props(`${zone.id}-result`, { data });
     } else {
-      const silence = status ? `The server answered ${status}.` : "The upload broke off. Is the server running?";
+      const silence = status
+        ? `The server answered ${status}.`
+        : "The upload broke off. Is the server running?";
       report(zone, typeof response?.detail === "string" ? response.detail : silence, { failed: true });
     }
   }

@@ -49,7 +49,7 @@ def layout(viewer: Viewer) -> Component:
     options = {
         "suppressScrollOnNewData": True,
         "tooltipShowDelay": 400,
-        "overlayNoRowsTemplate": "No clause matches.",
+        "localeText": {"noRowsToShow": "No clause matches."},
     }
     table = grid(
         "clauses",

@@ -38,6 +38,7 @@ def layout(viewer: Viewer) -> Component:
     options = {
         "cacheBlockSize": PAGE_ROWS,
         "maxBlocksInCache": 4,
+        "localeText": {"noRowsToShow": "No row matches."},
         "tooltipShowDelay": 400,
         "blockLoadDebounceMillis": 40,
     }
