@@ -70,16 +70,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="not needed")
     parser.add_argument("--first-seed", type=int, default=0)
-    first = parser.parse_args().first_seed
+    parser.add_argument("--rules", nargs="+", choices=RULES, default=list(RULES))
+    given = parser.parse_args()
+    first, chosen = given.first_seed, [(n, name) for n, name in enumerate(RULES) if name in given.rules]
 
     def steady() -> Iterator[list[object]]:
-        for n, (name, rule) in enumerate(RULES.items()):
-            found = [replayed(workspace, stream(rule, first + 4 * n + i, False)) for i in range(4)]
+        for n, name in chosen:
+            found = [replayed(workspace, stream(RULES[name], first + 4 * n + i, False)) for i in range(4)]
             yield [name, len(found), sum(len(one.changes) for one in found)]
 
     def changing() -> Iterator[list[object]]:
-        for n, (name, rule) in enumerate(RULES.items()):
-            found = replayed(workspace, stream(rule, first + 20 + n, True))
+        for n, name in chosen:
+            found = replayed(workspace, stream(RULES[name], first + 20 + n, True))
             yield [name, rows_until_it_leads(found), " ".join(c.words for c in found.changes) or "none"]
 
     with tempfile.TemporaryDirectory() as home, closing(Workspace(Settings(home=Path(home)))) as workspace:

@@ -190,10 +190,8 @@ def _candidates(estimator: Estimator, n_rows: int, trials: int, seed: Any) -> li
     if not left_open:
         raise SettingError(f"There is nothing to search: leave one of {', '.join(space)} unset.")
     drawn = ParameterSampler(left_open, min(4 * trials, len(ParameterGrid(left_open))), random_state=seed)
-    distinct = dict.fromkeys(
-        tuple(sorted((k, v) for k, v in s.items() if v is not None)) for s in [{}, *drawn]
-    )
-    return [dict(settings) for settings in distinct][:trials]
+    changes = (tuple(sorted((k, v) for k, v in settings.items() if v is not None)) for settings in drawn)
+    return [dict(change) for change in dict.fromkeys([(), *changes])][:trials]
 
 
 def _folds(estimator: Estimator, y: pd.Series, count: int) -> Folds:

@@ -43,7 +43,7 @@ class Study(BaseModel):
     total: int = 0
     error: str | None = None
     ranking: Ranking | None = None
-    importance: dict[str, list[float]] | None = Field(None, description="Each feature's, by seed.")
+    importance: dict[str, list[float]] | None = Field(default=None, description="Each feature's, by seed.")
 
 
 class Studies:
@@ -112,7 +112,7 @@ class Studies:
         """Folds of the same kind as the run's split, so that groups and the future do not leak."""
         if run.split.column is None:
             return FOLDS
-        rows = self._history.first_rows(run.id)
+        rows = self._history.rows(run.id)
         column = rows.table[run.split.column].iloc[rows.positions(Role.TRAINED)]
         keys, distinct = pd.factorize(column, sort=run.split.kind == "time")
         if len(distinct) <= FOLDS:

@@ -95,12 +95,13 @@ def test_simplifying_never_changes_a_rule():
 def test_a_rewarded_literal_is_kept_though_it_mends_nothing():
     X, y = two_of_four(40)
     encoder = fit_encoder(X)
-    costs = np.full(encoder.n_literals, 100.0)
-    costs[10] = -100
-    program = Program(Problem(encoder, encoder.encode(X), y), 1, costs)
-    highs = program.solver(start=Rule((Clause((0,), 1),), 1))
+    costs = np.full((2, encoder.n_literals), 100.0)
+    costs[0, 10] = -100
+    program = Program(Problem(encoder, encoder.encode(X), y), costs)
+    highs = program.solver(start=Rule((Clause((0,), 1), Clause((), 1)), 1))
     highs.run()
-    assert program.rule_of(np.array(highs.getSolution().col_value)).clauses[0].literals == (10,)
+    rule = program.rule_of(np.array(highs.getSolution().col_value))
+    assert [clause.literals for clause in rule.clauses] == [(10,), ()]
 
 
 def noisy(rows, columns=8):

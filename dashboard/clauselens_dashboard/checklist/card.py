@@ -36,7 +36,7 @@ def _density(model: Checklist) -> str:
 def _sections(model: Checklist, row: pd.DataFrame | None, right: str = "Right") -> list[Component]:
     colours = class_colours(model.target)
     found = sections(model, None if row is None else model.encoder.encode(row))
-    shown = [] if model.card.branches else [html.P(model.excuse, className="muted")]
+    shown: list[Component] = [] if model.card.branches else [html.P(model.excuse, className="muted")]
     for position, section in enumerate(found):
         name = html.Strong([swatch(colours[section.output]), section.label], className="answer")
         heading = html.Div([html.P(_lead(section, position, name)), _verdict(section)], className="lead")
@@ -44,11 +44,11 @@ def _sections(model: Checklist, row: pd.DataFrame | None, right: str = "Right") 
         groups = [_group(group, n + 1 if numbered else None, row) for n, group in enumerate(section.groups)]
         share = text.percent(section.right / section.rows if section.rows else None)
         record = f"{right} on {share} of the {text.count(section.rows, 'training row')} that it decides."
-        parts = [heading, html.Div(groups, className="groups")]
+        parts: list[Component] = [heading, html.Div(groups, className="groups")]
         parts += [html.P(record, className="record")] if row is None and section.rows else []
         look = "branch decides" if section.decides else "branch"
         shown.append(html.Div(parts, className=look, style={"--class-colour": colours[section.output]}))
-    return list(shown)
+    return shown
 
 
 def _lead(section: Section, position: int, name: Component) -> Children:

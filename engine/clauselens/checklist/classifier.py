@@ -113,11 +113,11 @@ class ChecklistClassifier(Classifier):
 
     def to_sql(self, table: str) -> str:
         """A query on this table with a column `prediction`."""
-        return to_sql(self.model_, table)
+        return to_sql(self.rule_, table)
 
     def to_python(self) -> str:
         """A module with `predict(row)` that needs only the standard library."""
-        return to_python(self.model_)
+        return to_python(self.rule_)
 
     def _new_search(self, frame: pd.DataFrame, y: Any, seed: int) -> Search:
         target, labels = _classes(y, len(frame))

@@ -22,8 +22,8 @@ _LEAST_PART_SECONDS = 1.0
 class _Solve:
     """One program in a thread. HiGHS can overrun its time limit, and is then left to end by itself."""
 
-    def __init__(self, problem: Problem, n_clauses: int, costs: Floats, start: Rule | None = None) -> None:
-        self._task = problem, n_clauses, costs, start
+    def __init__(self, problem: Problem, costs: Floats, start: Rule | None = None) -> None:
+        self._task = problem, costs, start
         self._abandoned = False
         self.rule: Rule | None = None
         self.bound: float | None = None
@@ -47,8 +47,8 @@ class _Solve:
         yield 1.0
 
     def _solve(self, began: float, limit: float) -> None:
-        problem, n_clauses, costs, start = self._task
-        program = Program(problem, n_clauses, costs)
+        problem, costs, start = self._task
+        program = Program(problem, costs)
         highs = program.solver(start)
 
         def improved(event: Any) -> None:
@@ -70,7 +70,7 @@ class _Solve:
 
 
 def solve_whole(found: Found, n_clauses: int, seconds: float) -> Iterator[float]:
-    solve = _Solve(found.problem, n_clauses, np.full(found.problem.encoder.n_literals, found.penalty))
+    solve = _Solve(found.problem, np.full((n_clauses, found.problem.encoder.n_literals), found.penalty))
     offered = None
     with closing(solve.run(seconds)) as running:
         for done in running:
@@ -86,13 +86,15 @@ def solve_in_parts(
     found: Found, n_clauses: int, seconds: float, random: np.random.Generator
 ) -> Iterator[float]:
     """The literals of the rule so far are rewarded in the next part, which keeps what earlier ones taught."""
-    problem, kept, left = found.problem, None, seconds
+    problem, left = found.problem, seconds
+    kept: Rule | None = None
     part_rows = np.clip(problem.n_rows // 8, *_PART_ROWS)
     parts = problem.partitions(max(1, problem.n_rows // part_rows), random)
     for n, part in enumerate(parts):
-        costs = np.full(problem.encoder.n_literals, found.penalty)
-        costs[[j for clause in (kept.clauses if kept else ()) for j in clause.literals]] = -found.penalty
-        solve = _Solve(problem.subset(part), n_clauses, costs, kept)
+        costs = np.full((n_clauses, problem.encoder.n_literals), found.penalty)
+        for c, clause in enumerate(kept.clauses if kept is not None else []):
+            costs[c, list(clause.literals)] = -found.penalty
+        solve = _Solve(problem.subset(part), costs, kept)
         limit = min(left, max(left / (len(parts) - n), _LEAST_PART_SECONDS))
         with closing(solve.run(limit)) as running:
             for done in running:

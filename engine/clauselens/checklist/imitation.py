@@ -59,4 +59,4 @@ def _classes_of(values: Any, cut: float | None) -> Array:
     if cut is None:
         return np.asarray(values)
     spelt = repr(cut).removesuffix(".0")
-    return np.array([f"< {spelt}", f">= {spelt}"], object)[(np.asarray(values, float) >= cut).astype(int)]
+    return np.where(np.asarray(values, float) >= cut, f">= {spelt}", f"< {spelt}").astype(object)

@@ -142,7 +142,7 @@ class Checklist:
             raise DataError(f"Expected codes of {len(self.encoder.fields)} fields, found {len(codes)}.")
         n_rows = codes.shape[1]
         holds = [b.rule.holds(lambda literal: self.truth(literal, codes), n_rows) for b in self.card.branches]
-        return np.argmax([*holds, np.ones(n_rows, bool)], axis=0).astype(np.int64)
+        return np.asarray(np.argmax([*holds, np.ones(n_rows, bool)], axis=0), np.int64)
 
     def outputs(self, codes: Codes) -> Ints:
         """(rows,): the position of the predicted class."""

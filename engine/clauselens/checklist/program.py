@@ -24,15 +24,18 @@ class Program:
     summing b. Equal rows are merged, and their e costs as much as all of them.
     """
 
-    def __init__(self, problem: Problem, n_clauses: int, costs: Floats) -> None:
-        encoder, self.k = problem.encoder, n_clauses
+    def __init__(self, problem: Problem, costs: Floats) -> None:
+        """`costs` is (clauses, literals)."""
+        encoder, self.k = problem.encoder, len(costs)
         table = np.ascontiguousarray(np.vstack([problem.codes, problem.positive]).T)
         as_bytes = table.view(f"V{table.shape[1]}").ravel()
         _, first, self.copies = np.unique(as_bytes, return_index=True, return_counts=True)
         self.positive, self.costs = problem.positive[first], costs
         offsets = np.cumsum([0, *(field.n_codes for field in encoder.fields)])
         literal, code = encoder.passes.nonzero()
-        self.passes = _ones(offsets[encoder.literal_field[literal]] + code, literal, offsets[-1], len(costs))
+        self.passes = _ones(
+            offsets[encoder.literal_field[literal]] + code, literal, offsets[-1], costs.shape[1]
+        )
         values = table[first, :-1] + offsets[:-1]
         self.values = _ones(np.arange(len(first)).repeat(values.shape[1]), values, len(first), offsets[-1])
 
@@ -40,8 +43,8 @@ class Program:
         """`start`, as `rule_of` gave it, is tried first."""
         k, (n, n_values) = self.k, self.values.shape
         matrix, lowest, highest = self._constraints()
-        lengths = [k * len(self.costs), k, 1, k * n_values, k * n, n]
-        costs = np.concatenate([np.tile(self.costs, k), np.zeros(sum(lengths[1:-1])), self.copies])
+        lengths = [self.costs.size, k, 1, k * n_values, k * n, n]
+        costs = np.concatenate([self.costs.ravel(), np.zeros(sum(lengths[1:-1])), self.copies])
         low = np.repeat([0.0, 0, 1, 0, 0, 0], lengths)
         high = np.repeat([1.0, MAX_LITERALS, k, MAX_LITERALS, 1, 1], lengths)
         whole = np.repeat(np.array([1, 1, 1, 0, 1, 1], np.int32), lengths)
@@ -60,13 +63,13 @@ class Program:
 
     def rule_of(self, solution: Array) -> Rule:
         """With all k clauses, constant or not."""
-        whole, end = np.rint(solution).astype(np.int64), self.k * len(self.costs)
+        whole, end = np.rint(solution).astype(np.int64), self.costs.size
         chosen, thresholds = whole[:end].reshape(self.k, -1), whole[end : end + self.k].tolist()
         clauses = (Clause(tuple(b.nonzero()[0].tolist()), t) for b, t in zip(chosen, thresholds, strict=True))
         return Rule(tuple(clauses), int(whole[end + self.k]))
 
     def _solution_of(self, rule: Rule) -> Array:
-        b, t = np.zeros((self.k, len(self.costs))), np.array([clause.threshold for clause in rule.clauses])
+        b, t = np.zeros(self.costs.shape), np.array([clause.threshold for clause in rule.clauses])
         for chosen, clause in zip(b, rule.clauses, strict=True):
             chosen[list(clause.literals)] = 1
         s = self.passes @ b.T
@@ -89,7 +92,7 @@ class Program:
         blocks = [
             # s = passes b;  sum of b <= 10
             [each_clause(self.passes), None, None, -sparse.eye_array(k * n_values), None, None],
-            [each_clause(np.ones((1, len(self.costs)))), None, None, None, None, None],
+            [each_clause(np.ones((1, self.costs.shape[1]))), None, None, None, None, None],
             # positive: count + M z >= t;  negative: count - M z <= t - 1
             [None, each_clause(-sign[:, None]), None, counts, _BIG * sparse.eye_array(k * n), None],
             # positive: sum of z <= k - r + k e;  negative: sum of z <= r - 1 + k e
