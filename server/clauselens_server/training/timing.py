@@ -47,9 +47,9 @@ class Ration:
         self._cost += seconds
 
     @contextmanager
-    def spending(self) -> Iterator[None]:
+    def spending(self, weight: float = 1.0) -> Iterator[None]:
         start = time.monotonic()
         yield
         self._last = time.monotonic()
         # A first call may have compiled a kernel, which must not buy minutes of silence.
-        self._cost = min(self._last - start, 2 * self._cost + 0.05)
+        self._cost = min(weight * (self._last - start), 2 * self._cost + 0.05)

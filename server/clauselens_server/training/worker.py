@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from clauselens.arrays import Array, Floats
+from clauselens.arrays import Array
 from clauselens.errors import ClauseLensError
-from clauselens.export.model_file import from_bytes, snapshot_to_bytes
+from clauselens.export.model_file import from_bytes
 from clauselens.snapshot import Progress
 from clauselens.tables import Task, labels
 from clauselens_server.estimators import new_estimator
 from clauselens_server.records import Pace
-from clauselens_server.store.feed_log import BATCH_ROWS, Scores
+from clauselens_server.store.feed_log import BATCH_ROWS
 from clauselens_server.training.protocol import (
     Channel,
     Done,
@@ -24,11 +25,11 @@ from clauselens_server.training.protocol import (
     Halt,
     Job,
     Kept,
-    Report,
     Started,
     WantRows,
 )
-from clauselens_server.training.timing import Pacer, Ration
+from clauselens_server.training.reporter import Reporter
+from clauselens_server.training.timing import Pacer
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,8 @@ LINGER_SECONDS = 1.0
 
 def train(job: Job, channel: Channel) -> None:
     channel.send(Started())
+    # For good: the engine sets and restores this limit, which two threads would do across each other.
+    threadpool_limits(1, "blas")
     try:
         Training(job, channel).run()
     except ClauseLensError as error:
@@ -59,25 +62,23 @@ class Training:
         self._estimator: Any = from_bytes(saved.model) if saved else new_estimator(run)
         self._offset = saved.offset if saved else None
         self._pacer = Pacer(run.pace)
-        self._snapshots = Ration(shortest_gap=0.2, share=0.05)
-        self._checkpoints = Ration(shortest_gap=1.0, share=0.02)
-        self._scored: list[tuple[Array, Floats]] = []
+        self._reporter = Reporter(self._estimator, channel)
         self._answer: FedRows | None = None
-        self._unanswered_reports = 0
-        self._halted = self._unreported = self._unsaved = False
+        self._halted = False
 
     def run(self) -> None:
         self._listen(0)
         if self._halted:
             return
-        if self._job.table is not None:
-            self._learn_table(self._job.table)
-        elif self._offset is None:
-            self._offset, self._unreported, self._unsaved = 0, True, True
-        if self._offset is not None:
-            self._learn_fed_rows(self._offset)
-        if self._unsaved:
-            self._report(with_checkpoint=True)
+        with closing(self._reporter):
+            if self._job.table is not None:
+                self._learn_table(self._job.table)
+            elif self._offset is None:  # the fit was cut short
+                self._offset = 0
+                self._reporter.note_progress()
+            if self._offset is not None:
+                self._learn_fed_rows(self._offset)
+            self._reporter.save(self._offset)
 
     def _learn_table(self, table: pd.DataFrame) -> None:
         X, y = self._split(table)
@@ -88,7 +89,8 @@ class Training:
                 self._follow(steps)
         if self._job.run.replay or not self._halted:
             self._offset = 0
-        self._report(with_checkpoint=True)
+        self._reporter.note_progress()
+        self._reporter.save(self._offset)
 
     def _follow(self, steps: Iterator[Progress]) -> None:
         before = None
@@ -99,8 +101,8 @@ class Training:
                 self._pacer.count(progress.rows_seen - before.rows_seen, progress.fraction - before.fraction)
             before = progress
             if progress.fraction < 1:  # the last step is reported together with its checkpoint
-                self._unreported = True
-                self._report_if_due(idle=self._pacer.seconds_ahead > 0)
+                self._reporter.note_progress()
+                self._reporter.report_if_due(None, idle=self._pacer.seconds_ahead > 0)
             self._keep_pace()
             if self._halted:
                 return
@@ -113,7 +115,7 @@ class Training:
             mark = _next_mark(offset) if at_mark else mark
             # Asking first lets the server send rows before it turns to the report.
             self._channel.send(WantRows(offset, min(mark - offset, self._slice_rows)))
-            self._report_if_due(force=at_mark, idle=self._pacer.seconds_ahead > 0)
+            self._reporter.report_if_due(offset, force=at_mark, idle=self._pacer.seconds_ahead > 0)
             self._keep_pace()
             rows = self._await_rows()
             if rows is not None:
@@ -124,7 +126,7 @@ class Training:
             elif time.monotonic() >= leave_at:
                 return
             else:
-                self._report_if_due(idle=True)
+                self._reporter.report_if_due(self._offset, idle=True)
                 self._listen(POLL_SECONDS)
 
     @property
@@ -143,39 +145,18 @@ class Training:
             X, y = self._split(rows[known])
             guesses[known] = self._estimator.score_then_learn(X, y).tolist()
             losses[known] = _losses(y, guesses[known], run.task)
-        self._scored.append((guesses, losses))
-        self._unreported = self._unsaved = True
+        self._reporter.note_progress((guesses, losses))
 
     def _split(self, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
         run = self._job.run
         y = rows[run.target]
         return rows[list(run.features)], labels(y) if run.task == "classification" else y
 
-    def _report_if_due(self, *, idle: bool, force: bool = False) -> None:
-        due = not self._unanswered_reports and self._snapshots.is_due(idle=idle)
-        if self._unreported and (force or due):
-            self._report(with_checkpoint=self._checkpoints.is_due(idle=idle))
-
-    def _report(self, *, with_checkpoint: bool) -> None:
-        checkpoint = scores = None
-        if with_checkpoint:
-            with self._checkpoints.spending():
-                checkpoint, self._unsaved = self._estimator.to_bytes(), False
-        if self._scored and self._offset is not None:
-            guesses = [guess for part, _ in self._scored for guess in part.tolist()]
-            lost = np.concatenate([part for _, part in self._scored])
-            scores, self._scored = Scores(self._offset - len(guesses), guesses, lost), []
-        with self._snapshots.spending():
-            snapshot = snapshot_to_bytes(self._estimator.snapshot())
-            self._channel.send(Report(snapshot, checkpoint, self._offset, scores))
-        self._unanswered_reports += 1
-        self._unreported = False
-
     def _keep_pace(self) -> None:
         self._listen(0)
         while not self._halted and (ahead := self._pacer.seconds_ahead) > 0:
             self._listen(min(ahead, POLL_SECONDS))
-            self._report_if_due(idle=True)
+            self._reporter.report_if_due(self._offset, idle=True)
 
     def _await_rows(self) -> pd.DataFrame | None:
         while self._answer is None and not self._halted:
@@ -195,9 +176,7 @@ class Training:
                 case FedRows():
                     self._answer = command
                 case Kept(seconds):
-                    self._unanswered_reports -= 1
-                    # The server works on another core, so its time counts for less.
-                    self._snapshots.charge(min(seconds, 1.0) / 5)
+                    self._reporter.note_kept(seconds)
 
 
 def _losses(y: pd.Series, guesses: Array, task: Task) -> Array:
