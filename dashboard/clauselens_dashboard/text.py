@@ -33,7 +33,7 @@ def number(value: float | None, digits: int = 3, signed: bool = False) -> str:
 
 
 def in_column(value: float, largest: float, signed: bool = False) -> str:
-    """A figure with as many decimals as give the `largest` of its column three digits, so that they line up."""
+    """With the decimals that give the `largest` of its column three digits, so that they line up."""
     if not 1e-4 <= largest < 1e10:
         return number(value, signed=signed)
     decimals = max(2 - math.floor(math.log10(largest)), 0)

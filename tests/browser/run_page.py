@@ -18,7 +18,7 @@ PROJECT = """() => {
     Array.from(trace.customdata, (row, i) => {
       const point = [trace.x[i], trace.y[i], trace.z[i]].map((value, axis) => value * scene.dataScale[axis]);
       const [x, y, , w] = times(projection, times(view, times(model, [...point, 1])));
-      return { row, x: box.left + ((1 + x / w) / 2) * box.width, y: box.top + ((1 - y / w) / 2) * box.height };
+      return { row, x: box.left + (1 + x / w) * box.width / 2, y: box.top + (1 - y / w) * box.height / 2 };
     }),
   ).filter(({ x, y }) => document.elementFromPoint(x, y)?.tagName === "CANVAS");
 }"""
@@ -51,7 +51,8 @@ def selection(page):
 
 def of_plot(name, expression):
     """JavaScript for an expression of `plot`, the drawn graph with this id."""
-    return f"() => {{ const plot = document.querySelector('#{name} .js-plotly-plot'); return plot?._fullLayout && ({expression}); }}"
+    plot = f"document.querySelector('#{name} .js-plotly-plot')"
+    return f"() => ((plot) => plot?._fullLayout && ({expression}))({plot})"
 
 
 def names_on_axis(page, name):

@@ -23,7 +23,8 @@ COUNT_FRAMES = """() => {
   setInterval(() => {
     for (const [id, seen] of Object.entries(pictures)) {
       const traces = document.querySelector(`#${id} .js-plotly-plot`)?._fullData ?? [];
-      if (traces.length) seen.add(JSON.stringify(traces.map((trace) => [trace.x?.slice(0, 50), trace.marker?.color])));
+      const picture = traces.map((trace) => [trace.x?.slice(0, 50), trace.marker?.color]);
+      if (traces.length) seen.add(JSON.stringify(picture));
     }
   }, 30);
 }"""

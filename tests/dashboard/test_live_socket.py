@@ -23,7 +23,7 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def run_id(site):
-    return finished_run(site.workspace, TABLE.loc[[*range(8)] * 10], "pays")
+    return finished_run(site.workspace, TABLE.loc[[*range(8)] * 10].drop(columns="id"), "pays")
 
 
 def live(site, run_id):

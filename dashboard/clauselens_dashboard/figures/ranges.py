@@ -165,7 +165,8 @@ def _brackets(strips: list[Strip]) -> Part:
             low, high = map(field.spell, strip.bar.published)
             xs += [left, left, right, right, None]
             ys += [y - 0.19, y - 0.28, y - 0.28, y - 0.19, None]
-            texts += [f"published range: {low} to {high}{' (inverted)' if strip.bar.inverted else ''}"] * 5
+            remark = " (inverted)" if strip.bar.inverted else ""
+            texts += [f"published range: {low} to {high}{remark}"] * 5
     return hover(texts) | {
         "type": "scatter",
         "mode": "lines",

@@ -11,7 +11,7 @@ from fastapi import WebSocket
 from clauselens_dashboard.run import group, header
 from clauselens_dashboard.run.controls import choice_id
 from clauselens_dashboard.run.parts import Action, LiveView, Painter, Tab
-from clauselens_dashboard.run.socket import stream_page
+from clauselens_dashboard.run.socket import InSight, stream_page
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import attributes
 from clauselens_dashboard.shell.routing import Visit, link
@@ -60,10 +60,17 @@ class RunPage:
     def _tabs(self, run: Run) -> list[Tab]:
         return [tab for tab in self.tabs if tab.suits(run)]
 
-    def _painters(self, run: Run) -> list[tuple[Painter, str | None]]:
+    def _open_tab(self, viewer: Viewer) -> str:
+        keys = [tab.key for tab in self._tabs(viewer.run)]
+        return viewer.selection.tab if viewer.selection.tab in keys else keys[0]
+
+    def _painters(self, run: Run) -> list[tuple[Painter, InSight]]:
+        def in_sight(tab: Tab | None) -> InSight:
+            return lambda viewer: tab is None or tab.key == self._open_tab(viewer)
+
         first_screen = [header.PAINTER, group.PAINTER, *self.live_views[run.model].painters]
-        in_tabs = [(painter, tab.key) for tab in self._tabs(run) for painter in tab.painters]
-        return [*((painter, None) for painter in first_screen), *in_tabs]
+        in_tabs = [(painter, in_sight(tab)) for tab in self._tabs(run) for painter in tab.painters]
+        return [*((painter, in_sight(None)) for painter in first_screen), *in_tabs]
 
     def _depth(self, viewer: Viewer) -> Component:
         tabs = self._tabs(viewer.run)
@@ -74,7 +81,7 @@ class RunPage:
         depth: Component = dmc.Tabs(
             [strip, *bodies],
             id=choice_id("tab"),
-            value=viewer.selection.tab,
+            value=self._open_tab(viewer),
             keepMounted=False,
             className="depth",
         )

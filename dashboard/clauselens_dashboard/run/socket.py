@@ -11,6 +11,7 @@ import json
 import logging
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from fastapi import WebSocket, WebSocketDisconnect
 from plotly.io.json import to_json_plotly
@@ -29,13 +30,15 @@ FRAME_SECONDS = 0.25
 PATIENCE_SECONDS = 0.5
 RUN_IS_GONE = 4404
 
-Painters = Callable[[Run], Sequence[tuple[Painter, str | None]]]
-"""A run's painters, each with the tab that must be open for it."""
+InSight = Callable[[Viewer], bool]
+Painters = Callable[[Run], Sequence[tuple[Painter, InSight]]]
 
 Encoded = dict[tuple[str, str], str]
 """(element id, property) -> JSON."""
 
 logger = logging.getLogger(__name__)
+# Apart from the loop's own few threads, so that slow panels cannot hold up the API.
+_threads = ThreadPoolExecutor(24, "painter")
 
 
 class Message(BaseModel):
@@ -46,8 +49,8 @@ class Message(BaseModel):
 class Lane:
     """The way of one panel's content to the browser."""
 
-    def __init__(self, socket: WebSocket, painter: Painter, tab: str | None) -> None:
-        self.socket, self.painter, self.tab = socket, painter, tab
+    def __init__(self, socket: WebSocket, painter: Painter, in_sight: InSight) -> None:
+        self.socket, self.painter, self.in_sight = socket, painter, in_sight
         self.stale, self.chosen, self.drawn = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self.shown: Encoded = {}
 
@@ -58,7 +61,7 @@ class Lane:
             self.stale.clear()
             self.chosen.clear()
             viewer, start = look(), time.monotonic()
-            if self.tab not in (None, viewer.selection.tab):
+            if not self.in_sight(viewer):
                 continue
             await self._repaint(viewer, awaited)
             # A rest leaves time for training and for the mouse. A new choice ends it.
@@ -67,11 +70,14 @@ class Lane:
                 await asyncio.wait_for(self.chosen.wait(), max(FRAME_SECONDS - spent, min(spent, 10) / 2))
 
     async def _repaint(self, viewer: Viewer, awaited: bool) -> None:
-        painting = asyncio.ensure_future(asyncio.to_thread(lambda: _encode(_paint(self.painter, viewer))))
-        done, _ = await asyncio.wait([painting], timeout=PATIENCE_SECONDS)
-        if awaited and not done:
-            await self._send(_encode(_note(self.painter, state("Working", kind="busy"))))
-        if await self._send(await painting):
+        painting = asyncio.wrap_future(_threads.submit(lambda: _encode(_paint(self.painter, viewer))))
+        while not (await asyncio.wait([painting], timeout=PATIENCE_SECONDS))[0]:
+            if awaited:
+                await self._send(_encode(_note(self.painter, state("Working", kind="busy"))))
+            if self.chosen.is_set():  # nobody waits for this any more
+                painting.cancel()
+                return
+        if await self._send(painting.result()):
             await self.drawn.wait()
 
     async def _send(self, encoded: Encoded) -> bool:
@@ -94,7 +100,7 @@ class Connection:
     def __init__(self, socket: WebSocket, workspace: Workspace, run: Run, painters: Painters) -> None:
         self.socket, self.workspace, self.run = socket, workspace, run
         self.query: Query = {}
-        self.lanes = [Lane(socket, painter, tab) for painter, tab in painters(run)]
+        self.lanes = [Lane(socket, painter, in_sight) for painter, in_sight in painters(run)]
 
     async def serve(self) -> None:
         self._take(await self.socket.receive_text())

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, NonNegativeInt, Val
 
 from clauselens.snapshot import Model
 from clauselens_dashboard.shell.routing import Query
+from clauselens_server.errors import NotFound
 from clauselens_server.history import Scene
 from clauselens_server.records import Run
 from clauselens_server.rows import RunRows
@@ -67,9 +68,7 @@ class Viewer:
         """The rows and the model of the chosen moment. Raises while the run has no model."""
         # cached_property holds one lock for all instances before Python 3.12, and loading can be slow.
         if "_scene" not in self.__dict__:
-            self.__dict__["_scene"] = self.workspace.history.scene(
-                self.run.id, self.selection.at, self.selection.row
-            )
+            self.__dict__["_scene"] = self._load_scene()
         scene: Scene = self.__dict__["_scene"]
         return scene
 
@@ -98,3 +97,10 @@ class Viewer:
         """The selected row alone, if there is such a row."""
         number, table = self.selection.row, self.rows.table
         return table.loc[[number]] if number is not None and number in table.index else None
+
+    def _load_scene(self) -> Scene:
+        history, selection = self.workspace.history, self.selection
+        try:
+            return history.scene(self.run.id, selection.at, selection.row)
+        except NotFound:  # a link to a moment that this run never had
+            return history.scene(self.run.id, None, selection.row)

@@ -102,7 +102,7 @@ def paint(viewer: Viewer) -> Props:
     except SearchTimeout:
         return {
             "flip-answer": {
-                "children": "The search ran out of time. A change may still exist: lock more columns to narrow it."
+                "children": "The search ran out of time, so a change may still exist. Lock some columns."
             }
         }
     none = ["No change to the unlocked columns makes it ", *words, "."]
@@ -110,7 +110,7 @@ def paint(viewer: Viewer) -> Props:
 
 
 def _goal(viewer: Viewer, row: Row) -> tuple[Label, list[Children]]:
-    """The chosen class if it is not the prediction, or else the runner-up. A regression aims across the median."""
+    """The chosen class unless it is the prediction, or else the runner-up. For regression, the median."""
     target, outcome = viewer.model.target, row.outcome
     if outcome.probabilities is None:
         wanted = viewer.choices(Look).goal

@@ -58,7 +58,7 @@ class Slice:
 
 
 def decisions(seen: Outcomes, output: int, threshold: float | None) -> Array:
-    """The predictions, were `output` given from this probability up and otherwise the likeliest other class."""
+    """`output` from this probability up, and below it the likeliest other class."""
     if threshold is None or seen.probabilities is None:
         return seen.predicted
     others = np.where(np.arange(seen.probabilities.shape[1]) == output, -1, seen.probabilities)

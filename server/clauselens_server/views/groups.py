@@ -41,7 +41,7 @@ def find_group(rows: RunRows, model: Model, name: str) -> Sample:
 
 
 def group_metrics(rows: RunRows, model: Model, group: Sample) -> tuple[Metrics, int, bool]:
-    """The metrics, the rows that they are over, and whether those are held out. Others count only if none are."""
+    """The metrics, over how many rows, and whether those are held out. Others count only if none are."""
     seen = outcomes(rows, model, group)
     held_out = rows.roles[group.positions] == Role.HELD_OUT
     kept = held_out if held_out.any() else seen.labelled

@@ -42,7 +42,7 @@ def measure(truth: Array, predicted: Array, probabilities: Floats | None) -> Met
 
 
 def auc(positive: Bools, scores: Floats) -> float | None:
-    """By rank sums: scikit-learn's checks of its input cost more than this does, for each class of each moment."""
+    """By rank sums. For each class of each moment, scikit-learn's input checks alone would cost more."""
     n, others = int(positive.sum()), int((~positive).sum())
     return (
         float((rankdata(scores)[positive].sum() - n * (n + 1) / 2) / (n * others)) if n and others else None

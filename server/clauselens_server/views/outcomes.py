@@ -42,7 +42,7 @@ class Outcomes:
 
     @property
     def misses(self) -> Floats:
-        """How far off each row is: the probability not given to its class, or the distance. NaN if unlabelled."""
+        """The probability not given to each row's class, or the distance from its value. NaN if unlabelled."""
         if self.probabilities is None:
             return np.abs(self.predicted - self.truth).astype(np.float64)
         given = np.where(self.truth >= 0, self.probabilities[np.arange(len(self.truth)), self.truth], 0)
@@ -66,17 +66,6 @@ def outcomes_of(model: Model, codes: Codes, y: pd.Series) -> Outcomes:
     return Outcomes(
         y.index.to_numpy(), y.notna().to_numpy(), predicted, truths(model.target, y), probabilities
     )
-
-
-def disagreements(rows: RunRows, first: Model, second: Model, sample: Sample) -> Ints:
-    """The numbers of the rows that two models predict differently, the widest gap first."""
-    one, other = outcomes(rows, first, sample), outcomes(rows, second, sample)
-    if first.target.is_regression:
-        gaps = np.abs(one.predicted - other.predicted)
-    else:  # the models may know different classes
-        differ = first.target.labels[one.predicted] != second.target.labels[other.predicted]
-        gaps = differ * (one.confidence + other.confidence)
-    return one.numbers[np.argsort(-gaps, kind="stable")[: np.count_nonzero(gaps)]]
 
 
 def truths(target: Target, y: pd.Series) -> Array:

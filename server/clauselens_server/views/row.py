@@ -52,7 +52,7 @@ class FiredClause:
 
 @dataclass(frozen=True)
 class Explanation:
-    """The base value and the contributions add up to one output's score. Both lists have the largest first."""
+    """The base value and the contributions add up to one output's score. The largest come first."""
 
     output: int
     base_value: float

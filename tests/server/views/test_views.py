@@ -18,7 +18,7 @@ from clauselens_server.views.frame import frame_json
 from clauselens_server.views.groups import find_group, group_metrics
 from clauselens_server.views.importance import importance
 from clauselens_server.views.metrics import auc, held_out_metrics
-from clauselens_server.views.outcomes import disagreements, natural_order, outcomes
+from clauselens_server.views.outcomes import natural_order, outcomes
 from clauselens_server.views.ranges import range_bars
 from clauselens_server.views.row import explain, explanation_json, find_row, neighbours
 from clauselens_server.views.samples import judged
@@ -195,11 +195,6 @@ def test_a_feature_comes_with_its_effects_and_its_histogram():
 )
 def test_rows_are_searched_and_sorted(listing, numbers):
     assert listed(ROWS, MODEL, listing).tolist() == numbers
-
-
-def test_two_moments_disagree_where_the_class_changed():
-    lenient = replace(MODEL, bias=np.array([0, -0.25]))
-    assert disagreements(ROWS, MODEL, lenient, judged(ROWS)).tolist() == [4]
 
 
 @pytest.mark.parametrize("layout", ["smooth", "published", "pca", "contrastive", "tsne", "shapley"])

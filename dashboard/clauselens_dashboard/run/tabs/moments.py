@@ -13,9 +13,8 @@ from clauselens_dashboard.shell.blocks import Children, graph, panel, table
 from clauselens_dashboard.shell.routing import link
 from clauselens_server.history import Scene
 from clauselens_server.records import Moment
-from clauselens_server.views.outcomes import disagreements
+from clauselens_server.views.comparison import disagreement
 from clauselens_server.views.row import find_row
-from clauselens_server.views.samples import judged
 
 LISTED_ROWS = 6
 
@@ -75,16 +74,16 @@ def _metrics(first: Scene, second: Scene) -> Component:
 
 def _changed_rows(first: Scene, second: Scene) -> list[Component]:
     rows, models = second.rows, (first.snapshot.model, second.snapshot.model)
-    changed, sample = disagreements(rows, *models, judged(rows)), judged(rows)
+    changed = disagreement(rows, *models)
     lines = [
         [
             chooser(f"Row {number}", row=number),
             *(predicted(find_row(rows, m, number).outcome, m.target) for m in models),
         ]
-        for number in changed[:LISTED_ROWS].tolist()
+        for number in changed.table.index[:LISTED_ROWS].tolist()
     ]
-    words = f"{len(changed):,} of {len(sample):,} {sample.words} changed class"
-    heading = html.H3(f"The {sample.words} that moved most" if models[1].target.is_regression else words)
+    how = "changed class" if changed.tolerance is None else f"moved by over {text.number(changed.tolerance)}"
+    heading = html.H3(f"{len(changed.table):,} of {changed.compared:,} {changed.words} {how}")
     return [heading, table(["Row", "First", "Second"], lines, [1, 2])] if lines else [heading]
 
 

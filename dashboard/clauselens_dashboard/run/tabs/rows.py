@@ -38,6 +38,7 @@ def layout(viewer: Viewer) -> Component:
     options = {
         "cacheBlockSize": PAGE_ROWS,
         "maxBlocksInCache": 4,
+        "maxConcurrentDatasourceRequests": 1,  # Dash would drop the answer to the earlier of two
         "localeText": {"noRowsToShow": "No row matches."},
         "tooltipShowDelay": 400,
         "blockLoadDebounceMillis": 40,
@@ -61,7 +62,7 @@ def paint(viewer: Viewer) -> Props:
     which = (
         f"{text.count(n_rows, 'row')}{' in the group' if selection.group else ''}{' found' if search else ''}"
     )
-    asked = {"group": selection.group, "search": search, "at": selection.at}
+    asked = {"group": selection.group, "search": search, "at": selection.at and viewer.scene.moment.seq}
     return {
         "rows-shown": {
             "data": asked | {"row": selection.row, "seq": viewer.scene.moment.seq, "count": n_rows}
