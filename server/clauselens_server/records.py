@@ -28,15 +28,17 @@ class Replay(Request):
 class Pace(Request):
     """How fast a run may go. With neither set it goes at full speed. Pace never changes the result."""
 
-    rows_per_second: float | None = Field(None, ge=0.1)
-    pace_seconds: float | None = Field(None, gt=0, le=3600, description="Make training last this long.")
+    rows_per_second: float | None = Field(default=None, ge=0.1)
+    pace_seconds: float | None = Field(
+        default=None, gt=0, le=3600, description="Make training last this long."
+    )
 
 
 class RunRequest(Pace):
     dataset_id: str
     target: str
     drop: tuple[str, ...] = ()
-    keep: tuple[str, ...] = Field((), description="Identifier and text columns to use all the same.")
+    keep: tuple[str, ...] = Field(default=(), description="Identifier and text columns to use all the same.")
     task: Task | None = None
     model: ModelKind = "tsetlin"
     settings: dict[str, JsonValue] = {}
@@ -77,12 +79,12 @@ class Run(BaseModel):
     dataset_id: str | None = Field(description="None for a model that was trained in Python.")
     name: str
     data_hash: str
-    reading: ReadOptions = Field(ReadOptions(), description="How the cells of further rows are read.")
+    reading: ReadOptions = Field(default=ReadOptions(), description="How the cells of further rows are read.")
     target: str
     features: tuple[str, ...]
     drop: tuple[str, ...] = Field(description="Every column that is left out, asked for or not.")
     task: Task
-    classes: tuple[Label, ...] = Field((), description="Fed rows' classes included.")
+    classes: tuple[Label, ...] = Field(default=(), description="Fed rows' classes included.")
     model: ModelKind
     settings: dict[str, JsonValue]
     split: Split
@@ -91,18 +93,20 @@ class Run(BaseModel):
     pace_seconds: float | None = None
 
     state: State = State.QUEUED
-    error: str | None = Field(None, description="Why the run failed.")
-    notice: str | None = Field(None, description="A fault that the run got over.")
-    seq: int = Field(0, description="Grows with every change of the run.")
-    moment: int | None = Field(None, description="The seq of the newest model, once there is one.")
+    error: str | None = Field(default=None, description="Why the run failed.")
+    notice: str | None = Field(default=None, description="A fault that the run got over.")
+    seq: int = Field(default=0, description="Grows with every change of the run.")
+    moment: int | None = Field(default=None, description="The seq of the newest model, once there is one.")
     rows_seen: int = 0
-    fraction: float = Field(0.0, description="How much of the training on the first table is done.")
-    cut_short: bool = Field(False, description="That training was stopped, so only fed rows are left.")
+    fraction: float = Field(default=0.0, description="How much of the training on the first table is done.")
+    cut_short: bool = Field(
+        default=False, description="That training was stopped, so only fed rows are left."
+    )
     metrics: Metrics = {}
 
     table_rows: int = Field(description="Rows in the first table. Fed rows are numbered on from here.")
-    fed_rows: int = Field(0, description="Fed rows that are safe on disk.")
-    learnt_rows: int = Field(0, description="Fed rows that the newest model has been through.")
+    fed_rows: int = Field(default=0, description="Fed rows that are safe on disk.")
+    learnt_rows: int = Field(default=0, description="Fed rows that the newest model has been through.")
 
     @property
     def pace(self) -> Pace:
@@ -131,4 +135,4 @@ class Receipt(BaseModel):
 
     first_row: int
     rows: int
-    repeated: bool = Field(False, description="The same key had brought these rows before.")
+    repeated: bool = Field(default=False, description="The same key had brought these rows before.")

@@ -20,11 +20,11 @@ class Settings(BaseSettings):
     )
 
     host: str = "127.0.0.1"
-    port: int = Field(8050, ge=0, le=65535)
+    port: int = Field(default=8050, ge=0, le=65535)
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("clauselens", appauthor=False))
     no_browser: bool = False
     root_path: str = ""
-    token: str | None = Field(None, repr=False, pattern=r"^[!-~]+$")
+    token: str | None = Field(default=None, repr=False, pattern=r"^[!-~]+$")
     allowed_hosts: Annotated[tuple[str, ...], NoDecode] = Field(
         (), validation_alias=AliasChoices("CLAUSELENS_ALLOWED_HOST", "CLAUSELENS_ALLOWED_HOSTS")
     )
@@ -40,7 +40,7 @@ class Settings(BaseSettings):
     max_queued_runs: PositiveInt = 100
     max_backlog_rows: PositiveInt = 100_000
     max_model_bytes: PositiveInt = Field(default_factory=lambda: psutil.virtual_memory().total // 2)
-    max_moments: int = Field(200, ge=8)
+    max_moments: int = Field(default=200, ge=8)
     max_shown_fed_rows: PositiveInt = 20_000
 
     @field_validator("allowed_hosts", mode="before")

@@ -28,6 +28,7 @@ class Workspace:
         self.settings = settings
         self.warm = not settings.warm_up
         self.hub = Hub()
+        self._closed = False
         with ExitStack() as undo:
             self.home = home = Home(settings.home)
             undo.callback(home.close)
@@ -51,13 +52,15 @@ class Workspace:
             self._undo = undo.pop_all()
 
     def close(self) -> None:
+        self._closed = True
         self._undo.close()
 
     def _warm_up(self, pool: Pool) -> None:
         """A worker compiles first, as numba would hold this process's lock. Then its cache is loaded here."""
         try:
             pool.await_warm()
-            warm_up()
+            if not self._closed:
+                warm_up()
         except Exception:
             log.exception("The kernels could not be compiled ahead")
         self.warm = True

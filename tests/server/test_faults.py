@@ -37,6 +37,13 @@ def kill_workers(server):
             worker.kill()
 
 
+def catch_a_checkpoint_being_written(server, run_id):
+    """It takes milliseconds, so this does not sleep. A loaded machine may still miss it."""
+    deadline = time.monotonic() + 5
+    while not any((server.home / "runs" / run_id).glob("*.part")) and time.monotonic() < deadline:
+        pass
+
+
 def half_an_upload(server):
     connection = socket.create_connection(("127.0.0.1", server.port))
     head = "POST /api/datasets?name=x.csv HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\n\r\n"
@@ -57,7 +64,7 @@ def test_a_killed_worker_is_replaced_and_the_model_is_that_of_an_unbroken_run(se
     assert seen == sorted(seen)
 
 
-def test_a_server_killed_while_uploading_training_and_feeding_loses_nothing(server, dataset):
+def test_a_server_killed_while_uploading_saving_and_feeding_loses_nothing(server, dataset):
     chance, fed = random.Random(1), table(1200, seed=1)
     batches = [as_json(fed.iloc[start : start + 100]) for start in range(0, 1200, 100)]
     run_id = server.train(dataset, **SLOWLY)
@@ -66,9 +73,9 @@ def test_a_server_killed_while_uploading_training_and_feeding_loses_nothing(serv
         for n in range(first, last):
             server.post(f"/api/runs/{run_id}/rows", 202, json=batches[n], headers={"Idempotency-Key": str(n)})
 
-    def crash():
+    def crash(wait):
         workers, datasets = server.workers(), server.get("/api/datasets")
-        time.sleep(chance.random() / 2)
+        wait()
         server.kill()
         assert workers
         eventually(lambda: all(map(is_gone, workers)))
@@ -77,14 +84,14 @@ def test_a_server_killed_while_uploading_training_and_feeding_loses_nothing(serv
     send(0, 4)
     eventually(lambda: checkpoints(server, run_id))
     with half_an_upload(server):
-        crash()
+        crash(lambda: catch_a_checkpoint_being_written(server, run_id))
     assert server.run(run_id)["fed_rows"] == 400
     assert list((server.home / "incoming").iterdir()) == []
 
     send(2, 10)
     server.post(f"/api/runs/{run_id}/pace", json={"rows_per_second": 400})
     server.until(run_id, lambda run: run["learnt_rows"] > 300)
-    crash()
+    crash(lambda: time.sleep(chance.random() / 2))
     send(0, 12)
     assert finish_at_full_speed(server, run_id)["learnt_rows"] == 1200
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
@@ -19,6 +20,7 @@ from clauselens_server.errors import Busy, NotFound, Refusal, in_one_line
 from clauselens_server.settings import Settings
 from clauselens_server.workspace import Workspace
 
+THREADS = 32
 METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
 
 
@@ -28,6 +30,8 @@ def create_api(settings: Settings) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        # The default has only a few threads, which an upload and some slow views would take from the frames.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
         yield
         await asyncio.to_thread(workspace.close)
 

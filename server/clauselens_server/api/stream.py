@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 import anyio
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic_core import to_json
+from starlette.websockets import WebSocketState
 
 from clauselens_server.api.context import Work
 from clauselens_server.errors import NotFound
@@ -78,15 +79,16 @@ class Viewer:
             pass
         await self._socket.close(NO_SUCH_RUN, "There is no such run. It may have been deleted.")
 
-    async def read_acks(self) -> None:
+    async def read_acks(self) -> bool:
+        """True once the client has left, and False if it sends anything else."""
         while (message := await self._socket.receive())["type"] == "websocket.receive":
             try:
                 seq = json.loads(message.get("text") or message.get("bytes") or "")["ack"]
             except (ValueError, TypeError, KeyError, RecursionError):
-                await self._socket.close(NOT_AN_ACK, 'Expected {"ack": seq}.')
-                return
+                return False
             if seq == self._awaited:
                 self._acknowledged.set()
+        return True
 
 
 @router.websocket("/runs/{run_id}/stream")
@@ -96,7 +98,9 @@ async def stream(socket: WebSocket, run_id: str, work: Work) -> None:
     try:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(viewer.send_frames, work, run_id)
-            await viewer.read_acks()
+            has_left = await viewer.read_acks()
             tasks.cancel_scope.cancel()
+        if not has_left and socket.application_state is WebSocketState.CONNECTED:
+            await socket.close(NOT_AN_ACK, 'Expected {"ack": seq}.')
     except* WebSocketDisconnect:
         pass

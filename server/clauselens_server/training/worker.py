@@ -181,7 +181,7 @@ class Training:
 
 def _losses(y: pd.Series, guesses: Array, task: Task) -> Array:
     if task == "regression":
-        return np.square(y.to_numpy(float) - guesses.astype(float))
+        return np.asarray((y.to_numpy(float) - guesses.astype(float)) ** 2)
     return np.asarray(y.to_numpy(object) != guesses)
 
 
