@@ -73,7 +73,7 @@ def _server() -> BackgroundServer:
     settings = Settings(home=Path(home.name), port=0, embeddable=True, warm_up=False, **private)
     server = serve_in_background(settings, create_app)
     atexit.register(home.cleanup)
-    atexit.register(server.stop)
+    atexit.register(server.workspace.close)  # `stop` needs new threads, which an exiting Python refuses
     return server
 
 

@@ -3,7 +3,6 @@
 import io
 import re
 import sqlite3
-import time
 from contextlib import closing
 
 import httpx
@@ -15,7 +14,7 @@ from playwright.sync_api import expect
 from clauselens import TsetlinClassifier
 from clauselens.export.model_file import from_bytes
 from clauselens_dashboard import show
-from clauselens_server.records import RunRequest
+from tests.browser.run_page import click_a_point, finished_run, open_run
 
 TAG = "</script><b>a.b</b> $x$"
 RANDOM = np.random.default_rng(0)
@@ -29,26 +28,6 @@ TABLE = pd.DataFrame(
 )
 TABLE["paid"] = np.where(TABLE[TAG] + (TABLE["age"] - 50) / 30 > 0, "yes", "no")
 
-WHERE_IS_THE_NEAREST_POINT = """() => {
-  const plot = document.querySelector("#clusters .js-plotly-plot"), scene = plot._fullLayout.scene._scene;
-  const { model, view, projection } = scene.glplot.cameraParams;
-  const box = scene.glplot.canvas.getBoundingClientRect();
-  const times = (v, m) => [0, 1, 2, 3].map((i) => v.reduce((sum, x, j) => sum + m[4 * j + i] * x, 0));
-  const scaled = (t, i) => [...[t.x, t.y, t.z].map((c, k) => c[i] * scene.dataScale[k]), 1];
-  const points = plot._fullData.filter((t) => t.customdata?.length > 1)
-    .flatMap((t) => t.customdata.map((_, i) => [model, view, projection].reduce(times, scaled(t, i))));
-  const [x, y, , w] = points.reduce((a, b) => (b[3] < a[3] ? b : a));
-  return [box.x + (box.width * (1 + x / w)) / 2, box.y + (box.height * (1 - y / w)) / 2];
-}"""
-
-
-def finished(workspace, run_id):
-    deadline = time.monotonic() + 300
-    while (run := workspace.runs.get(run_id)).state.wants_worker and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert run.state == "finished", run.error
-    return run
-
 
 def model_of(site, run):
     return from_bytes(site.workspace.history.model_file(run.id))
@@ -56,13 +35,14 @@ def model_of(site, run):
 
 @pytest.fixture(scope="module")
 def run(site):
-    dataset = site.workspace.datasets.add("loans.csv", TABLE.to_csv(index=False).encode())
-    request = RunRequest(dataset_id=dataset.id, target="paid", settings={"n_clauses": 128, "random_state": 5})
-    return finished(site.workspace, site.workspace.runs.create(request).id)
+    settings = {"n_clauses": 128, "random_state": 5}
+    return site.workspace.runs.get(
+        finished_run(site.workspace, TABLE, "paid", name="loans.csv", settings=settings)
+    )
 
 
 def open_action(page, site, run, label):
-    page.goto(f"{site.url}runs/{run.id}")
+    open_run(page, site.url, run.id)
     page.get_by_role("button", name="Actions").click()
     page.get_by_role("menuitem", name=label).click()
 
@@ -87,17 +67,8 @@ def test_the_report_draws_offline_and_a_click_explains_that_row(page, site, run,
         expect(page.locator("#record-panel")).to_contain_text(words)
 
     page.locator("#clusters canvas").first.scroll_into_view_if_needed()
-    x, y = page.evaluate(WHERE_IS_THE_NEAREST_POINT)
-    label = page.locator("#clusters .hovertext")
-    for nudge in range(300):  # the scene picks a point only as it draws
-        page.mouse.move(x + nudge % 2, y)
-        page.wait_for_timeout(200)
-        if label.count():
-            break
-    row = int(re.search(r"Row (\d+)", label.locator("tspan").first.text_content())[1])
+    row = click_a_point(page)
     assert row != 0  # which is shown from the start
-    page.mouse.down()
-    page.mouse.up()
     expect(page.locator("#explanation")).to_contain_text(f"Row {row} (")
     expect(page.locator("#explanation")).to_contain_text(
         f"predicted {model_of(site, run).predict(TABLE)[row]}"
@@ -161,7 +132,10 @@ def test_one_click_trains_again_without_a_column_and_compares(page, site, run):
     open_action(page, site, run, "Train again without a column")
     page.get_by_role("dialog").get_by_role("button", name=f"Train again without {TAG}").click()
     page.wait_for_url(re.compile("/compare"))
-    again = finished(site.workspace, page.url.rpartition("b=")[2])
+    again = site.workspace.runs.get(page.url.rpartition("b=")[2])
+    while again.state.wants_worker:
+        page.wait_for_timeout(100)
+        again = site.workspace.runs.get(again.id)
     assert (again.features, again.split, again.settings) == (("age", "job"), run.split, run.settings)
 
     held_out = TABLE[site.workspace.history.rows(run.id).roles == 1]
@@ -173,6 +147,10 @@ def test_one_click_trains_again_without_a_column_and_compares(page, site, run):
     expect(page.locator("#compare-metrics-panel")).to_contain_text(f"{again.metrics['auc']:.3f}")
     expect(page.locator("#compare-setup-panel")).to_contain_text(TAG)
     assert len(site.workspace.runs.all()) == 2
+
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download all").click()
+    assert set(pd.read_csv(download.value.path())["id"]) == set(held_out["id"][first != second])
 
     line = page.locator("#compare-rows-panel tbody tr").first
     row = line.locator("td").first.text_content()

@@ -100,7 +100,12 @@ def test_the_split_is_made_again_for_the_file_that_a_model_was_trained_on():
 
 def test_a_checklist_report_shows_the_card():
     model = ChecklistClassifier(n_clauses=1, penalty=1, random_state=0).fit(X, TARGETS["two"])
-    assert markup(str(model.rule_)) in words_of(report_of_table(model, TABLE.assign(y=TARGETS["two"])))
+    words = words_of(report_of_table(model, TABLE.assign(y=TARGETS["two"])))
+    assert (
+        re.findall('class="item">(.*?)<', words)
+        == [markup(item) for item in re.findall(r"\[ \] (.*)", str(model.rule_))]
+        != []
+    )
 
 
 def test_markup_keeps_text_as_text():

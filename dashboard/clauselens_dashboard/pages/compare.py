@@ -3,17 +3,21 @@
 from typing import Any
 
 import dash_mantine_components as dmc
+import pandas as pd
 from dash import Dash, Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
+from fastapi import Response
 
 from clauselens.errors import ClauseLensError
+from clauselens.tables import to_csv
 from clauselens_dashboard.palette import ACCENT, NEUTRAL
 from clauselens_dashboard.run.parts import Action
 from clauselens_dashboard.sharing import retrain
 from clauselens_dashboard.shell.blocks import Children, clipped, notice, page, panel, state, swatch, table
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import Page, Visit, link, navigate
-from clauselens_dashboard.text import METRIC_NAMES, count, metric, number, percent
+from clauselens_dashboard.text import METRIC_NAMES, cell, count, metric, number, percent
+from clauselens_server.api.context import Work, download
 from clauselens_server.history import Scene
 from clauselens_server.records import Run
 from clauselens_server.views.comparison import Disagreement, disagreement, importance_shares, same_held_out
@@ -21,6 +25,7 @@ from clauselens_server.workspace import Workspace
 
 FEATURES = 15
 ROWS = 20
+COLUMNS = 5
 LOWER_IS_BETTER = ("log_loss", "rmse", "mae", "rolling_rmse")
 
 
@@ -51,7 +56,19 @@ def layout(visit: Visit) -> Component:
     )
 
 
+def disagreements(run_id: str, other_id: str, work: Work) -> Response:
+    """As CSV: the first run's held-out rows on which the two disagree, with both predictions."""
+    a, b = work.history.scene(run_id), work.history.scene(other_id)
+    said = disagreement(a.rows, a.snapshot.model, b.snapshot.model).table[["first", "second"]]
+    rows = pd.concat([said.set_axis(["A says", "B says"], axis=1), a.rows.table.loc[said.index]], axis=1)
+    return download(
+        to_csv(rows.reset_index(names="row", allow_duplicates=True)), "disagreements.csv", "text/csv"
+    )
+
+
 def wire(app: Dash, workspace: Workspace) -> None:
+    app.server.add_api_route("/api/runs/{run_id}/disagreements/{other_id}", disagreements, tags=["results"])
+
     @callback(app, Input("compare-a", "value"), Input("compare-b", "value"))
     def pick(first: str, second: str) -> None:
         navigate("/compare", a=first, b=second)
@@ -170,22 +187,32 @@ def _rows(a: Scene, b: Scene) -> Component:
         found = disagreement(a.rows, a.snapshot.model, b.snapshot.model)
     except ClauseLensError as error:
         return panel("compare-rows", title, None, state("These runs share no rows", str(error)))
-    same_rows = (a.run.data_hash, a.run.replay) == (b.run.data_hash, b.run.replay)
-    lines = []
-    for row, said in zip(
-        found.table.index[:ROWS].tolist(), found.table[:ROWS].to_dict("records"), strict=True
-    ):
-        one, other = (_prediction(said[key], said.get(f"{key}_confidence")) for key in ("first", "second"))
-        in_b = (
-            dcc.Link(other, href=link(f"/runs/{b.run.id}", row=row))
-            if same_rows and row < b.run.table_rows
-            else other
-        )
-        lines.append(
-            [row, _prediction(said["truth"]), dcc.Link(one, href=link(f"/runs/{a.run.id}", row=row)), in_b]
-        )
-    body = table(["Row", "Truth", "A says", "B says"], lines) if lines else state("They agree on every row")
-    return panel("compare-rows", title, _tally(found), body)
+    if found.table.empty:
+        return panel("compare-rows", title, _tally(found), state("They agree on every row"))
+    # The columns that only one run has are the likely cause, so they come first.
+    leading = sorted(a.run.features, key=lambda name: -a.moment.importance.get(name, 0.0))
+    unshared = [name for name in a.rows.table if (name in a.run.features) != (name in b.run.features)]
+    columns = list(dict.fromkeys([*unshared[:2], *leading]))[:COLUMNS]
+    lines = [
+        [row, *_answers(a.run, b.run, row, found.table.loc[row]), *(clipped(cell(value)) for value in values)]
+        for row, *values in a.rows.table.loc[found.table.index[:ROWS], columns].itertuples()
+    ]
+    body = table(["Row", "Truth", "A says", "B says", *map(clipped, columns)], lines)
+    everything = html.A(
+        "Download all", href=link(f"/api/runs/{a.run.id}/disagreements/{b.run.id}"), download=""
+    )
+    return panel("compare-rows", title, _tally(found), body, controls=everything)
+
+
+def _answers(first: Run, second: Run, row: int, said: Any) -> list[Children]:
+    """The truth, and each run's prediction as a link to its explanation if the run has that row."""
+    one, other = (_prediction(said[key], said.get(f"{key}_confidence")) for key in ("first", "second"))
+    shared = (first.data_hash, first.replay) == (second.data_hash, second.replay) and row < second.table_rows
+    return [
+        _prediction(said["truth"]),
+        dcc.Link(one, href=link(f"/runs/{first.id}", row=row)),
+        dcc.Link(other, href=link(f"/runs/{second.id}", row=row)) if shared else other,
+    ]
 
 
 def _tally(found: Disagreement) -> str:

@@ -121,7 +121,7 @@ def _explain(model: ClauseSet, table: pd.DataFrame, codes: Codes, verdicts: list
         table[list(model.encoder.features)].to_numpy(object),
         unpack(model.firing(codes), len(scores)).T,
     )
-    names, found = class_names(model.target) or [model.target.name], []
+    names, found = [f"score for {name}" for name in class_names(model.target)] or ["prediction"], []
     for i, output in enumerate(outputs.tolist()):
         start, end = (number(float(for_output(model, score, output)), 4) for score in (base, scores[i]))
         votes = weights[output] * fired[i]
@@ -129,7 +129,7 @@ def _explain(model: ClauseSet, table: pd.DataFrame, codes: Codes, verdicts: list
         found.append(
             ExplainedRow(
                 verdicts[i],
-                f"The score for {names[output]} goes from {start} for an average row to {end}.",
+                f"The {names[output]} goes from {start} for an average row to {end}.",
                 push_colours(model.target, output),
                 _contributions(
                     model.encoder.features, cells[i].tolist(), for_output(model, values[i], output)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from dash import html
 from dash.development.base_component import Component
@@ -11,12 +12,13 @@ from clauselens.checklist.model import Checklist
 from clauselens.clause_set import ClauseSet
 from clauselens.explain.ranges import TIERS
 from clauselens.snapshot import Model
+from clauselens_dashboard.checklist.card import blank_card
 from clauselens_dashboard.figures.base import Figure
 from clauselens_dashboard.figures.curve import curve_figure
 from clauselens_dashboard.figures.importance import importance_figure
 from clauselens_dashboard.figures.ranges import ROW_PIXELS, ranges_figure
 from clauselens_dashboard.palette import push_colours
-from clauselens_dashboard.shell.blocks import attributes, panel, stat, table
+from clauselens_dashboard.shell.blocks import Children, attributes, panel, stat, swatch, table
 from clauselens_dashboard.text import METRIC_NAMES, count, metric, number, percent
 from clauselens_server.records import Moment, Run
 from clauselens_server.rows import Role, RunRows
@@ -65,8 +67,8 @@ def quality(rows: RunRows, model: Model, moments: Sequence[Moment]) -> Section:
         else "No labelled rows are held out to judge it on."
     )
     main = "rmse" if model.target.is_regression else "auc" if len(model.target.classes) == 2 else "accuracy"
-    figures = {"curve": curve_figure(moments, main)} if len(moments) > 1 and stats else {}
-    curve = [html.H3(f"{METRIC_NAMES[main]} during training"), plot("curve", 150)] if figures else []
+    figures = {"curve": curve_figure(moments, main)} if len(moments) > 2 and stats else {}
+    curve = [html.H3(f"{METRIC_NAMES[main]} by rows learnt"), plot("curve", 150)] if figures else []
     return Section(panel("metrics", "Metrics", words, html.Div(stats, className="stats"), *curve), figures)
 
 
@@ -88,9 +90,7 @@ def drivers(rows: RunRows, model: ClauseSet) -> Section:
     for n, (_, output, _) in enumerate(views):
         figures[f"ranges/{n}"] = ranges_figure(bars[n], push_colours(target, output))
     height = ROW_PIXELS * len(bars[0]) + 30
-    shading = (
-        "orange raises the prediction, blue lowers it" if target.is_regression else "each in a class's colour"
-    )
+    keys = _switched("ranges", [_colour_key(model, output) for _, output, _ in views])
     panels = [
         panel(
             "importance",
@@ -102,8 +102,9 @@ def drivers(rows: RunRows, model: ClauseSet) -> Section:
         panel(
             "ranges",
             "Range bars",
-            f"Which way do values push ({shading})? The bracket is the published range.",
+            "Which way does each value push? The bracket is the published range.",
             plot("ranges", height),
+            *keys,
             controls=choice("ranges", "Toward", [name for name, _, _ in views]),
         ),
     ]
@@ -114,7 +115,7 @@ def clauses(rows: RunRows, model: ClauseSet) -> Section:
     regression, outputs = model.target.is_regression, _outputs(model)
     headings = ["When", "Adds to the score", "Coverage", "Mean target" if regression else "Precision"]
     tables = []
-    for n, output in enumerate(outputs):
+    for output in outputs:
         lines = [
             [
                 c.text,
@@ -124,8 +125,7 @@ def clauses(rows: RunRows, model: ClauseSet) -> Section:
             ]
             for c in clause_list(rows, model, output)[:CLAUSES]
         ]
-        marks = attributes(data_part="clauses", data_choice=str(n))
-        tables.append(html.Div(table(headings, lines, numeric=(1, 2, 3)), hidden=n > 0, **marks))
+        tables.append(table(headings, lines, numeric=(1, 2, 3)))
     words = "Which rules weigh most?" + (
         f" Counted on {count(n, 'row')}." if (n := len(counted(rows))) else ""
     )
@@ -134,14 +134,16 @@ def clauses(rows: RunRows, model: ClauseSet) -> Section:
             "clauses",
             "Top clauses",
             words,
-            *tables,
+            *_switched("clauses", tables),
             controls=choice("clauses", "Toward", list(outputs.values())),
         )
     )
 
 
 def checklist(model: Checklist) -> Section:
-    return Section(panel("checklist", "Checklist", "This is the whole model.", html.Pre(str(model))))
+    card: Any = blank_card(model, model.target.name, [])
+    card.className = "index-card"  # the page prints the card alone, and a report prints whole
+    return Section(panel("checklist", "Checklist", "This is the whole model.", card))
 
 
 def facts(run: Run, rows: RunRows, moment: Moment | None = None, trained_on: str | None = None) -> Section:
@@ -174,6 +176,19 @@ def facts(run: Run, rows: RunRows, moment: Moment | None = None, trained_on: str
     return Section(panel("record", "Record", "How was it made?", listed))
 
 
+def _switched(name: str, parts: Sequence[Children]) -> list[Component]:
+    """One part for each option of the `choice` with this name."""
+    marks = [attributes(data_part=name, data_choice=str(n)) for n in range(len(parts))]
+    return [html.Div(part, hidden=n > 0, **marks[n]) for n, part in enumerate(parts)]
+
+
+def _colour_key(model: ClauseSet, output: int) -> Component:
+    names, (toward, away) = class_names(model.target), push_colours(model.target, output)
+    words = (f"toward {names[output]}", "away from it") if names else ("raises it", "lowers it")
+    key = [html.Span([swatch(colour), text]) for colour, text in zip((toward, away), words, strict=True)]
+    return html.Div(key, className="stats muted")
+
+
 def _split(run: Run) -> str:
     kind = f"by {run.split.kind} ({run.split.column})" if run.split.column else "at random, stratified"
     return f"{percent(run.split.share)} held out {kind}, seed {run.split.seed}" if run.split.share else "none"
@@ -183,7 +198,7 @@ def _outputs(model: ClauseSet) -> dict[int, str]:
     """The outputs on offer, by number: the second of two classes comes first."""
     names = class_names(model.target)
     order = [1, 0] if len(names) == 2 else natural_order(names)[:CLASSES]
-    return {output: f"toward {names[output]}" for output in order} or {0: "all predictions"}
+    return {output: f"{model.target.name} = {names[output]}" for output in order} or {0: "all predictions"}
 
 
 def _baseline(name: str, value: float | None) -> str:
