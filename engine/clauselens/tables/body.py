@@ -22,8 +22,8 @@ _TOTAL_WORD = (
 _TOTAL = re.compile(rf"(?i)({_TOTAL_WORD}|average|mean|median|overall)( ?\(.*\))?:?")
 _NOTE = re.compile(
     r"(?i)(sources?|notes?|quelle|fuente|legend|created|generated|exported|downloaded|last updated)\b.*:"
-    r"|(generated|exported|created|downloaded|printed) (on|at|by|from) |copyright|[©*†#]|\(c\) |[-_=]{4,}$|```"
-    r"|\(?\d+ (rows?|records?)\b|end of (report|file|data)"
+    r"|(generated|exported|created|downloaded|printed) (on|at|by|from) |copyright|\(c\) "
+    r"|[©*†#]|[-_=]{4,}$|```|\(?\d+ (rows?|records?)\b|end of (report|file|data)"
 )
 
 
@@ -163,7 +163,8 @@ def _is_note(rows: list[Record], at: int, looks: Array, usual: Array) -> bool:
         return is_sparse or is_set_apart or len(row.cells) != width or misfits > 1
     longest_above = max(len(other.cells[0].split()) for other in rows[: max(1, at // 2)] if other.cells)
     is_sentence = len(row.text.split()) > max(3, longest_above + 1) and len(row.filled) == 1
-    return is_sentence or (is_set_apart and (len(row.filled) == 1 or len(row.cells) < width))
+    stands_out = is_sentence and (longest_above < 4 or len(row.cells) < width)
+    return stands_out or (is_set_apart and (len(row.filled) == 1 or len(row.cells) < width))
 
 
 def _is_total(row: Record, looks: Array, usual: Array, above: Block, is_whole: bool) -> bool:

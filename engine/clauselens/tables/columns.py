@@ -72,7 +72,7 @@ class RawColumn:
 
     def as_numbers(self) -> Values:
         if pa.types.is_integer(self.cells.type) or pa.types.is_floating(self.cells.type):
-            return Values(self.cells.to_pandas(), _NO_STRAYS)
+            return Values(self.cells.to_pandas().copy(), _NO_STRAYS)
         quick = numbers.plain(self.texts) if self._is_plain() else None
         if quick is not None:
             return Values(pd.Series(quick, copy=False), _NO_STRAYS)
@@ -140,10 +140,10 @@ class RawColumn:
 
     def as_dates(self) -> Values:
         if pa.types.is_timestamp(self.cells.type):
-            return Values(self.cells.to_pandas(), _NO_STRAYS)
+            return Values(self.cells.to_pandas().copy(), _NO_STRAYS)
         quick = dates.iso(self.texts)
         if quick is not None:
-            return Values(quick, _NO_STRAYS)
+            return Values(quick.copy(), _NO_STRAYS)
         parts = dates.DateParts.of(self.distinct, compact=True)
         day_first, sure = self._order(parts)
         values = parts.dates(day_first)
@@ -188,7 +188,7 @@ class RawColumn:
 
     def as_booleans(self) -> Values:
         if pa.types.is_boolean(self.cells.type):
-            read = Values(self.cells.to_pandas(), _NO_STRAYS)
+            read = Values(self.cells.to_pandas().copy(), _NO_STRAYS)
         else:
             read = self._spread_out(np.array([levels.truth(t) for t in self.distinct.to_pylist()], float), [])
         series = read.series.astype("boolean")
@@ -245,7 +245,11 @@ class RawColumn:
     def _missing_notes(self, marks: Bools) -> list[Note]:
         if not marks.any():
             return []
-        return [self.note("guess", f"{listed(self.distinct.filter(marks).to_pylist())} means missing.")]
+        return [
+            self.note(
+                "guess", f"missing values are marked {listed(self.distinct.filter(marks).to_pylist())}."
+            )
+        ]
 
     def note(self, kind: NoteKind, message: str, label: str = "", **options: JsonValue) -> Note:
         remedy = Remedy(label=label, options=options) if label else None

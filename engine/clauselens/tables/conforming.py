@@ -24,6 +24,10 @@ from clauselens.tables.reading import open_cells, within_limits
 _MOST_LEVELS = 10_000
 
 
+class BadCell(DataError):
+    """A cell is not of its column's kind."""
+
+
 def schema_of(table: pd.DataFrame) -> dict[str, ColumnSchema]:
     """How further rows of a typed table are to be read."""
     return {name: _column_schema(table[name]) for name in table.columns}
@@ -179,9 +183,9 @@ def _conformed(column: RawColumn, expected: ColumnSchema, lines: Ints) -> Values
     return column.as_known_words(expected.levels)
 
 
-def _bad_cell(column: RawColumn, expected: ColumnSchema, at: int, row: str) -> DataError:
+def _bad_cell(column: RawColumn, expected: ColumnSchema, at: int, row: str) -> BadCell:
     found = quoted(column.texts[at])
-    return DataError(f"{row}, column {quoted(column.name)}: expected {NOUNS[expected.kind]}, found {found}.")
+    return BadCell(f"{row}, column {quoted(column.name)}: expected {NOUNS[expected.kind]}, found {found}.")
 
 
 def _once_each(on_note: Report | None) -> Report:

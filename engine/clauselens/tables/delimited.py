@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Set
 from itertools import chain, islice
 from typing import IO
@@ -37,9 +38,9 @@ def open_delimited(
         lines = _Lines(stream, dialect, limits)
         lines.skip(1 if declared else 0)
         head = _head(lines, HEAD_ROWS + (options.header_row or 0))
-    if dialect.separator == NO_SEPARATOR:
+    if options.separator is None and options.header_row is None and not expected:
         _refuse_prose(head)
-    elif options.separator is None and dialect.separator != ",":
+    if options.separator is None and dialect.separator not in (",", NO_SEPARATOR):
         name = SEPARATOR_NAMES.get(dialect.separator, dialect.separator)
         report(Note(kind="guess", message=f"The separator is: {name}."))
     header = find_header(head, options.header_row, limits, expected, report)
@@ -71,9 +72,15 @@ def _head(lines: "_Lines", rows: int) -> list[Record]:
 
 
 def _refuse_prose(head: list[Record]) -> None:
-    if head and head[0].cells[0].startswith(("{", "[")):
+    reaches = Counter(record.reach for record in head)
+    usual, count = reaches.most_common(1)[0] if head else (0, 0)
+    is_even = usual > 1 and count >= 0.7 * len(head)
+    if head and re.match(r"\[[\[\d]|[\[{][\]}]?$", head[0].cells[0]) and head[-1].text.endswith(("]", "}")):
         raise not_a_table("JSON that is not a list of rows")
-    if 2 * sum(len(record.text.split()) >= 4 for record in head) >= len(head) > 0:
+    sentences = sum(len(max(record.cells, key=len).split()) >= 4 for record in head)
+    have_numbers = sum(any(cell.lstrip("-")[:1].isdecimal() for cell in record.cells) for record in head)
+    is_padded = len({len(record.cells) for record in head}) == 1 and max(reaches) > 1
+    if not (is_even or is_padded) and 2 * sentences >= len(head) > 3 * have_numbers:
         raise not_a_table("text with no separator that splits its lines evenly")
 
 
@@ -100,7 +107,8 @@ class _Lines:
     def blocks(self, width: int) -> Iterator[Block]:
         while text := self._stream.read(_BLOCK_CHARACTERS):
             text = _without_debris(text) + self.next()
-            block = self._regular_block(text if text.endswith("\n") else text + "\n", width)
+            text += "" if text.endswith("\n") else "\n"
+            block = self._regular_block(text, width)
             if block is not None:
                 self._done += len(block)
                 yield block

@@ -36,9 +36,11 @@ class Description(BaseModel):
     options: ReadOptions = Field(description="The overrides.")
     found: ReadOptions = Field(description="How the file was read, by override or by guess.")
     sheets: tuple[str, ...] = ()
-    target: str | None = Field(None, description="As asked for, or else a guess.")
+    target: str | None = Field(default=None, description="As asked for, or else a guess.")
     task: Task | None = None
-    drop: tuple[str, ...] = Field((), description="The columns that are left out unless they are kept.")
+    drop: tuple[str, ...] = Field(
+        default=(), description="The columns that are left out unless they are kept."
+    )
 
     @property
     def kinds(self) -> dict[str, Kind]:

@@ -16,7 +16,7 @@ from clauselens.tables.options import WHITESPACE
 csv.field_size_limit(2**31 - 1)
 
 _TOKEN = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
-_CANDIDATES = ("\t", ";", ",", "|", " ", WHITESPACE)
+_CANDIDATES = ("\t", ";", ",", "|", " ")
 NO_SEPARATOR = "\x1f"
 """What a table of one column is split by: a control character that text does not hold."""
 
@@ -50,11 +50,12 @@ class Dialect:
 
 def find_dialect(start: str, separator: str | None = None) -> Dialect:
     """The dialect that splits the start of a file most evenly, into the cleanest cells."""
-    lines = start.splitlines(keepends=True) if "\n" not in start else [f"{x}\n" for x in start.split("\n")]
-    lines = [line for line in lines[: -1 if len(lines) > 2 else None] if line.strip()]
+    lines = [f"{line}\n" for line in start.split("\n")]
+    lines = [line for line in lines[: -1 if len(lines) > 20 else None] if line.strip()]
     lines = ([line for line in lines if not line.startswith("#")] or lines)[:300]
     if separator is None:
-        present = [mark for mark in _CANDIDATES if (" " if mark == WHITESPACE else mark) in start]
+        present = [mark for mark in _CANDIDATES if mark in start]
+        present += [WHITESPACE] if any(re.search(r"^ | [ \t\n]|\t ", line) for line in lines) else []
         scores = {mark: _score(Dialect(mark), lines) for mark in present}
         separator = max(scores, key=scores.__getitem__) if any(scores.values()) else NO_SEPARATOR
     usual = Dialect(separator)
@@ -86,18 +87,16 @@ def _score(dialect: Dialect, lines: list[str]) -> float:
     ):
         return 0
     clean = (is_number | ~matches(cells, r"""(?s).*[\t;,|"].*|'.*'""")).mean()
-    penalty = {" ": 0.1, WHITESPACE: 0.1 - 0.05 * any(not cell for cell in rows[0])}.get(dialect.separator, 0)
+    is_aligned = "" in split[0][1:-1] or matches(cells, "").mean() > 0.4
+    penalty = {" ": 1.0 if is_aligned else 0.1, WHITESPACE: 0.1}.get(dialect.separator, 0)
     return float((count + len(split)) / len(rows) + clean + 0.01 * (len(rows[0]) == width) - penalty)
 
 
 def _are_single_values(lines: list[str]) -> bool:
     """A name above numbers such as 1,5 or times such as 2024-01-31 12:00."""
     below = pa.array([line.strip() for line in lines[1:]], pa.string())
-    is_one_name = not re.search(r"\S\s+\S.*\s\S|,", lines[0].strip()) and len(lines) > 1
-    with_time = r"[-/.\d]+ \d\d?:\d\d.{0,12}"
-    return (
-        is_one_name and len(lines[0].split()) == 1 and bool(matches(below, f"{ANY_NUMBER}|{with_time}").all())
-    )
+    value = rf"{ANY_NUMBER}|[-/.\d]+ \d\d?:\d\d.{{0,12}}"
+    return len(lines) > 1 and bool(re.fullmatch(r"[^\s,]+", lines[0].strip()) and matches(below, value).all())
 
 
 def _is_well_quoted(dialect: Dialect, lines: list[str]) -> bool:

@@ -24,7 +24,7 @@ from clauselens.tables.options import Limits
 HEAD_ROWS = 300
 """How many rows are looked at to find the header."""
 
-_UNIT = re.compile(r"[(\[].*[)\]]|[%$€£]|°[CF]|[kmc]?[gmls]|km/h|m/s|years?|days?|USD|EUR|GBP")
+_UNIT = re.compile(r"[(\[].*[)\]]|[-%$€£]|°[CF]|[kmc]?[gmls]|km/h|m/s|years?|days?|USD|EUR|GBP")
 
 
 class Look(IntEnum):
@@ -102,11 +102,11 @@ class _Head:
         return int((self.looks[at, self.typed] != Look.BLANK).sum()) - self.names_over_values(at)
 
     def _below(self, at: int, column: int) -> list[str]:
-        rows = (self.rows[other] for other in self.lower if other > at)
-        same = self.rows[at].cells
-        return [
-            r.cells[column] for r in rows if column < len(r.cells) and r.cells[column] and r.cells != same
-        ]
+        """A column's cells further down. A few copies of the row itself may be repeats of a header."""
+        rows = [self.rows[other].cells for other in self.lower if other > at]
+        others = [cells for cells in rows if cells != self.rows[at].cells]
+        rows = others if len(others) > 0.8 * len(rows) or len(rows) < 10 else rows
+        return [cells[column] for cells in rows if column < len(cells) and cells[column]]
 
     def _is_year(self, at: int, column: int) -> bool:
         if not re.fullmatch(r"(19|20)\d\d", self.rows[at].cells[column]):
@@ -128,6 +128,7 @@ class _Head:
         """Whether the row counts 0, 1, 2, or rises in even steps like wavelengths."""
         cells = self.rows[at].cells
         labels = [cells[c] for c in self.typed if c < len(cells) and cells[c]]
+        labels = list(cells) if all(cell.isdecimal() for cell in cells) else labels
         if not all(label.isdecimal() and len(label) < 10 for label in labels):
             return False
         steps = {int(b) - int(a) for a, b in pairwise(labels)}
@@ -208,8 +209,9 @@ def _guess(head: _Head) -> tuple[int | None, int]:
     if not above:
         first = next(at for at in range(len(rows)) if head.values(at) or at == full[0])
         is_unsure_header = head.values(first) == 0 and not any(head.recurs(first))
-        is_complete = len(rows[first].filled) >= head.most_filled and head.looks[first].all()
-        return (first, first + 1) if is_unsure_header and is_complete else (None, first)
+        are_words = all(re.search(r"\w", cell) and cell.upper() != "NA" for cell in rows[first].filled)
+        is_complete = len(rows[first].filled) >= head.most_filled
+        return (first, first + 1) if is_unsure_header and is_complete and are_words else (None, first)
     named = [at for at in above if not _are_units(rows[at])] or above[:1]
     best = max(named, key=lambda at: (_fits(head, at), len(set(rows[at].filled)), _nearness(rows, at)))
     first = best + 1
@@ -271,7 +273,8 @@ def _are_close(rows: Sequence[Record], at: int) -> bool:
 
 def _are_units(row: Record) -> bool:
     marked = sum(bool(_UNIT.fullmatch(cell)) for cell in row.filled)
-    return 2 * marked > len(row.filled)
+    dashes = row.filled.count("-")  # these alone could as well be missing values beside a label
+    return marked == len(row.filled) or (2 * marked > len(row.filled) and marked > dashes)
 
 
 def _is_rule(row: Record) -> bool:

@@ -99,7 +99,7 @@ def are_codes(texts: pa.Array, values: Array) -> bool:
         return bool(matches(_after_zero(texts), r"0\d+").any())
     if (np.floor(values[:100]) < values[:100]).any() or (np.floor(values) < values).any():
         return False
-    too_long = texts.filter(np.abs(values) > 2**53)
+    too_long = texts.filter(np.abs(values) >= 2**53)
     return bool(matches(_after_zero(texts), r"0\d+").any() or matches(too_long, r"\d+").any())
 
 

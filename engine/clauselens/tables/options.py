@@ -23,16 +23,20 @@ class ReadOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    separator: str | None = Field(None, description="One character, its name, or 'whitespace'.")
-    header_row: int | None = Field(None, ge=0, le=10_000, description="The header's line, from 1. 0: none.")
+    separator: str | None = Field(default=None, description="One character, its name, or 'whitespace'.")
+    header_row: int | None = Field(
+        default=None, ge=0, le=10_000, description="The header's line, from 1. 0: none."
+    )
     decimal: Decimal | None = None
     encoding: str | None = None
-    sheet: str | int | None = Field(None, description="A sheet's name, or its position from 1.")
-    day_first: bool | None = Field(None, description="Whether 01/02/2024 is in February.")
+    sheet: str | int | None = Field(default=None, description="A sheet's name, or its position from 1.")
+    day_first: bool | None = Field(default=None, description="Whether 01/02/2024 is in February.")
     kinds: dict[str, Kind] = {}
-    missing: dict[str, tuple[str, ...]] = Field({}, description="Further values that mean missing.")
+    missing: dict[str, tuple[str, ...]] = Field(default={}, description="Further values that mean missing.")
     drop_duplicates: bool = False
-    lenient: bool = Field(False, description="Take a cell that does not suit a model's column as missing.")
+    lenient: bool = Field(
+        default=False, description="Take a cell that does not suit a model's column as missing."
+    )
 
     @field_validator("separator")
     @classmethod

@@ -116,7 +116,10 @@ def _typed(
         column = RawColumn(name, pa.concat_arrays(parts.pop(name)), habits, options, name in cells.native)
         chosen = options.kinds.get(name)
         values = read_as(column, chosen, lines) if chosen else read_freely(column, lines)
-        is_index = at == 0 and name in cells.unnamed and cells.found.header_row != 0
+        # A text or sheet has its index in front. Parquet, which has no header row, has it behind.
+        is_index = name in cells.unnamed and (
+            cells.found.header_row is None or (at == 0 and cells.found.header_row > 0)
+        )
         columns[name], kinds[name] = values.series, chosen or kind_of(name, values.series, is_index)
         for note in values.notes:
             report(note)

@@ -18,8 +18,8 @@ class Split(BaseModel):
 
     kind: Literal["stratified", "group", "time"] = "stratified"
     column: str | None = None
-    share: float = Field(0.2, ge=0, le=0.9)
-    seed: int = Field(0, ge=0, lt=2**32)
+    share: float = Field(default=0.2, ge=0, le=0.9)
+    seed: int = Field(default=0, ge=0, lt=2**32)
 
     @model_validator(mode="after")
     def _column_suits_kind(self) -> Self:
@@ -57,3 +57,20 @@ def by_time(times: pd.Series, split: Split) -> Bools:
         raise DataError(f"A split by time needs two moments or more, but {quoted(times.name)} has fewer.")
     later = (codes >= 0).sum() - np.bincount(codes[codes >= 0]).cumsum()[:-1]
     return np.asarray(codes > np.abs(later - split.share * len(codes)).argmin())
+
+
+def folds(training: pd.DataFrame, split: Split, count: int = 3) -> int | list[tuple[Ints, Ints]]:
+    """Folds of the same kind as the split, so that groups and the future do not leak into a search."""
+    if split.column is None:
+        return count
+    from sklearn.model_selection import GroupKFold, TimeSeriesSplit  # slow to import, and seldom needed
+
+    keys, distinct = pd.factorize(training[split.column], sort=split.kind == "time")
+    if len(distinct) <= count:
+        raise DataError(
+            f"Expected over {count} different values of {quoted(split.column)} in the training rows."
+        )
+    if split.kind == "group":
+        return list(GroupKFold(count).split(keys, groups=keys))
+    order = np.argsort(keys, kind="stable")
+    return [(order[past], order[future]) for past, future in TimeSeriesSplit(count).split(order)]

@@ -1,0 +1,158 @@
+"""The checks before training, the guesses, and the split."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from clauselens.errors import DataError
+from clauselens.tables import ReadOptions, Split, describe, guess_task, prepare, read
+from clauselens.tables.splits import folds
+
+
+def warnings(table, target="y", options=None):
+    found = describe(read(table.to_csv(index=False).encode(), options), target).warnings
+    return {(note.kind, note.column): note for note in found}
+
+
+def leaks(table):
+    return {column: note.message for (kind, column), note in warnings(table).items() if kind == "leak"}
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+def test_the_three_kinds_of_leak_are_told_from_strong_columns(random):
+    y = np.arange(1000) % 5 < 2
+    noise = random.random(1000)
+    table = pd.DataFrame(
+        {
+            "score": y + noise * 0.99,
+            "grade": np.where(y, random.choice(["a", "b"], 1000), "c"),
+            "paid": np.where(y & (np.arange(1000) >= 100), noise, np.nan),
+            "refund": np.where(~y & (np.arange(1000) < 100), noise, np.nan),
+            "strong": y + random.normal(0, 0.3, 1000),
+            "sparse": np.where(~y & (np.arange(1000) < 50), noise, np.nan),
+            "many levels": [f"l{n}" for n in random.integers(400, size=1000)],
+            "y": y,
+        }
+    )
+    found = leaks(table)
+    assert list(found) == ["score", "grade", "paid", "refund"]
+    assert "values alone remove 100%" in found["score"]
+    assert "missing alone removes 90%" in found["paid"]  # 40 errors are left of 400
+    assert 'all 60 rows where it is filled, "y" is "False"' in found["refund"]
+
+
+def test_a_leak_of_a_number(random):
+    y = random.lognormal(0, 1, 300)
+    table = pd.DataFrame({"log": np.log(y), "noisy": y + random.normal(0, 0.6, 300), "y": y})
+    assert list(leaks(table)) == ["log"]
+
+
+def test_a_rare_class_raises_no_false_leak(random):
+    y = np.arange(1000) % 200 == 0
+    gaps = np.where((np.arange(1000) % 10 == 5), np.nan, random.random(1000))
+    assert leaks(pd.DataFrame({"gaps": gaps, "y": y})) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "expected"),
+    [
+        ("titanic", "survived", {"boat", "body"}),
+        ("heart", "disease", {"num"}),
+        ("mice_protein", "Genotype", {"class"}),
+        ("wdbc", "diagnosis", set()),
+        ("iris", "species", set()),
+        ("adult", "income", set()),
+    ],
+)
+def test_the_leaks_of_public_tables(shared, name, target, expected):
+    found = describe(read(shared / "data" / f"{name}.csv.gz"), target).warnings
+    assert {note.column for note in found if note.kind == "leak"} == expected
+
+
+def test_each_remedy_removes_its_warning(random):
+    table = pd.DataFrame({"x": random.random(100).round(3), "y": ["a", "b"] * 49 + ["odd"] * 2})
+    table.loc[:4, "x"] = [-999, 0.5, -999, 0.5, -999]
+    before = warnings(table)
+    assert set(before) == {("rare_class", "y"), ("duplicates", None), ("ambiguous", "x")}
+    for key, note in before.items():
+        assert key not in warnings(table, options=ReadOptions().updated(note.remedy.options))
+
+
+def test_useless_columns_are_left_out_unless_kept(random):
+    table = pd.DataFrame(
+        {"id": range(30), "same": 1, "none": np.nan, "x": random.random(30), "y": [0, 1] * 15}
+    )
+    assert set(warnings(table)) == {("identifier", "id"), ("constant", "same"), ("empty", "none")}
+    assert prepare(table, "y").features == ("x",)
+    assert prepare(table, "y", keep=["id"], drop=["x"]).features == ("id",)
+
+
+def test_guesses():
+    assert describe(read(b"Label,x,note\n1,2.5,\n0,3.5,\n")).target == "Label"
+    assert describe(read(b"a,b,when\n1,2.5,2024-01-01\n0,3.5,2024-01-02\n")).target == "b"
+    tasks = [guess_task(pd.Series(y)) for y in ([1, 2, 10] * 5, [0.5, 1.5], range(30), [0.1, 0.2, 0.3] * 5)]
+    assert tasks == ["classification", "classification", "regression", "regression"]
+
+
+TABLE = pd.DataFrame(
+    {
+        "x": np.arange(1000.0) % 7,
+        "family": np.arange(1000) // 10,
+        "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(1000)[::-1] // 4, "D"),
+        "word": [f"w{n % 201}" for n in range(1000)],
+        "one": 5,
+        "y": [1.0] * 900 + [2.0] * 87 + [10.0] * 2 + [7.0] + [np.nan] * 10,
+    }
+)
+
+
+@pytest.mark.parametrize(
+    ("target", "choices", "cause"),
+    [
+        ("Famly", {}, 'no column "Famly" to use as the target. Did you mean "family"'),
+        ("one", {}, 'only one value, "5"'),
+        ("day", {}, "holds dates"),
+        ("word", {}, "201 classes, and the limit is 200"),
+        ("word", {"task": "regression"}, "Regression needs numbers"),
+        ("y", {"drop": ["z"]}, 'no column "z" to leave out'),
+        ("y", {"drop": ["x", "family", "day", "word"]}, "no usable column"),
+        ("y", {"split": Split(kind="time", column="word")}, "needs dates or numbers"),
+        ("y", {"split": Split(kind="group", column="one")}, "two groups"),
+    ],
+)
+def test_a_choice_that_cannot_be_learnt_names_its_cause(target, choices, cause):
+    with pytest.raises(DataError, match=cause):
+        prepare(TABLE, target, **choices)
+
+
+def test_the_default_split_is_stratified_and_seeded():
+    problem = prepare(TABLE, "y")
+    assert problem.testing()[1].value_counts().to_dict() == {1: 180, 2: 17, 10: 1}
+    assert problem.training()[1].dtype == np.int64
+    assert problem.unlabelled.tolist() == list(range(990, 1000))
+    assert sorted([*problem.train, *problem.held_out]) == list(range(990))
+    assert prepare(TABLE, "y").held_out.tolist() == problem.held_out.tolist()
+    assert prepare(TABLE, "y", split=Split(seed=1)).held_out.tolist() != problem.held_out.tolist()
+
+
+def test_a_group_is_on_one_side():
+    problem = prepare(TABLE, "y", split=Split(kind="group", column="family"))
+    assert not set(problem.training()[0]["family"]) & set(problem.testing()[0]["family"])
+    assert len(problem.held_out) == 200
+
+
+def test_a_split_by_time_holds_out_the_latest():
+    problem = prepare(TABLE, "y", split=Split(kind="time", column="day"))
+    assert problem.training()[0]["day"].max() < problem.testing()[0]["day"].min()
+    assert abs(len(problem.held_out) - 198) <= 2
+
+
+def test_the_folds_of_a_search_follow_the_split():
+    for past, future in folds(TABLE, Split(kind="time", column="day")):
+        assert TABLE["day"][past].max() <= TABLE["day"][future].min()
+    for some, others in folds(TABLE, Split(kind="group", column="family")):
+        assert not set(TABLE["family"][some]) & set(TABLE["family"][others])
