@@ -4,6 +4,7 @@ import hashlib
 import shlex
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from clauselens.tables import Note, ReadOptions, Remedy, Source, Task, describe, read
+from clauselens.tables.conforming import BadCell
 from clauselens_cli.options import Overrides
 from clauselens_cli.terminal import tell
 from clauselens_server.datasets import Dataset
@@ -26,8 +28,17 @@ def read_options(overrides: Overrides) -> ReadOptions:
 
 def as_in_training(origin: Mapping[str, Any], overrides: Overrides, lenient: bool) -> ReadOptions:
     """With the order of dates and the marks for missing that the model's own file was read with."""
-    given = {name: value for name, value in overrides.changes().items() if value is not None}
-    return ReadOptions().updated(origin.get("reading", {})).updated({**given, "lenient": lenient})
+    return (
+        ReadOptions().updated(origin.get("reading", {})).updated({**overrides.changes(), "lenient": lenient})
+    )
+
+
+@contextmanager
+def offering_lenience() -> Iterator[None]:
+    try:
+        yield
+    except BadCell as error:
+        raise BadCell(f"{error} With --lenient such cells count as missing.") from None
 
 
 def sha256_of(file: Path) -> str:

@@ -36,11 +36,11 @@ class Overrides:
     missing: Annotated[list[str] | None, _reading("A mark for missing. Repeatable.", metavar="COL=MARK")] = (
         None
     )
-    drop_duplicates: Annotated[bool, _reading("Keep one of equal rows.", "--drop-duplicates")] = False
+    drop_duplicates: Annotated[bool | None, _reading("Keep one of equal rows.", "--drop-duplicates")] = None
 
     def changes(self) -> dict[str, object]:
-        """As `ReadOptions.updated` takes them."""
-        given = {name: value for name, value in vars(self).items() if name not in ("kind", "missing")}
+        """Those that were given, as `ReadOptions.updated` takes them."""
+        given = {name: value for name, value in vars(self).items() if value is not None and name != "kind"}
         missing: dict[str, list[str]] = {}
         for column, mark in pairs("--missing", self.missing):
             missing.setdefault(column, []).append(mark)

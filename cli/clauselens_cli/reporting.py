@@ -4,23 +4,32 @@ from pathlib import Path
 
 from clauselens.export.model_file import load
 from clauselens.schema import ColumnSchema
-from clauselens.tables import read_by_schema
+from clauselens.tables import ReadOptions, read, read_by_schema
 from clauselens.target import Target
-from clauselens_cli.files import as_in_training, sha256_of, source_of, warn
+from clauselens_cli.files import as_in_training, offering_lenience, sha256_of, source_of, warn
 from clauselens_cli.options import Overrides
 from clauselens_cli.terminal import check_writable, tell, write
 from clauselens_dashboard.report import report_of_table
 
 
+@offering_lenience()
 def run(model: Path, file: Path, overrides: Overrides, lenient: bool, with_rows: bool, out: Path) -> None:
     check_writable(out, model, file)
     estimator = load(model)
-    target = estimator.model_.target
+    sha256, target = sha256_of(file), estimator.model_.target
     schema = {target.name: _schema_of(target), **estimator.schema_}
-    optional = schema.keys() - estimator.schema_.keys()
-    options = as_in_training(estimator.origin_, overrides, lenient)
-    table = read_by_schema(source_of(file), schema, optional, options, warn)
-    write([report_of_table(estimator, table, file.name, sha256_of(file) or None, with_rows)], out)
+    if sha256 and sha256 == estimator.origin_.get("sha256"):
+        # Read exactly as for training, with every column typed, so that the split can be made again.
+        stored = estimator.origin_.get("options", estimator.origin_.get("reading", {}))
+        kinds = {name: column.kind for name, column in schema.items()}
+        options = ReadOptions().updated({"kinds": kinds}).updated(stored).updated(overrides.changes())
+        table = read(file, options).table
+    else:
+        options = as_in_training(estimator.origin_, overrides, lenient)
+        table = read_by_schema(
+            source_of(file), schema, schema.keys() - estimator.schema_.keys(), options, warn
+        )
+    write([report_of_table(estimator, table, file.name, sha256 or None, with_rows)], out)
     tell(f"Wrote {out}." + " It contains rows of the table; --no-rows leaves them out." * with_rows)
 
 

@@ -21,7 +21,7 @@ from clauselens.export.model_file import load, snapshot_from_bytes, snapshot_to_
 from clauselens.snapshot import Model, Snapshot
 from clauselens.tables import read_chunks, to_csv
 from clauselens.tables.notes import listed, no_such_column, quoted
-from clauselens_cli.files import as_in_training, source_of, warn
+from clauselens_cli.files import as_in_training, offering_lenience, source_of, warn
 from clauselens_cli.options import Overrides
 from clauselens_cli.terminal import check_writable, write
 
@@ -81,6 +81,7 @@ def _free(name: str, table: pd.DataFrame) -> str:
     return _free(f"{name}_", table) if name in table.columns else name
 
 
+@offering_lenience()
 def _run(job: Job, estimator: Estimator, work: Work) -> None:
     check_writable(job.out, job.model, job.file)
     task = partial(_as_csv, work=work, carry=job.carry)

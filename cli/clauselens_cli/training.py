@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from pydantic import JsonValue
@@ -12,6 +11,7 @@ from clauselens.errors import SettingError
 from clauselens.estimator import Estimator
 from clauselens.tables import Split, labels
 from clauselens.tables.notes import counted
+from clauselens.tables.splits import folds
 from clauselens_cli.files import read_dataset, warn
 from clauselens_cli.options import Choices, Overrides, pairs
 from clauselens_cli.terminal import check_writable, progress_bar, show, show_table, tell
@@ -28,8 +28,7 @@ _TOP_FEATURES = 10
 
 def train(file: Path, overrides: Overrides, choices: Choices, out: Path) -> None:
     check_writable(out, file)
-    run, rows = _set_up(file, overrides, choices)
-    estimator = new_estimator(run)
+    estimator, run, rows = _set_up(file, overrides, choices)
     X, y = _training_rows(run, rows)
     with progress_bar(f"Training on {counted(len(X), 'row')} of {counted(X.shape[1], 'column')}") as advance:
         for progress in estimator.steps(X, y):
@@ -42,11 +41,14 @@ def tune(
 ) -> None:
     """The search sees only the training rows, so the held-out metrics stay honest."""
     check_writable(out, file)
-    run, rows = _set_up(file, overrides, choices)
+    estimator, run, rows = _set_up(file, overrides, choices)
     X, y = _training_rows(run, rows)
+    splits = folds(rows.table.iloc[rows.positions(Role.TRAINED)], run.split)
     with progress_bar(f"Trying {counted(trials, 'setting')}") as advance:
-        options: dict[str, Any] = {"trials": trials, "scheduler": scheduler, "progress": advance}
-        result = tuning.tune(new_estimator(run), X, y, **options)
+        result = tuning.tune(
+            estimator, X, y, trials=trials, folds=splits, scheduler=scheduler, progress=advance
+        )
+    result.model.origin_ = estimator.origin_
     ranking = [
         (
             " ".join(f"{name}={value}" for name, value in trial.settings.items()) or "(as given)",
@@ -60,7 +62,7 @@ def tune(
     _finish(result.model, run, rows, out)
 
 
-def _set_up(file: Path, overrides: Overrides, choices: Choices) -> tuple[Run, RunRows]:
+def _set_up(file: Path, overrides: Overrides, choices: Choices) -> tuple[Estimator, Run, RunRows]:
     settings = {name: _value(given) for name, given in pairs("--set", choices.setting)}
     split = _split(choices)
     dataset, table = read_dataset(file, overrides, choices.target, choices.task)
@@ -79,7 +81,9 @@ def _set_up(file: Path, overrides: Overrides, choices: Choices) -> tuple[Run, Ru
     for note in (*dataset.notes, *dataset.warnings):
         if note.column not in settled or (note.kind == "leak" and note.column not in request.drop):
             warn(note)
-    return draft.run, RunRows(draft.table, draft.roles, draft.run.target, draft.run.features)
+    estimator = new_estimator(draft.run)
+    estimator.origin_ = {**estimator.origin_, "options": dataset.options.model_dump(mode="json")}
+    return estimator, draft.run, RunRows(draft.table, draft.roles, draft.run.target, draft.run.features)
 
 
 def _value(given: str) -> JsonValue:
@@ -109,8 +113,6 @@ def _training_rows(run: Run, rows: RunRows) -> tuple[pd.DataFrame, pd.Series]:
 
 
 def _finish(estimator: Estimator, run: Run, rows: RunRows, out: Path) -> None:
-    reading = run.reading.model_dump(mode="json", include={"day_first", "missing"})
-    estimator.origin_ = {"sha256": run.data_hash, "split": run.split.model_dump(), "reading": reading}
     estimator.save(out)
     summary = summarize(rows, estimator.snapshot())
     metrics = [

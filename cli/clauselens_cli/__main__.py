@@ -1,0 +1,6 @@
+"""`python -m clauselens_cli`."""
+
+from clauselens_cli.main import main
+
+if __name__ == "__main__":
+    main()
