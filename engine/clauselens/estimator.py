@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -11,12 +12,15 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from clauselens.arrays import Array, Floats
+from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding.columns import Rows
-from clauselens.errors import SettingError
+from clauselens.errors import DataError, SettingError
 from clauselens.export.archive import Archive, write_file
 from clauselens.schema import Schema
 from clauselens.snapshot import Model, Progress, Snapshot
+from clauselens.threads import each, n_threads
+
+_ROWS_A_THREAD = 4096
 
 
 class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
@@ -88,8 +92,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         return np.array(features, dtype=object)
 
     def predict(self, X: Rows) -> Array:
-        model = self.model_
-        return model.predictions(model.encoder.encode(X))
+        return self._apply(self.model_.predictions, X)
 
     def to_bytes(self) -> bytes:
         """The content of the model file."""
@@ -110,6 +113,20 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         estimator._restore(snapshot, archive)
         return estimator
 
+    def _apply(self, function: Callable[[Codes], Array], X: Rows) -> Array:
+        """Encode the rows and apply the function, a part on each thread."""
+        encoder = self.model_.encoder
+        n_parts = n_threads(getattr(self, "n_jobs", None))
+        if n_parts == 1 or len(frame := encoder.select(X)) < n_parts * _ROWS_A_THREAD:
+            return function(encoder.encode(X))
+        edges = np.linspace(0, len(frame), n_parts + 1, dtype=int)
+        parts = [frame.iloc[start:stop] for start, stop in pairwise(edges)]
+        try:
+            return np.concatenate(each(lambda i: function(encoder.encode(parts[i])), n_parts, n_parts))
+        except DataError:
+            encoder.encode(frame)  # raises it again, with the row's number in the whole
+            raise
+
     def __sklearn_is_fitted__(self) -> bool:
         return self._snapshot() is not None
 
@@ -125,13 +142,11 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return self.model_.target.labels
 
     def predict_proba(self, X: Rows) -> Floats:
-        model = self.model_
-        return model.probabilities(model.encoder.encode(X))
+        return self._apply(self.model_.probabilities, X)
 
     def decision_function(self, X: Rows) -> Floats:
         """The score: (rows,) for two classes, else (rows, classes)."""
-        model = self.model_
-        scores = model.scores(model.encoder.encode(X))
+        scores = self._apply(self.model_.scores, X)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
 

@@ -13,6 +13,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def bare_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, so that passing arrays around in it counts no references."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+
+
 def inlined(function: Function) -> Function:
     """A kernel that is pasted into its callers, for the bodies of hot loops."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))

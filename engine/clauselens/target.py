@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
 from clauselens.arrays import Array, Floats, Ints
-from clauselens.encoding.columns import kind_of, numbers
+from clauselens.encoding.columns import numbers
 from clauselens.errors import DataError
 
 Label = bool | int | float | str
@@ -44,15 +44,21 @@ class Target:
 
     def class_numbers(self, y: Any) -> Ints:
         """Each label's position in `classes`, or -1 if it is missing or unknown."""
-        positions, uniques = pd.factorize(np.asarray(y, dtype=object))
+        labels = np.asarray(y, dtype=object)
         known = {label: number for number, label in enumerate(self.classes)}
+        if len(labels) <= 1000:
+            return np.array([known.get(label, -1) for label in labels.tolist()], np.int64)
+        positions, uniques = pd.factorize(labels)
         return np.array([*(known.get(label, -1) for label in uniques), -1], np.int64)[positions]
 
     def with_classes(self, labels: Array) -> "Target":
         """With any new classes among these labels."""
-        found = {*self.classes, *(x.item() if isinstance(x, np.generic) else x for x in pd.unique(labels))}
-        if len({isinstance(label, str) for label in found}) > 1:
-            raise DataError(f"Target {self.name!r}: expected labels of one kind, found text and numbers.")
+        found = {*self.classes, *(x.item() if isinstance(x, np.generic) else x for x in set(labels.tolist()))}
+        if not any(all(isinstance(label, kind) for label in found) for kind in (str, int | float)):
+            kinds = " and ".join(sorted({type(label).__name__ for label in found}))
+            raise DataError(
+                f"Unknown label type: target {self.name!r} should be text or numbers, not {kinds}."
+            )
         if len(found) > MAX_CLASSES:
             raise DataError(
                 f"Target {self.name!r}: expected at most {MAX_CLASSES} classes, found {len(found)}."
@@ -67,24 +73,21 @@ def target_name(y: Any) -> str:
 
 def class_labels(y: Any, n_rows: int) -> Array:
     """The checked labels of a classifier's rows."""
-    column = _column(y, n_rows)
-    labels = np.asarray(column.astype(object).infer_objects() if column.dtype == object else column)
+    labels, name = _column(y, n_rows), target_name(y)
+    if labels.dtype == object and n_rows and not isinstance(labels[0], str):
+        labels = np.asarray(pd.Series(labels).infer_objects())
     if labels.dtype.kind == "f" and not (np.isfinite(labels) & (labels == np.rint(labels))).all():
-        raise DataError(
-            f"Unknown label type: target {column.name!r} is continuous. Expected classes; use regression."
-        )
-    if kind_of(column) == "date":
-        raise DataError(f"Target {column.name!r}: expected classes, found dates.")
+        raise DataError(f"Unknown label type: target {name!r} is continuous. Use regression.")
     return labels
 
 
 def target_values(y: Any, n_rows: int) -> Floats:
     """The checked values of a regressor's rows."""
-    column = _column(y, n_rows)
-    values = numbers(column).astype(np.float64)
+    values, name = _column(y, n_rows), target_name(y)
+    values = (values if values.dtype.kind in "biuf" else numbers(pd.Series(values, name=name))).astype(float)
     if not np.isfinite(values).all():
         row = np.isfinite(values).argmin()
-        raise DataError(f"Row {row}, target {column.name!r}: expected a finite number, found infinity.")
+        raise DataError(f"Row {row}, target {name!r}: expected a finite number, found infinity.")
     return values
 
 
@@ -97,16 +100,17 @@ def refuse_one_value(name: str, values: Array) -> None:
         raise DataError(f"Target {name!r} has only one class or value, {only!r}. Expected at least two.")
 
 
-def _column(y: Any, n_rows: int) -> pd.Series:
+def _column(y: Any, n_rows: int) -> Array:
     if y is None:
         raise DataError("The model requires y to be passed, but the target y is None.")
     try:
-        column = pd.Series(y if isinstance(y, pd.Series) else column_or_1d(y, warn=True), name=target_name(y))
+        values: Array = y.to_numpy() if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
     except ValueError as error:
         raise DataError(str(error)) from error
-    if len(column) != n_rows:
-        raise DataError(f"Expected a target for each of {n_rows} rows, found {len(column)}.")
-    if column.hasnans:
-        row = column.isna().to_numpy().argmax()
-        raise DataError(f"Row {row}, target {column.name!r}: expected a value, found a missing one (NaN).")
-    return column.astype(object) if isinstance(column.dtype, pd.CategoricalDtype) else column
+    if len(values) != n_rows:
+        raise DataError(f"Expected a target for each of {n_rows} rows, found {len(values)}.")
+    if values.dtype.kind in "mM":
+        raise DataError(f"Target {target_name(y)!r}: expected classes or numbers, found dates or times.")
+    if (missing := pd.isna(values)).any():
+        raise DataError(f"Row {missing.argmax()}, target {target_name(y)!r}: expected a value, found NaN.")
+    return values.astype(object) if values.dtype.kind == "U" else values

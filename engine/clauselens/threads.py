@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 from joblib import effective_n_jobs
+
+T = TypeVar("T")
 
 
 def n_threads(n_jobs: int | None) -> int:
@@ -11,20 +14,10 @@ def n_threads(n_jobs: int | None) -> int:
     return 1 if n_jobs is None else int(effective_n_jobs(n_jobs))
 
 
-def each(work: Callable[[int], object], count: int, n_jobs: int | None) -> None:
-    """Call `work` with 0 to count - 1, in any order."""
-    numbers = iter(range(count))
-
-    def drain() -> None:
-        for number in numbers:
-            work(number)
-
-    n_others = min(n_threads(n_jobs), count) - 1
-    if n_others < 1:
-        return drain()
-    with ThreadPoolExecutor(n_others) as pool:
-        others = [pool.submit(drain) for _ in range(n_others)]
-        drain()
-        for other in others:
-            other.result()
-    return None
+def each(work: Callable[[int], T], count: int, n_jobs: int | None) -> list[T]:
+    """`work` applied to 0 to count - 1."""
+    n_workers = min(n_threads(n_jobs), count)
+    if n_workers < 2:
+        return [work(number) for number in range(count)]
+    with ThreadPoolExecutor(n_workers) as pool:
+        return list(pool.map(work, range(count)))

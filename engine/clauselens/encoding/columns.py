@@ -38,7 +38,7 @@ def as_frame(X: Rows) -> pd.DataFrame:
 
 def kind_of(column: pd.Series) -> Kind:
     """Number, date, boolean or category; "empty" if no row has a value."""
-    if column.isna().all():
+    if pd.isna(column.array).all():
         return "empty"
     return _KINDS.get(pd.api.types.infer_dtype(column, skipna=True), "category")
 

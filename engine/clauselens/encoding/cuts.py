@@ -14,8 +14,11 @@ _CANDIDATES = 2048
 _GUIDING_ROWS = 200_000
 
 
-def choose_cuts(values: Floats, guide: Array | None, n_bins: int, binning: Binning) -> list[float]:
+def choose_cuts(values: Array, guide: Array | None, n_bins: int, binning: Binning) -> list[float]:
     """At most n_bins - 1 cuts for values without NaN. `guide` is their target: class numbers or floats."""
+    if values.dtype.kind != "f" and len(values) and (values.min(), values.max()) == (0, 1):
+        return [1.0]
+    values = values.astype(np.float64, copy=False)
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) <= (n_bins if binning == "auto" else 2):
         positions = np.arange(1, len(distinct))

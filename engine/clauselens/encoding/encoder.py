@@ -9,7 +9,7 @@ import pandas as pd
 
 from clauselens.arrays import Array, Bools, Codes, Ints, Words, pack
 from clauselens.encoding.columns import Rows, as_frame
-from clauselens.encoding.fields import DATE_PARTS, MAX_CODES, MISSING, Bins, Field, Levels
+from clauselens.encoding.fields import DATE_PARTS, MAX_CODES, MISSING, OTHER, Bins, Field, Levels
 from clauselens.errors import DataError
 from clauselens.schema import ColumnSchema, Schema
 
@@ -97,10 +97,10 @@ class Encoder:
 
     def select(self, X: Rows) -> pd.DataFrame:
         """The model's columns in its order: by name from a DataFrame, by position from an array."""
+        if isinstance(X, pd.DataFrame) and tuple(X.columns.tolist()) == self.features:
+            return X
         frame = as_frame(X)
         if isinstance(X, pd.DataFrame):
-            if frame.columns.equals(self._columns):
-                return frame
             if not (absent := self._columns.difference(frame.columns, sort=False).tolist()):
                 return frame[self._columns]
             if self.features != tuple(f"x{i}" for i in range(frame.shape[1])):
@@ -118,13 +118,11 @@ class Encoder:
 
     def encode(self, X: Rows) -> Codes:
         frame = self.select(X)
-        matrix = self._numeric_matrix(frame)
+        matrix = _matrix(frame)
         codes = np.empty((len(self.fields), len(frame)), np.uint8)
-        for i, field in enumerate(self.fields):
-            if matrix is not None and isinstance(field, Bins):
-                codes[i] = field.encode_numbers(matrix[:, i])
-            else:
-                codes[i] = field.encode(frame[field.feature])
+        for i, (field, column) in enumerate(zip(self.fields, self.field_feature.tolist(), strict=True)):
+            quick = None if matrix is None else field.encode_array(matrix[:, column])
+            codes[i] = field.encode(frame[field.feature]) if quick is None else quick
         return codes
 
     def holds(self, codes: Codes) -> bool:
@@ -136,6 +134,10 @@ class Encoder:
     def covers(self, include: Words) -> bool:
         """Whether these masks (clauses, words) include only literals that exist."""
         return not (include & ~pack(np.arange(64 * include.shape[1]) < self.n_literals)).any()
+
+    def widened(self, include: Words) -> Words:
+        """Masks that were made before this encoder gained bits."""
+        return np.pad(include, ((0, 0), (0, -(-self.n_literals // 64) - include.shape[1])))
 
     def truths(self, codes: Codes) -> Bools:
         """(literals, rows), one byte each: for small tables and naive references."""
@@ -152,6 +154,18 @@ class Encoder:
     def literal_text(self, literal: int) -> str:
         return self.describe(int(self.literal_field[literal]), self.passes[literal])
 
+    def novel(self, codes: Codes) -> Bools:
+        """(fields, rows): where a missing value or a level has no bit yet, and could be given one."""
+        no_missing_bit, has_room = self._can_grow
+        return np.asarray((codes == MISSING) & no_missing_bit | (codes == OTHER) & has_room)
+
+    @cached_property
+    def _can_grow(self) -> tuple[Bools, Bools]:
+        no_missing_bit = np.diff(self.field_feature, prepend=-1) > 0  # a date's first field speaks for all
+        no_missing_bit[[bit.field for bit in self.bits if bit.code == MISSING]] = False
+        has_room = [isinstance(field, Levels) and field.n_codes < MAX_CODES for field in self.fields]
+        return no_missing_bit[:, None], np.array(has_room)[:, None]
+
     def with_missing(self, field: int) -> "Encoder":
         """With one more bit, for a field's missing values."""
         return replace(self, bits=(*self.bits, Bit(field, MISSING)))
@@ -167,15 +181,14 @@ class Encoder:
     def _columns(self) -> pd.Index:
         return pd.Index(self.features)
 
-    def _numeric_matrix(self, frame: pd.DataFrame) -> Array | None:
-        """All values at once, if that is cheap. Taking a column out of a DataFrame costs some 20 µs."""
-        if any(isinstance(field, Bins) and field.part in DATE_PARTS for field in self.fields):
-            return None
-        dtype, *others = set(frame.dtypes)
-        if others or not isinstance(dtype, np.dtype) or dtype.kind not in "biuf":
-            return None
-        cheap = frame.size < 1 << 24 or dtype.itemsize == 1  # `to_numpy` may have to copy
-        return frame.to_numpy() if cheap else None
+
+def _matrix(frame: pd.DataFrame) -> Array | None:
+    """All values at once, if that is cheaper than taking each column out of the DataFrame."""
+    if len(frame) <= 256:
+        return frame.to_numpy()
+    dtype, *others = set(frame.dtypes)
+    plain = not others and isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+    return frame.to_numpy() if plain and frame.size * dtype.itemsize < 1 << 27 else None  # it may copy
 
 
 def _column_schema(field: Field) -> ColumnSchema:

@@ -10,8 +10,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Array, Bools, Codes
+from clauselens.arrays import Array, Bools, Codes, Floats
 from clauselens.encoding import columns
+from clauselens.jit import kernel
 
 MISSING = 0
 OTHER = 1
@@ -55,21 +56,24 @@ class Bins:
         return f"{self.part} of {self.feature}" if self.part in DATE_PARTS[1:] else self.feature
 
     def encode(self, column: pd.Series) -> Codes:
-        return self.encode_numbers(measure(column, self.part))
+        return self._encode_numbers(measure(column, self.part))
 
-    def encode_numbers(self, values: Array) -> Codes:
-        floating = values.dtype.kind == "f"
-        values = values.astype(np.float64, copy=False) if floating else values
-        if len(values) < 256 * len(self.cuts):
-            codes = (self._cut_array.searchsorted(values, side="right") + 1).astype(np.uint8)
-        else:  # on many rows, one vectorised comparison a cut beats a binary search a row
-            values = values.view(np.uint8) if values.dtype == bool else np.ascontiguousarray(values)
-            codes = np.ones(len(values), np.uint8)
-            for cut in self.cuts:
-                codes += (values >= (cut if floating else math.ceil(cut))).view(np.uint8)
-        if floating:
-            codes[np.isnan(values)] = MISSING
-        return codes
+    def encode_array(self, values: Array) -> Codes | None:
+        """A short cut for plain numbers. None if the values need the care of `encode`."""
+        if self.part in DATE_PARTS or values.dtype.kind not in "biufO":
+            return None
+        try:
+            return self._encode_numbers(values.astype(np.float64) if values.dtype == object else values)
+        except (TypeError, ValueError):
+            return None
+
+    def _encode_numbers(self, values: Array) -> Codes:
+        if len(self.cuts) == 1 and values.dtype.kind in "biu":  # a bit: no need to widen it to a float
+            values = values.view(np.uint8) if values.dtype == bool else values
+            return np.add(values >= math.ceil(self.cuts[0]), 1, dtype=np.uint8)
+        values = np.ascontiguousarray(values, np.float64).view()
+        values.flags.writeable = False  # as pandas hands them out; numba compiles each kind apart
+        return _bin_codes(values, self._padded_cuts)
 
     def bounds(self, code: int) -> tuple[float, float]:
         """A bin's edges; the outer bins end at the extremes of the training rows."""
@@ -111,8 +115,27 @@ class Bins:
         return f"{self.name} >= {low}" if last == self.n_codes - 1 else f"{low} <= {self.name} < {high}"
 
     @cached_property
-    def _cut_array(self) -> Array:
-        return np.array(self.cuts, np.float64)
+    def _padded_cuts(self) -> Floats:
+        padded = np.full(1 << len(self.cuts).bit_length(), np.nan)
+        padded[: len(self.cuts)] = self.cuts
+        return padded
+
+
+@kernel
+def _bin_codes(values: Floats, cuts: Floats) -> Codes:
+    """A binary search of many values in step, without branches. NaN pads the cuts to a power of two."""
+    codes = np.zeros(len(values), np.uint8)
+    for first in range(0, len(values), 1024):
+        block, found = values[first : first + 1024], codes[first : first + 1024]
+        step = len(cuts) // 2
+        while step:
+            ahead = cuts[step - 1 :]
+            for i in range(len(block)):
+                found[i] += step * (block[i] >= ahead[found[i]])
+            step //= 2
+        for i in range(len(block)):
+            found[i] += not math.isnan(block[i])
+    return codes
 
 
 @dataclass(frozen=True)
@@ -133,6 +156,15 @@ class Levels:
     def encode(self, column: pd.Series) -> Codes:
         positions, names = columns.levels(column)
         return np.array([*(self._codes.get(name, OTHER) for name in names), MISSING], np.uint8)[positions]
+
+    def encode_array(self, values: Array) -> Codes | None:
+        """A short cut for a few rows of text. None if the values need the care of `encode`."""
+        if values.dtype != object:
+            return None
+        codes, present = np.zeros(len(values), np.uint8), ~pd.isna(values)
+        names = (value if type(value) is str else columns.level_text(value) for value in values[present])
+        codes[present] = [self._codes.get(name, OTHER) for name in names]
+        return codes
 
     def label(self, code: int) -> str:
         """A code in words, without the column's name."""

@@ -21,6 +21,7 @@ from clauselens.encoding.fields import (
     measure,
 )
 from clauselens.errors import DataError
+from clauselens.schema import Kind
 
 __all__ = ["Binning", "fit_encoder"]
 
@@ -36,18 +37,17 @@ def fit_encoder(
         raise DataError("Expected at least one column to learn from, found none.")
     fields: list[Field] = []
     bits: list[Bit] = []
-    for name in frame.columns:
-        column, first = frame[name], len(fields)
-        kind = columns.kind_of(column)
+    for _, column in frame.items():
+        kind, first = columns.kind_of(column), len(fields)
         if kind == "category" or (kind == "empty" and column.dtype.kind not in "fM"):
             levels, has_rare = _levels(column)
             fields.append(levels)
             bits += _level_bits(first, levels, has_rare)
         else:
-            for bins in _binned_fields(column, kind == "boolean", guide, n_bins, binning):
+            for bins in _binned_fields(column, kind, guide, n_bins, binning):
                 bits += [Bit(len(fields), code) for code in range(2, bins.n_codes)]
                 fields.append(bins)
-        if kind != "empty" and column.hasnans:
+        if kind != "empty" and pd.isna(column.array).any():
             bits.append(Bit(first, MISSING))
     return Encoder(tuple(fields), tuple(bits))
 
@@ -70,28 +70,31 @@ def _level_bits(position: int, field: Levels, has_rare: bool) -> list[Bit]:
 
 
 def _binned_fields(
-    column: pd.Series, boolean: bool, guide: Array | None, n_bins: int, binning: Binning
+    column: pd.Series, kind: Kind, guide: Array | None, n_bins: int, binning: Binning
 ) -> Iterator[Bins]:
-    parts: tuple[Part, ...] = ("boolean",) if boolean else ("value",)
-    if column.dtype.kind == "M" or columns.kind_of(column) == "date":
-        parts = DATE_PARTS
+    feature = str(column.name)
+    if kind == "boolean":
+        yield Bins(feature, "boolean", (1.0,), 0.0, 1.0, whole=True)
+        return
+    parts: tuple[Part, ...] = DATE_PARTS if kind == "date" or column.dtype.kind == "M" else ("value",)
     for part in parts:
-        values = measure(column, part).astype(np.float64, copy=False)
-        present = ~np.isnan(values)
-        values = values[present]
-        if part == "time":
-            cuts = _time_cuts(values, None if guide is None else guide[present], n_bins, binning)
-        elif part == "value":
-            cuts = choose_cuts(values, None if guide is None else guide[present], n_bins, binning)
-        else:
+        values, known = measure(column, part), guide
+        if values.dtype.kind == "f" and (missing := np.isnan(values)).any():
+            values, known = values[~missing], None if guide is None else guide[~missing]
+        if part in DATE_PARTS[1:]:
             cuts = np.unique(values)[1:].tolist()
-        finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
-        if part == "boolean":
-            yield Bins(str(column.name), part, (1.0,), 0.0, 1.0, whole=True)
-        elif cuts or part == parts[0]:
-            low, high = min([finite.min(), *cuts[:1]]), max([finite.max(), *cuts[-1:]])
-            whole = bool((finite == np.rint(finite)).all())
-            yield Bins(str(column.name), part, tuple(cuts), float(low), float(high), whole)
+        else:
+            cuts = (_time_cuts if part == "time" else choose_cuts)(values, known, n_bins, binning)
+        if cuts or part == parts[0]:
+            yield _bins(feature, part, cuts, values)
+
+
+def _bins(feature: str, part: Part, cuts: list[float], values: Array) -> Bins:
+    floating = values.dtype.kind == "f"
+    finite = values[np.isfinite(values)] if floating else values
+    ends = [float(finite.min()), float(finite.max()), *cuts] if len(finite) else [0.0]
+    whole = not floating or bool((finite == np.rint(finite)).all())
+    return Bins(feature, part, tuple(cuts), min(ends), max(ends), whole)
 
 
 def _time_cuts(values: Array, guide: Array | None, n_bins: int, binning: Binning) -> list[float]:

@@ -75,26 +75,32 @@ class Design:
         Its loss times the returned factor is about the loss that straying from those scores would add.
         """
         scores = self.scores(readout)
-        weight = self._share
+        weight = self._sample.weight
         if not self._target.is_regression:
             chance = expit(scores) if len(scores) == 1 else softmax(scores, axis=0)
             doubt = (chance * (1 - chance)).mean(axis=0)
             weight = weight * (doubt + np.average(doubt, weights=weight) / 4 + 1e-12)
         sample = Sample(self._sample.codes, scores, weight)
-        return Design(self._fired, readout.score, sample, self._target), float(weight.sum())
+        return Design(self._fired, readout.score, sample, self._target), float(
+            weight.sum() / self._sample.weight.sum()
+        )
 
     def promise(self, readout: Readout, penalty: float) -> Floats:
         """(clauses,): about how far the objective would fall if each clause alone got a new weight."""
         slope = self._loss_and_slope(readout)[1]
         pull = self._by_clause((slope - (slope * self._share).sum(axis=1, keepdims=True)) * self._share)
-        return pull**2 / self._curvatures(slope, penalty)[: len(pull)]
+        return pull**2 / self._curvatures(slope, penalty / self._sample.weight.sum())[: len(pull)]
 
     def solve(self, start: Readout, penalty: float, iterations: int) -> Readout:
-        """Refit the weights and the bias by L-BFGS.
+        """Lower the summed loss plus penalty / 2 times the squared weights, by L-BFGS.
 
         The search runs on centred clauses, scaled by their curvature, which takes far fewer iterations.
         """
-        n, mean, penalties = len(start.score), self.coverage, _penalties(start, penalty)
+        n, mean, penalties = (
+            len(start.score),
+            self.coverage,
+            _penalties(start, penalty / self._sample.weight.sum()),
+        )
         unit = self._curvatures(self._loss_and_slope(start)[1], penalties) ** -0.5
 
         def readout(x: Floats) -> Readout:

@@ -19,8 +19,8 @@ _ITERATIONS = 20
 _FEWEST_STEPS = 60
 _READOUT_ROWS = 100_000
 _MOST_IMBALANCE = 5
-_FIRST_PENALTY = 100.0  # on the summed loss, so divided by the rows
 _LEAST_PENALTY = 0.1
+_MOST_PENALTY = 1e6
 _PENALTY_STEP = 3.0
 
 
@@ -54,7 +54,6 @@ class Epochs:
         self.course = course or Course(fingerprint(rows), n, n * plan.epochs)
         if course is None:
             learner.recent = rows.thinned(self._training, RECENT_ROWS, self._by_class)
-            learner.tally = replace(learner.tally, penalty=_FIRST_PENALTY / n)
             learner.surprise = np.full(learner.recent.size, np.nan)
 
     def steps(self, n_jobs: int | None) -> Iterator[None]:
@@ -117,7 +116,7 @@ class Epochs:
         aside = Design.of(readout, learner.machine.encoder, learner.weighted(self._aside), learner.target)
         losses = aside.losses(readout)
         for factor in (1 / _PENALTY_STEP, _PENALTY_STEP):
-            while _LEAST_PENALTY / len(self._training) <= penalty * factor <= 100:
+            while _LEAST_PENALTY <= penalty * factor <= _MOST_PENALTY:
                 trial = design.solve(readout, penalty * factor, _ITERATIONS)
                 gain = losses - aside.losses(trial)
                 if gain.sum() <= gain.std() * len(gain) ** 0.5 / 2:  # half a standard error

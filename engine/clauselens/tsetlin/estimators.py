@@ -21,6 +21,7 @@ from clauselens.target import Target, class_labels, refuse_one_value, target_nam
 from clauselens.tsetlin.epochs import Course, Epochs, fingerprint
 from clauselens.tsetlin.examples import new_learner, refuse_unknown_classes
 from clauselens.tsetlin.learner import Learner
+from clauselens.tsetlin.opening import Opening
 from clauselens.tsetlin.plan import Plan, Recipe, Shape, check_settings, make_plan, memory_needed
 from clauselens.tsetlin.stream import Stream
 
@@ -125,7 +126,9 @@ class _Tsetlin(Explanations, Estimator):
                 known = first if classes is None else class_labels([*classes, *first], len(classes) + 1)
                 target = Target(target.name).with_classes(known)
             plan = self._plan(Shape(None, frame.shape[1], len(target.classes)))
-            self._stream = Stream.opened(plan, frame.iloc[:1], first, target, self._class_weight)
+            self._stream = Stream.opened(
+                plan, Opening(frame.iloc[:1].copy(), first.copy()), target, self._class_weight
+            )
             frame, values = frame.iloc[1:], values[1:]
         elif self._stream is None:  # the fit was broken off
             self._stream = Stream.after_fit(self._learner, self.model_)

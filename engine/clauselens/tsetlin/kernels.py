@@ -10,7 +10,7 @@ import numpy as np
 
 from clauselens import simd
 from clauselens.arrays import Array, Codes, Floats, Ints, Words
-from clauselens.jit import inlined, kernel
+from clauselens.jit import bare_kernel, inlined, kernel
 
 POOL_WORDS = 1024
 PICK_RANGE = 16384
@@ -160,14 +160,21 @@ def _bit(clause: int) -> np.uint64:
     return np.uint64(1) << np.uint64(clause & 63)
 
 
-@kernel
 def learn(bank: Bank, rule: Rule, rows: Words, goals: Floats, gains: Floats) -> None:
     """Learn the rows in order. A row's gain scales its chance of feedback, and 0 skips it."""
+    silent = np.empty(BLOCK_GROUPS * len(bank.index), np.uint64)
+    moves = np.zeros((3, 2, rows.shape[1]), np.uint64)  # for each feedback: what it raises, what it may lower
+    _learn(bank, rule, rows, goals, gains, (silent, moves, np.empty(rows.shape[1], np.uint64)))
+
+
+@bare_kernel
+def _learn(
+    bank: Bank, rule: Rule, rows: Words, goals: Floats, gains: Floats, scratch: tuple[Words, Words, Words]
+) -> None:
+    silent, moves, crossed = scratch
     n_groups, n_words = len(rule.pool), rows.shape[1]
     positive = ~np.uint64(0) if rule.task == PAPER_REGRESSION else np.uint64(EVEN)
     last_group = ~np.uint64(0) >> np.uint64(-len(bank.planes) & 63)
-    silent, crossed = np.empty(BLOCK_GROUPS * len(bank.index), np.uint64), np.empty(n_words, np.uint64)
-    moves = np.zeros((3, 2, n_words), np.uint64)  # for each feedback: what it raises, and what it may lower
     for row in range(len(rows)):
         if gains[row] == 0:
             continue

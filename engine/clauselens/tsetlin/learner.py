@@ -28,7 +28,7 @@ class Tally:
     offset: float = 0.0
     unit: float = 1.0
     class_weights: tuple[float, ...] = ()
-    penalty: float = 1.0
+    penalty: float = 100.0
     rows_seen: int = 0
     rows_streamed: int = 0
 
@@ -158,11 +158,14 @@ class Learner:
 
     def _banks_for(self, label: Ints, output: Ints, shares: Floats | None) -> Floats:
         """(banks, rows): 1 where a bank learns from a row. That is its own class's, and some others."""
-        n_others = max(1, len(self.target.classes) - 1)
-        draw = _uniform(self.plan.seed, self.tally.rows_seen, len(label))
-        ahead = ((output - label) % (n_others + 1) - 1 - (draw[0] * n_others).astype(np.int64)) % n_others
-        used = (output == label) | (ahead < (1 if self.plan.recipe == "paper" else _OTHER_CASCADES))
-        return np.asarray(used & (shares is None or draw[1] < shares[label]), np.float64)
+        n_others = len(self.target.classes) - 1
+        n_chosen = 1 if self.plan.recipe == "paper" else _OTHER_CASCADES
+        if n_others <= n_chosen and shares is None:
+            return np.ones((len(output), len(label)))
+        first_other, chance = _uniform(self.plan.seed, self.tally.rows_seen, len(label))
+        place = ((output - label) % (n_others + 1) - 1 - (first_other * n_others).astype(np.int64)) % n_others
+        used = (output == label) | (place < n_chosen)
+        return np.asarray(used if shares is None else used & (chance < shares[label]), np.float64)
 
     def _spread(self, count: int) -> Sample:
         """Recent rows at even steps, each as often as its weight says."""

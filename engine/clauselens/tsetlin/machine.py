@@ -97,13 +97,12 @@ class Machine:
         encoder = self.encoder
         literal = np.arange(encoder.n_literals)
         entries, entry = np.unique(
-            np.column_stack([literal // 64, encoder.literal_field]), axis=0, return_inverse=True
+            literal // 64 * len(encoder.fields) + encoder.literal_field, return_inverse=True
         )
+        word, field = np.divmod(entries, len(encoder.fields))
         tables = np.zeros((len(entries), encoder.passes.shape[1]), np.uint64)
         np.bitwise_or.at(tables, entry, encoder.passes << (literal % 64).astype(np.uint64)[:, None])
-        return Packing(
-            entries[:, 1].copy(), entries[:, 0].searchsorted(np.arange(_n_words(encoder) + 1)), tables
-        )
+        return Packing(field, word.searchsorted(np.arange(_n_words(encoder) + 1)), tables)
 
     def _fresh(self, position: int) -> Bank:
         n = self.plan.n_clauses

@@ -46,7 +46,7 @@ def pruned(design: Design, readout: Readout, penalty: float, loss: float) -> Rea
     while len(readout.weights) > _FEWEST_CLAUSES:
         merit = np.abs(readout.weights) * np.abs(design.coverage * (1 - design.coverage)) ** 0.25
         design, fewer = design.narrowed(readout, _best(merit, 2 * len(merit) // 3))
-        fewer = design.solve(fewer, penalty / factor / 50, 25)  # the scores are already regularised
+        fewer = design.solve(fewer, penalty / 50, 25)  # the scores are already regularised
         if design.losses(fewer).sum() > allowed:
             break
         readout = fewer
@@ -65,7 +65,7 @@ def _pooled(old: Readout, machine: Machine, n_scores: int) -> Readout:
     stride = -(-n_bits * n_scores // _MOST_SINGLES) or 1
     plain = 2 * np.arange(int(machine.banks[0].generator[0]) % stride, n_bits, stride)
     singles = _masks(np.arange(len(plain)), plain, (len(plain), include.shape[1]))
-    widened = np.pad(old.include, ((0, 0), (0, include.shape[1] - old.include.shape[1])))
+    widened = machine.encoder.widened(old.include)
     include = _simplified(machine.encoder, np.concatenate([widened, include, *[singles] * n_scores]))
     score = np.concatenate([old.score, scores.repeat(machine.plan.n_clauses), scores.repeat(len(plain))])
     keys = np.column_stack([score.astype(np.uint64), include]).view(f"V{8 + 8 * include.shape[1]}")

@@ -1,61 +1,64 @@
 """Learning from rows as they come. Everything happens at fixed row counts, so batches leave no mark."""
 
-import io
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Array, Bools, Codes, Floats
+from clauselens.arrays import Array, Codes, Floats
 from clauselens.clause_set import ClauseSet
-from clauselens.encoding import MISSING, OTHER, Levels, columns
-from clauselens.encoding.fields import MAX_CODES
+from clauselens.encoding import MISSING, columns
 from clauselens.export.archive import Archive
 from clauselens.target import Target
 from clauselens.tsetlin.examples import class_weights, new_learner, scaled
 from clauselens.tsetlin.learner import RECENT_ROWS, Learner
+from clauselens.tsetlin.opening import OPENING_ROWS, Opening
 from clauselens.tsetlin.plan import Plan
 from clauselens.tsetlin.readout import empty_readout
 from clauselens.tsetlin.sample import Sample
 
-OPENING_ROWS = 1024
-X = {"div": 24, "it": 6, "pen": 20.0, "new": 0.125, "z": 4.0, "replay": 3, "most": 500, "least": 50}
+_WATCH_ROWS = 100
+_FEWEST_BETWEEN_REFITS = 50
+_MOST_BETWEEN_REFITS = 3000
+_ITERATIONS = 4
+_PENALTY = 30.0
+_CHANGE_DEVIATIONS = 4.0
 
 
 @dataclass
 class Stream:
-    """`model` scores the next rows; it is refitted after `due` more of them.
-
-    A stream with no fit before it keeps its `opening` rows, with the target last, until the cuts are fixed.
-    """
+    """`model` scores the next rows; it is refitted after `due` more of them, or when the world changes."""
 
     learner: Learner
     model: ClauseSet
     due: int
-    opening: pd.DataFrame | None = None
+    opening: Opening | None = None
 
     @classmethod
     def after_fit(cls, learner: Learner, model: ClauseSet) -> "Stream":
-        return cls(learner, model, _interval(learner.recent.size))
+        return cls(learner, model, _interval(learner))
 
     @classmethod
-    def opened(cls, plan: Plan, frame: pd.DataFrame, y: Array, target: Target, class_weight: Any) -> "Stream":
+    def opened(cls, plan: Plan, opening: Opening, target: Target, class_weight: Any) -> "Stream":
         """A stream that has learnt these first rows."""
-        learner, rows = new_learner(plan, frame, y, target, class_weight)
-        for _ in range(X["replay"]):
-            learner.learn(rows, None)
-        learner.tally = replace(learner.tally, rows_seen=rows.size, rows_streamed=rows.size)
+        learner, rows = new_learner(plan, opening.plain(), opening.y, target, class_weight)
+        learner.learn(rows, None)
+        learner.tally = replace(learner.tally, rows_streamed=rows.size, penalty=_PENALTY)
         learner.remember(rows, np.full(rows.size, np.nan))
-        opening = _with_target(frame, y) if rows.size < OPENING_ROWS else None
-        return cls(learner, _refit(learner, 30), _interval(rows.size), opening)
+        return cls(
+            learner,
+            _refit(learner, 3 * _ITERATIONS),
+            _interval(learner),
+            opening if rows.size < OPENING_ROWS else None,
+        )
 
     def learn(self, frame: pd.DataFrame, y: Array, class_weight: Any, n_jobs: int | None) -> Array:
         """Score each row, then learn it. Returns the predictions."""
         predictions = []
         while self.opening is not None and len(y):
-            room = (1 << len(self.opening).bit_length()) - len(self.opening)
-            predictions.append(self._learn_opening(frame.iloc[:room], y[:room], class_weight))
+            room = self.opening.until_doubled
+            predictions.append(self._learn_opening(self.opening, frame.iloc[:room], y[:room], class_weight))
             frame, y = frame.iloc[room:], y[room:]
         if len(y):
             predictions.append(self._learn_settled(frame, y, class_weight, n_jobs))
@@ -66,48 +69,43 @@ class Stream:
         if not self.learner.target.is_regression:
             self.learner.target.with_classes(y)
         if self.opening is not None:  # later, a batch is encoded whole before anything else
-            self.model.encoder.encode(self._readable(frame))
+            self.model.encoder.encode(self.opening.readable(frame))
 
     def store(self, archive: Archive) -> None:
         self.model.store(archive, "stream.")
         archive.put("due", self.due)
         if self.opening is not None:
-            archive.arrays["opening"] = np.frombuffer(self.opening.to_parquet(index=False), np.uint8)
+            archive.arrays["opening"] = self.opening.to_array()
 
     @classmethod
     def restore(cls, archive: Archive, learner: Learner) -> "Stream":
         opening = None
         if "opening" in archive.arrays:
-            opening = pd.read_parquet(io.BytesIO(archive.array("opening", np.uint8, None).tobytes()))
+            opening = Opening.from_array(
+                archive.array("opening", np.uint8, None), learner.machine.encoder.features
+            )
         return cls(learner, ClauseSet.restore(archive, "stream."), max(1, archive.take("due", int)), opening)
 
-    def _learn_opening(self, frame: pd.DataFrame, y: Array, class_weight: Any) -> Array:
-        """Rows up to the next doubling, at which the learner starts afresh on all rows so far."""
-        assert self.opening is not None
-        predictions = self._learn_settled(self._readable(frame), y, class_weight, None)
-        self.opening = opening = _plain(pd.concat([self.opening, _with_target(frame, y)], ignore_index=True))
-        if len(opening).bit_count() == 1:
-            frame = opening.iloc[:, :-1].set_axis(frame.columns, axis=1)
-            learner = self.learner
-            fresh = self.opened(
-                learner.plan, frame, opening.iloc[:, -1].to_numpy(), learner.target, class_weight
+    def _learn_opening(self, opening: Opening, frame: pd.DataFrame, y: Array, class_weight: Any) -> Array:
+        """Rows up to the next doubling."""
+        predictions = self._learn_settled(opening.readable(frame), y, class_weight, None)
+        self.opening = opening.extended(frame, y)
+        if len(y) == opening.until_doubled:
+            fresh = self.opened(self.learner.plan, self.opening, self.learner.target, class_weight)
+            self.learner, self.model, self.due, self.opening = (
+                fresh.learner,
+                fresh.model,
+                fresh.due,
+                fresh.opening,
             )
-            vars(self).update(vars(fresh))
         return predictions
-
-    def _readable(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """A column that has been empty so far has no kind yet, and stays empty until the next doubling."""
-        assert self.opening is not None
-        encoded = self.opening.iloc[: 1 << len(self.opening).bit_length() - 1, :-1]
-        idle = frame.columns[encoded.isna().all().to_numpy()].tolist()
-        return frame.assign(**dict.fromkeys(idle, np.nan)) if idle else frame
 
     def _learn_settled(self, frame: pd.DataFrame, y: Array, class_weight: Any, n_jobs: int | None) -> Array:
         learner, predictions, start = self.learner, [], 0
         codes, values = self.model.encoder.encode(frame), self._values(y)
         while start < len(y):
-            stop = min(start + self.due, len(y))
-            novel = self._novel(codes[:, start:stop])
+            stop = min(start + min(self.due, _WATCH_ROWS - learner.tally.rows_streamed % _WATCH_ROWS), len(y))
+            novel = self.model.encoder.novel(codes[:, start:stop])
             is_novel = novel.any(axis=0) | np.isnan(values[start:stop])
             if is_novel.any():
                 stop = start + max(1, int(is_novel.argmax()))
@@ -119,8 +117,8 @@ class Stream:
                 self._add_bits(np.flatnonzero(novel[:, 0]), frame, codes, start)
                 if np.isnan(values[start]):
                     self._add_class(y[start:stop], class_weight)
-                    values = self._values(y)
-                rows, self.due = rows._replace(y=values[start:stop]), 1
+                    values, self.due = self._values(y), 1
+                rows = rows._replace(y=values[start:stop])
             self._absorb(rows, surprise, n_jobs)
             start = stop
         return np.concatenate(predictions)
@@ -131,10 +129,13 @@ class Stream:
         learner.tally = replace(learner.tally, rows_streamed=learner.tally.rows_streamed + rows.size)
         learner.remember(rows, surprise)
         self.due -= rows.size
-        if self.due == 0:
-            kept = slice(max(_last_change(learner.surprise), learner.recent.size - RECENT_ROWS), None)
+        change = 0
+        if self.due == 0 or learner.tally.rows_streamed % _WATCH_ROWS == 0:
+            change = _last_change(learner.surprise)
+        if self.due == 0 or change:
+            kept = slice(max(change, learner.recent.size - RECENT_ROWS), None)
             learner.recent, learner.surprise = learner.recent.take(kept), learner.surprise[kept]
-            self.model, self.due = _refit(learner, X["it"]), _interval(learner.recent.size)
+            self.model, self.due = _refit(learner, _ITERATIONS), _interval(learner)
 
     def _values(self, y: Array) -> Floats:
         """The targets as the learner takes them, with NaN for a new class."""
@@ -143,15 +144,6 @@ class Stream:
             return scaled(y, self.learner.tally)
         numbers = target.class_numbers(y)
         return np.where(numbers < 0, np.nan, numbers)
-
-    def _novel(self, codes: Codes) -> Bools:
-        """(fields, rows): where a value deserves a bit that does not exist yet."""
-        encoder = self.learner.machine.encoder
-        has_room = [isinstance(field, Levels) and field.n_codes < MAX_CODES for field in encoder.fields]
-        unmarked = np.diff(encoder.field_feature, prepend=-1) > 0  # a date's first field speaks for all
-        tests = encoder.literal_tests
-        unmarked[tests[tests[:, 2] == MISSING, 0]] = False
-        return (codes == OTHER) & np.array(has_room)[:, None] | (codes == MISSING) & unmarked[:, None]
 
     def _add_bits(self, fields: Array, frame: pd.DataFrame, codes: Codes, row: int) -> None:
         """Give the row's novel values their bits, and bring `codes` up to date."""
@@ -164,6 +156,7 @@ class Stream:
                 encoder = encoder.with_level(field, columns.level_text(column.iloc[row]))
                 codes[field] = encoder.fields[field].encode(column)
         self.learner.machine = self.learner.machine.with_encoder(encoder)
+        self.model = replace(self.model, encoder=encoder, include=encoder.widened(self.model.include))
 
     def _add_class(self, label: Array, class_weight: Any) -> None:
         """Give the class a bank. Classes stay sorted, so the numbers of the others may change."""
@@ -185,15 +178,19 @@ class Stream:
 def _refit(learner: Learner, iterations: int) -> ClauseSet:
     if learner.plan.recipe == "paper":
         return learner.current()
-    learner.tally = replace(learner.tally, penalty=X["pen"] / learner.recent.size)
-    design, readout = learner.renewed(X["new"])
+    design, readout = learner.renewed(1 / 8)
     learner.readout = design.solve(readout, learner.tally.penalty, iterations)
     return learner.clause_set(learner.readout)
 
 
-def _interval(n_recent: int) -> int:
-    """Rows between refits: few while little is remembered, so that their cost a row stays level."""
-    return int(np.clip(n_recent // X["div"], min(X["least"], 1 + n_recent // 4), X["most"]))
+def _interval(learner: Learner) -> int:
+    """Rows between refits. It grows with the rows remembered, so that the cost a row stays level."""
+    streamed = learner.tally.rows_streamed
+    return min(
+        max(min(learner.recent.size, streamed) // 2, _FEWEST_BETWEEN_REFITS),
+        streamed + 1,
+        _MOST_BETWEEN_REFITS,
+    )
 
 
 def _last_change(surprise: Floats) -> int:
@@ -203,29 +200,7 @@ def _last_change(surprise: Floats) -> int:
     if n <= 2 * margin:
         return 0
     values = surprise[known]
-    before = np.arange(margin, n - margin)
+    before = np.arange(margin, n - margin, 10)
     shortfall = before * values.mean() - np.cumsum(values)[before - 1]
     z = shortfall / np.sqrt(before * (n - before) / n * values.var() + 1e-3)
-    return int(known[before[z.argmax()]]) if z.max() > X["z"] else 0
-
-
-def _with_target(frame: pd.DataFrame, y: Array) -> pd.DataFrame:
-    table = frame.set_axis([str(i) for i in range(frame.shape[1])], axis=1).reset_index(drop=True)
-    return _plain(table.assign(target=y))
-
-
-def _plain(table: pd.DataFrame) -> pd.DataFrame:
-    """With one type a column, so that it is stored without loss and is the same however it was batched."""
-    plain = {}
-    for name in table.columns[:-1]:
-        column = table[name]
-        match columns.kind_of(column):
-            case "number" | "empty":
-                plain[name] = pd.to_numeric(column.astype(object)).astype(np.float64)
-            case "date":
-                plain[name] = pd.Series(columns.dates(column))
-            case "boolean":
-                plain[name] = column.astype("boolean")
-            case _:
-                plain[name] = column.astype(object).map(columns.level_text, na_action="ignore").astype("str")
-    return pd.DataFrame({**plain, "target": table["target"]})
+    return int(known[before[z.argmax()]]) if z.max() > _CHANGE_DEVIATIONS else 0
