@@ -1,0 +1,63 @@
+"""The first rows of a stream with no fit before it, kept as they came until the cuts are fixed."""
+
+import io
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from clauselens.arrays import Array
+from clauselens.encoding import columns
+
+OPENING_ROWS = 1024
+
+
+@dataclass(frozen=True)
+class Opening:
+    """Each time that the number of rows doubles, the learner starts afresh on all of them."""
+
+    frame: pd.DataFrame
+    y: Array
+
+    @property
+    def until_doubled(self) -> int:
+        return (1 << len(self.y).bit_length()) - len(self.y)
+
+    def extended(self, frame: pd.DataFrame, y: Array) -> "Opening":
+        return Opening(pd.concat([self.frame, frame], ignore_index=True), np.concatenate([self.y, y]))
+
+    def plain(self) -> pd.DataFrame:
+        """With one type a column, so that it is stored without loss and is the same however it came."""
+        return pd.DataFrame({name: _plain(column) for name, column in self.frame.items()})
+
+    def readable(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A column that was empty at the last doubling has no kind yet, and stays empty until the next."""
+        encoded = pd.isna(self.frame.iloc[: 1 << len(self.y).bit_length() - 1].to_numpy())
+        idle = frame.columns[encoded.all(axis=0)].tolist()
+        return frame.assign(**dict.fromkeys(idle, np.nan)) if idle else frame
+
+    def to_array(self) -> Array:
+        """Parquet bytes, with the target last."""
+        table = pd.concat([self.plain(), pd.Series(self.y)], axis=1, ignore_index=True)
+        return np.frombuffer(table.rename(columns=str).to_parquet(index=False), np.uint8)
+
+    @classmethod
+    def from_array(cls, array: Array, features: tuple[str, ...]) -> "Opening":
+        table = pd.read_parquet(io.BytesIO(array.tobytes()))
+        return cls(table.iloc[:, :-1].set_axis(features, axis=1), table.iloc[:, -1].to_numpy())
+
+
+def _plain(column: pd.Series) -> Array | pd.api.extensions.ExtensionArray:
+    match columns.kind_of(column):
+        case "empty" if column.dtype == "str" or column.dtype.kind == "M":
+            return column.array
+        case "empty":
+            return np.full(len(column), np.nan)
+        case "number":
+            return columns.numbers(column).astype(np.float64)
+        case "date":
+            return columns.dates(column).to_numpy()
+        case "boolean":
+            return column.astype("boolean").array
+    positions, names = columns.levels(column)
+    return np.array([*names, None], dtype=object)[positions]
