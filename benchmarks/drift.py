@@ -31,7 +31,7 @@ RULES: dict[str, Rule] = {
     "a sum, 25% noise": lambda x, X, random: flipped(
         2 * x + X.c + 0.3 * (X.plan == "basic") > 1.6, 0.25, random
     ),
-    "5% positives": lambda x, X, random: flipped((x > 0.92) & (X.c > 0.5), 0.01, random),
+    "5% positives": lambda x, X, random: flipped(x > 0.96, 0.01, random),
     "three classes": lambda x, X, random: np.array(["low", "middle", "high"])[
         np.digitize(2 * x + X.c + random.normal(0, 0.3, len(x)), [1.2, 1.8])
     ],

@@ -170,10 +170,10 @@ def _counting(
             advance(1)
             return result
 
-        return call if effective_n_jobs(None) == 1 else function
+        return call if in_this_thread else function
 
     with workers(scheduler, n_jobs) as backend:
-        backend.batch_completed = advance
+        backend.batch_completed, in_this_thread = advance, effective_n_jobs(None) == 1
         advance(0)
         yield counted
         advance(total)

@@ -49,7 +49,7 @@ def ticked(item, row):
 
 
 def enough(heading, ticks):
-    if "all of these" in heading:
+    if re.search("(all|both) of these", heading):
         return all(ticks)
     number = re.search(r"at least (\d+)", heading)
     return sum(ticks) >= (int(number[1]) if number else 1)

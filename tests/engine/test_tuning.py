@@ -67,6 +67,7 @@ def test_two_local_processes_give_the_same_ranking(alone):
     ranking = search(QUICK, X, Y, trials=4, n_jobs=2, progress=lambda done, total: seen.append(done))
     assert scores(ranking) == scores(alone)
     assert seen == list(range(13))
+    assert len(stability(QUICK, X, Y, seeds=7, n_jobs=2)) == 21  # more than joblib hands out at first
 
 
 def test_two_dask_workers_share_the_work_and_give_the_same_results(alone, monkeypatch):

@@ -61,7 +61,7 @@ def paint_card(viewer: Viewer) -> Props:
     sample = judged(viewer.rows)
     record = f"Right on {text.percent(point.accuracy, 1)} of {len(sample):,} {sample.words} of {run.name}."
     usable = run.state in AT_REST and viewer.scene.moment.seq == run.moment
-    words = f"Predictions and downloads use the rule with {text.count(in_use.size, 'item')}."
+    words = f"Predictions use the rule with {text.count(in_use.size, 'item')}."
     if not usable:
         words = "A rule can be picked from the newest moment, once the search is over."
     return {

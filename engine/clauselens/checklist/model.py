@@ -228,6 +228,9 @@ def quota(threshold: int, count: int, things: str = "") -> str:
     these = f"of these {count} {things}".rstrip()
     if count == 1:
         return "this holds"
+    if count == 2:
+        these = f"of these {things}".rstrip()
+        return f"either {these} holds" if threshold == 1 else f"both {these} hold"
     if threshold == 1:
         return f"any {these} holds"
     return f"all {these} hold" if threshold == count else f"at least {threshold} {these} hold"
