@@ -99,20 +99,17 @@ def general_warnings(dataset: Dataset) -> Children:
 
 def first_rows(table: pd.DataFrame) -> Component:
     shown = table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
+    cells = [["" if pd.isna(value) else _in_full(value) for value in shown[name]] for name in shown.columns]
     columns = [
-        {
-            "field": str(at),
-            "headerName": name,
-            "headerTooltip": name,
-            "sortable": False,
-            "minWidth": 110,
-            "flex": 1,
-        }
+        {"field": str(at), "headerName": name, "headerTooltip": name, "sortable": False, "flex": 1}
+        | {"minWidth": min(240, 34 + 7 * max(map(len, [name, *cells[at]])))}
         | ({"type": "rightAligned"} if shown[name].dtype.kind in "iuf" else {})
         for at, name in enumerate(shown.columns)
     ]
-    rows = [
-        {str(at): "" if pd.isna(value) else text.cell(value)[:200] for at, value in enumerate(row)}
-        for row in shown.itertuples(index=False, name=None)
-    ]
+    rows = [{str(at): cell for at, cell in enumerate(row)} for row in zip(*cells, strict=True)]
     return grid("first-rows", columns, height=min(330, 52 + 30 * len(rows)), rowData=rows)
+
+
+def _in_full(value: object) -> str:
+    """Not rounded, since the preview is there to be checked against the file."""
+    return f"{value:.15g}" if isinstance(value, float) else text.cell(value)[:200]

@@ -73,13 +73,13 @@ def layout(dataset: Dataset, replay: str | None) -> Component:
         target,
         _switch("task", "Predict it as", tasks, dataset.task or "classification"),
         _switch("model", "Model", models, "tsetlin"),
-        html.P("Many weighted rules: accurate, and explained exactly.", className="hint if-tsetlin"),
-        html.P("One short rule that a person can apply by hand.", className="hint if-checklist"),
+        html.P("Many weighted rules, explained exactly.", className="hint if-tsetlin"),
+        html.P("One short rule, to apply by hand.", className="hint if-checklist"),
         *_testing(dataset, replay),
-        html.Details([html.Summary("Settings"), *map(_settings, models)], className="fold"),
         html.Div(id="train-error"),
         dmc.Button("Train", id="train", fullWidth=True, size="md"),
         html.P(id="train-summary", className="hint centred"),
+        html.Details([html.Summary("Settings"), *map(_settings, models)], className="fold"),
         dcc.Store(id="setup-dataset", data=dataset.id),
     ]
     return html.Div(parts, id="setup-form", className=mode("tsetlin", "replay" if replay else "stratified"))

@@ -27,8 +27,8 @@ def profile(column: pd.Series) -> Profile:
     sample = present.iloc[:: -(-len(present) // _MOST_ROWS)]
     if column.dtype.kind not in "iufM":
         counts = sample.value_counts()
-        names = ", ".join(text.shorten(level, 18) for level in counts.index[:3])
-        return Profile(tuple(counts.iloc[:BARS]), names + ", …" * (len(counts) > 3))
+        names = " · ".join(text.shorten(level, 18) for level in counts.index[:3])
+        return Profile(tuple(counts.iloc[:BARS]), names + " · …" * (len(counts) > 3))
     low, high = present.min(), present.max()
     words = _value(low) if low == high else f"{_value(low)} to {_value(high)}"
     if sample.nunique() <= BARS:
