@@ -68,7 +68,7 @@ def quality(rows: RunRows, model: Model, moments: Sequence[Moment]) -> Section:
     )
     main = "rmse" if model.target.is_regression else "auc" if len(model.target.classes) == 2 else "accuracy"
     figures = {"curve": curve_figure(moments, main)} if len(moments) > 2 and stats else {}
-    curve = [html.H3(f"{METRIC_NAMES[main]} by rows learnt"), plot("curve", 150)] if figures else []
+    curve = [html.H3(f"{METRIC_NAMES[main]} during training"), plot("curve", 150)] if figures else []
     return Section(panel("metrics", "Metrics", words, html.Div(stats, className="stats"), *curve), figures)
 
 
