@@ -45,6 +45,11 @@ def percent(share: float | None, decimals: int = 0) -> str:
     return "–" if share is None or math.isnan(share) else f"{share:.{decimals}%}"
 
 
+def probability(share: float) -> str:
+    """A model is never quite sure, so this does not round to 100% or to 0%."""
+    return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share < 0.005 else percent(share)
+
+
 def cell(value: object) -> str:
     """A value of the user's table, much as the file had it."""
     if value is None or value is pd.NaT or value is pd.NA or value != value:

@@ -5,6 +5,7 @@ import pandas as pd
 from playwright.sync_api import expect
 from scipy.special import expit
 
+from clauselens_dashboard.text import probability
 from tests.browser.run_page import finished_run, names_on_axis, open_run, pick, selection
 
 
@@ -38,7 +39,7 @@ def test_find_what_drives_survival_the_worst_error_its_reason_and_what_would_cha
         api.get(f"/rows/{row}/explanation").json(),
         page.locator("#explanation"),
     )
-    expect(panel).to_contain_text(re.compile(rf"Row {row}: predicted {1 - truth} \(\d+%\), truly {truth}"))
+    expect(panel).to_contain_text(re.compile(rf"Row {row}: predicted {1 - truth} \(>?\d+%\), truly {truth}"))
     expect(panel).to_contain_text(f"sex{titanic.sex[row]}")
     expect(panel).to_contain_text(answer["clauses"][0]["text"])
 
@@ -61,7 +62,9 @@ def test_find_what_drives_survival_the_worst_error_its_reason_and_what_would_cha
     pick(page, "sex", other_sex)
     edited = answer["values"] | {"age": -500, "sex": other_sex}
     (score,) = api.post("/predict", json={"rows": [edited]}).json()["scores"]
-    expect(page.locator("#what-if")).to_contain_text(f"After: {int(score > 0)} ({expit(abs(score)):.0%})")
+    expect(page.locator("#what-if")).to_contain_text(
+        f"After: {int(score > 0)} ({probability(expit(abs(score)))})"
+    )
 
     panel.get_by_text("Similar rows").click()
     expect(page.locator("#row-body tbody tr")).to_have_count(5)

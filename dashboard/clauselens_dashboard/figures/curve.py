@@ -1,5 +1,6 @@
 """The learning curve."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message
@@ -10,7 +11,7 @@ from clauselens_server.records import Moment
 
 def curve_figure(moments: Sequence[Moment], name: str, at: int | None = None) -> Figure:
     """One held-out metric over its baseline, with a stream's rolling one. `at` marks a moment."""
-    progress, along = progress_axis(moments)
+    progress, _ = progress_axis(moments)
     strokes = {
         f"baseline_{name}": {"color": NEUTRAL, "width": 1.2, "dash": "dot"},
         name: {"color": ACCENT, "width": 2},
@@ -25,12 +26,8 @@ def curve_figure(moments: Sequence[Moment], name: str, at: int | None = None) ->
         lines,
         chooses="at",
         showlegend=len(lines) > 2,
-        shapes=[
-            marker | {"x0": x, "x1": x}
-            for x, moment in zip(progress, moments, strict=True)
-            if moment.seq == at
-        ],
-        xaxis=along | {"title": None},
+        shapes=[] if at is None else [marker | {"x0": at, "x1": at}],
+        xaxis=_slider_axis(moments, progress),
         yaxis=axis(
             nticks=5,
             range=_window(lines),
@@ -47,6 +44,15 @@ def progress_axis(moments: Sequence[Moment]) -> tuple[list[int], Part]:
     if moments[-1].rows_seen:
         return [moment.rows_seen for moment in moments], axis("rows learnt", showgrid=False, zeroline=False)
     return [moment.seq for moment in moments], axis("step", showgrid=False, zeroline=False)
+
+
+def _slider_axis(moments: Sequence[Moment], progress: list[int]) -> Part:
+    """Moments stand by their seq, as on the slider below, and are labelled by their progress."""
+    seqs = [moment.seq for moment in moments]
+    marked = sorted({bisect_left(seqs, seqs[0] + (seqs[-1] - seqs[0]) * step / 5) for step in range(5)})
+    span = {"range": [seqs[0], seqs[-1]]} if len(seqs) > 1 else {}
+    labels = {"tickvals": [seqs[i] for i in marked], "ticktext": [f"{progress[i]:,}" for i in marked]}
+    return axis(None, showgrid=False, zeroline=False, **span | labels)
 
 
 def _window(lines: list[Part]) -> list[float]:
@@ -68,7 +74,7 @@ def _line(moments: Sequence[Moment], progress: list[int], key: str) -> Part:
         "type": "scatter",
         "mode": "lines" if len(known) > 1 else "markers",
         "name": label,
-        "x": [x for x, _, _ in known],
+        "x": [seq for _, seq, _ in known],
         "y": [value for _, _, value in known],
         "customdata": [seq for _, seq, _ in known],
     }

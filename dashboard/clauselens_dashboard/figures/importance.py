@@ -12,6 +12,7 @@ from clauselens_server.views.importance import Importance
 from clauselens_server.views.outcomes import class_names
 
 NOTHING_LEARNT = "The model does not use any feature yet."
+STACKED_PARTS = 4
 TO_FEATURE_TAB = {"tab": "feature"}
 
 
@@ -20,11 +21,14 @@ def importance_figure(importance: Importance, target: Target, limit: int = 20) -
     features, values = importance.features[:limit], importance.values[:limit]
     if not values.any():
         return message(NOTHING_LEARNT)
-    by_class = importance.parts == class_names(target)
-    colours = class_colours(target) if by_class else [ACCENT, translucent(ACCENT, 0.42)]
+    parts, colours = importance.parts, [ACCENT, translucent(ACCENT, 0.42)]
+    if len(parts) > STACKED_PARTS:
+        parts, values = ["all classes"], values.sum(axis=1, keepdims=True)
+    elif parts == class_names(target):
+        colours = class_colours(target)
     bars = [
         _bars(features, column.tolist(), part, colour)
-        for part, column, colour in zip(importance.parts, values.T, colours, strict=False)
+        for part, column, colour in zip(parts, values.T, colours, strict=False)
     ]
     totals = values.sum(axis=1).tolist()
     bars[-1] |= {
@@ -38,7 +42,7 @@ def importance_figure(importance: Importance, target: Target, limit: int = 20) -
         also=TO_FEATURE_TAB,
         barmode="stack",
         bargap=0.38,
-        showlegend=1 < len(bars) <= 4,
+        showlegend=len(bars) > 1,
         legend={
             "orientation": "h",
             "x": 1,

@@ -17,7 +17,7 @@ from clauselens_dashboard.text import cell, escape, number, shorten
 from clauselens_server.views.ranges import RangeBar
 
 ROW_PIXELS = 42
-NAMED_LEVELS = 6
+NAMED_LEVELS = 8
 MISSING_CELL = (1.04, 1.11)
 
 
@@ -138,7 +138,7 @@ def _cells(strips: list[Strip], colours: tuple[str, str]) -> Part:
         )
 
     texts = [
-        f"{escape(bar.field.name)}: {escape(bin_name(bar.field, code))}<br>effect {number(effect, signed=True)}"
+        escape(f"{bar.field.name}: {bin_name(bar.field, code)}") + f"<br>effect {number(effect, signed=True)}"
         for (_, bar, code, _), effect in zip(cells, effects, strict=True)
     ]
     return hover(texts) | {

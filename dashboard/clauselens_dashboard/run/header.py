@@ -85,7 +85,7 @@ def wire(app: Dash, workspace: Workspace) -> None:
     app.clientside_callback(
         "Boolean",
         Output({"dialog": MATCH}, "opened"),
-        Input({"opens": MATCH}, "n_clicks"),
+        Input({"dialog": MATCH, "part": "opener"}, "n_clicks"),
         prevent_initial_call=True,
     )
 
@@ -94,7 +94,7 @@ def _menu(viewer: Viewer, actions: Sequence[Action]) -> list[Component]:
     items = [
         dmc.MenuItem(action.label, href=action.address(viewer.run), refresh=True)
         if action.address
-        else dmc.MenuItem(action.label, id={"opens": action.key})
+        else dmc.MenuItem(action.label, id={"dialog": action.key, "part": "opener"})
         for action in actions
     ]
     dialogs = [

@@ -6,7 +6,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens_dashboard.figures.importance import importance_figure, importance_history
-from clauselens_dashboard.run.controls import more_button, scrolling, select
+from clauselens_dashboard.run.controls import chooser, more_button, scrolling, select
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import graph, panel
@@ -21,7 +21,7 @@ MEASURES = {
     "time": "During training",
 }
 QUESTIONS = {
-    "shapley": "Which features move the score most, on average",
+    "shapley": "Which features move the score most",
     "strength": "Which features do the clauses mention most",
     "weighted": "Which features do the heavy clauses mention most",
 }
@@ -50,13 +50,16 @@ def paint(viewer: Viewer) -> Props:
     names = class_names(model.target)
     for_all = look.measure == "shapley" and (len(names) <= 2 or viewer.selection.output not in names)
     found = importance(viewer.rows, model, look.measure, None if for_all else viewer.output, viewer.group)
-    scope = "" if for_all or not names else f", for {shorten(names[viewer.output])}"
+    scope = ", over all classes" if len(names) > 2 else ""
+    if names and not for_all:
+        scope = f", for {shorten(names[viewer.output])}"
     question = f"{QUESTIONS[look.measure]}{scope}{', in this group' if viewer.group else ''}?"
+    back = chooser("All classes", output=None) if look.measure == "shapley" and not for_all else None
     shown = min(len(found.features), max(look.bars, 1))
     style = {"minHeight": 22 * shown + 8, "maxHeight": 44 * shown + 30}
     return {
         "importance": {"figure": importance_figure(found, model.target, shown), "style": style},
-        "importance-subtitle": {"children": question},
+        "importance-subtitle": {"children": [question, " ", back]},
         "importance-more": {"children": more_button("bars", shown, len(found.features))},
     }
 

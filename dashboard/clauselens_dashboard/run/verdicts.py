@@ -14,7 +14,7 @@ def predicted(outcome: Outcomes, target: Target) -> list[Children]:
         return [text.number(float(outcome.predicted[0]), 4)]
     return [
         *named_class(target, int(outcome.predicted[0])),
-        f" ({text.percent(float(outcome.confidence[0]))})",
+        f" ({text.probability(float(outcome.confidence[0]))})",
     ]
 
 

@@ -42,7 +42,7 @@ class Outcomes:
 
     @property
     def misses(self) -> Floats:
-        """The probability not given to each row's class, or the distance from its value. NaN if unlabelled."""
+        """The probability not given to a row's class, or the distance from its value. NaN if unlabelled."""
         if self.probabilities is None:
             return np.abs(self.predicted - self.truth).astype(np.float64)
         given = np.where(self.truth >= 0, self.probabilities[np.arange(len(self.truth)), self.truth], 0)

@@ -10,6 +10,7 @@ from clauselens_dashboard.figures.feature import feature_figure
 from clauselens_dashboard.run.controls import painted_choice, select
 from clauselens_dashboard.run.parts import Painter, Props, Tab, is_tsetlin
 from clauselens_dashboard.run.viewer import Viewer
+from clauselens_dashboard.sharing import retrain
 from clauselens_dashboard.shell.blocks import graph, panel
 from clauselens_server.views.feature import Spread, feature_effects
 from clauselens_server.views.importance import importance
@@ -22,7 +23,11 @@ def layout(viewer: Viewer) -> Component:
     choice = select("feature", "Feature", names, viewer.selection.feature, searchable=True, w=220)
     question = "How does the score move as this feature alone changes? Grey bars count the rows."
     return panel(
-        "feature", "Feature", question, html.Div(id="feature-plots", className="columns"), controls=choice
+        "feature",
+        "Feature",
+        question,
+        html.Div(id="feature-plots", className="columns"),
+        controls=[html.Div(id="feature-retrain"), choice],
     )
 
 
@@ -33,6 +38,7 @@ def paint(viewer: Viewer) -> Props:
     plots = [_plot(viewer, bar, spread, 440 if len(fields) == 1 else 260) for bar, spread in fields]
     return {
         "feature-title": {"children": feature},
+        "feature-retrain": {"children": retrain.button(viewer.run, feature)},
         "feature-plots": {"children": plots},
         painted_choice("feature"): {"value": feature},
     }

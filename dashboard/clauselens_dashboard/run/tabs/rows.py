@@ -104,8 +104,8 @@ def _page(
     records = []
     for number, role, prediction, probability, miss, *own in page.itertuples(index=False):
         said = text.number(prediction, 4) if model.target.is_regression else text.cell(prediction)
-        missed = text.number(miss) if model.target.is_regression else text.percent(miss)
-        cells = [number, role, said, text.percent(probability), missed, *map(text.cell, own)]
+        missed = text.number(miss) if model.target.is_regression else text.probability(miss)
+        cells = [number, role, said, text.probability(probability), missed, *map(text.cell, own)]
         records.append(
             {"choose": {"row": number}, "chosen": number == shown["row"]}
             | {str(i): cell for i, cell in enumerate(cells)}
