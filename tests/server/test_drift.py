@@ -82,7 +82,7 @@ def test_shares_of_next_to_no_importance_raise_no_alarm():
 @pytest.mark.parametrize("scale", [1e-18, 1, 1e24])
 def test_in_regression_an_outlier_is_no_change_but_a_lasting_rise_is(scale):
     losses = np.random.default_rng(0).chisquare(100, 190)
-    losses[30] *= 1000
+    losses[30:32] *= 1000
     losses[94:104] *= 5
     found = history(lambda row: BEFORE * scale**0.5, losses * scale, "regression")
     assert [change.row for change in found.changes] == [pytest.approx(10_400, abs=200)]

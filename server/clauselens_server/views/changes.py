@@ -1,6 +1,9 @@
 """Where a stream changed: its errors leapt, or the importance moved from some features to others."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +13,7 @@ from clauselens_server.rows import StreamRecord
 SETTLING_ROWS = 3000
 """How long the model is given to follow a change. Two changes that are closer than this get one mark."""
 
-_ALARM_DEVIATIONS = 5.5
+_ALARM_DEVIATIONS, _DATING_DEVIATIONS = 5, 3
 _ALARM_SHARE = 0.25
 _NAMED_SHARE = 0.1
 _BASELINE_BLOCKS = 30
@@ -58,10 +61,11 @@ class Change:
 def find_changes(record: StreamRecord, shares: Shares, regression: bool) -> list[Change]:
     """A leap of the errors dates a change best, so a shift of importance near one is taken to be the same."""
     reach = max(SETTLING_ROWS, 12 * float(np.diff(shares.rows).max(initial=0)))
-    rows = _error_leaps(record, regression)
+    errors = _Errors(record, regression)
+    rows = errors.alarms()
     for row in _importance_shifts(shares):
         if all(abs(row - other) > reach for other in rows):
-            rows.append(row)
+            rows.append(errors.dated(row))
     rows.sort()
     ends = [-np.inf, *rows, shares.rows[-1]]
     return [_described(shares, row, ends[n], ends[n + 2], reach) for n, row in enumerate(rows)]
@@ -77,44 +81,56 @@ def _described(shares: Shares, row: int, since: float, until: float, reach: floa
     return Change(row, less, more, settled=bool(stop - row >= reach / 2))
 
 
-def _error_leaps(record: StreamRecord, regression: bool) -> list[int]:
-    """Blocks from which the loss lies far above that of the blocks before.
+class _Errors:
+    """How far the loss from each block on lies above that of the blocks before, in standard deviations.
 
     Losses are put on a scale where chance is equally large at every level: the logarithm of a mean squared
-    error, or the arcsine of an error rate's root. Regression needs several bad blocks: an outlier makes one.
+    error, or the arcsine of an error rate's root.
     """
-    enough = record.labelled >= 10
-    n, losses, ends = record.labelled[enough], record.losses[enough], record.ends[enough]
-    if len(n) < 5:
-        return []
-    if regression:
-        level, chance = np.log(np.maximum(losses / n, 1e-6 * losses.sum() / n.sum() + 1e-300)), np.sqrt(2 / n)
-    else:
-        level, chance = 2 * np.arcsin(np.sqrt((losses + 0.375) / (n + 0.75))), np.sqrt(1 / n)
-    chance = np.maximum(
-        chance, np.median(np.abs(np.diff(level))) / 0.954
-    )  # the median of |a - b| in deviations
-    leaps = _leaps(level, chance, regression)
-    found: list[int] = []
-    for block in np.flatnonzero(leaps > _ALARM_DEVIATIONS):
-        if not found or ends[block - 1] - found[-1] > max(SETTLING_ROWS, 3 * (ends[block] - ends[block - 1])):
-            found.append(int(ends[block - 1 + leaps[block : block + 16].argmax()]))
-    return found
+
+    def __init__(self, record: StreamRecord, regression: bool) -> None:
+        enough = record.labelled >= 10
+        n, losses, ends = record.labelled[enough], record.losses[enough], record.ends[enough]
+        self._starts = np.roll(ends, 1)  # the first block's is never asked for
+        self._leaps = self._alarming = np.zeros(len(n))
+        if len(n) < 5:
+            return
+        if regression:
+            level, chance = np.log(losses / n + 1e-6 * losses.sum() / n.sum() + 1e-300), np.sqrt(2 / n)
+        else:
+            level, chance = 2 * np.arcsin(np.sqrt((losses + 0.375) / (n + 0.75))), np.sqrt(1 / n)
+        # The median of |a - b| is 0.954 deviations.
+        chance = np.maximum(chance, np.median(np.abs(np.diff(level))) / 0.954)
+        self._leaps = self._alarming = _leaps(level, chance, (1, 2, 4, 8, 16), np.mean)
+        if regression:  # one outlier spoils a block, so nearly all of a run must be bad
+            self._alarming = _leaps(level, chance, (3, 6, 12), partial(np.quantile, q=0.25, method="lower"))
+
+    def alarms(self) -> list[int]:
+        found: list[int] = []
+        for block in np.flatnonzero(self._alarming > _ALARM_DEVIATIONS):
+            start, width = self._starts[block], self._starts[block] - self._starts[block - 1]
+            if not found or start - found[-1] > max(SETTLING_ROWS, 3 * width):
+                found.append(int(self._starts[block + self._leaps[block : block + 16].argmax()]))
+        return found
+
+    def dated(self, row: int) -> int:
+        """The row of a leap nearby that is too small for an alarm of its own, if there is one."""
+        near = np.where(np.abs(self._starts - row) <= 1000, self._leaps, 0)
+        return int(self._starts[near.argmax()]) if near.max(initial=0) > _DATING_DEVIATIONS else row
 
 
-def _leaps(level: Floats, chance: Floats, regression: bool) -> Floats:
+def _leaps(level: Floats, chance: Floats, widths: tuple[int, ...], typical: Callable[..., Any]) -> Floats:
     """(blocks,): by how many deviations the worst run of blocks from each one exceeds the blocks before."""
     block, sums = np.arange(len(level)), np.cumsum([0, *level])
-    n_before = np.minimum(block, _BASELINE_BLOCKS)
-    baseline = (sums[block] - sums[block - n_before]) / np.maximum(n_before, 1)
+    n_before = np.clip(block, 1, _BASELINE_BLOCKS)
+    baseline = (sums[block] - sums[np.maximum(block - n_before, 0)]) / n_before
     leaps = np.zeros(len(level))
-    for width in (3, 6, 12) if regression else (1, 2, 4, 8, 16):
-        if width <= len(level):
-            runs = np.lib.stride_tricks.sliding_window_view(level, width)
-            after, starts = (np.median if regression else np.mean)(runs, axis=1), slice(len(runs))
-            spread = chance[starts] * np.sqrt(1 / width + 1 / np.maximum(n_before[starts], 1))
-            leaps[starts] = np.maximum(leaps[starts], (after - baseline[starts]) / spread)
-    return np.where(n_before >= 3, leaps, 0)
+    for width in (width for width in widths if width <= len(level)):
+        after = typical(np.lib.stride_tricks.sliding_window_view(level, width), axis=1)
+        starts = slice(len(after))
+        spread = chance[starts] * np.sqrt(1 / width + 1 / n_before[starts])
+        leaps[starts] = np.maximum(leaps[starts], (after - baseline[starts]) / spread)
+    return np.where(block >= 3, leaps, 0)
 
 
 def _importance_shifts(shares: Shares) -> list[int]:
