@@ -103,15 +103,10 @@ def paint_objective(viewer: Viewer) -> Props:
 
 
 def paint_curve(viewer: Viewer) -> Props:
-    """A search goes through all rows at every step, so its axis is the share that is done."""
-    props, moments = curve.paint(viewer), viewer.workspace.history.moments(viewer.run.id)
-    by_share = [moment.model_copy(update={"rows_seen": round(100 * moment.fraction)}) for moment in moments]
-    figure = curve_figure(
-        by_share, "accuracy", None if viewer.selection.at is None else viewer.scene.moment.seq
-    )
-    figure["layout"]["xaxis"] |= {"range": [-2, 102], "ticksuffix": "%"}
-    question = "Does a better objective carry over to held-out rows? Slide to look back."
-    return props | {"curve": {"figure": figure}, "curve-subtitle": {"children": question}}
+    """A search goes through all rows at every step, so its moments are labelled by the share that is done."""
+    moments = [m.model_copy(update={"rows_seen": 0}) for m in viewer.workspace.history.moments(viewer.run.id)]
+    at = None if viewer.selection.at is None else viewer.scene.moment.seq
+    return curve.paint(viewer) | {"curve": {"figure": curve_figure(moments, "accuracy", at)}}
 
 
 def paint_row(viewer: Viewer) -> Props:
