@@ -22,7 +22,7 @@ def test_names_are_shown_as_typed_and_classes_in_natural_order(site, page):
     for plot in ("importance", "ranges"):
         (shortened,) = set(names_on_axis(page, plot)) - set(NAMES)
         assert "…" in shortened and shortened.startswith("the quite")
-    expect(page.locator("#clusters .annotation-text")).to_have_count(len(NAMES))
+    expect(page.locator("#clusters .annotation-text")).to_have_count(len(NAMES) + 1)  # and the selected row
     assert set(page.locator("#clusters .annotation-text").all_text_contents()) > set(NAMES[:-1])
     for position, name in enumerate(names_on_axis(page, "importance")):
         page.locator("#importance .bars").first.locator(".point").nth(position).hover(force=True)

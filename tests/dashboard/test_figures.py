@@ -48,9 +48,14 @@ def test_a_missing_value_is_ticked_in_the_missing_cell():
 
 def test_each_point_carries_its_row_number_and_its_classs_colour():
     found = cloud(ROWS, MODEL)
-    traces = {trace.get("name"): trace for trace in clusters_figure(found, MODEL.target, row=4)["data"]}
+    figure = clusters_figure(found, MODEL.target, row=4)
+    traces, pointer = (
+        {trace.get("name"): trace for trace in figure["data"]},
+        figure["layout"]["scene"]["annotations"][-1],
+    )
     assert (traces["yes"]["customdata"], traces["yes"]["marker"]["color"]) == ([1, 2, 4, 7], SERIES[1])
-    assert (traces["no label"]["customdata"], traces["selected"]["customdata"]) == ([8], [4])
+    assert traces["no label"]["customdata"] == [8]
+    assert (pointer["text"], pointer["x"]) == ("Row 4", found.points[4, 0])
     drawn = np.frombuffer(base64.b64decode(traces["yes"]["z"]["bdata"]), "<f4")
     assert drawn == approx(found.points[[1, 2, 4, 7], 2])
     by_error = clusters_figure(found, MODEL.target, "error")["data"]

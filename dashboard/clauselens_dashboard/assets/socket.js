@@ -4,6 +4,9 @@ window.lens = window.lens || {};
 (() => {
   const RUN_IS_GONE = 4404;
   const OUT_OF_SIGHT_MS = 1500;
+  const WORDS_FIRST_MS = 150;
+  const queues = new Map();
+  let chosenAt = 0;
   let socket = null;
   let retry = null;
   let pressed = null;
@@ -17,25 +20,43 @@ window.lens = window.lens || {};
     return !box || (box.bottom > 0 && box.top < innerHeight);
   }
 
-  async function apply(from, text) {
-    const panel = document.getElementById(`${JSON.parse(text).panel}-panel`);
-    // Redrawing under a pressed button would break off a lasso, a drag of a slider or a click.
-    while (pressed && panel?.contains(pressed)) await sleep(50);
-    if (from !== socket) return;
-    const message = JSON.parse(text, lens.notePaintedControl);
-    for (const [id, props] of Object.entries(message.props)) {
+  /** Run `job` once the earlier jobs of this queue are over. */
+  function enqueue(queue, job) {
+    queues.set(queue, (queues.get(queue) ?? Promise.resolve()).then(job, job));
+    return queues.get(queue);
+  }
+
+  async function receive(from, text) {
+    const { panel: name, props } = JSON.parse(text);
+    const panel = document.getElementById(`${name}-panel`);
+    const draw = () => from === socket && setProps(JSON.parse(text, lens.notePaintedControl).props);
+    await enqueue(name, async () => {
+      // Redrawing under a pressed button would break off a lasso, a drag of a slider or a click.
+      while (pressed && panel?.contains(pressed)) await sleep(50);
+      if (!Object.values(props).some(({ figure }) => figure)) return draw();
+      // Plots are slow to draw, so they take turns, and after a click the answers in words go first.
+      await sleep(chosenAt + WORDS_FIRST_MS - performance.now());
+      return enqueue("plots", draw);
+    });
+    await sleep(inSight(panel) ? 0 : OUT_OF_SIGHT_MS);
+    if (from === socket) send({ ack: name });
+  }
+
+  async function setProps(byId) {
+    for (const [id, props] of Object.entries(byId)) {
       if (props.figure) lens.prepareFigure(id, props.figure);
       dash_clientside.set_props(id.startsWith("{") ? JSON.parse(id) : id, props);
     }
     await nextFrame();
     await nextFrame();
-    await sleep(inSight(panel) ? 0 : OUT_OF_SIGHT_MS);
-    if (from === socket) send({ ack: message.panel });
   }
 
   const send = (message) => socket?.readyState === WebSocket.OPEN && socket.send(JSON.stringify(message));
 
-  lens.sendSelection = () => send({ query: `${location.search}&webgl=${lens.hasWebGL()}` });
+  lens.sendSelection = () => {
+    chosenAt = performance.now();
+    send({ query: `${location.search}&webgl=${lens.hasWebGL()}&density=${devicePixelRatio}` });
+  };
 
   lens.disconnect = () => {
     clearTimeout(retry);
@@ -54,7 +75,7 @@ window.lens = window.lens || {};
       showLink("connected");
       lens.sendSelection();
     };
-    own.onmessage = ({ data }) => apply(own, data);
+    own.onmessage = ({ data }) => receive(own, data);
     own.onclose = ({ code }) => {
       if (own !== socket) return;
       showLink(code === RUN_IS_GONE ? "gone" : "lost");

@@ -24,7 +24,7 @@ from clauselens_server.views.outcomes import class_names, natural_order
 
 Colouring = Literal["class", "feature", "error"]
 
-RING = "#7d8799"  # WebGL cannot follow the theme, and this shows on both
+SLATE = "#7d8799"  # WebGL cannot follow the theme, and this shows on both
 LEGEND_ENTRIES = 12
 LOW_TO_HIGH = [[0, SERIES[0]], [0.5, "#b4b9c4"], [1, SERIES[1]]]
 
@@ -42,7 +42,7 @@ def clusters_figure(
     row: int | None = None,
     group: Collection[int] | None = None,
 ) -> Figure:
-    """`row` is ringed, and the rows outside `group` fade. Both are row numbers."""
+    """`row` is pointed at, and the rows outside `group` fade. Both are row numbers."""
     solid = cloud.points.shape[1] == 3
     kept = np.ones(len(cloud.points), bool) if group is None else np.isin(cloud.outcomes.numbers, group)
     size = (3.2 if solid else 5.5) * (1.4 if len(cloud.points) < 600 else 1)
@@ -50,14 +50,7 @@ def clusters_figure(
     faded = Layer("outside the group", ~kept, {"color": NEUTRAL, "size": size * 0.7, "opacity": 0.25})
     layers = [layer for layer in [faded, *_layers(cloud, target, colouring, kept)] if layer.inside.any()]
     traces = [_points(cloud, layer.inside, dot | layer.marker, layer.name) for layer in layers]
-    ring = {
-        "symbol": "circle-open",
-        "size": 11 if solid else 16,
-        "color": RING if solid else INK,
-        "line": {"width": 3},
-    }
-    if (chosen := cloud.outcomes.numbers == row).any():
-        traces.append(_points(cloud, chosen, ring, "selected") | {"showlegend": False})
+    labels = _labels(cloud) + [_pointer(point, row) for point in cloud.points[cloud.outcomes.numbers == row]]
     if cloud.centres is not None:
         traces.insert(0, _spokes(cloud.centres))
     legend = {
@@ -75,7 +68,7 @@ def clusters_figure(
         legend=legend,
         margin={"l": 0, "r": 0, "t": 0, "b": 0},
         uirevision=colouring,
-        **_space(cloud) if solid else _plane(cloud),
+        **_space(cloud, labels) if solid else _plane(cloud, labels),
     )
 
 
@@ -99,7 +92,7 @@ def _layers(cloud: Cloud, target: Target, colouring: Colouring, kept: Bools) -> 
         return [unlabelled, right, Layer("wrong", kept & seen.wrong, {"color": WRONG})]
     names, colours = class_names(target), class_colours(target)
     classes = [Layer(names[k], kept & (seen.truth == k), {"color": colours[k]}) for k in natural_order(names)]
-    return [unlabelled, *classes, Layer("a new class", kept & (seen.truth < 0), {"color": RING})]
+    return [unlabelled, *classes, Layer("a new class", kept & (seen.truth < 0), {"color": SLATE})]
 
 
 def _gradient(values: Floats, name: str, centred: bool) -> Part:
@@ -132,7 +125,7 @@ def _spokes(centres: Floats) -> Part:
     return _coordinates(ends) | {
         "mode": "lines+markers",
         "line": {"color": NEUTRAL if solid else GRID, "width": 1},
-        "marker": {"symbol": "diamond", "size": [0, 7] * len(centres), "color": RING, "line": {"width": 0}},
+        "marker": {"symbol": "diamond", "size": [0, 7] * len(centres), "color": SLATE, "line": {"width": 0}},
         "hoverinfo": "skip",
         "showlegend": False,
     }
@@ -163,6 +156,13 @@ def _labels(cloud: Cloud) -> list[Part]:
     ]
 
 
+def _pointer(point: Floats, row: int | None) -> Part:
+    """An annotation stays in front, where a marker would be lost among the points."""
+    arrow = {"ax": 34, "ay": 34, "arrowhead": 2, "arrowcolor": INK, "arrowwidth": 1.5, "standoff": 2}
+    label = {"text": f"Row {row}", "bgcolor": INK, "borderpad": 3, "font": {"color": SURFACE}}
+    return dict(zip("xyz", point.tolist(), strict=False)) | arrow | label
+
+
 def _extent(cloud: Cloud, margin: float) -> Part:
     """Around centroids the axes hold still, so that only the points move."""
     if cloud.centres is None:
@@ -171,7 +171,7 @@ def _extent(cloud: Cloud, margin: float) -> Part:
     return {"range": [0.5 - reach, 0.5 + reach]}
 
 
-def _space(cloud: Cloud) -> Part:
+def _space(cloud: Cloud, labels: list[Part]) -> Part:
     walls = {"visible": False, "showspikes": False} | _extent(cloud, 0.03)
     away = 1.0 if cloud.centres is not None else 1.2
     scene = {
@@ -181,17 +181,17 @@ def _space(cloud: Cloud) -> Part:
         "aspectmode": "cube",
         "dragmode": "orbit",  # the only mode in which a drag survives new frames
         "camera": {"eye": {"x": 1.05 * away, "y": 0.8 * away, "z": 0.42 * away}},
-        "annotations": _labels(cloud),
+        "annotations": labels,
     }
     return {"scene": scene, "dragmode": "orbit"}
 
 
-def _plane(cloud: Cloud) -> Part:
+def _plane(cloud: Cloud, labels: list[Part]) -> Part:
     hidden = axis(visible=False, fixedrange=False, **_extent(cloud, 0.12))
     return {
         "xaxis": hidden,
         "yaxis": hidden,
         "dragmode": "lasso",
-        "annotations": _labels(cloud),
+        "annotations": labels,
         "selections": [],
     }

@@ -11,7 +11,7 @@ from clauselens_server.records import Moment
 
 def curve_figure(moments: Sequence[Moment], name: str, at: int | None = None) -> Figure:
     """One held-out metric over its baseline, with a stream's rolling one. `at` marks a moment."""
-    progress, _ = progress_axis(moments)
+    progress = [_progress(moment) for moment in moments]
     strokes = {
         f"baseline_{name}": {"color": NEUTRAL, "width": 1.2, "dash": "dot"},
         name: {"color": ACCENT, "width": 2},
@@ -39,19 +39,17 @@ def curve_figure(moments: Sequence[Moment], name: str, at: int | None = None) ->
     )
 
 
-def progress_axis(moments: Sequence[Moment]) -> tuple[list[int], Part]:
-    """Where each moment stands: at the rows learnt so far, if the kind of model counts them."""
-    if moments[-1].rows_seen:
-        return [moment.rows_seen for moment in moments], axis("rows learnt", showgrid=False, zeroline=False)
-    return [moment.seq for moment in moments], axis("step", showgrid=False, zeroline=False)
+def _progress(moment: Moment) -> str:
+    """The rows learnt so far. A search counts none, and goes by its share of the work."""
+    return f"{moment.rows_seen:,}" if moment.rows_seen else f"{moment.fraction:.0%}"
 
 
-def _slider_axis(moments: Sequence[Moment], progress: list[int]) -> Part:
+def _slider_axis(moments: Sequence[Moment], progress: list[str]) -> Part:
     """Moments stand by their seq, as on the slider below, and are labelled by their progress."""
     seqs = [moment.seq for moment in moments]
     marked = sorted({bisect_left(seqs, seqs[0] + (seqs[-1] - seqs[0]) * step / 5) for step in range(5)})
     span = {"range": [seqs[0], seqs[-1]]} if len(seqs) > 1 else {}
-    labels = {"tickvals": [seqs[i] for i in marked], "ticktext": [f"{progress[i]:,}" for i in marked]}
+    labels = {"tickvals": [seqs[i] for i in marked], "ticktext": [progress[i] for i in marked]}
     return axis(None, showgrid=False, zeroline=False, **span | labels)
 
 
@@ -63,14 +61,14 @@ def _window(lines: list[Part]) -> list[float]:
     return [min(own) - margin, max(own) + margin / 2]
 
 
-def _line(moments: Sequence[Moment], progress: list[int], key: str) -> Part:
+def _line(moments: Sequence[Moment], progress: list[str], key: str) -> Part:
     known = [
         (x, m.seq, m.metrics[key])
         for x, m in zip(progress, moments, strict=True)
         if m.metrics.get(key) is not None
     ]
     label = METRIC_NAMES.get(key, "baseline")
-    return hover([f"{label} {metric(key, value)} at {x:,}" for x, _, value in known]) | {
+    return hover([f"{label} {metric(key, value)} at {x}" for x, _, value in known]) | {
         "type": "scatter",
         "mode": "lines" if len(known) > 1 else "markers",
         "name": label,

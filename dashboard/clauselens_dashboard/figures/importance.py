@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 from clauselens.target import Target
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message, name_axis
-from clauselens_dashboard.figures.curve import progress_axis
 from clauselens_dashboard.palette import ACCENT, NEUTRAL, class_colours, series_colour, translucent
 from clauselens_dashboard.text import escape, in_column, number, shorten
 from clauselens_server.records import Moment
@@ -63,7 +62,10 @@ def importance_history(moments: Sequence[Moment], limit: int = 6) -> Figure:
     if not any(last.values()):
         return message(NOTHING_LEARNT)
     leaders = set(sorted(last, key=lambda feature: -last[feature])[:limit])
-    progress, along = progress_axis(moments)
+    progress, along = (
+        [moment.rows_seen for moment in moments],
+        axis("rows learnt", showgrid=False, zeroline=False),
+    )
     lines = []
     for position, feature in enumerate(sorted(leaders)):
         values = [moment.importance.get(feature, 0.0) for moment in moments]

@@ -5,7 +5,9 @@ from typing import Literal
 import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
+from pydantic import Field
 
+from clauselens_dashboard.figures.base import CONFIG
 from clauselens_dashboard.figures.clusters import Colouring, clusters_figure
 from clauselens_dashboard.run.controls import chooser, painted_choice, select, switch
 from clauselens_dashboard.run.parts import Painter, Props
@@ -36,6 +38,8 @@ class Look(Choices):
     colour: Colouring = "class"
     space: Literal["2d", "3d"] = "3d"
     webgl: bool = True
+    density: float = Field(1, ge=0.5, le=4)
+    """The screen's pixels for each of the page's. Plotly would draw four times too many on most screens."""
 
 
 def layout(viewer: Viewer) -> Component:
@@ -62,7 +66,7 @@ def layout(viewer: Viewer) -> Component:
         shadow="md",
     )
     footer = html.Div([html.Span(id="clusters-sample", className="muted"), picker], className="panel-footer")
-    return panel("clusters", "Clusters", None, graph("clusters", scrollZoom=True), footer, controls=controls)
+    return panel("clusters", "Clusters", None, graph("clusters"), footer, controls=controls)
 
 
 def paint(viewer: Viewer) -> Props:
@@ -78,7 +82,8 @@ def paint(viewer: Viewer) -> Props:
     sample = count(total, "row") if len(found.points) >= total else f"{len(found.points):,} of {total:,} rows"
     return {
         "clusters": {
-            "figure": clusters_figure(found, model.target, look.colour, viewer.selection.row, group)
+            "figure": clusters_figure(found, model.target, look.colour, viewer.selection.row, group),
+            "config": CONFIG | {"scrollZoom": True, "plotGlPixelRatio": max(look.density, 1)},
         },
         "clusters-subtitle": {"children": f"{question} Click a point{'' if solid else ', or lasso some'}."},
         "clusters-sample": {

@@ -30,11 +30,10 @@ def paint(viewer: Viewer) -> Props:
     name = _headline(viewer)
     slider = {"min": moments[0].seq, "max": moments[-1].seq, "marks": [{"value": m.seq} for m in moments]}
     measured = "Rolling score" if run.replay else f"Held-out {METRIC_NAMES[name].replace('Acc', 'acc')}"
+    along = "by rows learnt" if run.model == "tsetlin" else "during the search"
     return {
         "curve": {"figure": curve_figure(moments, name, shown.seq if earlier else None)},
-        "curve-subtitle": {
-            "children": f"Is it still improving? {measured} by rows learnt. Slide to look back."
-        },
+        "curve-subtitle": {"children": f"Is it still improving? {measured} {along}. Slide to look back."},
         painted_choice("at"): slider | {"value": shown.seq, "disabled": len(moments) < 2},
         "moment": {"children": _past(viewer) if earlier else None},
     }
