@@ -43,6 +43,8 @@ def shortest_between(below: float, above: float) -> float:
     if math.isinf(above):
         above = min(2 * below + 1, np.finfo(np.float64).max)
     middle = above if math.isinf(below) else below / 2 + above / 2
+    if below.is_integer() and above.is_integer():
+        middle = float(math.ceil(middle))
     for digits in range(17):
         for near in (middle, above):
             if below < (rounded := float(f"{near:.{digits}e}")) <= above:
@@ -70,7 +72,10 @@ def _against_target(values: Floats, guide: Array, distinct: Floats, counts: Ints
     candidates = np.arange(1, len(counts)) if len(counts) <= _CANDIDATES else _spread(counts, _CANDIDATES)
     stride = -(-len(values) // _GUIDING_ROWS)
     cell, guide = distinct[candidates].searchsorted(values[::stride], side="right"), guide[::stride]
-    n_cells = len(candidates) + 1
+    known = ~np.isnan(guide) if guide.dtype.kind == "f" else guide >= 0
+    cell, guide, n_cells = cell[known], guide[known], len(candidates) + 1
+    if not len(cell):
+        return np.empty(0, np.int64)
     if guide.dtype.kind == "f":
         sums = np.bincount(cell, guide, n_cells)[:, None]
     else:

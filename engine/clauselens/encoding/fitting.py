@@ -32,7 +32,7 @@ _RARE_BELOW = 3
 def fit_encoder(
     frame: pd.DataFrame, guide: Array | None = None, n_bins: int = 16, binning: Binning = "auto"
 ) -> Encoder:
-    """`guide` is the target that "auto" cuts against: each row's class number, or its standardised value."""
+    """`guide` is the target that "auto" cuts against: class numbers or floats; -1 or NaN hides a row."""
     if frame.shape[1] == 0:
         raise DataError("Expected at least one column to learn from, found none.")
     fields: list[Field] = []

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from clauselens.arrays import Bools, Floats
+from clauselens.arrays import Floats
 from clauselens.tsetlin.design import Design, Readout
+from clauselens.tsetlin.examples import set_aside
 from clauselens.tsetlin.learner import RECENT_ROWS, Learner
 from clauselens.tsetlin.readout import pruned
 from clauselens.tsetlin.sample import Sample
 
-_ASIDE_SHARE = 0.15
 _CHECKS = 8
 _PATIENCE = 3
 _ITERATIONS = 20
@@ -32,7 +32,7 @@ class Course:
     epoch_rows: int
     total_rows: int
     best_loss: float | None = None
-    checks_since_best: int = 0
+    idle_checks: int = 0
     finished: bool = False
 
 
@@ -47,7 +47,7 @@ class Epochs:
         self._learner, self._rows, plan = learner, rows, learner.plan
         self._by_class = not learner.target.is_regression
         self._shuffled = np.random.RandomState([plan.seed, 0]).permutation(rows.size)
-        aside = self._set_aside() if plan.recipe == "cascade" else np.zeros(rows.size, bool)
+        aside = set_aside(rows.y, plan)[self._shuffled]
         self._training = self._shuffled[~aside]
         self._aside = rows.take(self._shuffled[aside])
         n = len(self._training)
@@ -76,15 +76,6 @@ class Epochs:
             self.course = replace(self.course, finished=last)
             yield
 
-    def _set_aside(self) -> Bools:
-        """Which of the shuffled rows: even steps through each class, or through the sorted values."""
-        n = self._rows.size
-        share = min(_ASIDE_SHARE, 40_000 / n)
-        aside = np.zeros(n, bool)
-        by_target = np.argsort(self._rows.y[self._shuffled], kind="stable")
-        aside[by_target[((np.arange(int(n * share)) + 0.5) / share).astype(np.int64)]] = True
-        return aside
-
     def _shares(self) -> Floats | None:
         """The automata skip most rows of a class that dwarfs the rest, so that the rest get clauses."""
         if not self._by_class or self._learner.plan.recipe == "paper":
@@ -97,12 +88,12 @@ class Epochs:
         learner, course = self._learner, self.course
         design, readout = learner.renewed(0.5)
         readout, penalty, loss = self._tuned(design, readout)
-        if course.best_loss is None or loss <= course.best_loss:
+        best = loss if course.best_loss is None else course.best_loss
+        if loss <= best:
             learner.readout, learner.tally = readout, replace(learner.tally, penalty=penalty)
-            self.course = replace(course, best_loss=loss, checks_since_best=0)
-        else:
-            self.course = replace(course, checks_since_best=course.checks_since_best + 1)
-        last = last or (learner.plan.stop_early and self.course.checks_since_best >= _PATIENCE)
+        idle = 0 if course.best_loss is None or loss < 0.999 * best else course.idle_checks + 1
+        self.course = replace(course, best_loss=min(loss, best), idle_checks=idle)
+        last = last or (learner.plan.stop_early and self.course.idle_checks >= _PATIENCE)
         if last:
             self._finish()
         return last
@@ -115,11 +106,12 @@ class Epochs:
             return readout, penalty, 0.0
         aside = Design.of(readout, learner.machine.encoder, learner.weighted(self._aside), learner.target)
         losses = aside.losses(readout)
-        for factor in (1 / _PENALTY_STEP, _PENALTY_STEP):
+        for factor in (_PENALTY_STEP, 1 / _PENALTY_STEP):
             while _LEAST_PENALTY <= penalty * factor <= _MOST_PENALTY:
                 trial = design.solve(readout, penalty * factor, _ITERATIONS)
                 gain = losses - aside.losses(trial)
-                if gain.sum() <= gain.std() * len(gain) ** 0.5 / 2:  # half a standard error
+                # A weaker penalty must win by half a standard error; a stronger one need only win.
+                if gain.sum() <= (gain.std() * len(gain) ** 0.5 / 2 if factor < 1 else 0):
                     break
                 readout, penalty, losses = trial, penalty * factor, losses - gain
             if penalty != learner.tally.penalty:

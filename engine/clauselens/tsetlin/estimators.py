@@ -153,7 +153,7 @@ class _Tsetlin(Explanations, Estimator):
         refuse_one_value(target.name, values)
         plan = self._plan(Shape(len(frame), frame.shape[1], len(target.classes)))
         refuse_unknown_classes(self._class_weight, target)
-        learner, rows = new_learner(plan, frame, values, target, self._class_weight)
+        learner, rows = new_learner(plan, frame, values, target, self._class_weight, check=True)
         if (rows.codes == rows.codes[:, :1]).all():
             raise DataError("No usable feature: every column is empty, constant or different in each row.")
         epochs = Epochs(learner, rows)
@@ -165,7 +165,7 @@ class _Tsetlin(Explanations, Estimator):
             return None
         frame = self._learner.machine.encoder.select(X)
         values, target = self._targets(y, len(frame))
-        _, rows = new_learner(self._learner.plan, frame, values, target, self._class_weight)
+        _, rows = new_learner(self._learner.plan, frame, values, target, self._class_weight, check=True)
         if fingerprint(rows) != self._course.rows:
             raise DataError("Expected the rows that the fit began with, found others.")
         return Epochs(self._learner, rows, self._course)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Array, Floats
+from clauselens.arrays import Array, Bools, Floats
 from clauselens.encoding import fit_encoder
 from clauselens.errors import SettingError
 from clauselens.target import Target
@@ -15,11 +15,17 @@ from clauselens.tsetlin.machine import Machine
 from clauselens.tsetlin.plan import Plan
 from clauselens.tsetlin.sample import Sample
 
+_ASIDE_SHARE = 0.15
+_MOST_ASIDE = 40_000
+
 
 def new_learner(
-    plan: Plan, frame: pd.DataFrame, y: Array, target: Target, class_weight: Any
+    plan: Plan, frame: pd.DataFrame, y: Array, target: Target, class_weight: Any, check: bool = False
 ) -> tuple[Learner, Sample]:
-    """Fit the encoder and the target's scale on these rows, and encode them."""
+    """Fit the encoder and the target's scale on these rows, and encode them.
+
+    With `check`, the cuts do not see the targets of the rows that `set_aside` picks.
+    """
     if target.is_regression:
         tally = _scale(y, plan)
         values = scaled(y, tally)
@@ -28,10 +34,23 @@ def new_learner(
         guide = target.class_numbers(y)
         values = guide.astype(np.float64)
         tally = Tally(class_weights=class_weights(class_weight, target, values))
+    if check:
+        guide = np.where(set_aside(values, plan), np.nan if target.is_regression else -1, guide)
     encoder = fit_encoder(frame, guide, plan.n_bins, plan.binning)
     rows = Sample(encoder.encode(frame), values, np.ones(len(values)))
     machine = Machine(plan, encoder, target.is_regression)
     return Learner.fresh(machine, target, tally, rows), rows
+
+
+def set_aside(y: Floats, plan: Plan) -> Bools:
+    """The rows that a cascade checks itself on: even steps through the rows, sorted by their target."""
+    aside = np.zeros(len(y), bool)
+    if plan.recipe == "cascade":
+        share = min(_ASIDE_SHARE, _MOST_ASIDE / len(y))
+        shuffled = np.random.RandomState([plan.seed, 2]).permutation(len(y))
+        by_target = shuffled[np.argsort(y[shuffled], kind="stable")]
+        aside[by_target[((np.arange(int(len(y) * share)) + 0.5) / share).astype(np.int64)]] = True
+    return aside
 
 
 def scaled(values: Floats, tally: Tally) -> Floats:

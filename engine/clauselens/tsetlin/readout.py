@@ -35,14 +35,15 @@ def renewed(
     return design.narrowed(pool, _best(merit, room))
 
 
-def pruned(design: Design, readout: Readout, penalty: float, loss: float) -> Readout:
+def pruned(design: Design, readout: Readout, penalty: float, held_out_loss: float) -> Readout:
     """Drop the lightest third, again and again, while the rest can be refitted to give the same scores.
 
-    The scores may stray by a small share of `loss`, or of what the model explains if that is less.
+    The scores may stray by a small share of the loss, or of what the model explains if that is less.
     """
+    loss = float(np.sqrt(held_out_loss * design.losses(readout).sum()))
     design, factor = design.imitating(readout)
     flat, nothing = design.narrowed(readout, np.empty(0, np.int64))
-    allowed = _PRUNING_COST * min(loss / factor, flat.losses(nothing).sum())
+    allowed = _PRUNING_COST * min(loss / factor, flat.losses(nothing).sum() + loss / factor / 10)
     while len(readout.weights) > _FEWEST_CLAUSES:
         merit = np.abs(readout.weights) * np.abs(design.coverage * (1 - design.coverage)) ** 0.25
         design, fewer = design.narrowed(readout, _best(merit, 2 * len(merit) // 3))
