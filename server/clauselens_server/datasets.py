@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from clauselens.tables import Description, Note, ReadOptions, Task, describe, read
+from clauselens.tables import Description, ReadOptions, Task, describe, read
 from clauselens_server.errors import NotFound
 from clauselens_server.store.files import replacing
 from clauselens_server.store.home import INCOMING, Home, new_id
@@ -57,9 +57,6 @@ class Datasets:
         """With the warnings for this target."""
         dataset, table = self.with_table(id)
         return dataset.for_target(table, target, task)
-
-    def warnings(self, id: str, target: str) -> tuple[Note, ...]:
-        return self.for_target(id, target).warnings
 
     def add(
         self, name: str, source: Path | bytes, options: ReadOptions | None = None, target: str | None = None

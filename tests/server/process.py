@@ -7,6 +7,8 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE
+from threading import Thread
 
 import httpx
 import psutil
@@ -58,7 +60,13 @@ class ServerProcess:
         ours = {f"CLAUSELENS_{name.upper()}": str(value) for name, value in self.settings.items()}
         with self._log.open("w") as log:
             self.process = psutil.Popen(
-                self.command, env=inherited | ours, cwd=ROOT, stdout=log, stderr=log, start_new_session=True
+                self.command,
+                env=inherited | ours,
+                cwd=ROOT,
+                stdin=PIPE,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
             )
         return self.process
 
@@ -83,6 +91,7 @@ class ServerProcess:
         with suppress(psutil.NoSuchProcess):
             self.process.kill()
         self.process.wait(PATIENCE)
+        self.process.stdin.close()
         if self.http:
             self.http.close()
 
@@ -143,7 +152,15 @@ def _checked(response, status):
     return response.json()
 
 
+def _end_with_the_tests():
+    """Standard input closes even when they are killed."""
+    os.read(0, 1)
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    Thread(target=_end_with_the_tests, daemon=True).start()
+
     from clauselens.errors import ClauseLensError
     from clauselens_server.serve import serve
     from clauselens_server.settings import Settings
