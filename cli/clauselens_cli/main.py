@@ -3,7 +3,7 @@
 import sys
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Literal, NoReturn
+from typing import Annotated, Any, Literal, NoReturn
 
 import typer
 
@@ -166,13 +166,11 @@ def export(
 ) -> None:
     """Write the model as an SQL query, or as a Python module with no dependencies."""
     from clauselens.export.model_file import load
-    from clauselens.export.python import to_python
-    from clauselens.export.sql import to_sql
     from clauselens_cli.terminal import check_writable, write
 
     check_writable(out, model)
-    trained = load(model).model_
-    code = to_sql(trained, table) if language == "sql" else to_python(trained)
+    trained: Any = load(model)
+    code = trained.to_sql(table) if language == "sql" else trained.to_python()
     write([code.rstrip("\n") + "\n"], out)
 
 

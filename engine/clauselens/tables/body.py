@@ -12,7 +12,8 @@ from clauselens.arrays import Array, Bools
 from clauselens.errors import TableError
 from clauselens.tables import numbers
 from clauselens.tables.cells import Block, Record, matches, truths
-from clauselens.tables.header import Header, Look, looks_of, usual_looks
+from clauselens.tables.header import Header
+from clauselens.tables.looks import Look, looks_of, usual_looks
 from clauselens.tables.notes import Note, Report, counted, listed
 
 _FOOT_ROWS = 60

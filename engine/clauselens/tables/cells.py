@@ -131,7 +131,7 @@ def matches(texts: pa.Array, pattern: str) -> Bools:
 def spread(column: pa.Array, count: int = 100) -> pa.Array:
     """Up to `count` filled cells from all over a column."""
     filled = column.drop_null() if column.null_count else column
-    return filled if len(filled) <= count else filled.take(np.linspace(0, len(filled) - 1, count, dtype=int))
+    return filled if len(filled) <= count else filled.take(np.arange(count) * len(filled) // count)
 
 
 def as_text(value: object) -> str:

@@ -54,6 +54,14 @@ class RawColumn:
         return self.cells
 
     @cached_property
+    def sample(self) -> pa.Array:
+        return spread(self.texts)
+
+    @cached_property
+    def sampled_marks(self) -> Bools:
+        return missing.among_values(self.sample)
+
+    @cached_property
     def _encoded(self) -> pa.DictionaryArray:
         return self.texts.dictionary_encode()
 
@@ -73,9 +81,24 @@ class RawColumn:
     def as_numbers(self) -> Values:
         if pa.types.is_integer(self.cells.type) or pa.types.is_floating(self.cells.type):
             return Values(self.cells.to_pandas().copy(), _NO_STRAYS)
-        quick = numbers.plain(self.texts) if self._is_plain() else None
-        if quick is not None:
-            return Values(pd.Series(quick, copy=False), _NO_STRAYS)
+        return self._plain_numbers() or self._spelt_numbers()
+
+    def _plain_numbers(self) -> Values | None:
+        """The quick way: bare digits, the file's decimal mark, and a sample's marks for missing."""
+        texts, sample = self.texts, self.sample
+        marks = sample.filter(self.sampled_marks).unique()
+        if len(marks):
+            texts = pc.if_else(pc.is_in(texts, marks), NO_TEXT, texts)
+        if self._points_may_group(sample):
+            return None
+        if self._habits.decimal == "," and not self._native:
+            texts = pc.replace_substring(texts, ",", ".")
+        values = numbers.plain(texts)
+        if values is None:
+            return None
+        return Values(pd.Series(values, copy=False), _NO_STRAYS, tuple(self._missing_notes(marks)))
+
+    def _spelt_numbers(self) -> Values:
         spellings = numbers.Spellings.of(self.distinct)
         decimal, sure = self._decimal(spellings)
         values = numbers.parse(self.distinct, spellings, decimal)
@@ -86,13 +109,13 @@ class RawColumn:
             return result
         return Values(result.series.astype(np.int64), result.strays, result.notes, result.in_doubt)
 
-    def _is_plain(self) -> bool:
-        """Whether 1.200 is sure to be a little over one."""
+    def _points_may_group(self, sample: pa.Array) -> bool:
+        """Whether the column has points, and 1.200 in it could be over a thousand."""
         if self._native or self._habits.decimal == ".":
-            return True
+            return False
         if self._habits.decimal == "," or self._habits.continental:
-            return not matches(self.texts, r".*\..*").any()
-        return not _look_grouped(spread(self.texts))
+            return bool(truths(pc.match_substring(self.texts, ".")).any())
+        return _look_grouped(sample)
 
     def _decimal(self, spellings: numbers.Spellings) -> tuple[Decimal, bool]:
         """The mark for the cells that could be read with either, and whether it is sure."""
@@ -197,7 +220,7 @@ class RawColumn:
     def as_words(self, fold: bool = True, marks: Bools | None = None) -> Values:
         """As text, without the marks for missing. `fold` gives each level one spelling."""
         marks = missing.among_words(self.distinct) if marks is None else marks
-        notes = self._missing_notes(marks)
+        notes = self._missing_notes(self.distinct.filter(marks))
         spelt = self.distinct
         if fold:
             before = spelt.to_pylist()
@@ -238,18 +261,16 @@ class RawColumn:
         return Values(
             pd.Series(np.concatenate([values, gap])[self._codes]),
             np.flatnonzero(np.append(unread & ~marks, False)[self._codes]),
-            (*notes, *self._missing_notes(marks)),
+            (*notes, *self._missing_notes(self.distinct.filter(marks))),
             None if open_texts is None else int(np.append(open_texts, False)[self._codes].argmax()),
         )
 
-    def _missing_notes(self, marks: Bools) -> list[Note]:
-        if not marks.any():
-            return []
-        return [
-            self.note(
-                "guess", f"missing values are marked {listed(self.distinct.filter(marks).to_pylist())}."
-            )
-        ]
+    def _missing_notes(self, marks: pa.Array) -> list[Note]:
+        return (
+            [self.note("guess", f"missing values are marked {listed(marks.to_pylist())}.")]
+            if len(marks)
+            else []
+        )
 
     def note(self, kind: NoteKind, message: str, label: str = "", **options: JsonValue) -> Note:
         remedy = Remedy(label=label, options=options) if label else None

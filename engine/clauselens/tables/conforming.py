@@ -58,7 +58,10 @@ def read_by_schema(
     on_note: Report | None = None,
     limits: Limits | None = None,
 ) -> pd.DataFrame:
-    """A whole file. Columns outside the schema stay as text; `optional` ones may be absent."""
+    """A whole file. Columns outside the schema stay as text; `optional` ones may be absent.
+
+    A cell that could be read two ways goes to `on_note`. If nobody listens there, it is refused.
+    """
     return pd.concat(read_chunks(source, schema, optional, options, on_note, limits or Limits()))
 
 
@@ -79,25 +82,26 @@ def read_chunks(
         wanted = {given for given, name in names.items() if name in schema and schema[name].kind in NOUNS}
         shown = find_habits(cells, cells.blocks(_once_each(None)), ReadOptions(), wanted)
         # Options may stem from the model's own file, so what this file shows of itself comes first.
-        options = options.updated({"day_first": shown.day_first} if shown.day_first is not None else {})
-        habits = Habits(options.decimal or shown.decimal, options.day_first, shown.continental)
+        own = {"decimal": shown.decimal, "day_first": shown.day_first}
+        options = options.updated({name: value for name, value in own.items() if value is not None})
+        habits = Habits(options.decimal, options.day_first, shown.continental)
         done = 0
         for block in within_limits(cells, limits, report):
             columns = {}
             for (given, name), texts in zip(names.items(), block.columns, strict=True):
                 column = RawColumn(name, texts, habits, options, given in cells.native)
-                if name in schema:
-                    values = _conformed(column, schema[name], block.lines)
-                    if len(values.strays) and not options.lenient:
-                        at = values.strays[0]
-                        raise _bad_cell(
-                            column, schema[name], at, f"Row {done + at:,} (line {block.lines[at]:,})"
-                        )
-                    for note in with_strays_noted(column, values, schema[name].kind, block.lines).notes:
-                        report(note)
-                    columns[name] = values.series
-                else:
+                if name not in schema:
                     columns[name] = pd.Series(pd.array(column.texts, dtype="str"))
+                    continue
+                values = _conformed(column, schema[name], block.lines)
+                if values.in_doubt is not None and on_note is None:
+                    raise _in_doubt(column, schema[name], values.in_doubt, done)
+                if len(values.strays) and not options.lenient:
+                    at = values.strays[0]
+                    raise _bad_cell(column, schema[name], at, f"Row {done + at:,} (line {block.lines[at]:,})")
+                for note in with_strays_noted(column, values, schema[name].kind, block.lines).notes:
+                    report(note)
+                columns[name] = values.series
             yield pd.DataFrame(columns, copy=False).set_axis(pd.RangeIndex(done, done + len(block)))
             done += len(block)
 
@@ -141,10 +145,7 @@ def read_records(
         if len(values.strays):
             raise _bad_cell(column, expected, values.strays[0], f"Row {values.strays[0]:,}")
         if values.in_doubt is not None:
-            raise DataError(
-                f"Row {values.in_doubt:,}, column {quoted(name)}: {quoted(texts[values.in_doubt])} is "
-                f"ambiguous. Write it as {'2024-01-31' if expected.kind == 'date' else 'a JSON number'}."
-            )
+            raise _in_doubt(column, expected, values.in_doubt, 0)
         columns[name] = values.series
     return pd.DataFrame(columns, index=pd.RangeIndex(len(rows)), copy=False)
 
@@ -186,6 +187,12 @@ def _conformed(column: RawColumn, expected: ColumnSchema, lines: Ints) -> Values
 def _bad_cell(column: RawColumn, expected: ColumnSchema, at: int, row: str) -> BadCell:
     found = quoted(column.texts[at])
     return BadCell(f"{row}, column {quoted(column.name)}: expected {NOUNS[expected.kind]}, found {found}.")
+
+
+def _in_doubt(column: RawColumn, expected: ColumnSchema, at: int, first_row: int) -> DataError:
+    advice = "dates as 2024-01-31" if expected.kind == "date" else "numbers as 1234.5, without grouping"
+    where = f"Row {first_row + at:,}, column {quoted(column.name)}"
+    return DataError(f"{where}: {quoted(column.texts[at])} is ambiguous. Write {advice}.")
 
 
 def _once_each(on_note: Report | None) -> Report:

@@ -111,7 +111,7 @@ class DateParts:
     @property
     def either_way(self) -> Bools:
         first, following = self.parts["first"], self.parts["next"]
-        return (first <= 12) & (following <= 12) & (first != following)
+        return np.asarray((first <= 12) & (following <= 12) & (first != following))
 
     @property
     def has_zones(self) -> bool:
@@ -153,7 +153,7 @@ def _numbers(part: str, texts: pa.Array) -> Floats:
         words[text] if text in words else float(text) - 100 * (part == "year" and len(text) == 2)
         for text in encoded.dictionary.to_pylist()
     ]
-    return np.array(values, float)[np.asarray(encoded.indices)]
+    return np.array(values, float)[np.asarray(encoded.indices, np.int64)]
 
 
 def iso(texts: pa.Array) -> "pd.Series[pd.Timestamp] | None":

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import IO
 
 import charset_normalizer
@@ -74,7 +75,7 @@ class Text:
         """Every kind of line end reads as a line feed."""
         self._file.seek(0)
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
-        stream = io.TextIOWrapper(self._file, encoding, self._errors)  # type: ignore[type-var]
+        stream = io.TextIOWrapper(self._file, encoding, self._errors)
         try:
             yield stream
         except UnicodeError as error:
@@ -150,7 +151,7 @@ def _fit(sample: bytes, page: str) -> float:
     foreign = [c if c == "İ" else c.lower() for c in text if not c.isascii()]
     if not foreign:
         return 1
-    capitals_inside = sum(a.islower() and b.isupper() and not b.isascii() for a, b in zip(text, text[1:]))  # noqa: B905, RUF007
+    capitals_inside = sum(a.islower() and b.isupper() and not b.isascii() for a, b in pairwise(text))
     explained = max(sum(c in alphabet for c in foreign) for alphabet in _ALPHABETS[page])
     if page == "cp1252":
         # By far the commonest page, and its tables often mix names from several countries.

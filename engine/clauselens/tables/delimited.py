@@ -18,10 +18,10 @@ from clauselens.tables.containers import not_a_table
 from clauselens.tables.decoding import Text
 from clauselens.tables.dialects import NO_SEPARATOR, Dialect, find_dialect
 from clauselens.tables.header import HEAD_ROWS, find_header
-from clauselens.tables.notes import Note, Report
+from clauselens.tables.notes import Note, Report, quoted
 from clauselens.tables.options import SEPARATOR_NAMES, WHITESPACE, Limits, ReadOptions
 
-_BLOCK_CHARACTERS = 2**22
+_BLOCK_CHARACTERS = 2**21  # about what a processor's cache holds
 _SLOW_BLOCK_CELLS = 2**19
 _SEPARATOR_LINE = re.compile(r'(?i)"?sep=(.)"?[,;\t]*\n')
 
@@ -39,7 +39,7 @@ def open_delimited(
         lines.skip(1 if declared else 0)
         head = _head(lines, HEAD_ROWS + (options.header_row or 0))
     if options.separator is None and options.header_row is None and not expected:
-        _refuse_prose(head)
+        _refuse_non_tables(head)
     if options.separator is None and dialect.separator not in (",", NO_SEPARATOR):
         name = SEPARATOR_NAMES.get(dialect.separator, dialect.separator)
         report(Note(kind="guess", message=f"The separator is: {name}."))
@@ -71,12 +71,18 @@ def _head(lines: "_Lines", rows: int) -> list[Record]:
     return head
 
 
-def _refuse_prose(head: list[Record]) -> None:
+def _refuse_non_tables(head: list[Record]) -> None:
     reaches = Counter(record.reach for record in head)
     usual, count = reaches.most_common(1)[0] if head else (0, 0)
     is_even = usual > 1 and count >= 0.7 * len(head)
     if head and re.match(r"\[[\[\d]|[\[{][\]}]?$", head[0].cells[0]) and head[-1].text.endswith(("]", "}")):
         raise not_a_table("JSON that is not a list of rows")
+    for mark in ",;\t" if usual == 1 < len(head) else "":
+        if len(counts := {record.cells[0].count(mark) for record in head}) == 1 and counts != {0}:
+            raise TableError(
+                f"Each line is a single cell that holds several, such as {quoted(head[0].text)}. "
+                "Remove the quotes around whole lines, or save the table again from its source."
+            )
     sentences = sum(len(max(record.cells, key=len).split()) >= 4 for record in head)
     have_numbers = sum(any(cell.lstrip("-")[:1].isdecimal() for cell in record.cells) for record in head)
     is_padded = len({len(record.cells) for record in head}) == 1 and max(reaches) > 1
@@ -105,7 +111,7 @@ class _Lines:
             self._done += 1
 
     def blocks(self, width: int) -> Iterator[Block]:
-        while text := self._stream.read(_BLOCK_CHARACTERS):
+        while text := self._stream.read(_BLOCK_CHARACTERS * (1 + width // 500)):
             text = _without_debris(text) + self.next()
             text += "" if text.endswith("\n") else "\n"
             block = self._regular_block(text, width)
@@ -198,4 +204,6 @@ class _Lines:
 
 def _without_debris(text: str) -> str:
     """Byte-order marks of joined files, padding, and the end-of-file mark of DOS."""
-    return text.replace("\ufeff", "").replace("\0", "").replace("\x1a", "")
+    for mark in "\ufeff\0\x1a":
+        text = text.replace(mark, "") if mark in text else text
+    return text

@@ -10,7 +10,7 @@ from clauselens.arrays import Ints
 from clauselens.errors import TableError
 from clauselens.schema import Kind
 from clauselens.tables import levels, missing, numbers
-from clauselens.tables.cells import is_text, matches, spread
+from clauselens.tables.cells import is_text, matches
 from clauselens.tables.columns import RawColumn, Values
 from clauselens.tables.dates import look_like_dates
 from clauselens.tables.notes import Note, counted, quoted
@@ -48,8 +48,7 @@ def read_freely(column: RawColumn, lines: Ints) -> Values:
     if not is_text(column.cells):
         kind: Kind = "date" if pa.types.is_timestamp(column.cells.type) else "number"
         return typed(column, "boolean" if pa.types.is_boolean(column.cells.type) else kind)
-    sample = spread(column.texts)
-    sample = sample.filter(~missing.among_values(sample))
+    sample = column.sample.filter(~column.sampled_marks)
     if len(sample) == 0:
         sample = column.distinct.filter(~missing.among_values(column.distinct))
     if len(sample) == 0:
@@ -121,10 +120,10 @@ def _truths_or_words(column: RawColumn) -> Values:
 
 def kind_of(name: str, values: pd.Series, is_index: bool = False) -> Kind:
     """The kind of a typed column. `is_index` says that it comes first and has no name of its own."""
-    present = values.dropna()
+    present = values.dropna() if values.hasnans else values
     if len(present) == 0:
         return "empty"
-    if len(present) == len(values) > 1 and (present == present.iloc[0]).all():
+    if len(present) == len(values) > 1 and present.iloc[0] == present.iloc[-1] and present.nunique() == 1:
         return "constant"
     if pd.api.types.is_bool_dtype(values):
         return "boolean"

@@ -11,7 +11,7 @@ _ANYWHERE = (
     r"|#(?:div/0|value|ref|num|null|wert)!|#name\?)"
 )
 AMONG_VALUES = (
-    _ANYWHERE + r"|[-*/:_]|\*\*|#+|(?i:na|-?nan|null|none|nil|missing|unknown|undefined|blank|empty|tb[acd]"
+    _ANYWHERE + r"|[-*/:_]|\*\*|##+|(?i:na|-?nan|null|none|nil|missing|unknown|undefined|blank|empty|tb[acd]"
     r"|n\.?d\.?|n/d|k\. ?a\.?|no data|not (?:available|applicable|known|recorded))"
 )
 """What means missing in a column of numbers, dates or truth values."""

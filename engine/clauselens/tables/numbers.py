@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clauselens.arrays import Array, Bools, Floats
-from clauselens.tables.cells import matches, spread, truths
+from clauselens.tables.cells import matches, truths
 from clauselens.tables.options import Decimal
 
 _CURRENCY = (
@@ -69,7 +69,7 @@ def plain(texts: pa.Array) -> Array | None:
     for number_type in (pa.int64(), pa.float64()):
         try:
             # A cast that fails is slow, so try a few cells first.
-            pc.cast(spread(texts, 50), number_type)
+            pc.cast(texts[:: len(texts) // 50 + 1], number_type)
             values: Array = pc.cast(texts, number_type).to_numpy(zero_copy_only=False, writable=True)
         except pa.ArrowInvalid:
             continue

@@ -181,5 +181,5 @@ def _held_out(table: pd.DataFrame, rows: Ints, target: str, task: Task, split: S
     y = table[target].iloc[rows]
     if task == "classification":
         return splits.stratified(pd.factorize(y)[0], split)
-    ranks = y.rank(method="first").to_numpy(np.int64) - 1
+    ranks = y.to_numpy().argsort(kind="stable").argsort()
     return splits.stratified(ranks * min(10, max(1, len(y) // 20)) // len(y), split)

@@ -14,9 +14,9 @@ from clauselens.tables.columns import RawColumn
 from clauselens.tables.containers import Source
 from clauselens.tables.dialects import find_dialect
 from clauselens.tables.habits import find_habits
-from clauselens.tables.header import unique_names
 from clauselens.tables.json_lines import is_json, parse_line
 from clauselens.tables.kinds import read_freely
+from clauselens.tables.names import unique_names
 from clauselens.tables.notes import Report, counted
 from clauselens.tables.options import Limits, ReadOptions
 from clauselens.tables.reading import open_cells, within_limits

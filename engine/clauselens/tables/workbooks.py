@@ -17,7 +17,7 @@ from clauselens.tables.notes import Note, Remedy, Report, listed, quoted
 from clauselens.tables.options import Limits, ReadOptions
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
-_BYTES_A_CELL = 8
+_BYTES_A_CELL = 32
 
 
 def open_workbook(
@@ -30,6 +30,7 @@ def open_workbook(
         names = tuple(s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet)
         sheet = _chosen(workbook, names, options.sheet) if options.sheet else _likeliest(workbook, report)
         limits.check_columns(sheet.width)
+        limits.check_bytes(sheet.width * sheet.height * _BYTES_A_CELL)
         rows = sheet.to_python(skip_empty_area=True)
     top = (sheet.start or (0, 0))[0] + 1
 

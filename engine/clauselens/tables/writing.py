@@ -1,6 +1,5 @@
 """CSV for download, in which a user's text cannot become a formula."""
 
-import csv
 import re
 
 import pandas as pd
@@ -19,9 +18,9 @@ def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
             column = frame.iloc[:, at].astype(object)
             risky = {value: _defused(value) for value in column.dropna().unique() if isinstance(value, str)}
             if any(before != after for before, after in risky.items()):
-                safe.isetitem(at, [risky.get(value, value) for value in column])  # type: ignore[arg-type]
+                safe.isetitem(at, [risky.get(value, value) for value in column])
     safe.columns = pd.Index([_defused(str(name)) for name in frame.columns])
-    return safe.to_csv(index=False, header=header, lineterminator="\n", quoting=csv.QUOTE_MINIMAL)
+    return safe.to_csv(index=False, header=header, lineterminator="\n")
 
 
 def _defused(text: str) -> str:

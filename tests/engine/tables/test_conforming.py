@@ -58,6 +58,14 @@ def test_a_bad_cell_names_its_row_and_column_unless_lenient():
     assert [note.kind for note in notes] == ["unreadable"]
 
 
+def test_an_ambiguous_file_is_refused_unless_somebody_reads_the_notes():
+    content, notes = b"when,x\n01/02/2024,1\n", []
+    with pytest.raises(DataError, match='"01/02/2024" is ambiguous'):
+        read_by_schema(content, WHEN)
+    read_by_schema(content, WHEN, on_note=notes.append)
+    assert [note.kind for note in notes] == ["ambiguous"]
+
+
 def test_absent_columns_are_named():
     with pytest.raises(DataError, match=r'missing: "x"\. Found instead: "y"'):
         read_by_schema(b"when,y\n2024-01-01,1\n", WHEN)
@@ -67,7 +75,7 @@ def test_absent_columns_are_named():
 def test_evidence_in_a_late_chunk_settles_the_first(monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 4000)
     content = b"when\tx\n" + b"01/02/2024\t1.250\n" * 1000 + b"13/02/2024\t2,5\n"
-    chunks = list(read_chunks(content, WHEN, options=ReadOptions(day_first=False)))
+    chunks = list(read_chunks(content, WHEN, options=ReadOptions(day_first=False, decimal=".")))
     assert len(chunks) > 2
     assert chunks[0].iloc[0].tolist() == [pd.Timestamp("2024-02-01"), 1250]
     assert pd.concat(chunks).index.tolist() == list(range(1001))

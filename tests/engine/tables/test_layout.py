@@ -71,6 +71,8 @@ FORMS = {
     "padded titles": "Flats for rent,,\nYear:,2024,\n,,\n" + CSV,
     "title with commas": "Flats, by town, size, and year, as advertised\n" + CSV,
     "comments": "# made by a script, version 2, in 2024\n" + CSV + "# the end\n",
+    "header as a comment": "# " + CSV,
+    "header as a comment, with spaces": "# flats\n# " + CSV.replace(",", " "),
     "group row": ",Size,\n" + CSV,
     "full group row": "Place,Size,Size\n" + CSV,
     "units row": f"{HEADER}\n,(count),(m²)\n{BODY}",
@@ -184,7 +186,7 @@ def test_a_first_row_with_dashes_is_no_row_of_units():
     assert len(read_table(f"{HEADER}\nBonn,-,-\n{BODY}".encode())) == 7
 
 
-@pytest.mark.parametrize("name", ["x", "missing", "none"])
+@pytest.mark.parametrize("name", ["x", "#", "missing", "none"])
 def test_a_name_may_be_a_mark_for_missing(name):
     assert list(read_table(f"{name},y\n1,a\n2,b\n3,a\n".encode())) == [name, "y"]
 

@@ -43,6 +43,7 @@ REFUSED = {
     "two tables": (zipped("a.csv", "b.csv"), 'holds "a.csv", "b.csv"'),
     "word document": (zipped("[Content_Types].xml", "word/document.xml"), "Office document"),
     "broken workbook": (zipped("xl/workbook.xml"), "cannot be read as a spreadsheet"),
+    "whole lines in quotes": (b'"a,b"\n"1,2"\n"3,4"\n', "single cell that holds several"),
     "long row": (GOOD + b"1,2,3\n" + b"1,2\n", "Line 22 has 3 cells, but the table has 2 columns"),
     "unquoted decimal commas": (b"a,b\n1,5,x\n2,5,y\n1,7,z\n", "Line 2 has 3 cells"),
     "open quote": (GOOD + b'1,"2\n3,4\n5,6\n', "quote opens on line 22"),
