@@ -19,7 +19,10 @@
       Object.assign(ring, { x: [x], y: [y], customdata: [Number(rowList.value)] }, ring.z && { z: [z] });
     }
     lens.prepareFigure(name, { data, layout });
-    Plotly.react(document.getElementById(name).firstChild, data, layout, { ...report.config, responsive: true });
+    Plotly.react(document.getElementById(name).firstChild, data, layout, {
+      ...report.config,
+      responsive: true,
+    });
   }
 
   function contribution([feature, value, share, text], [toward, away]) {
@@ -27,7 +30,9 @@
     bar.style.width = `${50 * Math.abs(share)}%`;
     bar.style.marginLeft = `${50 + 50 * Math.min(share, 0)}%`;
     bar.style.background = share > 0 ? toward : away;
-    const [name, shown] = [feature, value].map((words) => element("span", { className: "clipped", title: words }, words));
+    const [name, shown] = [feature, value].map((words) =>
+      element("span", { className: "clipped", title: words }, words),
+    );
     const cells = [name, shown, bar].map((content) => element("td", {}, content));
     return element("tr", {}, ...cells, element("td", { className: "numeric" }, text));
   }
@@ -35,12 +40,20 @@
   function explain() {
     const row = report.rows[rowList.value];
     const clause = ([number, weight]) =>
-      element("tr", {}, element("td", {}, report.clauses[number]), element("td", { className: "numeric" }, weight));
+      element(
+        "tr",
+        {},
+        element("td", {}, report.clauses[number]),
+        element("td", { className: "numeric" }, weight),
+      );
     const table = (className, lines) => element("table", { className }, element("tbody", {}, ...lines));
     document.getElementById("explanation").replaceChildren(
       element("strong", {}, row.verdict),
       element("p", { className: "muted" }, row.sum),
-      table("plain pushes", row.contributions.map((line) => contribution(line, row.colours))),
+      table(
+        "plain pushes",
+        row.contributions.map((line) => contribution(line, row.colours)),
+      ),
       element("h3", {}, row.clauses.length ? "The heaviest clauses that fired" : "No clause fired"),
       table("plain", row.clauses.map(clause)),
     );
@@ -56,7 +69,8 @@
   addEventListener("change", ({ target }) => {
     if (target === rowList) return lens.choose({ row: rowList.value });
     const name = target.dataset.switches;
-    for (const part of document.querySelectorAll(`[data-part="${name}"]`)) part.hidden = part.dataset.choice !== target.value;
+    for (const part of document.querySelectorAll(`[data-part="${name}"]`))
+      part.hidden = part.dataset.choice !== target.value;
     if (document.getElementById(name)) draw(name);
   });
 
