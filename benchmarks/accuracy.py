@@ -1,4 +1,4 @@
-"""The default model beside XGBoost's defaults, and its time to fit beside the Explainable Boosting Machine's."""
+"""The default model beside XGBoost's defaults, and its time to fit beside the EBM's."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial

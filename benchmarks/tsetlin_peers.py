@@ -1,4 +1,4 @@
-"""Time the other Tsetlin Machines on the bits in an `.npz` file. `benchmarks.speed` runs this in their Python.
+"""Time the other Tsetlin Machines on the bits in an `.npz` file, for `benchmarks.speed`.
 
 Prints JSON: for each peer, the processor seconds to train and to predict, and its predictions.
 """

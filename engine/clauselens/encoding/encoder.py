@@ -73,7 +73,7 @@ class Encoder:
         codes = np.arange(n_codes.max())
         field, low, high, outside = self.literal_tests.T[:, :, None]
         inside = (low <= codes) & (codes <= high)
-        return np.where(outside, ~inside & (codes != MISSING), inside) & (codes < n_codes[field])
+        return np.asarray(np.where(outside, ~inside & (codes != MISSING), inside) & (codes < n_codes[field]))
 
     @cached_property
     def literal_tests(self) -> Ints:

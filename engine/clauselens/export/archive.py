@@ -6,7 +6,7 @@ import math
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
@@ -25,6 +25,7 @@ _HEADER = "clauselens.json"
 _REMEDY = "Download or save it again, or train the model anew."
 
 T = TypeVar("T")
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 @dataclass
@@ -66,7 +67,7 @@ class Archive:
 
 @contextmanager
 def opened(data: bytes) -> Iterator[Archive]:
-    """The archive in these bytes. Anything amiss, in it or in what is built from it, is a `ModelFileError`."""
+    """Anything amiss in the archive, or in what is built from it, raises `ModelFileError`."""
     try:
         yield _read(data)
     except ModelFileError:
@@ -112,8 +113,3 @@ def _array(content: bytes) -> Array:
     np.lib.format.read_magic(stream)
     shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
     return np.frombuffer(content, dtype, math.prod(shape), stream.tell()).reshape(shape).copy()
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

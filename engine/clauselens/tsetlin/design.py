@@ -67,7 +67,7 @@ class Design:
 
     def losses(self, readout: Readout) -> Floats:
         """(rows,): they add up to the mean loss."""
-        return self._loss_and_slope(readout)[0] * self._share
+        return np.asarray(self._loss_and_slope(readout)[0] * self._share)
 
     def imitating(self, readout: Readout) -> tuple["Design", float]:
         """Least squares toward this readout's scores, with each row weighed by how much its score matters.

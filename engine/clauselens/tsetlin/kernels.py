@@ -22,12 +22,12 @@ _REWARD, _FORGET, _REJECT = range(3)  # Type I on a firing clause, Type I on a s
 
 
 class Bank(NamedTuple):
-    """One output's clauses. `index` and `sizes` are derived from the planes, and kept in step with them."""
+    """One output's clauses. `users` and `sizes` are derived from the planes, and kept in step with them."""
 
     planes: Words  # (clauses, words / 4, 8, 4)
     weights: Array  # (64 * groups,) int32, signed by polarity; 0 beyond the last clause
     generator: Words  # (1,)
-    index: Words  # (groups / 8, literals, 8): the clauses that include each literal
+    users: Words  # (groups / 8, literals, 8): the clauses that include each literal
     sizes: Array  # (clauses,) int32: how many literals each includes
 
 
@@ -114,15 +114,15 @@ def _error(task: int, goal: float, total: float) -> float:
 
 
 @inlined
-def _evaluate(index: Words, moves: Words, silent: Words) -> None:
+def _evaluate(users: Words, moves: Words, silent: Words) -> None:
     """Mark in `silent` the clauses that include a false literal."""
-    for block in range(len(index)):
+    for block in range(len(users)):
         low = high = simd.splat(0)
         for word in range(moves.shape[2]):
             false = moves[_REJECT, 0, word]
             while false:
-                at = BLOCK_GROUPS * (block * index.shape[1] + 64 * word + simd.lowest_bit(false))
-                low, high = low | simd.load(index, at), high | simd.load(index, at + 4)
+                at = BLOCK_GROUPS * (block * users.shape[1] + 64 * word + simd.lowest_bit(false))
+                low, high = low | simd.load(users, at), high | simd.load(users, at + 4)
                 false = simd.without_lowest_bit(false)
         simd.store(silent, BLOCK_GROUPS * block, low)
         simd.store(silent, BLOCK_GROUPS * block + 4, high)
@@ -151,7 +151,7 @@ def _feed_back(
         included = changed & bank.planes[clause, word >> 2, 7, word & 3]
         bank.sizes[clause] += 2 * simd.count_bits(included) - simd.count_bits(changed)
         while changed:
-            bank.index[group >> 3, 64 * word + simd.lowest_bit(changed), group & 7] ^= _bit(clause)
+            bank.users[group >> 3, 64 * word + simd.lowest_bit(changed), group & 7] ^= _bit(clause)
             changed = simd.without_lowest_bit(changed)
 
 
@@ -162,7 +162,7 @@ def _bit(clause: int) -> np.uint64:
 
 def learn(bank: Bank, rule: Rule, rows: Words, goals: Floats, gains: Floats) -> None:
     """Learn the rows in order. A row's gain scales its chance of feedback, and 0 skips it."""
-    silent = np.empty(BLOCK_GROUPS * len(bank.index), np.uint64)
+    silent = np.empty(BLOCK_GROUPS * len(bank.users), np.uint64)
     moves = np.zeros((3, 2, rows.shape[1]), np.uint64)  # for each feedback: what it raises, what it may lower
     _learn(bank, rule, rows, goals, gains, (silent, moves, np.empty(rows.shape[1], np.uint64)))
 
@@ -183,7 +183,7 @@ def _learn(
         for word in range(n_words):
             moves[_REWARD, 0, word], moves[_FORGET, 1, word] = rows[row, word], rule.real[word]
             moves[_REWARD, 1, word] = moves[_REJECT, 0, word] = rule.real[word] & ~rows[row, word]
-        _evaluate(bank.index, moves, silent)
+        _evaluate(bank.users, moves, silent)
         for first in range(0, n_groups, rule.stage_groups):
             vote = 0
             for group in range(first, first + rule.stage_groups):

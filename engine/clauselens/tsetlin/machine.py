@@ -113,7 +113,7 @@ class Machine:
         generator = np.random.SeedSequence([self.plan.seed, len(self.banks), position]).generate_state(
             1, np.uint64
         )
-        return _bank(_fresh_planes(n, _n_words(self.encoder)), weights, generator)
+        return _bank(_fresh_planes(n, _n_words(self.encoder)), weights, generator.astype(np.uint64))
 
 
 def _n_words(encoder: Encoder) -> int:

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,12 +34,12 @@ class Opening:
     def readable(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A column that was empty at the last doubling has no kind yet, and stays empty until the next."""
         encoded = pd.isna(self.frame.iloc[: 1 << len(self.y).bit_length() - 1].to_numpy())
-        idle = frame.columns[encoded.all(axis=0)].tolist()
+        idle = frame.columns[np.flatnonzero(encoded.all(axis=0))].tolist()
         return frame.assign(**dict.fromkeys(idle, np.nan)) if idle else frame
 
     def to_array(self) -> Array:
         """Parquet bytes, with the target last."""
-        table = pd.concat([self.plain(), pd.Series(self.y)], axis=1, ignore_index=True)
+        table = pd.concat([self.plain(), pd.DataFrame({0: self.y})], axis=1, ignore_index=True)
         return np.frombuffer(table.rename(columns=str).to_parquet(index=False), np.uint8)
 
     @classmethod
@@ -47,7 +48,7 @@ class Opening:
         return cls(table.iloc[:, :-1].set_axis(features, axis=1), table.iloc[:, -1].to_numpy())
 
 
-def _plain(column: pd.Series) -> Array | pd.api.extensions.ExtensionArray:
+def _plain(column: pd.Series) -> Any:
     match columns.kind_of(column):
         case "empty" if column.dtype == "str" or column.dtype.kind == "M":
             return column.array

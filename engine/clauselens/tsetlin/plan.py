@@ -82,13 +82,13 @@ def _paper(shape: Shape, n_clauses: int | None, seed: int) -> Plan:
     return Plan(
         "paper",
         n_clauses,
-        threshold=max(1.0, n_clauses * 4.0),
+        threshold=max(1.0, n_clauses * (4.0 if shape.n_classes else 2.5 if shape.n_rows else 0.5)),
         specificity=(5.0,),
         max_literals=(NO_BUDGET,),
         boost=True,
         n_bins=int(np.clip(360 / max(1, shape.n_features), 12, 32)),
         binning="auto",
-        epochs=int(np.clip(300_000 // n_rows, 2, 30)),
+        epochs=int(np.clip(300_000 // n_rows, 2, 30 if shape.n_classes else 100)),
         stop_early=False,
         seed=seed,
     )

@@ -14,14 +14,15 @@ class Sample(NamedTuple):
 
     @property
     def size(self) -> int:
-        return self.codes.shape[1]
+        return int(self.codes.shape[1])
 
     def take(self, rows: Ints | slice) -> "Sample":
         codes = self.codes[:, rows] if isinstance(rows, slice) else self.codes.take(rows, axis=1)
         return Sample(np.ascontiguousarray(codes), self.y[rows], self.weight[rows])
 
     def joined(self, later: "Sample") -> "Sample":
-        return Sample(*(np.concatenate(pair, axis=-1) for pair in zip(self, later, strict=True)))
+        codes = np.hstack([self.codes, later.codes])
+        return Sample(codes, np.append(self.y, later.y), np.append(self.weight, later.weight))
 
     def thinned(self, rows: Ints, most: int, by_class: bool) -> "Sample":
         """About `most` of these shuffled rows. Large classes give way first, and weigh more for it."""

@@ -26,7 +26,7 @@ def table(n_rows, n_columns):
     ("plan", "regression", "n_rows", "n_columns"),
     [
         (PAPER, False, 400, 3),
-        (replace(PAPER, threshold=100_000.0), False, 3000, 3),
+        (replace(PAPER, threshold=100_000.0, specificity=(6.0,), n_bins=2), False, 3000, 2),
         (replace(PAPER, boost=False, max_literals=(3,), seed=7), False, 400, 3),
         (replace(PAPER, n_clauses=530, threshold=300.0), False, 40, 40),
         (PAPER, True, 400, 3),

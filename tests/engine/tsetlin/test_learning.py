@@ -94,8 +94,8 @@ def test_scores_are_the_same_in_a_new_process(tmp_path):
     model.save(tmp_path / "m.clauselens")
     NEW_X.to_parquet(tmp_path / "rows.parquet")
     program = (
-        "import clauselens, numpy, pandas;"
-        "numpy.save('s', clauselens.load('m.clauselens').decision_function(pandas.read_parquet('rows.parquet')))"
+        "import clauselens, numpy, pandas; rows = pandas.read_parquet('rows.parquet');"
+        "numpy.save('s', clauselens.load('m.clauselens').decision_function(rows))"
     )
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
     assert np.array_equal(np.load(tmp_path / "s.npy"), model.decision_function(NEW_X))
@@ -244,7 +244,7 @@ def test_a_weekday_is_learnt_from_a_date():
 
 
 def test_a_fit_on_noise_stops_early_and_stays_modest():
-    y = np.random.default_rng(0).random(len(X)) < 0.3
+    y = np.random.default_rng(5).random(len(X)) < 0.3  # not the seed that made X
     model = TsetlinClassifier(random_state=0).fit(X, y)
     assert model.snapshot().progress.epoch < model.plan_.epochs
     assert np.abs(model.predict_proba(NEW_X)[:, 1] - y.mean()).mean() < 0.06
