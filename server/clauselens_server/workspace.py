@@ -13,6 +13,7 @@ from clauselens_server.records import State
 from clauselens_server.runs import Runs
 from clauselens_server.settings import Settings
 from clauselens_server.store.home import Home
+from clauselens_server.studies import Studies
 from clauselens_server.training.cluster import ClusterPool
 from clauselens_server.training.local import LocalPool
 from clauselens_server.training.protocol import Pool
@@ -35,6 +36,8 @@ class Workspace:
             self.token = settings.token or (home.token() if settings.needs_token else None)
             ledger = Ledger(home, self.hub)
             self.history = History(settings, home, ledger)
+            self.studies = Studies(settings, home, ledger, self.history)
+            undo.callback(self.studies.close)
             pool: Pool = (
                 ClusterPool(settings.scheduler) if settings.scheduler else LocalPool(settings.workers)
             )
