@@ -42,7 +42,10 @@ def in_column(value: float, largest: float, signed: bool = False) -> str:
 
 
 def percent(share: float | None, decimals: int = 0) -> str:
-    return "–" if share is None or math.isnan(share) else f"{share:.{decimals}%}"
+    """With decimals, a share within a point of none or of all gets one more: there it matters."""
+    if share is None or math.isnan(share):
+        return "–"
+    return f"{share:.{decimals + (decimals > 0 and 0 < min(share, 1 - share) < 0.01)}%}"
 
 
 def probability(share: float) -> str:

@@ -62,7 +62,7 @@ def names_on_axis(page, name):
 
 
 def pick(page, control, option):
-    page.get_by_label(control, exact=True).first.click()
+    page.locator(f"input[aria-label='{control}']").click()
     page.get_by_role("option", name=option, exact=True).click()
 
 

@@ -96,6 +96,8 @@ def test_a_class_keeps_its_colour_whether_it_was_read_as_text_or_as_a_number():
         (text.number(float("nan")), "–"),
         (text.in_column(-0.0004, 1.2, signed=True), "0.00"),
         (text.in_column(1234.5, 2000, signed=True), "+1,234"),
+        (text.percent(0.99914, 1), "99.91%"),
+        (text.probability(0.999), ">99%"),
         (text.cell(3.0), "3"),
         (text.cell(np.nan), "missing"),
         (text.cell(np.True_), "True"),

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from clauselens_dashboard.figures.base import CONFIG
 from clauselens_dashboard.figures.clusters import Colouring, clusters_figure
-from clauselens_dashboard.run.controls import chooser, painted_choice, select, switch
+from clauselens_dashboard.run.controls import as_button, chooser, painted_choice, select, switch
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import graph, panel
@@ -56,10 +56,10 @@ def layout(viewer: Viewer) -> Component:
         ),
         switch("space", "Dimensions", {"3d": "3D", "2d": "2D"}, look.space),
     ]
-    button = html.Button("Select a cluster", className="text-button")
+    button = dmc.PopoverTarget(html.Span("Select a cluster"), boxWrapperProps=as_button("text-button"))
     choices = dmc.PopoverDropdown(html.Div(id="centroids", className="stack"))
     picker = dmc.Popover(
-        [dmc.PopoverTarget(button), choices],
+        [button, choices],
         trapFocus=True,
         returnFocus=True,
         position="top-end",

@@ -56,6 +56,11 @@ def chooser(children: Children, look: str = "text-button", /, **choices: object)
     return html.Button(children, className=look, **attributes(data_choose=json.dumps(choices)))
 
 
+def as_button(look: str) -> dict[str, str]:
+    """The `boxWrapperProps` of a menu's or a popover's target. Its ARIA state would otherwise land on a div."""
+    return {"component": "button", "className": look}
+
+
 def more_button(key: str, shown: int, total: int) -> Component | None:
     """Doubles the length of a list that is cut short."""
     return chooser(f"Show more ({total - shown:,} left)", **{key: 2 * shown}) if shown < total else None

@@ -7,10 +7,10 @@ from dash import ALL, MATCH, Dash, Input, Output, State, ctx, dcc, html
 from dash.development.base_component import Component
 
 from clauselens_dashboard import text
-from clauselens_dashboard.run.controls import options, painted_choice, select
+from clauselens_dashboard.run.controls import as_button, options, painted_choice, select
 from clauselens_dashboard.run.parts import Action, Painter, Props
 from clauselens_dashboard.run.viewer import Viewer
-from clauselens_dashboard.shell.blocks import Children, attributes, notice, stat
+from clauselens_dashboard.shell.blocks import Children, notice, stat
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import link
 from clauselens_server import records
@@ -102,8 +102,8 @@ def _menu(viewer: Viewer, actions: Sequence[Action]) -> list[Component]:
         for action in actions
         if action.dialog
     ]
-    button = dmc.Button("Actions", size="xs", rightSection=html.Span("▾", **attributes(aria_hidden="true")))
-    return [dmc.Menu([dmc.MenuTarget(button), dmc.MenuDropdown(items)], position="bottom-end"), *dialogs]
+    button = dmc.MenuTarget(html.Span("Actions"), boxWrapperProps=as_button("menu-button"))
+    return [dmc.Menu([button, dmc.MenuDropdown(items)], position="bottom-end"), *dialogs]
 
 
 def _offered(run: Run) -> dict[str, bool]:
