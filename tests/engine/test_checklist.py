@@ -233,7 +233,7 @@ def test_imitation_follows_the_model_and_not_the_truth(quick):
 
 def test_a_regressor_is_imitated_about_its_median(quick):
     X = pd.DataFrame({"rooms": np.arange(100) // 10})
-    imitation = imitate(LinearRegression().fit(X, 100 * X.rooms + 30), X, n_clauses=1, penalty=1)
+    imitation = imitate(LinearRegression().fit(X, 100 * X.rooms + 30), X, n_clauses=1, penalty=1, n_bins=10)
     assert str(imitation.checklist.rule_).splitlines()[:2] == [
         'Predict ">= 500" if this holds:',
         "  [ ] rooms >= 5",

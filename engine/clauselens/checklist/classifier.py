@@ -122,7 +122,9 @@ class ChecklistClassifier(Classifier):
     def _new_search(self, frame: pd.DataFrame, y: Any, seed: int) -> Search:
         target, labels = _classes(y, len(frame))
         classes = target.class_numbers(labels)
-        encoder = fit_encoder(frame, classes, self.n_bins or (32 if self.solver == "anneal" else 10))
+        # On a few hundred rows, some of many cuts fit the noise. The programs slow down with every literal.
+        n_bins = np.clip(round(len(frame) ** 0.5 / 2), 8, 32 if self.solver == "anneal" else 10)
+        encoder = fit_encoder(frame, classes, self.n_bins or int(n_bins))
         if not encoder.bits:
             raise DataError("Expected a column whose values differ between rows, found none.")
         plan = Plan(self.solver, self.n_clauses, self.penalty, self.time_limit, seed)
