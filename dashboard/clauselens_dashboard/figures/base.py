@@ -71,7 +71,7 @@ def name_axis(names: Sequence[object], limit: int = 22, downward: bool = True, *
         "showgrid": False,
         "zeroline": False,
     }
-    return axis(**style | options)
+    return axis() | style | options
 
 
 def floats(values: ArrayLike) -> Part:

@@ -1,11 +1,10 @@
 """The rows as points, in three dimensions or two."""
 
-from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from clauselens.arrays import Bools, Floats
+from clauselens.arrays import Bools, Floats, Ints
 from clauselens.target import Target
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, floats
 from clauselens_dashboard.palette import (
@@ -40,7 +39,7 @@ def clusters_figure(
     target: Target,
     colouring: Colouring = "class",
     row: int | None = None,
-    group: Collection[int] | None = None,
+    group: Ints | None = None,
 ) -> Figure:
     """`row` is pointed at, and the rows outside `group` fade. Both are row numbers."""
     solid = cloud.points.shape[1] == 3

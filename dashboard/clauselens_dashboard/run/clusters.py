@@ -73,7 +73,7 @@ def paint(viewer: Viewer) -> Props:
     look, rows, model = viewer.choices(Look), viewer.rows, clause_set(viewer.model)
     solid = look.space == "3d" and look.webgl
     found = cloud(rows, model, 3 if solid else 2, look.layout, viewer.output, viewer.selection.row)
-    group = None if viewer.group is None else rows.table.index[viewer.group.positions]
+    group = None if viewer.group is None else rows.table.index.to_numpy()[viewer.group.positions]
     background = (
         shorten(class_names(model.target)[viewer.output]) if model.target.classes else "the lower half"
     )

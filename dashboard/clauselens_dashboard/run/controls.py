@@ -57,7 +57,7 @@ def chooser(children: Children, look: str = "text-button", /, **choices: object)
 
 
 def as_button(look: str) -> dict[str, str]:
-    """The `boxWrapperProps` of a menu's or a popover's target. Its ARIA state would otherwise land on a div."""
+    """`boxWrapperProps` for a menu's or a popover's target, whose ARIA state must not be on a div."""
     return {"component": "button", "className": look}
 
 

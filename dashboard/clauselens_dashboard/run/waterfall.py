@@ -19,7 +19,7 @@ STRENGTH = (
 def waterfall(why: Explanation, row: pd.DataFrame, colours: tuple[str, str], steps: int) -> Component:
     """The `steps` largest values, and the rest as one. `colours` are for up and for down."""
     shown, rest = why.contributions[:steps], why.contributions[steps:]
-    labels = [_label(part.feature, text.cell(row[part.feature].iloc[0])) for part in shown]
+    labels: list[Children] = [_label(part.feature, text.cell(row[part.feature].iloc[0])) for part in shown]
     moves, strengths = [part.shapley for part in shown], [f"{part.plain} / {part.negated}" for part in shown]
     if rest:
         labels.append(text.count(len(rest), "other feature"))

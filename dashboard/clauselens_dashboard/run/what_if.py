@@ -147,7 +147,7 @@ def _answer(found: Counterfactual, goal: list[Children], number: int) -> list[Co
 
 def _typed(value: object) -> str:
     """A value as its input holds it: with every digit, and empty if missing."""
-    return "" if pd.isna(value) else level_text(value).removesuffix(" 00:00:00")  # type: ignore[call-overload]
+    return "" if pd.isna(value) else level_text(value).removesuffix(" 00:00:00")
 
 
 def _input(field: Field, value: str, edited: bool, remark: str | None) -> Component:

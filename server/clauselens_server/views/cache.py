@@ -33,7 +33,8 @@ def cached(view: Callable[Concatenate[RunRows, P], T]) -> Callable[Concatenate[R
         key = (args, tuple(named.items()))
         with lock:
             slots = runs.setdefault(rows, OrderedDict())
-            slot = slots[key] = slots.pop(key, None) or _Slot()
+            slot = slots.setdefault(key, _Slot())
+            slots.move_to_end(key)
             if len(slots) > KEPT:
                 slots.popitem(last=False)
         with slot.lock:

@@ -34,13 +34,13 @@ def clause_list(rows: RunRows, model: ClauseSet, output: int) -> list[Clause]:
     weights = weights_toward(model, output)
     kept = np.flatnonzero(model.live & (weights != 0))
     _, first, same = np.unique(model.include[kept], axis=0, return_index=True, return_inverse=True)
-    kept, weights = kept[first], np.bincount(same, weights[kept], len(first))
+    kept, sums = kept[first], np.bincount(same, weights[kept], len(first))
     sample = counted(rows)
     truth = truths(model.target, rows.y.iloc[sample.positions])
     values = truth if model.target.is_regression else truth == output
     firing = model.firing(coded(rows, model.encoder, sample))
     found = []
-    for clause, weight in zip(kept.tolist(), weights.tolist(), strict=True):
+    for clause, weight in zip(kept.tolist(), sums.tolist(), strict=True):
         covered = values[unpack(firing[clause], len(sample))]
         mean = float(covered.mean()) if len(covered) else None
         precision = 1 - mean if mean is not None and weight < 0 and not model.target.is_regression else mean

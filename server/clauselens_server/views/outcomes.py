@@ -44,7 +44,7 @@ class Outcomes:
     def misses(self) -> Floats:
         """The probability not given to a row's class, or the distance from its value. NaN if unlabelled."""
         if self.probabilities is None:
-            return np.abs(self.predicted - self.truth).astype(np.float64)
+            return np.asarray(np.abs(self.predicted - self.truth), np.float64)
         given = np.where(self.truth >= 0, self.probabilities[np.arange(len(self.truth)), self.truth], 0)
         return np.where(self.labelled, 1 - given, np.nan)
 

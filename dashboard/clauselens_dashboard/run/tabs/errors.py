@@ -38,7 +38,7 @@ class Look(Choices):
 
 def layout(viewer: Viewer) -> Component:
     look = viewer.choices(Look)
-    columns = {name: name for name in viewer.workspace.history.rows(viewer.run.id).table}
+    columns = {name: name for name in viewer.workspace.history.rows(viewer.run.id).table.columns}
     by = select(
         "by", "Column to slice by", columns, look.by, searchable=True, placeholder="Choose a column", w=220
     )

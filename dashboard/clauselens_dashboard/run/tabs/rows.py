@@ -96,7 +96,7 @@ def _page(
 ) -> dict[str, Any]:
     scene = workspace.history.scene(run_id, shown["at"], shown["row"])
     rows, model = scene.rows, scene.snapshot.model
-    order = request["sortModel"][0] if request["sortModel"] else {"colId": 0, "sort": "asc"}
+    order: dict[str, Any] = request["sortModel"][0] if request["sortModel"] else {"colId": 0, "sort": "asc"}
     positions = listed(
         rows, model, Listing(shown["group"], shown["search"], int(order["colId"]), order["sort"] == "desc")
     )
