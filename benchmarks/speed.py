@@ -26,30 +26,31 @@ class Settings(NamedTuple):
     T: int
     s: float
     epochs: int
+    n_splits: int = 1
     test_size: float = 0.2
 
 
 SETTINGS = {
     "adult": Settings(500, 400, 5.0, 3),
-    "wdbc": Settings(500, 400, 5.0, 50, test_size=0.3),
+    "wdbc": Settings(500, 400, 5.0, 50, n_splits=5, test_size=0.3),
     "california_housing": Settings(1000, 2500, 2.5, 3),
 }
 PREDICTED_ROWS = 30_000
 
 
-def bits_of(folder: Path, name: str) -> tuple[dict[str, Any], np.ndarray]:
-    """The job that every machine gets, and the held-out targets. Held-out rows repeat to fill a batch."""
+def jobs(folder: Path, name: str) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
+    """What every machine gets, and the held-out targets. Held-out rows repeat to fill a batch."""
     regression, settings = TASKS[name].regression, SETTINGS[name]
     X, y = load(folder, name)
     y = y if regression else pd.Series(pd.factorize(y)[0].astype(np.uint32))
-    split = next(splits(X, y, 1, settings.test_size, regression))
-    encoder = fit_encoder(split.X_train, None, 11, "quantile")
-    train, test = (
-        encoder.truths(encoder.encode(part))[::2].T.astype(np.uint8, order="C") for part in split[:2]
-    )
-    batch = np.resize(test, (PREDICTED_ROWS, test.shape[1]))
-    job = {"X": train, "y": split.y_train.to_numpy(), "test": batch, "regression": regression}
-    return job | settings._asdict(), split.y_test.to_numpy()
+    for split in splits(X, y, settings.n_splits, settings.test_size, regression):
+        encoder = fit_encoder(split.X_train, None, 11, "quantile")
+        train, test = (
+            encoder.truths(encoder.encode(part))[::2].T.astype(np.uint8, order="C") for part in split[:2]
+        )
+        batch = np.resize(test, (PREDICTED_ROWS, test.shape[1]))
+        job = {"X": train, "y": split.y_train.to_numpy(), "test": batch, "regression": regression}
+        yield job | settings._asdict(), split.y_test.to_numpy()
 
 
 def ours(job: dict[str, Any]) -> dict[str, Any]:
@@ -77,20 +78,25 @@ def theirs(job: dict[str, Any], python: Path) -> dict[str, Any]:
 
 def against_peers(folder: Path, python: Path) -> Iterator[list[str]]:
     for name in SETTINGS:
-        job, truth = bits_of(folder, name)
-        results = {"ClauseLens": ours(job), **theirs(job, python)}
-        for machine, result in results.items():
-            error = np.array(result["predictions"][: len(truth)]) - truth
-            quality = (
-                f"RMSE {np.sqrt(np.mean(error**2)):.3f}"
-                if job["regression"]
-                else f"{np.mean(error == 0):.2%}"
-            )
-            speeds = [
-                f"{rows / result[stage]:,.0f} ({result[stage] / results['ClauseLens'][stage]:.1f})"
-                for stage, rows in (("train", len(job["y"]) * job["epochs"]), ("predict", PREDICTED_ROWS))
+        records = []
+        for job, truth in jobs(folder, name):
+            for machine, result in {"ClauseLens": ours(job), **theirs(job, python)}.items():
+                error = np.array(result["predictions"][: len(truth)]) - truth
+                quality = np.sqrt(np.mean(error**2)) if job["regression"] else np.mean(error == 0)
+                speeds = len(job["y"]) * job["epochs"] / result["train"], PREDICTED_ROWS / result["predict"]
+                records.append((machine, *speeds, quality))
+        means = pd.DataFrame(records).groupby(0, sort=False).mean()
+        for machine, (*speeds, quality) in means.iterrows():
+            cells = [
+                f"{speed:,.0f} ({best / speed:.1f})"
+                for speed, best in zip(speeds, means.iloc[0], strict=False)
             ]
-            yield [f"{name}, {job['X'].shape[1]} bits", machine, *speeds, quality]
+            yield [
+                name,
+                machine,
+                *cells,
+                f"RMSE {quality:.3f}" if TASKS[name].regression else f"{quality:.2%}",
+            ]
 
 
 def threads() -> Iterator[list[str]]:
