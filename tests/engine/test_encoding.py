@@ -123,6 +123,11 @@ def test_auto_cuts_find_the_target_and_the_tail():
     assert len(cuts) >= 8
 
 
+def test_auto_cuts_of_many_values_are_round_numbers():
+    cuts = choose_cuts(np.random.default_rng(0).normal(size=50_000), None, 4, "auto")
+    assert cuts == [-0.7, 0, 0.7]
+
+
 def test_dates_are_cut_at_round_times():
     encoder = fit_encoder(pd.DataFrame({"at": pd.to_datetime(["2023-12-30 09:00", "2024-01-06 17:30"])}))
     plain = [encoder.literal_text(literal) for literal in range(0, encoder.n_literals, 2)]

@@ -31,7 +31,8 @@ def choose_cuts(values: Array, guide: Array | None, n_bins: int, binning: Binnin
         guided = np.empty(0, np.int64)
         if guide is not None and n_bins >= 6:
             guided = _against_target(values, guide, distinct, counts, n_bins // 3)
-        positions = np.union1d(guided, _spread(counts, n_bins - len(guided)))
+        spread = _rounder(_spread(counts, n_bins - len(guided)), distinct, counts, 1 / (8 * n_bins))
+        positions = np.union1d(_rounder(guided, distinct, counts, 1 / (2 * _CANDIDATES)), spread)
     return [shortest_between(distinct[i - 1], distinct[i]) for i in np.unique(positions) if i > 0]
 
 
@@ -50,6 +51,16 @@ def shortest_between(below: float, above: float) -> float:
             if below < (rounded := float(f"{near:.{digits}e}")) <= above:
                 return rounded
     return above
+
+
+def _rounder(positions: Ints, distinct: Floats, counts: Ints, slack: float) -> Ints:
+    """Move each cut to a round number, past at most this share of the rows and of the distinct values."""
+    before = np.append(0, np.cumsum(counts))
+    rows, values = slack * before[-1], int(slack * len(distinct))
+    first = np.maximum(before.searchsorted(before[positions] - rows), positions - values).clip(min=1)
+    last = np.minimum(before.searchsorted(before[positions] + rows, side="right") - 1, positions + values)
+    gaps = zip(distinct[first - 1], distinct[last.clip(max=len(distinct) - 1)], strict=True)
+    return distinct.searchsorted([shortest_between(*gap) for gap in gaps])
 
 
 def _quantiles(weights: Array, n_bins: int) -> Ints:
