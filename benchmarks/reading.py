@@ -66,7 +66,7 @@ def refusals(folder: Path) -> Iterator[list[object]]:
 
 def main() -> None:
     packed = options(__doc__).parse_args().data / "credit_card_fraud.csv.gz"
-    multiprocessing.set_forkserver_preload(["benchmarks.reading"])
+    multiprocessing.set_forkserver_preload(["clauselens_cli.scoring"])
     print(f"An idle process: {measured(int)[2]:.0f} MB")
     header, _, rows = gzip.decompress(packed.read_bytes()).partition(b"\n")
     with TemporaryDirectory() as name:
