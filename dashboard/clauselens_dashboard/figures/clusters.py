@@ -109,7 +109,7 @@ def _gradient(values: Floats, name: str, centred: bool) -> Part:
 
 def _points(cloud: Cloud, inside: Bools, marker: Part, name: str) -> Part:
     return _coordinates(cloud.points[inside]) | {
-        "name": escape(shorten(name, 18)),
+        "name": escape(shorten(name, 21)),
         "customdata": cloud.outcomes.numbers[inside].tolist(),
         "hovertemplate": f"Row %{{customdata}}<br>{escape(name)}<extra></extra>",
         "marker": marker,
@@ -142,7 +142,7 @@ def _labels(cloud: Cloud) -> list[Part]:
         dict(zip("xyz", centre, strict=False))
         | style
         | {
-            "text": escape(shorten(name, 18)),
+            "text": escape(shorten(name, 21)),
             "name": f"centroid:{name}",
             "font": {"color": INK},
             "opacity": 0.9,

@@ -1,5 +1,6 @@
 """The learning curve."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Sequence
 
@@ -30,7 +31,7 @@ def curve_figure(moments: Sequence[Moment], name: str, at: int | None = None) ->
         xaxis=_slider_axis(moments, progress),
         yaxis=axis(
             nticks=5,
-            range=_window(lines),
+            range=_window(lines, ceiling=math.inf if name == "rmse" else 1),
             tickformat=".3~%" if name == "accuracy" else "",
             ticklabelstandoff=4,
         ),
@@ -53,12 +54,12 @@ def _slider_axis(moments: Sequence[Moment], progress: list[str]) -> Part:
     return axis(None, showgrid=False, zeroline=False, **span | labels)
 
 
-def _window(lines: list[Part]) -> list[float]:
+def _window(lines: list[Part], ceiling: float) -> list[float]:
     """The span of the model's own lines. A far baseline would flatten them, and only sets the margin."""
     every = [y for line in lines for y in line["y"]]
     own = [y for line in lines if line["name"] != "baseline" for y in line["y"]] or every
-    margin = 0.1 * (max(every) - min(every)) or 0.1 * abs(own[0]) or 0.1
-    return [min(own) - margin, max(own) + margin / 2]
+    margin = max(0.15 * (max(own) - min(own)), 0.03 * (max(every) - min(every))) or 0.1 * abs(own[0]) or 0.1
+    return [min(own) - margin, min(max(own) + margin, ceiling + margin / 8)]
 
 
 def _line(moments: Sequence[Moment], progress: list[str], key: str) -> Part:

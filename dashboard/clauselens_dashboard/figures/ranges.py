@@ -60,7 +60,7 @@ def ranges_figure(
         showgrid=False,
         zeroline=False,
     )
-    down = name_axis([bar.field.name for bar in bars], 18, range=[len(bars) - 0.35, -0.38])
+    down = name_axis([bar.field.name for bar in bars], 21, range=[len(bars) - 0.35, -0.38])
     margin = {"l": 8, "r": 4, "t": 2, "b": 2}
     return figure(traces, chooses="feature", also=TO_FEATURE_TAB, xaxis=across, yaxis=down, margin=margin)
 

@@ -1,0 +1,102 @@
+"""Record docs/images from the real page, on the bundled examples: `python -m scripts.screenshots`."""
+
+import io
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import Page, expect, sync_playwright
+
+from clauselens_dashboard.app import create_app
+from clauselens_dashboard.pages.examples import EXAMPLES
+from clauselens_server.serve import serve_in_background
+from clauselens_server.settings import Settings
+from tests.browser.conftest import launch
+from tests.browser.run_page import click_a_point, open_run, start_run
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+ANIMATION_SIZE = (1152, 720)
+TRAINING_SECONDS = 90  # time enough to take the frames; the animation plays them faster
+
+# The file's name: the address's query, and the element to show.
+STILLS = {
+    "importance": ("", "#importance-panel"),
+    "ranges": ("", "#ranges-panel"),
+    "clusters": ("space=2d&colour=feature", "#clusters-panel"),
+    "curve": ("at=12", "#curve-panel"),
+    "row": ("", "#explanation"),
+    "what-if": ("aspect=what-if&row.worst radius=25", "#explanation"),
+    "errors": ("tab=errors", ".tab-body:visible"),
+    "clauses": ("tab=clauses", "#clauses-panel"),
+    "feature": ("tab=feature", "#feature-panel"),
+}
+
+
+def picture(png: bytes) -> Image.Image:
+    return Image.open(io.BytesIO(png)).convert("RGB")
+
+
+def save(png: bytes, name: str) -> None:
+    picture(png).save(IMAGES / f"{name}.png", optimize=True)
+
+
+def film_training(page: Page) -> list[Image.Image]:
+    """Frames until the run ends, with the plot turning all the while."""
+    box = page.locator("#clusters").bounding_box()
+    frames = []
+    page.mouse.move(box["x"] + 20, box["y"] + 200)
+    page.mouse.down()
+    while "finished" not in page.locator("#status").inner_text():
+        page.mouse.move(box["x"] + 20 + 3 * len(frames), box["y"] + 200)
+        page.wait_for_timeout(1200)
+        frames.append(picture(page.screenshot()))
+    page.mouse.up()
+    return frames
+
+
+def save_animation(frames: list[Image.Image]) -> None:
+    small = [frame.resize(ANIMATION_SIZE, Image.Resampling.LANCZOS) for frame in frames]
+    palette = small[-1].quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=4)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in small)
+    durations = [240] * (len(frames) - 1) + [3500]
+    first.save(IMAGES / "run.gif", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def record(page: Page, url: str, run_id: str) -> None:
+    open_run(page, url, run_id)
+    expect(page.locator("#clusters canvas").first).to_be_visible()
+    frames = film_training(page)
+    page.wait_for_timeout(3000)
+    row = click_a_point(page)
+    expect(page.locator(".waterfall")).to_be_visible()
+    page.mouse.move(0, 0)
+    page.wait_for_timeout(2000)
+    save_animation([*frames, picture(page.screenshot())])
+    save(page.screenshot(), "run")
+    for name, (query, element) in STILLS.items():
+        if query or name == "row":
+            open_run(page, url, run_id, f"row={row}&{query}")
+            page.locator(element).scroll_into_view_if_needed()
+            page.wait_for_timeout(5000)
+        save(page.locator(element).screenshot(), name)
+
+
+def main() -> None:
+    IMAGES.mkdir(exist_ok=True)
+    example = EXAMPLES[0]
+    with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
+        site = serve_in_background(Settings(home=Path(home), port=0, warm_up=False), create_app)
+        try:
+            page = launch(playwright).new_page(viewport={"width": 1440, "height": 900})
+            page.goto(site.url)  # so that the scripts are cached before training starts
+            table = example.table()
+            run_id = start_run(
+                site.workspace, table, "diagnosis", example.file_name, pace_seconds=TRAINING_SECONDS
+            )
+            record(page, site.url, run_id)
+        finally:
+            site.stop()
+
+
+if __name__ == "__main__":
+    main()
