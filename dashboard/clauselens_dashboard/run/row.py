@@ -115,7 +115,7 @@ def _conditions(clause: str) -> Component:
     """A clause whose lines break between its conditions."""
     joint = html.Span(" AND ", className="joint")
     parts = [
-        part for words in clause.split(" AND ") for part in (joint, html.Span(words, className="condition"))
+        part for words in clause.split(" AND ") for part in (joint, html.Span(words, className="unbroken"))
     ]
     return html.Span(parts[1:])
 

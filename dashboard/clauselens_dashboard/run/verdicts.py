@@ -1,6 +1,7 @@
 """One row's prediction and its true label, in words and in their classes' colours."""
 
 import pandas as pd
+from dash import html
 
 from clauselens.target import Target
 from clauselens_dashboard import text
@@ -32,4 +33,5 @@ def truly(row: pd.DataFrame, target: Target, outcome: Outcomes, lead: str = "tru
 
 
 def named_class(target: Target, number: int) -> list[Children]:
-    return [swatch(class_colours(target)[number]), class_names(target)[number]]
+    parts = [swatch(class_colours(target)[number]), class_names(target)[number]]
+    return [html.Span(parts, className="unbroken")]
