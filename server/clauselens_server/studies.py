@@ -8,12 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Literal, cast
 
-import numpy as np
-import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from sklearn.model_selection import GroupKFold, TimeSeriesSplit
 
 from clauselens.errors import ClauseLensError
+from clauselens.tables.splits import folds
 from clauselens.tuning import Folds, Ranking
 from clauselens_server.errors import Conflict
 from clauselens_server.estimators import new_estimator
@@ -109,20 +107,8 @@ class Studies:
         return pickle.dumps((request.kind, new_estimator(run), X, y, options), pickle.HIGHEST_PROTOCOL)
 
     def _folds(self, run: Run) -> int | Folds:
-        """Folds of the same kind as the run's split, so that groups and the future do not leak."""
-        if run.split.column is None:
-            return FOLDS
         rows = self._history.rows(run.id)
-        column = rows.table[run.split.column].iloc[rows.positions(Role.TRAINED)]
-        keys, distinct = pd.factorize(column, sort=run.split.kind == "time")
-        if len(distinct) <= FOLDS:
-            raise Conflict(
-                f"Expected over {FOLDS} different values of {run.split.column!r} in the training rows."
-            )
-        if run.split.kind == "group":
-            return list(GroupKFold(FOLDS).split(keys, groups=keys))
-        order = np.argsort(keys, kind="stable")
-        return [(order[past], order[future]) for past, future in TimeSeriesSplit(FOLDS).split(order)]
+        return folds(rows.table.iloc[rows.positions(Role.TRAINED)], run.split, FOLDS)
 
     def _follow(self, run_id: str, study: Study, process: "subprocess.Popen[bytes]", task: bytes) -> None:
         """Leaving the block closes the child's input, which ends it, as the server's own end would."""
