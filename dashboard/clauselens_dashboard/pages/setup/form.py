@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from clauselens.errors import SettingError
 from clauselens.tables.options import in_words
-from clauselens_dashboard.pages.menus import LONG_LIST, menu
+from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.shell.blocks import Children, attributes
 from clauselens_server.datasets import Dataset
 from clauselens_server.records import RunRequest
@@ -127,7 +127,7 @@ def _testing(dataset: Dataset, replay: str | None) -> list[Children]:
 
 
 def _column_menu(name: str, label: str, data: list[str], value: str | None, **more: Any) -> Component:
-    settings = LONG_LIST | {"placeholder": "Choose a column", "searchable": True, "limit": 200} | more
+    settings = {"placeholder": "Choose a column", "searchable": True, "limit": 200} | more
     select: Component = dmc.Select(id=field(name), label=label, data=data, value=value, **settings)
     return select
 
