@@ -182,7 +182,7 @@ def _counting(
 def _candidates(estimator: Estimator, n_rows: int, trials: int, seed: Any) -> list[Settings]:
     space: dict[str, list[Any]] = _TSETLIN_SPACE
     if isinstance(estimator, ChecklistClassifier):
-        penalties = [round(times * max(1, 0.0004 * n_rows), 1) for times in (0.25, 0.5, 1, 2, 4)]
+        penalties = [round(times * max(1, 0.0005 * n_rows), 1) for times in (0.25, 0.5, 1, 2, 4)]
         space = {"n_clauses": [1, 2, 3, 5, 10], "penalty": penalties, "n_bins": [8, 16, 32, 64]}
     else:  # a setting may also stay with the data's choice, which keeps many trials near the defaults
         space = {name: [*values, *[None] * (len(values) // 2)] for name, values in space.items()}

@@ -94,13 +94,13 @@ class Search:
         return Checklist(self._encoder, self._target, *self._dealer.curve(self._found), report)
 
     def _usual_penalty(self, classes: Ints) -> float:
-        """A literal has to mend 4 rows in 10,000, or 4 in 1,000 of those outside the commonest class."""
+        """A literal has to mend 5 rows in 10,000, or 5 in 1,000 of those outside the commonest class."""
         if self._plan.solver == "incremental":  # its programs see a few dozen rows, however large the table
             return 1.0
         if self._plan.solver == "anneal" and self._small:  # until cross-validation has chosen
             return max(_PENALTIES)
         rare = len(classes) - int(np.bincount(classes).max())
-        return max(1.0, round(min(0.0004 * len(classes), 0.004 * rare), 1))
+        return max(1.0, round(min(0.0005 * len(classes), 0.005 * rare), 1))
 
     def _choose_settings(self) -> Iterator[float]:
         """A first look at one clause gives something to show, which every later setting allows too."""
