@@ -93,13 +93,7 @@ class _Tsetlin(Explanations, Estimator):
         for _ in epochs.steps(self.n_jobs):
             self._course, self._seen = epochs.course, None
             if epochs.course.finished:
-                learner = self._learner
-                model = (
-                    learner.current()
-                    if learner.plan.recipe == "paper"
-                    else learner.clause_set(learner.readout)
-                )
-                self._stream = Stream.after_fit(learner, model)
+                self._stream = Stream.after_fit(self._learner, self._learner.fitted())
                 self.snapshot()
             yield self._progress()
 

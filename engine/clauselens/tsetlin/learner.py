@@ -17,7 +17,8 @@ from clauselens.tsetlin.sample import Sample
 
 RECENT_ROWS = 16_384
 _BACKGROUND_ROWS = 100
-_PREVIEW_ROWS = 4096
+_SPARED_ROWS = 200
+_TEMPERATURE_ROWS = 4096
 _OTHER_CASCADES = 4
 
 
@@ -78,6 +79,14 @@ class Learner:
     def remember(self, rows: Sample, surprise: Floats) -> None:
         self.recent, self.surprise = self.recent.joined(rows), np.append(self.surprise, surprise)
 
+    def forget(self, count: int) -> None:
+        """Drop the oldest rows, but keep a few of each class that would vanish, as in a sorted file."""
+        y, kept = self.recent.y, np.arange(self.recent.size) >= count
+        self.surprise[:count] = np.nan
+        for label in () if self.target.is_regression else np.setdiff1d(y[:count], y[count:]):
+            kept[np.flatnonzero(y == label)[-_SPARED_ROWS:]] = True
+        self.recent, self.surprise = self.recent.take(np.flatnonzero(kept)), self.surprise[kept]
+
     def surprise_of(self, model: ClauseSet, rows: Sample, scores: Floats | None = None) -> Floats:
         """Each row's error, in a measure that no single row can blow up."""
         scores = model.scores(rows.codes) if scores is None else scores
@@ -100,6 +109,10 @@ class Learner:
             return self._paper_clause_set()
         design, readout = self.renewed(0.25)
         return self.clause_set(design.solve(readout, self.tally.penalty, 12))
+
+    def fitted(self) -> ClauseSet:
+        """The model of the last readout, if the recipe has one."""
+        return self._paper_clause_set() if self.plan.recipe == "paper" else self.clause_set(self.readout)
 
     def clause_set(self, readout: Readout) -> ClauseSet:
         """A readout as a model, in the target's units."""
@@ -190,7 +203,7 @@ class Learner:
         return model if regression else replace(model, temperature=self._temperature(model))
 
     def _temperature(self, model: ClauseSet) -> float:
-        sample = self.recent.take(slice(-_PREVIEW_ROWS, None))
+        sample = self.recent.take(slice(-_TEMPERATURE_ROWS, None))
         votes, threshold = model.scores(sample.codes).T, self.plan.threshold
 
         def loss(exponent: float) -> float:

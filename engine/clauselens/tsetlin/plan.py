@@ -82,7 +82,7 @@ def _paper(shape: Shape, n_clauses: int | None, seed: int) -> Plan:
     return Plan(
         "paper",
         n_clauses,
-        threshold=max(1.0, n_clauses * (4.0 if shape.n_classes else 2.5 if shape.n_rows else 0.5)),
+        threshold=max(1.0, n_clauses * (4.0 if shape.n_classes else 2.5) / (1 if shape.n_rows else 5)),
         specificity=(5.0,),
         max_literals=(NO_BUDGET,),
         boost=True,

@@ -92,12 +92,7 @@ class Stream:
         self.opening = opening.extended(frame, y)
         if len(y) == opening.until_doubled:
             fresh = self.opened(self.learner.plan, self.opening, self.learner.target, class_weight)
-            self.learner, self.model, self.due, self.opening = (
-                fresh.learner,
-                fresh.model,
-                fresh.due,
-                fresh.opening,
-            )
+            vars(self).update(vars(fresh))
         return predictions
 
     def _learn_settled(self, frame: pd.DataFrame, y: Array, class_weight: Any, n_jobs: int | None) -> Array:
@@ -133,8 +128,7 @@ class Stream:
         if self.due == 0 or learner.tally.rows_streamed % _WATCH_ROWS == 0:
             change = _last_change(learner.surprise)
         if self.due == 0 or change:
-            kept = slice(max(change, learner.recent.size - RECENT_ROWS), None)
-            learner.recent, learner.surprise = learner.recent.take(kept), learner.surprise[kept]
+            learner.forget(max(change, learner.recent.size - RECENT_ROWS))
             self.model, self.due = _refit(learner, _ITERATIONS), _interval(learner)
 
     def _values(self, y: Array) -> Floats:
@@ -167,6 +161,7 @@ class Stream:
         learner.machine = learner.machine.with_outputs(kept)
         y = target.class_numbers(old.labels)[learner.recent.y.astype(np.int64)].astype(np.float64)
         learner.recent = learner.recent._replace(y=y)
+        learner.surprise[:] = np.nan  # errors on a new class are no sign that the old rows have gone stale
         learner.tally = replace(learner.tally, class_weights=class_weights(class_weight, target, y))
         if len(old.classes) == 1:
             learner.readout = empty_readout(target)
@@ -176,11 +171,10 @@ class Stream:
 
 
 def _refit(learner: Learner, iterations: int) -> ClauseSet:
-    if learner.plan.recipe == "paper":
-        return learner.current()
-    design, readout = learner.renewed(1 / 8)
-    learner.readout = design.solve(readout, learner.tally.penalty, iterations)
-    return learner.clause_set(learner.readout)
+    if learner.plan.recipe == "cascade":
+        design, readout = learner.renewed(1 / 8)
+        learner.readout = design.solve(readout, learner.tally.penalty, iterations)
+    return learner.fitted()
 
 
 def _interval(learner: Learner) -> int:

@@ -66,6 +66,14 @@ def test_a_new_level_and_a_new_class_are_learnt(recipe):
     assert model.score(X[2500:], y[2500:]) > 0.9
 
 
+def test_a_run_of_one_new_class_does_not_wipe_out_the_others():
+    X, _, y = people(1600)
+    model = TsetlinClassifier(random_state=0).fit(X[:800], y[:800])
+    model.partial_fit(X[800:1200].assign(job="diver"), ["afloat"] * 400)
+    assert model.score(X[1200:].assign(job="diver"), ["afloat"] * 400) > 0.95
+    assert model.score(X[1200:], y[1200:]) > 0.85
+
+
 def test_the_readout_follows_a_change_of_rule():
     rows = pd.DataFrame(np.random.default_rng(0).random((7000, 4)), columns=list("abcd"))
     y = np.where(rows.index < 5000, rows.a > 0.5, rows.b > 0.5)
