@@ -18,7 +18,7 @@ from tests.server.process import ServerProcess
 HEADER = [
     "Phase",
     "Seconds",
-    "Frames a second, slowest viewer",
+    "Frames a second, slowest healthy viewer",
     "Health: median, ms",
     "95th percentile, ms",
     "Longest, ms",

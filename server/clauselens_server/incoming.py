@@ -9,7 +9,7 @@ import pandas as pd
 from clauselens.errors import DataError
 from clauselens.schema import Schema
 from clauselens.tables import labels, read_by_schema, read_records
-from clauselens.tables.levels import key
+from clauselens.tables.levels import name_key
 from clauselens.tables.notes import quoted
 from clauselens.target import Label, Target, class_labels
 from clauselens_server.records import Run
@@ -58,10 +58,10 @@ def _as_records(table: pd.DataFrame) -> Records:
 
 def _refuse_unknown_columns(rows: Records, schema: Schema, where: str | None = None) -> None:
     """A misspelt target would otherwise make every row one without a label."""
-    known = {key(name) for name in schema}
+    known = {name_key(name) for name in schema}
     for number, row in enumerate(rows):
         for name in row.keys() - schema.keys():
-            if key(name) not in known:
+            if name_key(name) not in known:
                 raise DataError(
                     f"{where or f'Row {number:,}'} has a column {quoted(name)} that the run lacks."
                 )
