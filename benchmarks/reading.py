@@ -88,7 +88,9 @@ def main() -> None:
         table = pd.read_csv(packed, nrows=20_000)
         model = clauselens.TsetlinClassifier(random_state=0).fit(table.drop(columns="Class"), table["Class"])
         model.save(folder / "model")
-        scored = {name: measured(predict, folder / "model", path) for name, path in files.items()}
+        (folder / "four.csv").write_bytes(header + b"\n" + rows * 4)
+        to_score = {"Fraud": files["Fraud"], "Fraud, four times": folder / "four.csv"}
+        scored = {name: measured(predict, folder / "model", path) for name, path in to_score.items()}
         lines = ([name, f"{seconds:.1f}", f"{peak:.0f}"] for name, (seconds, _, peak) in scored.items())
         print_table(["`predict` on", "Seconds", "Peak MB"], lines)
 
