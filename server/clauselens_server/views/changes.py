@@ -115,7 +115,7 @@ class _Errors:
 
     def dated(self, row: int) -> int:
         """The row of a leap nearby that is too small for an alarm of its own, if there is one."""
-        near = np.where(np.abs(self._starts - row) <= 1000, self._leaps, 0)
+        near = np.where(np.abs(self._starts - row) <= 600, self._leaps, 0)
         return int(self._starts[near.argmax()]) if near.max(initial=0) > _DATING_DEVIATIONS else row
 
 
