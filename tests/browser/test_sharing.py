@@ -75,6 +75,8 @@ def test_the_report_draws_offline_and_a_click_explains_that_row(page, site, run,
     )
     expect(page.locator("#explanation")).to_contain_text(f"age{TABLE['age'][row]}")
 
+    expect(page.locator("#clusters .annotation-text", has_text="Row ")).to_have_text(f"Row {row}")
+
     page.get_by_label("View").select_option(label="2D")
     expect(page.locator("#clusters .scatterlayer .point").first).to_be_attached()
 

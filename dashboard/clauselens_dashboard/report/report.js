@@ -13,10 +13,10 @@
   function draw(name) {
     const choice = listFor(name)?.value;
     const { data, layout } = structuredClone(report.figures[choice ? `${name}/${choice}` : name]);
-    const ring = data.find((trace) => trace.marker?.symbol === "circle-open");
-    if (ring) {
+    const pointer = (layout.scene ?? layout).annotations?.find((note) => note.arrowhead);
+    if (pointer) {
       const [x, y, z] = report.places[rowList.value][choice];
-      Object.assign(ring, { x: [x], y: [y], customdata: [Number(rowList.value)] }, ring.z && { z: [z] });
+      Object.assign(pointer, { x, y, text: `Row ${rowList.value}` }, layout.scene && { z });
     }
     lens.prepareFigure(name, { data, layout });
     Plotly.react(document.getElementById(name).firstChild, data, layout, {

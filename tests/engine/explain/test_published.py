@@ -165,7 +165,7 @@ def test_centroids_are_spread_out(dimensions, gap):
 
 def ranked(order):
     table = pd.DataFrame({name: [0, 1] for name in "abcdefgh"})
-    clauses = [("price", 1, [f"{name} >= 0.5" for name in order[: n + 1]]) for n in range(len(order))]
+    clauses = [("price", 1, [f"{name} >= 1" for name in order[: n + 1]]) for n in range(len(order))]
     return written(table, TARGETS["regression"], clauses)
 
 

@@ -31,7 +31,7 @@ def by_enumeration(model, row):
 
 def test_an_and_of_two_by_hand():
     table = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "c": [0, 1, 1, 0]})
-    model = Explained(written(table, TARGETS["regression"], [("price", 8, ["a >= 0.5", "b >= 0.5"])], [10]))
+    model = Explained(written(table, TARGETS["regression"], [("price", 8, ["a >= 1", "b >= 1"])], [10]))
     result = model.shapley(table)
     assert result.base_values.tolist() == [12] * 4
     np.testing.assert_allclose(result.values, [[-1, -1, 0], [-3, 1, 0], [1, -3, 0], [3, 3, 0]])
