@@ -76,7 +76,7 @@ def _set_up(file: Path, overrides: Overrides, choices: Choices) -> tuple[Estimat
         settings={"random_state": choices.seed, **settings},
         split=split,
     )
-    draft = requested(request, dataset, table, Settings().max_model_bytes)
+    draft = requested(request, dataset, table, Settings(allowed_hosts=()).max_model_bytes)
     settled = {*request.drop, *request.keep}
     for note in (*dataset.notes, *dataset.warnings):
         if note.column not in settled or (note.kind == "leak" and note.column not in request.drop):
