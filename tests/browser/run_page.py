@@ -84,7 +84,7 @@ def click_a_point(page):
     point = max(points, key=room)
     page.mouse.move(point["x"] + 1, point["y"])
     page.mouse.move(point["x"], point["y"])
-    expect(page.locator("#clusters .hovertext")).to_contain_text(f"Row {point['row']}")
+    expect(page.locator("#clusters .hovertext", has_text="Row ")).to_contain_text(f"Row {point['row']}")
     page.mouse.down()
     page.mouse.up()
     return point["row"]

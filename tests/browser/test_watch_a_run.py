@@ -55,7 +55,7 @@ def test_upload_train_watch_turn_the_plot_and_click_a_point(site, page, tmp_path
     assert site.workspace.runs.get(run_id).pace_seconds == 10
     # A loaded machine may take those ten seconds to open the page.
     site.workspace.runs.pause(run_id)
-    site.workspace.runs.set_pace(run_id, Pace(pace_seconds=60))
+    site.workspace.runs.set_pace(run_id, Pace(pace_seconds=200))
     page.get_by_role("button", name="Resume").click()
     expect(page.locator("#status")).to_contain_text("paced")
     wait_for_frames(page, 5)
@@ -87,7 +87,7 @@ def test_upload_train_watch_turn_the_plot_and_click_a_point(site, page, tmp_path
 
 
 def test_a_row_of_the_table_is_explained_as_the_model_learns_and_the_run_obeys(site, page):
-    run_id = start_run(site.workspace, load_iris(as_frame=True).frame, "target", pace_seconds=90)
+    run_id = start_run(site.workspace, load_iris(as_frame=True).frame, "target", pace_seconds=200)
     open_run(page, site.url, run_id)
     page.locator("#rows .ag-row[row-index='3'] .ag-cell").last.click()
     expect(page.locator("#explanation")).to_contain_text("Row 3:")

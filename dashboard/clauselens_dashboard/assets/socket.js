@@ -20,23 +20,22 @@ window.lens = window.lens || {};
     return !box || (box.bottom > 0 && box.top < innerHeight);
   }
 
-  /** Run `job` once the earlier jobs of this queue are over. */
-  function enqueue(queue, job) {
-    queues.set(queue, (queues.get(queue) ?? Promise.resolve()).then(job, job));
-    return queues.get(queue);
+  /** Run `job` once the earlier jobs for this panel are over. */
+  function enqueue(name, job) {
+    queues.set(name, (queues.get(name) ?? Promise.resolve()).then(job, job));
+    return queues.get(name);
   }
 
   async function receive(from, text) {
     const { panel: name, props } = JSON.parse(text);
     const panel = document.getElementById(`${name}-panel`);
-    const draw = () => from === socket && setProps(JSON.parse(text, lens.notePaintedControl).props);
     await enqueue(name, async () => {
       // Redrawing under a pressed button would break off a lasso, a drag of a slider or a click.
       while (pressed && panel?.contains(pressed)) await sleep(50);
-      if (!Object.values(props).some(({ figure }) => figure)) return draw();
-      // Plots are slow to draw, so they take turns, and after a click the answers in words go first.
-      await sleep(chosenAt + WORDS_FIRST_MS - performance.now());
-      return enqueue("plots", draw);
+      // Plots are slow to draw, so after a click the answers in words go first.
+      const hasFigure = Object.values(props).some(({ figure }) => figure);
+      if (hasFigure) await sleep(chosenAt + WORDS_FIRST_MS - performance.now());
+      if (from === socket) await setProps(JSON.parse(text, lens.notePaintedControl).props);
     });
     await sleep(inSight(panel) ? 0 : OUT_OF_SIGHT_MS);
     if (from === socket) send({ ack: name });

@@ -25,6 +25,7 @@ Colouring = Literal["class", "feature", "error"]
 
 SLATE = "#7d8799"  # WebGL cannot follow the theme, and this shows on both
 LEGEND_ENTRIES = 12
+NAME_LENGTH = 21
 LOW_TO_HIGH = [[0, SERIES[0]], [0.5, "#b4b9c4"], [1, SERIES[1]]]
 
 
@@ -109,7 +110,7 @@ def _gradient(values: Floats, name: str, centred: bool) -> Part:
 
 def _points(cloud: Cloud, inside: Bools, marker: Part, name: str) -> Part:
     return _coordinates(cloud.points[inside]) | {
-        "name": escape(shorten(name, 21)),
+        "name": escape(shorten(name, NAME_LENGTH)),
         "customdata": cloud.outcomes.numbers[inside].tolist(),
         "hovertemplate": f"Row %{{customdata}}<br>{escape(name)}<extra></extra>",
         "marker": marker,
@@ -142,13 +143,14 @@ def _labels(cloud: Cloud) -> list[Part]:
         dict(zip("xyz", centre, strict=False))
         | style
         | {
-            "text": escape(shorten(name, 21)),
+            "text": escape(shorten(name, NAME_LENGTH)),
             "name": f"centroid:{name}",
             "font": {"color": INK},
             "opacity": 0.9,
             "borderpad": 2,
         }
-        | {"hovertext": f"{escape(name)}<br>Click to select its rows"}
+        # Only where it is needed: a label that is redrawn under the mouse leaves its hover behind.
+        | ({"hovertext": escape(name)} if shorten(name, NAME_LENGTH) != name else {})
         for name, centre in zip(
             cloud.centroids, [] if cloud.centres is None else cloud.centres.tolist(), strict=False
         )
