@@ -33,5 +33,5 @@ def truly(row: pd.DataFrame, target: Target, outcome: Outcomes, lead: str = "tru
 
 
 def named_class(target: Target, number: int) -> list[Children]:
-    parts = [swatch(class_colours(target)[number]), class_names(target)[number]]
+    parts: list[Children] = [swatch(class_colours(target)[number]), class_names(target)[number]]
     return [html.Span(parts, className="unbroken")]
