@@ -43,7 +43,9 @@ def load(folder: Path, name: str) -> tuple[pd.DataFrame, pd.Series]:
     task = TASKS[name]
     table = pd.read_csv(folder / f"{name}.csv.gz")
     X = table.drop(columns=[task.target, *task.drop])
-    return X.astype(dict.fromkeys(X.select_dtypes(exclude=["number", "bool"]), "category")), table[task.target]
+    return X.astype(dict.fromkeys(X.select_dtypes(exclude=["number", "bool"]), "category")), table[
+        task.target
+    ]
 
 
 def splits(

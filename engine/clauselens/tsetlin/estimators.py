@@ -23,6 +23,7 @@ from clauselens.tsetlin.examples import new_learner, refuse_unknown_classes
 from clauselens.tsetlin.learner import Learner
 from clauselens.tsetlin.opening import Opening
 from clauselens.tsetlin.plan import Plan, Recipe, Shape, check_settings, make_plan, memory_needed
+from clauselens.tsetlin.sample import Sample
 from clauselens.tsetlin.stream import Stream
 
 
@@ -157,9 +158,9 @@ class _Tsetlin(Explanations, Estimator):
     def _resumed(self, X: Rows, y: Any) -> Epochs | None:
         if self._learner is None or self._course is None or self._stream is not None:
             return None
-        frame = self._learner.machine.encoder.select(X)
-        values, target = self._targets(y, len(frame))
-        _, rows = new_learner(self._learner.plan, frame, values, target, self._class_weight, check=True)
+        codes = self._learner.machine.encoder.encode(X)
+        values = self._learner.values(self._targets(y, codes.shape[1])[0])
+        rows = Sample(codes, values, np.ones(len(values)))
         if fingerprint(rows) != self._course.rows:
             raise DataError("Expected the rows that the fit began with, found others.")
         return Epochs(self._learner, rows, self._course)

@@ -28,7 +28,7 @@ def new_learner(
     """
     if target.is_regression:
         tally = _scale(y, plan)
-        values = scaled(y, tally)
+        values = tally.scaled(y)
         guide: Array = values
     else:
         guide = target.class_numbers(y)
@@ -51,11 +51,6 @@ def set_aside(y: Floats, plan: Plan) -> Bools:
         by_target = shuffled[np.argsort(y[shuffled], kind="stable")]
         aside[by_target[((np.arange(int(len(y) * share)) + 0.5) / share).astype(np.int64)]] = True
     return aside
-
-
-def scaled(values: Floats, tally: Tally) -> Floats:
-    """Rounding hides the last digits, which would make a target in other units learn differently."""
-    return np.asarray(np.rint((values - tally.offset) / tally.unit * 2**20) / 2**20)
 
 
 def class_weights(class_weight: Any, target: Target, numbers: Floats) -> tuple[float, ...]:

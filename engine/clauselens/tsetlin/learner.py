@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from clauselens.arrays import Floats, Ints
+from clauselens.arrays import Array, Floats, Ints
 from clauselens.clause_set import ClauseSet
 from clauselens.export.archive import Archive
 from clauselens.target import Target
@@ -33,6 +33,10 @@ class Tally:
     rows_seen: int = 0
     rows_streamed: int = 0
 
+    def scaled(self, values: Floats) -> Floats:
+        """Rounding hides the last digits, which would make a target in other units learn differently."""
+        return np.asarray(np.rint((values - self.offset) / self.unit * 2**20) / 2**20)
+
 
 @dataclass
 class Learner:
@@ -58,6 +62,13 @@ class Learner:
         """The output that each bank votes for. Two classes need only one cascade."""
         n_outputs = len(self.target.outputs)
         return [1] if n_outputs == 2 and self.plan.recipe == "cascade" else list(range(n_outputs))
+
+    def values(self, y: Array) -> Floats:
+        """Targets as `Sample.y` holds them, with NaN for a new class."""
+        if self.target.is_regression:
+            return self.tally.scaled(y)
+        numbers = self.target.class_numbers(y)
+        return np.where(numbers < 0, np.nan, numbers)
 
     def learn(self, rows: Sample, n_jobs: int | None, shares: Floats | None = None) -> None:
         """Give the rows to the automata. `shares` are the chances that a row of each class is used at all."""

@@ -11,7 +11,7 @@ from clauselens.clause_set import ClauseSet
 from clauselens.encoding import MISSING, columns
 from clauselens.export.archive import Archive
 from clauselens.target import Target
-from clauselens.tsetlin.examples import class_weights, new_learner, scaled
+from clauselens.tsetlin.examples import class_weights, new_learner
 from clauselens.tsetlin.learner import RECENT_ROWS, Learner
 from clauselens.tsetlin.opening import OPENING_ROWS, Opening
 from clauselens.tsetlin.plan import Plan
@@ -97,7 +97,7 @@ class Stream:
 
     def _learn_settled(self, frame: pd.DataFrame, y: Array, class_weight: Any, n_jobs: int | None) -> Array:
         learner, predictions, start = self.learner, [], 0
-        codes, values = self.model.encoder.encode(frame), self._values(y)
+        codes, values = self.model.encoder.encode(frame), learner.values(y)
         while start < len(y):
             stop = min(start + min(self.due, _WATCH_ROWS - learner.tally.rows_streamed % _WATCH_ROWS), len(y))
             novel = self.model.encoder.novel(codes[:, start:stop])
@@ -112,7 +112,7 @@ class Stream:
                 self._add_bits(np.flatnonzero(novel[:, 0]), frame, codes, start)
                 if np.isnan(values[start]):
                     self._add_class(y[start:stop], class_weight)
-                    values, self.due = self._values(y), 1
+                    values, self.due = learner.values(y), 1
                 rows = rows._replace(y=values[start:stop])
             self._absorb(rows, surprise, n_jobs)
             start = stop
@@ -130,14 +130,6 @@ class Stream:
         if self.due == 0 or change:
             learner.forget(max(change, learner.recent.size - RECENT_ROWS))
             self.model, self.due = _refit(learner, _ITERATIONS), _interval(learner)
-
-    def _values(self, y: Array) -> Floats:
-        """The targets as the learner takes them, with NaN for a new class."""
-        target = self.learner.target
-        if target.is_regression:
-            return scaled(y, self.learner.tally)
-        numbers = target.class_numbers(y)
-        return np.where(numbers < 0, np.nan, numbers)
 
     def _add_bits(self, fields: Array, frame: pd.DataFrame, codes: Codes, row: int) -> None:
         """Give the row's novel values their bits, and bring `codes` up to date."""

@@ -75,7 +75,7 @@ def test_the_seed_alone_decides_the_model(recipe):
 
 @recipes
 @pytest.mark.parametrize("halt", [1, 23, 45])
-def test_a_fit_that_is_saved_half_way_ends_as_an_unbroken_one(recipe, halt):
+def test_a_fit_that_is_saved_half_way_ends_as_an_unbroken_one(recipe, halt, monkeypatch):
     whole = TsetlinRegressor(recipe=recipe, n_clauses=64, epochs=4, random_state=0).fit(X, VALUE)
     model = TsetlinRegressor(**whole.get_params())
     for step, _ in enumerate(model.steps(X, VALUE), start=1):
@@ -83,6 +83,7 @@ def test_a_fit_that_is_saved_half_way_ends_as_an_unbroken_one(recipe, halt):
         if step == halt:
             break
     model = from_bytes(model.to_bytes())
+    monkeypatch.setattr("clauselens.encoding.fitting.choose_cuts", None)  # a later release may cut otherwise
     with pytest.raises(ClauseLensError, match="rows that the fit began with"):
         list(model.steps(NEW_X, NEW_VALUE, resume=True))
     assert list(model.steps(X, VALUE, resume=True))
