@@ -252,3 +252,10 @@ def test_a_file_name_is_only_a_label(server):
 def test_the_routes_are_documented_without_a_network(server):
     assert "https://" not in server.http.get("/api/docs").text
     assert "/api/runs/{run_id}/rows" in server.get("/api/openapi.json")["paths"]
+
+
+@pytest.mark.parametrize("change", [rb'{"sheet": "\ud800"}', rb'{"missing": {"a": ["\ud800"]}}'])
+def test_half_a_character_in_an_override_is_refused(server, change):
+    path = f"/api/datasets/{server.upload(table(20))['id']}"
+    answer = server.http.patch(path, content=change, headers={"Content-Type": "application/json"})
+    assert (answer.status_code, "surrogate" in answer.json()["detail"]) == (422, True)

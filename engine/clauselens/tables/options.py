@@ -1,10 +1,19 @@
 """What the user may override in the reading of a file, and the limits on what is read."""
 
 import codecs
+import json
 from collections.abc import Mapping
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from clauselens.errors import SettingError, TableError
@@ -59,6 +68,15 @@ class ReadOptions(BaseModel):
         except (LookupError, ValueError):
             raise ValueError("expected the name of an encoding, such as utf-8 or cp1252") from None
         return codecs.lookup(encoding).name
+
+    @model_validator(mode="after")
+    def _storable(self) -> Self:
+        """JSON can spell half of a surrogate pair, which no file holds and no store takes."""
+        try:
+            json.dumps(self.model_dump(), ensure_ascii=False).encode()
+        except UnicodeEncodeError:
+            raise ValueError("expected text, found half of a surrogate pair") from None
+        return self
 
     def updated(self, changes: Mapping[str, object]) -> Self:
         """With these changes. `kinds` and `missing` change column by column; None undoes an override."""
