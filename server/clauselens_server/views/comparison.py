@@ -61,7 +61,10 @@ def disagreement(rows: RunRows, first: Model, second: Model) -> Disagreement:
     else:
         table["truth"], table["gap"] = truth.map(level_text), a.confidence + b.confidence
         table["first_confidence"], table["second_confidence"] = a.confidence, b.confidence
-        differ, misses = (table["first"] != table["second"]).to_numpy(), (1.0 * a.wrong, 1.0 * b.wrong)
+        differ, misses = (
+            (table["first"] != table["second"]).to_numpy(),
+            (a.wrong.astype(float), b.wrong.astype(float)),
+        )
     lead = (misses[1] - misses[0])[differ]
     widest = table[differ].sort_values("gap", ascending=False, kind="stable")
     return Disagreement(
