@@ -4,6 +4,8 @@ window.lens = window.lens || {};
 (() => {
   // What each control was last known to hold, to tell a person's change from the server's.
   const held = new Map();
+  // Keys that a person set by their control. A paint may be older than that, so it leaves their values be.
+  const owned = new Set();
   let onPage = [];
   const remember = (key, value) => held.set(key, JSON.stringify(value ?? null));
 
@@ -13,18 +15,24 @@ window.lens = window.lens || {};
     for (const [key, value] of Object.entries(choices)) {
       for (const old of [...query.keys()]) if (old === key || old.startsWith(`${key}.`)) query.delete(old);
       for (const item of [value ?? []].flat()) query.append(key, item);
+      if (fromControl) owned.add(key);
+      else owned.delete(key);
       if (!fromControl && value !== null && onPage.includes(key)) {
         remember(key, value);
         dash_clientside.set_props({ choice: key }, { value });
       }
     }
+    for (const key of owned) if (!query.has(key)) owned.delete(key);
     history.replaceState({}, "", `${location.pathname}?${query}`);
     lens.sendSelection();
     if ("tab" in choices) document.querySelector(".depth").scrollIntoView({ block: "nearest" });
     if ("row" in choices) document.querySelector(".aside")?.scrollIntoView({ block: "nearest" });
   };
 
-  lens.forgetControls = () => held.clear();
+  lens.forgetControls = () => {
+    held.clear();
+    owned.clear();
+  };
 
   lens.readControls = (controls) => {
     onPage = controls.map(({ id }) => id.choice);
@@ -37,8 +45,12 @@ window.lens = window.lens || {};
 
   /** A reviver for JSON.parse that notes the values which the server gives to controls. */
   lens.notePaintedControl = (key, props) => {
-    const id = key.startsWith('{"choice"') ? JSON.parse(key) : props?.id;
-    if (id?.choice && "value" in props) remember(id.choice, props.value);
+    const isUpdate = key.startsWith('{"choice"');
+    const choice = (isUpdate ? JSON.parse(key) : props?.id)?.choice;
+    if (!choice || !("value" in props)) return props;
+    if (!owned.has(choice)) remember(choice, props.value);
+    else if (isUpdate) delete props.value;
+    else props.value = JSON.parse(held.get(choice));
     return props;
   };
 
