@@ -71,7 +71,9 @@ def follow(step: Callable[[slice], Any], y: pd.Series) -> tuple[float, float]:
 
 def rows_of(folder: Path) -> Iterator[list[str]]:
     for name, (X, y) in streams(folder):
-        peers = tree.HoeffdingAdaptiveTreeClassifier(seed=0), forest.ARFClassifier(seed=0)
+        nominal = list(X.select_dtypes("category"))
+        kinds = tree.HoeffdingAdaptiveTreeClassifier, forest.ARFClassifier
+        peers = [kind(nominal_attributes=nominal, seed=0) for kind in kinds]
         results = [follow(clauselens(X, y), y), *(follow(river(peer, X, y), y) for peer in peers)]
         cells = [f"{accuracy:.2f}%, {speed:,.0f}" for accuracy, speed in results]
         yield [name, *cells, f"{results[0][1] / results[2][1]:.1f}"]

@@ -22,6 +22,7 @@ from clauselens.encoding.fields import (
 )
 from clauselens.errors import DataError
 from clauselens.schema import Kind
+from clauselens.threads import each
 
 __all__ = ["Binning", "fit_encoder"]
 
@@ -30,26 +31,39 @@ _RARE_BELOW = 3
 
 
 def fit_encoder(
-    frame: pd.DataFrame, guide: Array | None = None, n_bins: int = 16, binning: Binning = "auto"
+    frame: pd.DataFrame,
+    guide: Array | None = None,
+    n_bins: int = 16,
+    binning: Binning = "auto",
+    n_jobs: int | None = None,
 ) -> Encoder:
     """`guide` is the target that "auto" cuts against: class numbers or floats; -1 or NaN hides a row."""
     if frame.shape[1] == 0:
         raise DataError("Expected at least one column to learn from, found none.")
+    series = [column for _, column in frame.items()]
     fields: list[Field] = []
     bits: list[Bit] = []
-    for _, column in frame.items():
-        kind, first = columns.kind_of(column), len(fields)
-        if kind == "category" or (kind == "empty" and column.dtype.kind not in "fM"):
-            levels, has_rare = _levels(column)
-            fields.append(levels)
-            bits += _level_bits(first, levels, has_rare)
-        else:
-            for bins in _binned_fields(column, kind, guide, n_bins, binning):
-                bits += [Bit(len(fields), code) for code in range(2, bins.n_codes)]
-                fields.append(bins)
-        if kind != "empty" and pd.isna(column.array).any():
-            bits.append(Bit(first, MISSING))
+    for own_fields, own_bits in each(
+        lambda i: _feature(series[i], guide, n_bins, binning), len(series), n_jobs
+    ):
+        bits += [Bit(len(fields) + bit.field, bit.code, bit.versus) for bit in own_bits]
+        fields += own_fields
     return Encoder(tuple(fields), tuple(bits))
+
+
+def _feature(
+    column: pd.Series, guide: Array | None, n_bins: int, binning: Binning
+) -> tuple[list[Field], list[Bit]]:
+    """One column's fields, and its bits with those fields counted from 0."""
+    kind = columns.kind_of(column)
+    missing = [Bit(0, MISSING)] if kind != "empty" and pd.isna(column.array).any() else []
+    if kind == "category" or (kind == "empty" and column.dtype.kind not in "fM"):
+        levels, has_rare = _levels(column)
+        return [levels], _level_bits(levels, has_rare) + missing
+    fields: list[Field] = list(_binned_fields(column, kind, guide, n_bins, binning))
+    return fields, [
+        Bit(i, code) for i, bins in enumerate(fields) for code in range(2, bins.n_codes)
+    ] + missing
 
 
 def _levels(column: pd.Series) -> tuple[Levels, bool]:
@@ -62,11 +76,11 @@ def _levels(column: pd.Series) -> tuple[Levels, bool]:
     return Levels(str(column.name), tuple(sorted(names[i] for i in common))), len(common) < len(names)
 
 
-def _level_bits(position: int, field: Levels, has_rare: bool) -> list[Bit]:
+def _level_bits(field: Levels, has_rare: bool) -> list[Bit]:
     codes = range(OTHER if has_rare else OTHER + 1, field.n_codes)
     if len(codes) == 2:
-        return [Bit(position, codes[1], versus=codes[0])]
-    return [Bit(position, code) for code in codes] if len(codes) > 2 else []
+        return [Bit(0, codes[1], versus=codes[0])]
+    return [Bit(0, code) for code in codes] if len(codes) > 2 else []
 
 
 def _binned_fields(

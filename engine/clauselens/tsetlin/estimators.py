@@ -148,7 +148,9 @@ class _Tsetlin(Explanations, Estimator):
         refuse_one_value(target.name, values)
         plan = self._plan(Shape(len(frame), frame.shape[1], len(target.classes)))
         refuse_unknown_classes(self._class_weight, target)
-        learner, rows = new_learner(plan, frame, values, target, self._class_weight, check=True)
+        learner, rows = new_learner(
+            plan, frame, values, target, self._class_weight, check=True, n_jobs=self.n_jobs
+        )
         if (rows.codes == rows.codes[:, :1]).all():
             raise DataError("No usable feature: every column is empty, constant or different in each row.")
         epochs = Epochs(learner, rows)

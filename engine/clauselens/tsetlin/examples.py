@@ -20,7 +20,13 @@ _MOST_ASIDE = 40_000
 
 
 def new_learner(
-    plan: Plan, frame: pd.DataFrame, y: Array, target: Target, class_weight: Any, check: bool = False
+    plan: Plan,
+    frame: pd.DataFrame,
+    y: Array,
+    target: Target,
+    class_weight: Any,
+    check: bool = False,
+    n_jobs: int | None = None,
 ) -> tuple[Learner, Sample]:
     """Fit the encoder and the target's scale on these rows, and encode them.
 
@@ -36,7 +42,7 @@ def new_learner(
         tally = Tally(class_weights=class_weights(class_weight, target, values))
     if check:
         guide = np.where(set_aside(values, plan), np.nan if target.is_regression else -1, guide)
-    encoder = fit_encoder(frame, guide, plan.n_bins, plan.binning)
+    encoder = fit_encoder(frame, guide, plan.n_bins, plan.binning, n_jobs)
     rows = Sample(encoder.encode(frame), values, np.ones(len(values)))
     machine = Machine(plan, encoder, target.is_regression)
     return Learner.fresh(machine, target, tally, rows), rows
