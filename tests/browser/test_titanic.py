@@ -47,8 +47,11 @@ def test_find_what_drives_survival_the_worst_error_its_reason_and_what_would_cha
     expect(page.locator("#flip-answer")).to_contain_text(f"makes it {truth}")
     page.get_by_role("button", name="Try it").click()
     expect(page.locator("#what-if")).to_contain_text(f"After: {truth}")
+    page.wait_for_timeout(1500)  # a person reads the answer; the inputs' debounce runs out meanwhile
     page.get_by_role("button", name="Reset").click()
     expect(page.locator("#what-if")).to_contain_text(f"After: {1 - truth}")
+
+    assert not [key for key in selection(page) if key.startswith("row.")]
 
     changed = page.locator("#flip-answer tbody td").first.text_content()
     page.get_by_placeholder("Lock a column").click()

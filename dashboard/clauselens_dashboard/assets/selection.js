@@ -7,10 +7,12 @@ window.lens = window.lens || {};
   // Keys that a person set by their control. A paint may be older than that, so it leaves their values be.
   const owned = new Set();
   let onPage = [];
+  let touched = false; // whether a person has been in a what-if input since a button last set them all
   const remember = (key, value) => held.set(key, JSON.stringify(value ?? null));
 
   /** Set keys of the selection; null clears one. `row.age` belongs to `row`, and goes when that changes. */
   lens.choose = (choices, fromControl = false) => {
+    if ("row" in choices) touched = false;
     const query = new URLSearchParams(location.search);
     for (const [key, value] of Object.entries(choices)) {
       for (const old of [...query.keys()]) if (old === key || old.startsWith(`${key}.`)) query.delete(old);
@@ -38,6 +40,8 @@ window.lens = window.lens || {};
     onPage = controls.map(({ id }) => id.choice);
     for (const { id, value } of controls) {
       const changed = held.has(id.choice) && held.get(id.choice) !== JSON.stringify(value ?? null);
+      // A debounced input also reports a value that it was given, late, as if it had been typed.
+      if (changed && id.choice.startsWith("row.") && !touched) continue;
       remember(id.choice, value);
       if (changed) lens.choose({ [id.choice]: value ?? null }, true);
     }
@@ -72,6 +76,9 @@ window.lens = window.lens || {};
       () => {},
     );
   };
+
+  for (const type of ["focusin", "input", "keydown", "pointerdown"])
+    document.addEventListener(type, ({ target }) => (touched ||= Boolean(target.closest?.(".edit"))), true);
 
   document.addEventListener("click", ({ target }) => {
     const button = target.closest?.("[data-choose]");
