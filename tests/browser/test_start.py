@@ -139,6 +139,12 @@ def test_deleting_a_table_asks_first_and_takes_its_runs(page, site):
     assert not left & {dataset.id, first.id, second.id}
 
 
+def test_the_header_leads_to_the_api_reference(page, site):
+    page.goto(site.url)
+    page.get_by_role("link", name="API").click()
+    expect(page.get_by_text("/api/datasets").first).to_be_visible()
+
+
 def test_every_example_opens_on_its_last_column_without_a_leak(site):
     for example in EXAMPLES:
         table = example.table()

@@ -47,7 +47,6 @@ def test_find_what_drives_survival_the_worst_error_its_reason_and_what_would_cha
     expect(page.locator("#flip-answer")).to_contain_text(f"makes it {truth}")
     page.get_by_role("button", name="Try it").click()
     expect(page.locator("#what-if")).to_contain_text(f"After: {truth}")
-    page.wait_for_timeout(1500)  # a person reads the answer; the inputs' debounce runs out meanwhile
     page.get_by_role("button", name="Reset").click()
     expect(page.locator("#what-if")).to_contain_text(f"After: {1 - truth}")
 
@@ -60,6 +59,11 @@ def test_find_what_drives_survival_the_worst_error_its_reason_and_what_would_cha
     expect(page.locator("#flip-answer").get_by_role("cell", name=changed, exact=True)).to_have_count(0)
 
     panel.get_by_label("age", exact=True).fill("-500")
+    expect(panel).to_contain_text("Outside the data")
+    page.get_by_role("button", name="Reset").click()
+    expect(panel.get_by_label("age", exact=True)).not_to_have_value("-500")
+    panel.get_by_label("age", exact=True).clear()
+    panel.get_by_label("age", exact=True).press_sequentially("-500", delay=350)  # paints come in between
     expect(panel).to_contain_text("Outside the data")
     other_sex = "male" if titanic.sex[row] == "female" else "female"
     pick(page, "sex", other_sex)

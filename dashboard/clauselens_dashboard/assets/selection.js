@@ -2,17 +2,17 @@
 window.lens = window.lens || {};
 
 (() => {
+  const TYPING_MS = 300;
   // What each control was last known to hold, to tell a person's change from the server's.
   const held = new Map();
   // Keys that a person set by their control. A paint may be older than that, so it leaves their values be.
   const owned = new Set();
   let onPage = [];
-  let touched = false; // whether a person has been in a what-if input since a button last set them all
+  let sending = null;
   const remember = (key, value) => held.set(key, JSON.stringify(value ?? null));
 
   /** Set keys of the selection; null clears one. `row.age` belongs to `row`, and goes when that changes. */
-  lens.choose = (choices, fromControl = false) => {
-    if ("row" in choices) touched = false;
+  lens.choose = (choices, fromControl = false, delay = 0) => {
     const query = new URLSearchParams(location.search);
     for (const [key, value] of Object.entries(choices)) {
       for (const old of [...query.keys()]) if (old === key || old.startsWith(`${key}.`)) query.delete(old);
@@ -26,7 +26,8 @@ window.lens = window.lens || {};
     }
     for (const key of owned) if (!query.has(key)) owned.delete(key);
     history.replaceState({}, "", `${location.pathname}?${query}`);
-    lens.sendSelection();
+    clearTimeout(sending);
+    sending = setTimeout(lens.sendSelection, delay);
     if ("tab" in choices) document.querySelector(".depth").scrollIntoView({ block: "nearest" });
     if ("row" in choices) document.querySelector(".aside")?.scrollIntoView({ block: "nearest" });
   };
@@ -38,10 +39,9 @@ window.lens = window.lens || {};
 
   lens.readControls = (controls) => {
     onPage = controls.map(({ id }) => id.choice);
-    for (const { id, value } of controls) {
+    const typed = [...document.querySelectorAll("[data-typed]")].map(({ dataset }) => dataset.typed);
+    for (const { id, value } of controls.filter(({ id }) => !typed.includes(id.choice))) {
       const changed = held.has(id.choice) && held.get(id.choice) !== JSON.stringify(value ?? null);
-      // A debounced input also reports a value that it was given, late, as if it had been typed.
-      if (changed && id.choice.startsWith("row.") && !touched) continue;
       remember(id.choice, value);
       if (changed) lens.choose({ [id.choice]: value ?? null }, true);
     }
@@ -77,8 +77,12 @@ window.lens = window.lens || {};
     );
   };
 
-  for (const type of ["focusin", "input", "keydown", "pointerdown"])
-    document.addEventListener(type, ({ target }) => (touched ||= Boolean(target.closest?.(".edit"))), true);
+  // Dash reports text late, and a painted value as if it had been typed. The browser's own event does neither.
+  document.addEventListener("input", ({ target: { dataset, value } }) => {
+    if (!dataset.typed) return;
+    remember(dataset.typed, value);
+    lens.choose({ [dataset.typed]: value }, true, TYPING_MS);
+  });
 
   document.addEventListener("click", ({ target }) => {
     const button = target.closest?.("[data-choose]");

@@ -51,6 +51,19 @@ def switch(key: str, label: str, labels: Mapping[str, str], value: str) -> Compo
     return control
 
 
+def text_box(key: str, label: str, value: str, placeholder: str) -> Component:
+    """Its text is chosen while it is typed. `label` is what a screen reader says."""
+    control: Component = dmc.TextInput(
+        id=choice_id(key),
+        value=value,
+        placeholder=placeholder,
+        debounce=True,
+        size="xs",
+        **attributes(aria_label=label, data_typed=key),
+    )
+    return control
+
+
 def chooser(children: Children, look: str = "text-button", /, **choices: object) -> Component:
     """A button that sets these keys of the selection. None clears a key."""
     return html.Button(children, className=look, **attributes(data_choose=json.dumps(choices)))

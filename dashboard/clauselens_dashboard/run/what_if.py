@@ -11,11 +11,11 @@ from clauselens.encoding import Field, Levels, level_text
 from clauselens.explain.counterfactual import Counterfactual, SearchTimeout
 from clauselens.target import Label
 from clauselens_dashboard import text
-from clauselens_dashboard.run.controls import choice_id, chooser, more_button
+from clauselens_dashboard.run.controls import choice_id, chooser, more_button, select, text_box
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.verdicts import named_class, predicted
 from clauselens_dashboard.run.viewer import Choices, Names, Viewer
-from clauselens_dashboard.shell.blocks import Children, attributes, clipped, panel, table
+from clauselens_dashboard.shell.blocks import Children, clipped, panel, table
 from clauselens_server.views.outcomes import class_names, clause_set
 from clauselens_server.views.row import Row, explain, find_row
 from clauselens_server.views.what_if import smallest_change, what_if
@@ -151,16 +151,13 @@ def _typed(value: object) -> str:
 
 
 def _input(field: Field, value: str, edited: bool, remark: str | None) -> Component:
-    shared = {"id": choice_id(EDIT + field.feature), "value": value, "placeholder": "missing", "size": "xs"}
-    shared |= attributes(aria_label=field.feature)
+    key = EDIT + field.feature
     if isinstance(field, Levels) or field.part == "boolean":
         levels = field.levels if isinstance(field, Levels) else ("False", "True")
-        choices = [
-            {"value": level, "label": level or "missing"} for level in dict.fromkeys([*levels, value, ""])
-        ]
-        control = dmc.Select(data=choices, searchable=len(choices) > 8, allowDeselect=False, **shared)
+        labels = {level: level or "missing" for level in [*levels, value, ""]}
+        control = select(key, field.feature, labels, value, searchable=len(labels) > 8, w="100%")
     else:
-        control = dmc.TextInput(debounce=400, **shared)
+        control = text_box(key, field.feature, value, "missing")
     parts = [clipped(field.feature), control, html.P(remark, role="status") if remark else None]
     return html.Div(parts, key=field.feature, className="edit edited" if edited else "edit")
 

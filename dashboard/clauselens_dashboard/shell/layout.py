@@ -41,7 +41,7 @@ def shell() -> Component:
             [
                 dcc.Link("Runs", href=link("/")),
                 dcc.Link("Compare", href=link("/compare")),
-                html.A("API", href=link("/docs")),
+                html.A("API", href=link("/api/docs")),
             ]
         ),
         toggle,

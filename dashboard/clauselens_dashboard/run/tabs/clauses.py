@@ -1,13 +1,12 @@
 """The Clauses tab: the model's rules in words."""
 
-import dash_mantine_components as dmc
 from dash.development.base_component import Component
 
 from clauselens_dashboard import text
-from clauselens_dashboard.run.controls import CHOOSING_ROWS, choice_id
+from clauselens_dashboard.run.controls import CHOOSING_ROWS, text_box
 from clauselens_dashboard.run.parts import Painter, Props, Tab, is_tsetlin
 from clauselens_dashboard.run.viewer import Choices, Viewer
-from clauselens_dashboard.shell.blocks import attributes, grid, panel
+from clauselens_dashboard.shell.blocks import grid, panel
 from clauselens_server.views.clauses import clause_list, counted
 from clauselens_server.views.outcomes import class_names, clause_set
 
@@ -60,14 +59,7 @@ def layout(viewer: Viewer) -> Component:
         dashGridOptions=options,
         rowClassRules={"chosen": "params.data.chosen"},
     )
-    search = dmc.TextInput(
-        id=choice_id("words"),
-        value=viewer.choices(Look).words,
-        placeholder="Search the clauses",
-        debounce=300,
-        size="xs",
-        **attributes(aria_label="Search the clauses"),
-    )
+    search = text_box("words", "Search the clauses", viewer.choices(Look).words, "Search the clauses")
     return panel("clauses", "Clauses", None, table, controls=search)
 
 

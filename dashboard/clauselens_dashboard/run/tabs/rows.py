@@ -2,17 +2,16 @@
 
 from typing import Any
 
-import dash_mantine_components as dmc
 import pandas as pd
 from dash import Dash, Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
 
 from clauselens.errors import ClauseLensError
 from clauselens_dashboard import text
-from clauselens_dashboard.run.controls import CHOOSING_ROWS, choice_id
+from clauselens_dashboard.run.controls import CHOOSING_ROWS, text_box
 from clauselens_dashboard.run.parts import Painter, Props, Tab
 from clauselens_dashboard.run.viewer import Choices, Viewer
-from clauselens_dashboard.shell.blocks import attributes, grid, panel
+from clauselens_dashboard.shell.blocks import grid, panel
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import link
 from clauselens_server.records import Run
@@ -27,14 +26,7 @@ class Look(Choices):
 
 
 def layout(viewer: Viewer) -> Component:
-    search = dmc.TextInput(
-        id=choice_id("search"),
-        value=viewer.choices(Look).search,
-        placeholder="Find a value, or #row",
-        debounce=300,
-        size="xs",
-        **attributes(aria_label="Find rows"),
-    )
+    search = text_box("search", "Find rows", viewer.choices(Look).search, "Find a value, or #row")
     options = {
         "cacheBlockSize": PAGE_ROWS,
         "maxBlocksInCache": 4,

@@ -15,7 +15,7 @@ from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import navigate
 from clauselens_server.errors import Conflict
 from clauselens_server.records import Run, RunRequest
-from clauselens_server.studies import FOLDS, Kind, Study, StudyRequest
+from clauselens_server.studies import Kind, Study, StudyRequest
 from clauselens_server.workspace import Workspace
 
 TRIALS_SHOWN = 8
@@ -26,7 +26,7 @@ def layout(viewer: Viewer) -> Component:
     search = panel(
         "search",
         "Tune",
-        f"Would other settings do better? {FOLDS} folds of the training rows decide, not held-out rows.",
+        "Would other settings do better? Folds of the training rows decide, not held-out rows.",
         html.Div(
             [html.Div(id="search-stats", className="stats"), html.Div(train, id="train-best")],
             className="best",
