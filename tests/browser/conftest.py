@@ -12,7 +12,8 @@ from clauselens_server.settings import Settings
 
 PATIENCE_MS = 60_000
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+# Only the 3D plot goes through the emulated GPU: drawing the whole page there takes twice as long.
+SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-gpu-compositing"]
 
 expect.set_options(timeout=PATIENCE_MS)
 
