@@ -12,6 +12,7 @@ def warm_up() -> None:
     X = pd.DataFrame(random.random((80, 3)), columns=["a", "b", "c"])
     y = X["a"] + X["b"] > 1
     model = TsetlinClassifier(n_clauses=32, epochs=2, random_state=0).fit(X, y)
+    TsetlinClassifier(n_clauses=32, random_state=0).partial_fit(X[:4], y[:4])
     row = X.head(1)
     model.shapley(X)
     model.effects()

@@ -1,7 +1,7 @@
 """`ChecklistClassifier`: the scikit-learn estimator."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Self, get_args
 
 import numpy as np
@@ -111,7 +111,7 @@ class ChecklistClassifier(Classifier):
         self._shown, self._search = self.rule_.picked(size), None
         return self
 
-    def to_sql(self, table: str) -> str:
+    def to_sql(self, table: str | Sequence[str]) -> str:
         """A query on this table with a column `prediction`."""
         return to_sql(self.rule_, table)
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize_scalar
+from scipy.special import expit
 
-from clauselens.arrays import Array, Floats, Ints
+from clauselens.arrays import Array, Bools, Floats, Ints
 from clauselens.clause_set import ClauseSet
 from clauselens.export.archive import Archive
 from clauselens.target import Target
@@ -78,7 +79,7 @@ class Learner:
         else:
             label, output = rows.y.astype(np.int64), np.array(self.outputs)[:, None]
             goals = np.where(label == output, 1.0, -1.0)
-            gains = self._banks_for(label, output, shares) * np.array(self.tally.class_weights)[label]
+            gains = self._banks_for(label, shares) * np.array(self.tally.class_weights)[label]
         self.machine.learn(rows.codes, goals, gains, n_jobs)
         self.tally = replace(self.tally, rows_seen=self.tally.rows_seen + rows.size)
 
@@ -103,6 +104,8 @@ class Learner:
         scores = model.scores(rows.codes) if scores is None else scores
         if self.target.is_regression:
             return np.minimum(np.abs((scores[:, 0] - self.tally.offset) / self.tally.unit - rows.y), 2)
+        if len(self.target.classes) == 2:  # a short cut; a new class is as surprising as can be
+            return np.fmin((rows.y - expit(scores[:, 0] / model.temperature)) ** 2, 1)
         truth = np.arange(len(self.target.classes)) == rows.y[:, None]
         return np.asarray((1 - (model.probabilities_of(scores) * truth).sum(axis=1)) ** 2)
 
@@ -180,16 +183,17 @@ class Learner:
         learner.machine = machine.restored(archive, len(learner.outputs))
         return learner
 
-    def _banks_for(self, label: Ints, output: Ints, shares: Floats | None) -> Floats:
-        """(banks, rows): 1 where a bank learns from a row. That is its own class's, and some others."""
-        n_others = len(self.target.classes) - 1
-        n_chosen = 1 if self.plan.recipe == "paper" else _OTHER_CASCADES
+    def _banks_for(self, label: Ints, shares: Floats | None) -> Bools:
+        """(banks, rows): where a bank learns from a row. That is its own class's, and some others."""
+        n_classes = len(self.target.classes)
+        n_others, n_chosen = n_classes - 1, 1 if self.plan.recipe == "paper" else _OTHER_CASCADES
         if n_others <= n_chosen and shares is None:
-            return np.ones((len(output), len(label)))
-        first_other, chance = _uniform(self.plan.seed, self.tally.rows_seen, len(label))
-        place = ((output - label) % (n_others + 1) - 1 - (first_other * n_others).astype(np.int64)) % n_others
-        used = (output == label) | (place < n_chosen)
-        return np.asarray(used if shares is None else used & (chance < shares[label]), np.float64)
+            return np.ones((len(self.outputs), len(label)), bool)
+        start, chance = _uniform(self.plan.seed, self.tally.rows_seen, len(label))
+        others = ((start * n_others).astype(np.int64) + np.arange(n_chosen)[:, None]) % n_others
+        used = np.zeros((n_classes, len(label)), bool)
+        used[np.vstack([label, (label + 1 + others) % n_classes]), np.arange(len(label))] = True
+        return used[self.outputs] if shares is None else used[self.outputs] & (chance < shares[label])
 
     def _spread(self, count: int) -> Sample:
         """Recent rows at even steps, each as often as its weight says."""

@@ -1,5 +1,6 @@
 """Learning from rows as they come. Everything happens at fixed row counts, so batches leave no mark."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from clauselens.arrays import Array, Codes, Floats
 from clauselens.clause_set import ClauseSet
 from clauselens.encoding import MISSING, columns
 from clauselens.export.archive import Archive
+from clauselens.jit import kernel
 from clauselens.target import Target
 from clauselens.tsetlin.examples import class_weights, new_learner
 from clauselens.tsetlin.learner import RECENT_ROWS, Learner
@@ -24,6 +26,7 @@ _MOST_BETWEEN_REFITS = 3000
 _ITERATIONS = 4
 _PENALTY = 30.0
 _CHANGE_DEVIATIONS = 4.0
+_CHANGE_MARGIN = 30  # rows needed on each side
 
 
 @dataclass
@@ -179,14 +182,22 @@ def _interval(learner: Learner) -> int:
     )
 
 
+@kernel
 def _last_change(surprise: Floats) -> int:
     """The row from which the model has been clearly more surprised than before, or 0 if there is none."""
-    known = np.flatnonzero(~np.isnan(surprise))
-    n, margin = len(known), 30
-    if n <= 2 * margin:
-        return 0
-    values = surprise[known]
-    before = np.arange(margin, n - margin, 10)
-    shortfall = before * values.mean() - np.cumsum(values)[before - 1]
-    z = shortfall / np.sqrt(before * (n - before) / n * values.var() + 1e-3)
-    return int(known[before[z.argmax()]]) if z.max() > _CHANGE_DEVIATIONS else 0
+    n, total, squares = 0, 0.0, 0.0
+    for value in surprise:
+        if not math.isnan(value):
+            n, total, squares = n + 1, total + value, squares + value * value
+    mean = total / max(n, 1)
+    variance = squares / max(n, 1) - mean * mean
+    change, clearest, before, so_far = 0, _CHANGE_DEVIATIONS, 0, 0.0
+    for row, value in enumerate(surprise):
+        if math.isnan(value):
+            continue
+        if before % 10 == 0 and _CHANGE_MARGIN <= before < n - _CHANGE_MARGIN:
+            z = (before * mean - so_far) / math.sqrt(before * (n - before) / n * variance + 1e-3)
+            if z > clearest:
+                change, clearest = row, z
+        before, so_far = before + 1, so_far + value
+    return change
