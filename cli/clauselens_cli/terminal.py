@@ -13,6 +13,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from clauselens.errors import ClauseLensError
+from clauselens.export.files import whole_file
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -79,13 +80,5 @@ def write(pieces: Iterable[str], path: Path | None) -> None:
             sys.stdout.buffer.write((plain(piece) if sys.stdout.isatty() else piece).encode())
         sys.stdout.buffer.flush()
         return
-    is_device = path.exists() and not path.is_file()
-    partial = path if is_device else path.resolve().with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(pieces)
-        if not is_device:
-            partial.replace(path.resolve())
-    finally:
-        if not is_device:
-            partial.unlink(missing_ok=True)
+    with whole_file(path) as file:
+        file.writelines(piece.encode() for piece in pieces)

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import zipfile
 from pathlib import Path
 
@@ -49,6 +50,21 @@ def test_settings_and_origin_survive():
     model.origin_ = {"file": "people.csv"}
     loaded = from_bytes(model.to_bytes())
     assert (loaded.get_params(), loaded.origin_) == (model.get_params(), {"file": "people.csv"})
+
+
+def test_saving_writes_through_a_link_and_into_a_pipe(tmp_path):
+    model, link, pipe = (
+        clauselens.load(VERSION_1 / "checklist.clauselens"),
+        tmp_path / "link",
+        tmp_path / "pipe",
+    )
+    link.symlink_to("linked")
+    model.save(link)
+    assert link.is_symlink() and (tmp_path / "linked").read_bytes() == model.to_bytes()
+    os.mkfifo(pipe)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        model.save(pipe)  # it fits into the pipe's buffer
+        assert pipe.is_fifo() and reader.read() == model.to_bytes()
 
 
 def test_a_newer_version_is_refused_with_the_remedy():

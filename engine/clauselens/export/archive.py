@@ -18,6 +18,7 @@ from pydantic import TypeAdapter
 
 from clauselens.arrays import Array
 from clauselens.errors import ModelFileError
+from clauselens.export.files import whole_file
 
 VERSION = 1
 MAX_BYTES = 8 << 30
@@ -80,17 +81,8 @@ def opened(data: bytes) -> Iterator[Archive]:
 
 
 def write_file(path: str | os.PathLike[str], data: bytes) -> None:
-    """Replace the file in one step, so that a failure leaves what was there."""
-    path = Path(path)
-    temporary = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        with temporary.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+    with whole_file(Path(path)) as file:
+        file.write(data)
 
 
 def _read(data: bytes) -> Archive:
