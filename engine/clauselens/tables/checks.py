@@ -5,23 +5,25 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
+from clauselens.arrays import Floats
 from clauselens.schema import Kind
 from clauselens.tables.kinds import UNUSED_KINDS
 from clauselens.tables.leaks import LeakTests
 from clauselens.tables.notes import Note, Remedy, counted, listed, quoted
+from clauselens.tables.options import ReadOptions
 from clauselens.tables.problem import Task, is_labelled, labels
 
 _RARE_ROWS = 10
 _PLACEHOLDERS = (-99, -999, -9999, -99999, 999, 9999, 99999, 999999)
 
 
-def check_table(table: pd.DataFrame, kinds: Mapping[str, Kind]) -> Iterator[Note]:
+def check_table(table: pd.DataFrame, kinds: Mapping[str, Kind], options: ReadOptions) -> Iterator[Note]:
     """What holds whatever the target is."""
     for name, kind in kinds.items():
         if kind in UNUSED_KINDS:
             yield _unused(name, table[name], kind)
         elif kind == "number":
-            yield from _suspect_numbers(name, table[name])
+            yield from _suspect_numbers(name, table[name], options)
     repeats = _count_duplicates(table)
     if repeats:
         yield Note(
@@ -32,7 +34,9 @@ def check_table(table: pd.DataFrame, kinds: Mapping[str, Kind]) -> Iterator[Note
         )
 
 
-def check_target(table: pd.DataFrame, kinds: Mapping[str, Kind], target: str, task: Task) -> Iterator[Note]:
+def check_target(
+    table: pd.DataFrame, kinds: Mapping[str, Kind], target: str, task: Task, options: ReadOptions
+) -> Iterator[Note]:
     labelled = is_labelled(table[target])
     y = table[target][labelled]
     tests = LeakTests(y, task)
@@ -45,7 +49,7 @@ def check_target(table: pd.DataFrame, kinds: Mapping[str, Kind], target: str, ta
             message = f"{quoted(name)} may leak the target. {evidence}"
             yield Note(column=name, kind="leak", message=message, remedy=Remedy(label="Leave out", drop=name))
     if task == "classification":
-        yield from _rare_classes(target, labels(y))
+        yield from _rare_classes(target, labels(y), options)
     if not labelled.all():
         rows = counted(int((~labelled).sum()), "row")
         message = f"{quoted(target)} has no value in {rows}. Such rows are predicted, but not trained on."
@@ -67,7 +71,7 @@ def _unused(name: str, values: pd.Series, kind: Kind) -> Note:
     return Note(column=name, kind="empty", message=f"{quoted(name)} is empty. It is left out.", remedy=keep)
 
 
-def _suspect_numbers(name: str, column: pd.Series) -> Iterator[Note]:
+def _suspect_numbers(name: str, column: pd.Series, options: ReadOptions) -> Iterator[Note]:
     values = column.to_numpy(float, na_value=np.nan)
     values = values[np.isfinite(values)]
     if len(values) < 20:
@@ -79,17 +83,21 @@ def _suspect_numbers(name: str, column: pd.Series) -> Iterator[Note]:
         )
     for extreme in {values.min(), values.max()}.intersection(_PLACEHOLDERS):
         others = values[values != extreme]
-        if len(others) and np.abs(others).max() < abs(extreme) / 5 + 100 * (extreme == -99) * (
-            others.min() >= 0
-        ):
+        if len(others) and _stands_apart(extreme, others):
             mark = f"{extreme:g}"
             yield Note(
                 column=name,
                 kind="ambiguous",
                 message=f"In {quoted(name)}, {mark} stands in {counted(len(values) - len(others), 'row')}, "
                 f"far from the other values ({others.min():g} to {others.max():g}). It may mean missing.",
-                remedy=Remedy(label="Read it as missing", options={"missing": {name: [mark]}}),
+                remedy=Remedy(label="Read it as missing", options=options.also_missing(name, mark)),
             )
+
+
+def _stands_apart(placeholder: float, others: Floats) -> bool:
+    """Five times the size of the others. Among ages or percentages, -99 stands out by its sign alone."""
+    allowance = 100 if placeholder == -99 and others.min() >= 0 else 0
+    return bool(np.abs(others).max() < abs(placeholder) / 5 + allowance)
 
 
 def _count_duplicates(table: pd.DataFrame) -> int:
@@ -100,13 +108,13 @@ def _count_duplicates(table: pd.DataFrame) -> int:
     return int(suspects.duplicated().sum())
 
 
-def _rare_classes(target: str, y: pd.Series) -> Iterator[Note]:
+def _rare_classes(target: str, y: pd.Series, options: ReadOptions) -> Iterator[Note]:
     counts = y.value_counts()
     rare = counts[(counts < _RARE_ROWS) & (counts * 4 <= counts.max())]
     if len(rare):
         sizes = f"{rare.min()} to {rare.max()} rows" if rare.nunique() > 1 else counted(rare.min(), "row")
         remedy = Remedy(
-            label="Do not train on them", options={"missing": {target: list(map(str, rare.index))}}
+            label="Do not train on them", options=options.also_missing(target, *map(str, rare.index))
         )
         yield Note(
             column=target,

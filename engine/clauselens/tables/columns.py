@@ -237,7 +237,8 @@ class RawColumn:
             spelt = pa.array(after, pa.string())
         if (matches(self.distinct, "NA") & ~marks).any():
             message = '"NA" stands among codes, so it was kept as one. It could also mean missing.'
-            notes.append(self.note("ambiguous", message, "Read it as missing", missing={self.name: ["NA"]}))
+            change = self._options.also_missing(self.name, "NA")
+            notes.append(self.note("ambiguous", message, "Read it as missing", **change))
         return Values(self._word_cells(pc.if_else(marks, NO_TEXT, spelt)), _NO_STRAYS, tuple(notes))
 
     def as_known_words(self, known: tuple[str, ...]) -> Values:

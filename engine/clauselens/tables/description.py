@@ -49,7 +49,8 @@ class Description(BaseModel):
     def for_target(self, table: pd.DataFrame, target: str, task: Task | None = None) -> Self:
         """With the warnings for another target. Raises DataError if that cannot be learnt."""
         task = checked_task(table, target, task, Limits())
-        warnings = (*check_target(table, self.kinds, target, task), *self.without_target(target).warnings)
+        own = check_target(table, self.kinds, target, task, self.options)
+        warnings = (*own, *self.without_target(target).warnings)
         return self.model_copy(update={"target": target, "task": task, "warnings": warnings})
 
     def without_target(self, unfit: str | None) -> Self:
@@ -61,6 +62,7 @@ class Description(BaseModel):
 def describe(reading: Reading, target: str | None = None, task: Task | None = None) -> Description:
     """Check a table for training. Without a target, one is guessed."""
     table, kinds = reading.table, reading.kinds
+    doubts = (note for note in reading.notes if note.is_doubt)
     description = Description(
         rows=len(table),
         columns=tuple(
@@ -69,7 +71,7 @@ def describe(reading: Reading, target: str | None = None, task: Task | None = No
             )
             for name, kind in kinds.items()
         ),
-        warnings=(*(note for note in reading.notes if note.is_doubt), *check_table(table, kinds)),
+        warnings=(*doubts, *check_table(table, kinds, reading.options)),
         notes=tuple(note for note in reading.notes if not note.is_doubt),
         options=reading.options,
         found=reading.found,

@@ -9,6 +9,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    JsonValue,
     PositiveInt,
     ValidationError,
     field_validator,
@@ -93,6 +94,10 @@ class ReadOptions(BaseModel):
             return self.model_validate(merged)
         except ValidationError as error:
             raise SettingError(in_words(error)) from None
+
+    def also_missing(self, column: str, *marks: str) -> dict[str, JsonValue]:
+        """The change that adds these marks. It repeats the column's own, as `updated` replaces them."""
+        return {"missing": {column: [*self.missing.get(column, ()), *marks]}}
 
 
 class Limits(BaseSettings):

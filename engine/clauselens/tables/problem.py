@@ -121,7 +121,7 @@ def checked_task(table: pd.DataFrame, target: str, task: Task | None, limits: Li
     if task == "classification" and distinct > limits.max_classes:
         raise DataError(
             f"The target {name} has {distinct:,} classes, and the limit is {limits.max_classes:,}. "
-            "Choose another target or regression, or raise CLAUSELENS_MAX_CLASSES."
+            "Choose another target, or regression."
         )
     return task
 

@@ -51,6 +51,12 @@ def test_a_leak_of_a_number(random):
     assert list(leaks(table)) == ["log"]
 
 
+def test_a_number_that_leaks_by_being_missing():
+    # Of a variance of 29, each half keeps 4, which counts as 4 * 10 / 9 for a mean of ten rows.
+    table = pd.DataFrame({"paid": [None] * 10 + [1.5] * 10, "y": [0.5, 4.5] * 5 + [10.5, 14.5] * 5})
+    assert "missing alone removes 85%" in leaks(table)["paid"]
+
+
 def test_a_rare_class_raises_no_false_leak(random):
     y = np.arange(1000) % 200 == 0
     gaps = np.where((np.arange(1000) % 10 == 5), np.nan, random.random(1000))
@@ -80,6 +86,23 @@ def test_each_remedy_removes_its_warning(random):
     assert set(before) == {("rare_class", "y"), ("duplicates", None), ("ambiguous", "x")}
     for key, note in before.items():
         assert key not in warnings(table, options=ReadOptions().updated(note.remedy.options))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "marks"),
+    [
+        ("x", [*range(2, 29), -999, 9999, "void"], ("void", "9999", "-999")),
+        ("x", ["DE", "FR"] * 14 + ["NA", "void"], ("void", "NA")),
+        ("y", ["a", "b"] * 14 + ["odd", "void"], ("void", "odd")),
+    ],
+)
+def test_a_remedy_keeps_the_marks_for_missing_that_its_column_has(name, cells, marks):
+    table = pd.DataFrame({"x": 0.5, "z": np.arange(30) / 7, "y": ["a", "b"] * 15, name: cells})
+    options = ReadOptions(missing={name: marks[:1]})
+    for _ in marks[1:]:
+        kind = "rare_class" if name == "y" else "ambiguous"
+        options = options.updated(warnings(table, options=options)[kind, name].remedy.options)
+    assert options.missing == {name: marks}
 
 
 def test_useless_columns_are_left_out_unless_kept(random):
@@ -116,7 +139,7 @@ TABLE = pd.DataFrame(
         ("Famly", {}, 'no column "Famly" to use as the target. Did you mean "family"'),
         ("one", {}, 'only one value, "5"'),
         ("day", {}, "holds dates"),
-        ("word", {}, "201 classes, and the limit is 200"),
+        ("word", {}, "201 classes, and the limit is 200. Choose another target, or regression"),
         ("word", {"task": "regression"}, "Regression needs numbers"),
         ("y", {"drop": ["z"]}, 'no column "z" to leave out'),
         ("y", {"drop": ["x", "family", "day", "word"]}, "no usable column"),
