@@ -3,13 +3,12 @@
 import json
 from pathlib import Path
 
-import pandas as pd
 from pydantic import JsonValue
 
 from clauselens import tuning
 from clauselens.errors import SettingError
 from clauselens.estimator import Estimator
-from clauselens.tables import Split, labels
+from clauselens.tables import Split
 from clauselens.tables.notes import counted
 from clauselens.tables.splits import folds
 from clauselens_cli.files import read_dataset, warn
@@ -17,7 +16,7 @@ from clauselens_cli.options import Choices, Overrides, pairs
 from clauselens_cli.terminal import check_writable, progress_bar, show, show_table, tell
 from clauselens_dashboard import text
 from clauselens_server.drafts import requested
-from clauselens_server.estimators import new_estimator
+from clauselens_server.estimators import examples, new_estimator
 from clauselens_server.records import Run, RunRequest
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.settings import Settings
@@ -29,7 +28,7 @@ _TOP_FEATURES = 10
 def train(file: Path, overrides: Overrides, choices: Choices, out: Path) -> None:
     check_writable(out, file)
     estimator, run, rows = _set_up(file, overrides, choices)
-    X, y = _training_rows(run, rows)
+    X, y = examples(run, rows.trained)
     with progress_bar(f"Training on {counted(len(X), 'row')} of {counted(X.shape[1], 'column')}") as advance:
         for progress in estimator.steps(X, y):
             advance(progress.fraction, 1)
@@ -42,8 +41,8 @@ def tune(
     """The search sees only the training rows, so the held-out metrics stay honest."""
     check_writable(out, file)
     estimator, run, rows = _set_up(file, overrides, choices)
-    X, y = _training_rows(run, rows)
-    splits = folds(rows.table.iloc[rows.positions(Role.TRAINED)], run.split)
+    X, y = examples(run, rows.trained)
+    splits = folds(rows.trained, run.split)
     with progress_bar(f"Trying {counted(trials, 'setting')}") as advance:
         result = tuning.tune(
             estimator, X, y, trials=trials, folds=splits, scheduler=scheduler, progress=advance
@@ -104,12 +103,6 @@ def _split(choices: Choices) -> Split:
         share=choices.held_out,
         seed=choices.seed,
     )
-
-
-def _training_rows(run: Run, rows: RunRows) -> tuple[pd.DataFrame, pd.Series]:
-    trained = rows.positions(Role.TRAINED)
-    y = rows.y.iloc[trained]
-    return rows.X.iloc[trained], labels(y) if run.task == "classification" else y
 
 
 def _finish(estimator: Estimator, run: Run, rows: RunRows, out: Path) -> None:

@@ -20,10 +20,6 @@ class Conflict(Refusal):
     status = 409
 
 
-class TooLarge(Refusal):
-    status = 413
-
-
 class Busy(Refusal):
     """The same request will succeed later."""
 

@@ -23,11 +23,11 @@ from clauselens_server.store.feed_log import FeedLog, Scores
 from clauselens_server.store.home import Home
 from clauselens_server.store.moments import Moments
 from clauselens_server.store.run_table import RunTable
+from clauselens_server.views.drift import ROLLING_ROWS
 from clauselens_server.views.summary import summarize
 
 log = logging.getLogger(__name__)
 
-ROLLING_ROWS = 1000
 SNAPSHOTS_KEPT = 8
 
 

@@ -50,6 +50,11 @@ class RunRows:
     def y(self) -> pd.Series:
         return self.table[self.target]
 
+    @property
+    def trained(self) -> pd.DataFrame:
+        """The first table's training rows, with every column."""
+        return self.table.iloc[self.positions(Role.TRAINED)]
+
     def positions(self, *roles: Role) -> Ints:
         """Where the rows with any of these roles stand in `table`."""
         return np.flatnonzero(np.isin(self.roles, roles))

@@ -14,17 +14,15 @@ from clauselens.errors import ClauseLensError
 from clauselens.tables.splits import folds
 from clauselens.tuning import Folds, Ranking
 from clauselens_server.errors import Conflict
-from clauselens_server.estimators import new_estimator
+from clauselens_server.estimators import examples, new_estimator
 from clauselens_server.history import History
 from clauselens_server.ledger import Ledger
 from clauselens_server.records import Request, Run
-from clauselens_server.rows import Role
 from clauselens_server.settings import Settings
 from clauselens_server.store.files import replacing
 from clauselens_server.store.home import Home
 
 Kind = Literal["search", "seeds"]
-FOLDS = 3
 
 
 class StudyRequest(Request):
@@ -103,12 +101,11 @@ class Studies:
             options |= {"trials": request.count, "folds": self._folds(run)}
         else:
             options |= {"seeds": request.count}
-        X, y = table[list(run.features)], table[run.target]
+        X, y = examples(run, table)
         return pickle.dumps((request.kind, new_estimator(run), X, y, options), pickle.HIGHEST_PROTOCOL)
 
     def _folds(self, run: Run) -> int | Folds:
-        rows = self._history.rows(run.id)
-        return folds(rows.table.iloc[rows.positions(Role.TRAINED)], run.split, FOLDS)
+        return folds(self._history.rows(run.id).trained, run.split)
 
     def _follow(self, run_id: str, study: Study, process: "subprocess.Popen[bytes]", task: bytes) -> None:
         """Leaving the block closes the child's input, which ends it, as the server's own end would."""

@@ -42,7 +42,7 @@ class Frames:
     def __init__(self, workspace: Workspace) -> None:
         self._history = workspace.history
         self._texts: WeakValueDictionary[tuple[str, int], asyncio.Task[str]] = WeakValueDictionary()
-        self._newest: asyncio.Task[str] | None = None
+        self._newest: asyncio.Task[str] | None = None  # keeps it in `_texts` for viewers who come later
 
     async def text(self, run: Run) -> str:
         task = self._texts.get((run.id, run.seq))

@@ -14,8 +14,8 @@ from clauselens.arrays import Array
 from clauselens.errors import ClauseLensError
 from clauselens.export.model_file import from_bytes
 from clauselens.snapshot import Progress
-from clauselens.tables import Task, labels
-from clauselens_server.estimators import new_estimator
+from clauselens.tables import Task
+from clauselens_server.estimators import examples, new_estimator
 from clauselens_server.records import Pace
 from clauselens_server.store.feed_log import BATCH_ROWS
 from clauselens_server.training.protocol import (
@@ -81,7 +81,7 @@ class Training:
             self._reporter.save(self._offset)
 
     def _learn_table(self, table: pd.DataFrame) -> None:
-        X, y = self._split(table)
+        X, y = examples(self._job.run, table)
         if self._job.run.replay:
             self._estimator.partial_fit(X, y)
         else:
@@ -142,15 +142,10 @@ class Training:
         if not known.all():
             guesses[~known] = self._estimator.predict(rows[list(run.features)][~known]).tolist()
         if known.any():
-            X, y = self._split(rows[known])
+            X, y = examples(run, rows[known])
             guesses[known] = self._estimator.score_then_learn(X, y).tolist()
             losses[known] = _losses(y, guesses[known], run.task)
         self._reporter.note_progress((guesses, losses))
-
-    def _split(self, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
-        run = self._job.run
-        y = rows[run.target]
-        return rows[list(run.features)], labels(y) if run.task == "classification" else y
 
     def _keep_pace(self) -> None:
         self._listen(0)

@@ -41,7 +41,8 @@ def what_if(rows: RunRows, model: Model, number: int, edits: Mapping[str, str]) 
         except DataError as error:
             remarks[feature] = str(error)
         else:
-            remarks |= {feature: remark} if (remark := _strangeness(fields[feature], table[feature])) else {}
+            if remark := _strangeness(fields[feature], table[feature]):
+                remarks[feature] = remark
     codes = model.encoder.encode(table)
     return WhatIf(
         table, outcomes_of(model, codes, table[rows.target]), model.scores(codes)[0].tolist(), remarks
