@@ -83,6 +83,8 @@ def test_explanations_add_up_to_the_score(cli, train, target):
     train(target=target)
     found, model = frame(cli("explain", "model", "table.csv")), clauselens.load("model")
     scores = model.predict(TABLE) if target == "a" else model.decision_function(TABLE)
+    if target == "y":
+        np.testing.assert_allclose(frame(cli("explain", "model", "table.csv", "--class", "no")), -found)
     if target == "colour":
         assert found.pop("class").tolist() == model.predict(TABLE).tolist()
         of_red = frame(cli("explain", "model", "table.csv", "--class", "red")).drop(columns="class")

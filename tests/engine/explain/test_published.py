@@ -119,6 +119,13 @@ def test_a_regression_has_ranges_for_three_tiers():
     assert tiers_of(np.ones(5)).tolist() == [1] * 5
 
 
+def test_a_negative_clause_gives_no_tier_a_range():
+    table = pd.DataFrame({"a": [1, 2, 3], "b": [1, 2, 3]})
+    clauses = [("price", 5, ["a >= 3"]), ("price", -1, ["b < 2"])]
+    found = Explained(written(table, TARGETS["regression"], clauses)).ranges(table)
+    assert rows(found) == [("high", "a", 3, 3, False)]
+
+
 def test_effects_by_hand(model):
     # The scores are -6, 1, 2, 4. With b missing in every row they are 1, 1, 4, 4.
     found = model.effects().set_index(["output", "feature", "bin"])
@@ -167,6 +174,13 @@ def ranked(order):
     table = pd.DataFrame({name: [0, 1] for name in "abcdefgh"})
     clauses = [("price", 1, [f"{name} >= 1" for name in order[: n + 1]]) for n in range(len(order))]
     return written(table, TARGETS["regression"], clauses)
+
+
+def test_a_row_follows_its_four_strongest_features_and_no_fifth():
+    a, b, c, d, _ = slot_positions(5)
+    row = pd.DataFrame({name: [1] for name in "abcdefgh"})
+    found = Explained(ranked("abcde")).clusters(row, n_centroids=5, layout="published")
+    np.testing.assert_allclose(found[["x", "y", "z"]], [a + (b - a) / 2 + (c - a) / 3 + (d - a) / 4])
 
 
 @pytest.mark.parametrize(

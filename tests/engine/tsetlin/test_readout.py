@@ -39,6 +39,18 @@ def test_least_squares_agrees_with_ridge():
     assert readout.bias == pytest.approx(peer.intercept_, abs=0.01)
 
 
+def test_the_penalty_grows_with_a_clauses_length():
+    lengths = np.array([1, 2, 4])
+    literals = (np.arange(24) % 2 == 0) & (np.arange(24) < 2 * lengths[:, None])
+    fires = (literals @ ~ENCODER.truths(CODES)).T == 0
+    y = fires.sum(axis=1).astype(float)
+    start = Readout(pack(literals), np.zeros(3, np.int64), np.zeros(3), np.zeros(1))
+    readout = Design.of(start, ENCODER, Sample(CODES, y, WEIGHTS), Target("y")).solve(start, 50.0, 200)
+    scale = (lengths / 3) ** (-1.25 / 2)  # to scale a column by c is to divide its penalty by c squared
+    peer = Ridge(alpha=50.0).fit(fires * scale, y, WEIGHTS)
+    assert readout.weights == pytest.approx(peer.coef_ * scale, abs=0.005)
+
+
 @pytest.mark.parametrize("edges", [[0.1], [-0.2, 0.4]])
 def test_classes_agree_with_logistic_regression(edges):
     y = np.digitize(SIGNAL, edges)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy.special import expit
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 
 from clauselens.errors import DataError
 from clauselens.snapshot import Progress, Snapshot
@@ -13,11 +13,12 @@ from clauselens_server.rows import Role
 from clauselens_server.views import errors
 from clauselens_server.views.clauses import clause_list
 from clauselens_server.views.clusters import cloud
+from clauselens_server.views.comparison import disagreement, importance_shares
 from clauselens_server.views.feature import feature_effects
 from clauselens_server.views.frame import frame_json
 from clauselens_server.views.groups import find_group, group_metrics
 from clauselens_server.views.importance import importance
-from clauselens_server.views.metrics import auc, held_out_metrics
+from clauselens_server.views.metrics import auc, held_out_metrics, measure
 from clauselens_server.views.outcomes import natural_order, outcomes
 from clauselens_server.views.ranges import range_bars
 from clauselens_server.views.row import explain, explanation_json, find_row, neighbours
@@ -28,8 +29,7 @@ from tests.server.views.by_hand import AMOUNTS, MODEL, REGRESSION, ROLES, ROWS, 
 
 
 def test_metrics_are_of_the_held_out_rows_beside_a_baseline():
-    log_loss = -np.log(expit([-0.5, 1, -1, 2])).mean()
-    expected = {"accuracy": 0.5, "auc": 0.75, "log_loss": log_loss}
+    expected = {"accuracy": 0.5, "auc": 0.75, "log_loss": -np.log(expit([-0.5, 1, -1, 2])).mean()}
     baseline = {"baseline_accuracy": 0.5, "baseline_auc": 0.5, "baseline_log_loss": np.log(2)}
     assert held_out_metrics(ROWS, MODEL) == approx(expected | baseline)
 
@@ -38,6 +38,22 @@ def test_a_regressions_baseline_is_the_mean_of_the_training_rows():
     metrics = held_out_metrics(AMOUNTS, REGRESSION)
     assert (metrics["rmse"], metrics["mae"]) == approx((1.25**0.5, 0.75))
     assert metrics["baseline_rmse"] == approx((6.25 / 4) ** 0.5)
+    assert metrics["r2"] == approx(1 - 1.25 / (6.25 / 4 - 0.125**2))
+
+
+def test_the_baseline_of_classes_is_their_shares_among_the_training_rows():
+    pays = ["no", "yes", "yes", "yes", "yes", "no", "no", "no", None]
+    metrics = held_out_metrics(replace(ROWS, table=ROWS.table.assign(pays=pays)), MODEL)
+    assert metrics["baseline_accuracy"] == 0.25
+    assert metrics["baseline_log_loss"] == approx(-np.log([0.75, 0.25, 0.25, 0.25]).mean())
+
+
+def test_the_metrics_of_three_classes_agree_with_scikit_learn():
+    random = np.random.default_rng(0)
+    truth, shares = random.integers(3, size=60), random.dirichlet(np.ones(3), 60)
+    found = measure(truth, shares.argmax(axis=1), shares)
+    assert found["auc"] == approx(roc_auc_score(truth, shares, multi_class="ovr"))
+    assert found["log_loss"] == approx(log_loss(truth, shares))
 
 
 def test_a_run_without_held_out_rows_claims_no_metrics_and_says_what_it_is_judged_on():
@@ -135,6 +151,26 @@ def test_metrics_by_a_column_that_was_left_out():
     seen = outcomes(ROWS, MODEL, judged(ROWS))
     found = errors.slices(ROWS, seen, seen.predicted, "region", 1)
     assert [(s.name, s.rows, s.metrics["accuracy"]) for s in found] == [("north", 2, 0), ("south", 2, 1)]
+
+
+def test_a_slices_bias_is_predicted_less_true():
+    seen = outcomes(AMOUNTS, REGRESSION, judged(AMOUNTS))
+    found = errors.slices(AMOUNTS, seen, seen.predicted, "region", 0)
+    assert [(s.name, s.bias) for s in found] == [("north", 0.5), ("south", 0)]
+
+
+@pytest.mark.parametrize(("rows", "model", "gap"), [(ROWS, MODEL, 2 * expit(0.5)), (AMOUNTS, REGRESSION, 1)])
+def test_two_models_disagree_on_the_row_that_the_second_mends(rows, model, gap):
+    kinder_to_students = replace(model, weight=np.array([2.0, -0.5, 1.0]))
+    found = disagreement(rows, model, kinder_to_students)
+    assert found.table["gap"].to_dict() == approx({4: gap})
+    assert (found.compared, found.first_better, found.second_better) == (4, 0, 1)
+
+
+def test_models_of_different_scales_have_the_same_shares_of_importance():
+    totals = importance(ROWS, MODEL).totals
+    shares = importance_shares(ROWS, replace(MODEL, weight=10 * MODEL.weight))
+    assert shares == approx({name: size / sum(totals.values()) for name, size in totals.items()})
 
 
 def test_many_numbers_are_sliced_into_fifths():
