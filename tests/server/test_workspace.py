@@ -68,6 +68,11 @@ def test_a_regressor_fitted_on_arrays_is_adopted_too(workspace):
     with pytest.raises(clauselens.DataError, match="200 rows and 3 targets"):
         workspace.runs.adopt(model, X, [1, 2, 3])
 
+    workspace.runs.feed(run.id, pd.DataFrame({"x0": X[:20, 0], "x1": X[:20, 1], run.target: X[:20, 1]}))
+    caught_up(workspace, run.id)
+    misses = model.score_then_learn(X[:20], X[:20, 1]) - X[:20, 1]
+    assert workspace.runs.get(run.id).metrics["rolling_rmse"] == pytest.approx(np.sqrt(np.mean(misses**2)))
+
 
 def test_the_kernels_warm_up_by_themselves(workspace):
     assert eventually(lambda: workspace.warm)

@@ -88,6 +88,11 @@ def test_each_remedy_removes_its_warning(random):
         assert key not in warnings(table, options=ReadOptions().updated(note.remedy.options))
 
 
+def test_minus_99_is_suspect_among_ages_but_not_among_temperatures():
+    table = pd.DataFrame({"age": [-99, *range(40, 69)], "heat": [-99, *range(-40, -11)], "y": [0, 1] * 15})
+    assert set(warnings(table)) == {("ambiguous", "age")}
+
+
 @pytest.mark.parametrize(
     ("name", "cells", "marks"),
     [

@@ -9,6 +9,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from clauselens.errors import DataError
 from clauselens.snapshot import Progress, Snapshot
+from clauselens.target import Target
 from clauselens_server.rows import Role
 from clauselens_server.views import errors
 from clauselens_server.views.clauses import clause_list
@@ -141,6 +142,12 @@ def test_the_threshold_moves_rows_between_the_cells_of_the_confusion_matrix():
     assert errors.curves(seen, 1).average_precision == approx((1 + 2 / 3) / 2)
 
 
+def test_calibration_sets_the_observed_share_against_the_stated_one():
+    stated, observed = errors.curves(outcomes(ROWS, MODEL, judged(ROWS)), 1).calibration
+    assert stated == approx([expit(-1), expit(-0.5), expit([1, 2]).mean()])
+    assert observed.tolist() == [0, 1, 0.5]
+
+
 def test_the_worst_error_is_the_most_confident_or_the_furthest_off():
     for rows, model in ((ROWS, MODEL), (AMOUNTS, REGRESSION)):
         seen = outcomes(rows, model, judged(rows))
@@ -209,6 +216,14 @@ def test_importance_ranges_and_errors_describe_the_group():
     assert group_metrics(ROWS, MODEL, group)[0]["accuracy"] == 0
     (age,) = range_bars(ROWS, MODEL, ["age"], 1, group=group)
     assert age.effects == approx({1: -2, 2: 0, 3: 0, 0: -2})
+
+
+def test_the_importance_of_three_classes_is_their_mean():
+    target = Target("pays", ("maybe", "no", "yes"))
+    model = replace(MODEL, target=target, output=np.arange(3), bias=np.zeros(3), mirrored=False)
+    found = importance(ROWS, model, group=find_group(ROWS, model, "rows:4"))
+    assert (found.features, found.parts) == (["job", "age"], ["maybe", "no", "yes"])
+    assert found.values == approx(np.array([[0, 1.125, 0.5], [1, 0, 0.25]]) / 3)
 
 
 def test_a_feature_comes_with_its_effects_and_its_histogram():
