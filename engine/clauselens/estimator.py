@@ -33,6 +33,10 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         """Raise a `SettingError` for the first setting that is out of range."""
 
     @abstractmethod
+    def memory_needed(self, X: Rows, y: Any) -> int:
+        """About how many bytes a fit would take, beyond the table itself."""
+
+    @abstractmethod
     def steps(self, X: Rows, y: Any, resume: bool = False) -> Iterator[Progress]:
         """Fit, yielding after each slice. `resume` carries on an unfinished fit of the same rows."""
 

@@ -135,9 +135,7 @@ def _target(problem: Problem) -> Target:
 
 
 def _check_model(run: Run, problem: Problem, limit: int) -> None:
-    estimator: Any = new_estimator(run)
-    if run.model != "tsetlin":
-        return
+    estimator = new_estimator(run)
     refuse_unknown_classes(estimator.get_params().get("class_weight"), Target(run.target, run.classes))
     if (needed := estimator.memory_needed(*problem.training())) > limit:
         raise SettingError(

@@ -162,8 +162,17 @@ def test_a_body_over_its_limit_is_refused(server, path, size, limit, chunked):
     eventually(lambda: not list((server.home / "incoming").iterdir()))
 
 
-def test_a_model_too_large_for_memory_is_refused_with_the_estimate(server):
-    body = {"dataset_id": server.upload(table(5000))["id"], "target": "y", "settings": {"n_clauses": 100_000}}
+@pytest.mark.parametrize(
+    ("model", "settings"),
+    [("tsetlin", {"n_clauses": 100_000}), ("checklist", {"solver": "ilp", "n_clauses": 50})],
+)
+def test_a_model_too_large_for_memory_is_refused_with_the_estimate(server, model, settings):
+    body = {
+        "dataset_id": server.upload(table(5000))["id"],
+        "target": "y",
+        "model": model,
+        "settings": settings,
+    }
     detail = server.post("/api/runs", 422, json=body)["detail"]
     assert "would need about" in detail
     assert "the limit is 64 MiB" in detail

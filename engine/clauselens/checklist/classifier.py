@@ -10,9 +10,10 @@ from sklearn.utils import check_random_state
 
 from clauselens.arrays import Array
 from clauselens.checklist.model import Checklist
-from clauselens.checklist.search import NoRuleInTime, Plan, Search, Solver
+from clauselens.checklist.search import PROGRAM_CLAUSES, NoRuleInTime, Plan, Search, Solver
 from clauselens.encoding import as_frame, fit_encoder
 from clauselens.encoding.columns import Rows
+from clauselens.encoding.fitting import most_literals
 from clauselens.errors import DataError
 from clauselens.estimator import Classifier, check_choice, check_range, check_seed
 from clauselens.export.archive import Archive
@@ -60,6 +61,15 @@ class ChecklistClassifier(Classifier):
         check_range("time_limit", self.time_limit, 0.001, 10**6)
         check_range("n_bins", self.n_bins, 2, 255, whole=True)
         check_seed(self.random_state)
+
+    def memory_needed(self, X: Rows, y: Any) -> int:
+        """Each rule has a bit for each literal and row. The whole program has every row in every clause."""
+        frame = as_frame(X)
+        n_classes = len(_classes(y, len(frame))[0].classes)
+        n_rules = n_classes if n_classes > 2 else 1
+        n_literals = most_literals(frame, self._n_bins(len(frame)))
+        entries = (self.n_clauses or PROGRAM_CLAUSES) * (frame.shape[1] + 10) if self.solver == "ilp" else 0
+        return len(frame) * (n_rules * (n_literals // 8 + 30) + 3 * frame.shape[1] + 60 + 150 * entries)
 
     def steps(self, X: Rows, y: Any, resume: bool = False) -> Iterator[Progress]:
         """Resuming repeats the search from its seed, and shows the saved rule until it has caught up."""
@@ -119,12 +129,14 @@ class ChecklistClassifier(Classifier):
         """A module with `predict(row)` that needs only the standard library."""
         return to_python(self.rule_)
 
+    def _n_bins(self, n_rows: int) -> int:
+        """On a few hundred rows, some of many cuts fit the noise. Programs slow down with every literal."""
+        return self.n_bins or int(np.clip(round(n_rows**0.5 / 2), 8, 32 if self.solver == "anneal" else 10))
+
     def _new_search(self, frame: pd.DataFrame, y: Any, seed: int) -> Search:
         target, labels = _classes(y, len(frame))
         classes = target.class_numbers(labels)
-        # On a few hundred rows, some of many cuts fit the noise. The programs slow down with every literal.
-        n_bins = np.clip(round(len(frame) ** 0.5 / 2), 8, 32 if self.solver == "anneal" else 10)
-        encoder = fit_encoder(frame, classes, self.n_bins or int(n_bins))
+        encoder = fit_encoder(frame, classes, self._n_bins(len(frame)))
         if not encoder.bits:
             raise DataError("Expected a column whose values differ between rows, found none.")
         plan = Plan(self.solver, self.n_clauses, self.penalty, self.time_limit, seed)

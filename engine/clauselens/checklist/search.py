@@ -22,7 +22,7 @@ from clauselens.target import Target
 Solver = Literal["anneal", "ilp", "incremental"]
 
 SMALL_TABLE = 5000
-PROGRAM_SECONDS = 30.0
+PROGRAM_SECONDS, PROGRAM_CLAUSES = 30.0, 2
 _CLAUSE_COUNTS, _PENALTIES = (1, 2, 3, 5, 10), (1.0, 2.0, 4.0)
 _VALIDATED_CLASSES = 3
 _VALIDATION_SHARE = 0.4
@@ -54,7 +54,7 @@ class Search:
         self._dealer = Dealer(encoder, codes, classes, len(target.classes))
         self._small = len(classes) < SMALL_TABLE
         self._seconds = plan.time_limit or (math.inf if plan.solver == "anneal" else PROGRAM_SECONDS)
-        self._n_clauses = plan.n_clauses or (3 if plan.solver == "anneal" else 2)
+        self._n_clauses = plan.n_clauses or (3 if plan.solver == "anneal" else PROGRAM_CLAUSES)
         self._penalty = float(self._usual_penalty(classes) if plan.penalty is None else plan.penalty)
         self._found = {output: Found(problem, self._penalty) for output, problem in self._problems.items()}
         self._improvements: list[Improvement] = []

@@ -24,7 +24,7 @@ from clauselens.errors import DataError
 from clauselens.schema import Kind
 from clauselens.threads import each
 
-__all__ = ["Binning", "fit_encoder"]
+__all__ = ["Binning", "fit_encoder", "most_literals"]
 
 _FEW_LEVELS = 12
 _RARE_BELOW = 3
@@ -49,6 +49,15 @@ def fit_encoder(
         bits += [Bit(len(fields) + bit.field, bit.code, bit.versus) for bit in own_bits]
         fields += own_fields
     return Encoder(tuple(fields), tuple(bits))
+
+
+def most_literals(frame: pd.DataFrame, n_bins: int) -> int:
+    """About how many literals an encoder for these rows would have, from a look at the first of them."""
+    head = frame.head(10_000)
+    return 2 * sum(
+        min(column.nunique() + 1, n_bins if column.dtype.kind in "biufM" else MAX_CODES - 1)
+        for _, column in head.items()
+    )
 
 
 def _feature(

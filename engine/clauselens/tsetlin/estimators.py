@@ -81,7 +81,6 @@ class _Tsetlin(Explanations, Estimator):
         check_settings(self.get_params())
 
     def memory_needed(self, X: Rows, y: Any) -> int:
-        """About how many bytes a fit would take, beyond the table itself."""
         frame = as_frame(X)
         shape = Shape(len(frame), frame.shape[1], len(self._targets(y, len(frame))[1].classes))
         return memory_needed(self._plan(shape), shape, frame)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from clauselens.encoding import Binning
+from clauselens.encoding.fitting import most_literals
 from clauselens.errors import SettingError
 from clauselens.estimator import check_choice, check_range, check_seed
 
@@ -116,11 +117,7 @@ def _cascade(shape: Shape, n_clauses: int | None, seed: int) -> Plan:
 
 def memory_needed(plan: Plan, shape: Shape, frame: pd.DataFrame) -> int:
     """An automaton takes a byte, and is copied three times on its way into a checkpoint."""
-    head = frame.head(10_000)
-    widest = (plan.n_bins if head[name].dtype.kind in "biufM" else 255 for name in head.columns)
-    n_literals = 256 + 2 * sum(
-        min(head[name].nunique() + 1, most) for name, most in zip(head, widest, strict=True)
-    )
+    n_literals = 256 + most_literals(frame, plan.n_bins)
     n_slots = plan.n_clauses * max(1, shape.n_classes - (shape.n_classes == 2 and plan.recipe == "cascade"))
     readout_rows = min(len(frame), 100_000) if plan.recipe == "cascade" else 0
     return (
