@@ -36,6 +36,7 @@ SETTINGS = {
     "california_housing": Settings(1000, 2500, 2.5, 3),
 }
 PREDICTED_ROWS = 30_000
+TURNS = 11
 
 
 def jobs(folder: Path, name: str) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
@@ -100,16 +101,19 @@ def against_peers(folder: Path, python: Path) -> Iterator[list[str]]:
 
 
 def threads() -> Iterator[list[str]]:
+    """One thread and two take turns, so that a slow spell of the machine falls on both."""
     X, y = make_classification(40_000, 20, n_informative=12, n_classes=10, random_state=0)
     batch = pd.DataFrame(np.tile(X, (8, 1)))
-    one, two = (TsetlinClassifier(recipe="paper", epochs=2, n_jobs=n, random_state=0) for n in (1, 2))
-    for task, work in (
-        ("Training, 10 classes", lambda m: m.fit(X, y)),
-        ("Prediction", lambda m: m.predict(batch)),
+    for task, settings, work in (
+        ("Training", {"recipe": "paper"}, lambda model: model.fit(X, y)),
+        ("Training, two epochs", {"recipe": "paper", "epochs": 2}, lambda model: model.fit(X, y)),
+        ("Prediction", {"recipe": "paper", "epochs": 2}, lambda model: model.predict(batch)),
     ):
-        slow, fast = (seconds(partial(work, model), repeats=3) for model in (one, two))
-        same = np.array_equal(one.decision_function(batch), two.decision_function(batch))
-        yield [task, f"{slow:.2f} s", f"{fast:.2f} s", f"{slow / fast:.2f}", "yes" if same else "no"]
+        models = [TsetlinClassifier(n_jobs=n, random_state=0, **settings).fit(X, y) for n in (1, 2)]
+        times = np.array([[seconds(partial(work, model)) for model in models] for _ in range(TURNS)])
+        ratio = "{:.2f} ({:.2f} to {:.2f})".format(*np.percentile(times[:, 0] / times[:, 1], [50, 0, 100]))
+        same = np.array_equal(*(model.decision_function(batch) for model in models))
+        yield [task, *(f"{time:.2f} s" for time in np.median(times, axis=0)), ratio, "yes" if same else "no"]
 
 
 def scaling(folder: Path) -> Iterator[list[str]]:

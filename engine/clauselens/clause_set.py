@@ -82,12 +82,6 @@ class ClauseSet:
         """(scores,)."""
         return np.diff(self.bias) if len(self.target.classes) == 2 else self.bias
 
-    def weights_for(self, output: int) -> Floats:
-        """(clauses,): each clause's signed weight in an output's bank, and 0 if it is not in that bank."""
-        if self.mirrored:
-            return self.weight if output == 1 else -self.weight
-        return np.where(self.output == output, self.weight, 0.0)
-
     def firing(self, codes: Codes) -> Words:
         """(clauses, words): the rows on which each clause fires."""
         return fire(self._program, self._checked(codes))

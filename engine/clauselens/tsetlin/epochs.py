@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clauselens.arrays import Floats
+from clauselens.threads import n_threads
 from clauselens.tsetlin.design import Design, Readout
 from clauselens.tsetlin.examples import set_aside
 from clauselens.tsetlin.learner import RECENT_ROWS, Learner
@@ -61,6 +62,7 @@ class Epochs:
         check_rows, shares = -(-total // _CHECKS), self._shares()
         work = sum(bank.planes.size for bank in learner.machine.banks[:2]) // 8
         step_rows = int(np.clip(min(200_000_000 // work, total // _FEWEST_STEPS), 1, 16_384))
+        step_rows *= min(n_threads(n_jobs), len(learner.machine.banks))  # threads wait at each step's end
         order, ordered_epoch = self._training, -1
         while not self.course.finished:
             seen = learner.tally.rows_seen

@@ -105,7 +105,7 @@ class Learner:
         if self.target.is_regression:
             return np.minimum(np.abs((scores[:, 0] - self.tally.offset) / self.tally.unit - rows.y), 2)
         if len(self.target.classes) == 2:  # a short cut; a new class is as surprising as can be
-            return np.fmin((rows.y - expit(scores[:, 0] / model.temperature)) ** 2, 1)
+            return np.asarray(np.fmin((rows.y - expit(scores[:, 0] / model.temperature)) ** 2, 1))
         truth = np.arange(len(self.target.classes)) == rows.y[:, None]
         return np.asarray((1 - (model.probabilities_of(scores) * truth).sum(axis=1)) ** 2)
 
