@@ -1,7 +1,7 @@
 """Columns that give the target away.
 
-No one threshold finds them all and spares honest strong columns, so there are three tests: of a column's
-values, of its being missing, and of the rows on either side of that.
+No one threshold finds them all and spares honest strong columns, so there are four tests: of a column's
+values, of its being missing, of the rows on either side of that, and of its being a part of the class.
 """
 
 import numpy as np
@@ -52,9 +52,23 @@ class LeakTests:
             share = self._by_values(column, self._y)
             if share >= _BY_VALUES:
                 return f"Its values alone remove {np.floor(share * 1000) / 10:g}% {guessing}."
-        if absent.any() and not self._is_regression:
+        if self._is_regression:
+            return None
+        if absent.any():
             return self._one_class(~absent, "filled") or self._one_class(absent, "missing")
-        return None
+        return self._fixed_by_class(column)
+
+    def _fixed_by_class(self, column: pd.Series) -> str | None:
+        """Such as the sex, if the classes are sex and age group. Alone, it removes little of the error."""
+        y = self._y[self._sample]
+        codes = pd.factorize(column.iloc[self._sample])[0]
+        of_class = np.zeros(len(self._classes), np.int64)
+        of_class[y] = codes
+        if (of_class[y] != codes).any() or len(codes) - np.bincount(codes).max() < _ONE_CLASS_ROWS:
+            return None
+        if column.groupby(self._y).nunique().max() > 1:
+            return None
+        return f"It has one value for each class of {self._name}, so it may be a part of the class."
 
     def _one_class(self, rows: Bools, state: str) -> str | None:
         classes = self._y[rows]

@@ -45,6 +45,13 @@ def test_the_three_kinds_of_leak_are_told_from_strong_columns(random):
     assert 'all 60 rows where it is filled, "y" is "False"' in found["refund"]
 
 
+def test_a_part_of_the_class_is_a_leak():
+    y = np.arange(400) % 4
+    nearly = np.append(y[:-1] // 2, 0)
+    table = pd.DataFrame({"half": y // 2, "nearly": nearly, "y": np.array([*"abcd"])[y]})
+    assert list(leaks(table)) == ["half"]
+
+
 def test_a_leak_of_a_number(random):
     y = random.lognormal(0, 1, 300)
     table = pd.DataFrame({"log": np.log(y), "noisy": y + random.normal(0, 0.6, 300), "y": y})
@@ -69,6 +76,7 @@ def test_a_rare_class_raises_no_false_leak(random):
         ("titanic", "survived", {"boat", "body"}),
         ("heart", "disease", {"num"}),
         ("mice_protein", "Genotype", {"class"}),
+        ("mice_protein", "class", {"Genotype", "Treatment", "Behavior"}),
         ("wdbc", "diagnosis", set()),
         ("iris", "species", set()),
         ("adult", "income", set()),
