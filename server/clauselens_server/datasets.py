@@ -5,18 +5,22 @@ import shutil
 import threading
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import pandas as pd
 
-from clauselens.tables import Description, ReadOptions, Task, describe, read
+from clauselens.errors import TableError
+from clauselens.tables import Description, ReadOptions, Task
 from clauselens_server.errors import NotFound
 from clauselens_server.store.files import replacing
 from clauselens_server.store.home import INCOMING, Home, new_id
-from clauselens_server.store.run_table import read_table, write_table
+from clauselens_server.store.parquet import convert, read_table
+from clauselens_server.training.local import in_a_child
+from clauselens_server.training.protocol import WorkerLost
 
 ORIGINAL = "original"
+LARGE_BYTES = 16 * 2**20
 
 
 class Dataset(Description):
@@ -62,37 +66,37 @@ class Datasets:
         self, name: str, source: Path | bytes, options: ReadOptions | None = None, target: str | None = None
     ) -> Dataset:
         """Returns once it is safe on disk. The name is only ever a label."""
-        reading, id = read(source, options), new_id()
-        description = describe(reading, target)
-        with self._home.new_folder("datasets", id) as folder:
-            with replacing(folder / ORIGINAL) as partial:
+        id, label = new_id(), name.replace("\\", "/").rpartition("/")[2].strip()[:255] or "table"
+        with self._home.incoming() as table, self._home.new_folder("datasets", id) as folder:
+            description = _converted(source, table, options, target)
+            with replacing(folder / ORIGINAL) as copy:
                 if isinstance(source, bytes):
-                    partial.write_bytes(source)
+                    copy.write_bytes(source)
                 elif source.parent == self._home.path / INCOMING:
-                    source.replace(partial)
+                    source.replace(copy)
                 else:
-                    shutil.copyfile(source, partial)
+                    shutil.copyfile(source, copy)
             with (folder / ORIGINAL).open("rb") as file:
                 sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-            label = name.replace("\\", "/").rpartition("/")[2].strip()[:255] or "table"
             dataset = Dataset(
                 **dict(description), id=id, name=label, created=datetime.now(UTC), sha256=sha256
             )
-            return self._save(dataset, reading.table)
+            return self._save(dataset, table)
 
     def reread(self, id: str, options: ReadOptions | Mapping[str, object]) -> Dataset:
         """Read the file again: with these options, or with these changes to the ones it has."""
         if not isinstance(options, ReadOptions):
             options = self.get(id).options.updated(options)
-        reading = read(self._home.folder("datasets", self.get(id).id) / ORIGINAL, options)
-        description = describe(reading)
-        with self._changing:
-            old = self.get(id)
-            new = self._save(
-                old.model_copy(update={**dict(description), "revision": old.revision + 1}), reading.table
-            )
-            self._table_path(old).unlink(missing_ok=True)
-            return new
+        original = self._home.folder("datasets", self.get(id).id) / ORIGINAL
+        with self._home.incoming() as table:
+            description = _converted(original, table, options)
+            with self._changing:
+                old = self.get(id)
+                new = self._save(
+                    old.model_copy(update={**dict(description), "revision": old.revision + 1}), table
+                )
+                self._table_path(old).unlink(missing_ok=True)
+                return new
 
     def delete(self, id: str) -> None:
         """Its runs go too, as they hold copies of its rows."""
@@ -106,11 +110,25 @@ class Datasets:
                 raise
             self._read_table.cache_clear()
 
-    def _save(self, dataset: Dataset, table: pd.DataFrame) -> Dataset:
-        write_table(self._table_path(dataset), table)
+    def _save(self, dataset: Dataset, table: Path) -> Dataset:
+        with replacing(self._table_path(dataset)) as unsynced:
+            table.replace(unsynced)
         self._home.save("datasets", dataset.id, dataset.model_dump_json())
         self._known[dataset.id] = dataset
         return dataset
 
     def _table_path(self, dataset: Dataset) -> Path:
         return self._home.folder("datasets", dataset.id) / f"table-{dataset.revision}.parquet"
+
+
+def _converted(
+    source: Path | bytes, to: Path, options: ReadOptions | None, target: str | None = None
+) -> Description:
+    """Reading takes several times a file's size, so a large one is read outside the server's memory."""
+    errand = partial(convert, source, to, options, target)
+    if isinstance(source, bytes) or not source.is_file() or source.stat().st_size < LARGE_BYTES:
+        return errand()
+    try:
+        return in_a_child(errand)
+    except WorkerLost as lost:
+        raise TableError(f"The file could not be read: {lost}. Try fewer rows or columns.") from None

@@ -38,6 +38,7 @@ class RunRows:
 
     target: str
     features: tuple[str, ...]
+    run_id: str = ""
 
     first_guesses: "pd.Series[object]" = field(default_factory=lambda: pd.Series(dtype=object))  # type: ignore[type-var]
     """By row number: what the model said of each fed row before it learnt from it."""

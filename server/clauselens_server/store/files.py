@@ -25,6 +25,10 @@ def cannot_write(cause: str) -> StorageError:
     )
 
 
+def damaged(path: Path) -> StorageError:
+    return StorageError(f"{path} is missing or damaged. Restore it from a backup, or upload the table again.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary name to write to, then sync it and give it its real name."""

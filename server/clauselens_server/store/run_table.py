@@ -2,6 +2,7 @@
 
 import threading
 from collections import OrderedDict
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,31 +12,20 @@ from numpy.typing import NDArray
 
 from clauselens.schema import ColumnSchema, Schema
 from clauselens.tables import schema_of
-from clauselens_server.errors import StorageError
 from clauselens_server.records import Run
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.store.feed_log import FeedLog
-from clauselens_server.store.files import replacing
+from clauselens_server.store.files import damaged, replacing
+from clauselens_server.store.parquet import read_table, write_table
 
 TABLE = "table.parquet"
 ROLES = "roles.npy"
 JOINS_KEPT = 3
 
 
-def write_table(path: Path, table: pd.DataFrame) -> None:
-    with replacing(path) as partial:
-        table.to_parquet(partial, index=False, compression="lz4", write_page_checksum=True)
-
-
-def read_table(path: Path) -> pd.DataFrame:
-    try:
-        return pd.read_parquet(path, page_checksum_verification=True)
-    except (OSError, ValueError) as error:
-        raise _damaged(path) from error
-
-
 def write_first_rows(folder: Path, table: pd.DataFrame, roles: NDArray[np.uint8]) -> None:
-    write_table(folder / TABLE, table)
+    with replacing(folder / TABLE) as partial:
+        write_table(partial, table)
     with replacing(folder / ROLES) as partial, partial.open("wb") as file:
         np.save(file, roles)
 
@@ -45,8 +35,8 @@ class RunTable:
         try:
             roles = np.load(folder / ROLES, allow_pickle=False)
         except (OSError, ValueError, EOFError) as error:
-            raise _damaged(folder / ROLES) from error
-        self.first = RunRows(read_table(folder / TABLE), roles, run.target, run.features)
+            raise damaged(folder / ROLES) from error
+        self.first = RunRows(read_table(folder / TABLE), roles, run.target, run.features, run.id)
         self._log, self._window = log, window
         self._joins: OrderedDict[tuple[int, int | None], RunRows] = OrderedDict()
         self._newest_fed = self.first.table.iloc[:0]
@@ -85,7 +75,9 @@ class RunTable:
         fed = _stacked(parts)
         roles = np.where(fed[first.target].notna(), Role.FED, Role.UNLABELLED).astype(np.uint8)
         table = _stacked([first.table, fed])
-        return RunRows(table, np.append(first.roles, roles), first.target, first.features, pd.concat(guesses))
+        return replace(
+            first, table=table, roles=np.append(first.roles, roles), first_guesses=pd.concat(guesses)
+        )
 
     def _fed_window(self, start: int, stop: int) -> pd.DataFrame:
         """Reads only what is new since the last call, as a slow stream has a batch for every row."""
@@ -112,7 +104,3 @@ class RunTable:
 def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
     """An empty frame has no say in the types."""
     return pd.concat([frame for frame in frames if len(frame)] or frames[:1])
-
-
-def _damaged(path: Path) -> StorageError:
-    return StorageError(f"{path} is missing or damaged. Restore it from a backup, or upload the table again.")

@@ -5,9 +5,11 @@ import pickle
 import queue
 import sys
 import threading
+import traceback
+from collections.abc import Callable
 from typing import Any, BinaryIO
 
-WARM_UP = "--warm-up"
+WARM_UP, ERRAND = "--warm-up", "--errand"
 
 
 class PipeChannel:
@@ -43,6 +45,21 @@ def main() -> None:
     os.dup2(2, 1)  # a library that prints must not write into the messages
     channel = PipeChannel(os.fdopen(os.dup(0), "rb"), outgoing)
 
+    if ERRAND in sys.argv:
+        channel.send(_outcome(channel.receive(None)))
+    else:
+        _take_jobs(channel)
+
+
+def _outcome(errand: Callable[[], object]) -> object:
+    try:
+        return errand()
+    except Exception as error:
+        error.add_note(traceback.format_exc())
+        return error
+
+
+def _take_jobs(channel: PipeChannel) -> None:
     # These take seconds, during which the pipe must already be watched.
     from clauselens.warm_up import warm_up
     from clauselens_server.training.protocol import Job

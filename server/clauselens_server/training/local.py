@@ -6,21 +6,23 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-from typing import IO, cast
+from contextlib import closing, suppress
+from typing import IO, TypeVar, cast
 
 from clauselens_server.training import child
 from clauselens_server.training.protocol import Command, Done, Job, Message, WorkerLost
+
+T = TypeVar("T")
 
 
 class Process:
     """One child process, and the `Link` to it."""
 
-    def __init__(self, on_release: Callable[["Process"], None], *, warm_up: bool = False) -> None:
+    def __init__(self, on_release: Callable[["Process"], None], *flags: str) -> None:
         self._on_release = on_release
         self._process = subprocess.Popen(
             # -P keeps a file in the working folder from being imported in place of a library.
-            [sys.executable, "-P", "-m", child.__name__, *([child.WARM_UP] if warm_up else [])],
+            [sys.executable, "-P", "-m", child.__name__, *flags],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # Ctrl-C goes to the server alone, which then asks for a checkpoint
@@ -30,7 +32,7 @@ class Process:
         self._writing = threading.Lock()
         self._busy = False
         self.greeted = threading.Event()
-        if warm_up:
+        if child.WARM_UP in flags:
             threading.Thread(target=self._await_greeting, daemon=True).start()
         else:
             self.greeted.set()
@@ -39,7 +41,7 @@ class Process:
     def is_free(self) -> bool:
         return not self._busy and self._process.poll() is None
 
-    def send(self, command: Job | Command) -> None:
+    def send(self, command: Job | Command | Callable[[], object]) -> None:
         with self._writing, suppress(OSError, ValueError):
             self._busy |= isinstance(command, Job)
             # Wrapped as bytes, the child's reader can take it in without importing anything.
@@ -91,7 +93,7 @@ class LocalPool:
         on_growth()
 
     def start_warming(self) -> None:
-        self._warming = Process(self._take_back, warm_up=True)
+        self._warming = Process(self._take_back, child.WARM_UP)
         self._take_back(self._warming)
 
     def await_warm(self) -> None:
@@ -117,6 +119,16 @@ class LocalPool:
                 self._idle.append(process)
             else:
                 process.close()
+
+
+def in_a_child(errand: Callable[[], T]) -> T:
+    """Call it in a process of its own, which gives all its memory back. It may raise `WorkerLost`."""
+    with closing(Process(Process.close, child.ERRAND)) as process:
+        process.send(errand)
+        outcome = process.receive()
+    if isinstance(outcome, Exception):
+        raise outcome
+    return cast(T, outcome)
 
 
 def _how_it_ended(code: int) -> str:

@@ -63,13 +63,13 @@ def cloud(
 @cached
 def centroids(rows: RunRows, model: ClauseSet) -> Ints:
     """The one view with a memory: a feature keeps its centroid from one moment to the next."""
-    last = _last_centroids(rows.target, model.encoder.features)
+    last = _last_centroids(rows.run_id, model.encoder.features)
     last[:] = [choose_centroids(model, previous=last[0] if last else None)]
     return last[0]
 
 
 @lru_cache(maxsize=64)
-def _last_centroids(target: str, features: tuple[str, ...]) -> list[Ints]:
+def _last_centroids(run_id: str, features: tuple[str, ...]) -> list[Ints]:
     return []
 
 
