@@ -41,6 +41,10 @@ class Runs:
     def get(self, run_id: str) -> Run:
         return self._ledger.get(run_id)
 
+    def waits_for_a_core(self, run_id: str) -> bool:
+        """A queued run that does not wait for one waits for its worker to start."""
+        return self._supervisor.is_waiting(run_id)
+
     def create(self, request: RunRequest) -> Run:
         self._require_room_in_queue()
         dataset, table = self._datasets.with_table(request.dataset_id)

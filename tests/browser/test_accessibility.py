@@ -8,7 +8,7 @@ from sklearn.datasets import load_iris
 from tests.browser.run_page import finished_run, open_run
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
-SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
+SERIOUS = """async (part) => (await axe.run(part, { resultTypes: ["violations"] })).violations
   .filter(({ impact }) => impact === "serious" || impact === "critical")
   .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 200)}`))"""
 
@@ -22,10 +22,10 @@ def run_id(site):
     return finished_run(site.workspace, load_iris(as_frame=True).frame, "target")
 
 
-def serious_findings(page):
+def serious_findings(page, part="html"):
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE.read_text())
-    return page.evaluate(SERIOUS)
+    return page.evaluate(SERIOUS, part)
 
 
 @pytest.mark.parametrize(("theme", "width"), [("light", 1440), ("dark", 390)])
@@ -33,11 +33,37 @@ def test_axe_finds_nothing_serious_and_nothing_overflows(site, page, run_id, the
     page.emulate_media(color_scheme=theme, reduced_motion="reduce")
     page.set_viewport_size({"width": width, "height": 900})
     open_run(page, site.url, run_id, "row=70&group=cell:0:0")
-    views = [("Rows", "#rows .ag-cell", "Why", ".waterfall"), ("Errors", "#slices td", "What if", ".edit")]
+    views = [
+        ("Rows", "#rows .ag-cell", "Why", ".waterfall"),
+        ("Errors", "#slices td", "What if", ".edit"),
+        ("Clauses", "#clauses .ag-cell", "Similar rows", "#row-body td"),
+        ("Feature", "#feature-plots .bars", None, None),
+        ("Checklist", "#imitation-row .on", None, None),
+        ("Stream", "#drift-note .state", None, None),
+        ("Moments", "#moments td", None, None),
+        ("Tune", "#seeds-note .state", None, None),
+    ]
     for tab, in_tab, aspect, in_aspect in views:
         page.get_by_role("tab", name=tab).click()
-        page.locator("#aspects").get_by_text(aspect).click()
         expect(page.locator(in_tab).first).to_be_visible()
-        expect(page.locator(in_aspect).first).to_be_visible()
-        assert serious_findings(page) == []
+        if aspect:
+            page.locator("#aspects").get_by_text(aspect).click()
+            expect(page.locator(in_aspect).first).to_be_visible()
+        assert serious_findings(page, "html" if aspect else ".depth") == [], tab
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_a_tab_is_as_it_was_left(site, page, run_id):
+    open_run(page, site.url, run_id, "tab=clauses")
+    page.get_by_label("Search the clauses").fill("sepal")
+    expect(page.locator("#clauses .ag-row").filter(has_not_text="sepal")).to_have_count(0)
+    page.get_by_role("tab", name="Errors").click()
+    page.get_by_role("slider", name="Threshold").press("ArrowRight")
+    for _ in range(2):
+        expect(page.locator("#threshold-words")).to_contain_text("from 51% up")
+        expect(page.get_by_role("slider", name="Threshold")).to_have_attribute("aria-valuenow", "0.51")
+        expect(page.locator("#confusion td")).to_have_count(9)
+        page.get_by_role("tab", name="Clauses").click()
+        expect(page.get_by_label("Search the clauses")).to_have_value("sepal")
+        expect(page.locator("#clauses .ag-row").first).to_contain_text("sepal")
+        page.get_by_role("tab", name="Errors").click()

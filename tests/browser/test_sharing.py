@@ -132,7 +132,7 @@ def test_only_the_last_scored_files_are_kept(site, run):
 
 def test_one_click_trains_again_without_a_column_and_compares(page, site, run):
     open_action(page, site, run, "Train again without a column")
-    page.get_by_role("dialog").get_by_role("button", name=f"Train again without {TAG}").click()
+    page.get_by_role("dialog").get_by_role("button", name=f"Leave out: {TAG}").click()
     page.wait_for_url(re.compile("/compare"))
     again = site.workspace.runs.get(page.url.rpartition("b=")[2])
     while again.state.wants_worker:

@@ -231,6 +231,13 @@ def test_imitation_follows_the_model_and_not_the_truth(quick):
     assert imitation.accuracy(X_test[["smokes"]], y_test) == stump.score(X_test[["smokes"]], y_test) < 0.9
 
 
+def test_an_imitation_leaves_out_a_condition_that_mends_few_rows(quick):
+    X = pd.DataFrame({"common": np.arange(2000) % 2 == 0, "rare": np.arange(2000) % 400 == 1})
+    tree = DecisionTreeClassifier().fit(X, X.common | X.rare)
+    assert imitate(tree, X).checklist.rule_size_ == 1  # 5 rows are fewer than 4 in 1,000
+    assert imitate(tree, X, penalty=1).checklist.rule_size_ == 2
+
+
 def test_a_regressor_is_imitated_about_its_median(quick):
     X = pd.DataFrame({"rooms": np.arange(100) // 10})
     imitation = imitate(LinearRegression().fit(X, 100 * X.rooms + 30), X, n_clauses=1, penalty=1, n_bins=10)

@@ -11,6 +11,14 @@ window.lens = window.lens || {};
   let sending = null;
   const remember = (key, value) => held.set(key, JSON.stringify(value ?? null));
 
+  /** A tab that opens again has its controls as the page was first laid out. */
+  function showTab() {
+    for (const key of owned)
+      if (onPage.includes(key))
+        dash_clientside.set_props({ choice: key }, { value: JSON.parse(held.get(key)) });
+    document.querySelector(".depth").scrollIntoView({ block: "nearest" });
+  }
+
   /** Set keys of the selection; null clears one. `row.age` belongs to `row`, and goes when that changes. */
   lens.choose = (choices, fromControl = false, delay = 0) => {
     const query = new URLSearchParams(location.search);
@@ -28,7 +36,7 @@ window.lens = window.lens || {};
     history.replaceState({}, "", `${location.pathname}?${query}`);
     clearTimeout(sending);
     sending = setTimeout(lens.sendSelection, delay);
-    if ("tab" in choices) document.querySelector(".depth").scrollIntoView({ block: "nearest" });
+    if ("tab" in choices) showTab();
     if ("row" in choices) document.querySelector(".aside")?.scrollIntoView({ block: "nearest" });
   };
 

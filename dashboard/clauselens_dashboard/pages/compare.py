@@ -120,8 +120,10 @@ def _metrics(a: Scene, b: Scene) -> Component:
 
 
 def _change(name: str, one: float | None, other: float | None) -> Children:
-    if one is None or other is None or one == other:
-        return "–" if one is None or other is None else "same"
+    if one is None or other is None:
+        return "–"
+    if metric(name, one) == metric(name, other):
+        return "same" if one == other else "about the same"
     better = (other < one) == (name in LOWER_IS_BETTER)
     size = (
         f"{number(100 * (other - one), 2, signed=True)} points"

@@ -31,7 +31,8 @@ def layout(viewer: Viewer) -> Component:
         tiers = {"all": "All tiers"} | {tier: f"{tier.capitalize()} tier" for tier in TIERS}
         controls.insert(0, select("tier", "Tier of the predictions", tiers, look.tier, w=112))
     body = scrolling("Range bars", graph("ranges"), html.Div(id="ranges-more"))
-    return panel("ranges", "Range bars", None, body, controls=controls)
+    key = html.P("A bracket is the published range. A tick is the selected row.", className="key muted")
+    return panel("ranges", "Range bars", None, body, key, controls=controls)
 
 
 def paint(viewer: Viewer) -> Props:

@@ -123,13 +123,18 @@ class Connection:
     def _take(self, text: str) -> None:
         message = Message.model_validate_json(text)
         if message.query is not None:
-            self.query = read_query(message.query)
+            self._choose(read_query(message.query))
         for lane in self.lanes:
-            if message.query is not None:
-                lane.stale.set()
-                lane.chosen.set()
-            if message.query is not None or message.ack == lane.painter.panel:
+            if message.ack == lane.painter.panel:
                 lane.drawn.set()
+
+    def _choose(self, query: Query) -> None:
+        before, self.query = self._look(), query
+        for lane in self.lanes:
+            if not lane.in_sight(before):
+                lane.shown.clear()  # a tab loses its content while it is closed
+            for event in (lane.stale, lane.chosen, lane.drawn):
+                event.set()
 
     async def _watch(self) -> None:
         async for run in self.workspace.hub.watch(self.run.id):

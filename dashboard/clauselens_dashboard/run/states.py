@@ -9,12 +9,14 @@ from clauselens_server.records import State
 
 def waiting_state(viewer: Viewer) -> Component:
     match viewer.run.state:
-        case State.QUEUED:
+        case State.QUEUED if viewer.workspace.runs.waits_for_a_core(viewer.run.id):
             return state(
                 "Waiting for a free core", "Pause or stop another run to let this one start.", kind="busy"
             )
-        case State.RUNNING if not viewer.workspace.warm:
+        case State.QUEUED | State.RUNNING if not viewer.workspace.warm:
             return state("Compiling the learner", "Only the very first start waits for this.", kind="busy")
+        case State.QUEUED:
+            return state("Starting a worker", kind="busy")
         case State.RUNNING:
             return state("Preparing the rows", kind="busy")
         case State.PAUSED:

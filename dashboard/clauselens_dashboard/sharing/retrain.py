@@ -42,7 +42,7 @@ def button(
         id=name,
         size="compact-xs",
         variant="light",
-        **attributes(aria_label=f"Train again without {feature}"),
+        **attributes(aria_label=f"{label}: {feature}"),
     )
     return control
 

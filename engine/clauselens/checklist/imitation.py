@@ -51,8 +51,15 @@ def imitate(model: Any, X: Rows, **settings: Any) -> Imitation:
             larger = ordered[ordered > low]
             low, high = (low, larger[0]) if len(larger) else (ordered[ordered < high][-1], high)
         cut = shortest_between(low, high)
-    checklist = ChecklistClassifier(**settings).fit(X, _classes_of(predictions, cut))
-    return Imitation(checklist, model, cut)
+    classes = _classes_of(predictions, cut)
+    settings = {"n_clauses": 3, "penalty": _penalty(classes)} | settings
+    return Imitation(ChecklistClassifier(**settings).fit(X, classes), model, cut)
+
+
+def _penalty(classes: Array) -> float:
+    """A model's answers have no noise, so a longer rule always fits better. A literal must mend many rows."""
+    rare = len(classes) - int(pd.Series(classes).value_counts().max())
+    return max(1.0, min(0.004 * len(classes), 0.02 * rare))
 
 
 def _classes_of(values: Any, cut: float | None) -> Array:

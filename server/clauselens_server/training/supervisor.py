@@ -33,6 +33,9 @@ class Supervisor:
     def waiting(self) -> int:
         return len(self._waiting)
 
+    def is_waiting(self, run_id: str) -> bool:
+        return run_id in self._waiting
+
     def enqueue(self, run_id: str) -> None:
         with self._ledger.lock:
             if run_id not in self._sessions:  # else `_settle` sees to it

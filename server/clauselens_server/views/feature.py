@@ -45,6 +45,10 @@ def _spread(rows: RunRows, field: Field) -> Spread:
     if len(np.unique(values)) <= 2:
         return Spread(by_code, None)
     low, high = np.quantile(values, [TAIL, 1 - TAIL], method="nearest")
+    for cut in field.cuts[:1] + field.cuts[-1:]:  # the outer steps of the curve stay in sight
+        for side in (values[values < cut], values[values >= cut]):
+            middle = np.quantile(side, 0.5, method="nearest") if len(side) else low
+            low, high = min(low, middle), max(high, middle)
     if high - low > (values.max() - values.min()) / 2 or high == low:
         low, high = values.min(), values.max()
     by_unit = field.whole and field.part == "value" and high - low < 3 * HISTOGRAM_BARS

@@ -10,6 +10,7 @@ from clauselens import TsetlinClassifier
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.clusters import cloud
+from clauselens_server.views.feature import _spread
 from clauselens_server.views.importance import importance
 from clauselens_server.views.samples import PLOTTED, explained, plotted
 from tests.server.views.by_hand import MODEL, ROWS
@@ -51,6 +52,14 @@ def test_a_random_column_of_many_levels_ranks_low():
     rows = RunRows(table, np.zeros(3000, np.uint8), "y", ("noise", "a", "b", "c"))
     model = TsetlinClassifier(random_state=0).fit(rows.X, rows.y).model_
     assert importance(rows, model).features[-1] == "noise"
+
+
+def test_a_histogram_reaches_past_a_cut_in_the_far_tail():
+    ages = np.append(20 + np.arange(996) % 10, [31, 50, 60, 900])
+    rows = RunRows(pd.DataFrame({"age": ages, "job": "clerk"}), np.zeros(1000, np.uint8), "y", ("age", "job"))
+    assert (
+        _spread(rows, MODEL.encoder.fields[0]).histogram[1][-1] == 60.5
+    )  # the bar of 60, the median from 45 up
 
 
 def test_viewers_share_one_computation_which_goes_with_the_rows():

@@ -111,7 +111,7 @@ def _columns(run: Run, table: pd.DataFrame) -> list[dict[str, Any]]:
     leading: list[dict[str, Any]] = [
         {"headerName": "Row", "width": 76, "pinned": "left"},
         {"headerName": "Used as", "width": 96, "cellClass": "muted"},
-        {"headerName": "Predicted", "width": 108},
+        {"headerName": "Predicted", "width": 108} | ({"type": "rightAligned"} if regression else {}),
         {"headerName": "Probability", "width": 104, "hide": regression, "type": "rightAligned"},
         {"headerName": "Off by", "width": 84, "type": "rightAligned"},
     ]
@@ -119,7 +119,7 @@ def _columns(run: Run, table: pd.DataFrame) -> list[dict[str, Any]]:
         {
             "headerName": name,
             "headerTooltip": name if name == run.target or name in run.features else f"{name} (left out)",
-            "width": min(max(7 * len(name) + 44, 84 if table[name].dtype.kind in "biuf" else 120), 220),
+            "width": _width(name, table[name]),
             "tooltipField": str(len(LEADING) + i),
             "cellClassRules": {"muted": "params.value == 'missing'"},
         }
@@ -132,6 +132,12 @@ def _columns(run: Run, table: pd.DataFrame) -> list[dict[str, Any]]:
         key=lambda c: (c["headerName"] != run.target, c["headerName"] not in run.features),
     )
     return [*columns[: len(LEADING)], *rest]
+
+
+def _width(name: str, values: pd.Series) -> int:
+    """Pixels for the heading and for the first few cells."""
+    longest = max(len(text.cell(value)) for value in values.head(PAGE_ROWS))
+    return min(max(7 * len(name) + 44, 8 * longest + 26, 84), 220)
 
 
 TAB = Tab("rows", "Rows", layout, [Painter("rows", paint)])
