@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, load_wine
 
 from tests.browser.run_page import finished_run, open_run
 
@@ -51,6 +51,21 @@ def test_axe_finds_nothing_serious_and_nothing_overflows(site, page, run_id, the
             expect(page.locator(in_aspect).first).to_be_visible()
         assert serious_findings(page, "html" if aspect else ".depth") == [], tab
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_axe_finds_nothing_serious_in_open_menus_or_a_comparison(site, page, run_id):
+    page.emulate_media(reduced_motion="reduce")
+    page.set_viewport_size({"width": 390, "height": 900})
+    wide = finished_run(site.workspace, load_wine(as_frame=True).frame, "target", settings={"epochs": 1})
+    open_run(page, site.url, wide, "tab=feature")
+    for opener, opened in (("input[aria-label=Feature]", "listbox"), (".menu-button", "menu")):
+        page.locator(opener).click()
+        expect(page.locator(f"[role={opened}]:visible")).to_have_css("opacity", "1")
+        assert serious_findings(page, f"[role={opened}]") == []
+        page.keyboard.press("Escape")
+    page.goto(f"{site.url}compare")
+    expect(page.locator("#compare-metrics-panel")).to_be_visible()
+    assert serious_findings(page) == []
 
 
 def test_a_tab_is_as_it_was_left(site, page, run_id):

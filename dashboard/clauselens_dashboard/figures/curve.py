@@ -48,10 +48,10 @@ def _progress(moment: Moment) -> str:
 def _slider_axis(moments: Sequence[Moment], progress: list[str]) -> Part:
     """Moments stand by their seq, as on the slider below, and are labelled by their progress."""
     seqs = [moment.seq for moment in moments]
-    marked = sorted({bisect_left(seqs, seqs[0] + (seqs[-1] - seqs[0]) * step / 5) for step in range(5)})
+    marked = sorted({bisect_left(seqs, seqs[0] + (seqs[-1] - seqs[0]) * step / 4) for step in range(4)})
     span = {"range": [seqs[0], seqs[-1]]} if len(seqs) > 1 else {}
     labels = {"tickvals": [seqs[i] for i in marked], "ticktext": [progress[i] for i in marked]}
-    return axis(None, showgrid=False, zeroline=False, **span | labels)
+    return axis(None, showgrid=False, zeroline=False, tickangle=0, **span | labels)
 
 
 def _window(lines: list[Part], ceiling: float) -> list[float]:

@@ -13,6 +13,11 @@ from clauselens_server.views.outcomes import class_names
 NOTHING_LEARNT = "The model does not use any feature yet."
 STACKED_PARTS = 4
 TO_FEATURE_TAB = {"tab": "feature"}
+MEASURES = {
+    "tsetlin": "mean |Shapley value|",
+    "checklist": "share of predictions that change when it is shuffled",
+}
+"""What importance is, for each kind of model."""
 
 
 def importance_figure(importance: Importance, target: Target, limit: int = 20) -> Figure:
@@ -83,16 +88,16 @@ def importance_history(moments: Sequence[Moment], limit: int = 6) -> Figure:
     return figure(lines, chooses="at", showlegend=True, xaxis=along, yaxis=axis(rangemode="tozero"))
 
 
-def importance_change(before: Mapping[str, float], after: Mapping[str, float], limit: int = 12) -> Figure:
+def importance_change(
+    before: Mapping[str, float], after: Mapping[str, float], measure: str, limit: int = 12
+) -> Figure:
     """Paired bars, for the features that are strongest at either moment."""
     features = sorted(after, key=lambda name: -max(after[name], before.get(name, 0.0)))[:limit]
     bars = [
         _bars(features, [values.get(name, 0.0) for name in features], label, colour)
         for label, values, colour in (("first", before, NEUTRAL), ("second", after, ACCENT))
     ]
-    return figure(
-        bars, showlegend=True, bargap=0.3, yaxis=name_axis(features), xaxis=axis("mean |Shapley value|")
-    )
+    return figure(bars, showlegend=True, bargap=0.3, yaxis=name_axis(features), xaxis=axis(measure))
 
 
 def _bars(features: list[str], values: list[float], name: str, colour: str) -> Part:

@@ -16,7 +16,7 @@ from clauselens_dashboard.palette import INK, MUTED, NEUTRAL, translucent
 from clauselens_dashboard.text import cell, escape, number, shorten
 from clauselens_server.views.ranges import RangeBar
 
-ROW_PIXELS = 42
+ROW_PIXELS = 40
 NAMED_LEVELS = 8
 MISSING_CELL = (1.04, 1.11)
 

@@ -11,6 +11,7 @@ from fastapi import Response
 from clauselens.errors import ClauseLensError
 from clauselens.tables import to_csv
 from clauselens_dashboard.palette import ACCENT, NEUTRAL
+from clauselens_dashboard.run.controls import scrolling
 from clauselens_dashboard.run.parts import Action
 from clauselens_dashboard.sharing import retrain
 from clauselens_dashboard.shell.blocks import Children, clipped, notice, page, panel, state, swatch, table
@@ -116,7 +117,9 @@ def _metrics(a: Scene, b: Scene) -> Component:
         if one is not None or other is not None:
             lines.append([label, metric(name, one), metric(name, other), _change(name, one, other)])
     body = table(["Metric", "A", "B", "B less A"], lines, numeric=(1, 2, 3))
-    return panel("compare-metrics", "Metrics", "Which predicts its held-out rows better?", body)
+    return panel(
+        "compare-metrics", "Metrics", "Which predicts its held-out rows better?", scrolling("Metrics", body)
+    )
 
 
 def _change(name: str, one: float | None, other: float | None) -> Children:
@@ -179,7 +182,7 @@ def _importance(a: Scene, b: Scene) -> Component:
         "compare-importance",
         "Feature importance",
         "What does each lean on? Shares of the Shapley values.",
-        body,
+        scrolling("Feature importance", body),
     )
 
 
@@ -203,7 +206,7 @@ def _rows(a: Scene, b: Scene) -> Component:
     everything = html.A(
         "Download all", href=link(f"/api/runs/{a.run.id}/disagreements/{b.run.id}"), download=""
     )
-    return panel("compare-rows", title, _tally(found), body, controls=everything)
+    return panel("compare-rows", title, _tally(found), scrolling(title, body), controls=everything)
 
 
 def _answers(first: Run, second: Run, row: int, said: Any) -> list[Children]:

@@ -124,7 +124,7 @@ def _status(viewer: Viewer) -> Children:
     elif run.moment is not None and run.state != records.State.FINISHED:
         progress = viewer.workspace.history.scene(run.id).snapshot.progress
         epoch = f"epoch {min(max(progress.epoch, 1), progress.epochs)}/{progress.epochs}"
-        facts.append(epoch if progress.epochs else text.percent(run.fraction))
+        facts.append(epoch if progress.epochs and run.model == "tsetlin" else text.percent(run.fraction))
     else:
         facts.append(f"{text.count(run.table_rows, 'row')}, {text.count(len(run.features), 'feature')}")
     if run.state.wants_worker and run.rows_per_second:

@@ -14,13 +14,23 @@ INDEX = """<!DOCTYPE html>
 <body>{%app_entry%}{%config%}{%scripts%}{%renderer%}</body>
 </html>"""
 
+# The list itself scrolls. Mantine's box around it would be a region that the keyboard cannot reach.
+_SCROLLING_LIST = {
+    "defaultProps": {"withScrollArea": False},
+    "styles": {"options": {"maxHeight": 260, "overflowY": "auto", "scrollbarWidth": "thin"}},
+}
 THEME = {
     "fontFamily": FONT,
     "primaryColor": "indigo",
     "primaryShade": 8,
     "defaultRadius": 6,
     "fontSizes": {"xs": "12px", "sm": "13px", "md": "14px"},
-    "components": {"Modal": {"defaultProps": {"closeButtonProps": {"aria-label": "Close"}}}},
+    "components": {
+        "Modal": {"defaultProps": {"closeButtonProps": {"aria-label": "Close"}}},
+        "Menu": {"defaultProps": {"withInitialFocusPlaceholder": False}},
+        "Select": _SCROLLING_LIST,
+        "MultiSelect": _SCROLLING_LIST,
+    },
 }
 
 

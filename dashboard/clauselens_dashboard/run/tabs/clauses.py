@@ -32,7 +32,7 @@ def layout(viewer: Viewer) -> Component:
             "field": "text",
             "headerName": "Clause",
             "flex": 1,
-            "minWidth": 260,
+            "minWidth": 220,
             "wrapText": True,
             "autoHeight": True,
             "cellClass": "wrapped",

@@ -4,7 +4,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens_dashboard import text
-from clauselens_dashboard.figures.importance import importance_change
+from clauselens_dashboard.figures.importance import MEASURES, importance_change
 from clauselens_dashboard.run.controls import chooser, options, painted_choice, select
 from clauselens_dashboard.run.parts import Painter, Props, Tab
 from clauselens_dashboard.run.verdicts import predicted
@@ -12,7 +12,7 @@ from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import Children, graph, panel, table
 from clauselens_dashboard.shell.routing import link
 from clauselens_server.history import Scene
-from clauselens_server.records import Moment
+from clauselens_server.records import Moment, Run
 from clauselens_server.views.comparison import disagreement
 from clauselens_server.views.row import find_row
 
@@ -41,10 +41,14 @@ def paint(viewer: Viewer) -> Props:
     moments = history.moments(run.id)
     first = history.scene(run.id, moments[len(moments) // 8].seq if look.first is None else look.first)
     second = history.scene(run.id, look.second)
-    labels = options({str(moment.seq): _name(moment) for moment in [*moments, first.moment, second.moment]})
+    labels = options(
+        {str(moment.seq): _name(moment, run) for moment in [*moments, first.moment, second.moment]}
+    )
     return {
         "moments-importance": {
-            "figure": importance_change(first.moment.importance, second.moment.importance)
+            "figure": importance_change(
+                first.moment.importance, second.moment.importance, MEASURES[run.model]
+            )
         },
         "moments": {"children": [_metrics(first, second), *_changed_rows(first, second)]},
         painted_choice("first"): {"data": labels, "value": str(first.moment.seq)},
@@ -52,7 +56,9 @@ def paint(viewer: Viewer) -> Props:
     }
 
 
-def _name(moment: Moment) -> str:
+def _name(moment: Moment, run: Run) -> str:
+    if run.model == "checklist":
+        return f"{text.percent(moment.fraction)} searched"
     if moment.learnt_rows:
         return text.count(moment.learnt_rows, "fed row")
     return f"{text.count(moment.rows_seen, 'row')} learnt" if moment.rows_seen else f"step {moment.seq}"

@@ -6,6 +6,7 @@ from dash.development.base_component import Component
 
 from clauselens.tuning import Ranking
 from clauselens_dashboard import text
+from clauselens_dashboard.figures.importance import MEASURES
 from clauselens_dashboard.figures.stability import FEATURES_DRAWN, stability_figure
 from clauselens_dashboard.run.controls import options
 from clauselens_dashboard.run.parts import Painter, Props, Tab
@@ -68,9 +69,7 @@ def paint_seeds(viewer: Viewer) -> Props:
         viewer, "seeds", study, state("No other seeds yet", "Train a few to see how much is chance.")
     )
     if study and study.importance:
-        shuffled = "share of predictions that change when it is shuffled"
-        measure = "mean |Shapley value|" if viewer.run.model == "tsetlin" else shuffled
-        props["stability"] = {"figure": stability_figure(study.importance, measure)}
+        props["stability"] = {"figure": stability_figure(study.importance, MEASURES[viewer.run.model])}
     return props
 
 
