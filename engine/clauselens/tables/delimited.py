@@ -133,10 +133,12 @@ class _Lines:
         if has_padded_quotes or not dialect.delimiter.isascii() or count * width > len(text):
             return None
         names = [str(at) for at in range(width)]
+        # Threads share the text out at line ends, which is only safe where none can be inside quotes.
+        share = 2**30 if dialect.quote in text or dialect.escape or count < 1000 else 2**18
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(text.encode(errors="replace")),
-                pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**30),
+                pyarrow.csv.ReadOptions(column_names=names, use_threads=count >= 1000, block_size=share),
                 pyarrow.csv.ParseOptions(
                     delimiter=dialect.delimiter,
                     quote_char=dialect.quote,

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from clauselens.errors import TableError
 from clauselens.schema import Kind
 from clauselens.tables.cells import Block, Cells, is_text
-from clauselens.tables.columns import RawColumn
+from clauselens.tables.columns import RawColumn, Values
 from clauselens.tables.containers import Source, unpacked
 from clauselens.tables.decoding import Text
 from clauselens.tables.delimited import open_delimited
@@ -25,6 +25,10 @@ from clauselens.tables.notes import Note, Report, TableWarning, counted, listed,
 from clauselens.tables.options import Limits, ReadOptions
 from clauselens.tables.parquet import open_parquet
 from clauselens.tables.workbooks import open_workbook
+from clauselens.threads import each
+
+_LONG_ROWS = 20_000  # shorter columns take their time in Python, where threads do not help
+_MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -111,8 +115,10 @@ def _typed(
     blocks.clear()
     for name in _margins(cells, {n for n, p in parts.items() if sum(a.null_count for a in p) == len(lines)}):
         del parts[name]
-    columns, kinds = {}, {}
-    for at, name in enumerate(list(parts)):
+    names = list(parts)
+
+    def typed(at: int) -> tuple[Values, Kind]:
+        name = names[at]
         column = RawColumn(name, pa.concat_arrays(parts.pop(name)), habits, options, name in cells.native)
         chosen = options.kinds.get(name)
         values = read_as(column, chosen, lines) if chosen else read_freely(column, lines)
@@ -120,7 +126,11 @@ def _typed(
         is_index = name in cells.unnamed and (
             cells.found.header_row is None or (at == 0 and cells.found.header_row > 0)
         )
-        columns[name], kinds[name] = values.series, chosen or kind_of(name, values.series, is_index)
+        return values, chosen or kind_of(name, values.series, is_index)
+
+    columns, kinds, n_jobs = {}, {}, min(pa.cpu_count(), _MOST_THREADS) if len(lines) >= _LONG_ROWS else 1
+    for name, (values, kind) in zip(names, each(typed, len(names), n_jobs), strict=True):
+        columns[name], kinds[name] = values.series, kind
         for note in values.notes:
             report(note)
     made_up = [name for name in columns if name in cells.unnamed]

@@ -324,3 +324,10 @@ def test_each_guess_can_be_overridden():
 def test_a_bad_override_is_named(override):
     with pytest.raises(SettingError, match=next(iter(override))):
         read_table(CSV.encode(), **override)
+
+
+@pytest.mark.parametrize("word", ["plain", "two,\n1,lines"])
+def test_a_long_file_is_shared_among_threads_and_keeps_its_rows_in_order(word):
+    table = pd.DataFrame({"n": range(50_000), "word": [word, "other"] * 25_000})
+    table["half"] = (table.n + 0.5).where(table.n % 7 > 0)
+    assert_frame_equal(read_table(table.to_csv(index=False).encode()), table)
