@@ -67,7 +67,7 @@ async def measure(server: ServerProcess, run_id: str, viewers: int, upload: byte
         await phase("Viewers alone", server, frames, asyncio.sleep(10)),
         await phase(f"Uploading and reading {len(upload) / 1e6:.0f} MB", server, frames, sending),
         await phase("After it", server, frames, asyncio.sleep(10)),
-        await phase("Later", server, frames, asyncio.sleep(10)),
+        *[await phase("Later", server, frames, asyncio.sleep(60)) for _ in range(3)],
     ]
     for task in tasks:
         task.cancel()
