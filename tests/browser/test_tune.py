@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from clauselens_server.records import RunRequest
+from tests.browser.run_page import pick
 from tests.server.samples import table
 
 
@@ -18,8 +19,9 @@ def test_cancel_a_search_finish_another_and_train_with_its_best_settings(site, p
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator("#seeds-note")).to_contain_text("No other seeds yet")
 
+    pick(page, "Number of trials", "10 trials")
     page.get_by_role("button", name="Tune").click()
-    expect(page.locator("#search-note")).to_contain_text("of 60 fits")
+    expect(page.locator("#search-note")).to_contain_text("of 30 fits")
     expect(page.locator("#trials")).to_contain_text("this run")
     best = workspace.studies.get(run.id, "search").ranking
     page.reload()
