@@ -165,7 +165,7 @@ def export(
     out: Out = None,
 ) -> None:
     """Write the model as an SQL query, or as a Python module with no dependencies."""
-    from clauselens.export.model_file import load
+    from clauselens.estimators.loading import load
     from clauselens_cli.terminal import check_writable, write
 
     check_writable(out, model)

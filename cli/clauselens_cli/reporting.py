@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from clauselens.export.model_file import load
+from clauselens.estimators.loading import load
+from clauselens.model.target import Target
 from clauselens.schema import ColumnSchema
 from clauselens.tables import ReadOptions, read, read_by_schema
-from clauselens.target import Target
 from clauselens_cli.files import as_in_training, offering_lenience, sha256_of, source_of, warn
 from clauselens_cli.options import Overrides
 from clauselens_cli.terminal import check_writable, tell, write

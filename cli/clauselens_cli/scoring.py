@@ -11,14 +11,15 @@ import numpy as np
 import pandas as pd
 
 from clauselens import cluster
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import level_text
 from clauselens.errors import DataError, SettingError
-from clauselens.estimator import Estimator
+from clauselens.estimators.base import Estimator
+from clauselens.estimators.loading import load
 from clauselens.explain.reasons import scored
 from clauselens.explain.shapley import base_values, shapley_values
-from clauselens.export.model_file import load, snapshot_from_bytes, snapshot_to_bytes
-from clauselens.snapshot import Model, Snapshot
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Model, Snapshot
+from clauselens.storage.model_file import snapshot_from_bytes, snapshot_to_bytes
 from clauselens.tables import read_chunks, to_csv
 from clauselens.tables.notes import listed, no_such_column, quoted
 from clauselens_cli.files import as_in_training, offering_lenience, source_of, warn

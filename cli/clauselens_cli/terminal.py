@@ -13,7 +13,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from clauselens.errors import ClauseLensError
-from clauselens.export.files import whole_file
+from clauselens.files import whole_file
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from clauselens import tuning
 from clauselens.errors import SettingError
-from clauselens.estimator import Estimator
+from clauselens.estimators.base import Estimator
 from clauselens.tables import Split
 from clauselens.tables.notes import counted
 from clauselens.tables.splits import folds

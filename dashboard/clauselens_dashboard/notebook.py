@@ -10,11 +10,12 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding.columns import Rows
-from clauselens.estimator import Estimator, check_choice
+from clauselens.estimators.base import Estimator
 from clauselens.explain.strength import output_position
-from clauselens.target import Label
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.target import Label
+from clauselens.settings import check_choice
 from clauselens_dashboard.app import create_app
 from clauselens_dashboard.figures.base import Figure
 from clauselens_dashboard.figures.clusters import Colouring, clusters_figure

@@ -1,6 +1,6 @@
 """Colours that stay apart under colour blindness, on the light and the dark theme alike."""
 
-from clauselens.target import Target
+from clauselens.model.target import Target
 from clauselens_server.views.outcomes import class_names, natural_order
 
 # The stylesheet swaps these three for the theme's own, so a figure needs no theme.

@@ -1,17 +1,19 @@
 """Readable models of tables, and exact explanations of them."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from clauselens.errors import ClauseLensError, DataError, ModelFileError, SettingError, TableError
+from clauselens.moved import OldPaths
 
 if TYPE_CHECKING:
-    from clauselens.checklist.classifier import ChecklistClassifier
-    from clauselens.clause_set import ClauseSet
-    from clauselens.export.model_file import load
-    from clauselens.snapshot import Snapshot
+    from clauselens.estimators.checklist import ChecklistClassifier
+    from clauselens.estimators.loading import load
+    from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
+    from clauselens.model.clause_set import ClauseSet
+    from clauselens.model.snapshot import Snapshot
     from clauselens.tables import read_table
-    from clauselens.tsetlin.estimators import TsetlinClassifier, TsetlinRegressor
 
 __all__ = [
     "ChecklistClassifier",
@@ -28,14 +30,16 @@ __all__ = [
     "read_table",
 ]
 
+sys.meta_path.append(OldPaths())
+
 # numba and scikit-learn take seconds to import, and reading a table or printing help needs neither.
 _MODULES = {
-    "ChecklistClassifier": "checklist.classifier",
-    "ClauseSet": "clause_set",
-    "Snapshot": "snapshot",
-    "TsetlinClassifier": "tsetlin.estimators",
-    "TsetlinRegressor": "tsetlin.estimators",
-    "load": "export.model_file",
+    "ChecklistClassifier": "estimators.checklist",
+    "ClauseSet": "model.clause_set",
+    "Snapshot": "model.snapshot",
+    "TsetlinClassifier": "estimators.tsetlin",
+    "TsetlinRegressor": "estimators.tsetlin",
+    "load": "estimators.loading",
     "read_table": "tables",
 }
 

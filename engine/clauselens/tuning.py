@@ -14,15 +14,16 @@ from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, KFold, ParameterGrid, ParameterSampler, StratifiedKFold
 
 from clauselens.arrays import Floats, Ints
-from clauselens.checklist.classifier import ChecklistClassifier
-from clauselens.checklist.model import Checklist
-from clauselens.clause_set import ClauseSet
 from clauselens.cluster import workers
 from clauselens.encoding.columns import Rows, as_frame
 from clauselens.errors import DataError, SettingError
-from clauselens.estimator import Estimator, check_range
+from clauselens.estimators.base import Estimator
+from clauselens.estimators.checklist import ChecklistClassifier
 from clauselens.explain.shapley import mean_absolute_shapley
-from clauselens.target import class_labels, refuse_one_value, target_name, target_values
+from clauselens.model.checklist import Checklist
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.target import class_labels, refuse_one_value, target_name, target_values
+from clauselens.settings import check_range
 
 OnProgress = Callable[[int, int], object]
 """Called with the number of fits that are done, and of all."""

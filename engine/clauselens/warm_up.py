@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from clauselens.checklist.classifier import ChecklistClassifier
-from clauselens.tsetlin.estimators import TsetlinClassifier
+from clauselens.estimators.checklist import ChecklistClassifier
+from clauselens.estimators.tsetlin import TsetlinClassifier
 
 
 def warm_up() -> None:

@@ -6,7 +6,7 @@ import pandas as pd
 
 import clauselens
 from clauselens.errors import SettingError
-from clauselens.estimator import Estimator
+from clauselens.estimators.base import Estimator
 from clauselens.tables import labels
 from clauselens_server.records import Run
 

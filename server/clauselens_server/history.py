@@ -10,9 +10,9 @@ from weakref import WeakValueDictionary
 
 import pandas as pd
 
-from clauselens.export.model_file import snapshot_from_bytes
+from clauselens.model.snapshot import Snapshot
 from clauselens.schema import Schema
-from clauselens.snapshot import Snapshot
+from clauselens.storage.model_file import snapshot_from_bytes
 from clauselens_server.errors import Conflict, NotFound
 from clauselens_server.ledger import Ledger
 from clauselens_server.records import Metrics, Moment, Run

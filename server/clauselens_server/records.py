@@ -6,9 +6,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 
-from clauselens.snapshot import ModelKind
+from clauselens.model.snapshot import ModelKind
+from clauselens.model.target import Label
 from clauselens.tables import ReadOptions, Split, Task
-from clauselens.target import Label
 
 Metrics = dict[str, float | None]
 

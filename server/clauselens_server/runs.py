@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from clauselens.estimator import Estimator
-from clauselens.export.model_file import from_bytes, snapshot_to_bytes
+from clauselens.estimators.base import Estimator
+from clauselens.estimators.loading import from_bytes
+from clauselens.storage.model_file import snapshot_to_bytes
 from clauselens_server import drafts, incoming
 from clauselens_server.datasets import Datasets
 from clauselens_server.errors import Busy, Conflict

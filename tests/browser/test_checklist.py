@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from clauselens.export.model_file import from_bytes
+from clauselens.estimators.loading import from_bytes
 from tests.browser.run_page import finished_run, start_run
 
 SIGNS = ["fever", "<b>cough</b>", "a.b", "größe"]

@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from clauselens import TsetlinClassifier
-from clauselens.export.model_file import from_bytes
+from clauselens.estimators.loading import from_bytes
 from clauselens_dashboard import show
 from tests.browser.run_page import click_a_point, finished_run, open_run
 

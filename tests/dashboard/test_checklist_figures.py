@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from clauselens.checklist.model import Improvement
+from clauselens.model.checklist import Improvement
 from clauselens_dashboard.figures.checklist import objective_figure, size_figure
 from clauselens_dashboard.figures.drift import rolling_figure, shares_figure
 from clauselens_dashboard.figures.stability import stability_figure

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from clauselens.target import Target
+from clauselens.model.target import Target
 from clauselens_dashboard import text
 from clauselens_dashboard.figures.clusters import clusters_figure
 from clauselens_dashboard.figures.feature import feature_figure

@@ -19,9 +19,9 @@ import clauselens
 from clauselens import ChecklistClassifier, ClauseLensError
 from clauselens.checklist import search
 from clauselens.checklist.annealing import QUICK
-from clauselens.checklist.imitation import imitate
 from clauselens.errors import DataError, ModelFileError, SettingError
-from clauselens.export.model_file import from_bytes
+from clauselens.estimators.imitation import imitate
+from clauselens.estimators.loading import from_bytes
 
 
 def patients(rows, seed=0, classes=("low", "high")):

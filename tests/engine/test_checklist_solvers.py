@@ -11,8 +11,8 @@ from clauselens import ChecklistClassifier, ClauseLensError
 from clauselens.checklist.annealing import QUICK, anneal
 from clauselens.checklist.problem import Found, Problem
 from clauselens.checklist.program import Program
-from clauselens.checklist.rule import Clause, Rule
 from clauselens.encoding import fit_encoder
+from clauselens.model.checklist_rule import Clause, Rule
 
 
 def tiny_table(seed, rows=18):

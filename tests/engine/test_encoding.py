@@ -8,7 +8,7 @@ from clauselens import ClauseLensError, ClauseSet
 from clauselens.arrays import pack, unpack
 from clauselens.encoding import fit_encoder
 from clauselens.encoding.cuts import choose_cuts, shortest_between
-from clauselens.target import Target
+from clauselens.model.target import Target
 from tests.engine.tsetlin.samples import people
 
 TABLE = pd.DataFrame(

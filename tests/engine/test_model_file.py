@@ -10,8 +10,8 @@ import pytest
 
 import clauselens
 from clauselens import ModelFileError
-from clauselens.export.archive import opened
-from clauselens.export.model_file import from_bytes
+from clauselens.archive import opened
+from clauselens.estimators.loading import from_bytes
 from tests.engine.tsetlin.samples import people
 
 # Written by the release that introduced format version 1. Every later release must open them as they are.

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import clauselens
-from clauselens.export.model_file import from_bytes
+from clauselens.estimators.loading import from_bytes
 
 QUICK = {"n_clauses": 64, "epochs": 3}
 EVERY_ROW = {"share": 0}

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import clauselens
-from clauselens.export.model_file import from_bytes
+from clauselens.estimators.loading import from_bytes
 from clauselens_server.rows import Role
 from clauselens_server.settings import Settings
 from clauselens_server.workspace import Workspace

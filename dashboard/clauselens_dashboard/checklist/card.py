@@ -6,7 +6,7 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens.checklist.model import Checklist, quota
+from clauselens.model.checklist import Checklist, quota
 from clauselens_dashboard import text
 from clauselens_dashboard.palette import class_colours
 from clauselens_dashboard.shell.blocks import Children, attributes, swatch

@@ -4,7 +4,7 @@ import dash_mantine_components as dmc
 from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
-from clauselens.checklist.model import Checklist
+from clauselens.model.checklist import Checklist
 from clauselens_dashboard import text
 from clauselens_dashboard.checklist import sizes
 from clauselens_dashboard.checklist.card import blank_card, ticked_card

@@ -7,7 +7,7 @@ import dash_mantine_components as dmc
 from dash import ALL, Dash, Input
 from dash.development.base_component import Component
 
-from clauselens.checklist.model import Checklist
+from clauselens.model.checklist import Checklist
 from clauselens_dashboard import text
 from clauselens_dashboard.run.controls import options, select
 from clauselens_dashboard.run.viewer import Choices, Viewer

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from clauselens.checklist.model import Improvement
+from clauselens.model.checklist import Improvement
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message
 from clauselens_dashboard.palette import ACCENT, INK, NEUTRAL, SERIES
 from clauselens_dashboard.text import count, number, percent

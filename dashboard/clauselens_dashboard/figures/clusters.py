@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from clauselens.arrays import Bools, Floats, Ints
-from clauselens.target import Target
+from clauselens.model.target import Target
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, floats
 from clauselens_dashboard.palette import (
     GRID,

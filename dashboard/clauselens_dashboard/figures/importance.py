@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from clauselens.target import Target
+from clauselens.model.target import Target
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message, name_axis
 from clauselens_dashboard.palette import ACCENT, NEUTRAL, class_colours, series_colour, translucent
 from clauselens_dashboard.text import escape, in_column, number, shorten

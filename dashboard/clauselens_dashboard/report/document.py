@@ -11,9 +11,9 @@ from importlib.resources import files
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
-from clauselens.checklist.model import Checklist
-from clauselens.estimator import Estimator
-from clauselens.snapshot import Model
+from clauselens.estimators.base import Estimator
+from clauselens.model.checklist import Checklist
+from clauselens.model.snapshot import Model
 from clauselens.tables import Split, prepare
 from clauselens_dashboard.figures.base import CONFIG
 from clauselens_dashboard.report import sections

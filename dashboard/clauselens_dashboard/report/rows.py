@@ -8,8 +8,8 @@ import pandas as pd
 from dash import html
 
 from clauselens.arrays import Codes, Floats, unpack
-from clauselens.clause_set import ClauseSet
 from clauselens.explain.shapley import base_values, for_output, shapley_values
+from clauselens.model.clause_set import ClauseSet
 from clauselens_dashboard.figures.clusters import clusters_figure
 from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.report.sections import Section, choice, plot

@@ -8,10 +8,10 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens.checklist.model import Checklist
-from clauselens.clause_set import ClauseSet
 from clauselens.explain.ranges import TIERS
-from clauselens.snapshot import Model
+from clauselens.model.checklist import Checklist
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Model
 from clauselens_dashboard.checklist.card import blank_card
 from clauselens_dashboard.figures.base import Figure
 from clauselens_dashboard.figures.curve import curve_figure

@@ -5,7 +5,7 @@ from typing import Literal
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens.clause_set import ClauseSet
+from clauselens.model.clause_set import ClauseSet
 from clauselens_dashboard import text
 from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.run import what_if

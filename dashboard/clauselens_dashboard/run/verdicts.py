@@ -3,7 +3,7 @@
 import pandas as pd
 from dash import html
 
-from clauselens.target import Target
+from clauselens.model.target import Target
 from clauselens_dashboard import text
 from clauselens_dashboard.palette import class_colours
 from clauselens_dashboard.shell.blocks import Children, swatch

@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 import pandas as pd
 from pydantic import BaseModel, BeforeValidator, ConfigDict, NonNegativeInt, ValidationError
 
-from clauselens.snapshot import Model
+from clauselens.model.snapshot import Model
 from clauselens_dashboard.shell.routing import Query
 from clauselens_server.errors import NotFound
 from clauselens_server.history import Scene

@@ -6,10 +6,10 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import Field, Levels, level_text
 from clauselens.explain.counterfactual import Counterfactual, SearchTimeout
-from clauselens.target import Label
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.target import Label
 from clauselens_dashboard import text
 from clauselens_dashboard.run.controls import choice_id, chooser, more_button, select, text_box
 from clauselens_dashboard.run.parts import Painter, Props

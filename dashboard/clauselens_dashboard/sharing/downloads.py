@@ -7,9 +7,9 @@ from dash import Dash, html
 from dash.development.base_component import Component
 from fastapi import Response
 
-from clauselens.checklist.model import Checklist
 from clauselens.export.python import to_python
 from clauselens.export.sql import to_sql
+from clauselens.model.checklist import Checklist
 from clauselens_dashboard.report import report_of_run
 from clauselens_dashboard.run.parts import Action
 from clauselens_dashboard.run.viewer import Viewer

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from clauselens.arrays import Floats, Ints
 from clauselens.checklist.moves import SIZE, THRESHOLD, WIDTH, Walk, take_steps
 from clauselens.checklist.problem import Found, Problem
-from clauselens.checklist.rule import MAX_LITERALS, Clause, Rule
+from clauselens.model.checklist_rule import MAX_LITERALS, Clause, Rule
 
 _SLICE_STEPS = 1000
 _SLICE_WORDS = 250_000  # steps x words of rows between two reports: some 10 ms

@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 
 from clauselens.arrays import Bools, Codes, Ints
-from clauselens.checklist.model import Branch, Card
 from clauselens.checklist.problem import Found
-from clauselens.checklist.rule import Rule
 from clauselens.encoding import Encoder
+from clauselens.model.checklist import Branch, Card
+from clauselens.model.checklist_rule import Rule
 
 _MOST_CARDS = 30
 

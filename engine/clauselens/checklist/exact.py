@@ -12,7 +12,7 @@ import numpy as np
 from clauselens.arrays import Floats
 from clauselens.checklist.problem import Found, Problem
 from clauselens.checklist.program import Program
-from clauselens.checklist.rule import Rule
+from clauselens.model.checklist_rule import Rule
 
 _POLL_SECONDS = 0.05
 _PART_ROWS = 32, 128

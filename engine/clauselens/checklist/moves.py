@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from clauselens.arrays import Floats, Ints, Words
 from clauselens.checklist.problem import Packed
-from clauselens.checklist.rule import MAX_LITERALS
 from clauselens.jit import inlined, kernel
+from clauselens.model.checklist_rule import MAX_LITERALS
 from clauselens.simd import count_bits
 
 # A clause is a row of its literals, their number and its threshold.

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from clauselens.arrays import Bools, Codes, Ints, Words, pack, unpack
-from clauselens.checklist.rule import ALWAYS, NEVER, Clause, Rule
 from clauselens.encoding import MISSING, Bins, Encoder
 from clauselens.jit import kernel
+from clauselens.model.checklist_rule import ALWAYS, NEVER, Clause, Rule
 from clauselens.simd import between
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from clauselens.arrays import Array, Floats, Ints
 from clauselens.checklist.problem import Problem
-from clauselens.checklist.rule import MAX_LITERALS, Clause, Rule
+from clauselens.model.checklist_rule import MAX_LITERALS, Clause, Rule
 
 _BIG = MAX_LITERALS + 1
 

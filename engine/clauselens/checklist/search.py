@@ -13,11 +13,11 @@ from clauselens.arrays import Codes, Ints
 from clauselens.checklist.annealing import QUICK, THOROUGH, USUAL, Validation, anneal, compile_annealer
 from clauselens.checklist.cards import Dealer
 from clauselens.checklist.exact import solve_in_parts, solve_whole
-from clauselens.checklist.model import Checklist, Improvement, SearchReport
 from clauselens.checklist.problem import Found, Problem
 from clauselens.encoding import Encoder
 from clauselens.errors import ClauseLensError
-from clauselens.target import Target
+from clauselens.model.checklist import Checklist, Improvement, SearchReport
+from clauselens.model.target import Target
 
 Solver = Literal["anneal", "ilp", "incremental"]
 

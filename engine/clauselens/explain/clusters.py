@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from clauselens.arrays import Codes, Floats, Ints
-from clauselens.clause_set import ClauseSet
 from clauselens.errors import SettingError
 from clauselens.explain.strength import local_strength, strength
+from clauselens.model.clause_set import ClauseSet
 
 Layout = Literal["smooth", "published"]
 

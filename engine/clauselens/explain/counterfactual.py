@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Floats, Ints
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding.columns import Rows, as_frame
 from clauselens.errors import ClauseLensError, DataError, SettingError
 from clauselens.explain.options import Options, options_for
 from clauselens.explain.players import players_of
 from clauselens.explain.search import Problem, search
 from clauselens.explain.strength import output_position
-from clauselens.target import Label
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.target import Label
 
 _ROUNDING = 1e-12  # relative to the sum of the weights' sizes
 

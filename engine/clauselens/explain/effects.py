@@ -3,10 +3,10 @@
 import numpy as np
 
 from clauselens.arrays import Codes, Floats, Ints
-from clauselens.clause_set import ClauseSet, Conditions
 from clauselens.encoding import MISSING, OTHER, Bins, Encoder
 from clauselens.explain.shapley import base_values, checked_background, for_output
 from clauselens.jit import kernel
+from clauselens.model.clause_set import ClauseSet, Conditions
 
 
 def effects(model: ClauseSet, background: Codes | None = None) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clauselens.arrays import Ints
-from clauselens.clause_set import ClauseSet
+from clauselens.model.clause_set import ClauseSet
 
 
 class Players(NamedTuple):

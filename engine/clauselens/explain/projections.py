@@ -7,10 +7,10 @@ from scipy.linalg import eigh
 from sklearn.manifold import TSNE
 
 from clauselens.arrays import Bools, Codes, Floats
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import MISSING, Bins, Encoder
 from clauselens.errors import DataError, SettingError
 from clauselens.explain.shapley import shapley_values
+from clauselens.model.clause_set import ClauseSet
 
 Projection = Literal["pca", "contrastive", "tsne", "shapley"]
 

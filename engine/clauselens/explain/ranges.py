@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from clauselens.arrays import Bools, Codes, Floats, Ints
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import MISSING, Bins, Bit, Encoder
 from clauselens.explain.strength import backed_output, included_literals
+from clauselens.model.clause_set import ClauseSet
 
 TIERS = ("low", "middle", "high")
 

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Array, Codes
-from clauselens.checklist.model import Checklist
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import level_text
 from clauselens.encoding.columns import Rows
 from clauselens.explain.shapley import shapley_values
-from clauselens.snapshot import Model
+from clauselens.model.checklist import Checklist
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Model
 
 _CELLS_AT_ONCE = 4_000_000  # rows x features x scores
 

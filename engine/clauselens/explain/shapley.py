@@ -13,10 +13,10 @@ from scipy.special import beta
 
 from clauselens import simd
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints, Words
-from clauselens.clause_set import ClauseSet
 from clauselens.errors import DataError
 from clauselens.explain.players import players_of
 from clauselens.jit import kernel
+from clauselens.model.clause_set import ClauseSet
 
 _BLOCK_ROWS = 2048
 _IMPORTANCE_WORK = 4_000_000  # rows x conditions

@@ -4,10 +4,10 @@ import numpy as np
 
 from clauselens import simd
 from clauselens.arrays import Codes, Floats, Ints, Words, pack, unpack
-from clauselens.clause_set import ClauseSet
 from clauselens.errors import SettingError
 from clauselens.jit import kernel
-from clauselens.target import Label
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.target import Label
 
 
 def output_position(model: ClauseSet, label: Label) -> int:

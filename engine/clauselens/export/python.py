@@ -1,7 +1,5 @@
 """A model as a Python module that needs only the standard library."""
 
-from clauselens.checklist.model import Checklist
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import Encoder, Field, Levels
 from clauselens.export.source import (
     Absent,
@@ -13,6 +11,8 @@ from clauselens.export.source import (
     variables,
     voting_clauses,
 )
+from clauselens.model.checklist import Checklist
+from clauselens.model.clause_set import ClauseSet
 
 _PREAMBLE = '''\
 """A ClauseLens model. Call predict(row) with a dict of column names and values; None or NaN is missing."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from clauselens.arrays import Bools
-from clauselens.checklist.model import Checklist
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import MISSING, OTHER, Encoder, Field, Levels
+from clauselens.model.checklist import Checklist
+from clauselens.model.clause_set import ClauseSet
 
 Exportable = ClauseSet | Checklist
 

@@ -3,9 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from clauselens.checklist.model import Checklist
-from clauselens.checklist.rule import Rule
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import Encoder, Field, Levels
 from clauselens.errors import DataError, SettingError
 from clauselens.export.source import (
@@ -18,7 +15,10 @@ from clauselens.export.source import (
     variables,
     voting_clauses,
 )
-from clauselens.target import Label
+from clauselens.model.checklist import Checklist
+from clauselens.model.checklist_rule import Rule
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.target import Label
 
 _TERMS_IN_A_BRACKET = 50  # databases refuse an expression that is nested 1,000 deep, as a long sum is
 

@@ -10,9 +10,17 @@ from threadpoolctl import ThreadpoolController
 
 from clauselens.arrays import Array, Floats, Ints, Words
 from clauselens.encoding import Encoder
-from clauselens.firing import Groups, add_sums, compile_clauses, fire, group_clauses, patterns_of, sum_tables
 from clauselens.jit import kernel
-from clauselens.target import Target
+from clauselens.model.firing import (
+    Groups,
+    add_sums,
+    compile_clauses,
+    fire,
+    group_clauses,
+    patterns_of,
+    sum_tables,
+)
+from clauselens.model.target import Target
 from clauselens.tsetlin.sample import Sample
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from clauselens.arrays import Array, Bools, Floats
 from clauselens.encoding import fit_encoder
 from clauselens.errors import SettingError
-from clauselens.target import Target
+from clauselens.model.target import Target
 from clauselens.tsetlin.learner import Learner, Tally
 from clauselens.tsetlin.machine import Machine
 from clauselens.tsetlin.plan import Plan

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import expit
 
+from clauselens.archive import Archive
 from clauselens.arrays import Array, Bools, Floats, Ints
-from clauselens.clause_set import ClauseSet
-from clauselens.export.archive import Archive
-from clauselens.target import Target
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.target import Target
 from clauselens.tsetlin.design import Design, Readout, loss_and_slope
 from clauselens.tsetlin.machine import Machine
 from clauselens.tsetlin.plan import Plan

@@ -5,9 +5,9 @@ from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
+from clauselens.archive import Archive
 from clauselens.arrays import Array, Codes, Floats, Words, pack, unpack
 from clauselens.encoding import Encoder
-from clauselens.export.archive import Archive
 from clauselens.threads import each
 from clauselens.tsetlin import kernels
 from clauselens.tsetlin.kernels import BLOCK_GROUPS, PICK_RANGE, POOL_WORDS, Bank, Packing, Rule

@@ -11,7 +11,7 @@ import pandas as pd
 from clauselens.encoding import Binning
 from clauselens.encoding.fitting import most_literals
 from clauselens.errors import SettingError
-from clauselens.estimator import check_choice, check_range, check_seed
+from clauselens.settings import check_choice, check_range, check_seed
 
 Recipe = Literal["cascade", "paper"]
 NO_BUDGET = 1 << 30

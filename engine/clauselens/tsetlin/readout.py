@@ -4,8 +4,8 @@ import numpy as np
 
 from clauselens.arrays import Floats, Ints, Words
 from clauselens.encoding import Encoder
-from clauselens.firing import compile_clauses
-from clauselens.target import Target
+from clauselens.model.firing import compile_clauses
+from clauselens.model.target import Target
 from clauselens.tsetlin.design import Design, Readout
 from clauselens.tsetlin.machine import Machine
 from clauselens.tsetlin.sample import Sample

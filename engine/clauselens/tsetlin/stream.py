@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from clauselens.archive import Archive
 from clauselens.arrays import Array, Codes, Floats
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import MISSING, columns
-from clauselens.export.archive import Archive
 from clauselens.jit import kernel
-from clauselens.target import Target
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.target import Target
 from clauselens.tsetlin.examples import class_weights, new_learner
 from clauselens.tsetlin.learner import RECENT_ROWS, Learner
 from clauselens.tsetlin.opening import OPENING_ROWS, Opening

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clauselens.errors import ModelFileError
-from clauselens.export.model_file import from_bytes
+from clauselens.estimators.loading import from_bytes
 from clauselens_server.store.files import replacing
 
 KEPT = 2

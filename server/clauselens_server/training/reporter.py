@@ -6,8 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 
 from clauselens.arrays import Array, Floats
-from clauselens.estimator import Estimator
-from clauselens.export.model_file import snapshot_to_bytes
+from clauselens.estimators.base import Estimator
+from clauselens.storage.model_file import snapshot_to_bytes
 from clauselens_server.store.feed_log import Scores
 from clauselens_server.training.protocol import Channel, Report
 from clauselens_server.training.timing import Ration

@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from clauselens.arrays import Array
 from clauselens.errors import ClauseLensError
-from clauselens.export.model_file import from_bytes
-from clauselens.snapshot import Progress
+from clauselens.estimators.loading import from_bytes
+from clauselens.model.snapshot import Progress
 from clauselens.tables import Task
 from clauselens_server.estimators import examples, new_estimator
 from clauselens_server.records import Pace

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from clauselens.arrays import Codes
-from clauselens.checklist.imitation import imitate
-from clauselens.checklist.model import Branch, Checklist
-from clauselens.checklist.rule import Clause
 from clauselens.encoding import level_text
-from clauselens.export.model_file import estimator_of
-from clauselens.snapshot import Model, Progress, Snapshot
+from clauselens.estimators.imitation import imitate
+from clauselens.estimators.loading import estimator_of
+from clauselens.model.checklist import Branch, Checklist
+from clauselens.model.checklist_rule import Clause
+from clauselens.model.snapshot import Model, Progress, Snapshot
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.samples import coded, draw, judged

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from clauselens.arrays import Floats, unpack
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import Encoder
 from clauselens.explain.shapley import for_output
+from clauselens.model.clause_set import ClauseSet
 from clauselens_server.rows import RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.outcomes import truths

@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 
 from clauselens.arrays import Floats, Ints
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import Encoder
 from clauselens.explain.clusters import choose_centroids, clusters, slot_positions
 from clauselens.explain.projections import project
-from clauselens.target import Target
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.target import Target
 from clauselens_server.rows import RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.outcomes import Outcomes, outcomes, truths

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Array
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import level_text
-from clauselens.snapshot import Model
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Model
 from clauselens_server.errors import Conflict
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.importance import importance

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from clauselens.arrays import Floats, Ints
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import Bins, Field
 from clauselens.encoding.fields import measure
 from clauselens.errors import DataError
+from clauselens.model.clause_set import ClauseSet
 from clauselens_server.rows import RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.ranges import RangeBar, range_bars

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from clauselens.checklist.model import Checklist
-from clauselens.clause_set import ClauseSet
 from clauselens.explain.ranges import ranges
 from clauselens.explain.strength import strength
-from clauselens.snapshot import Snapshot
+from clauselens.model.checklist import Checklist
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Snapshot
 from clauselens_server.rows import RunRows
 from clauselens_server.views.checklist import checklist_json
 from clauselens_server.views.clusters import cloud

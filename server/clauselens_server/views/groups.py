@@ -13,7 +13,7 @@ import numpy as np
 
 from clauselens.arrays import Bools
 from clauselens.errors import DataError
-from clauselens.snapshot import Model
+from clauselens.model.snapshot import Model
 from clauselens_server.records import Metrics
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.stats import rankdata
 
 from clauselens.arrays import Array, Bools, Floats
-from clauselens.snapshot import Model
-from clauselens.target import Target
+from clauselens.model.snapshot import Model
+from clauselens.model.target import Target
 from clauselens_server.records import Metrics
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached

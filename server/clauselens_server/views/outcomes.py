@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import level_text
 from clauselens.encoding.columns import numbers
-from clauselens.snapshot import Model
-from clauselens.target import Target
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Model
+from clauselens.model.target import Target
 from clauselens_server.errors import Conflict
 from clauselens_server.rows import RunRows
 from clauselens_server.views.cache import cached

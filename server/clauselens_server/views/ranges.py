@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from clauselens.arrays import Floats
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import Field
 from clauselens.explain.effects import effects, seen_codes
 from clauselens.explain.ranges import Ranges, ranges, tier_ranges, tiers_of
+from clauselens.model.clause_set import ClauseSet
 from clauselens_server.rows import RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.importance import thinned

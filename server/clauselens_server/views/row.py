@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Codes
-from clauselens.checklist.model import Checklist
-from clauselens.clause_set import ClauseSet
 from clauselens.explain.shapley import base_values, for_output, shapley_values
 from clauselens.explain.similar import similar_rows
 from clauselens.explain.strength import local_strength
-from clauselens.snapshot import Model, Snapshot
+from clauselens.model.checklist import Checklist
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Model, Snapshot
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.checklist import ticks_json

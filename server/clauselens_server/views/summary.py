@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from clauselens.checklist.model import Checklist
-from clauselens.snapshot import Snapshot
+from clauselens.model.checklist import Checklist
+from clauselens.model.snapshot import Snapshot
 from clauselens_server.records import Metrics
 from clauselens_server.rows import RunRows
 from clauselens_server.views.importance import importance

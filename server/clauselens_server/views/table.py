@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Bools, Ints
-from clauselens.snapshot import Model
+from clauselens.model.snapshot import Model
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.groups import find_group

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import OTHER, Bins, Field
 from clauselens.encoding.fields import measure
 from clauselens.errors import DataError
 from clauselens.explain.counterfactual import Counterfactual, counterfactual
-from clauselens.snapshot import Model
-from clauselens.target import Label
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Model
+from clauselens.model.target import Label
 from clauselens_server.rows import RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.outcomes import Outcomes, outcomes_of

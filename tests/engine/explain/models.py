@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import pack
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import fit_encoder
-from clauselens.explain.methods import Explanations
-from clauselens.target import Target
+from clauselens.estimators.explanations import Explanations
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.target import Target
 
 TARGETS = {
     "regression": Target("price"),

@@ -1,9 +1,9 @@
 import pandas as pd
 
-from clauselens.checklist.model import Branch, Card, Checklist, SearchReport
-from clauselens.checklist.rule import Clause, Rule
 from clauselens.encoding import fit_encoder
 from clauselens.explain.reasons import scored
+from clauselens.model.checklist import Branch, Card, Checklist, SearchReport
+from clauselens.model.checklist_rule import Clause, Rule
 from tests.engine.explain.models import TARGETS, written
 
 TABLE = pd.DataFrame({"a": [1, 1, 2, 2], "job": ["cook", "nurse", "cook", None]}, index=[7, 8, 9, 10])

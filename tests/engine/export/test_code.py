@@ -11,12 +11,12 @@ import pandas as pd
 import pytest
 
 from clauselens import TsetlinClassifier
-from clauselens.checklist.model import Branch, Card, Checklist, SearchReport
-from clauselens.checklist.rule import Clause, Rule
 from clauselens.encoding import fit_encoder
 from clauselens.export.python import to_python
 from clauselens.export.sql import to_sql
-from clauselens.target import Target
+from clauselens.model.checklist import Branch, Card, Checklist, SearchReport
+from clauselens.model.checklist_rule import Clause, Rule
+from clauselens.model.target import Target
 from tests.engine.explain.models import TARGETS, drawn, mixed_table, written
 
 NAME = 'the "loans"; --'

@@ -6,7 +6,7 @@ import pytest
 
 from clauselens.arrays import unpack
 from clauselens.encoding import fit_encoder
-from clauselens.target import Target
+from clauselens.model.target import Target
 from clauselens.tsetlin.examples import new_learner
 from clauselens.tsetlin.machine import Machine
 from clauselens.tsetlin.plan import NO_BUDGET, Plan

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from clauselens import ClauseLensError, SettingError, TsetlinClassifier, TsetlinRegressor
-from clauselens.export.model_file import from_bytes
+from clauselens.estimators.loading import from_bytes
 from tests.engine.tsetlin.samples import people
 
 recipes = pytest.mark.parametrize("recipe", ["paper", "cascade"])

@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 from clauselens.arrays import pack
 from clauselens.encoding import fit_encoder
-from clauselens.target import Target
+from clauselens.model.target import Target
 from clauselens.tsetlin.design import Design, Readout
 from clauselens.tsetlin.readout import pruned
 from clauselens.tsetlin.sample import Sample

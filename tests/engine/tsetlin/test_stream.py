@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from clauselens import ClauseLensError, TsetlinClassifier, TsetlinRegressor
-from clauselens.export.model_file import estimator_of, from_bytes
+from clauselens.estimators.loading import estimator_of, from_bytes
 from tests.engine.tsetlin.samples import people
 
 recipes = pytest.mark.parametrize("recipe", ["paper", "cascade"])

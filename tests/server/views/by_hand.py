@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import pack
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import Bins, Bit, Encoder, Levels
-from clauselens.snapshot import Progress, Snapshot
-from clauselens.target import Target
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Progress, Snapshot
+from clauselens.model.target import Target
 from clauselens_server.rows import Role, RunRows
 
 TABLE = pd.DataFrame(

@@ -1,8 +1,8 @@
 """The views of a checklist, on the nine rows of `by_hand`."""
 
-from clauselens.checklist.model import Branch, Card, Checklist, SearchReport
-from clauselens.checklist.rule import Clause, Rule
-from clauselens.snapshot import Progress, Snapshot
+from clauselens.model.checklist import Branch, Card, Checklist, SearchReport
+from clauselens.model.checklist_rule import Clause, Rule
+from clauselens.model.snapshot import Progress, Snapshot
 from clauselens_server.views.checklist import Point, sections, size_curve
 from clauselens_server.views.summary import summarize
 from tests.server.views.by_hand import ENCODER, MODEL, ROWS

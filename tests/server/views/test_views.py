@@ -8,8 +8,8 @@ from scipy.special import expit
 from sklearn.metrics import log_loss, roc_auc_score
 
 from clauselens.errors import DataError
-from clauselens.snapshot import Progress, Snapshot
-from clauselens.target import Target
+from clauselens.model.snapshot import Progress, Snapshot
+from clauselens.model.target import Target
 from clauselens_server.rows import Role
 from clauselens_server.views import errors
 from clauselens_server.views.clauses import clause_list

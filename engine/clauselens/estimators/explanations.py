@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Array, Floats
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import MISSING, Bins, Field
 from clauselens.encoding.columns import Rows
 from clauselens.errors import ClauseLensError
@@ -20,7 +19,8 @@ from clauselens.explain.shapley import base_values, shapley_values
 from clauselens.explain.strength import local_strength, output_position, strength
 from clauselens.export.python import to_python
 from clauselens.export.sql import to_sql
-from clauselens.target import Label
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.target import Label
 
 
 @dataclass(frozen=True, eq=False)

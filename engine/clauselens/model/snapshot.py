@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from clauselens.archive import Archive
 from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import Encoder
-from clauselens.export.archive import Archive
-from clauselens.target import Target
+from clauselens.model.target import Target
 
 ModelKind = Literal["tsetlin", "checklist"]
 

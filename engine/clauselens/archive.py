@@ -18,7 +18,7 @@ from pydantic import TypeAdapter
 
 from clauselens.arrays import Array
 from clauselens.errors import ModelFileError
-from clauselens.export.files import whole_file
+from clauselens.files import whole_file
 
 VERSION = 1
 MAX_BYTES = 8 << 30

@@ -7,12 +7,20 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from clauselens.archive import Archive
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints, Words, unpack
 from clauselens.encoding import Encoder
 from clauselens.errors import DataError
-from clauselens.export.archive import Archive
-from clauselens.firing import Groups, Program, add_votes, compile_clauses, fire, group_clauses, sum_tables
-from clauselens.target import Target
+from clauselens.model.firing import (
+    Groups,
+    Program,
+    add_votes,
+    compile_clauses,
+    fire,
+    group_clauses,
+    sum_tables,
+)
+from clauselens.model.target import Target
 
 
 class Conditions(NamedTuple):

@@ -8,12 +8,12 @@ from typing import Literal
 
 import numpy as np
 
+from clauselens.archive import Archive
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints
-from clauselens.checklist.rule import Rule
 from clauselens.encoding import Encoder
 from clauselens.errors import DataError, SettingError
-from clauselens.export.archive import Archive
-from clauselens.target import Target
+from clauselens.model.checklist_rule import Rule
+from clauselens.model.target import Target
 
 
 @dataclass(frozen=True)

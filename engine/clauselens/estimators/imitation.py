@@ -8,10 +8,10 @@ import pandas as pd
 from sklearn.base import is_regressor
 
 from clauselens.arrays import Array
-from clauselens.checklist.classifier import ChecklistClassifier
 from clauselens.encoding.columns import Rows
 from clauselens.encoding.cuts import shortest_between
 from clauselens.errors import DataError
+from clauselens.estimators.checklist import ChecklistClassifier
 
 
 @dataclass(frozen=True)

@@ -8,16 +8,17 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_random_state
 
+from clauselens.archive import Archive
 from clauselens.arrays import Array
-from clauselens.clause_set import ClauseSet
 from clauselens.encoding import Binning, as_frame
 from clauselens.encoding.columns import Rows
 from clauselens.errors import DataError, ModelFileError
-from clauselens.estimator import Classifier, Estimator, check_choice, check_range
-from clauselens.explain.methods import Explanations
-from clauselens.export.archive import Archive
-from clauselens.snapshot import Progress, Snapshot
-from clauselens.target import Target, class_labels, refuse_one_value, target_name, target_values
+from clauselens.estimators.base import Classifier, Estimator
+from clauselens.estimators.explanations import Explanations
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Progress, Snapshot
+from clauselens.model.target import Target, class_labels, refuse_one_value, target_name, target_values
+from clauselens.settings import check_choice, check_range
 from clauselens.tsetlin.epochs import Course, Epochs, fingerprint
 from clauselens.tsetlin.examples import new_learner, refuse_unknown_classes
 from clauselens.tsetlin.learner import Learner

@@ -4,20 +4,18 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
+from clauselens.archive import Archive, write_file
 from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding.columns import Rows
-from clauselens.errors import DataError, SettingError
-from clauselens.export.archive import Archive, write_file
+from clauselens.errors import DataError
+from clauselens.model.snapshot import Model, Progress, Snapshot
 from clauselens.schema import Schema
-from clauselens.snapshot import Model, Progress, Snapshot
 from clauselens.threads import each, n_threads
 
 _ROWS_A_THREAD = 4096
@@ -152,24 +150,6 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         """The score: (rows,) for two classes, else (rows, classes)."""
         scores = self._apply(self.model_.scores, X)
         return scores[:, 0] if scores.shape[1] == 1 else scores
-
-
-def check_range(name: str, value: Any, low: float, high: float, *, whole: bool = False) -> None:
-    """None passes: it leaves the choice to the data."""
-    fits = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
-    if value is not None and not (fits and low <= value <= high):
-        expected = "a whole number" if whole else "a number"
-        raise SettingError(f"Setting {name}: expected {expected} from {low:,} to {high:,}, found {value!r}.")
-
-
-def check_choice(name: str, value: Any, *choices: object) -> None:
-    if not (pd.api.types.is_scalar(value) and value in choices):
-        raise SettingError(f"Setting {name}: expected {' or '.join(map(repr, choices))}, found {value!r}.")
-
-
-def check_seed(random_state: Any) -> None:
-    if not isinstance(random_state, np.random.RandomState):
-        check_range("random_state", random_state, 0, 2**32 - 1, whole=True)
 
 
 def _plain(value: Any) -> Any:

@@ -8,19 +8,20 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_random_state
 
+from clauselens.archive import Archive
 from clauselens.arrays import Array
-from clauselens.checklist.model import Checklist
 from clauselens.checklist.search import PROGRAM_CLAUSES, NoRuleInTime, Plan, Search, Solver
 from clauselens.encoding import as_frame, fit_encoder
 from clauselens.encoding.columns import Rows
 from clauselens.encoding.fitting import most_literals
 from clauselens.errors import DataError
-from clauselens.estimator import Classifier, check_choice, check_range, check_seed
-from clauselens.export.archive import Archive
+from clauselens.estimators.base import Classifier
 from clauselens.export.python import to_python
 from clauselens.export.sql import to_sql
-from clauselens.snapshot import Progress, Snapshot
-from clauselens.target import MAX_CLASSES, Target, class_labels, refuse_one_value, target_name
+from clauselens.model.checklist import Checklist
+from clauselens.model.snapshot import Progress, Snapshot
+from clauselens.model.target import MAX_CLASSES, Target, class_labels, refuse_one_value, target_name
+from clauselens.settings import check_choice, check_range, check_seed
 
 _NOT_FOR_NUMBERS = "A checklist predicts classes: group the values into a few, or use TsetlinRegressor."
 

@@ -1,0 +1,1 @@
+"""The public classes, in the manner of scikit-learn."""

@@ -1,0 +1,1 @@
+"""The ways from rows to a `ClauseSet`."""

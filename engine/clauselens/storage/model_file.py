@@ -1,0 +1,21 @@
+"""The part of a model file that predicts and explains: its snapshot."""
+
+from clauselens.archive import Archive, opened
+from clauselens.model.checklist import Checklist
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Progress, Snapshot
+
+
+def snapshot_to_bytes(snapshot: Snapshot) -> bytes:
+    return snapshot.to_archive().to_bytes()
+
+
+def snapshot_from_bytes(data: bytes) -> Snapshot:
+    """The snapshot in any model file."""
+    with opened(data) as archive:
+        return snapshot_in(archive)
+
+
+def snapshot_in(archive: Archive) -> Snapshot:
+    values: dict[str, type[ClauseSet | Checklist]] = {"tsetlin": ClauseSet, "checklist": Checklist}
+    return Snapshot(values[archive.take("kind", str)].restore(archive), archive.take("progress", Progress))
