@@ -1,0 +1,71 @@
+"""The change detector: from which point on have a stream's errors been clearly larger than before?
+
+Every split of the errors into an earlier and a later part is tested, by the cumulative sum (CUSUM) of the
+earlier part. A model that learns a stream asks row by row, and the drift report asks block by block.
+"""
+
+import math
+
+import numpy as np
+
+from clauselens.arrays import Floats
+from clauselens.jit import kernel
+
+# Hundreds of splits are tested, again and again, so the usual two or three deviations would be chance.
+LIMIT_DEVIATIONS = 4.0
+
+_MARGIN_ROWS = 30  # on each side of a split, for the mean to be near normal
+_STRIDE_ROWS = 10  # neighbouring splits say nearly the same
+_WINDOW_BLOCKS = 40  # older errors are those of another model, as it goes on learning
+_VARIANCE_FLOOR = 1e-3  # errors that never vary would divide by zero
+
+
+def last_change(errors: Floats) -> int:
+    """The row from which the errors have been clearly larger, or 0 if there is none. NaN is skipped."""
+    return _clearest_rise(errors, _MARGIN_ROWS, _STRIDE_ROWS, 0.0, math.inf)
+
+
+def block_changes(errors: Floats, settling: int) -> list[int]:
+    """The blocks from which the errors rose, as someone who watched them arrive would have found.
+
+    `errors` has one value a block, in units of its standard deviation by chance. After a change, the next
+    `settling` blocks raise no alarm.
+    """
+    changes: list[int] = []
+    for stop in range(1, len(errors) + 1):
+        start = max(stop - _WINDOW_BLOCKS, 0)
+        # A rise adds to the variance, and among a few blocks it would hide itself. So that is capped.
+        rise = _clearest_rise(np.ascontiguousarray(errors[start:stop]), 1, 1, 1.0, 2.0)
+        if rise and (not changes or start + rise > changes[-1] + settling):
+            changes.append(start + rise)
+    return changes
+
+
+@kernel
+def _clearest_rise(
+    errors: Floats, margin: int, stride: int, least_variance: float, most_variance: float
+) -> int:
+    """The first position after the split that is furthest over the limit, or 0 if none is over it."""
+    n, total, squares = 0, 0.0, 0.0
+    for error in errors:
+        if not math.isnan(error):
+            n += 1
+            total += error
+            squares += error * error
+    mean = total / max(n, 1)
+    variance = squares / max(n, 1) - mean * mean
+    variance = min(max(variance, least_variance), most_variance)
+
+    change, clearest = 0, LIMIT_DEVIATIONS
+    n_before, sum_before = 0, 0.0
+    for position, error in enumerate(errors):
+        if math.isnan(error):
+            continue
+        if n_before % stride == 0 and margin <= n_before < n - margin:
+            shortfall = n_before * mean - sum_before
+            deviation = math.sqrt(n_before * (n - n_before) / n * variance + _VARIANCE_FLOOR)
+            if shortfall / deviation > clearest:
+                change, clearest = position, shortfall / deviation
+        n_before += 1
+        sum_before += error
+    return change
