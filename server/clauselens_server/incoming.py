@@ -10,8 +10,8 @@ from clauselens.errors import DataError
 from clauselens.model.target import Label, Target, class_labels
 from clauselens.schema import Schema
 from clauselens.tables import labels, read_by_schema, read_records
-from clauselens.tables.levels import name_key
 from clauselens.tables.notes import quoted
+from clauselens.tables.values.levels import name_key
 from clauselens_server.records import Run
 
 Records = Sequence[Mapping[str, object]]

@@ -11,15 +11,15 @@ from clauselens.arrays import Ints
 from clauselens.errors import DataError
 from clauselens.schema import ColumnSchema, Schema
 from clauselens.tables.cells import tidy
-from clauselens.tables.columns import RawColumn, Values
-from clauselens.tables.containers import Source
-from clauselens.tables.habits import Habits, find_habits
-from clauselens.tables.json_lines import json_text
-from clauselens.tables.kinds import NOUNS, read_freely, typed, with_strays_noted
-from clauselens.tables.levels import name_key
+from clauselens.tables.checks.kinds import NOUNS, read_freely, typed, with_strays_noted
+from clauselens.tables.formats.containers import Source
+from clauselens.tables.formats.json_lines import json_text
 from clauselens.tables.notes import Note, Report, listed, quoted
 from clauselens.tables.options import Limits, ReadOptions
 from clauselens.tables.reading import open_cells, within_limits
+from clauselens.tables.values.columns import RawColumn, Values
+from clauselens.tables.values.conventions import Habits, find_habits
+from clauselens.tables.values.levels import name_key
 
 _MOST_LEVELS = 10_000
 

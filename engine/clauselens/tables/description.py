@@ -7,11 +7,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from clauselens.errors import DataError
 from clauselens.schema import Kind
-from clauselens.tables.checks import check_table, check_target
-from clauselens.tables.kinds import UNUSED_KINDS
+from clauselens.tables.checks.kinds import UNUSED_KINDS
+from clauselens.tables.checks.quality import check_table, check_target
+from clauselens.tables.checks.target import Task, checked_task, guess_target
 from clauselens.tables.notes import Note
 from clauselens.tables.options import Limits, ReadOptions
-from clauselens.tables.problem import Task, checked_task, guess_target
 from clauselens.tables.reading import Reading
 
 _ABOUT_THE_TARGET = ("leak", "rare_class", "unlabelled")

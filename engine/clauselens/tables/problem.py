@@ -1,9 +1,7 @@
 """From a table and the user's choices to what is trained on."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,18 +10,11 @@ from clauselens.arrays import Bools, Ints
 from clauselens.errors import DataError
 from clauselens.schema import Kind
 from clauselens.tables import splits
-from clauselens.tables.kinds import UNUSED_KINDS, kinds_of
-from clauselens.tables.notes import listed, no_such_column, quoted
+from clauselens.tables.checks.kinds import UNUSED_KINDS, kinds_of
+from clauselens.tables.checks.target import Task, checked_task, is_labelled, labels
+from clauselens.tables.notes import no_such_column, quoted
 from clauselens.tables.options import Limits
 from clauselens.tables.splits import Split
-
-Task = Literal["classification", "regression"]
-
-_TARGET_NAMES = (
-    re.compile(r"(?i)target|label|class|outcome|y"),
-    re.compile(r"(?i)(is_?)?(survived|churn(ed)?|default(ed)?|fraud|diagnosis|species|response|saleprice)"),
-)
-_MOST_NUMBERED_CLASSES = 10
 
 
 @dataclass(frozen=True)
@@ -56,74 +47,6 @@ class Problem:
     def _rows(self, positions: Ints) -> tuple[pd.DataFrame, pd.Series]:
         y = self.y.iloc[positions]
         return self.X.iloc[positions], labels(y) if self.task == "classification" else y
-
-
-def labels(y: pd.Series) -> pd.Series:
-    """Classes as typed. Gaps in a column turn 1 into 1.0; without the gaps it can be 1 again."""
-    if y.hasnans:
-        return y
-    if pd.api.types.is_bool_dtype(y):
-        return y.astype(bool)
-    if pd.api.types.is_float_dtype(y) and (y.abs() < 2**53).all() and (y % 1 == 0).all():
-        return y.astype(np.int64)
-    return y
-
-
-def is_labelled(y: pd.Series) -> Bools:
-    """Nothing can be learnt from a target that is missing or infinite."""
-    return np.asarray(y.notna() & ~y.isin([np.inf, -np.inf]) if pd.api.types.is_float_dtype(y) else y.notna())
-
-
-def guess_task(y: pd.Series) -> Task:
-    """Numbers are classes if there are two of them, or a few whole ones that each repeat."""
-    if pd.api.types.is_bool_dtype(y) or not pd.api.types.is_numeric_dtype(y):
-        return "classification"
-    present = y[is_labelled(y)]
-    values = present.unique()
-    are_few = len(values) <= min(_MOST_NUMBERED_CLASSES, len(present) / 3) and (values % 1 == 0).all()
-    return "classification" if len(values) <= 2 or are_few else "regression"
-
-
-def guess_target(table: pd.DataFrame, kinds: Mapping[str, Kind], limits: Limits) -> str | None:
-    """A column with a telling name, or else the last one that could be a target and is mostly filled."""
-    usable = [
-        name
-        for name, kind in kinds.items()
-        if kind in ("number", "boolean")
-        or (kind == "category" and 2 <= table[name].nunique() <= limits.max_classes)
-    ]
-    for pattern in _TARGET_NAMES:
-        for name in reversed(usable):
-            if pattern.fullmatch(name) and not (name.lower() == "y" and {"z", "Z"} & kinds.keys()):
-                return name
-    filled = (name for name in reversed(usable) if 2 * table[name].count() > len(table))
-    return next(filled, usable[-1] if usable else None)
-
-
-def checked_task(table: pd.DataFrame, target: str, task: Task | None, limits: Limits) -> Task:
-    """The task, once it is sure that the target can be learnt."""
-    if target not in table.columns:
-        raise DataError(no_such_column(target, table.columns, "to use as the target"))
-    y = table[target][is_labelled(table[target])]
-    name, distinct = quoted(target), y.nunique()
-    if distinct == 0:
-        raise DataError(f"The target {name} is empty. Choose a column with values.")
-    if distinct == 1:
-        raise DataError(
-            f"The target {name} has only one value, {quoted(labels(y).iloc[0])}, so there is nothing to "
-            "tell apart. Choose a column with at least two."
-        )
-    if pd.api.types.is_datetime64_any_dtype(y):
-        raise DataError(f"The target {name} holds dates. Choose a column of numbers or classes.")
-    task = task or guess_task(y)
-    if task == "regression" and (pd.api.types.is_bool_dtype(y) or not pd.api.types.is_numeric_dtype(y)):
-        raise DataError(f"Regression needs numbers, but the target {name} holds {listed(y.unique(), 3)}.")
-    if task == "classification" and distinct > limits.max_classes:
-        raise DataError(
-            f"The target {name} has {distinct:,} classes, and the limit is {limits.max_classes:,}. "
-            "Choose another target, or regression."
-        )
-    return task
 
 
 def prepare(

@@ -14,17 +14,17 @@ import pyarrow.compute as pc
 from clauselens.errors import TableError
 from clauselens.schema import Kind
 from clauselens.tables.cells import Block, Cells, is_text
-from clauselens.tables.columns import RawColumn, Values
-from clauselens.tables.containers import Source, unpacked
-from clauselens.tables.decoding import Text
-from clauselens.tables.delimited import open_delimited
-from clauselens.tables.habits import Habits, find_habits
-from clauselens.tables.json_lines import is_json, open_json
-from clauselens.tables.kinds import kind_of, read_as, read_freely
+from clauselens.tables.checks.kinds import kind_of, read_as, read_freely
+from clauselens.tables.formats.containers import Source, unpacked
+from clauselens.tables.formats.decoding import Text
+from clauselens.tables.formats.delimited import open_delimited
+from clauselens.tables.formats.json_lines import is_json, open_json
+from clauselens.tables.formats.parquet import open_parquet
+from clauselens.tables.formats.workbooks import open_workbook
 from clauselens.tables.notes import Note, Report, TableWarning, counted, listed, no_such_column, quoted
 from clauselens.tables.options import Limits, ReadOptions
-from clauselens.tables.parquet import open_parquet
-from clauselens.tables.workbooks import open_workbook
+from clauselens.tables.values.columns import RawColumn, Values
+from clauselens.tables.values.conventions import Habits, find_habits
 from clauselens.threads import each
 
 _LONG_ROWS = 20_000  # shorter columns take their time in Python, where threads do not help

@@ -10,16 +10,16 @@ import pandas as pd
 from clauselens.arrays import Ints
 from clauselens.errors import TableError
 from clauselens.tables.cells import is_text, matches
-from clauselens.tables.columns import RawColumn
-from clauselens.tables.containers import Source
-from clauselens.tables.dialects import find_dialect
-from clauselens.tables.habits import find_habits
-from clauselens.tables.json_lines import is_json, parse_line
-from clauselens.tables.kinds import read_freely
-from clauselens.tables.names import unique_names
+from clauselens.tables.checks.kinds import read_freely
+from clauselens.tables.formats.containers import Source
+from clauselens.tables.formats.dialects import find_dialect
+from clauselens.tables.formats.json_lines import is_json, parse_line
+from clauselens.tables.layout.names import unique_names
 from clauselens.tables.notes import Report, counted
 from clauselens.tables.options import Limits, ReadOptions
 from clauselens.tables.reading import open_cells, within_limits
+from clauselens.tables.values.columns import RawColumn
+from clauselens.tables.values.conventions import find_habits
 
 Row = tuple[int, dict[str, object]]
 """A line's number, and its cells by name."""

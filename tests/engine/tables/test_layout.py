@@ -14,7 +14,8 @@ import xlwt
 from pandas.testing import assert_frame_equal
 
 from clauselens.errors import SettingError, TableError
-from clauselens.tables import ReadOptions, TableWarning, delimited, read, read_table
+from clauselens.tables import ReadOptions, TableWarning, read, read_table
+from clauselens.tables.formats import delimited
 
 TWIN = pd.DataFrame(
     {

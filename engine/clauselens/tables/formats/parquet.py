@@ -10,7 +10,7 @@ import pyarrow.parquet
 
 from clauselens.errors import TableError
 from clauselens.tables.cells import Block, Cells, as_text, tidy
-from clauselens.tables.names import unique_names
+from clauselens.tables.layout.names import unique_names
 from clauselens.tables.notes import Report, quoted
 from clauselens.tables.options import Limits
 

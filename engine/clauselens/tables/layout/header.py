@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from clauselens.errors import TableError
 from clauselens.tables.cells import Record
-from clauselens.tables.levels import name_key
-from clauselens.tables.looks import Head, Look
-from clauselens.tables.names import unique_names
+from clauselens.tables.layout.cell_types import Head, Look
+from clauselens.tables.layout.names import unique_names
 from clauselens.tables.notes import Note, Remedy, Report, counted, listed, quoted
 from clauselens.tables.options import Limits
+from clauselens.tables.values.levels import name_key
 
 HEAD_ROWS = 300
 """How many rows are looked at to find the header."""

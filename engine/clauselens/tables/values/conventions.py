@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clauselens.tables.cells import Block, Cells, is_text, matches, spread
-from clauselens.tables.dates import DateParts
-from clauselens.tables.missing import among_values
-from clauselens.tables.numbers import Spellings
 from clauselens.tables.options import Decimal, ReadOptions
+from clauselens.tables.values.dates import DateParts
+from clauselens.tables.values.missing import among_values
+from clauselens.tables.values.numbers import Spellings
 
 _DAY_AND_MONTH = r"(?:[A-Za-z]+\.?,? +)?\d\d?[-/.] ?\d\d?[-/.] ?\d\d.*"
 

@@ -7,11 +7,11 @@ import pandas as pd
 
 from clauselens.arrays import Floats
 from clauselens.schema import Kind
-from clauselens.tables.kinds import UNUSED_KINDS
-from clauselens.tables.leaks import LeakTests
+from clauselens.tables.checks.kinds import UNUSED_KINDS
+from clauselens.tables.checks.leaks import LeakTests
+from clauselens.tables.checks.target import Task, is_labelled, labels
 from clauselens.tables.notes import Note, Remedy, counted, listed, quoted
 from clauselens.tables.options import ReadOptions
-from clauselens.tables.problem import Task, is_labelled, labels
 
 _RARE_ROWS = 10
 _PLACEHOLDERS = (-99, -999, -9999, -99999, 999, 9999, 99999, 999999)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Array, Bools, Ints
+from clauselens.tables.checks.target import Task, labels
 from clauselens.tables.notes import quoted
-from clauselens.tables.problem import Task, labels
 
 _BY_VALUES = 0.99
 _BY_ABSENCE = 0.8

@@ -10,9 +10,9 @@ from typing import IO
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from clauselens.errors import TableError
-from clauselens.tables.body import clean_blocks
 from clauselens.tables.cells import Block, Cells, Record, as_text
-from clauselens.tables.header import HEAD_ROWS, find_header
+from clauselens.tables.layout.body import clean_blocks
+from clauselens.tables.layout.header import HEAD_ROWS, find_header
 from clauselens.tables.notes import Note, Remedy, Report, listed, quoted
 from clauselens.tables.options import Limits, ReadOptions
 

@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from clauselens.arrays import Array
 from clauselens.tables.cells import Record, matches
-from clauselens.tables.dates import look_like_dates
-from clauselens.tables.missing import among_values
-from clauselens.tables.numbers import ANY_NUMBER
 from clauselens.tables.options import Limits
+from clauselens.tables.values.dates import look_like_dates
+from clauselens.tables.values.missing import among_values
+from clauselens.tables.values.numbers import ANY_NUMBER
 
 
 class Look(IntEnum):

@@ -9,11 +9,11 @@ import pyarrow as pa
 from clauselens.arrays import Ints
 from clauselens.errors import TableError
 from clauselens.schema import Kind
-from clauselens.tables import levels, missing, numbers
 from clauselens.tables.cells import is_text, matches
-from clauselens.tables.columns import RawColumn, Values
-from clauselens.tables.dates import look_like_dates
 from clauselens.tables.notes import Note, counted, quoted
+from clauselens.tables.values import levels, missing, numbers
+from clauselens.tables.values.columns import RawColumn, Values
+from clauselens.tables.values.dates import look_like_dates
 
 UNUSED_KINDS: tuple[Kind, ...] = ("identifier", "text", "constant", "empty")
 """Columns of these kinds are left out of training unless the user keeps them."""

@@ -12,12 +12,12 @@ import pyarrow as pa
 import pyarrow.csv
 
 from clauselens.errors import TableError
-from clauselens.tables.body import clean_blocks
 from clauselens.tables.cells import Block, Cells, Record, tidy
-from clauselens.tables.containers import not_a_table
-from clauselens.tables.decoding import Text
-from clauselens.tables.dialects import NO_SEPARATOR, Dialect, find_dialect
-from clauselens.tables.header import HEAD_ROWS, find_header
+from clauselens.tables.formats.containers import not_a_table
+from clauselens.tables.formats.decoding import Text
+from clauselens.tables.formats.dialects import NO_SEPARATOR, Dialect, find_dialect
+from clauselens.tables.layout.body import clean_blocks
+from clauselens.tables.layout.header import HEAD_ROWS, find_header
 from clauselens.tables.notes import Note, Report, quoted
 from clauselens.tables.options import SEPARATOR_NAMES, WHITESPACE, Limits, ReadOptions
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from clauselens.errors import TableError
 from clauselens.tables.cells import Block, Cells, Record, as_text
-from clauselens.tables.containers import not_a_table
-from clauselens.tables.decoding import Text
-from clauselens.tables.names import unique_names
+from clauselens.tables.formats.containers import not_a_table
+from clauselens.tables.formats.decoding import Text
+from clauselens.tables.layout.names import unique_names
 from clauselens.tables.notes import Report, quoted
 from clauselens.tables.options import Limits, ReadOptions
 

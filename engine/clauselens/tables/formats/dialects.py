@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 
 from clauselens.tables.cells import matches
-from clauselens.tables.numbers import ANY_NUMBER
 from clauselens.tables.options import WHITESPACE
+from clauselens.tables.values.numbers import ANY_NUMBER
 
 # The limit on a cell is checked by the reader, where it can be set and its message can name a line.
 csv.field_size_limit(2**31 - 1)

@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 from pydantic import JsonValue
 
 from clauselens.arrays import Array, Bools, Ints
-from clauselens.tables import dates, levels, missing, numbers
 from clauselens.tables.cells import NO_TEXT, as_text, is_text, matches, spread, tidy, truths
-from clauselens.tables.habits import Habits
 from clauselens.tables.notes import Note, NoteKind, Remedy, listed, quoted
 from clauselens.tables.options import Decimal, ReadOptions
+from clauselens.tables.values import dates, levels, missing, numbers
+from clauselens.tables.values.conventions import Habits
 
 
 @dataclass(frozen=True)

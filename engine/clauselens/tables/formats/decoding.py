@@ -11,7 +11,7 @@ from typing import IO
 import charset_normalizer
 
 from clauselens.errors import TableError
-from clauselens.tables.containers import not_a_table
+from clauselens.tables.formats.containers import not_a_table
 from clauselens.tables.notes import Note, Report, quoted
 
 _MARKS = {

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 
 from clauselens.arrays import Array, Bools
 from clauselens.errors import TableError
-from clauselens.tables import numbers
 from clauselens.tables.cells import Block, Record, matches, truths
-from clauselens.tables.header import Header
-from clauselens.tables.looks import Look, looks_of, usual_looks
+from clauselens.tables.layout.cell_types import Look, looks_of, usual_looks
+from clauselens.tables.layout.header import Header
 from clauselens.tables.notes import Note, Report, counted, listed
+from clauselens.tables.values import numbers
 
 _FOOT_ROWS = 60
 _TOTAL_WORD = (

@@ -1,0 +1,1 @@
+"""What to know of a typed table before training: kinds, identifiers, leaks and special codes."""

@@ -1,0 +1,1 @@
+"""From bytes to a grid of cells, with one file for each format."""
