@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from clauselens.archive import Archive
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints, Words, unpack
@@ -77,18 +76,18 @@ class ClauseSet:
     @cached_property
     def score_column(self) -> Ints:
         """(clauses,): the score that each clause adds to."""
-        return self.output if self.target.n_scores > 1 else np.zeros(len(self), np.int64)
+        return self._toward[self.output, 0].astype(np.int64)
 
     @cached_property
     def score_weight(self) -> Floats:
         """(clauses,): what a firing clause adds to its score."""
-        two = len(self.target.classes) == 2
-        return np.where(self.output == 0, -self.weight, self.weight) if two else self.weight.copy()
+        return self.weight * self._toward[self.output, 1]
 
-    @property
+    @cached_property
     def score_bias(self) -> Floats:
         """(scores,)."""
-        return np.diff(self.bias) if len(self.target.classes) == 2 else self.bias
+        column, sign = self._toward.T
+        return np.bincount(column.astype(np.int64), sign * self.bias).astype(np.float64)
 
     def firing(self, codes: Codes) -> Words:
         """(clauses, words): the rows on which each clause fires."""
@@ -109,17 +108,16 @@ class ClauseSet:
         return self.predictions_of(self.scores(codes))
 
     def probabilities_of(self, scores: Floats) -> Floats:
-        if len(self.target.classes) == 2:
-            scores = np.column_stack([np.zeros(len(scores)), scores])
-        return np.asarray(softmax(scores / self.temperature, axis=1))
+        return self.target.task.probabilities(scores / self.temperature)
 
     def outputs_of(self, scores: Floats) -> Ints:
         """(rows,): the position of the predicted output. A tie goes to the first class."""
-        two = len(self.target.classes) == 2
-        return np.asarray(scores[:, 0] > 0 if two else scores.argmax(axis=1), np.int64)
+        return self.target.task.predicted_outputs(scores)
 
     def predictions_of(self, scores: Floats) -> Array:
-        return scores[:, 0] if self.target.is_regression else self.target.labels[self.outputs_of(scores)]
+        if self.target.is_regression:
+            return scores[:, 0]
+        return self.target.labels[self.outputs_of(scores)]
 
     def literals(self) -> Bools:
         """(clauses, literals): the include masks, unpacked."""
@@ -176,6 +174,12 @@ class ClauseSet:
         if len(codes) != len(self.encoder.fields):
             raise DataError(f"Expected codes of {len(self.encoder.fields)} fields, found {len(codes)}.")
         return np.require(codes, np.uint8, ["C", "W"])
+
+    @cached_property
+    def _toward(self) -> Floats:
+        """(outputs, 2): the score that each output's votes go to, and their sign there."""
+        task = self.target.task
+        return np.array([task.toward(output) for output in range(len(self.target.outputs))])
 
     @cached_property
     def _program(self) -> Program:

@@ -11,9 +11,11 @@ from sklearn.utils.validation import column_or_1d
 from clauselens.arrays import Array, Floats, Ints
 from clauselens.encoding.columns import numbers
 from clauselens.errors import DataError
+from clauselens.model.task import Task, task_for
 
 Label = bool | int | float | str
-MAX_CLASSES = 200
+MAX_CLASSES = 200  # more are nearly always an identifier or a quantity
+_FEW_LABELS = 1000  # up to here a plain loop is quicker than factorising
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class Target:
 
     name: str
     classes: tuple[Label, ...] = ()
+
+    @property
+    def task(self) -> Task:
+        return task_for(len(self.classes))
 
     @property
     def is_regression(self) -> bool:
@@ -34,8 +40,7 @@ class Target:
 
     @property
     def n_scores(self) -> int:
-        """Two classes share one score, the second's vote less the first's."""
-        return len(self.classes) if len(self.classes) > 2 else 1
+        return self.task.n_scores
 
     @cached_property
     def labels(self) -> Array:
@@ -46,7 +51,7 @@ class Target:
         """Each label's position in `classes`, or -1 if it is missing or unknown."""
         labels = np.asarray(y, dtype=object)
         known = {label: number for number, label in enumerate(self.classes)}
-        if len(labels) <= 1000:
+        if len(labels) <= _FEW_LABELS:
             return np.array([known.get(label, -1) for label in labels.tolist()], np.int64)
         positions, uniques = pd.factorize(labels)
         return np.array([*(known.get(label, -1) for label in uniques), -1], np.int64)[positions]
