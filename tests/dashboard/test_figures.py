@@ -9,7 +9,7 @@ from clauselens_dashboard import text
 from clauselens_dashboard.figures.clusters import clusters_figure
 from clauselens_dashboard.figures.feature import feature_figure
 from clauselens_dashboard.figures.importance import importance_figure
-from clauselens_dashboard.figures.ranges import MISSING_CELL, ranges_figure
+from clauselens_dashboard.figures.ranges import APART_CELL, ranges_figure
 from clauselens_dashboard.palette import SERIES, class_colours, push_colours, translucent
 from clauselens_dashboard.run.waterfall import waterfall
 from clauselens_server.views.clusters import cloud
@@ -34,7 +34,7 @@ def test_strength_is_drawn_plain_and_negated_with_the_strongest_on_top():
 def test_a_range_bar_to_scale_has_its_cuts_bracket_and_tick_where_the_values_are():
     figure = ranges_figure(range_bars(ROWS, MODEL, ["age"], 1), COLOURS, ROWS.table.loc[[1]], linear=True)
     cells, bracket, captions, tick = figure["data"]
-    assert cells["base"] == [0, 0.25, 0.625, MISSING_CELL[0]]  # 20, 30 and 45 on an axis from 20 to 60
+    assert cells["base"] == [0, 0.25, 0.625, APART_CELL[0]]  # 20, 30 and 45 on an axis from 20 to 60
     assert cells["marker"]["color"][2] == translucent(SERIES[1], 1)
     assert cells["marker"]["color"][0].startswith(translucent(SERIES[0], 0)[:-2])
     assert (bracket["x"][0], bracket["x"][3], tick["x"]) == (0.25, 1, [0.375])
@@ -43,7 +43,7 @@ def test_a_range_bar_to_scale_has_its_cuts_bracket_and_tick_where_the_values_are
 
 def test_a_missing_value_is_ticked_in_the_missing_cell():
     figure = ranges_figure(range_bars(ROWS, MODEL, ["age"], 1), COLOURS, ROWS.table.loc[[5]])
-    assert figure["data"][3]["x"] == [sum(MISSING_CELL) / 2]
+    assert figure["data"][3]["x"] == [sum(APART_CELL) / 2]
 
 
 def test_each_point_carries_its_row_number_and_its_classs_colour():

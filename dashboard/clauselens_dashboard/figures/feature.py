@@ -3,7 +3,6 @@
 import numpy as np
 
 from clauselens.arrays import Floats
-from clauselens.encoding import MISSING, Bins
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, name_axis
 from clauselens_dashboard.figures.ranges import bin_name
 from clauselens_dashboard.palette import ACCENT, INK, NEUTRAL, translucent
@@ -17,7 +16,7 @@ GREY = {"color": translucent(NEUTRAL, 0.35), "line": {"width": 0}}
 
 def feature_figure(bar: RangeBar, spread: Spread, effect_title: str, value: float | None = None) -> Figure:
     """`value` is the selected row's, if the field is a scale."""
-    on_a_scale = isinstance(bar.field, Bins) and spread.histogram is not None
+    on_a_scale = spread.histogram is not None
     counts, effects, across = _scale(bar, spread) if on_a_scale else _levels(bar, spread)
     marker = {
         "type": "line",
@@ -40,13 +39,14 @@ def feature_figure(bar: RangeBar, spread: Spread, effect_title: str, value: floa
 
 
 def _scale(bar: RangeBar, spread: Spread) -> tuple[Part, Part, Part]:
-    field = bar.field
-    assert isinstance(field, Bins) and spread.histogram is not None
+    bins = bar.field.bins
+    assert bins is not None and spread.histogram is not None
     heights, edges = spread.histogram
-    codes = [code for code in bar.effects if code != MISSING]
-    # A whole number's bar is centred on it, so its step begins half a unit early.
-    cuts = np.ceil(field.cuts) - 0.5 if field.whole and field.part == "value" else np.array(field.cuts)
-    steps = np.array([min(field.low, edges[0]), *cuts, max(field.high, edges[-1])])
+    codes = list(bins.scale)
+    cuts = np.array(bins.cuts)
+    if bins.whole and bins.is_quantity:
+        cuts = np.ceil(cuts) - 0.5  # a whole number's bar is centred on it, so its step begins early
+    steps = np.array([min(bins.low, edges[0]), *cuts, max(bins.high, edges[-1])])
     counts = {"x": _on_axis(bar, (edges[1:] + edges[:-1]) / 2), "y": heights.tolist()}
     effects = {
         "mode": "lines",
@@ -54,7 +54,7 @@ def _scale(bar: RangeBar, spread: Spread) -> tuple[Part, Part, Part]:
         "y": [bar.effects[code] for code in [*codes, codes[-1]]],
         "line": {"color": ACCENT, "width": 2.5, "shape": "hv"},
     }
-    across = axis(field.name, range=_on_axis(bar, edges[[0, -1]]), showgrid=False, zeroline=False)
+    across = axis(bins.name, range=_on_axis(bar, edges[[0, -1]]), showgrid=False, zeroline=False)
     heights_hover = hover([count(height, "row") for height in counts["y"]])
     return counts | heights_hover, effects | _hover(bar, spread, [*codes, codes[-1]]), across
 
@@ -62,7 +62,7 @@ def _scale(bar: RangeBar, spread: Spread) -> tuple[Part, Part, Part]:
 def _levels(bar: RangeBar, spread: Spread) -> tuple[Part, Part, Part]:
     commonest = set(sorted(bar.effects, key=lambda code: -spread.by_code[code])[:MOST_LEVELS])
     codes = [code for code in bar.effects if code in commonest]
-    if not isinstance(bar.field, Bins):
+    if not bar.field.scale:
         codes.sort(key=bar.effects.__getitem__)
     shared = {"x": list(range(len(codes)))} | _hover(bar, spread, codes)
     effects = {
@@ -86,6 +86,6 @@ def _hover(bar: RangeBar, spread: Spread, codes: list[int]) -> Part:
 
 
 def _on_axis(bar: RangeBar, values: Floats) -> list[float] | list[str]:
-    if isinstance(bar.field, Bins) and bar.field.part == "time":
+    if bar.field.bins and bar.field.bins.is_time:
         return [str(time) for time in values.astype(np.int64).astype("datetime64[s]")]
     return [float(value) for value in values]

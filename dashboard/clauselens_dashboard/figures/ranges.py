@@ -9,7 +9,6 @@ import pandas as pd
 
 from clauselens.arrays import Floats
 from clauselens.encoding import MISSING, Bins, Field
-from clauselens.encoding.fields import measure
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message, name_axis
 from clauselens_dashboard.figures.importance import TO_FEATURE_TAB
 from clauselens_dashboard.palette import INK, MUTED, NEUTRAL, translucent
@@ -18,7 +17,7 @@ from clauselens_server.views.ranges import RangeBar
 
 ROW_PIXELS = 40
 NAMED_LEVELS = 8
-MISSING_CELL = (1.04, 1.11)
+APART_CELL = (1.04, 1.11)  # beyond the bar's end: "missing" and special codes share it
 
 
 class Caption(NamedTuple):
@@ -49,12 +48,12 @@ def ranges_figure(
     if not bars:
         return message("The model has no features to show.")
     strips = [_strip(bar, linear) for bar in bars]
-    has_missing = any(MISSING in bar.effects for bar in bars)
+    apart = {code for strip in strips for code, (left, _) in strip.cells.items() if left >= APART_CELL[0]}
     traces = [_cells(strips, colours), _brackets(strips), _captions(strips), _ticks(strips, row)]
     across = axis(
-        range=[-0.01, MISSING_CELL[1] + 0.04 if has_missing else 1.01],
-        tickvals=[sum(MISSING_CELL) / 2] if has_missing else [],
-        ticktext=["missing"],
+        range=[-0.01, APART_CELL[1] + 0.04 if apart else 1.01],
+        tickvals=[sum(APART_CELL) / 2] if apart else [],
+        ticktext=["no value" if apart - {MISSING} else "missing"],
         tickfont={"size": 10},
         side="top",
         showgrid=False,
@@ -67,45 +66,48 @@ def ranges_figure(
 
 def bin_name(field: Field, code: int) -> str:
     """A code's label; a bin that holds one whole number goes by that number."""
-    if isinstance(field, Bins) and code != MISSING and field.whole and field.part != "boolean":
-        low, high = field.bounds(code)
-        if np.ceil(low) == np.ceil(high) - (code < field.n_codes - 1):
-            return field.spell(np.ceil(low))
+    bins = field.bins
+    if bins and bins.whole and code in bins.scale:
+        first, last = np.ceil(bins.bounds(code))
+        if code != bins.scale[-1]:
+            last -= 1  # only the last bin includes its upper edge
+        if first == last:
+            return bins.spell(first)
     return field.label(code)
 
 
 def _strip(bar: RangeBar, linear: bool) -> Strip:
-    field, codes = bar.field, [code for code in bar.effects if code != MISSING]
+    field, bins = bar.field, bar.field.bins
+    apart = [code for code in bar.effects if code == MISSING or (bins and code not in bins.scale)]
+    codes = [code for code in bar.effects if code not in apart]
     stops, scale = np.linspace(0, 1, len(codes) + 1), None
-    if isinstance(field, Bins) and field.part != "boolean":
-        edges = np.array([field.low, *field.cuts, field.high])
-        if linear and field.high > field.low:
-            widths = np.maximum(np.diff(edges) / (field.high - field.low), 0)
+    if bins:
+        edges = np.array(bins.edges)
+        if linear and bins.high > bins.low:
+            widths = np.maximum(np.diff(edges) / (bins.high - bins.low), 0)
             widths[-1] = widths[-1] or widths.mean()  # the last cut may be the largest value
             stops = np.append(0, widths.cumsum() / widths.sum())
         scale = (edges, stops)
-    elif len(codes) > 3:
+    elif not field.scale and len(codes) > 3:
         codes.sort(key=bar.effects.__getitem__)
-    cells = {code: (float(stops[i]), float(stops[i + 1])) for i, code in enumerate(codes)}
+    cells = _spans(codes, stops) | _spans(apart, np.linspace(*APART_CELL, len(apart) + 1))
     names = [bin_name(field, code) for code in codes]
-    if (
-        scale
-        and isinstance(field, Bins)
-        and (len(codes) > NAMED_LEVELS or any("<" in name for name in names))
-    ):
-        captions = _scale_captions(field, *scale)
-    else:
-        captions = _level_captions(names, stops)
-    return Strip(bar, cells | ({MISSING: MISSING_CELL} if MISSING in bar.effects else {}), captions, scale)
+    if bins and scale and (len(codes) > NAMED_LEVELS or any("<" in name for name in names)):
+        return Strip(bar, cells, _scale_captions(bins, *scale), scale)
+    return Strip(bar, cells, _level_captions(names, stops), scale)
+
+
+def _spans(codes: list[int], stops: Floats) -> dict[int, tuple[float, float]]:
+    return {code: (float(stops[i]), float(stops[i + 1])) for i, code in enumerate(codes)}
 
 
 def _scale_captions(field: Bins, edges: Floats, stops: Floats) -> list[Caption]:
     """The ends, and the cuts that are nearest to even steps between them."""
 
     def spell(value: float) -> str:
-        return number(value) if field.part == "value" else field.spell(value).split(" ")[0]
+        return number(value) if field.is_quantity else field.spell(value).split(" ")[0]
 
-    steps = [0.25, 0.5, 0.75] if field.part == "value" else [0.5]
+    steps = [0.25, 0.5, 0.75] if field.is_quantity else [0.5]
     nearest = {i for step in steps if abs(stops[i := int(np.abs(stops - step).argmin())] - step) < 0.1}
     inner = [Caption(float(stops[i]), spell(edges[i]), "center") for i in sorted(nearest)]
     return [Caption(0, spell(edges[0]), "right"), *inner, Caption(1, spell(edges[-1]), "left")]
@@ -159,10 +161,10 @@ def _brackets(strips: list[Strip]) -> Part:
     ys: list[float | None] = []
     texts: list[str] = []
     for y, strip in enumerate(strips):
-        field = strip.bar.field
-        if strip.bar.published and strip.scale and isinstance(field, Bins):
+        bins = strip.bar.field.bins
+        if bins and strip.bar.published:
             left, right = map(strip.place, strip.bar.published)
-            low, high = map(field.spell, strip.bar.published)
+            low, high = map(bins.spell, strip.bar.published)
             xs += [left, left, right, right, None]
             ys += [y - 0.19, y - 0.28, y - 0.28, y - 0.19, None]
             remark = " (inverted)" if strip.bar.inverted else ""
@@ -199,13 +201,8 @@ def _ticks(strips: list[Strip], row: pd.DataFrame | None) -> Part:
         code = int(field.encode(column)[0])
         if code in strip.cells:
             x = sum(strip.cells[code]) / 2
-            if (
-                code != MISSING
-                and isinstance(field, Bins)
-                and bin_name(field, code) == field.label(code)
-                and strip.scale
-            ):
-                x = strip.place(measure(column, field.part)[0])
+            if field.bins and code in field.scale and bin_name(field, code) == field.label(code):
+                x = strip.place(field.bins.measure(column)[0])
             ticks.append((x, y, f"this row: {escape(cell(column.iloc[0]))}"))
     return hover([text for *_, text in ticks]) | {
         "type": "scatter",

@@ -6,7 +6,7 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens.encoding import Field, Levels, level_text
+from clauselens.encoding import Field, level_text
 from clauselens.explain.counterfactual import Counterfactual, SearchTimeout
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Label
@@ -152,9 +152,8 @@ def _typed(value: object) -> str:
 
 def _input(field: Field, value: str, edited: bool, remark: str | None) -> Component:
     key = EDIT + field.feature
-    if isinstance(field, Levels) or field.part == "boolean":
-        levels = field.levels if isinstance(field, Levels) else ("False", "True")
-        labels = {level: level or "missing" for level in [*levels, value, ""]}
+    if field.choices is not None:
+        labels = {level: level or "missing" for level in [*field.choices, value, ""]}
         control = select(key, field.feature, labels, value, searchable=len(labels) > 8, w="100%")
     else:
         control = text_box(key, field.feature, value, "missing")

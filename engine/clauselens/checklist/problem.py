@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clauselens.arrays import Bools, Codes, Ints, Words, pack, unpack
-from clauselens.encoding import MISSING, Bins, Encoder
+from clauselens.encoding import Encoder
 from clauselens.jit import kernel
 from clauselens.model.checklist_rule import ALWAYS, NEVER, Clause, Rule
 from clauselens.simd import between
@@ -127,7 +127,7 @@ def _plainer(rule: Rule, encoder: Encoder) -> Iterator[Rule]:
     for c, clause in enumerate(rule.clauses):
         for negated in clause.literals:
             field = encoder.literal_field[negated]
-            if negated % 2 and not isinstance(encoder.fields[field], Bins):
+            if negated % 2 and not encoder.fields[field].scale:
                 for plain in np.flatnonzero(encoder.literal_field == field)[::2].tolist():
                     if plain not in clause.literals:
                         swapped = tuple(plain if j == negated else j for j in clause.literals)
@@ -135,7 +135,7 @@ def _plainer(rule: Rule, encoder: Encoder) -> Iterator[Rule]:
 
 
 def _neighbours(encoder: Encoder) -> Ints:
-    cut_of = [isinstance(encoder.fields[b.field], Bins) and b.code != MISSING for b in encoder.bits]
+    cut_of = [bit.code in encoder.fields[bit.field].scale for bit in encoder.bits]
     field = np.where(np.repeat(cut_of, 2), encoder.literal_field, -1)
     near = (np.arange(len(field))[:, None] + np.array([-4, -2, 2, 4])).astype(np.int64)
     alike = np.pad(field, 4, constant_values=-1)[near + 4] == field[:, None]

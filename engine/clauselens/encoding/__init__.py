@@ -1,9 +1,13 @@
 """From a DataFrame to codes and literals, and from literals back to words."""
 
 from clauselens.encoding.columns import as_frame, level_text
-from clauselens.encoding.encoder import Bit, Encoder
-from clauselens.encoding.fields import MISSING, OTHER, Bins, Field, Levels
-from clauselens.encoding.fitting import Binning, fit_encoder
+from clauselens.encoding.cuts import Binning
+from clauselens.encoding.encoder import Encoder
+from clauselens.encoding.fields.base import MISSING, Bit, Field
+from clauselens.encoding.fields.bins import Bins
+from clauselens.encoding.fields.levels import OTHER, Levels
+from clauselens.encoding.fields.number import Number
+from clauselens.encoding.fitting import fit_encoder
 
 __all__ = [
     "MISSING",
@@ -14,6 +18,7 @@ __all__ = [
     "Encoder",
     "Field",
     "Levels",
+    "Number",
     "as_frame",
     "fit_encoder",
     "level_text",

@@ -54,6 +54,16 @@ def numbers(column: pd.Series) -> Array:
     return parsed.to_numpy(dtype=np.float64, na_value=np.nan)
 
 
+def plain_numbers(values: Array) -> Array | None:
+    """The values as numbers, if numpy can tell them at a glance."""
+    if values.dtype != object:
+        return values if values.dtype.kind in "biuf" else None
+    try:
+        return values.astype(np.float64)
+    except (TypeError, ValueError):
+        return None
+
+
 def dates(column: pd.Series) -> pd.DatetimeIndex:
     """The column as times without a zone. Times that have one are taken in UTC."""
     if column.dtype.kind in "biuf" and column.notna().any():

@@ -1,30 +1,24 @@
 """The encoder: rows to codes, and the literals that each code satisfies."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Array, Bools, Codes, Ints, Words, pack
 from clauselens.encoding.columns import Rows, as_frame
-from clauselens.encoding.fields import DATE_PARTS, MAX_CODES, MISSING, OTHER, Bins, Field, Levels
+from clauselens.encoding.conditions import Condition, Missing
+from clauselens.encoding.fields import AnyField
+from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit
+from clauselens.encoding.fields.levels import OTHER
 from clauselens.errors import DataError
-from clauselens.schema import ColumnSchema, Schema
+from clauselens.schema import Schema
 
-
-@dataclass(frozen=True)
-class Bit:
-    """A yes-or-no question about a field: is it missing (code 0), at least this bin, or this level?
-
-    A missing value satisfies neither literal of any bit but its own. In a category of two levels,
-    `versus` is the other one, and the negated literal asks for it by name.
-    """
-
-    field: int
-    code: int
-    versus: int | None = None
+_FEW_ROWS = 256  # up to here, pandas' cost for each column outweighs a copy of the whole table
+_MOST_COPIED_BYTES = 1 << 27  # `to_numpy` may copy, and memory should not double for a short cut
+_NAMES_LISTED = 10  # in a message, which should fit on a few lines
 
 
 @dataclass(frozen=True)
@@ -32,16 +26,17 @@ class Encoder:
     """Literal 2k is bit k plain, and literal 2k + 1 is bit k negated.
 
     A feature is a column of the table. It has one field, or up to four if it is a date.
+    A `complete` encoder has the bits for any set of levels, and prints such a set as a set.
     """
 
-    fields: tuple[Field, ...]
+    fields: tuple[AnyField, ...]
     bits: tuple[Bit, ...]
+    complete: bool = False
 
     def __post_init__(self) -> None:
         for field in self.fields:
-            ordered = isinstance(field, Levels) or all(a < b for a, b in pairwise(field.cuts))
-            if field.n_codes > MAX_CODES or not ordered:
-                raise DataError(f"Column {field.feature!r} has too many codes, or cuts out of order.")
+            if field.n_codes > MAX_CODES:
+                raise DataError(f"Column {field.feature!r} has more than {MAX_CODES} codes.")
         for bit in self.bits:
             known = range(self.fields[bit.field].n_codes if 0 <= bit.field < len(self.fields) else 0)
             if bit.code not in known or (bit.versus or 0) not in known:
@@ -80,11 +75,11 @@ class Encoder:
         """(literals, 4): field, lowest and highest code, and 1 for "present but outside that range"."""
         tests = np.zeros((len(self.bits), 2, 4), np.int64)
         for pair, bit in zip(tests, self.bits, strict=True):
-            field, code, last = bit.field, bit.code, MAX_CODES - 1
+            field, code, scale = bit.field, bit.code, self.fields[bit.field].scale
             if code == MISSING:
-                pair[:] = (field, MISSING, MISSING, 0), (field, 1, last, 0)
-            elif isinstance(self.fields[field], Bins):
-                pair[:] = (field, code, last, 0), (field, 1, code - 1, 0)
+                pair[:] = (field, MISSING, MISSING, 0), (field, 1, MAX_CODES - 1, 0)
+            elif code in scale:
+                pair[:] = (field, code, scale[-1], 0), (field, scale[0], code - 1, 0)
             elif bit.versus is None:
                 pair[:] = (field, code, code, 0), (field, code, code, 1)
             else:
@@ -93,7 +88,7 @@ class Encoder:
 
     @cached_property
     def schema(self) -> Schema:
-        return {field.feature: _column_schema(field) for field in self.fields}
+        return {field.feature: field.schema for field in self.fields}
 
     def select(self, X: Rows) -> pd.DataFrame:
         """The model's columns in its order: by name from a DataFrame, by position from an array."""
@@ -149,10 +144,73 @@ class Encoder:
         allowed = allowed[: described.n_codes]
         if allowed[MISSING]:
             return f"{described.feature} is missing"
-        return f"{described.feature} is not missing" if allowed[1:].all() else described.describe(allowed)
+        if allowed[1:].all():
+            return f"{described.feature} is not missing"
+        return described.describe(allowed, as_set=self.complete)
+
+    def conditions(self, field: int, allowed: Bools) -> list[Condition]:
+        """The same codes as conditions that all hold, for SQL and Python."""
+        allowed = allowed[: self.fields[field].n_codes]
+        if allowed[MISSING] or allowed[1:].all():
+            return [Missing(negated=not allowed[MISSING])]
+        return self.fields[field].conditions(allowed)
 
     def literal_text(self, literal: int) -> str:
         return self.describe(int(self.literal_field[literal]), self.passes[literal])
+
+    def completed(self) -> "Encoder":
+        """With the bits that `mask_of` may need: one for each code off a scale. Old bits keep their place."""
+        present = {(bit.field, bit.code) for bit in self.bits if bit.versus is None}
+        spare = [
+            Bit(position, code, spare=True)
+            for position, field in enumerate(self.fields)
+            for code in range(field.n_codes)
+            if code not in field.scale and (position, code) not in present
+        ]
+        return replace(self, bits=(*self.bits, *spare), complete=True)
+
+    def mask_of(self, allowed: Mapping[int, Bools]) -> Words:
+        """(words,): the include mask of the clause that allows, in each of these fields, just these codes.
+
+        A complete encoder can say: a run of bins, any set of levels, one special code, the whole scale
+        with any special codes, or "missing" alone. A field that allows every code needs no literal.
+        """
+        included = np.zeros(self.n_literals, bool)
+        for field, codes in allowed.items():
+            included[self._literals_for(field, codes)] = True
+        return pack(included)
+
+    def _literals_for(self, field: int, allowed: Bools) -> list[int]:
+        """Of the literals that pass every allowed code, the narrowest ones that each bar something more."""
+        n_codes = self.fields[field].n_codes
+        allowed = np.asarray(allowed, bool)[:n_codes]
+        literals = np.flatnonzero(self.literal_field == field)
+        passes = self.passes[literals, :n_codes]
+        wide_enough = np.flatnonzero(passes[:, allowed].all(axis=1))
+        narrowest_first = wide_enough[np.argsort(passes[wide_enough].sum(axis=1), kind="stable")]
+        chosen, passing = [], np.ones(n_codes, bool)
+        for i in narrowest_first:
+            if (passing & ~passes[i]).any():
+                chosen.append(int(literals[i]))
+                passing &= passes[i]
+        if (passing != allowed).any():
+            labels = [self.fields[field].label(int(code)) for code in np.flatnonzero(allowed)]
+            raise DataError(f"No clause allows just {labels} in {self.fields[field].name!r}.")
+        return chosen
+
+    def seen_codes(self, field: int) -> list[int]:
+        """A field's codes in order, then "other" and "missing" if the training rows had them."""
+        own = [bit for bit in self.bits if bit.field == field and not bit.spare]
+        with_bit = {code for bit in own for code in (bit.code, bit.versus)}
+        optional = (self.fields[field].other, MISSING)
+        usual = [code for code in range(self.fields[field].n_codes) if code not in optional]
+        return usual + [code for code in optional if code is not None and code in with_bit]
+
+    def outside(self, field: int, column: pd.Series) -> Bools:
+        """(rows,): the values beyond the training rows' range, or of a level that no bit was fitted to."""
+        if self.fields[field].other in self.seen_codes(field):
+            return np.zeros(len(column), bool)
+        return self.fields[field].outside(column)
 
     def novel(self, codes: Codes) -> Bools:
         """(fields, rows): where a missing value or a level has no bit yet, and could be given one."""
@@ -163,7 +221,7 @@ class Encoder:
     def _can_grow(self) -> tuple[Bools, Bools]:
         no_missing_bit = np.diff(self.field_feature, prepend=-1) > 0  # a date's first field speaks for all
         no_missing_bit[[bit.field for bit in self.bits if bit.code == MISSING]] = False
-        has_room = [isinstance(field, Levels) and field.n_codes < MAX_CODES for field in self.fields]
+        has_room = [field.has_room for field in self.fields]
         return no_missing_bit[:, None], np.array(has_room)[:, None]
 
     def with_missing(self, field: int) -> "Encoder":
@@ -171,11 +229,11 @@ class Encoder:
         return replace(self, bits=(*self.bits, Bit(field, MISSING)))
 
     def with_level(self, field: int, level: str) -> "Encoder":
-        """With one more bit, for a new level of a category."""
-        old = self.fields[field]
-        assert isinstance(old, Levels)
-        fields = (*self.fields[:field], Levels(old.feature, (*old.levels, level)), *self.fields[field + 1 :])
-        return Encoder(fields, (*self.bits, Bit(field, old.n_codes)))
+        """With one more bit, for a new level. Old masks that only bar levels, even "other", let it pass."""
+        fields = list(self.fields)
+        new_bit = Bit(field, fields[field].n_codes)
+        fields[field] = fields[field].with_level(level)
+        return replace(self, fields=tuple(fields), bits=(*self.bits, new_bit))
 
     @cached_property
     def _columns(self) -> pd.Index:
@@ -184,21 +242,15 @@ class Encoder:
 
 def _matrix(frame: pd.DataFrame) -> Array | None:
     """All values at once, if that is cheaper than taking each column out of the DataFrame."""
-    if len(frame) <= 256:
+    if len(frame) <= _FEW_ROWS:
         return frame.to_numpy()
     dtype, *others = set(frame.dtypes)
     plain = not others and isinstance(dtype, np.dtype) and dtype.kind in "biuf"
-    return frame.to_numpy() if plain and frame.size * dtype.itemsize < 1 << 27 else None  # it may copy
-
-
-def _column_schema(field: Field) -> ColumnSchema:
-    if isinstance(field, Levels):
-        return ColumnSchema("category", field.levels)
-    if field.part in DATE_PARTS:
-        return ColumnSchema("date")
-    return ColumnSchema("boolean" if field.part == "boolean" else "number")
+    return frame.to_numpy() if plain and frame.size * dtype.itemsize < _MOST_COPIED_BYTES else None
 
 
 def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - 10} more" if len(names) > 10 else ""
-    return ", ".join(map(repr, names[:10])) + more
+    listed = ", ".join(map(repr, names[:_NAMES_LISTED]))
+    if len(names) > _NAMES_LISTED:
+        return f"{listed} and {len(names) - _NAMES_LISTED} more"
+    return listed

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Array, Floats
-from clauselens.encoding import MISSING, Bins, Field
+from clauselens.encoding import Field
 from clauselens.encoding.columns import Rows
 from clauselens.errors import ClauseLensError
 from clauselens.explain.clusters import Layout, choose_centroids, clusters
 from clauselens.explain.counterfactual import Counterfactual, counterfactual
-from clauselens.explain.effects import effects, seen_codes
+from clauselens.explain.effects import effects
 from clauselens.explain.ranges import TIERS, ranges, tier_ranges
 from clauselens.explain.shapley import base_values, shapley_values
 from clauselens.explain.strength import local_strength, output_position, strength
@@ -88,7 +88,7 @@ class Explanations:
             outputs, (low, high, inverted) = np.array(TIERS, object), tier_ranges(model, codes)
         else:
             outputs, (low, high, inverted) = _outputs(model), ranges(model, codes)
-        found = np.nonzero(~np.isnan(low) & [field.name == field.feature for field in fields])
+        found = np.nonzero(~np.isnan(low) & [not field.part_name for field in fields])
         names = np.array([field.feature for field in fields], object)
         columns = {"low": low[found], "high": high[found], "inverted": inverted[found]}
         return pd.DataFrame({"output": outputs[found[0]], "feature": names[found[1]], **columns})
@@ -99,7 +99,7 @@ class Explanations:
         cells = [
             (i, field, code)
             for i, field in enumerate(model.encoder.fields)
-            for code in seen_codes(model.encoder, i)
+            for code in model.encoder.seen_codes(i)
         ]
         rows = [
             (label, field.feature, *_bin(field, code), moves[output, i, code])
@@ -166,10 +166,10 @@ def _by_feature(model: ClauseSet, name: str, labels: Array, values: Array) -> pd
 
 def _bin(field: Field, code: int) -> tuple[str, float, float]:
     """A bin's words and edges."""
-    if not isinstance(field, Bins) or code == MISSING:
-        return field.label(code), np.nan, np.nan
-    part = "" if field.name == field.feature else f"{field.part} "
-    return part + field.label(code), *field.bounds(code)
+    label = field.label(code)
+    if field.part_name and code in field.scale:
+        label = f"{field.part_name} {label}"
+    return label, *field.bounds(code)
 
 
 def _as_numbers(column: pd.Series) -> Floats:

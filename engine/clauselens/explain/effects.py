@@ -3,7 +3,7 @@
 import numpy as np
 
 from clauselens.arrays import Codes, Floats, Ints
-from clauselens.encoding import MISSING, OTHER, Bins, Encoder
+from clauselens.encoding import MISSING
 from clauselens.explain.shapley import base_values, checked_background, for_output
 from clauselens.jit import kernel
 from clauselens.model.clause_set import ClauseSet, Conditions
@@ -23,14 +23,6 @@ def effects(model: ClauseSet, background: Codes | None = None) -> Floats:
         moves[:, parts, MISSING] = (base_values(model, blanked) - base_values(model, background))[:, None]
     by_score = np.moveaxis(moves, 0, -1)
     return np.stack([for_output(model, by_score, output) for output in range(len(model.target.outputs))])
-
-
-def seen_codes(encoder: Encoder, field: int) -> list[int]:
-    """A field's bins or levels in order, then "other" and "missing" if the training rows had them."""
-    first = 1 if isinstance(encoder.fields[field], Bins) else OTHER + 1
-    _, low, high, _ = encoder.literal_tests[encoder.literal_field == field].T
-    named = set(low[low == high].tolist())
-    return [*range(first, encoder.fields[field].n_codes), *(c for c in range(first)[::-1] if c in named)]
 
 
 @kernel

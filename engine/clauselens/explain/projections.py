@@ -7,7 +7,7 @@ from scipy.linalg import eigh
 from sklearn.manifold import TSNE
 
 from clauselens.arrays import Bools, Codes, Floats
-from clauselens.encoding import MISSING, Bins, Encoder
+from clauselens.encoding import Encoder
 from clauselens.errors import DataError, SettingError
 from clauselens.explain.shapley import shapley_values
 from clauselens.model.clause_set import ClauseSet
@@ -41,11 +41,11 @@ def project(
 
 
 def numeric_matrix(encoder: Encoder, codes: Codes) -> Floats:
-    """(rows, columns): standardised bin numbers, the mean for a missing one, and a column for each level."""
+    """(rows, columns): standardised bin numbers, the mean if off the scale, and a column for each level."""
     columns = []
     for field, column in zip(encoder.fields, codes, strict=True):
-        present = column != MISSING
-        if not isinstance(field, Bins):
+        present = np.isin(column, field.scale)
+        if not field.scale:
             commonest = np.argsort(-np.bincount(column), kind="stable")[:_COMMONEST_LEVELS]
             columns += [(column == code).astype(np.float64) for code in commonest]
         elif present.any():

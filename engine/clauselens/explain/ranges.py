@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clauselens.arrays import Bools, Codes, Floats, Ints
-from clauselens.encoding import MISSING, Bins, Bit, Encoder
+from clauselens.encoding import Bit, Encoder
 from clauselens.explain.strength import backed_output, included_literals
 from clauselens.model.clause_set import ClauseSet
 
@@ -55,7 +55,8 @@ def _ranges_over(model: ClauseSet, chosen: Bools) -> Ranges:
     np.fmin.at(smallest, cells, cut[inclusion])
     np.fmax.at(largest, cells, cut[inclusion])
     plain, negated = ~np.isnan(smallest)
-    least, most = np.array([(f.low, f.high) if isinstance(f, Bins) else (0, 0) for f in encoder.fields]).T
+    extremes = [(field.bins.low, field.bins.high) if field.bins else (0, 0) for field in encoder.fields]
+    least, most = np.array(extremes).T
     cases = [plain & negated, plain, negated]
     low = np.select(cases, [smallest[1], smallest[0], least], np.nan)
     high = np.select(cases, [largest[0], most, largest[1]], np.nan)
@@ -63,6 +64,5 @@ def _ranges_over(model: ClauseSet, chosen: Bools) -> Ranges:
 
 
 def _cut(encoder: Encoder, bit: Bit) -> float:
-    field = encoder.fields[bit.field]
-    on_a_scale = isinstance(field, Bins) and field.part != "boolean" and bit.code != MISSING
-    return field.cuts[bit.code - 2] if isinstance(field, Bins) and on_a_scale else np.nan
+    bins = encoder.fields[bit.field].bins
+    return bins.bounds(bit.code)[0] if bins else np.nan

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clauselens.arrays import Codes, Floats, Ints
-from clauselens.encoding import MISSING, Bins, Encoder
+from clauselens.encoding import Encoder
 
 
 def similar_rows(
@@ -27,6 +27,8 @@ def similar_rows(
 def code_distances(encoder: Encoder, field: int, code: int) -> Floats:
     """(codes,): 0 for the same code, the share of the bins crossed for a number, and otherwise 1."""
     codes = np.arange(encoder.fields[field].n_codes)
-    if not isinstance(encoder.fields[field], Bins) or code == MISSING:
+    scale = encoder.fields[field].scale
+    if code not in scale:
         return np.where(codes == code, 0.0, 1.0)
-    return np.where(codes == MISSING, 1.0, np.abs(codes - code) / max(len(codes) - 2, 1))
+    crossed = np.abs(codes - code) / max(len(scale) - 1, 1)
+    return np.where(np.isin(codes, scale), crossed, 1.0)

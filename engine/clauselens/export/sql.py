@@ -1,24 +1,14 @@
 """A model as one query, in the SQL that SQLite, DuckDB and PostgreSQL have in common."""
 
-import re
 from collections.abc import Sequence
 
-from clauselens.encoding import Encoder, Field, Levels
+from clauselens.encoding import Encoder
+from clauselens.encoding.conditions import sql_constant
 from clauselens.errors import DataError, SettingError
-from clauselens.export.source import (
-    Absent,
-    Among,
-    Between,
-    Condition,
-    Exportable,
-    literal_condition,
-    variables,
-    voting_clauses,
-)
+from clauselens.export.source import Conjunction, Exportable, checklist_items, variables, voting_clauses
 from clauselens.model.checklist import Checklist
 from clauselens.model.checklist_rule import Rule
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.target import Label
 
 _TERMS_IN_A_BRACKET = 50  # databases refuse an expression that is nested 1,000 deep, as a long sum is
 
@@ -52,9 +42,7 @@ def to_sql(model: Exportable, table: str | Sequence[str]) -> str:
     clash = "prediction" in map(str.lower, encoder.features)
     query = _QUERY.format(
         table=".".join(map(_name, parts)),
-        inputs=",\n    ".join(
-            f"{_read(f)} AS {x}" for f, x in zip(encoder.fields, variables(encoder), strict=True)
-        ),
+        inputs=",\n    ".join(_inputs(encoder)),
         scores=",\n    ".join(scores),
         columns=",\n  ".join(["t.clauselens_row" if clash else "t.*", *results]),
     )
@@ -63,18 +51,25 @@ def to_sql(model: Exportable, table: str | Sequence[str]) -> str:
     return query
 
 
+def _inputs(encoder: Encoder) -> list[str]:
+    inputs = []
+    for field, variable in zip(encoder.fields, variables(encoder), strict=True):
+        column = f"t.{_name(field.feature)}"  # without "t.", SQLite would take an unknown name for a string
+        inputs.append(f"{field.sql_value(column)} AS {variable}")
+    return inputs
+
+
 def _votes(model: ClauseSet) -> tuple[list[str], list[str]]:
     """The columns of the step that scores, and those of the result."""
-    names, labels = variables(model.encoder), [_label(label) for label in model.target.classes]
+    labels = [sql_constant(label) for label in model.target.classes]
     scores = (
         [f"clauselens_score_{i}" for i in range(len(labels))] if len(labels) > 2 else ["clauselens_score"]
     )
     sums = []
     for i, score in enumerate(scores):
-        terms = [_number(model.score_bias[i])]
-        for weight, conditions in voting_clauses(model, i):
-            holds = " AND ".join(_holds(names[f], test) for f, test in conditions)
-            terms.append(f"CASE WHEN {holds} THEN {_number(weight)} ELSE 0 END")
+        terms = [sql_constant(model.score_bias[i])]
+        for weight, conjunction in voting_clauses(model, i):
+            terms.append(f"CASE WHEN {_holds(conjunction)} THEN {sql_constant(weight)} ELSE 0 END")
         sums.append(f"CAST({_sum(terms)} AS DOUBLE PRECISION) AS {score}")
     scores = [f"s.{score}" for score in scores]
     if not labels:
@@ -88,15 +83,15 @@ def _votes(model: ClauseSet) -> tuple[list[str], list[str]]:
 
 def _checklist(model: Checklist) -> tuple[list[str], list[str]]:
     rules = [_rule(model.encoder, branch.rule) for branch in model.card.branches]
-    labels = [_label(model.target.classes[output]) for output in model.card.outputs]
+    labels = [sql_constant(model.target.classes[output]) for output in model.card.outputs]
     return [f"{_first_of(rules, labels)} AS prediction"], ["s.prediction"]
 
 
 def _rule(encoder: Encoder, rule: Rule) -> str:
-    names, clauses = variables(encoder), []
+    clauses = []
     for clause in rule.clauses:
-        conditions = [literal_condition(encoder, literal) for literal in clause.literals]
-        clauses.append(_at_least(clause.threshold, [_holds(names[f], c) for f, c in conditions]))
+        ticks = [_holds(item) for item in checklist_items(encoder, clause.literals)]
+        clauses.append(_at_least(clause.threshold, ticks))
     return clauses[0] if len(clauses) == 1 else _at_least(rule.threshold, clauses)
 
 
@@ -116,73 +111,8 @@ def _sum(terms: list[str]) -> str:
     return _sum([_sum(terms[i : i + _TERMS_IN_A_BRACKET]) for i in range(0, len(terms), _TERMS_IN_A_BRACKET)])
 
 
-def _holds(name: str, condition: Condition) -> str:
-    """A comparison with NULL is not true, just as a missing value satisfies no literal but its own."""
-    match condition:
-        case Absent(negated):
-            return f"{name} IS NOT NULL" if negated else f"{name} IS NULL"
-        case Among(levels, negated):
-            return f"{name} {'NOT IN' if negated else 'IN'} ({', '.join(map(_text, levels))})"
-        case Between(low, high):
-            return " AND ".join(
-                f"{name} {op} {_number(cut)}" for op, cut in ((">=", low), ("<", high)) if cut is not None
-            )
-
-
-def _read(field: Field) -> str:
-    """A field's value. Going through text is the one way to read dates and booleans that all three share."""
-    column = f"t.{_name(field.feature)}"  # without "t.", SQLite would take an unknown name for a string
-    text = f"CAST({column} AS TEXT)"
-    if isinstance(field, Levels):
-        aliases = "".join(f" WHEN {_text(alias)} THEN {_text(level)}" for alias, level in _aliases(field))
-        return f"CASE {text}{aliases} ELSE {text} END" if aliases else text
-    if field.part == "boolean":
-        return (
-            f"CASE WHEN LOWER({text}) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 1"
-            f" WHEN LOWER({text}) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 0 END"
-        )
-    value = f"CAST({column} AS DOUBLE PRECISION)" if field.part == "value" else _date_part(text, field.part)
-    return f"CASE WHEN LOWER({text}) NOT IN ('', 'nan') THEN {value} END"
-
-
-def _aliases(field: Levels) -> list[tuple[str, str]]:
-    """How a database prints a level that it holds as a float or a boolean."""
-    pairs = [(f"{level}.0", level) for level in field.levels if re.fullmatch(r"-?[0-9]+", level)]
-    if set(field.levels) <= {"False", "True"}:
-        pairs += [("false", "False"), ("0", "False"), ("true", "True"), ("1", "True")]
-    return [(alias, level) for alias, level in pairs if alias not in field.levels]
-
-
-def _date_part(text: str, part: str) -> str:
-    """From ISO text. Time is the number YYYYMMDDhhmmss, and Monday is weekday 0."""
-    spans = ((1, 4), (6, 2), (9, 2), (12, 2), (15, 2), (18, 2))
-    pieces = [f"CAST('0' || SUBSTR({text}, {at}, {length}) AS BIGINT)" for at, length in spans]
-    year, month, day, hour = pieces[:4]
-    if part == "time":
-        return " + ".join(f"{piece} * {100 ** (5 - i)}" for i, piece in enumerate(pieces))
-    if part != "weekday":
-        return month if part == "month" else hour
-    # A year counted from March moves the weekday on by one, and by one more after each leap day.
-    y = f"({year} - CASE WHEN {month} < 3 THEN 1 ELSE 0 END)"
-    by4, by100, by400 = (f"CAST(({y} - {y} % {n}) / {n} AS BIGINT)" for n in (4, 100, 400))
-    start = f"CAST(SUBSTR('621462403513', CAST({month} AS INTEGER), 1) AS BIGINT)"
-    return f"({y} + {by4} - {by100} + {by400} + {start} + {day}) % 7"
-
-
-def _number(value: float) -> str:
-    """With an exponent, or DuckDB reads a fraction as a decimal and rounds it twice."""
-    spelt = repr(float(value)).removesuffix(".0")
-    return f"{spelt}e0" if "." in spelt and "e" not in spelt else spelt
-
-
-def _label(label: Label) -> str:
-    if isinstance(label, str):
-        return _text(label)
-    return _number(label) if isinstance(label, float) else str(label).upper()
-
-
-def _text(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+def _holds(conjunction: Conjunction) -> str:
+    return " AND ".join(condition.sql(variable) for variable, condition in conjunction)
 
 
 def _name(name: str) -> str:

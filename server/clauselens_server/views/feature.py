@@ -5,16 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from clauselens.arrays import Floats, Ints
-from clauselens.encoding import Bins, Field
-from clauselens.encoding.fields import measure
+from clauselens.encoding import Field
 from clauselens.errors import DataError
 from clauselens.model.clause_set import ClauseSet
 from clauselens_server.rows import RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.ranges import RangeBar, range_bars
 
-HISTOGRAM_BARS = 40
-TAIL = 0.005
+HISTOGRAM_BARS = 40  # about 20 pixels each
+TAIL = 0.005  # the share of rows at each end that may be left off the histogram
 
 
 @dataclass(frozen=True)
@@ -38,19 +37,20 @@ def feature_effects(
 def _spread(rows: RunRows, field: Field) -> Spread:
     column = rows.table[field.feature]
     by_code = np.bincount(field.encode(column), minlength=field.n_codes)
-    if not isinstance(field, Bins) or field.part not in ("value", "time"):
+    bins = field.bins
+    if bins is None or not (bins.is_quantity or bins.is_time):
         return Spread(by_code, None)
-    values = measure(column, field.part).astype(np.float64)
+    values = bins.measure(column).astype(np.float64)
     values = values[np.isfinite(values)]
     if len(np.unique(values)) <= 2:
         return Spread(by_code, None)
     low, high = np.quantile(values, [TAIL, 1 - TAIL], method="nearest")
-    for cut in field.cuts[:1] + field.cuts[-1:]:  # the outer steps of the curve stay in sight
+    for cut in bins.cuts[:1] + bins.cuts[-1:]:  # the outer steps of the curve stay in sight
         for side in (values[values < cut], values[values >= cut]):
             middle = np.quantile(side, 0.5, method="nearest") if len(side) else low
             low, high = min(low, middle), max(high, middle)
     if high - low > (values.max() - values.min()) / 2 or high == low:
         low, high = values.min(), values.max()
-    by_unit = field.whole and field.part == "value" and high - low < 3 * HISTOGRAM_BARS
+    by_unit = bins.whole and bins.is_quantity and high - low < 3 * HISTOGRAM_BARS
     edges = np.arange(low - 0.5, high + 1) if by_unit else np.linspace(low, high, HISTOGRAM_BARS + 1)
     return Spread(by_code, np.histogram(values, edges))

@@ -6,7 +6,7 @@ import numpy as np
 
 from clauselens.arrays import Floats
 from clauselens.encoding import Field
-from clauselens.explain.effects import effects, seen_codes
+from clauselens.explain.effects import effects
 from clauselens.explain.ranges import Ranges, ranges, tier_ranges, tiers_of
 from clauselens.model.clause_set import ClauseSet
 from clauselens_server.rows import RunRows
@@ -44,7 +44,7 @@ def range_bars(
     for i, field in enumerate(model.encoder.fields):
         if field.feature in rank:
             low, high = float(spans.low[line, i]), float(spans.high[line, i])
-            by_code = {code: float(moves[output, i, code]) for code in seen_codes(model.encoder, i)}
+            by_code = {code: float(moves[output, i, code]) for code in model.encoder.seen_codes(i)}
             published = None if np.isnan(low) else (low, high)
             bars.append(RangeBar(field, i, by_code, published, bool(spans.inverted[line, i])))
     return sorted(bars, key=lambda bar: rank[bar.field.feature])

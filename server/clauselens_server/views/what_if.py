@@ -3,11 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from clauselens.encoding import OTHER, Bins, Field
-from clauselens.encoding.fields import measure
+from clauselens.encoding import Field
 from clauselens.errors import DataError
 from clauselens.explain.counterfactual import Counterfactual, counterfactual
 from clauselens.model.clause_set import ClauseSet
@@ -37,7 +35,7 @@ def what_if(rows: RunRows, model: Model, number: int, edits: Mapping[str, str]) 
         if feature not in fields:
             continue
         try:
-            table[feature] = _read(fields[feature], typed.strip())
+            table[feature] = fields[feature].parse(typed.strip()) if typed.strip() else None
         except DataError as error:
             remarks[feature] = str(error)
         else:
@@ -58,28 +56,9 @@ def smallest_change(
     return counterfactual(model, row, target, known, time_limit=SEARCH_SECONDS)
 
 
-def _read(field: Field, typed: str) -> float | str | pd.Timestamp | None:
-    if not typed or not isinstance(field, Bins):
-        return typed or None
-    try:
-        match field.part:
-            case "boolean":
-                return ["false", "true"].index(typed.lower()) == 1
-            case "value":
-                return float(typed)
-            case _:
-                return pd.Timestamp(typed)
-    except ValueError:
-        expected = {"boolean": "true or false", "value": "a number"}.get(
-            field.part, "a date such as 2024-01-31"
-        )
-        raise DataError(f"Expected {expected}, found {typed!r}.") from None
-
-
 def _strangeness(field: Field, column: pd.Series) -> str | None:
-    if not isinstance(field, Bins):
-        return "Outside the data: a rare or unseen level." if field.encode(column)[0] == OTHER else None
-    value = float(measure(column, field.part)[0])
-    if np.isnan(value) or field.low <= value <= field.high:
+    if not field.outside(column)[0]:
         return None
-    return f"Outside the data, which runs from {field.spell(field.low)} to {field.spell(field.high)}."
+    if bins := field.bins:
+        return f"Outside the data, which runs from {bins.spell(bins.low)} to {bins.spell(bins.high)}."
+    return "Outside the data: a rare or unseen level."

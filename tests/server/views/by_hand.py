@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import pack
-from clauselens.encoding import Bins, Bit, Encoder, Levels
+from clauselens.encoding import Bit, Encoder, Levels, Number
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.target import Target
@@ -33,7 +33,7 @@ ROLES = np.array([Role.TRAINED] * 4 + [Role.HELD_OUT] * 4 + [Role.UNLABELLED], n
 ROWS = RunRows(TABLE, ROLES, "pays", ("age", "job"))
 
 ENCODER = Encoder(
-    (Bins("age", "value", (30.0, 45.0), 20.0, 60.0, True), Levels("job", ("clerk", "student"))),
+    (Number("age", "value", (30.0, 45.0), 20.0, 60.0, True), Levels("job", ("clerk", "student"))),
     (Bit(0, 2), Bit(0, 3), Bit(0, 0), Bit(1, 3, versus=2)),
 )
 MODEL = ClauseSet(

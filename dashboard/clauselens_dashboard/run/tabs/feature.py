@@ -3,8 +3,7 @@
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens.encoding import MISSING, Bins
-from clauselens.encoding.fields import measure
+from clauselens.encoding import MISSING
 from clauselens_dashboard import text
 from clauselens_dashboard.figures.feature import feature_figure
 from clauselens_dashboard.run.controls import painted_choice, select
@@ -47,23 +46,20 @@ def paint(viewer: Viewer) -> Props:
 def _plot(viewer: Viewer, bar: RangeBar, spread: Spread, height: int) -> Component:
     names, row, field = class_names(viewer.model.target), viewer.row_values, bar.field
     title = f"push toward {names[viewer.output]}" if names else f"change in {viewer.run.target}"
-    value = (
-        float(measure(row[field.feature], field.part)[0])
-        if row is not None and isinstance(field, Bins)
-        else None
-    )
-    remark = None
-    if spread.histogram is not None and MISSING in bar.effects:
-        effect = text.number(bar.effects[MISSING], signed=True)
-        remark = html.P(
-            f"Missing in {text.count(int(spread.by_code[MISSING]), 'row')}, with an effect of {effect}.",
-            className="muted",
-        )
-    part = field.part if isinstance(field, Bins) and field.name != field.feature else "value"
-    return html.Div(
-        [graph(f"effect-of-{part}", feature_figure(bar, spread, title, value), height), remark],
-        className="stack",
-    )
+    value = None
+    if row is not None and field.bins:
+        value = float(field.bins.measure(row[field.feature])[0])
+    plot = graph(f"effect-of-{field.part_name or 'value'}", feature_figure(bar, spread, title, value), height)
+    off_curve = [] if spread.histogram is None else [code for code in bar.effects if code not in field.scale]
+    return html.Div([plot, *(_remark(bar, spread, code) for code in off_curve)], className="stack")
+
+
+def _remark(bar: RangeBar, spread: Spread, code: int) -> Component:
+    """For a code that has no place on the curve."""
+    subject = "Missing" if code == MISSING else f"The code {bar.field.label(code)} is"
+    rows = text.count(int(spread.by_code[code]), "row")
+    effect = text.number(bar.effects[code], signed=True)
+    return html.P(f"{subject} in {rows}, with an effect of {effect}.", className="muted")
 
 
 TAB = Tab("feature", "Feature", layout, [Painter("feature", paint)], is_tsetlin)

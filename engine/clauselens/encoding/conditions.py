@@ -1,0 +1,78 @@
+"""Conditions on one variable, as SQL and as Python.
+
+A missing value is NULL in SQL, and the NaN named MISSING in Python. It passes no condition but `Missing`.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+
+class Condition(Protocol):
+    def sql(self, variable: str) -> str: ...
+
+    def python(self, variable: str) -> str: ...
+
+
+@dataclass(frozen=True)
+class Missing:
+    """The value is missing or, if `negated`, it is not."""
+
+    negated: bool
+
+    def sql(self, variable: str) -> str:
+        return f"{variable} IS NOT NULL" if self.negated else f"{variable} IS NULL"
+
+    def python(self, variable: str) -> str:
+        return f"{variable} is not MISSING" if self.negated else f"{variable} is MISSING"
+
+
+@dataclass(frozen=True)
+class Compared:
+    """The value is at least the cut (`>=`), or below it (`<`)."""
+
+    operator: str
+    cut: float
+
+    def sql(self, variable: str) -> str:
+        return f"{variable} {self.operator} {sql_constant(self.cut)}"
+
+    def python(self, variable: str) -> str:
+        return f"{variable} {self.operator} {self.cut!r}"
+
+
+@dataclass(frozen=True)
+class Among:
+    """The value is one of these or, if `negated`, present and none of them."""
+
+    values: tuple[str, ...] | tuple[float, ...]
+    negated: bool
+
+    def sql(self, variable: str) -> str:
+        operator = "NOT IN" if self.negated else "IN"
+        return f"{variable} {operator} ({', '.join(map(sql_constant, self.values))})"
+
+    def python(self, variable: str) -> str:
+        if self.negated:
+            return f"{variable} not in (MISSING, {', '.join(map(ascii, self.values))})"
+        return f"{variable} in {self.values!a}"
+
+
+def sql_constant(value: str | float) -> str:
+    if isinstance(value, str):
+        return "'" + value.replace("'", "''") + "'"
+    if not isinstance(value, float):
+        return str(value).upper()  # an integer, TRUE or FALSE
+    digits = repr(float(value)).removesuffix(".0")
+    if "." in digits and "e" not in digits:
+        return f"{digits}e0"  # or DuckDB reads it as a decimal, and rounds it twice
+    return digits
+
+
+def sql_text(column: str) -> str:
+    """Going through text is the one way to read dates and booleans that all three databases share."""
+    return f"CAST({column} AS TEXT)"
+
+
+def sql_unless_blank(column: str, value: str) -> str:
+    """`value`, or NULL where the column holds an empty text or NaN."""
+    return f"CASE WHEN LOWER({sql_text(column)}) NOT IN ('', 'nan') THEN {value} END"

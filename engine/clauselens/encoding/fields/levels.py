@@ -1,0 +1,143 @@
+"""A column of categories, which have no order."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from clauselens.arrays import Array, Bools, Codes, Floats
+from clauselens.encoding import columns
+from clauselens.encoding.conditions import Among, Condition, sql_constant, sql_text
+from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, Field, FitSettings, membership
+from clauselens.schema import ColumnSchema, Kind
+
+OTHER = 1
+_FIRST_LEVEL = 2
+_FEW_LEVELS = 12  # up to here every level is kept, however rare: so few bits cost nothing
+_RARE_BELOW = 3  # a level in fewer rows than this can only be memorised
+
+_READER = """\
+def _level(row, column):
+    value = _cell(row, column)
+    if value is MISSING:
+        return MISSING
+    return str(int(value) if hasattr(value, "is_integer") and str(value).endswith(".0") else value)
+"""
+
+
+@dataclass(frozen=True)
+class Levels(Field):
+    """Code 1 is any rare or unseen level, and code c is levels[c - 2]."""
+
+    levels: tuple[str, ...]
+
+    python_reader = _READER
+    other = OTHER
+
+    @classmethod
+    def accepts(cls, column: pd.Series, kind: Kind) -> bool:
+        return True
+
+    @classmethod
+    def fit(cls, column: pd.Series, settings: FitSettings) -> tuple[list[Self], list[Bit]]:
+        """The commonest levels, in order of their names."""
+        positions, names = columns.levels(column)
+        counts = np.bincount(positions[positions >= 0], minlength=len(names))
+        common = np.argsort(-counts, kind="stable")[: MAX_CODES - _FIRST_LEVEL]
+        if len(names) > _FEW_LEVELS:
+            common = common[counts[common] >= _RARE_BELOW]
+        field = cls(str(column.name), tuple(sorted(names[i] for i in common)))
+        has_rare = len(common) < len(names)
+        seen = range(OTHER if has_rare else _FIRST_LEVEL, field.n_codes)
+        if len(seen) < 2:
+            return [field], []
+        if len(seen) == 2:
+            return [field], [Bit(0, seen[1], versus=seen[0])]
+        return [field], [Bit(0, code) for code in seen]
+
+    @property
+    def has_room(self) -> bool:
+        return self.n_codes < MAX_CODES
+
+    def with_level(self, level: str) -> Self:
+        return replace(self, levels=(*self.levels, level))
+
+    @property
+    def schema(self) -> ColumnSchema:
+        return ColumnSchema("category", self.levels)
+
+    @property
+    def n_codes(self) -> int:
+        return _FIRST_LEVEL + len(self.levels)
+
+    def encode(self, column: pd.Series) -> Codes:
+        positions, names = columns.levels(column)
+        codes = [self._codes.get(name, OTHER) for name in names]
+        return np.array([*codes, MISSING], np.uint8)[positions]  # a missing value's position is -1
+
+    def encode_array(self, values: Array) -> Codes | None:
+        if values.dtype != object:
+            return None
+        codes, present = np.zeros(len(values), np.uint8), ~pd.isna(values)
+        names = (value if type(value) is str else columns.level_text(value) for value in values[present])
+        codes[present] = [self._codes.get(name, OTHER) for name in names]
+        return codes
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        return {level: code for code, level in enumerate(self.levels, start=_FIRST_LEVEL)}
+
+    def label(self, code: int) -> str:
+        return ("missing", "other", *self.levels)[code]
+
+    def describe(self, allowed: Bools, as_set: bool) -> str:
+        inside, barred = self._quoted(allowed), self._quoted(~allowed)
+        if len(inside) == 1:
+            return membership(self.name, inside, negated=False)
+        if not as_set or len(barred) == 1:
+            return " AND ".join(membership(self.name, [level], negated=True) for level in barred)
+        if allowed[OTHER] and len(barred) <= len(inside):
+            return membership(self.name, barred, negated=True)
+        return membership(self.name, inside, negated=False)
+
+    def _quoted(self, chosen: Bools) -> list[str]:
+        quoted = [json.dumps(level, ensure_ascii=False) for level in self._levels_where(chosen)]
+        return ["other", *quoted] if chosen[OTHER] else quoted
+
+    def _levels_where(self, chosen: Bools) -> tuple[str, ...]:
+        return tuple(self.levels[i] for i in np.flatnonzero(chosen[_FIRST_LEVEL:]))
+
+    def conditions(self, allowed: Bools) -> list[Condition]:
+        if allowed[OTHER]:
+            return [Among(self._levels_where(~allowed), negated=True)]
+        return [Among(self._levels_where(allowed), negated=False)]
+
+    def sql_value(self, column: str) -> str:
+        text = sql_text(column)
+        whens = [f"WHEN {sql_constant(alias)} THEN {sql_constant(level)}" for alias, level in self._aliases()]
+        return f"CASE {text} {' '.join(whens)} ELSE {text} END" if whens else text
+
+    def _aliases(self) -> list[tuple[str, str]]:
+        """How a database prints a level that it holds as a float or a boolean."""
+        pairs = [(f"{level}.0", level) for level in self.levels if re.fullmatch(r"-?[0-9]+", level)]
+        if set(self.levels) <= {"False", "True"}:
+            pairs += [("false", "False"), ("0", "False"), ("true", "True"), ("1", "True")]
+        return [(alias, level) for alias, level in pairs if alias not in self.levels]
+
+    def python_value(self) -> str:
+        return f"_level(row, {self.feature!a})"
+
+    def alternatives(self, cell: pd.Series, others: Sequence[Field]) -> tuple[Array, Floats]:
+        return np.array(self.levels, object), np.ones(len(self.levels))
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return self.levels
+
+    def parse(self, typed: str) -> str:
+        return typed

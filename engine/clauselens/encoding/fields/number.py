@@ -1,0 +1,152 @@
+"""A column of numbers, some of which may be special codes, such as -9 for "not asked"."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from clauselens.arrays import Array, Bools, Codes, Floats
+from clauselens.encoding import columns
+from clauselens.encoding.conditions import Among, Condition, sql_unless_blank
+from clauselens.encoding.cuts import choose_cuts
+from clauselens.encoding.fields.base import MAX_CODES, Bit, Field, FitSettings, membership
+from clauselens.encoding.fields.bins import Bins, extent, without_rows
+from clauselens.errors import DataError
+from clauselens.schema import ColumnSchema, Kind
+
+_EXACT_INTEGERS = 2**53  # a float holds every integer up to here
+
+_READER = """\
+def _number(row, column):
+    value = _cell(row, column)
+    if isinstance(value, str):
+        value = {"": MISSING, "true": 1, "yes": 1, "false": 0, "no": 0}.get(value.strip().lower(), value)
+    try:
+        return MISSING if isnan(float(value)) else float(value)
+    except (TypeError, ValueError):
+        raise ValueError(f"Column {column!r}: expected a number, found {value!r}.") from None
+"""
+
+
+@dataclass(frozen=True)
+class Number(Bins):
+    """Each `special` value has a code of its own after the bins, and passes no `<` or `>=`."""
+
+    part: Literal["value"]
+    special: tuple[float, ...] = ()
+
+    python_reader = _READER
+
+    @classmethod
+    def accepts(cls, column: pd.Series, kind: Kind) -> bool:
+        return kind == "number" or (kind == "empty" and column.dtype.kind == "f")
+
+    @classmethod
+    def fit(cls, column: pd.Series, settings: FitSettings) -> tuple[list[Self], list[Bit]]:
+        values, special = columns.numbers(column), settings.special
+        off_scale = np.isnan(values) | np.isin(values, special)
+        values, guide = without_rows(off_scale, values, settings.guide)
+        n_bins = min(settings.n_bins, MAX_CODES - 1 - len(special))
+        cuts = choose_cuts(values, guide, n_bins, settings.binning)
+        field = cls(str(column.name), "value", tuple(cuts), *extent(values, cuts), special)
+        return [field], field.bits(0)
+
+    @property
+    def schema(self) -> ColumnSchema:
+        return ColumnSchema("number")
+
+    @property
+    def n_codes(self) -> int:
+        return self.scale.stop + len(self.special)
+
+    @property
+    def is_quantity(self) -> bool:
+        return True
+
+    def measure(self, column: pd.Series) -> Array:
+        values = columns.numbers(column)
+        if self.special:
+            return np.where(np.isin(values, self.special), np.nan, values)
+        return values
+
+    def encode(self, column: pd.Series) -> Codes:
+        return self._encode_numbers(columns.numbers(column))
+
+    def encode_array(self, values: Array) -> Codes | None:
+        numbers = columns.plain_numbers(values)
+        return None if numbers is None else self._encode_numbers(numbers)
+
+    def _encode_numbers(self, values: Array) -> Codes:
+        codes = super()._encode_numbers(values)
+        for code, value in enumerate(self.special, start=self.scale.stop):
+            codes[values == np.float64(value)] = code  # at full precision, as the exports compare
+        return codes
+
+    def spell(self, value: float) -> str:
+        return repr(float(value)).removesuffix(".0")
+
+    def label(self, code: int) -> str:
+        if code >= self.scale.stop:
+            return self.spell(self.special[code - self.scale.stop])
+        return super().label(code)
+
+    def describe(self, allowed: Bools, as_set: bool) -> str:
+        on_scale = allowed[self.scale]
+        if on_scale.any() and not on_scale.all():
+            return super().describe(allowed, as_set)
+        negated = bool(on_scale.any())
+        named = self._special_where(allowed != negated)
+        return membership(self.name, [self.spell(value) for value in named], negated)
+
+    def conditions(self, allowed: Bools) -> list[Condition]:
+        if not allowed[self.scale].any():
+            return [Among(self._special_where(allowed), negated=False)]
+        conditions = super().conditions(allowed)
+        if barred := self._special_where(~allowed):
+            conditions.append(Among(barred, negated=True))
+        return conditions
+
+    def _special_where(self, chosen: Bools) -> tuple[float, ...]:
+        return tuple(self.special[i] for i in np.flatnonzero(chosen[self.scale.stop :]))
+
+    def sql_value(self, column: str) -> str:
+        return sql_unless_blank(column, f"CAST({column} AS DOUBLE PRECISION)")
+
+    def python_value(self) -> str:
+        return f"_number(row, {self.feature!a})"
+
+    def parse(self, typed: str) -> float:
+        try:
+            return float(typed)
+        except ValueError:
+            raise DataError(f"Expected a number, found {typed!r}.") from None
+
+    def alternatives(self, cell: pd.Series, others: Sequence[Field]) -> tuple[Array, Floats]:
+        places = self._ends_of_bins()
+        costs = self._costs(float(self.measure(cell)[0]), places)
+        if self.whole and np.abs(places).max(initial=0) < _EXACT_INTEGERS:
+            return places.astype(np.int64), costs
+        return places, costs
+
+    def _ends_of_bins(self) -> Floats:
+        """The first and last value of each bin that is not special, with one decimal more than the cuts."""
+        if self.whole:
+            firsts = [Decimal(cut) for cut in np.ceil(self.cuts).tolist()]
+            step = Decimal(1)
+        else:
+            firsts = [Decimal(repr(float(cut))).normalize() for cut in self.cuts]
+            exponent = min((int(cut.as_tuple().exponent) for cut in firsts), default=0)
+            step = Decimal(1).scaleb(exponent - 1)
+        upward = [self._past_special(first, step) for first in firsts]
+        downward = [self._past_special(first - step, -step) for first in firsts]
+        places = np.array([*upward, *downward, self.low]).clip(self.low, self.high)
+        return places[~np.isin(places, self.special)]
+
+    def _past_special(self, place: Decimal, step: Decimal) -> float:
+        for _ in self.special:
+            if float(place) in self.special:
+                place += step
+        return float(place)
