@@ -114,7 +114,7 @@ def test_special_codes_are_no_part_of_the_scale():
 
 @pytest.mark.parametrize(
     ("values", "now", "offered"),
-    [([98, 99, 100], 98, [100]), ([98, 99, 100], 99, [98, 100]), ([99, 99], 99, [])],
+    [([98, 99, 100], 98, [100]), ([98, 99, 100], 99, [98, 100]), ([98.5, 99, 99.5], 98.5, [99.1])],
 )
 def test_a_counterfactual_steps_over_special_codes(values, now, offered):
     encoder = fit_encoder(pd.DataFrame({"x": values}), special={"x": [99]})

@@ -193,7 +193,7 @@ class Encoder:
             if (passing & ~passes[i]).any():
                 chosen.append(int(literals[i]))
                 passing &= passes[i]
-        if (passing != allowed).any():
+        if not allowed.any() or (passing != allowed).any():
             labels = [self.fields[field].label(int(code)) for code in np.flatnonzero(allowed)]
             raise DataError(f"No clause allows just {labels} in {self.fields[field].name!r}.")
         return chosen

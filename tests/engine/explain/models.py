@@ -56,10 +56,10 @@ def mixed_table(seed, n_rows=60, dates=True):
     return table if dates else table.drop(columns="since")
 
 
-def drawn(table, kind, seed, n_clauses=30, n_literals=4, n_bins=4):
+def drawn(table, kind, seed, n_clauses=30, n_literals=4, n_bins=4, encoder=None):
     """Random clauses. Most are made to fit some row; a few are empty or contradict themselves."""
     rng = np.random.default_rng(seed)
-    encoder, target = fit_encoder(table, n_bins=n_bins), TARGETS[kind]
+    encoder, target = encoder or fit_encoder(table, n_bins=n_bins), TARGETS[kind]
     codes = encoder.encode(table)
     fitting = encoder.truths(codes).T[rng.integers(0, len(table), n_clauses)]
     fitting |= rng.random((n_clauses, 1)) < 0.1

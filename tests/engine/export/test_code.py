@@ -39,8 +39,12 @@ NEW.loc[::7, AWKWARD["job"]] = "unseen"
 NEW.loc[::11, AWKWARD["rate"]] = None  # never missing in training
 
 
-def drawn_checklist(n_branches):
-    rng, encoder = np.random.default_rng(n_branches), fit_encoder(TRAINING, n_bins=4)
+PLAIN = fit_encoder(TRAINING, n_bins=4)
+SPECIAL = fit_encoder(TRAINING, n_bins=4, special={"score": [1, 3], AWKWARD["age"]: [40]}).completed()
+
+
+def drawn_checklist(n_branches, encoder=PLAIN):
+    rng = np.random.default_rng(n_branches)
 
     def rule(n_clauses):
         literals = rng.integers(0, encoder.n_literals, (n_clauses, 6)).tolist()
@@ -58,6 +62,8 @@ MODELS = {
     "thousands of clauses": lambda: drawn(TRAINING, "regression", 0, n_clauses=3000),
     "no clauses": lambda: drawn(TRAINING, "three", 0, n_clauses=0),
     "ties": lambda: replace(drawn(TRAINING, "three", 2, n_clauses=9), weight=np.ones(9), bias=np.zeros(3)),
+    "special codes": lambda: drawn(TRAINING, "regression", 3, 300, encoder=SPECIAL),
+    "checklist with special codes": lambda: drawn_checklist(2, SPECIAL),
     "checklist": lambda: drawn_checklist(2),
     "empty checklist": lambda: drawn_checklist(0),
 }

@@ -83,9 +83,8 @@ def test_a_fit_that_is_saved_half_way_ends_as_an_unbroken_one(recipe, halt, monk
         if step == halt:
             break
     model = from_bytes(model.to_bytes())
-    monkeypatch.setattr(
-        "clauselens.encoding.fields.number.choose_cuts", None
-    )  # a later release may cut otherwise
+    # A later release may cut otherwise.
+    monkeypatch.setattr("clauselens.encoding.fields.number.choose_cuts", None)
     with pytest.raises(ClauseLensError, match="rows that the fit began with"):
         list(model.steps(NEW_X, NEW_VALUE, resume=True))
     assert list(model.steps(X, VALUE, resume=True))
