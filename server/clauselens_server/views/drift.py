@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from clauselens.arrays import Bools, Floats, Ints
-from clauselens.encoding import OTHER, Bins, Encoder
-from clauselens.encoding.fields import measure
+from clauselens.arrays import Floats, Ints
+from clauselens.encoding import Encoder
 from clauselens_server.records import Moment, Run
 from clauselens_server.rows import RunRows, StreamRecord
 from clauselens_server.views.cache import cached
@@ -79,19 +77,10 @@ def coverage(rows: RunRows, encoder: Encoder) -> Coverage:
         return Coverage(0, 0.0, {})
     outside = {name: np.zeros(len(recent), bool) for name in encoder.features}
     for position, field in enumerate(encoder.fields):
-        outside[field.feature] |= _outside(encoder, position, recent[field.feature])
+        outside[field.feature] |= encoder.outside(position, recent[field.feature])
     shares = sorted(((float(found.mean()), name) for name, found in outside.items()), reverse=True)
     many = {name: share for share, name in shares if share >= MANY_OUTSIDE}
     return Coverage(len(recent), float(np.any(list(outside.values()), axis=0).mean()), many)
-
-
-def _outside(encoder: Encoder, position: int, column: pd.Series) -> Bools:
-    field = encoder.fields[position]
-    if isinstance(field, Bins):
-        values = measure(column, field.part)
-        return np.asarray((values < field.low) | (values > field.high))
-    has_bit = any(bit.field == position and OTHER in (bit.code, bit.versus) for bit in encoder.bits)
-    return np.asarray((field.encode(column) == OTHER) & (not has_bit))
 
 
 def _rolling_loss(record: StreamRecord) -> tuple[Ints, Floats]:
