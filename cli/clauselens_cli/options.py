@@ -37,6 +37,8 @@ class Overrides:
         None
     )
     drop_duplicates: Annotated[bool | None, _reading("Keep one of equal rows.", "--drop-duplicates")] = None
+    quote: Annotated[str | None, _reading("Around a quoted cell: \" or '", metavar="MARK")] = None
+    escape: Annotated[str | None, _reading("Before a quote inside a cell: \\", metavar="MARK")] = None
 
     def changes(self) -> dict[str, object]:
         """Those that were given, as `ReadOptions.updated` takes them."""

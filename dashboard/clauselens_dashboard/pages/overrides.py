@@ -21,6 +21,8 @@ _MENUS: dict[str, tuple[str, dict[str, str]]] = {
             "whitespace": "Aligned text",
         },
     ),
+    "quote": ("Quotes", {'"': "Double", "'": "Single"}),
+    "escape": ("A quote inside a cell", {"\\": "After a backslash"}),
     "decimal": ("Decimal mark", {".": "Point", ",": "Comma"}),
     "day_first": ("Dates", {"True": "Day first", "False": "Month first"}),
     "encoding": (
@@ -44,6 +46,7 @@ _MENUS: dict[str, tuple[str, dict[str, str]]] = {
         },
     ),
 }
+_FOR_TEXT_ONLY = ("separator", "quote", "escape", "encoding")
 
 
 def shown(options: ReadOptions, name: str) -> str:
@@ -55,9 +58,7 @@ def shown(options: ReadOptions, name: str) -> str:
 def controls(group: str, options: ReadOptions, found: ReadOptions, sheets: Sequence[str] = ()) -> Component:
     """Each has the id `{group: option's name}`. "Automatic" says what it came to, where that is known."""
     menus = {"sheet": ("Sheet", {name: name for name in sheets})} if sheets else {}
-    menus |= {
-        name: entry for name, entry in _MENUS.items() if not (sheets and name in ("separator", "encoding"))
-    }
+    menus |= {name: entry for name, entry in _MENUS.items() if not (sheets and name in _FOR_TEXT_ONLY)}
     parts = [
         _menu({group: name}, label, choices, shown(options, name), shown(found, name))
         for name, (label, choices) in menus.items()

@@ -47,6 +47,10 @@ class ReadOptions(BaseModel):
     lenient: bool = Field(
         default=False, description="Take a cell that does not suit a model's column as missing."
     )
+    quote: Literal['"', "'"] | None = Field(default=None, description="What stands around a quoted cell.")
+    escape: Literal["\\"] | None = Field(
+        default=None, description="What stands before a quote inside a cell. Otherwise it is doubled."
+    )
 
     @field_validator("separator")
     @classmethod

@@ -66,7 +66,7 @@ def line_rows(lines: Iterable[str], options: ReadOptions, report: Report) -> Ite
         return
     if re.search(r"[\0\x1f]", first):
         raise TableError("A pipe must carry plain text. Give a packed or binary file by its name instead.")
-    rows = find_dialect(first, options.separator).split(chain([first], (line for _, line in numbered)))
+    rows = find_dialect(first, options).split(chain([first], (line for _, line in numbered)))
     header = next(rows)
     names, unnamed = unique_names(header, report)
     for number, cells in enumerate(rows, start + 1):

@@ -1,13 +1,11 @@
-"""Writing files so that a crash or a full disk leaves either the whole file or none."""
+"""Faults of the home folder's disk, as errors that say what to do."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from clauselens.files import atomic_write
 from clauselens_server.errors import StorageError
-
-PARTIAL = ".part"
 
 
 @contextmanager
@@ -31,24 +29,6 @@ def damaged(path: Path) -> StorageError:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary name to write to, then sync it and give it its real name."""
-    partial = path.with_name(path.name + PARTIAL)
-    try:
-        with disk_faults():
-            yield partial
-            with partial.open("rb+") as file:
-                os.fsync(file.fileno())
-            partial.replace(path)
-            sync_folder(path.parent)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def sync_folder(folder: Path) -> None:
-    """A new name is only durable once its folder is synced. Windows cannot open a folder for that."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    """Yield a temporary name to write to. The file gets its real name once it is whole."""
+    with disk_faults(), atomic_write(path) as partial:
+        yield partial

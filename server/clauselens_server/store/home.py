@@ -17,9 +17,10 @@ from typing import Literal
 
 from filelock import FileLock, Timeout
 
+from clauselens.files import PARTIAL, sync_folder
 from clauselens_server.errors import StorageError
 from clauselens_server.store.database import Database
-from clauselens_server.store.files import PARTIAL, disk_faults, replacing, sync_folder
+from clauselens_server.store.files import disk_faults, replacing
 
 Shelf = Literal["datasets", "runs"]
 SHELVES: tuple[Shelf, ...] = ("datasets", "runs")

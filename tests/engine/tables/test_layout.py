@@ -59,8 +59,6 @@ FORMS = {
     "semicolons": CSV.replace(",", ";").replace(".", ","),
     "tabs": CSV.replace(",", "\t"),
     "pipes": CSV.replace(",", " | "),
-    "spaces": CSV.replace(",", " "),
-    "aligned": TWIN.to_string(index=False),
     "spaces after commas": CSV.replace(",", ", ").replace("Köln", '"Köln"'),
     "windows line ends": CSV.replace("\n", "\r\n"),
     "doubled line ends": CSV.replace("\n", "\r\r\n"),
@@ -73,7 +71,6 @@ FORMS = {
     "title with commas": "Flats, by town, size, and year, as advertised\n" + CSV,
     "comments": "# made by a script, version 2, in 2024\n" + CSV + "# the end\n",
     "header as a comment": "# " + CSV,
-    "header as a comment, with spaces": "# flats\n# " + CSV.replace(",", " "),
     "group row": ",Size,\n" + CSV,
     "full group row": "Place,Size,Size\n" + CSV,
     "units row": f"{HEADER}\n,(count),(m²)\n{BODY}",
@@ -101,8 +98,27 @@ def test_a_form_of_text_reads_as_its_twin(form):
 
 
 @pytest.mark.parametrize(
-    "encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "latin-1", "mac-roman"]
+    "text", [CSV.replace(",", " "), TWIN.to_string(index=False), "# flats\n# " + CSV.replace(",", " ")]
 )
+def test_text_between_spaces_gets_a_warning_whose_remedy_reads_it(text):
+    (doubt,) = [note for note in read(text.encode()).notes if note.is_doubt]
+    assert "No separator was found" in doubt.message
+    assert_frame_equal(read_table(text.encode(), **doubt.remedy.options), TWIN)
+
+
+def test_too_few_words_to_tell_the_code_page_get_a_warning_whose_remedy_reads_them():
+    (doubt,) = [note for note in read(CSV.encode("cp1252")).notes if note.is_doubt]
+    assert_frame_equal(read_table(CSV.encode("cp1252"), **doubt.remedy.options), TWIN)
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "gb18030"])
+def test_japanese_and_chinese_code_pages_are_read_once_set(encoding):
+    content = "town,n\n北京市,1\n上海市,2\n".encode(encoding)
+    assert "set the encoding" in said(content)
+    assert read_table(content, encoding=encoding)["town"].tolist() == ["北京市", "上海市"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"])
 def test_an_encoding_is_found(encoding):
     assert_frame_equal(read(CSV.encode(encoding)).table, TWIN)
 
@@ -129,10 +145,15 @@ def test_a_foreign_byte_far_down_still_decides_the_encoding():
     assert table["town"].iloc[-1] == "Köln"
 
 
-def test_one_stray_byte_does_not_garble_a_utf8_file():
-    with pytest.warns(TableWarning, match="some bytes"):
-        table = read_table(CSV.encode() + "Besançon,1,2\n".encode("cp1252"))
-    assert table["town"].tolist() == [*TWIN["town"], "Besançon"]
+def test_a_file_in_two_encodings_is_not_read_in_silence():
+    with pytest.warns(TableWarning, match="set the encoding"):
+        read_table(CSV.encode() + "Besançon,1,2\n".encode("cp1252"))
+
+
+@pytest.mark.parametrize("shift", range(3))
+def test_a_character_that_the_sample_cuts_in_two_is_still_utf8(shift):
+    content = ("x" * shift + "town,n\n" + "東京都東京都東京都,1\n" * 5000).encode()
+    assert read(content).found.encoding == "utf-8"
 
 
 def as_xls():
@@ -279,7 +300,9 @@ def test_every_dropped_row_is_reported():
 def test_quotes():
     table = read_table(b'n,what\n1,"a, ""b""\r\nc"\n2,5" nail\n3,6" nail\n')
     assert table["what"].tolist() == ['a, "b"\nc', '5" nail', '6" nail']
-    assert read_table(b'n,what\n1,"say \\"hi\\", ok"\n2,"b"\n')["what"].tolist() == ['say "hi", ok', "b"]
+    escaped = b'n,what\n1,"say \\"hi\\", ok"\n2,"b"\n'
+    assert read_table(escaped, escape="\\")["what"].tolist() == ['say "hi", ok', "b"]
+    assert read_table(b"n,what\n1,'a'\n2,'b'\n", quote='"')["what"].tolist() == ["'a'", "'b'"]
 
 
 @pytest.mark.parametrize("characters", [16, 100, 4096])
@@ -299,7 +322,6 @@ def test_the_borders_of_blocks_change_nothing(monkeypatch, characters):
 @pytest.mark.parametrize(
     ("text", "values"),
     [
-        ("price\n1,5\n2,25\n3\n", [1.5, 2.25, 3]),
         ("town\nNew York\nSan Jose\nBonn\n", ["New York", "San Jose", "Bonn"]),
         ("when\n2024-01-31 12:00\n", [pd.Timestamp("2024-01-31 12:00")]),
         ("unit price\n1\n2\n", [1, 2]),
@@ -307,6 +329,12 @@ def test_the_borders_of_blocks_change_nothing(monkeypatch, characters):
 )
 def test_a_single_column_is_not_split(text, values):
     assert read_table(text.encode()).to_dict("list") == {text.split("\n")[0]: values}
+
+
+def test_a_single_column_with_decimal_commas_needs_its_separator_set():
+    content = b"price\n1,5\n2,25\n3\n"
+    (doubt,) = [note for note in read(content).notes if note.is_doubt]
+    assert read_table(content, **doubt.remedy.options)["price"].tolist() == [1.5, 2.25, 3]
 
 
 def test_each_guess_can_be_overridden():

@@ -49,10 +49,6 @@ REFUSED = {
     "open quote": (GOOD + b'1,"2\n3,4\n5,6\n', "quote opens on line 22"),
     "open quote in the last row": (GOOD + b'1,"2', "quote opens on line 22"),
     "two stray quotes": (GOOD + b'1,"2\n3,4\n5,"6\n7,8\n', "quote opens on line 22"),
-    "gap in aligned text": (
-        b"a   b   c\n" + b"1   2   3\n" * 9 + b"4       6\n1   2   3\n",
-        "Line 11 has 2 cells",
-    ),
 }
 
 
@@ -61,6 +57,12 @@ def test_a_refusal_names_its_cause(case):
     content, cause = REFUSED[case]
     with pytest.raises(TableError, match=cause):
         read_table(content)
+
+
+def test_a_gap_in_aligned_text_is_refused():
+    content = b"a   b   c\n" + b"1   2   3\n" * 9 + b"4       6\n1   2   3\n"
+    with pytest.raises(TableError, match="Line 11 has 2 cells"):
+        read_table(content, separator="whitespace")
 
 
 def test_a_file_that_is_not_there(tmp_path):

@@ -15,34 +15,42 @@ from clauselens.errors import TableError
 from clauselens.tables.cells import Block, Cells, Record, tidy
 from clauselens.tables.formats.containers import not_a_table
 from clauselens.tables.formats.decoding import Text
-from clauselens.tables.formats.dialects import NO_SEPARATOR, Dialect, find_dialect
+from clauselens.tables.formats.dialects import Dialect, find_dialect
 from clauselens.tables.layout.body import clean_blocks
 from clauselens.tables.layout.header import HEAD_ROWS, find_header
-from clauselens.tables.notes import Note, Report, quoted
+from clauselens.tables.notes import Note, Remedy, Report, quoted
 from clauselens.tables.options import SEPARATOR_NAMES, WHITESPACE, Limits, ReadOptions
 
 _BLOCK_CHARACTERS = 2**21  # about what a processor's cache holds
-_SLOW_BLOCK_CELLS = 2**19
-_SEPARATOR_LINE = re.compile(r'(?i)"?sep=(.)"?[,;\t]*\n')
+_COLUMNS_PER_BLOCK_SIZE = 500  # wide tables get larger blocks: each column has a fixed cost
+_SLOW_BLOCK_CELLS = 2**19  # cells held as Python strings at a time: some tens of megabytes
+_CELL_OVERHEAD = 50  # bytes that a Python string takes beyond its text
+_HEAD_BYTES = 2**24  # bounds the search for the header in a very wide table
+_THREADED_LINES = 1000  # fewer are split sooner than threads start
+_BYTES_PER_THREAD = 2**18  # eight pieces to a block, which keeps a few threads busy
+_UNDIVIDED = 2**30  # larger than any block
+_MOST_LINES = 0.7  # the share that must agree; the rest may be titles and notes
+_SENTENCE_WORDS = 4  # names and levels are shorter
+_SEPARATOR_LINE = re.compile(r'(?i)"?sep=([^"\0\n])"?[,;\t]*\n')  # as Excel reads it
 
 
 def open_delimited(
     text: Text, options: ReadOptions, limits: Limits, expected: Set[str], report: Report
 ) -> Cells:
     declared = _SEPARATOR_LINE.match(text.start)
-    stated = declared and declared[1] not in '"\0' and declared[1]
-    dialect = find_dialect(
-        text.start[declared.end() if declared else 0 :], options.separator or stated or None
-    )
+    if declared and options.separator is None:
+        dialect = find_dialect(text.start, options.updated({"separator": declared[1]}))
+    else:
+        dialect = find_dialect(text.start, options)
     with text.opened() as stream:
         lines = _Lines(stream, dialect, limits)
-        lines.skip(1 if declared else 0)
+        if declared:
+            lines.skip(1)
         head = _head(lines, HEAD_ROWS + (options.header_row or 0))
     if options.separator is None and options.header_row is None and not expected:
         _refuse_non_tables(head)
-    if options.separator is None and dialect.separator not in (",", NO_SEPARATOR):
-        name = SEPARATOR_NAMES.get(dialect.separator, dialect.separator)
-        report(Note(kind="guess", message=f"The separator is: {name}."))
+    if options.separator is None:
+        _report_separator(dialect, head, report)
     header = find_header(head, options.header_row, limits, expected, report)
 
     def blocks(report: Report) -> Iterator[Block]:
@@ -52,8 +60,7 @@ def open_delimited(
             is_aligned = dialect.separator == WHITESPACE
             yield from clean_blocks(lines.blocks(len(header.names)), header, is_aligned, report)
 
-    separator = None if dialect.separator == NO_SEPARATOR else dialect.separator
-    found = ReadOptions(separator=separator, encoding=text.encoding, header_row=header.line)
+    found = ReadOptions(separator=dialect.separator, encoding=text.encoding, header_row=header.line)
     return Cells(header.names, blocks, found, header.unnamed)
 
 
@@ -65,29 +72,63 @@ def _head(lines: "_Lines", rows: int) -> list[Record]:
         cells = [cell.strip() for cell in record.cells]
         if any(cells):
             head.append(Record(record.line, cells))
-            size += sum(map(len, cells)) + 50 * len(cells)
-        if len(head) >= rows or size > 2**24:
+            size += sum(map(len, cells)) + _CELL_OVERHEAD * len(cells)
+        if len(head) >= rows or size > _HEAD_BYTES:
             break
     return head
 
 
+def _report_separator(dialect: Dialect, head: list[Record], report: Report) -> None:
+    """The choice, and a doubt where the lines look split too little or too much."""
+    if dialect.separator != ",":
+        name = SEPARATOR_NAMES.get(dialect.separator, dialect.separator)
+        report(Note(kind="guess", message=f"The separator is: {name}."))
+    elif all(re.fullmatch(r"-?[\d.]+(, \d+)?", row.text) for row in head[1:]):
+        split = [row for row in head if row.reach > 1]
+        if split and head[0].reach == 1:
+            message = f"{quoted(','.join(split[0].cells))} was read as two cells, but could be one number."
+            remedy = Remedy(label="Read it as one column", options={"separator": ";"})
+            report(Note(kind="ambiguous", message=message, remedy=remedy))
+    for mark, name in (("\t", "tab"), (";", "semicolon"), ("|", "pipe"), (" ", WHITESPACE)):
+        unsplit = [record for record in head if mark in record.cells[0] and record.reach == 1]
+        if len(unsplit) > _MOST_LINES * len(head):
+            message = f"No separator was found, so {quoted(unsplit[-1].text)} was read as one cell."
+            remedy = Remedy(label=f"Split at each {name}", options={"separator": name})
+            report(Note(kind="ambiguous", message=message, remedy=remedy))
+            return
+
+
 def _refuse_non_tables(head: list[Record]) -> None:
-    reaches = Counter(record.reach for record in head)
-    usual, count = reaches.most_common(1)[0] if head else (0, 0)
-    is_even = usual > 1 and count >= 0.7 * len(head)
-    if head and re.match(r"\[[\[\d]|[\[{][\]}]?$", head[0].cells[0]) and head[-1].text.endswith(("]", "}")):
+    if not head:
+        return
+    opens_like_json = re.match(r"\[[\[\d]|[\[{][\]}]?$", head[0].cells[0])
+    if opens_like_json and head[-1].text.endswith(("]", "}")):
         raise not_a_table("JSON that is not a list of rows")
-    for mark in ",;\t" if usual == 1 < len(head) else "":
-        if len(counts := {record.cells[0].count(mark) for record in head}) == 1 and counts != {0}:
+    widths = Counter(record.reach for record in head)
+    usual_width, count = widths.most_common(1)[0]
+    if usual_width == 1 and len(head) > 1:
+        _refuse_quoted_lines(head)
+    is_even = usual_width > 1 and count >= _MOST_LINES * len(head)
+    is_padded = len({len(record.cells) for record in head}) == 1 and max(widths) > 1
+    if not (is_even or is_padded) and _is_prose(head):
+        raise not_a_table("text with no separator that splits its lines evenly. If it has one, set it")
+
+
+def _refuse_quoted_lines(head: list[Record]) -> None:
+    for mark in ",;\t":
+        counts = {record.cells[0].count(mark) for record in head}
+        if len(counts) == 1 and counts != {0}:
             raise TableError(
                 f"Each line is a single cell that holds several, such as {quoted(head[0].text)}. "
-                "Remove the quotes around whole lines, or save the table again from its source."
+                "Set the separator, or remove the quotes around whole lines."
             )
-    sentences = sum(len(max(record.cells, key=len).split()) >= 4 for record in head)
-    have_numbers = sum(any(cell.lstrip("-")[:1].isdecimal() for cell in record.cells) for record in head)
-    is_padded = len({len(record.cells) for record in head}) == 1 and max(reaches) > 1
-    if not (is_even or is_padded) and 2 * sentences >= len(head) > 3 * have_numbers:
-        raise not_a_table("text with no separator that splits its lines evenly")
+
+
+def _is_prose(head: list[Record]) -> bool:
+    """At least half of the lines hold a sentence, and under a third a number."""
+    sentences = sum(len(max(record.cells, key=len).split()) >= _SENTENCE_WORDS for record in head)
+    with_numbers = sum(bool(re.search(r"(^|\s)-?\d", record.text)) for record in head)
+    return sentences >= len(head) / 2 and with_numbers < len(head) / 3
 
 
 class _Lines:
@@ -111,16 +152,19 @@ class _Lines:
             self._done += 1
 
     def blocks(self, width: int) -> Iterator[Block]:
-        while text := self._stream.read(_BLOCK_CHARACTERS * (1 + width // 500)):
+        characters = _BLOCK_CHARACTERS * (1 + width // _COLUMNS_PER_BLOCK_SIZE)
+        slow_rows = _SLOW_BLOCK_CELLS // max(width, 8) + 1  # a row itself weighs as much as a few cells
+        while text := self._stream.read(characters):
             text = _without_debris(text) + self.next()
-            text += "" if text.endswith("\n") else "\n"
+            if not text.endswith("\n"):
+                text += "\n"
             block = self._regular_block(text, width)
             if block is not None:
                 self._done += len(block)
                 yield block
                 continue
             records = self.records(io.StringIO(text))
-            while some := list(islice(records, _SLOW_BLOCK_CELLS // max(width, 8) + 1)):
+            while some := list(islice(records, slow_rows)):
                 yield Block.of_records(some, width)
 
     def _regular_block(self, text: str, width: int) -> Block | None:
@@ -134,11 +178,12 @@ class _Lines:
             return None
         names = [str(at) for at in range(width)]
         # Threads share the text out at line ends, which is only safe where none can be inside quotes.
-        share = 2**30 if dialect.quote in text or dialect.escape or count < 1000 else 2**18
+        use_threads = count >= _THREADED_LINES and dialect.quote not in text and not dialect.escape
+        share = _BYTES_PER_THREAD if use_threads else _UNDIVIDED
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(text.encode(errors="replace")),
-                pyarrow.csv.ReadOptions(column_names=names, use_threads=count >= 1000, block_size=share),
+                pyarrow.csv.ReadOptions(column_names=names, use_threads=use_threads, block_size=share),
                 pyarrow.csv.ParseOptions(
                     delimiter=dialect.delimiter,
                     quote_char=dialect.quote,
@@ -158,7 +203,9 @@ class _Lines:
             return None
         columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
         may_be_padded = not text.isascii() or any(c in text for c in " \t\v\f" if c != dialect.delimiter)
-        return Block.of_columns([tidy(c) for c in columns] if may_be_padded else columns, self._done + 1)
+        if may_be_padded:
+            columns = [tidy(column) for column in columns]
+        return Block.of_columns(columns, self._done + 1)
 
     def records(self, lines: Iterator[str]) -> Iterator[Record]:
         """The rows that begin in `lines`. The last one may run on into the rest of the text."""
@@ -184,9 +231,10 @@ class _Lines:
     def _check_quotes(self, lines: list[str]) -> None:
         """A stray quote swallows the rows after it, so a row of several lines must be quoted correctly."""
         quote = self._dialect.quote
-        unpadded = [re.sub(f"{quote} +", quote, x) if self._dialect.separator != " " else x for x in lines]
+        if self._dialect.separator != " ":
+            lines = [re.sub(f"{quote} +", quote, line) for line in lines]
         try:
-            list(self._dialect.split(unpadded, strict=True))
+            list(self._dialect.split(lines, strict=True))
         except csv.Error:
             raise TableError(
                 f"A quote opens on line {self._done + 1:,} and is not closed where its cell ends. "
@@ -207,5 +255,5 @@ class _Lines:
 def _without_debris(text: str) -> str:
     """Byte-order marks of joined files, padding, and the end-of-file mark of DOS."""
     for mark in "\ufeff\0\x1a":
-        text = text.replace(mark, "") if mark in text else text
+        text = text.replace(mark, "")
     return text

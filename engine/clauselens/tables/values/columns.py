@@ -167,19 +167,19 @@ class RawColumn:
         quick = dates.iso(self.texts)
         if quick is not None:
             return Values(quick.copy(), _NO_STRAYS)
-        parts = dates.DateParts.of(self.distinct, compact=True)
-        day_first, sure = self._order(parts)
-        values = parts.dates(day_first)
+        readings = dates.DateReadings.of(self.distinct)
+        day_first, sure = self._order(readings)
+        values = readings.dates(day_first)
         serials = matches(self.distinct, r"\d{5}(?:\.\d+)?")
         values[serials] = dates.from_serials(np.asarray(self.distinct.filter(serials).cast(pa.float64())))
-        notes = self._date_notes(parts, values, day_first, sure)
+        notes = self._date_notes(readings, values, day_first, sure)
         if serials.any():
             notes.append(self.note("guess", "five-digit numbers were read as a spreadsheet's dates."))
-        return self._spread_out(values, notes, None if sure else parts.either_way)
+        return self._spread_out(values, notes, None if sure else readings.either_way)
 
-    def _order(self, parts: dates.DateParts) -> tuple[bool, bool]:
+    def _order(self, readings: dates.DateReadings) -> tuple[bool, bool]:
         """Whether the day comes first in the cells that could be read either way, and whether it is sure."""
-        evidence = parts.evidence
+        evidence = readings.evidence
         if len(evidence) == 1:
             return evidence.pop(), True
         if self._options.day_first is not None:
@@ -188,12 +188,14 @@ class RawColumn:
             return self._habits.day_first, True
         dotted = bool(matches(self.distinct, r"\d+\. ?\d+\..*").any())
         likely = dotted or self._habits.continental or self._habits.decimal == ","
-        return likely, not parts.either_way.any()
+        return likely, not readings.either_way.any()
 
-    def _date_notes(self, parts: dates.DateParts, values: Array, day_first: bool, sure: bool) -> list[Note]:
+    def _date_notes(
+        self, readings: dates.DateReadings, values: Array, day_first: bool, sure: bool
+    ) -> list[Note]:
         notes = []
-        if parts.either_way.any():
-            at = int(parts.either_way.argmax())
+        if readings.either_way.any():
+            at = int(readings.either_way.argmax())
             reading = f"{quoted(self.distinct[at])} was read as {values[at].astype('datetime64[D]')}"
             first, other = ("day", "month") if day_first else ("month", "day")
             if sure:
@@ -203,9 +205,9 @@ class RawColumn:
                 notes.append(
                     self.note("ambiguous", message, f"Put the {other} first", day_first=not day_first)
                 )
-        if parts.has_short_years:
+        if readings.has_short_years:
             notes.append(self.note("guess", "years of two digits were placed in 1969 to 2068."))
-        if parts.has_zones:
+        if readings.has_zones:
             notes.append(self.note("guess", "times with a zone were converted to UTC."))
         return notes
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from clauselens.tables.cells import Block, Cells, is_text, matches, spread
 from clauselens.tables.options import Decimal, ReadOptions
-from clauselens.tables.values.dates import DateParts
+from clauselens.tables.values.dates import DateReadings
 from clauselens.tables.values.missing import among_values
 from clauselens.tables.values.numbers import Spellings
 
@@ -36,9 +36,9 @@ def find_habits(cells: Cells, blocks: Iterable[Block], options: ReadOptions, wan
                 continue
             sample = spread(column)
             if matches(sample, _DAY_AND_MONTH).sum() > len(sample) / 2:
-                parts = DateParts.of(pc.unique(column).drop_null())
-                orders |= parts.evidence
-                open_order |= name in wanted and bool(parts.either_way.any())
+                readings = DateReadings.of(pc.unique(column).drop_null())
+                orders |= readings.evidence
+                open_order |= name in wanted and bool(readings.either_way.any())
             elif matches(sample, ".*,.*" if "." in decimals else ".*[.,].*").any():
                 shown, is_open = _decimal_evidence(sample, column)
                 decimals |= shown

@@ -1,5 +1,7 @@
-"""Dates in their usual spellings. Each cell is matched by itself, so a column may mix them."""
+"""Dates in their usual spellings. A pattern says which cells are dates, and pandas reads them."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +12,7 @@ import pyarrow.compute as pc
 from clauselens.arrays import Array, Bools, Floats
 from clauselens.tables.cells import matches
 
+# pandas knows the months of one language only.
 _MONTH_NAMES = (
     "jan january januar janvier janv enero ene janeiro gennaio gen januari",
     "feb february februar février févr febrero fevereiro fev febbraio februari",
@@ -24,142 +27,136 @@ _MONTH_NAMES = (
     "nov november novembre noviembre novembro",
     "dec december dezember dez décembre déc diciembre dic dezembro dicembre",
 )
-_MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_IN_ENGLISH = {name: names[:3] for names in _MONTH_NAMES for name in names.split()}
 
-_NAME = rf"(?P<month>{'|'.join(_MONTHS)})\.?"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
-_YEAR = r"(?P<year>\d{4}|\d\d)"
-_FULL_YEAR = r"(?P<year>[12]\d{3})"
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
-_TIME = (
-    r"(?:(?:t|,? +(?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
-    "[ \u202f]?"
-    r"(?:(?P<half>[ap])\.?m\.?)? ?(?:z|utc|gmt)?"
-    r"(?:(?P<zone_hour>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
+# Left to itself, pandas takes much else for a date, such as "May", "12:30" or the version "1.2.10".
+_MONTH = rf"(?:{'|'.join(_IN_ENGLISH)})\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th|er|\.)?"
+_YEAR = r"(?:\d{4}|\d\d)"
+_FULL_YEAR = r"[12]\d{3}"
+_DATES = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",  # 2024-03-25
+    rf"\d\d?[-/]\d\d?[-/]{_YEAR}",  # 3/25/24
+    rf"\d\d?\. ?\d\d?\. ?{_FULL_YEAR}|\d\d\.\d\d\.\d\d",  # 25.03.2024
+    rf"{_DAY}(?: of | de |[-/ ])?{_MONTH}(?: de |,? |[-/])?{_YEAR}",  # 25 Mar 2024
+    rf"{_MONTH}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",  # March 25th, 2024
+    rf"{_FULL_YEAR}[-/ ]{_MONTH}[-/ ]{_DAY}",  # 2024-Mar-25
+    rf"{_FULL_YEAR}年\d\d?月\d\d?日",
+    rf"{_FULL_YEAR}[-/m](?:0[1-9]|1[0-2])",  # 2024-03
+    rf"(?:\d\d?/|{_MONTH}[-/ ]){_FULL_YEAR}",  # 3/2024, Mar 2024
 )
-_UNORDERED = (
-    rf"(?P<first>\d\d?)[-/](?P<next>\d\d?)[-/]{_YEAR}",
-    rf"(?P<first>\d\d?)\. ?(?P<next>\d\d?)\. ?{_FULL_YEAR}",
-    r"(?P<first>\d\d)\.(?P<next>\d\d)\.(?P<year>\d\d)",  # any shorter is a version number
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +"
+_CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?" + "[ \u202f]?" + r"(?:[ap]\.?m\.?)?"
+_ZONE = r"[-+]\d\d:?(?:\d\d)?"
+_TIME = rf"(?:t|,? +(?:at )?)(?P<clock>{_CLOCK}) ?(?:z|utc|gmt)?(?P<zone>{_ZONE})?"
+
+# The formats are for a date whose parts have been set apart by spaces. The first that fits is used.
+_FORMATS = (
+    *("%Y %m %d", "%d %b %Y", "%d %b %y", "%b %d %Y", "%b %d %y", "%Y %b %d"),
+    *("%Y %m", "%m %Y", "%b %Y", "%Y%m%d"),
 )
-_ORDERED = (
-    r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
-    rf"{_DAY}(?: of | de |[-/ ])?{_NAME}(?: de |,? |[-/])?{_YEAR}",
-    rf"{_NAME}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",
-    rf"{_FULL_YEAR}[-/ ]{_NAME}[-/ ]{_DAY}",
-    rf"{_FULL_YEAR}年(?P<month>\d\d?)月(?P<day>\d\d?)日",
-    rf"{_FULL_YEAR}[-/m](?P<month>0[1-9]|1[0-2])",
-    rf"(?P<month>\d\d?)/{_FULL_YEAR}",
-    rf"{_NAME}[-/ ]{_FULL_YEAR}",
-)
-_COMPACT = rf"{_FULL_YEAR}(?P<month>\d\d)(?P<day>\d\d)"
-_PARTS = ("year", "month", "day", "first", "next", "hour", "minute", "second", "half")
-_PARTS_OF_ZONE = ("zone_hour", "zone_minute")
+_DAY_FIRST = ("%d %m %Y", "%d %m %y")
+_MONTH_FIRST = ("%m %d %Y", "%m %d %y")
+_CLOCK_FORMATS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p", "%I:%M:%S.%f%p")
+
 _SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "us")
+_SECONDS_IN_A_DAY = 86_400
 
 
-def _whole(pattern: str) -> str:
-    return f"^{_WEEKDAY}{pattern}{_TIME}$"
+def _cell_pattern(*dates: str) -> str:
+    return rf"^(?:{_WEEKDAY})?(?P<date>{'|'.join(dates)})(?:{_TIME})?$"
 
 
 def look_like_dates(texts: pa.Array) -> Bools:
-    lower = pc.utf8_lower(texts)
-    found = np.zeros(len(texts), bool)
-    if matches(lower, r".{0,24}\d.{0,8}[-/. a-z年].{0,12}\d.{0,30}|\D+[-/ ]\d{4}").any():
-        for pattern in (*_UNORDERED, *_ORDERED):
-            found |= matches(lower, _whole(pattern))
-    return found
+    return matches(pc.utf8_lower(texts), _cell_pattern(*_DATES))
 
 
 def from_serials(days: Floats) -> Array:
-    """Dates from a spreadsheet's count of days, for 1927 to 2173; NaT outside."""
-    seconds = np.where((days >= 10_000) & (days < 100_000), np.round(days * 86_400), np.nan)
+    """Dates from a spreadsheet's count of days. Five digits cover 1927 to 2173; others give NaT."""
+    has_five_digits = (days >= 10_000) & (days < 100_000)
+    seconds = np.where(has_five_digits, np.round(days * _SECONDS_IN_A_DAY), np.nan)
     dates: Array = _SPREADSHEET_EPOCH + seconds.astype("timedelta64[s]")
     return dates
 
 
 @dataclass(frozen=True)
-class DateParts:
-    """The numbers in each text, NaN where it has none. `first` and `next` are day and month in some order."""
+class DateReadings:
+    """Each text read with the day first and with the month first: in UTC, and NaT where it is no date."""
 
-    parts: dict[str, Floats]
+    day_first: Array
+    month_first: Array
+    has_zones: bool
+    has_short_years: bool
 
     @classmethod
-    def of(cls, texts: pa.Array, compact: bool = False) -> "DateParts":
-        """`compact` admits 20240131, which could as well be a number."""
-        lower = pc.utf8_lower(texts)
-        parts = {name: np.full(len(texts), np.nan) for name in (*_PARTS, *_PARTS_OF_ZONE)}
-        left = np.arange(len(texts))
-        for pattern in (_ORDERED[0], *_UNORDERED, *_ORDERED[1:], *[_COMPACT] * compact):
-            if len(left) == 0:
-                break
-            fits = matches(lower.take(left), _whole(pattern))
-            if fits.any():
-                found = pc.extract_regex(lower.take(left[fits]), _whole(pattern))
-                for part in found.type:
-                    parts[part.name][left[fits]] = _numbers(part.name, found.field(part.name))
-                left = left[~fits]
-        return cls(parts)
+    def of(cls, texts: pa.Array) -> "DateReadings":
+        """The texts are taken for dates, so 20240131 counts as one."""
+        pattern = _cell_pattern(*_DATES, _FULL_YEAR + r"\d{4}")
+        parts = pc.extract_regex(pc.utf8_lower(texts), pattern)
+        date, clock, zone = (part.fill_null("").to_pandas() for part in parts.flatten())
+        # Days and times of day repeat far more than timestamps do, so each is read apart, and once.
+        codes, distinct = pd.factorize(date)
+        days = pd.Series([_spaced(text) for text in distinct], dtype="str")
+        times = _times_of_day(clock, zone)
+        return cls(
+            day_first=_parsed(days, (*_DAY_FIRST, *_FORMATS))[codes] + times,
+            month_first=_parsed(days, (*_MONTH_FIRST, *_FORMATS))[codes] + times,
+            has_zones=bool(zone.str.contains("[1-9]").any()),
+            has_short_years=bool(days.str.fullmatch(r"\w{1,3} \w+ \d\d").any()),
+        )
 
     @property
     def evidence(self) -> set[bool]:
         """The values of `day_first` that some text can only be read with."""
-        first, following = self.parts["first"], self.parts["next"]
-        only = {True: (first > 12) & (following <= 12), False: (following > 12) & (first <= 12)}
+        by_day, by_month = pd.notna(self.day_first), pd.notna(self.month_first)
+        only = {True: by_day & ~by_month, False: by_month & ~by_day}
         return {day_first for day_first, texts in only.items() if texts.any()}
 
     @property
     def either_way(self) -> Bools:
-        first, following = self.parts["first"], self.parts["next"]
-        return np.asarray((first <= 12) & (following <= 12) & (first != following))
-
-    @property
-    def has_zones(self) -> bool:
-        return bool(np.nan_to_num(self.parts["zone_hour"]).any())
-
-    @property
-    def has_short_years(self) -> bool:
-        return bool((self.parts["year"] < 0).any())
+        both = pd.notna(self.day_first) & pd.notna(self.month_first)
+        return np.asarray(both & (self.day_first != self.month_first))
 
     def dates(self, day_first: bool) -> Array:
-        """In UTC where a zone is given; NaT for what is no date. `day_first` settles what is open."""
-        p = self.parts
-        leads = (p["first"] > 12) | (day_first & (p["next"] <= 12))
-        month = np.where(np.isnan(p["first"]), p["month"], np.where(leads, p["next"], p["first"]))
-        day = np.where(np.isnan(p["first"]), p["day"], np.where(leads, p["first"], p["next"]))
-        short = p["year"] + 100
-        year = np.where(p["year"] >= 0, p["year"], short + np.where(short < 69, 2000, 1900))
-        months = np.where((month >= 1) & (month <= 12) & (year > 0), (year - 1970) * 12 + month - 1, np.nan)
-        start = np.datetime64("1970-01") + months.astype("timedelta64[M]")
-        days = start + (np.nan_to_num(day, nan=1) - 1).astype("timedelta64[D]")
-        dates = days + np.round(self._seconds() * 1e6).astype("timedelta64[us]")
-        return np.where(days.astype("datetime64[M]") == start, dates, np.datetime64("NaT", "us"))
-
-    def _seconds(self) -> Floats:
-        hour, minute, second, zone_hour, zone_minute = (
-            np.nan_to_num(self.parts[name]) for name in ("hour", "minute", "second", *_PARTS_OF_ZONE)
-        )
-        on_the_clock = (hour <= 24) & (minute < 60) & (second < 61)
-        hour = np.where(np.isnan(self.parts["half"]), hour, hour % 12 + self.parts["half"])
-        minutes = (hour - zone_hour) * 60 + minute - np.copysign(zone_minute, zone_hour)
-        return np.where(on_the_clock, minutes * 60 + second, np.nan)
+        """`day_first` settles the texts that can be read either way."""
+        if day_first:
+            return np.where(pd.notna(self.day_first), self.day_first, self.month_first)
+        return np.where(pd.notna(self.month_first), self.month_first, self.day_first)
 
 
-def _numbers(part: str, texts: pa.Array) -> Floats:
-    """A year of two digits comes back less 100, so that its sign tells it from a full one."""
-    encoded = texts.dictionary_encode()
-    words: dict[str, float] = {"": np.nan, "a": 0, "p": 12, **_MONTHS}
-    values = [
-        words[text] if text in words else float(text) - 100 * (part == "year" and len(text) == 2)
-        for text in encoded.dictionary.to_pylist()
-    ]
-    return np.array(values, float)[np.asarray(encoded.indices, np.int64)]
+def _spaced(date: str) -> str:
+    """From "25 de marzo de 2024" to "25 mar 2024"."""
+    words = re.findall(r"\d+|[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th|er)", " ", date))
+    return " ".join(_IN_ENGLISH.get(word, word) for word in words if word.isdigit() or word in _IN_ENGLISH)
+
+
+def _parsed(texts: pd.Series, formats: Iterable[str]) -> Array:
+    moments = np.full(len(texts), np.datetime64("NaT", "us"))
+    for spelling in formats:
+        unread = np.isnat(moments)
+        if unread.any():
+            read = pd.to_datetime(texts[unread], format=spelling, utc=True, errors="coerce")
+            moments[unread] = read.dt.tz_localize(None)
+    return moments
+
+
+def _times_of_day(clock: pd.Series, zone: pd.Series) -> Array:
+    """The time since midnight in UTC. Without a clock it is midnight, and without a zone, UTC."""
+    clock = clock.replace("", "0:00").str.replace("[ \u202f]", "", regex=True)
+    clock = clock.str.replace(r"([ap])\.?m\.?", r"\1m", regex=True)
+    zone = zone.replace("", "+").str.replace(":", "").str.ljust(len("+0000"), "0")
+    codes, distinct = pd.factorize(clock + zone)
+    ends_the_day = distinct.str.startswith("24:")  # as meters write it; pandas stops at 23:59
+    times = pd.Series(distinct.str.replace("^24:", "00:", regex=True))
+    moments = _parsed(times, (f"{spelling}%z" for spelling in _CLOCK_FORMATS))
+    since_midnight = moments - np.datetime64("1900-01-01")  # the day that a time alone is given
+    return np.asarray(since_midnight + ends_the_day * np.timedelta64(1, "D"))[codes]
 
 
 def iso(texts: pa.Array) -> "pd.Series[pd.Timestamp] | None":
     """The quick way, for ISO dates without a zone. None if any cell needs a closer look."""
     try:
-        pc.cast(texts.drop_null()[:20], pa.timestamp("us"))
+        pc.cast(texts.drop_null()[:20], pa.timestamp("us"))  # a cast that fails is slow on a whole column
         dates: pd.Series[pd.Timestamp] = pc.cast(texts, pa.timestamp("us")).to_pandas()
     except pa.ArrowInvalid:
         return None
