@@ -40,6 +40,10 @@ MOVED = {
     "clauselens.tables.workbooks": "clauselens.tables.formats.workbooks",
     "clauselens.target": "clauselens.model.target",
     "clauselens.tsetlin.estimators": "clauselens.estimators.tsetlin",
+    "clauselens.tsetlin.opening": "clauselens.recipes.opening",
+    "clauselens.tsetlin.plan": "clauselens.recipes.epochs",
+    "clauselens.tsetlin.sample": "clauselens.recipes.sample",
+    "clauselens.tsetlin.stream": "clauselens.recipes.stream",
 }
 
 

@@ -18,10 +18,6 @@ from clauselens.cluster import workers
 from clauselens.encoding.columns import Rows, as_frame
 from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
-from clauselens.estimators.checklist import ChecklistClassifier
-from clauselens.explain.shapley import mean_absolute_shapley
-from clauselens.model.checklist import Checklist
-from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import class_labels, refuse_one_value, target_name, target_values
 from clauselens.settings import check_range
 
@@ -32,13 +28,7 @@ Settings = dict[str, int | float]
 Folds = list[tuple[Ints, Ints]]
 
 _SCORERS = {"auc": "roc_auc", "accuracy": "accuracy", "rmse": "neg_root_mean_squared_error"}
-_TSETLIN_SPACE: dict[str, list[float]] = {
-    "n_clauses": [128, 256, 512, 1024, 2048, 4096],
-    "threshold": [50, 100, 250, 500, 1000, 2000],
-    "specificity": [2, 3, 5, 8, 12],
-    "max_literals": [2, 4, 8, 16],
-    "n_bins": [8, 16, 32, 64],
-}
+_IMPORTANCE_ROWS = 2000  # enough for a mean that varies far less than it does with the seed
 
 
 @dataclass(frozen=True)
@@ -103,9 +93,8 @@ def search(
     estimator.check_settings()
     check_range("trials", trials, 1, 10_000, whole=True)
     X, seed = as_frame(X), estimator.random_state
-    y = pd.Series(
-        (target_values if is_regressor(estimator) else class_labels)(y, len(X)), name=target_name(y)
-    )
+    checked = target_values if is_regressor(estimator) else class_labels
+    y = pd.Series(checked(y, len(X)), name=target_name(y))
     refuse_one_value(str(y.name), y.to_numpy())
     splits = folds if isinstance(folds, list) else _folds(estimator, y, folds)
     candidates, metric = _candidates(estimator, len(X), trials, seed), _metric(estimator, y, splits)
@@ -140,12 +129,9 @@ def stability(
 
 
 def _importance(estimator: Estimator, X: pd.DataFrame, y: Any, seed: int) -> Floats:
-    model = clone(estimator).set_params(random_state=seed).fit(X, y).model_
-    codes = model.encoder.encode(X.sample(min(len(X), 2000), random_state=0))
-    if isinstance(model, Checklist):
-        return model.reliance(codes)
-    assert isinstance(model, ClauseSet)
-    return np.asarray(mean_absolute_shapley(model, codes).mean(axis=0))
+    fitted: Estimator = clone(estimator).set_params(random_state=seed).fit(X, y)
+    rows = X.sample(min(len(X), _IMPORTANCE_ROWS), random_state=0)
+    return fitted._importance(fitted.model_.encoder.encode(rows))
 
 
 @contextmanager
@@ -181,12 +167,7 @@ def _counting(
 
 
 def _candidates(estimator: Estimator, n_rows: int, trials: int, seed: Any) -> list[Settings]:
-    space: dict[str, list[Any]] = _TSETLIN_SPACE
-    if isinstance(estimator, ChecklistClassifier):
-        penalties = [round(times * max(1, 0.0005 * n_rows), 1) for times in (0.25, 0.5, 1, 2, 4)]
-        space = {"n_clauses": [1, 2, 3, 5, 10], "penalty": penalties, "n_bins": [8, 16, 32, 64]}
-    else:  # a setting may also stay with the data's choice, which keeps many trials near the defaults
-        space = {name: [*values, *[None] * (len(values) // 2)] for name, values in space.items()}
+    space = estimator.tuning_space(n_rows)
     left_open = {name: values for name, values in space.items() if getattr(estimator, name) is None}
     if not left_open:
         raise SettingError(f"There is nothing to search: leave one of {', '.join(space)} unset.")
@@ -214,4 +195,4 @@ def _metric(estimator: Estimator, y: pd.Series, folds: Folds) -> str:
     if is_regressor(estimator):
         return "rmse"
     two = y.nunique() == 2 and all(y.iloc[test].nunique() == 2 for _, test in folds)
-    return "auc" if two and not isinstance(estimator, ChecklistClassifier) else "accuracy"
+    return "auc" if two and estimator.has_graded_scores else "accuracy"

@@ -14,10 +14,10 @@ from clauselens.encoding.columns import kind_of, level_text
 from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.model.target import Target, class_labels
+from clauselens.recipes.targets import refuse_unknown_classes
 from clauselens.tables import Problem, ReadOptions, Split, labels, prepare
 from clauselens.tables.checks.target import is_labelled
 from clauselens.tables.notes import no_such_column
-from clauselens.tsetlin.examples import refuse_unknown_classes
 from clauselens_server.datasets import Dataset
 from clauselens_server.estimators import new_estimator
 from clauselens_server.records import Replay, Run, RunRequest, State

@@ -10,8 +10,9 @@ import pytest
 
 import clauselens
 from clauselens import ModelFileError
-from clauselens.archive import opened
+from clauselens.archive import VERSION, opened
 from clauselens.estimators.loading import from_bytes
+from clauselens.model.snapshot import Progress
 from tests.engine.tsetlin.samples import people
 
 # Written by the release that introduced format version 1. Every later release must open them as they are.
@@ -44,6 +45,23 @@ def test_version_1_files_go_on_learning(name):
     assert model.snapshot().progress.rows_seen == before + 50
 
 
+@pytest.mark.parametrize("path", sorted(VERSION_1.glob("*.clauselens")), ids=lambda path: path.stem)
+def test_version_1_files_are_saved_again_in_the_current_format(path):
+    old, rows = clauselens.load(path), pd.read_parquet(VERSION_1 / "rows.parquet")
+    with opened(old.to_bytes()) as archive:
+        assert archive.header["version"] == VERSION
+    new = from_bytes(old.to_bytes())
+    assert new.to_bytes() == old.to_bytes()
+    assert new.snapshot().progress == old.snapshot().progress
+    assert new.predict(rows).tolist() == old.predict(rows).tolist()
+
+
+def test_an_estimator_is_restored_from_an_archive_of_version_1():
+    with opened(CASCADE) as archive:
+        snapshot = clauselens.Snapshot(clauselens.ClauseSet.restore(archive), Progress())
+        assert clauselens.TsetlinClassifier.restored(snapshot, archive).plan_.recipe == "cascade"
+
+
 def test_settings_and_origin_survive():
     X, value, _ = people(50)
     model = clauselens.TsetlinClassifier(n_clauses=np.int64(8), class_weight={1: 3}).fit(X, (value > 0) * 1)
@@ -68,8 +86,8 @@ def test_saving_writes_through_a_link_and_into_a_pipe(tmp_path):
 
 
 def test_a_newer_version_is_refused_with_the_remedy():
-    with pytest.raises(ModelFileError, match=r"version 2.*Upgrade ClauseLens"):
-        from_bytes(altered(lambda archive: archive.header.update(version=2)))
+    with pytest.raises(ModelFileError, match=rf"version {VERSION + 1}.*Upgrade ClauseLens"):
+        from_bytes(altered(lambda archive: archive.header.update(version=VERSION + 1)))
 
 
 @pytest.mark.parametrize(
@@ -106,6 +124,8 @@ def test_every_array_is_checked_for_shape_and_type():
         lambda a: a.header["encoder"]["fields"][0]["cuts"].reverse(),
         lambda a: a.header["plan"].update(n_clauses=17),
         lambda a: a.header["plan"].update(specificity=[]),
+        lambda a: a.header["plan"].update(recipe="forest"),
+        lambda a: a.header.update(version=0),
         lambda a: a.header["settings"].update(colour="red"),
         lambda a: a.header.update(kind="forest"),
     ],

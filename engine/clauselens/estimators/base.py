@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -16,13 +16,17 @@ from clauselens.encoding.columns import Rows
 from clauselens.errors import DataError
 from clauselens.model.snapshot import Model, Progress, Snapshot
 from clauselens.schema import Schema
+from clauselens.storage.migrations import migrated
 from clauselens.threads import each, n_threads
 
-_ROWS_A_THREAD = 4096
+_ROWS_A_THREAD = 4096  # on fewer, starting a thread costs more than it saves
 
 
 class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
     """Training is a series of short steps; between any two, the model can be looked at or saved."""
+
+    has_graded_scores: ClassVar[bool] = True
+    """Whether its scores rank rows finely enough for an AUC."""
 
     _origin: Mapping[str, Any] = {}
 
@@ -33,6 +37,14 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
     @abstractmethod
     def memory_needed(self, X: Rows, y: Any) -> int:
         """About how many bytes a fit would take, beyond the table itself."""
+
+    @abstractmethod
+    def tuning_space(self, n_rows: int) -> dict[str, list[Any]]:
+        """The values that a search draws each setting from. None leaves the setting to the data."""
+
+    @abstractmethod
+    def _importance(self, codes: Codes) -> Floats:
+        """(features,): how much the model relies on each, on these rows."""
 
     @abstractmethod
     def steps(self, X: Rows, y: Any, resume: bool = False) -> Iterator[Progress]:
@@ -109,6 +121,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
 
     @classmethod
     def restored(cls, snapshot: Snapshot, archive: Archive) -> Self:
+        archive = migrated(archive)
         stored = dict(archive.header.get("settings", {}))
         estimator = cls(**{name: dict(v) if isinstance(v, list) else v for name, v in stored.items()})
         estimator.origin_ = archive.header.get("origin", {})

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.utils import check_random_state
 
 from clauselens.archive import Archive
-from clauselens.arrays import Array
+from clauselens.arrays import Array, Codes, Floats
 from clauselens.checklist.search import PROGRAM_CLAUSES, NoRuleInTime, Plan, Search, Solver
 from clauselens.encoding import as_frame, fit_encoder
 from clauselens.encoding.columns import Rows
@@ -33,6 +33,8 @@ class ChecklistClassifier(Classifier):
     `n_clauses` is the most clauses in a rule, and `time_limit` the seconds that the search may take: by
     default no limit for annealing and 30 for the others. Settings left at None are chosen from the data.
     """
+
+    has_graded_scores = False
 
     _shown: Checklist | None = None
     _search: Search | None = None
@@ -71,6 +73,11 @@ class ChecklistClassifier(Classifier):
         n_literals = most_literals(frame, self._n_bins(len(frame)))
         entries = (self.n_clauses or PROGRAM_CLAUSES) * (frame.shape[1] + 10) if self.solver == "ilp" else 0
         return len(frame) * (n_rules * (n_literals // 8 + 30) + 3 * frame.shape[1] + 60 + 150 * entries)
+
+    def tuning_space(self, n_rows: int) -> dict[str, list[Any]]:
+        usual_penalty = max(1, 0.0005 * n_rows)
+        penalties = [round(times * usual_penalty, 1) for times in (0.25, 0.5, 1, 2, 4)]
+        return {"n_clauses": [1, 2, 3, 5, 10], "penalty": penalties, "n_bins": [8, 16, 32, 64]}
 
     def steps(self, X: Rows, y: Any, resume: bool = False) -> Iterator[Progress]:
         """Resuming repeats the search from its seed, and shows the saved rule until it has caught up."""
@@ -129,6 +136,9 @@ class ChecklistClassifier(Classifier):
     def to_python(self) -> str:
         """A module with `predict(row)` that needs only the standard library."""
         return to_python(self.rule_)
+
+    def _importance(self, codes: Codes) -> Floats:
+        return self.rule_.reliance(codes)
 
     def _n_bins(self, n_rows: int) -> int:
         """On a few hundred rows, some of many cuts fit the noise. Programs slow down with every literal."""

@@ -11,6 +11,13 @@ from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
 from clauselens.model.snapshot import Model, Snapshot
 from clauselens.storage.model_file import snapshot_in
 
+# By the model's kind, and whether it predicts a number.
+_ESTIMATORS: dict[tuple[str, bool], type[Estimator]] = {
+    ("tsetlin", False): TsetlinClassifier,
+    ("tsetlin", True): TsetlinRegressor,
+    ("checklist", False): ChecklistClassifier,
+}
+
 
 def load(path: str | os.PathLike[str]) -> Estimator:
     """The model that `save` wrote. Loading runs no code from the file."""
@@ -33,6 +40,4 @@ def estimator_of(snapshot: Snapshot) -> Estimator:
 
 
 def _estimator_class(model: Model) -> type[Estimator]:
-    if model.kind == "checklist":
-        return ChecklistClassifier
-    return TsetlinRegressor if model.target.is_regression else TsetlinClassifier
+    return _ESTIMATORS[model.kind, model.target.is_regression]

@@ -1,43 +1,42 @@
 """`TsetlinClassifier` and `TsetlinRegressor`."""
 
+import inspect
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_random_state
 
 from clauselens.archive import Archive
-from clauselens.arrays import Array
+from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import Binning, as_frame
 from clauselens.encoding.columns import Rows
-from clauselens.errors import DataError, ModelFileError
+from clauselens.errors import ModelFileError, SettingError
 from clauselens.estimators.base import Classifier, Estimator
 from clauselens.estimators.explanations import Explanations
+from clauselens.estimators.phases import Fitting, Frozen, Phase, restore_phase
+from clauselens.explain.shapley import mean_absolute_shapley
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.target import Target, class_labels, refuse_one_value, target_name, target_values
-from clauselens.settings import check_choice, check_range
-from clauselens.tsetlin.epochs import Course, Epochs, fingerprint
-from clauselens.tsetlin.examples import new_learner, refuse_unknown_classes
-from clauselens.tsetlin.learner import Learner
-from clauselens.tsetlin.opening import Opening
-from clauselens.tsetlin.plan import Plan, Recipe, Shape, check_settings, make_plan, memory_needed
-from clauselens.tsetlin.sample import Sample
-from clauselens.tsetlin.stream import Stream
+from clauselens.recipes import RECIPES
+from clauselens.recipes.opening import Opening
+from clauselens.recipes.protocol import Shape, TrainingData
+from clauselens.recipes.stream import Stream
+from clauselens.recipes.targets import ClassWeight, refuse_unknown_classes
+from clauselens.settings import check_choice, check_range, check_seed
 
 
 class _Tsetlin(Explanations, Estimator):
-    _learner: Learner | None = None
-    _course: Course | None = None  # of the fit, if there was one
-    _stream: Stream | None = None  # once the fit is over, or if there was none
-    _seen: Snapshot | None = None  # kept until the learner moves on
+    _phase: Phase | None = None
 
     def __init__(
         self,
         *,
-        recipe: Recipe = "cascade",
+        recipe: str = "cascade",
         n_clauses: int | None = None,
         threshold: float | None = None,
         specificity: float | None = None,
@@ -72,31 +71,56 @@ class _Tsetlin(Explanations, Estimator):
         return model
 
     @property
-    def plan_(self) -> Plan:
-        """The settings in force, with those that were left at None filled in."""
-        if self._learner is None:
+    def plan_(self) -> Any:
+        """The settings in force, with those that were left at None filled in: the recipe's own dataclass."""
+        if not isinstance(self._phase, Fitting | Stream):
             raise AttributeError("The model has not been trained here, so it has no plan.")
-        return self._learner.plan
+        return self._phase.recipe.plan
 
     def check_settings(self) -> None:
-        check_settings(self.get_params())
+        check_choice("recipe", self.recipe, *RECIPES)
+        check_range("n_clauses", self.n_clauses, 1, 100_000, whole=True)
+        check_range("threshold", self.threshold, 1, 1_000_000)
+        check_range("specificity", self.specificity, 1, 1000)
+        check_range("max_literals", self.max_literals, 1, 100_000, whole=True)
+        check_choice("boost", self.boost, True, False, None)
+        check_range("n_bins", self.n_bins, 2, 255, whole=True)
+        check_choice("binning", self.binning, "auto", "quantile", "uniform", None)
+        check_range("epochs", self.epochs, 1, 1_000_000, whole=True)
+        if self.n_jobs != -1:
+            check_range("n_jobs", self.n_jobs, 1, 1024, whole=True)
+        check_seed(self.random_state)
+        self._refuse_foreign_settings()
 
     def memory_needed(self, X: Rows, y: Any) -> int:
-        frame = as_frame(X)
-        shape = Shape(len(frame), frame.shape[1], len(self._targets(y, len(frame))[1].classes))
-        return memory_needed(self._plan(shape), shape, frame)
+        data = self._training_data(as_frame(X), y)
+        plan = self._plan(data.shape)
+        return RECIPES[self.recipe].memory_needed(plan, data)
+
+    def tuning_space(self, n_rows: int) -> dict[str, list[Any]]:
+        # About a third of the draws leave a setting to the data, which keeps many trials near the defaults.
+        space = RECIPES[self.recipe].tuning_space
+        return {name: [*values, *[None] * (len(values) // 2)] for name, values in space.items()}
 
     def steps(self, X: Rows, y: Any, resume: bool = False) -> Iterator[Progress]:
-        epochs = self._resumed(X, y) if resume and self._learner else self._started(X, y)
-        if epochs is None:
+        if resume and isinstance(self._phase, Stream):  # the fit is over
             return
-        assert self._learner is not None
-        for _ in epochs.steps(self.n_jobs):
-            self._course, self._seen = epochs.course, None
-            if epochs.course.finished:
-                self._stream = Stream.after_fit(self._learner, self._learner.fitted())
-                self.snapshot()
-            yield self._progress()
+        if resume and isinstance(self._phase, Fitting):
+            recipe = self._phase.recipe
+            frame = self.model_.encoder.select(X)
+            steps = recipe.resume(self._training_data(frame, y), self.n_jobs)
+        else:
+            data = self._training_data(as_frame(X), y)
+            refuse_one_value(data.target.name, data.y)
+            plan = self._plan(data.shape)
+            refuse_unknown_classes(data.class_weight, data.target)
+            recipe, steps = RECIPES[self.recipe].start(plan, data, self.n_jobs)
+        for _ in steps:
+            progress = recipe.progress()
+            self._phase = Fitting(recipe)
+            if progress.fraction == 1:
+                self._phase = Stream.after_fit(recipe, self._phase.snapshot())
+            yield progress
 
     def partial_fit(self, X: Rows, y: Any) -> Self:
         """Learn these rows once each, in order. How rows are split into batches has no effect."""
@@ -108,99 +132,68 @@ class _Tsetlin(Explanations, Estimator):
         return self._learn(X, y, None)
 
     def _learn(self, X: Rows, y: Any, classes: Any) -> Array:
-        if self._learner is None and self._seen is not None:
+        phase = self._phase
+        if phase is None:
+            return self._open_stream(self._training_data(as_frame(X), y), classes)
+        if isinstance(phase, Frozen):
             raise ModelFileError("This model is a moment of a run's history: it predicts, but cannot learn.")
-        frame = self._learner.machine.encoder.select(X) if self._learner else as_frame(X)
+        stream = phase if isinstance(phase, Stream) else Stream.after_fit(phase.recipe, phase.snapshot())
+        data = self._training_data(stream.model.encoder.select(X), y)
+        if not len(data.y):
+            return data.y
+        predictions = stream.learn(data.frame, data.y, data.class_weight, self.n_jobs)
+        self._phase = stream
+        return predictions
+
+    def _open_stream(self, data: TrainingData, classes: Any) -> Array:
+        """Nothing can be predicted for the very first row, so it is its own guess."""
+        if not len(data.y):
+            return data.y
+        first, target = data.y[:1], data.target
+        if not target.is_regression:
+            known = first if classes is None else class_labels([*classes, *first], len(classes) + 1)
+            target = Target(target.name).with_classes(known)
+        plan = self._plan(Shape(None, data.frame.shape[1], len(target.classes)))
+        opening = Opening(data.frame.iloc[:1].copy(), first.copy())
+        stream = Stream.opened(RECIPES[self.recipe], plan, opening, target, data.class_weight)
+        predictions = stream.learn(data.frame.iloc[1:], data.y[1:], data.class_weight, self.n_jobs)
+        self._phase = stream
+        return np.concatenate([first, predictions])
+
+    def _training_data(self, frame: pd.DataFrame, y: Any) -> TrainingData:
         values, target = self._targets(y, len(frame))
-        if not len(frame):
-            return values
-        first = values[:0]
-        if self._learner is None:
-            first = values[:1]  # nothing can be predicted for the very first row, so it is its own guess
-            if not target.is_regression:
-                known = first if classes is None else class_labels([*classes, *first], len(classes) + 1)
-                target = Target(target.name).with_classes(known)
-            plan = self._plan(Shape(None, frame.shape[1], len(target.classes)))
-            self._stream = Stream.opened(
-                plan, Opening(frame.iloc[:1].copy(), first.copy()), target, self._class_weight
-            )
-            frame, values = frame.iloc[1:], values[1:]
-        elif self._stream is None:  # the fit was broken off
-            self._stream = Stream.after_fit(self._learner, self.model_)
-        stream = self._stream
-        stream.check(frame, values)
-        predictions = stream.learn(frame, values, self._class_weight, self.n_jobs) if len(values) else values
-        self._learner, self._seen = stream.learner, None
-        return np.concatenate([first, predictions]) if len(first) else predictions
+        return TrainingData(frame, values, target, getattr(self, "class_weight", None))
 
-    @property
-    def _class_weight(self) -> Any:
-        return getattr(self, "class_weight", None)
-
-    def _plan(self, shape: Shape) -> Plan:
+    def _plan(self, shape: Shape) -> Any:
         self.check_settings()
+        recipe = RECIPES[self.recipe]
+        given = {}
+        for name, value in self.get_params().items():
+            if name in recipe.settings and value is not None:
+                given[name] = value.item() if isinstance(value, np.generic) else value
         seed = int(check_random_state(self.random_state).randint(2**31))
-        return make_plan(self.get_params(), shape, seed)
+        return recipe.make_plan(given, shape, seed)
 
-    def _started(self, X: Rows, y: Any) -> Epochs:
-        frame = as_frame(X)
-        values, target = self._targets(y, len(frame))
-        refuse_one_value(target.name, values)
-        plan = self._plan(Shape(len(frame), frame.shape[1], len(target.classes)))
-        refuse_unknown_classes(self._class_weight, target)
-        learner, rows = new_learner(
-            plan, frame, values, target, self._class_weight, check=True, n_jobs=self.n_jobs
-        )
-        if (rows.codes == rows.codes[:, :1]).all():
-            raise DataError("No usable feature: every column is empty, constant or different in each row.")
-        epochs = Epochs(learner, rows)
-        self._learner, self._course, self._stream, self._seen = learner, epochs.course, None, None
-        return epochs
+    def _refuse_foreign_settings(self) -> None:
+        """A setting that the recipe would ignore is a mistake that the user should hear of."""
+        others = {name for recipe in RECIPES.values() for name in recipe.settings}
+        foreign = others - RECIPES[self.recipe].settings
+        for name, parameter in inspect.signature(type(self)).parameters.items():
+            if name in foreign and getattr(self, name) not in (None, parameter.default):
+                raise SettingError(f"Setting {name}: the recipe {self.recipe!r} has no such setting.")
 
-    def _resumed(self, X: Rows, y: Any) -> Epochs | None:
-        if self._learner is None or self._course is None or self._stream is not None:
-            return None
-        codes = self._learner.machine.encoder.encode(X)
-        values = self._learner.values(self._targets(y, codes.shape[1])[0])
-        rows = Sample(codes, values, np.ones(len(values)))
-        if fingerprint(rows) != self._course.rows:
-            raise DataError("Expected the rows that the fit began with, found others.")
-        return Epochs(self._learner, rows, self._course)
-
-    def _progress(self) -> Progress:
-        assert self._learner is not None
-        tally, course = self._learner.tally, self._course
-        if course is None:
-            return Progress(tally.rows_seen, fraction=1.0, rows_streamed=tally.rows_streamed)
-        fitted = tally.rows_seen - tally.rows_streamed
-        epoch = -(-fitted // course.epoch_rows)
-        epochs, fraction = (
-            (epoch, 1.0) if course.finished else (self.plan_.epochs, fitted / course.total_rows)
-        )
-        return Progress(tally.rows_seen, epoch, epochs, fraction, tally.rows_streamed)
+    def _importance(self, codes: Codes) -> Floats:
+        return np.asarray(mean_absolute_shapley(self.model_, codes).mean(axis=0))
 
     def _snapshot(self) -> Snapshot | None:
-        if self._seen is None and self._learner is not None:
-            # The paper recipe needs no readout, so its model never lags behind its automata.
-            lags = self.plan_.recipe == "paper" and self._learner.tally.rows_streamed > 0
-            model = self._learner.current() if self._stream is None or lags else self._stream.model
-            self._seen = Snapshot(model, self._progress())
-        return self._seen
+        return None if self._phase is None else self._phase.snapshot()
 
     def _store(self, archive: Archive) -> None:
-        if self._learner is not None:
-            self._learner.store(archive)
-        if self._course is not None:
-            archive.put("course", self._course)
-        if self._stream is not None:
-            self._stream.store(archive)
+        if self._phase is not None:
+            self._phase.store(archive)
 
     def _restore(self, snapshot: Snapshot, archive: Archive) -> None:
-        self._seen = snapshot
-        if "plan" in archive.header:
-            self._learner = Learner.restore(archive, self.model_)
-            self._course = archive.take("course", Course) if "course" in archive.header else None
-            self._stream = Stream.restore(archive, self._learner) if "due" in archive.header else None
+        self._phase = restore_phase(snapshot, archive)
 
 
 class TsetlinClassifier(_Tsetlin, Classifier):
@@ -209,7 +202,7 @@ class TsetlinClassifier(_Tsetlin, Classifier):
     def __init__(
         self,
         *,
-        recipe: Recipe = "cascade",
+        recipe: str = "cascade",
         n_clauses: int | None = None,
         threshold: float | None = None,
         specificity: float | None = None,
@@ -220,7 +213,7 @@ class TsetlinClassifier(_Tsetlin, Classifier):
         epochs: int | None = None,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
-        class_weight: str | Mapping[Any, float] | None = None,
+        class_weight: ClassWeight = None,
     ) -> None:
         super().__init__(
             recipe=recipe,

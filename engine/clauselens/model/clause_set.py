@@ -76,12 +76,12 @@ class ClauseSet:
     @cached_property
     def score_column(self) -> Ints:
         """(clauses,): the score that each clause adds to."""
-        return self._toward[self.output, 0].astype(np.int64)
+        return np.asarray(self._toward[self.output, 0], np.int64)
 
     @cached_property
     def score_weight(self) -> Floats:
         """(clauses,): what a firing clause adds to its score."""
-        return self.weight * self._toward[self.output, 1]
+        return np.asarray(self.weight * self._toward[self.output, 1])
 
     @cached_property
     def score_bias(self) -> Floats:
@@ -192,3 +192,10 @@ class ClauseSet:
     @cached_property
     def _tables(self) -> Floats:
         return sum_tables(self._groups, self.score_weight)
+
+
+def summable(weights: Floats, bits: int = 32) -> Floats:
+    """Rounded to a common binary grid, so that their sums are exact, in any order and in any export."""
+    exponent = np.frexp(np.abs(weights).max(initial=0))[1]
+    step = 2.0 ** (exponent - bits)
+    return np.asarray(np.rint(weights / step) * step)

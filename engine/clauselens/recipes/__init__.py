@@ -1,1 +1,10 @@
-"""The ways from rows to a `ClauseSet`."""
+"""From rows to a `ClauseSet`. A new recipe is a class that follows `Recipe`, and a line in this table."""
+
+from clauselens.recipes.cascade.recipe import Cascade
+from clauselens.recipes.paper import Paper
+from clauselens.recipes.protocol import Recipe
+
+RECIPES: dict[str, type[Recipe]] = {
+    "cascade": Cascade,
+    "paper": Paper,
+}

@@ -4,6 +4,9 @@ from clauselens.archive import Archive, opened
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Progress, Snapshot
+from clauselens.storage.migrations import migrated
+
+MODELS: dict[str, type[ClauseSet | Checklist]] = {"tsetlin": ClauseSet, "checklist": Checklist}
 
 
 def snapshot_to_bytes(snapshot: Snapshot) -> bytes:
@@ -17,5 +20,6 @@ def snapshot_from_bytes(data: bytes) -> Snapshot:
 
 
 def snapshot_in(archive: Archive) -> Snapshot:
-    values: dict[str, type[ClauseSet | Checklist]] = {"tsetlin": ClauseSet, "checklist": Checklist}
-    return Snapshot(values[archive.take("kind", str)].restore(archive), archive.take("progress", Progress))
+    archive = migrated(archive)
+    model = MODELS[archive.take("kind", str)].restore(archive)
+    return Snapshot(model, archive.take("progress", Progress))

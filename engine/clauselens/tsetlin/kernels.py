@@ -12,12 +12,12 @@ from clauselens import simd
 from clauselens.arrays import Array, Codes, Floats, Ints, Words
 from clauselens.jit import bare_kernel, inlined, kernel
 
-POOL_WORDS = 1024
-PICK_RANGE = 16384
-BLOCK_GROUPS = 8
-EVEN = 0x5555555555555555
+POOL_WORDS = 1024  # forget masks to draw from: enough to look random, and 8 KiB stays in the nearest cache
+PICK_RANGE = 16384  # a probability of feedback is rounded to one part in this many, which fits an int16
+BLOCK_GROUPS = 8  # groups evaluated together: 8 words are one cache line
+EVEN = 0x5555555555555555  # the even clauses of a group
 
-CLASSES, PAPER_REGRESSION, CASCADE_REGRESSION = range(3)
+CLASSES, SQUARED_ERROR, LINEAR_ERROR = range(3)  # `machine.Feedback` describes them
 _REWARD, _FORGET, _REJECT = range(3)  # Type I on a firing clause, Type I on a silent one, and Type II
 
 
@@ -34,10 +34,10 @@ class Bank(NamedTuple):
 class Rule(NamedTuple):
     """How a bank learns, and the pools that it reads its random draws from at random offsets."""
 
-    task: int
+    feedback: int
     threshold: float
-    shrink: float
-    stage_groups: int
+    shrink: float  # the share of the earlier stages' votes that a stage counts as its own
+    stage_groups: int  # groups in a stage
     boost: bool
     max_literals: Ints  # (groups,)
     pool: Ints  # (groups,): the group's row of `forget`
@@ -105,12 +105,12 @@ def _step(planes: Words, at: int, moving: simd.Lanes, down: simd.Lanes) -> simd.
 
 
 @inlined
-def _error(task: int, goal: float, total: float) -> float:
+def _error(feedback: int, goal: float, total: float) -> float:
     """Its size is the probability of feedback, and its sign the polarity that gets Type I."""
-    if task == CASCADE_REGRESSION:
+    if feedback == LINEAR_ERROR:
         return 2 * (goal - total)
     error = goal - min(max(total, -1.0), 1.0)
-    return error / 2 if task == CLASSES else error * abs(error)
+    return error / 2 if feedback == CLASSES else error * abs(error)
 
 
 @inlined
@@ -134,9 +134,10 @@ def _feed_back(
 ) -> None:
     """Give one clause its feedback, with the forget mask at `offset`. `crossed` is scratch."""
     n_words, group, weight = len(crossed), clause >> 6, bank.weights[clause]
-    size = min(max(abs(weight) + 1 - feedback, 1), 1 << 24)
+    size = min(max(abs(weight) + 1 - feedback, 1), 1 << 24)  # capped, so that 64 of them sum in an int32
     bank.weights[clause] = size if weight > 0 else -size
-    feedback += (feedback == _REWARD) & (bank.sizes[clause] > rule.max_literals[group])
+    over_budget = bank.sizes[clause] > rule.max_literals[group]
+    feedback += (feedback == _REWARD) & over_budget  # turns a reward into forgetting, without a branch
     always = simd.splat(-np.int64((feedback != _REWARD) | rule.boost))
     any_crossed = simd.splat(0)
     for word in range(0, n_words, 4):
@@ -173,12 +174,12 @@ def _learn(
 ) -> None:
     silent, moves, crossed = scratch
     n_groups, n_words = len(rule.pool), rows.shape[1]
-    positive = ~np.uint64(0) if rule.task == PAPER_REGRESSION else np.uint64(EVEN)
+    positive = ~np.uint64(0) if rule.feedback == SQUARED_ERROR else np.uint64(EVEN)
     last_group = ~np.uint64(0) >> np.uint64(-len(bank.planes) & 63)
     for row in range(len(rows)):
         if gains[row] == 0:
             continue
-        bank.generator[0] += np.uint64(0x9E3779B97F4A7C15)
+        bank.generator[0] += np.uint64(0x9E3779B97F4A7C15)  # 2**64 / the golden ratio: visits every state
         key, earlier = bank.generator[0], 0
         for word in range(n_words):
             moves[_REWARD, 0, word], moves[_FORGET, 1, word] = rows[row, word], rule.real[word]
@@ -188,7 +189,7 @@ def _learn(
             vote = 0
             for group in range(first, first + rule.stage_groups):
                 vote += simd.sum_where(bank.weights, 64 * group, ~silent[group])
-            error = _error(rule.task, goals[row], (rule.shrink * earlier + vote) / rule.threshold)
+            error = _error(rule.feedback, goals[row], (rule.shrink * earlier + vote) / rule.threshold)
             earlier += vote
             limit = int(min(abs(error) * gains[row], 1.0) * PICK_RANGE + 0.5)
             type_one = positive if error > 0 else ~positive

@@ -1,6 +1,7 @@
 """The automata of all outputs, and how rows reach them."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cache, cached_property, lru_cache
 
 import numpy as np
@@ -11,24 +12,53 @@ from clauselens.encoding import Encoder
 from clauselens.threads import each
 from clauselens.tsetlin import kernels
 from clauselens.tsetlin.kernels import BLOCK_GROUPS, PICK_RANGE, POOL_WORDS, Bank, Packing, Rule
-from clauselens.tsetlin.plan import Plan
 
-_SHRINK = 0.25
-_START_STATE = 127
+NO_BUDGET = 1 << 30  # more literals than any clause can have
+_SHRINK = 0.25  # as boosting's learning rate: earlier stages leave most of the error for later ones
+_START_STATE = 127  # one step short of including the literal
+
+
+class Feedback(IntEnum):
+    """How a bank's vote v, as a share of T, and a row's goal give the probability of feedback."""
+
+    CLASSES = kernels.CLASSES  # |goal - clipped v| / 2, for goals of -1 and +1
+    SQUARED_ERROR = kernels.SQUARED_ERROR  # (goal - clipped v)², for goals from 0 to 1; no clause is negative
+    LINEAR_ERROR = kernels.LINEAR_ERROR  # 2 |goal - v|, for goals of either sign
+
+
+@dataclass(frozen=True)
+class MachineSettings:
+    """If `staged`, each 64 clauses are a stage that mends the earlier stages' vote.
+
+    Each 64 clauses take the next value of `specificity` and of `max_literals`, in turn.
+    """
+
+    n_clauses: int  # in each bank
+    threshold: float
+    specificity: tuple[float, ...]
+    max_literals: tuple[int, ...] = (NO_BUDGET,)
+    boost: bool = True
+    seed: int = 0
+    feedback: Feedback = Feedback.CLASSES
+    staged: bool = False
 
 
 @dataclass(frozen=True)
 class Machine:
     """Banks change in place as they learn. They are independent, so threads cannot alter the result."""
 
-    plan: Plan
+    settings: MachineSettings
     encoder: Encoder
-    regression: bool
-    banks: tuple[Bank, ...] = ()
+    banks: tuple[Bank, ...]
+
+    @classmethod
+    def fresh(cls, settings: MachineSettings, encoder: Encoder, n_banks: int) -> "Machine":
+        return cls(settings, encoder, ()).with_banks([None] * n_banks)
 
     def learn(self, codes: Codes, goals: Floats, gains: Floats, n_jobs: int | None = None) -> None:
-        """`goals` and `gains` are (banks, rows), as `kernels.learn` takes them."""
-        rows, rule = kernels.pack_rows(self._packing, np.ascontiguousarray(codes)), self.rule
+        """`goals` and `gains` are (banks, rows). A gain scales the chance of feedback; 0 skips the row."""
+        rows = kernels.pack_rows(self._packing, np.ascontiguousarray(codes))
+        rule = self.rule
         each(lambda i: kernels.learn(self.banks[i], rule, rows, goals[i], gains[i]), len(self.banks), n_jobs)
 
     def include(self) -> Words:
@@ -38,30 +68,35 @@ class Machine:
 
     def weights(self) -> Floats:
         """(banks * clauses,): the integer weights, signed by polarity."""
-        return np.concatenate([bank.weights[: self.plan.n_clauses] for bank in self.banks], dtype=np.float64)
+        return np.concatenate(
+            [bank.weights[: self.settings.n_clauses] for bank in self.banks], dtype=np.float64
+        )
 
-    def with_outputs(self, old: list[int | None]) -> "Machine":
+    def with_banks(self, old: list[int | None]) -> "Machine":
         """With these of its banks, in this order, and a fresh one for each None."""
         banks = tuple(self._fresh(i) if kept is None else self.banks[kept] for i, kept in enumerate(old))
-        return Machine(self.plan, self.encoder, self.regression, banks)
+        return Machine(self.settings, self.encoder, banks)
 
     def with_encoder(self, encoder: Encoder) -> "Machine":
         """With fresh automata for the bits that the encoder has gained."""
         banks = []
         for bank in self.banks:
-            planes = _fresh_planes(self.plan.n_clauses, _n_words(encoder))
+            planes = _fresh_planes(self.settings.n_clauses, _n_words(encoder))
             planes[:, : bank.planes.shape[1]] = bank.planes
             same = planes.shape == bank.planes.shape
             banks.append(bank if same else _bank(planes, bank.weights, bank.generator))
-        return Machine(self.plan, encoder, self.regression, tuple(banks))
+        return Machine(self.settings, encoder, tuple(banks))
 
     def store(self, archive: Archive) -> None:
         for i, bank in enumerate(self.banks):
             for name in ("planes", "weights", "generator"):
                 archive.arrays[f"bank{i}.{name}"] = getattr(bank, name)
 
-    def restored(self, archive: Archive, n_banks: int) -> "Machine":
-        n, n_words = self.plan.n_clauses, _n_words(self.encoder)
+    @classmethod
+    def restore(
+        cls, archive: Archive, settings: MachineSettings, encoder: Encoder, n_banks: int
+    ) -> "Machine":
+        n, n_words = settings.n_clauses, _n_words(encoder)
         banks = tuple(
             _bank(
                 _aligned(archive.array(f"bank{i}.planes", np.uint64, n, n_words // 4, 8, 4)),
@@ -70,24 +105,23 @@ class Machine:
             )
             for i in range(n_banks)
         )
-        if not all(self.encoder.covers(_include(bank.planes)) for bank in banks):
+        if not all(encoder.covers(_include(bank.planes)) for bank in banks):
             raise ValueError("a clause includes a literal that does not exist")
-        return Machine(self.plan, self.encoder, self.regression, banks)
+        return cls(settings, encoder, banks)
 
     @cached_property
     def rule(self) -> Rule:
-        plan, n_words, n_groups = self.plan, _n_words(self.encoder), -(-self.plan.n_clauses // 64)
-        paper = plan.recipe == "paper"
-        regression = kernels.PAPER_REGRESSION if paper else kernels.CASCADE_REGRESSION
+        settings, n_words = self.settings, _n_words(self.encoder)
+        n_groups = -(-settings.n_clauses // 64)
         return Rule(
-            task=regression if self.regression else kernels.CLASSES,
-            threshold=float(plan.threshold),
+            feedback=int(settings.feedback),
+            threshold=float(settings.threshold),
             shrink=_SHRINK,
-            stage_groups=n_groups if paper else 1,
-            boost=bool(plan.boost),
-            max_literals=np.resize(np.array(plan.max_literals, np.int64), n_groups),
-            pool=np.arange(n_groups) % len(plan.specificity),
-            forget=np.array([np.resize(_forget_pool(s), POOL_WORDS + n_words) for s in plan.specificity]),
+            stage_groups=1 if settings.staged else n_groups,
+            boost=bool(settings.boost),
+            max_literals=np.resize(np.array(settings.max_literals, np.int64), n_groups),
+            pool=np.arange(n_groups) % len(settings.specificity),
+            forget=np.array([np.resize(_forget_pool(s), POOL_WORDS + n_words) for s in settings.specificity]),
             picks=np.resize(_pick_pool(), PICK_RANGE + 64),
             real=pack(np.arange(64 * n_words) < self.encoder.n_literals),
         )
@@ -105,15 +139,14 @@ class Machine:
         return Packing(field, word.searchsorted(np.arange(_n_words(encoder) + 1)), tables)
 
     def _fresh(self, position: int) -> Bank:
-        n = self.plan.n_clauses
+        n = self.settings.n_clauses
         weights = np.zeros(-(-n // 64) * 64, np.int32)
         weights[:n] = 1
-        if self.rule.task != kernels.PAPER_REGRESSION:
+        if self.settings.feedback != Feedback.SQUARED_ERROR:
             weights[1::2] *= -1
-        generator = np.random.SeedSequence([self.plan.seed, len(self.banks), position]).generate_state(
-            1, np.uint64
-        )
-        return _bank(_fresh_planes(n, _n_words(self.encoder)), weights, generator.astype(np.uint64))
+        seeds = np.random.SeedSequence([self.settings.seed, len(self.banks), position])
+        generator = seeds.generate_state(1, np.uint64).astype(np.uint64)
+        return _bank(_fresh_planes(n, _n_words(self.encoder)), weights, generator)
 
 
 def _n_words(encoder: Encoder) -> int:

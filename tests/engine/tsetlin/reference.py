@@ -4,6 +4,7 @@ import numpy as np
 
 from clauselens.arrays import unpack
 from clauselens.tsetlin.kernels import PICK_RANGE, POOL_WORDS
+from clauselens.tsetlin.machine import Feedback
 
 WORD = 2**64
 
@@ -22,23 +23,20 @@ class ReferenceBank:
     """Takes only its random draws from the real machine: the generator's start and the two pools."""
 
     def __init__(self, machine, bank):
-        self.plan, self.regression, self.rule = machine.plan, machine.regression, machine.rule
-        n = self.plan.n_clauses
-        self.paper = self.plan.recipe == "paper"
+        self.settings, self.rule = machine.settings, machine.rule
+        n = self.settings.n_clauses
         self.states = np.full((n, machine.encoder.n_literals), 127)
         self.weights = np.ones(n, int)
-        self.polarity = np.array(
-            [1 if c % 2 == 0 or (self.paper and self.regression) else -1 for c in range(n)]
-        )
+        self.polarity = np.resize([1] if self.settings.feedback == Feedback.SQUARED_ERROR else [1, -1], n)
         self.key = int(bank.generator[0])
 
     def learn(self, truths, goal, gain):
         self.key = (self.key + 0x9E3779B97F4A7C15) % WORD
         fires = ~((self.states >= 128) & ~truths).any(axis=1)
         votes = fires * self.weights * self.polarity
-        size = len(votes) if self.paper else 64
+        size = 64 if self.settings.staged else len(votes)
         for first in range(0, len(votes), size):
-            total = (0.25 * votes[:first].sum() + votes[first : first + size].sum()) / self.plan.threshold
+            total = (0.25 * votes[:first].sum() + votes[first : first + size].sum()) / self.settings.threshold
             error = self.error(goal, total)
             for clause in range(first, min(first + size, len(votes))):
                 pick = self.rule.picks[draw(self.key, -1 - clause // 64) % PICK_RANGE + clause % 64]
@@ -48,20 +46,23 @@ class ReferenceBank:
         self.states = self.states.clip(0, 255)
 
     def error(self, goal, total):
-        if not self.regression:
+        if self.settings.feedback == Feedback.CLASSES:
             return (goal - np.clip(total, -1, 1)) / 2
-        if self.paper:
+        if self.settings.feedback == Feedback.SQUARED_ERROR:
             error = goal - min(total, 1)
             return np.sign(error) * error**2
         return 2 * (goal - total)
 
     def type_one(self, clause, fires, truths):
         stage, state = clause // 64, self.states[clause]
-        pool = self.rule.forget[stage % len(self.plan.specificity)]
+        pool = self.rule.forget[stage % len(self.settings.specificity)]
         one_in_s = unpack(pool[draw(self.key, clause) % POOL_WORDS :], len(truths))
         self.weights[clause] += fires
-        if fires and (state >= 128).sum() <= self.plan.max_literals[stage % len(self.plan.max_literals)]:
-            state += truths & (self.plan.boost | ~one_in_s)
+        if (
+            fires
+            and (state >= 128).sum() <= self.settings.max_literals[stage % len(self.settings.max_literals)]
+        ):
+            state += truths & (self.settings.boost | ~one_in_s)
             state -= ~truths & one_in_s
         else:
             state -= one_in_s

@@ -7,13 +7,13 @@ import pytest
 from clauselens.arrays import unpack
 from clauselens.encoding import fit_encoder
 from clauselens.model.target import Target
-from clauselens.tsetlin.examples import new_learner
-from clauselens.tsetlin.machine import Machine
-from clauselens.tsetlin.plan import NO_BUDGET, Plan
+from clauselens.recipes.paper import Paper
+from clauselens.recipes.protocol import TrainingData
+from clauselens.tsetlin.machine import NO_BUDGET, Feedback, Machine, MachineSettings
 from tests.engine.tsetlin.reference import ReferenceBank, states_of
 
-PAPER = Plan("paper", 21, 15.0, (3.0,), (NO_BUDGET,), True, 4, "quantile", 1, False, 0)
-CASCADE = replace(PAPER, recipe="cascade", n_clauses=150, specificity=(2.0, 9.0), max_literals=(NO_BUDGET, 4))
+PAPER = MachineSettings(n_clauses=21, threshold=15.0, specificity=(3.0,))
+CASCADE = replace(PAPER, staged=True, n_clauses=150, specificity=(2.0, 9.0), max_literals=(NO_BUDGET, 4))
 
 
 def table(n_rows, n_columns):
@@ -23,24 +23,25 @@ def table(n_rows, n_columns):
 
 
 @pytest.mark.parametrize(
-    ("plan", "regression", "n_rows", "n_columns"),
+    ("settings", "n_bins", "n_rows", "n_columns"),
     [
-        (PAPER, False, 400, 3),
-        (replace(PAPER, threshold=100_000.0, specificity=(6.0,), n_bins=2), False, 3000, 2),
-        (replace(PAPER, boost=False, max_literals=(3,), seed=7), False, 400, 3),
-        (replace(PAPER, n_clauses=530, threshold=300.0), False, 40, 40),
-        (PAPER, True, 400, 3),
-        (CASCADE, False, 150, 3),
-        (CASCADE, True, 150, 40),
+        (PAPER, 4, 400, 3),
+        (replace(PAPER, threshold=100_000.0, specificity=(6.0,)), 2, 3000, 2),
+        (replace(PAPER, boost=False, max_literals=(3,), seed=7), 4, 400, 3),
+        (replace(PAPER, n_clauses=530, threshold=300.0), 4, 40, 40),
+        (replace(PAPER, feedback=Feedback.SQUARED_ERROR), 4, 400, 3),
+        (CASCADE, 4, 150, 3),
+        (replace(CASCADE, feedback=Feedback.LINEAR_ERROR), 4, 150, 40),
     ],
 )
-def test_kernel_reaches_the_reference_bit_for_bit(plan, regression, n_rows, n_columns):
+def test_kernel_reaches_the_reference_bit_for_bit(settings, n_bins, n_rows, n_columns):
     frame, signal = table(n_rows, n_columns)
-    encoder = fit_encoder(frame, None, plan.n_bins, plan.binning)
+    regression = settings.feedback != Feedback.CLASSES
+    encoder = fit_encoder(frame, None, n_bins, "quantile")
     codes = encoder.encode(frame)
     goals = (signal.abs() if regression else np.sign(signal)).to_numpy(copy=True)
     gains = np.resize([1.0, 1.0, 0.0, 2.5], n_rows)
-    machine = Machine(plan, encoder, regression).with_outputs([None])
+    machine = Machine.fresh(settings, encoder, 1)
     reference = ReferenceBank(machine, machine.banks[0])
 
     machine.learn(codes, goals[None], gains[None])
@@ -56,7 +57,7 @@ def test_kernel_reaches_the_reference_bit_for_bit(plan, regression, n_rows, n_co
 
 
 def test_the_pools_have_their_probabilities():
-    machine = Machine(replace(PAPER, specificity=(8.0,)), fit_encoder(table(10, 2)[0]), False)
+    machine = Machine.fresh(replace(PAPER, specificity=(8.0,)), fit_encoder(table(10, 2)[0]), 1)
     assert (unpack(machine.rule.forget[0, :1024, None], 64).mean(axis=0) == 1 / 8).all()
     assert np.array_equal(np.sort(machine.rule.picks[:-64]), np.arange(16384))
 
@@ -64,13 +65,14 @@ def test_the_pools_have_their_probabilities():
 def test_a_row_teaches_its_own_bank_and_one_other_drawn_evenly():
     frame, _ = table(3000, 2)
     labels = np.full(3000, 1)
-    learner, rows = new_learner(PAPER, frame, labels, Target("y", (0, 1, 2, 3)), None)
-    before = [int(bank.generator[0]) for bank in learner.machine.banks]
-    learner.learn(rows, None)
+    data = TrainingData(frame, labels, Target("y", (0, 1, 2, 3)))
+    recipe, _ = Paper.open_stream(Paper.make_plan({"n_clauses": 21}, data.shape, seed=0), data)
+    before = [int(bank.generator[0]) for bank in recipe.machine.banks]
+    recipe.learn(recipe.memory.rows, None)
     per_step = pow(0x9E3779B97F4A7C15, -1, 2**64)  # a bank's generator moves once for each row it takes
     taken = [
         (int(b.generator[0]) - g) * per_step % 2**64
-        for b, g in zip(learner.machine.banks, before, strict=True)
+        for b, g in zip(recipe.machine.banks, before, strict=True)
     ]
     assert (taken[1], sum(taken)) == (3000, 6000)
     assert taken == pytest.approx([1000, 3000, 1000, 1000], abs=90)

@@ -6,9 +6,9 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from clauselens.arrays import pack
 from clauselens.encoding import fit_encoder
 from clauselens.model.target import Target
-from clauselens.tsetlin.design import Design, Readout
-from clauselens.tsetlin.readout import pruned
-from clauselens.tsetlin.sample import Sample
+from clauselens.recipes.cascade.readout import Objective, Readout
+from clauselens.recipes.cascade.selection import pruned
+from clauselens.recipes.sample import Sample
 
 RANDOM = np.random.default_rng(0)
 FRAME = pd.DataFrame(RANDOM.integers(0, 2, (501, 12))).add_prefix("c")
@@ -28,8 +28,8 @@ WEIGHTS = RANDOM.uniform(0.5, 2, 501)
 def solved(y, target, penalty=3.0):
     n = target.n_scores
     start = Readout(np.tile(pack(LITERALS), (n, 1)), np.arange(n).repeat(45), np.zeros(45 * n), np.zeros(n))
-    design = Design.of(start, ENCODER, Sample(CODES, y.astype(float), WEIGHTS), target)
-    return design, design.solve(start, penalty, 200)
+    objective = Objective.of(start, ENCODER, Sample(CODES, y.astype(float), WEIGHTS), target.task)
+    return objective, objective.solve(start, penalty, 200)
 
 
 def test_least_squares_agrees_with_ridge():
@@ -45,7 +45,9 @@ def test_the_penalty_grows_with_a_clauses_length():
     fires = (literals @ ~ENCODER.truths(CODES)).T == 0
     y = fires.sum(axis=1).astype(float)
     start = Readout(pack(literals), np.zeros(3, np.int64), np.zeros(3), np.zeros(1))
-    readout = Design.of(start, ENCODER, Sample(CODES, y, WEIGHTS), Target("y")).solve(start, 50.0, 200)
+    readout = Objective.of(start, ENCODER, Sample(CODES, y, WEIGHTS), Target("y").task).solve(
+        start, 50.0, 200
+    )
     scale = (lengths / 3) ** (-1.25 / 2)  # to scale a column by c is to divide its penalty by c squared
     peer = Ridge(alpha=50.0).fit(fires * scale, y, WEIGHTS)
     assert readout.weights == pytest.approx(peer.coef_ * scale, abs=0.005)
@@ -60,10 +62,10 @@ def test_classes_agree_with_logistic_regression(edges):
 
 
 def test_pruning_keeps_what_matters_and_the_scores():
-    design, readout = solved(
+    objective, readout = solved(
         2.0 * FIRES[:, 0] - FIRES[:, 1] + (SIGNAL - SIGNAL.round(1)), Target("y"), penalty=0.1
     )
-    fewer = pruned(design, readout, 0.1, held_out_loss=0.5)
+    fewer = pruned(objective, readout, 0.1, held_out_loss=0.5)
     assert len(fewer.weights) <= 16
     assert np.sort(fewer.weights)[[0, -1]] == pytest.approx([-1, 2], abs=0.02)
 

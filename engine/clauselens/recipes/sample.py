@@ -1,4 +1,4 @@
-"""Encoded rows with their targets: what a readout is fitted on."""
+"""Encoded rows with their targets: what a recipe learns from."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from clauselens.arrays import Codes, Floats, Ints
 
 class Sample(NamedTuple):
     codes: Codes  # (fields, rows)
-    y: Floats  # (rows,): class numbers, or scaled values; or (scores, rows) to imitate
+    y: Floats  # (rows,): as `TargetCoding.encode` gives them; or (scores, rows) to imitate
     weight: Floats  # (rows,): how many rows each stands for
 
     @property
@@ -29,13 +29,13 @@ class Sample(NamedTuple):
         strata = self.y[rows].astype(np.int64) if by_class else np.zeros(len(rows), np.int64)
         counts = np.bincount(strata)
         ascending = np.sort(counts)
+        # For each class, what it could keep if the smaller ones stayed whole and the rest shared evenly.
         room = (most - np.cumsum(ascending) + ascending) // np.arange(len(counts), 0, -1)
         share = np.minimum(1, max(1, room.max(initial=0)) / np.maximum(counts, 1))
         kept = np.zeros(len(rows), bool)
         for stratum in np.flatnonzero(counts):
             members = np.flatnonzero(strata == stratum)
-            kept[
-                members[np.linspace(0, len(members) - 1, round(len(members) * share[stratum]), dtype=int)]
-            ] = True
+            count = round(len(members) * share[stratum])
+            kept[members[np.linspace(0, len(members) - 1, count, dtype=int)]] = True
         sample = self.take(rows[kept])
         return sample._replace(weight=sample.weight / share[strata[kept]])

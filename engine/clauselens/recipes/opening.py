@@ -10,12 +10,12 @@ import pandas as pd
 from clauselens.arrays import Array
 from clauselens.encoding import columns
 
-OPENING_ROWS = 1024
+OPENING_ROWS = 1024  # enough to place cuts, and few enough to replay in a moment
 
 
 @dataclass(frozen=True)
 class Opening:
-    """Each time that the number of rows doubles, the learner starts afresh on all of them."""
+    """Each time that the number of rows doubles, the recipe starts afresh on all of them."""
 
     frame: pd.DataFrame
     y: Array
@@ -33,8 +33,9 @@ class Opening:
 
     def readable(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A column that was empty at the last doubling has no kind yet, and stays empty until the next."""
-        encoded = pd.isna(self.frame.iloc[: 1 << len(self.y).bit_length() - 1].to_numpy())
-        idle = frame.columns[np.flatnonzero(encoded.all(axis=0))].tolist()
+        last_doubling = 1 << (len(self.y).bit_length() - 1)
+        missing = pd.isna(self.frame.iloc[:last_doubling].to_numpy())
+        idle = frame.columns[np.flatnonzero(missing.all(axis=0))].tolist()
         return frame.assign(**dict.fromkeys(idle, np.nan)) if idle else frame
 
     def to_array(self) -> Array:

@@ -1,0 +1,52 @@
+"""The phases of a Tsetlin estimator's life. It is in one at a time, and in none before it is trained."""
+
+from dataclasses import dataclass
+
+from clauselens.archive import Archive
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Snapshot
+from clauselens.recipes import RECIPES
+from clauselens.recipes.protocol import Recipe
+from clauselens.recipes.stream import Stream
+
+
+@dataclass
+class Fitting:
+    """A fit that is under way or was broken off. Its end, or `partial_fit`, makes it a `Stream`."""
+
+    recipe: Recipe
+    shown: Snapshot | None = None  # kept until the next step
+
+    def snapshot(self) -> Snapshot:
+        if self.shown is None:
+            self.shown = Snapshot(self.recipe.model(), self.recipe.progress())
+        return self.shown
+
+    def store(self, archive: Archive) -> None:
+        self.recipe.store(archive)
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """A model without its recipe's state, such as a moment of a run's history. It cannot learn."""
+
+    shown: Snapshot
+
+    def snapshot(self) -> Snapshot:
+        return self.shown
+
+    def store(self, archive: Archive) -> None:
+        """There is nothing beyond the snapshot."""
+
+
+Phase = Fitting | Stream | Frozen
+
+
+def restore_phase(snapshot: Snapshot, archive: Archive) -> Phase:
+    if "plan" not in archive.header:
+        return Frozen(snapshot)
+    assert isinstance(snapshot.model, ClauseSet)
+    recipe = RECIPES[archive.header["plan"]["recipe"]].restore(archive, snapshot.model)
+    if "due" in archive.header:
+        return Stream.restore(archive, recipe, snapshot)
+    return Fitting(recipe, snapshot)

@@ -1,0 +1,1 @@
+"""Stages of automata propose clauses, and a regression, the readout, weighs them."""

@@ -1,0 +1,84 @@
+"""The rows that a model remembers, so that it can be refitted as more arrive."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clauselens.archive import Archive
+from clauselens.arrays import Codes, Floats
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.target import Target
+from clauselens.recipes.sample import Sample
+from clauselens.recipes.targets import ClassWeight, TargetCoding
+
+RECENT_ROWS = 16_384  # bounds the time of a refit and the size of the model file
+_BACKGROUND_ROWS = 100  # the time of an explanation grows with them
+_SPARED_ROWS = 200  # of a class that would vanish: enough to go on predicting it
+
+
+@dataclass
+class Memory:
+    coding: TargetCoding
+    rows: Sample  # oldest first
+    errors: Floats  # (rows,): the error on each before it was learnt, or NaN if that is unknown
+
+    @classmethod
+    def of(cls, coding: TargetCoding, rows: Sample) -> "Memory":
+        """Rows that were learnt without being scored first."""
+        return cls(coding, rows, np.full(rows.size, np.nan))
+
+    @property
+    def target(self) -> Target:
+        return self.coding.target
+
+    def remember(self, rows: Sample, errors: Floats) -> None:
+        self.rows = self.rows.joined(rows)
+        self.errors = np.append(self.errors, errors)
+
+    def forget(self, count: int) -> None:
+        """Drop the oldest rows, but keep a few of each class that would vanish, as in a sorted file."""
+        y = self.rows.y
+        kept = np.arange(len(y)) >= count
+        if not self.target.is_regression:
+            for label in np.setdiff1d(y[:count], y[count:]):
+                kept[np.flatnonzero(y == label)[-_SPARED_ROWS:]] = True
+        self.errors[:count] = np.nan
+        self.rows = self.rows.take(np.flatnonzero(kept))
+        self.errors = self.errors[kept]
+
+    def renumber(self, target: Target, class_weight: ClassWeight) -> None:
+        """Take a target with more classes. They stay sorted, so the numbers of the old ones may change."""
+        new_numbers = target.class_numbers(self.target.labels)
+        y = new_numbers[self.rows.y.astype(np.int64)].astype(np.float64)
+        self.rows = self.rows._replace(y=y)
+        self.coding = TargetCoding.of_classes(target, y, class_weight)
+        self.errors[:] = np.nan  # errors on a new class are no sign that the old rows have gone stale
+
+    def background(self) -> Codes:
+        """For `ClauseSet.background`: rows at even steps, each as often as its weight says."""
+        if self.rows.size <= _BACKGROUND_ROWS:
+            return self.rows.codes
+        total = np.cumsum(self.rows.weight)
+        steps = (np.arange(_BACKGROUND_ROWS) + 0.5) / _BACKGROUND_ROWS * total[-1]
+        return self.rows.take(total.searchsorted(steps)).codes
+
+    def store(self, archive: Archive) -> None:
+        archive.put("coding", self.coding)
+        archive.arrays |= {f"recent.{name}": array for name, array in self.rows._asdict().items()}
+        archive.arrays["recent.errors"] = self.errors
+
+    @classmethod
+    def restore(cls, archive: Archive, model: ClauseSet) -> "Memory":
+        coding = archive.take("coding", TargetCoding)
+        y = archive.array("recent.y", np.float64, None)
+        codes = archive.array("recent.codes", np.uint8, len(model.encoder.fields), len(y))
+        weight = archive.array("recent.weight", np.float64, len(y))
+        n_classes = len(model.target.classes)
+        if not (
+            coding.target == model.target
+            and len(coding.class_weights) == n_classes
+            and (model.target.is_regression or np.isin(y, range(n_classes)).all())
+            and model.encoder.holds(codes)
+        ):
+            raise ValueError("the remembered rows do not fit the model")
+        return cls(coding, Sample(codes, y, weight), archive.array("recent.errors", np.float64, len(y)))

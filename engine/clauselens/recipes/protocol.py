@@ -1,0 +1,108 @@
+"""What the estimators and the stream ask of a recipe."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, Self
+
+import pandas as pd
+
+from clauselens.archive import Archive
+from clauselens.arrays import Array
+from clauselens.encoding import Encoder
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Progress
+from clauselens.model.target import Target
+from clauselens.recipes.memory import Memory
+from clauselens.recipes.sample import Sample
+from clauselens.recipes.targets import ClassWeight
+
+
+@dataclass(frozen=True)
+class Shape:
+    """`n_classes` is 0 for regression. A stream has no number of rows."""
+
+    n_rows: int | None
+    n_features: int
+    n_classes: int
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """Rows as the user gave them, with their checked labels or values."""
+
+    frame: pd.DataFrame
+    y: Array
+    target: Target
+    class_weight: ClassWeight = None
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(len(self.frame), self.frame.shape[1], len(self.target.classes))
+
+
+class Recipe(Protocol):
+    """The class describes a way to learn. An instance is one model in training, and changes in place."""
+
+    settings: ClassVar[frozenset[str]]
+    """The estimator's settings that it understands. Those of other recipes must stay at their defaults."""
+
+    tuning_space: ClassVar[Mapping[str, Sequence[float]]]
+
+    follows_every_row: ClassVar[bool]
+    """Whether a stream shows `model()`. If not, it shows the model of the last `refit()`."""
+
+    plan: Any
+    """A frozen dataclass of the settings in force. Its field `recipe` is the key in `RECIPES`."""
+
+    memory: Memory
+    """The target and some rows. A fit leaves its own here, and a stream then adds and forgets rows."""
+
+    @classmethod
+    def make_plan(cls, given: Mapping[str, Any], shape: Shape, seed: int) -> Any:
+        """`given` has those of its settings that are not None. It chooses the rest."""
+
+    @classmethod
+    def memory_needed(cls, plan: Any, data: TrainingData) -> int:
+        """About how many bytes a fit would take, beyond the table itself."""
+
+    # A fit
+
+    @classmethod
+    def start(cls, plan: Any, data: TrainingData, n_jobs: int | None) -> tuple[Self, Iterator[None]]:
+        """A new instance, and the steps that fit it. Between any two it can be looked at or stored."""
+
+    def resume(self, data: TrainingData, n_jobs: int | None) -> Iterator[None]:
+        """The steps that are left. Raises `DataError` if the rows are not those that the fit began with."""
+
+    def progress(self) -> Progress:
+        """Of the fit. Its `fraction` is 1 after the last step, and not before."""
+
+    def model(self) -> ClauseSet:
+        """The model of this very moment. Asking for it changes nothing."""
+
+    # A stream, which may follow a whole fit or a broken one
+
+    @classmethod
+    def open_stream(cls, plan: Any, data: TrainingData) -> tuple[Self, ClauseSet]:
+        """A new instance that has learnt and remembers these first rows (perhaps one), and its model."""
+
+    def learn(self, rows: Sample, n_jobs: int | None) -> None:
+        """See these rows once, before they are remembered. How they are batched must leave no mark."""
+
+    def refit(self) -> ClauseSet:
+        """Fit to the remembered rows."""
+
+    def grow_encoder(self, encoder: Encoder) -> None:
+        """The encoder has gained bits, for a new level or a first missing value. Old bits stay in place."""
+
+    def add_class(self, old: Target) -> None:
+        """`memory` has gained a class since `old`, and the others may be renumbered. A refit follows."""
+
+    # The model file
+
+    def store(self, archive: Archive) -> None:
+        """Add all that it needs to carry on, with its plan under the name "plan"."""
+
+    @classmethod
+    def restore(cls, archive: Archive, model: ClauseSet) -> Self:
+        """`model` is the one that was saved with it. Raises `ValueError` for parts that do not fit."""

@@ -1,0 +1,177 @@
+"""Learning from rows as they come. Everything happens at fixed row counts, so batches leave no mark."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clauselens.archive import Archive
+from clauselens.arrays import Array, Codes, Floats
+from clauselens.encoding import MISSING, columns
+from clauselens.evaluate.change import last_change
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Progress, Snapshot
+from clauselens.model.target import Target
+from clauselens.recipes.memory import RECENT_ROWS
+from clauselens.recipes.opening import OPENING_ROWS, Opening
+from clauselens.recipes.protocol import Recipe, TrainingData
+from clauselens.recipes.sample import Sample
+from clauselens.recipes.targets import ClassWeight
+
+_WATCH_ROWS = 100  # between looks for a change: each look reads every remembered error
+_FEWEST_BETWEEN_REFITS = 50  # fewer rows would not repay a refit
+_MOST_BETWEEN_REFITS = 3000  # so that a slow drift is followed too
+
+
+@dataclass
+class Stream:
+    """`model` scores the next rows; it is refitted after `due` more of them, or when the world changes."""
+
+    recipe: Recipe
+    model: ClauseSet
+    progress: Progress
+    due: int = 1
+    opening: Opening | None = None
+    shown: Snapshot | None = None  # kept until the next row
+
+    @classmethod
+    def after_fit(cls, recipe: Recipe, fitted: Snapshot) -> "Stream":
+        assert isinstance(fitted.model, ClauseSet)
+        return cls(recipe, fitted.model, fitted.progress, shown=fitted)
+
+    @classmethod
+    def opened(
+        cls, kind: type[Recipe], plan: Any, opening: Opening, target: Target, class_weight: ClassWeight
+    ) -> "Stream":
+        """A stream that has learnt these first rows."""
+        recipe, model = kind.open_stream(plan, TrainingData(opening.plain(), opening.y, target, class_weight))
+        n_rows = len(opening.y)
+        stream = cls(recipe, model, Progress(n_rows, fraction=1.0, rows_streamed=n_rows))
+        stream.due = stream._rows_between_refits()
+        if n_rows < OPENING_ROWS:
+            stream.opening = opening
+        return stream
+
+    def snapshot(self) -> Snapshot:
+        if self.shown is None:
+            model = self.recipe.model() if self.recipe.follows_every_row else self.model
+            self.shown = Snapshot(model, self.progress)
+        return self.shown
+
+    def learn(self, frame: pd.DataFrame, y: Array, class_weight: ClassWeight, n_jobs: int | None) -> Array:
+        """Score each row, then learn it. Returns the predictions."""
+        self._refuse_bad_rows(frame, y)
+        predictions = []
+        while self.opening is not None and len(y):
+            room = self.opening.until_doubled
+            predictions.append(self._learn_opening(self.opening, frame.iloc[:room], y[:room], class_weight))
+            frame, y = frame.iloc[room:], y[room:]
+        if len(y):
+            predictions.append(self._learn_settled(frame, y, class_weight, n_jobs))
+        return np.concatenate(predictions) if predictions else y
+
+    def store(self, archive: Archive) -> None:
+        self.recipe.store(archive)
+        self.model.store(archive, "stream.")
+        archive.put("due", self.due)
+        if self.opening is not None:
+            archive.arrays["opening"] = self.opening.to_array()
+
+    @classmethod
+    def restore(cls, archive: Archive, recipe: Recipe, shown: Snapshot) -> "Stream":
+        model = ClauseSet.restore(archive, "stream.")
+        opening = None
+        if "opening" in archive.arrays:
+            opening = Opening.from_array(archive.array("opening", np.uint8, None), model.encoder.features)
+        return cls(recipe, model, shown.progress, max(1, archive.take("due", int)), opening, shown)
+
+    def _refuse_bad_rows(self, frame: pd.DataFrame, y: Array) -> None:
+        """Raise for a bad row now, before any row of its batch is learnt."""
+        if not self.model.target.is_regression:
+            self.model.target.with_classes(y)
+        if self.opening is not None:  # later, a batch is encoded whole before anything else
+            self.model.encoder.encode(self.opening.readable(frame))
+
+    def _learn_opening(
+        self, opening: Opening, frame: pd.DataFrame, y: Array, class_weight: ClassWeight
+    ) -> Array:
+        """Rows up to the next doubling, at which the stream starts afresh."""
+        predictions = self._learn_settled(opening.readable(frame), y, class_weight, None)
+        self.opening = opening.extended(frame, y)
+        if len(y) == opening.until_doubled:
+            recipe = self.recipe
+            fresh = self.opened(type(recipe), recipe.plan, self.opening, recipe.memory.target, class_weight)
+            vars(self).update(vars(fresh))
+        return predictions
+
+    def _learn_settled(
+        self, frame: pd.DataFrame, y: Array, class_weight: ClassWeight, n_jobs: int | None
+    ) -> Array:
+        """In slices that end at each refit and each look for a change. A novel row goes alone."""
+        memory = self.recipe.memory
+        codes = self.model.encoder.encode(frame)
+        values = memory.coding.encode(y)
+        predictions, start = [], 0
+        while start < len(y):
+            until_watch = _WATCH_ROWS - self.progress.rows_streamed % _WATCH_ROWS
+            stop = min(start + self.due, start + until_watch, len(y))
+            novel = self.model.encoder.novel(codes[:, start:stop])
+            is_novel = novel.any(axis=0) | np.isnan(values[start:stop])
+            if is_novel.any():
+                stop = start + max(1, int(is_novel.argmax()))
+            scores = self.model.scores(codes[:, start:stop])
+            predictions.append(self.model.predictions_of(scores))
+            errors = memory.coding.errors(self.model, scores, values[start:stop])
+            if is_novel[0]:
+                self._add_bits(np.flatnonzero(novel[:, 0]), frame, codes, start)
+            if np.isnan(values[start]):
+                self._add_class(y[start:stop], class_weight)
+                values = memory.coding.encode(y)
+            rows = Sample(codes[:, start:stop], values[start:stop], np.ones(stop - start))
+            self._absorb(rows, errors, n_jobs)
+            start = stop
+        return np.concatenate(predictions)
+
+    def _absorb(self, rows: Sample, errors: Floats, n_jobs: int | None) -> None:
+        memory = self.recipe.memory
+        self.recipe.learn(rows, n_jobs)
+        memory.remember(rows, errors)
+        seen = self.progress.rows_seen + rows.size
+        streamed = self.progress.rows_streamed + rows.size
+        self.progress = replace(self.progress, rows_seen=seen, rows_streamed=streamed)
+        self.due -= rows.size
+        self.shown = None
+        stale_rows = 0
+        if self.due == 0 or streamed % _WATCH_ROWS == 0:
+            stale_rows = last_change(memory.errors)
+        if self.due == 0 or stale_rows:
+            memory.forget(max(stale_rows, memory.rows.size - RECENT_ROWS))
+            self.model = self.recipe.refit()
+            self.due = self._rows_between_refits()
+
+    def _rows_between_refits(self) -> int:
+        """It grows with the rows remembered, so that the cost a row stays level."""
+        streamed = self.progress.rows_streamed
+        half = min(self.recipe.memory.rows.size, streamed) // 2
+        return min(max(half, _FEWEST_BETWEEN_REFITS), streamed + 1, _MOST_BETWEEN_REFITS)
+
+    def _add_bits(self, fields: Array, frame: pd.DataFrame, codes: Codes, row: int) -> None:
+        """Give the row's novel values their bits, and bring `codes` up to date."""
+        encoder = self.model.encoder
+        for field in fields.tolist():
+            if codes[field, row] == MISSING:
+                encoder = encoder.with_missing(field)
+            else:
+                column = frame[encoder.fields[field].feature]
+                encoder = encoder.with_level(field, columns.level_text(column.iloc[row]))
+                codes[field] = encoder.fields[field].encode(column)
+        self.recipe.grow_encoder(encoder)
+        self.model = replace(self.model, encoder=encoder, include=encoder.widened(self.model.include))
+
+    def _add_class(self, label: Array, class_weight: ClassWeight) -> None:
+        memory = self.recipe.memory
+        old = memory.target
+        memory.renumber(old.with_classes(label), class_weight)
+        self.recipe.add_class(old)
+        self.due = 1  # the model cannot score another row until it knows the class

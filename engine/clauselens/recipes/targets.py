@@ -1,0 +1,78 @@
+"""Targets as recipes learn them: class numbers with class weights, or values on a common scale."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from clauselens.arrays import Array, Floats
+from clauselens.errors import SettingError
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.target import Target
+from clauselens.model.task import TwoClasses
+from clauselens.recipes.sample import Sample
+
+ClassWeight = str | Mapping[Any, float] | None
+
+_GRID = 2**20  # rounding hides the last digits, which would make a target in other units learn differently
+_LARGEST_ERROR = 2  # in units of the target, so that one outlier is not taken for a change
+
+
+@dataclass(frozen=True)
+class TargetCoding:
+    """A class is learnt as its number, and a value as (value - offset) / unit."""
+
+    target: Target
+    offset: float = 0.0
+    unit: float = 1.0
+    class_weights: tuple[float, ...] = ()
+
+    @classmethod
+    def of_classes(cls, target: Target, numbers: Array, class_weight: ClassWeight) -> "TargetCoding":
+        """The weights are scaled so that their mean is 1 over rows with these class numbers."""
+        counts = np.bincount(numbers.astype(np.int64), minlength=len(target.classes))
+        weights = np.ones(len(counts))
+        if isinstance(class_weight, Mapping):
+            by_text = {str(label): weight for label, weight in class_weight.items()}  # JSON's keys are text
+            weights[:] = [class_weight.get(label, by_text.get(str(label), 1.0)) for label in target.classes]
+        elif class_weight == "balanced":
+            weights /= np.maximum(counts, 1)
+        weights = weights * counts.sum() / (weights @ counts)
+        return cls(target, class_weights=tuple(weights.tolist()))
+
+    def encode(self, y: Array) -> Floats:
+        """A class that the target lacks becomes NaN."""
+        if self.target.is_regression:
+            return np.asarray(np.rint((y - self.offset) / self.unit * _GRID) / _GRID)
+        numbers = self.target.class_numbers(y)
+        return np.where(numbers < 0, np.nan, numbers)
+
+    def weighted(self, sample: Sample) -> Sample:
+        """The sample with its classes weighted as the user asked."""
+        if self.target.is_regression:
+            return sample
+        weights = np.array(self.class_weights)[sample.y.astype(np.int64)]
+        return sample._replace(weight=sample.weight * weights)
+
+    def errors(self, model: ClauseSet, scores: Floats, y: Floats) -> Floats:
+        """(rows,): bounded errors, for finding a change. A new class is as wrong as can be."""
+        if self.target.is_regression:
+            predicted = (scores[:, 0] - self.offset) / self.unit
+            return np.minimum(np.abs(predicted - y), _LARGEST_ERROR)
+        if isinstance(self.target.task, TwoClasses):  # a short cut
+            probability = expit(scores[:, 0] / model.temperature)
+            return np.asarray(np.fmin((y - probability) ** 2, 1))
+        is_truth = np.arange(len(self.target.classes)) == y[:, None]
+        probability = (model.probabilities_of(scores) * is_truth).sum(axis=1)
+        return np.asarray((1 - probability) ** 2)
+
+
+def refuse_unknown_classes(class_weight: ClassWeight, target: Target) -> None:
+    if not isinstance(class_weight, Mapping):
+        return
+    names = {str(label) for label in target.classes}
+    for label in class_weight:
+        if label not in target.classes and str(label) not in names:
+            raise SettingError(f"Setting class_weight: expected one of {target.classes}, found {label!r}.")
