@@ -1,7 +1,8 @@
 """Colours that stay apart under colour blindness, on the light and the dark theme alike."""
 
+from clauselens.evaluate.slices import natural_order
 from clauselens.model.target import Target
-from clauselens_server.views.outcomes import class_names, natural_order
+from clauselens_server.views.outcomes import class_names
 
 # The stylesheet swaps these three for the theme's own, so a figure needs no theme.
 INK = "#28303c"

@@ -10,20 +10,21 @@ from weakref import WeakValueDictionary
 
 import pandas as pd
 
+from clauselens.evaluate import Metrics, StreamRecord
+from clauselens.evaluate.stream_record import ROLLING_ROWS
 from clauselens.model.snapshot import Snapshot
 from clauselens.schema import Schema
 from clauselens.storage.model_file import snapshot_from_bytes
 from clauselens_server.errors import Conflict, NotFound
 from clauselens_server.ledger import Ledger
-from clauselens_server.records import Metrics, Moment, Run
-from clauselens_server.rows import Role, RunRows, StreamRecord
+from clauselens_server.records import Moment, Run
+from clauselens_server.rows import Role, RunRows
 from clauselens_server.settings import Settings
 from clauselens_server.store.checkpoints import Checkpoints
 from clauselens_server.store.feed_log import FeedLog, Scores
 from clauselens_server.store.home import Home
 from clauselens_server.store.moments import Moments
 from clauselens_server.store.run_table import RunTable
-from clauselens_server.views.drift import ROLLING_ROWS
 from clauselens_server.views.summary import summarize
 
 log = logging.getLogger(__name__)

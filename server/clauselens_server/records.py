@@ -6,11 +6,10 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 
+from clauselens.evaluate import Metrics
 from clauselens.model.snapshot import ModelKind
 from clauselens.model.target import Label
 from clauselens.tables import ReadOptions, Split, Task
-
-Metrics = dict[str, float | None]
 
 
 class Request(BaseModel):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from clauselens.arrays import Floats, Ints
+from clauselens.arrays import Ints
 from clauselens_server.errors import NotFound
 
 
@@ -66,20 +66,3 @@ class RunRows:
         if not 0 <= number <= numbers[-1] or number not in numbers:
             raise NotFound(f"There is no row {number}: rows are numbered from 0 to {numbers[-1]}.")
         return int(numbers.searchsorted(number))
-
-
-@dataclass(frozen=True)
-class StreamRecord:
-    """How well fed rows were predicted before they were learnt, in blocks of equal length.
-
-    A block is 100 rows, or a multiple of that in a stream too long for 2,000 of them.
-    """
-
-    ends: Ints
-    """(blocks,): the number of the row after each block."""
-
-    labelled: Ints
-    """(blocks,): rows with a label."""
-
-    losses: Floats
-    """(blocks,): the sum of their losses: wrong classes, or squared errors."""

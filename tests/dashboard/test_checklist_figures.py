@@ -3,11 +3,11 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from clauselens.evaluate import Change
 from clauselens.model.checklist import Improvement
 from clauselens_dashboard.figures.checklist import objective_figure, size_figure
 from clauselens_dashboard.figures.drift import rolling_figure, shares_figure
 from clauselens_dashboard.figures.stability import stability_figure
-from clauselens_server.views.changes import Change
 from clauselens_server.views.checklist import Point
 from clauselens_server.views.drift import Drift
 
@@ -34,7 +34,7 @@ def test_both_stream_figures_mark_a_change_and_keep_names_as_text():
     rows, shares = np.array([100, 600]), np.array([[0.9, 0.1], [0.2, 0.8]])
     change = Change(400, ("<b>x</b>",), ("2020",), settled=True)
     drift = Drift(
-        "accuracy", rows, np.array([0.9, 0.7]), ["<b>x</b>", "2020"], [3, 8], rows, shares, [change]
+        "accuracy", rows, np.array([0.9, 0.7]), ["<b>x</b>", "2020"], rows, shares, [change], [3, 8]
     )
     rolling, over_time = (
         go.Figure(rolling_figure(drift)),

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from clauselens.encoding import fit_encoder
-from clauselens_server.rows import Role, RunRows, StreamRecord
+from clauselens.evaluate import StreamRecord
+from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.drift import coverage, drift
 
 FEATURES = ("tenure", "price", "plan")

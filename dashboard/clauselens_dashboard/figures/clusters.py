@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from clauselens.arrays import Bools, Floats, Ints
+from clauselens.evaluate.slices import natural_order
 from clauselens.model.target import Target
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, floats
 from clauselens_dashboard.palette import (
@@ -19,7 +20,7 @@ from clauselens_dashboard.palette import (
 )
 from clauselens_dashboard.text import escape, shorten
 from clauselens_server.views.clusters import Cloud
-from clauselens_server.views.outcomes import class_names, natural_order
+from clauselens_server.views.outcomes import class_names
 
 Colouring = Literal["class", "feature", "error"]
 

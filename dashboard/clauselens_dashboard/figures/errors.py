@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from clauselens.arrays import Ints
+from clauselens.evaluate import Outcomes
+from clauselens.evaluate.cutoff import Curve, Curves, Rates
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, name_axis
 from clauselens_dashboard.palette import ACCENT, INK, NEUTRAL, translucent
 from clauselens_dashboard.text import count, escape
-from clauselens_server.views.errors import Curve, Curves, Rates
-from clauselens_server.views.outcomes import Outcomes
 from clauselens_server.views.samples import PLOTTED, draw
 
 DOTTED = {"color": NEUTRAL, "width": 1, "dash": "dot"}

@@ -8,6 +8,7 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
+from clauselens.evaluate.slices import natural_order
 from clauselens.explain.ranges import TIERS
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
@@ -25,7 +26,7 @@ from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.clauses import clause_list, counted
 from clauselens_server.views.importance import importance
 from clauselens_server.views.metrics import held_out_metrics
-from clauselens_server.views.outcomes import class_names, natural_order
+from clauselens_server.views.outcomes import class_names
 from clauselens_server.views.ranges import range_bars
 
 FEATURES = 12

@@ -6,6 +6,8 @@ import dash_mantine_components as dmc
 from dash import ALL, MATCH, Dash, Input, Output, State, ctx, dcc, html
 from dash.development.base_component import Component
 
+from clauselens.evaluate import Metrics
+from clauselens.evaluate.slices import natural_order
 from clauselens_dashboard import text
 from clauselens_dashboard.run.controls import as_button, options, painted_choice, select
 from clauselens_dashboard.run.parts import Action, Painter, Props
@@ -14,8 +16,8 @@ from clauselens_dashboard.shell.blocks import Children, notice, stat
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import link
 from clauselens_server import records
-from clauselens_server.records import Metrics, Pace, Run
-from clauselens_server.views.outcomes import class_names, natural_order
+from clauselens_server.records import Pace, Run
+from clauselens_server.views.outcomes import class_names
 from clauselens_server.workspace import Workspace
 
 COMMANDS = {"hurry": "Full speed", "pause": "Pause", "resume": "Resume", "stop": "Stop"}

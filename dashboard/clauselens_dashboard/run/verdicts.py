@@ -3,11 +3,12 @@
 import pandas as pd
 from dash import html
 
+from clauselens.evaluate import Outcomes
 from clauselens.model.target import Target
 from clauselens_dashboard import text
 from clauselens_dashboard.palette import class_colours
 from clauselens_dashboard.shell.blocks import Children, swatch
-from clauselens_server.views.outcomes import Outcomes, class_names
+from clauselens_server.views.outcomes import class_names
 
 
 def predicted(outcome: Outcomes, target: Target) -> list[Children]:

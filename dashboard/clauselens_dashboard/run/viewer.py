@@ -7,6 +7,7 @@ from typing import Annotated, TypeVar
 import pandas as pd
 from pydantic import BaseModel, BeforeValidator, ConfigDict, NonNegativeInt, ValidationError
 
+from clauselens.evaluate.slices import natural_order
 from clauselens.model.snapshot import Model
 from clauselens_dashboard.shell.routing import Query
 from clauselens_server.errors import NotFound
@@ -14,7 +15,7 @@ from clauselens_server.history import Scene
 from clauselens_server.records import Run
 from clauselens_server.rows import RunRows
 from clauselens_server.views.groups import find_group
-from clauselens_server.views.outcomes import class_names, natural_order
+from clauselens_server.views.outcomes import class_names
 from clauselens_server.views.samples import Sample
 from clauselens_server.workspace import Workspace
 

@@ -6,8 +6,6 @@ earlier part. A model that learns a stream asks row by row, and the drift report
 
 import math
 
-import numpy as np
-
 from clauselens.arrays import Floats
 from clauselens.jit import kernel
 
@@ -22,7 +20,7 @@ _VARIANCE_FLOOR = 1e-3  # errors that never vary would divide by zero
 
 def last_change(errors: Floats) -> int:
     """The row from which the errors have been clearly larger, or 0 if there is none. NaN is skipped."""
-    return _clearest_rise(errors, _MARGIN_ROWS, _STRIDE_ROWS, 0.0, math.inf)
+    return _clearest_rise(errors, _MARGIN_ROWS, _STRIDE_ROWS, least_variance=0.0, most_variance=math.inf)
 
 
 def block_changes(errors: Floats, settling: int) -> list[int]:
@@ -35,7 +33,7 @@ def block_changes(errors: Floats, settling: int) -> list[int]:
     for stop in range(1, len(errors) + 1):
         start = max(stop - _WINDOW_BLOCKS, 0)
         # A rise adds to the variance, and among a few blocks it would hide itself. So that is capped.
-        rise = _clearest_rise(np.ascontiguousarray(errors[start:stop]), 1, 1, 1.0, 2.0)
+        rise = _clearest_rise(errors[start:stop], margin=0, stride=1, least_variance=1.0, most_variance=2.0)
         if rise and (not changes or start + rise > changes[-1] + settling):
             changes.append(start + rise)
     return changes

@@ -11,11 +11,10 @@ import pandas as pd
 import pyarrow as pa
 
 from clauselens.arrays import Floats
-from clauselens_server.rows import StreamRecord
+from clauselens.evaluate.stream_record import BLOCK_ROWS, StreamRecord
 from clauselens_server.store.database import Database
 
 BATCH_ROWS = 5000
-BLOCK_ROWS = 100
 MAX_BLOCKS = 2000
 
 

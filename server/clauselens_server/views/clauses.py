@@ -7,11 +7,11 @@ import numpy as np
 
 from clauselens.arrays import Floats, unpack
 from clauselens.encoding import Encoder
+from clauselens.evaluate.outcomes import truths
 from clauselens.explain.shapley import for_output
 from clauselens.model.clause_set import ClauseSet
 from clauselens_server.rows import RunRows
 from clauselens_server.views.cache import cached
-from clauselens_server.views.outcomes import truths
 from clauselens_server.views.samples import Sample, coded, draw, judged
 
 COUNTED_ROWS = 20_000

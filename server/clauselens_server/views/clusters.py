@@ -8,13 +8,15 @@ import numpy as np
 
 from clauselens.arrays import Floats, Ints
 from clauselens.encoding import Encoder
+from clauselens.evaluate import Outcomes
+from clauselens.evaluate.outcomes import truths
 from clauselens.explain.clusters import choose_centroids, clusters, slot_positions
 from clauselens.explain.projections import project
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
 from clauselens_server.rows import RunRows
 from clauselens_server.views.cache import cached
-from clauselens_server.views.outcomes import Outcomes, outcomes, truths
+from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import Sample, coded, plotted
 
 Layout = Literal["smooth", "published", "pca", "contrastive", "tsne", "shapley"]

@@ -13,14 +13,13 @@ import numpy as np
 
 from clauselens.arrays import Bools
 from clauselens.errors import DataError
+from clauselens.evaluate import Metrics, measure
 from clauselens.model.snapshot import Model
-from clauselens_server.records import Metrics
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.clauses import literals_text
 from clauselens_server.views.clusters import centroids, placed
-from clauselens_server.views.errors import decisions, levels_of
-from clauselens_server.views.metrics import measure
+from clauselens_server.views.errors import column_levels
 from clauselens_server.views.outcomes import class_names, clause_set, outcomes
 from clauselens_server.views.samples import Sample, coded, everything, judged
 
@@ -45,10 +44,7 @@ def group_metrics(rows: RunRows, model: Model, group: Sample) -> tuple[Metrics, 
     seen = outcomes(rows, model, group)
     held_out = rows.roles[group.positions] == Role.HELD_OUT
     kept = held_out if held_out.any() else seen.labelled
-    if not kept.any():
-        return {}, 0, False
-    shares = None if seen.probabilities is None else seen.probabilities[kept]
-    return measure(seen.truth[kept], seen.predicted[kept], shares), int(kept.sum()), bool(held_out.any())
+    return measure(seen.where(kept)), int(kept.sum()), bool(held_out.any())
 
 
 def _lasso(rows: RunRows, model: Model, gaps: str) -> tuple[Bools, str]:
@@ -73,15 +69,16 @@ def _clause(rows: RunRows, model: Model, listed: str) -> tuple[Bools, str]:
 def _cell(rows: RunRows, model: Model, cell: str) -> tuple[Bools, str]:
     true, said, *rule = cell.split(":")
     seen, names = outcomes(rows, model, judged(rows)), class_names(model.target)
-    decided = decisions(seen, int(rule[0]), float(rule[1])) if rule else seen.predicted
+    if rule:
+        seen = seen.at_cutoff(float(rule[1]), output=int(rule[0]))
     inside = np.zeros(len(rows.table), bool)
-    inside[judged(rows).positions] = (seen.truth == int(true)) & (decided == int(said))
+    inside[judged(rows).positions] = (seen.truth == int(true)) & (seen.predicted == int(said))
     return inside, f"truly {names[int(true)]} and predicted {names[int(said)]}"
 
 
 def _level(rows: RunRows, model: Model, detail: str) -> tuple[Bools, str]:
     level, _, column = detail.partition(":")
-    members, names = levels_of(rows, column)
+    members, names = column_levels(rows, column)
     return members == int(level), f"where {column} is {names[int(level)]}"
 
 

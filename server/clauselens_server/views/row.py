@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Codes
+from clauselens.evaluate import Outcomes
+from clauselens.evaluate.outcomes import outcomes_of
 from clauselens.explain.shapley import base_values, for_output, shapley_values
 from clauselens.explain.similar import similar_rows
 from clauselens.explain.strength import local_strength
@@ -19,7 +21,7 @@ from clauselens_server.views.cache import cached
 from clauselens_server.views.checklist import ticks_json
 from clauselens_server.views.clauses import weights_toward
 from clauselens_server.views.importance import mean_shapley
-from clauselens_server.views.outcomes import Outcomes, clause_set, outcomes_of
+from clauselens_server.views.outcomes import clause_set
 from clauselens_server.views.samples import JUDGED, Sample, coded, draw
 
 CLAUSES_IN_WORDS = 100

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from clauselens.evaluate import Metrics
 from clauselens.model.checklist import Checklist
 from clauselens.model.snapshot import Snapshot
-from clauselens_server.records import Metrics
 from clauselens_server.rows import RunRows
 from clauselens_server.views.importance import importance
 from clauselens_server.views.metrics import held_out_metrics

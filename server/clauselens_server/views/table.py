@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Bools, Ints
+from clauselens.evaluate.outcomes import outcomes_of
 from clauselens.model.snapshot import Model
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.groups import find_group
-from clauselens_server.views.outcomes import outcomes, outcomes_of
+from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import everything
 
 LEADING = ("row", "role", "prediction", "probability", "miss")

@@ -7,13 +7,14 @@ import pandas as pd
 
 from clauselens.encoding import Field
 from clauselens.errors import DataError
+from clauselens.evaluate import Outcomes
+from clauselens.evaluate.outcomes import outcomes_of
 from clauselens.explain.counterfactual import Counterfactual, counterfactual
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Label
 from clauselens_server.rows import RunRows
 from clauselens_server.views.cache import cached
-from clauselens_server.views.outcomes import Outcomes, outcomes_of
 
 SEARCH_SECONDS = 2.0
 

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy.special import expit
-from sklearn.metrics import log_loss, roc_auc_score
 
+from clauselens import evaluate
 from clauselens.errors import DataError
+from clauselens.evaluate.slices import natural_order
 from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.target import Target
 from clauselens_server.rows import Role
@@ -19,8 +20,8 @@ from clauselens_server.views.feature import feature_effects
 from clauselens_server.views.frame import frame_json
 from clauselens_server.views.groups import find_group, group_metrics
 from clauselens_server.views.importance import importance
-from clauselens_server.views.metrics import auc, held_out_metrics, measure
-from clauselens_server.views.outcomes import natural_order, outcomes
+from clauselens_server.views.metrics import held_out_metrics
+from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.ranges import range_bars
 from clauselens_server.views.row import explain, explanation_json, find_row, neighbours
 from clauselens_server.views.samples import judged
@@ -49,25 +50,10 @@ def test_the_baseline_of_classes_is_their_shares_among_the_training_rows():
     assert metrics["baseline_log_loss"] == approx(-np.log([0.75, 0.25, 0.25, 0.25]).mean())
 
 
-def test_the_metrics_of_three_classes_agree_with_scikit_learn():
-    random = np.random.default_rng(0)
-    truth, shares = random.integers(3, size=60), random.dirichlet(np.ones(3), 60)
-    found = measure(truth, shares.argmax(axis=1), shares)
-    assert found["auc"] == approx(roc_auc_score(truth, shares, multi_class="ovr"))
-    assert found["log_loss"] == approx(log_loss(truth, shares))
-
-
 def test_a_run_without_held_out_rows_claims_no_metrics_and_says_what_it_is_judged_on():
     rows = replace(ROWS, roles=np.where(ROLES == Role.HELD_OUT, Role.TRAINED, ROLES))
     assert held_out_metrics(rows, MODEL) == {}
     assert judged(rows).words == "training rows"
-
-
-def test_auc_agrees_with_scikit_learn_on_tied_scores():
-    random = np.random.default_rng(0)
-    positive, scores = random.random(200) < 0.3, random.integers(0, 7, 200).astype(float)
-    assert auc(positive, scores) == approx(roc_auc_score(positive, scores))
-    assert auc(np.ones(3, bool), np.arange(3.0)) is None
 
 
 def test_a_rows_explanation_adds_up_to_its_score():
@@ -135,15 +121,15 @@ def test_clauses_are_counted_on_held_out_rows():
 
 def test_the_threshold_moves_rows_between_the_cells_of_the_confusion_matrix():
     seen = outcomes(ROWS, MODEL, judged(ROWS))
-    assert errors.confusion(seen.truth, errors.decisions(seen, 1, None), 2).tolist() == [[1, 1], [1, 1]]
-    strict = errors.decisions(seen, 1, 0.8)
-    assert errors.confusion(seen.truth, strict, 2).tolist() == [[2, 0], [1, 1]]
-    assert errors.rates(seen.truth == 1, strict == 1) == errors.Rates(0.25, 1, 0.5, 0)
-    assert errors.curves(seen, 1).average_precision == approx((1 + 2 / 3) / 2)
+    assert evaluate.confusion(seen).tolist() == [[1, 1], [1, 1]]
+    strict = seen.at_cutoff(0.8)
+    assert evaluate.confusion(strict).tolist() == [[2, 0], [1, 1]]
+    assert evaluate.rates(strict) == evaluate.Rates(0.25, 1, 0.5, 0)
+    assert evaluate.cutoff_curves(seen, 1).average_precision == approx((1 + 2 / 3) / 2)
 
 
 def test_calibration_sets_the_observed_share_against_the_stated_one():
-    stated, observed = errors.curves(outcomes(ROWS, MODEL, judged(ROWS)), 1).calibration
+    stated, observed = evaluate.cutoff_curves(outcomes(ROWS, MODEL, judged(ROWS)), 1).calibration
     assert stated == approx([expit(-1), expit(-0.5), expit([1, 2]).mean()])
     assert observed.tolist() == [0, 1, 0.5]
 
@@ -151,18 +137,18 @@ def test_calibration_sets_the_observed_share_against_the_stated_one():
 def test_the_worst_error_is_the_most_confident_or_the_furthest_off():
     for rows, model in ((ROWS, MODEL), (AMOUNTS, REGRESSION)):
         seen = outcomes(rows, model, judged(rows))
-        assert seen.numbers[errors.worst(seen, 5)].tolist() == [6, 4]
+        assert seen.worst(5).tolist() == [6, 4]
 
 
 def test_metrics_by_a_column_that_was_left_out():
     seen = outcomes(ROWS, MODEL, judged(ROWS))
-    found = errors.slices(ROWS, seen, seen.predicted, "region", 1)
+    found = errors.slices(ROWS, seen, "region", 1)
     assert [(s.name, s.rows, s.metrics["accuracy"]) for s in found] == [("north", 2, 0), ("south", 2, 1)]
 
 
 def test_a_slices_bias_is_predicted_less_true():
     seen = outcomes(AMOUNTS, REGRESSION, judged(AMOUNTS))
-    found = errors.slices(AMOUNTS, seen, seen.predicted, "region", 0)
+    found = errors.slices(AMOUNTS, seen, "region", 0)
     assert [(s.name, s.bias) for s in found] == [("north", 0.5), ("south", 0)]
 
 
@@ -182,7 +168,7 @@ def test_models_of_different_scales_have_the_same_shares_of_importance():
 
 def test_many_numbers_are_sliced_into_fifths():
     rows = replace(ROWS, table=ROWS.table.loc[[0] * 21].assign(age=[*range(20), None]).reset_index(drop=True))
-    members, names = errors.levels_of(rows, "age")
+    members, names = errors.column_levels(rows, "age")
     assert names == ["0 to 3", "4 to 7", "8 to 11", "12 to 15", "16 to 19", "(missing)"]
     assert np.bincount(members).tolist() == [4, 4, 4, 4, 4, 1]
 

@@ -5,7 +5,10 @@ from dash import html
 from dash.development.base_component import Component
 from pydantic import Field
 
-from clauselens.arrays import Array, Ints
+from clauselens import evaluate
+from clauselens.arrays import Ints
+from clauselens.evaluate import Outcomes
+from clauselens.evaluate.slices import natural_order
 from clauselens_dashboard import text
 from clauselens_dashboard.figures import errors as figures
 from clauselens_dashboard.palette import ACCENT, WRONG, class_colours, translucent
@@ -21,8 +24,8 @@ from clauselens_dashboard.run.parts import Painter, Props, Tab
 from clauselens_dashboard.run.verdicts import predicted, truly
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import clipped, graph, panel, stat, state, table
-from clauselens_server.views import errors
-from clauselens_server.views.outcomes import Outcomes, class_names, natural_order, outcomes
+from clauselens_server.views.errors import slices
+from clauselens_server.views.outcomes import class_names, outcomes
 from clauselens_server.views.row import find_row
 from clauselens_server.views.samples import judged
 
@@ -30,21 +33,21 @@ TABULATED_CLASSES = 10
 LISTED_ERRORS = 256
 
 
-class Look(Choices):
+class ErrorChoices(Choices):
     threshold: float | None = Field(None, ge=0, le=1)
     worst: int = Field(8, ge=1, le=LISTED_ERRORS)
     by: str | None = None
 
 
 def layout(viewer: Viewer) -> Component:
-    look = viewer.choices(Look)
+    look = viewer.choices(ErrorChoices)
     columns = {name: name for name in viewer.workspace.history.rows(viewer.run.id).table.columns}
     by = select(
         "by", "Column to slice by", columns, look.by, searchable=True, placeholder="Choose a column", w=220
     )
     worst = panel("worst", "Worst errors", None, scrolling("Worst errors", html.Div(id="worst")))
     question = "Does it do worse for some rows? Any column will do, also one left out of training."
-    slices = panel(
+    by_level = panel(
         "slices",
         "By the levels of a column",
         question,
@@ -59,7 +62,7 @@ def layout(viewer: Viewer) -> Component:
             "Where on the scale does it miss? Click a point to see why.",
             plots,
         )
-        return html.Div([fit, html.Div([worst, slices], className="columns")], className="stack")
+        return html.Div([fit, html.Div([worst, by_level], className="columns")], className="stack")
     slider = dmc.Slider(
         id=choice_id("threshold"),
         value=0.5 if look.threshold is None else look.threshold,
@@ -86,21 +89,21 @@ def layout(viewer: Viewer) -> Component:
         [
             html.Div([confusion, worst], className="columns"),
             panel("curves", "At every threshold", None, plots),
-            slices,
+            by_level,
         ],
         className="stack",
     )
 
 
 def paint_confusion(viewer: Viewer) -> Props:
-    (seen, decided), output, threshold = _judge(viewer), viewer.output, viewer.choices(Look).threshold
+    seen, output, threshold = _judge(viewer), viewer.output, viewer.choices(ErrorChoices).threshold
     names = class_names(viewer.model.target)
     order, rule = natural_order(names), "" if threshold is None else f":{output}:{threshold}"
-    matrix = errors.confusion(seen.truth, decided, len(names))[order][:, order]
+    matrix = evaluate.confusion(seen)[order][:, order]
     groups = [[f"cell:{true}:{said}{rule}" for said in order] for true in order]
-    rates = errors.rates(seen.truth == output, decided == output)
+    rates = evaluate.rates(seen, output)
     shares = {
-        "Accuracy": float((decided == seen.truth).mean()),
+        "Accuracy": evaluate.measure(seen).get("accuracy"),
         "Precision": rates.precision,
         "Recall": rates.recall,
         "False alarms": rates.false_alarms,
@@ -122,8 +125,8 @@ def paint_confusion(viewer: Viewer) -> Props:
 
 
 def paint_curves(viewer: Viewer) -> Props:
-    (seen, decided), output = _judge(viewer), viewer.output
-    curves, now = errors.curves(seen, output), errors.rates(seen.truth == output, decided == output)
+    seen, output = _judge(viewer), viewer.output
+    curves, now = evaluate.cutoff_curves(seen, output), evaluate.rates(seen, output)
     colour, name = (
         class_colours(viewer.model.target)[output],
         text.shorten(class_names(viewer.model.target)[output]),
@@ -144,7 +147,7 @@ def paint_curves(viewer: Viewer) -> Props:
 
 
 def paint_fit(viewer: Viewer) -> Props:
-    seen, _ = _judge(viewer)
+    seen = _judge(viewer)
     return {
         "fit": {"figure": figures.fit_figure(seen, viewer.run.target)},
         "residuals": {"figure": figures.residual_figure(seen)},
@@ -152,9 +155,9 @@ def paint_fit(viewer: Viewer) -> Props:
 
 
 def paint_worst(viewer: Viewer) -> Props:
-    (seen, _), target = _judge(viewer), viewer.model.target
+    seen, target = outcomes(viewer.rows, viewer.model, judged(viewer.rows)), viewer.model.target
     lines = []
-    for number in seen.numbers[errors.worst(seen, viewer.choices(Look).worst)].tolist():
+    for number in seen.worst(viewer.choices(ErrorChoices).worst).tolist():
         row = find_row(viewer.rows, viewer.model, number)
         lines.append(
             [
@@ -181,7 +184,9 @@ def paint_worst(viewer: Viewer) -> Props:
 
 def paint_slices(viewer: Viewer) -> Props:
     leading = viewer.scene.moment.importance
-    column = viewer.choices(Look).by or max(viewer.run.features, key=lambda name: leading.get(name, 0))
+    column = viewer.choices(ErrorChoices).by or max(
+        viewer.run.features, key=lambda name: leading.get(name, 0)
+    )
     names = class_names(viewer.model.target)
     headings = (
         [
@@ -201,7 +206,7 @@ def paint_slices(viewer: Viewer) -> Props:
             f"{found.rows:,}",
             *_measures(found),
         ]
-        for found in errors.slices(viewer.rows, *_judge(viewer), column, viewer.output)
+        for found in slices(viewer.rows, _judge(viewer), column, viewer.output)
     ]
     return {
         painted_choice("by"): {"value": column},
@@ -211,13 +216,13 @@ def paint_slices(viewer: Viewer) -> Props:
     }
 
 
-def _judge(viewer: Viewer) -> tuple[Outcomes, Array]:
-    """The judged rows' outcomes, and the decisions at the chosen threshold."""
+def _judge(viewer: Viewer) -> Outcomes:
+    """The judged rows' outcomes at the chosen threshold."""
     seen = outcomes(viewer.rows, viewer.model, judged(viewer.rows))
-    return seen, errors.decisions(seen, viewer.output, viewer.choices(Look).threshold)
+    return seen.at_cutoff(viewer.choices(ErrorChoices).threshold, viewer.output)
 
 
-def _measures(found: errors.Slice) -> list[str]:
+def _measures(found: evaluate.Slice) -> list[str]:
     if (rates := found.rates) is None:
         return [
             text.number(found.metrics["rmse"]),

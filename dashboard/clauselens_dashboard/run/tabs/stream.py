@@ -3,6 +3,8 @@
 from dash import Dash, Input, html
 from dash.development.base_component import Component
 
+from clauselens.evaluate import Change, Coverage
+from clauselens.evaluate.stream_record import ROLLING_ROWS
 from clauselens_dashboard import text
 from clauselens_dashboard.figures.drift import rolling_figure, shares_figure
 from clauselens_dashboard.run.controls import chooser
@@ -12,8 +14,7 @@ from clauselens_dashboard.shell.blocks import Children, clipped, graph, notice, 
 from clauselens_dashboard.shell.callbacks import callback, notify
 from clauselens_dashboard.shell.routing import link
 from clauselens_dashboard.shell.upload import drop_zone
-from clauselens_server.views.changes import Change
-from clauselens_server.views.drift import ROLLING_ROWS, Coverage, Drift, coverage, drift
+from clauselens_server.views.drift import Drift, coverage, drift
 from clauselens_server.views.samples import fed
 from clauselens_server.workspace import Workspace
 

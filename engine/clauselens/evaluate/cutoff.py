@@ -1,0 +1,104 @@
+"""What a classifier's decisions come to: at one cut-off, and over all of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.metrics import average_precision_score, precision_recall_curve, roc_curve
+
+from clauselens.arrays import Bools, Floats, Ints
+from clauselens.errors import DataError
+from clauselens.evaluate.metrics import auc
+from clauselens.evaluate.outcomes import Outcomes
+
+_CURVE_POINTS = 300  # about one for each pixel of a plot
+_ROWS_A_BIN = 30  # of the calibration curve: a share of fewer is mostly chance
+_FEWEST_BINS, _MOST_BINS = 3, 10
+
+Curve = tuple[Floats, Floats]
+"""x and y."""
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Of the decision for one class. A rate over no rows is None."""
+
+    flagged: float | None
+    precision: float | None
+    recall: float | None
+    false_alarms: float | None
+
+
+@dataclass(frozen=True)
+class Curves:
+    """One class against the rest."""
+
+    roc: Curve
+    precision_recall: Curve
+    calibration: Curve
+    auc: float | None
+    average_precision: float
+    prevalence: float
+
+
+def confusion(outcomes: Outcomes) -> Ints:
+    """(true class, predicted class): counts of rows, whatever their weights."""
+    if outcomes.target.is_regression:
+        raise DataError(f"A confusion matrix needs classes, but {outcomes.target.name!r} is a number.")
+    n_classes = len(outcomes.target.classes)
+    known = outcomes.where(outcomes.truth >= 0)
+    cells = known.truth * n_classes + known.predicted
+    return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
+
+
+def rates(outcomes: Outcomes, output: int = 1) -> Rates:
+    seen = outcomes.counted()
+    seen.class_probabilities(output)  # refuses a class that is not there
+    positive, flagged = seen.truth == output, seen.predicted == output
+
+    def share(of: Bools, among: Bools) -> float | None:
+        if not among.any():
+            return None
+        return float(np.average(of[among], weights=seen.weights[among]))
+
+    return Rates(
+        flagged=share(flagged, among=seen.labelled),
+        precision=share(positive, among=flagged),
+        recall=share(flagged, among=positive),
+        false_alarms=share(flagged, among=~positive),
+    )
+
+
+def cutoff_curves(outcomes: Outcomes, output: int = 1) -> Curves:
+    seen = outcomes.counted()
+    positive, scores, weights = seen.truth == output, seen.class_probabilities(output), seen.weights
+    if positive.all() or not positive.any():
+        raise DataError("These curves need rows both of this class and of another. Choose another class.")
+    false_alarms, hits, _ = roc_curve(positive, scores, sample_weight=weights)
+    precision, recall, _ = precision_recall_curve(
+        positive, scores, sample_weight=weights, drop_intermediate=True
+    )
+    return Curves(
+        roc=_thinned(false_alarms, hits),
+        precision_recall=_thinned(recall, precision),
+        calibration=_calibration(positive, scores, weights),
+        auc=auc(positive, scores, weights),
+        average_precision=float(average_precision_score(positive, scores, sample_weight=weights)),
+        prevalence=float(np.average(positive, weights=weights)),
+    )
+
+
+def _calibration(positive: Bools, scores: Floats, weights: Floats) -> Curve:
+    """The stated probability and the observed share, in even bins. scikit-learn's takes no weights."""
+    n_bins = int(np.clip(len(scores) // _ROWS_A_BIN, _FEWEST_BINS, _MOST_BINS))
+    inner_edges = np.linspace(0, 1, n_bins + 1)[1:-1]
+    _, bins = np.unique(inner_edges.searchsorted(scores), return_inverse=True)
+    totals = np.bincount(bins, weights)
+    return np.bincount(bins, weights * scores) / totals, np.bincount(bins, weights * positive) / totals
+
+
+def _thinned(x: Floats, y: Floats) -> Curve:
+    """Points evenly spread along the curve's length."""
+    steps = np.hypot(np.diff(x, prepend=x[0]), np.diff(y, prepend=y[0]))
+    along = np.cumsum(steps)
+    kept = np.unique(along.searchsorted(np.linspace(0, along[-1], _CURVE_POINTS)))
+    return x[kept], y[kept]

@@ -1,0 +1,121 @@
+"""Where a stream changed: its errors leapt, or the importance moved from some features to others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clauselens.arrays import Floats
+from clauselens.evaluate.change import block_changes
+from clauselens.evaluate.stream_record import StreamRecord
+
+SETTLING_ROWS = 3000
+"""How long the model is given to follow a change. Two changes that are closer than this get one mark."""
+
+_SETTLING_POINTS = 12  # the same, in points of `Shares`
+_MARKED_SHARE = 0.25  # refits of a steady stream move a feature's share by less
+_NAMED_SHARE = 0.1  # a smaller move is not worth a reader's attention
+_FEWEST_LABELLED = 10  # in a block, for its loss to say anything
+_LASTING = 3  # blocks or points that must agree, so that an outlier or one odd refit is no change
+_OUTLIER_DEVIATIONS = 2.0  # chance seldom puts neighbouring blocks further apart
+_MEDIAN_GAP = 0.954  # between two draws from a normal distribution, in deviations
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Each feature's share of the importance, at evenly spaced rows."""
+
+    features: list[str]
+    rows: Floats
+    values: Floats
+    """(rows, features)."""
+
+    def typical(self, start: float, stop: float) -> Floats:
+        """The median between two rows, or else the newest before them."""
+        last = max(1, int(self.rows.searchsorted(stop, side="right")))
+        first = min(int(self.rows.searchsorted(start)), last - 1)
+        return np.asarray(np.median(self.values[first:last], axis=0))
+
+
+@dataclass(frozen=True)
+class Change:
+    row: int
+    less: tuple[str, ...]
+    more: tuple[str, ...]
+    settled: bool
+    """Enough rows have come since to tell what matters now."""
+
+    @property
+    def words(self) -> str:
+        less, more = (" and ".join(f"“{name}”" for name in names) for names in (self.less, self.more))
+        verb = "matter" if len(self.less or self.more) > 1 else "matters"
+        if less and more:
+            what = f"{less} {verb} less and {more} more"
+        elif less or more:
+            what = f"{less or more} {verb} {'less' if less else 'more'}"
+        elif self.settled:
+            what = "errors rose: the same features matter, but in another way"
+        else:
+            what = "errors rose: more rows will show what changed"
+        return f"From row {self.row:,} {what}."
+
+
+def find_changes(record: StreamRecord, shares: Shares, regression: bool) -> list[Change]:
+    """A rise of the errors dates a change best, so a shift of importance near one is taken to be the same."""
+    reach = max(SETTLING_ROWS, _SETTLING_POINTS * float(np.diff(shares.rows).max(initial=0)))
+    rows = _error_rises(record, regression)
+    for row in _importance_shifts(shares):
+        if all(abs(row - other) > reach for other in rows):
+            rows.append(row)
+    rows.sort()
+    ends = [-np.inf, *rows, shares.rows[-1]]
+    return [_described(shares, row, ends[n], ends[n + 2], reach) for n, row in enumerate(rows)]
+
+
+def _described(shares: Shares, row: int, since: float, until: float, reach: float) -> Change:
+    stop = min(row + reach, until)
+    before = shares.typical(max(row - reach / 2, (since + row) / 2), row)
+    moves = shares.typical((row + stop) / 2, stop) - before
+    order = np.argsort(moves, kind="stable")
+    less = tuple(shares.features[i] for i in order[:2] if moves[i] <= -_NAMED_SHARE)
+    more = tuple(shares.features[i] for i in order[::-1][:2] if moves[i] >= _NAMED_SHARE)
+    return Change(row, less, more, settled=bool(stop - row >= reach / 2))
+
+
+def _error_rises(record: StreamRecord, regression: bool) -> list[int]:
+    """Losses are first put on a scale where chance is equally large at every level."""
+    enough = record.labelled >= _FEWEST_LABELLED
+    n, losses, ends = record.labelled[enough], record.losses[enough], record.ends[enough]
+    if len(n) <= _LASTING:
+        return []
+    if regression:
+        floor = 1e-6 * record.mean_loss + 1e-300  # a block without error has no logarithm
+        level, chance = np.log(losses / n + floor), np.sqrt(2 / n)
+    else:  # Anscombe's transform of a binomial count
+        level, chance = 2 * np.arcsin(np.sqrt((losses + 3 / 8) / (n + 3 / 4))), np.sqrt(1 / n)
+    # Real blocks may differ by more than theory says, as with heavy tails.
+    chance = np.maximum(chance, np.median(np.abs(np.diff(level))) / _MEDIAN_GAP)
+    errors = (level - np.median(level)) / chance
+    if regression:  # one outlier spoils a block, so it is kept near the best of the next ones
+        best = np.lib.stride_tricks.sliding_window_view(errors, _LASTING).min(axis=1)
+        errors = np.minimum(errors[: len(best)], best + _OUTLIER_DEVIATIONS)
+    settling = max(int(SETTLING_ROWS / np.median(np.diff(ends))), _LASTING)
+    return [int(ends[block - 1]) for block in block_changes(errors, settling)]
+
+
+def _importance_shifts(shares: Shares) -> list[int]:
+    """Rows at which some feature's share begins a large move that lasts."""
+    values, found, point = shares.values, [], 1
+    while point + _LASTING <= len(values):
+        # The last four points are left out, since a move takes about that many to get going.
+        before = np.median(values[max(0, point - 10) : max(1, point - 4)], axis=0)
+        moves = values[point : point + _LASTING] - before
+        lasting = np.maximum(moves.min(axis=0), (-moves).min(axis=0))
+        if lasting.max(initial=0) >= _MARKED_SHARE:
+            feature = lasting.argmax()
+            # It began at the last point at which less than a third of the move was made.
+            moved = np.abs(values[:point, feature] - before[feature]) > lasting.max() / 3
+            last_calm = np.flatnonzero(~moved).max(initial=0)
+            found.append(int(shares.rows[last_calm]))
+            point += _SETTLING_POINTS
+        point += 1
+    return found

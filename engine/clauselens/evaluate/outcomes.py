@@ -1,0 +1,149 @@
+"""What a model says of some rows, beside what is true."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self, runtime_checkable
+
+import numpy as np
+import pandas as pd
+
+from clauselens.arrays import Array, Bools, Codes, Floats, Ints
+from clauselens.encoding.columns import Rows, numbers
+from clauselens.errors import DataError, SettingError
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Model
+from clauselens.model.target import Target
+
+
+@runtime_checkable
+class Fitted(Protocol):
+    @property
+    def model_(self) -> Model: ...
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """One entry a row. `predicted` and `truth` are positions in `target.classes`, or values."""
+
+    target: Target
+    numbers: Ints
+    """The rows' labels in the index of `y`."""
+    labelled: Bools
+    predicted: Array
+    truth: Array
+    """-1 for a class that the model does not know."""
+    probabilities: Floats | None
+    weights: Floats
+
+    @property
+    def wrong(self) -> Bools:
+        return np.asarray(self.labelled & (self.predicted != self.truth))
+
+    @property
+    def confidence(self) -> Floats:
+        """The probability of each predicted class. NaN for regression."""
+        return self.probability_of(self.predicted)
+
+    @property
+    def misses(self) -> Floats:
+        """The probability not given to a row's class, or the distance from its value. NaN if unlabelled."""
+        if self.probabilities is None:
+            return np.asarray(np.abs(self.predicted - self.truth), np.float64)
+        return np.where(self.labelled, 1 - self.probability_of(self.truth), np.nan)
+
+    def probability_of(self, classes: Ints) -> Floats:
+        """Of one class for each row: 0 for an unknown class, and NaN for regression."""
+        if self.probabilities is None:
+            return np.full(len(classes), np.nan)
+        given = self.probabilities[np.arange(len(classes)), classes]
+        return np.where(classes >= 0, given, 0)
+
+    def worst(self, count: int) -> Ints:
+        """The `numbers` of the wrong rows, the furthest off first."""
+        wrong = self.where(self.wrong)
+        return wrong.numbers[np.argsort(-wrong.misses, kind="stable")[:count]]
+
+    def where(self, inside: Any) -> Self:
+        """A group of the rows, given as one truth value a row."""
+        inside = np.asarray(inside, bool)
+        if inside.shape != self.truth.shape:
+            raise DataError(
+                f"Expected a truth value for each of {len(self.truth)} rows, found {inside.size}."
+            )
+        columns = {name: value[inside] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        return replace(self, **columns)
+
+    def counted(self) -> Self:
+        """The rows that a metric counts: those with a label and some weight."""
+        return self.where(self.labelled & (self.weights > 0))
+
+    def class_probabilities(self, output: int) -> Floats:
+        """Each row's probability of the class at this position."""
+        if self.probabilities is None:
+            raise DataError(f"This needs a model of classes, but {self.target.name!r} is a number.")
+        if not 0 <= output < len(self.target.classes):
+            raise SettingError(f"output: expected 0 to {len(self.target.classes) - 1}, found {output}.")
+        return self.probabilities[:, output]
+
+    def at_cutoff(self, cutoff: float | None, output: int = 1) -> Self:
+        """Predicting `output` from this probability up, and below it the likeliest other class."""
+        if cutoff is None or self.probabilities is None:
+            return self
+        if not 0 <= cutoff <= 1:
+            raise SettingError(f"cutoff: expected a probability from 0 to 1, found {cutoff}.")
+        flagged = self.class_probabilities(output) >= cutoff
+        others = self.probabilities.copy()
+        others[:, output] = -1
+        return replace(self, predicted=np.where(flagged, output, others.argmax(axis=1)))
+
+
+def assess(model: Model | Fitted, X: Rows, y: Any, sample_weight: Any = None) -> Outcomes:
+    """Ask a fitted estimator, or its `model_`, about some rows. Those with no `y` count in no metric."""
+    if isinstance(model, Fitted):
+        model = model.model_
+    codes, y = model.encoder.encode(X), pd.Series(y)
+    if len(y) != codes.shape[1]:
+        raise DataError(f"Expected a target for each of {codes.shape[1]} rows, found {len(y)}.")
+    return outcomes_of(model, codes, y, sample_weight)
+
+
+def outcomes_of(model: Model, codes: Codes, y: pd.Series, sample_weight: Any = None) -> Outcomes:
+    """As `assess`, for rows that are already encoded."""
+    target = model.target
+    if target.is_regression:
+        predicted, probabilities = model.predictions(codes), None
+    elif isinstance(model, ClauseSet):  # its clauses need fire only once
+        scores = model.scores(codes)
+        predicted, probabilities = model.outputs_of(scores), model.probabilities_of(scores)
+    else:
+        predicted = target.class_numbers(model.predictions(codes))
+        probabilities = model.probabilities(codes)
+    return beside_truth(target, y, predicted, probabilities, sample_weight)
+
+
+def beside_truth(
+    target: Target, y: pd.Series, predicted: Array, probabilities: Floats | None, sample_weight: Any
+) -> Outcomes:
+    return Outcomes(
+        target=target,
+        numbers=y.index.to_numpy(),
+        labelled=y.notna().to_numpy(),
+        predicted=predicted,
+        truth=truths(target, y),
+        probabilities=probabilities,
+        weights=row_weights(sample_weight, len(y)),
+    )
+
+
+def truths(target: Target, y: pd.Series) -> Array:
+    if target.is_regression:
+        return numbers(y).astype(np.float64)
+    return target.class_numbers(y)
+
+
+def row_weights(sample_weight: Any, n_rows: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = numbers(pd.Series(sample_weight, name="sample_weight")).astype(np.float64)
+    if len(weights) != n_rows or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise DataError(f"sample_weight: expected a finite number, 0 or more, for each of {n_rows} rows.")
+    return weights
