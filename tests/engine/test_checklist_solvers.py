@@ -9,7 +9,7 @@ import pytest
 
 from clauselens import ChecklistClassifier, ClauseLensError
 from clauselens.checklist.annealing import QUICK, anneal
-from clauselens.checklist.problem import Found, Problem
+from clauselens.checklist.problem import BestRules, OneVsRest
 from clauselens.checklist.program import Program
 from clauselens.encoding import fit_encoder
 from clauselens.model.checklist_rule import Clause, Rule
@@ -71,7 +71,7 @@ def test_the_annealer_counts_errors_as_a_naive_reference_does():
     y = (X.n > 0).to_numpy() ^ (random.random(333) < 0.3)
     encoder = fit_encoder(X)
     truths = encoder.truths(encoder.encode(X))
-    found = Found(Problem(encoder, encoder.encode(X), y), 0.2)
+    found = BestRules(OneVsRest(encoder, encoder.encode(X), y), 0.2)
     list(anneal(found, 5, QUICK, random))
     assert len(found.by_size) > 8
     for errors, rule in found.by_size.values():
@@ -97,7 +97,7 @@ def test_a_rewarded_literal_is_kept_though_it_mends_nothing():
     encoder = fit_encoder(X)
     costs = np.full((2, encoder.n_literals), 100.0)
     costs[0, 10] = -100
-    program = Program(Problem(encoder, encoder.encode(X), y), costs)
+    program = Program(OneVsRest(encoder, encoder.encode(X), y), costs)
     highs = program.solver(start=Rule((Clause((0,), 1), Clause((), 1)), 1))
     highs.run()
     rule = program.rule_of(np.array(highs.getSolution().col_value))

@@ -10,7 +10,7 @@ from clauselens_dashboard.text import count, escape, number
 from clauselens_server.views.feature import Spread
 from clauselens_server.views.ranges import RangeBar
 
-MOST_LEVELS = 40
+MOST_LEVELS = 40  # more names than this do not fit along the axis
 GREY = {"color": translucent(NEUTRAL, 0.35), "line": {"width": 0}}
 
 

@@ -16,7 +16,8 @@ from clauselens_dashboard.text import cell, escape, number, shorten
 from clauselens_server.views.ranges import RangeBar
 
 ROW_PIXELS = 40
-NAMED_LEVELS = 8
+NAMED_LEVELS = 8  # more captions than this overprint
+CAPTION_LETTERS = 42  # what fits under a bar
 APART_CELL = (1.04, 1.11)  # beyond the bar's end: "missing" and special codes share it
 
 
@@ -115,11 +116,11 @@ def _scale_captions(field: Bins, edges: Floats, stops: Floats) -> list[Caption]:
 
 def _level_captions(names: list[str], stops: Floats) -> list[Caption]:
     """Every level if there is room, or else the two at the ends."""
-    if len(names) > NAMED_LEVELS or (len(names) > 3 and max(map(len, names)) > 42 // len(names)):
+    if len(names) > NAMED_LEVELS or (len(names) > 3 and max(map(len, names)) > CAPTION_LETTERS // len(names)):
         return [Caption(0, shorten(names[0], 20), "right"), Caption(1, shorten(names[-1], 20), "left")]
     middles = (stops[1:] + stops[:-1]) / 2
     return [
-        Caption(float(x), shorten(name, 42 // len(names)), "center")
+        Caption(float(x), shorten(name, CAPTION_LETTERS // len(names)), "center")
         for x, name in zip(middles, names, strict=True)
     ]
 

@@ -24,7 +24,7 @@ EDIT = "row."
 """An edit's key is this and the feature's name, so that it goes when another row is selected."""
 
 
-class Look(Choices):
+class WhatIfChoices(Choices):
     aspect: str = ""
     inputs: int = 10
     lock: Names = ()
@@ -32,20 +32,20 @@ class Look(Choices):
 
 
 def layout(viewer: Viewer) -> Component:
-    look = viewer.choices(Look)
+    choices = viewer.choices(WhatIfChoices)
     locks = dmc.MultiSelect(
         id=choice_id("lock"),
         label="Columns that must not change",
         placeholder="Lock a column",
         data=list(viewer.run.features),
-        value=list(look.lock),
+        value=list(choices.lock),
         searchable=True,
         size="xs",
     )
     goal = dmc.NumberInput(
         id=choice_id("goal"),
         label="Prediction to reach",
-        value=look.goal,
+        value=choices.goal,
         debounce=500,
         hideControls=True,
         size="xs",
@@ -67,16 +67,13 @@ def editor(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
     }
     after = what_if(viewer.rows, model, row.number, edits)
     ranked = [part.feature for part in explain(model, row.codes, in_words=0).contributions]
-    limit = max(viewer.choices(Look).inputs, 1)
-    fields = {
-        field.feature: field for field in model.encoder.fields if field.feature in {*ranked[:limit], *edits}
-    }
-    inputs = [
-        _input(
-            field, edits.get(name, _typed(row.table[name].iloc[0])), name in edits, after.remarks.get(name)
-        )
-        for name, field in fields.items()
-    ]
+    limit = max(viewer.choices(WhatIfChoices).inputs, 1)
+    shown = {*ranked[:limit], *edits}
+    inputs = []
+    for name, fields in model.encoder.fields_of.items():
+        if name in shown:
+            value = edits.get(name, _typed(row.table[name].iloc[0]))
+            inputs.append(_input(fields[0], value, name in edits, after.remarks.get(name)))
     change = [
         html.Span(["Before: ", *predicted(row.outcome, model.target)], className="muted"),
         html.Strong(["After: ", *predicted(after.outcome, model.target)]),
@@ -91,14 +88,14 @@ def editor(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
 
 
 def paint(viewer: Viewer) -> Props:
-    look = viewer.choices(Look)
-    if look.aspect != "what-if" or viewer.selection.row is None:
+    choices = viewer.choices(WhatIfChoices)
+    if choices.aspect != "what-if" or viewer.selection.row is None:
         return {"flip-answer": {"children": None}}
     model = clause_set(viewer.model)
     row = find_row(viewer.rows, model, viewer.selection.row)
     goal, words = _goal(viewer, row)
     try:
-        found = smallest_change(viewer.rows, model, row.number, goal, look.lock)
+        found = smallest_change(viewer.rows, model, row.number, goal, choices.lock)
     except SearchTimeout:
         return {
             "flip-answer": {
@@ -113,7 +110,7 @@ def _goal(viewer: Viewer, row: Row) -> tuple[Label, list[Children]]:
     """The chosen class unless it is the prediction, or else the runner-up. For regression, the median."""
     target, outcome = viewer.model.target, row.outcome
     if outcome.probabilities is None:
-        wanted = viewer.choices(Look).goal
+        wanted = viewer.choices(WhatIfChoices).goal
         value = float(viewer.rows.y.median()) if wanted is None else wanted
         side = "above" if value > outcome.predicted[0] else "below"
         return value, [f"go {side} {text.number(value, 4)}{' (the median)' if wanted is None else ''}"]

@@ -10,12 +10,12 @@ from numpy.random import Generator
 
 from clauselens.arrays import Floats, Ints
 from clauselens.checklist.moves import SIZE, THRESHOLD, WIDTH, Walk, take_steps
-from clauselens.checklist.problem import Found, Problem
+from clauselens.checklist.problem import BestRules, OneVsRest
 from clauselens.model.checklist_rule import MAX_LITERALS, Clause, Rule
 
-_SLICE_STEPS = 1000
+_SLICE_STEPS = 1000  # at most between two reports, so that a small table shows progress too
 _SLICE_WORDS = 250_000  # steps x words of rows between two reports: some 10 ms
-_FOLDS = 5
+_FOLDS = 5  # the usual trade of noise against time
 
 
 class Effort(NamedTuple):
@@ -26,17 +26,14 @@ class Effort(NamedTuple):
 QUICK, USUAL, THOROUGH = Effort(3, 2000), Effort(6, 8000), Effort(12, 20_000)
 
 
-def anneal(found: Found, n_clauses: int, effort: Effort, random: Generator) -> Iterator[float]:
+def anneal(found: BestRules, n_clauses: int, effort: Effort, random: Generator) -> Iterator[float]:
     """Offer rules to `found`, and yield the share of the work that is done.
 
     After the restarts, two sweeps from the best rule raise and lower the penalty to fill in the curve.
     """
-    rows, n_rows, penalty, (restarts, steps) = (
-        found.problem.packed,
-        found.problem.n_rows,
-        found.penalty,
-        effort,
-    )
+    rows, n_rows = found.problem.packed, found.problem.n_rows
+    penalty = found.penalty
+    restarts, steps = effort
     unit = max(penalty, 0.5)
     cooling = np.geomspace(max(0.05 * math.sqrt(n_rows), 0.4 * unit), 0.2 * unit, steps)
     sweeps = [np.geomspace(unit, end, steps // 4) for end in (n_rows / 10, unit / 4)]
@@ -44,25 +41,25 @@ def anneal(found: Found, n_clauses: int, effort: Effort, random: Generator) -> I
     rising = penalty * np.minimum(np.geomspace(0.25, 2, steps), 1)
     plans = [(cooling, rising)] * restarts + [(0.1 * sweep, sweep) for sweep in sweeps]
     stride = max(1, min(_SLICE_STEPS, _SLICE_WORDS // len(rows.counted)))
-    done, total = 0, sum(len(heats) for heats, _ in plans)
+    done, total = 0, sum(len(temperatures) for temperatures, _ in plans)
     walks: list[Walk] = []
-    for heats, penalties in plans:
+    for temperatures, penalties in plans:
         if len(walks) < restarts:
             walk = _new_walk(n_clauses, (1, n_clauses, math.ceil(n_clauses / 2))[len(walks) % 3])
             walks.append(walk)
         else:
             walk = min(walks, key=lambda walk: _objectives(walk, penalty).min())
             walk.clauses[:] = walk.kept[_objectives(walk, penalty).argmin()]
-        for start in range(0, len(heats), stride):
+        for start in range(0, len(temperatures), stride):
             before, span = walk.fewest_errors.copy(), slice(start, start + stride)
-            take_steps(rows, walk, heats[span], penalties[span], random)
-            _offer_news(found, walk, before)
-            done += len(heats[span])
+            take_steps(rows, walk, temperatures[span], penalties[span], random)
+            _offer_improved(found, walk, before)
+            done += len(temperatures[span])
             yield done / total
     found.prefer_plain()
 
 
-def compile_annealer(problem: Problem) -> None:
+def compile_annealer(problem: OneVsRest) -> None:
     """Take no steps, so that compiling does not count against a time limit."""
     take_steps(problem.packed, _new_walk(1, 1), np.empty(0), np.empty(0), np.random.default_rng(0))
 
@@ -74,14 +71,14 @@ class Validation:
         self.clause_counts, self.penalties = clause_counts, penalties
         self.costs = np.zeros((len(clause_counts), len(penalties)))
 
-    def run(self, problems: list[Problem], random: Generator) -> Iterator[float]:
+    def run(self, problems: list[OneVsRest], random: Generator) -> Iterator[float]:
         """One short search for each number of clauses serves all penalties, through its curve."""
         folds = [(p, part) for p in problems for part in p.partitions(min(_FOLDS, p.n_rows), random)]
         for n, (problem, part) in enumerate(folds):
             train, test = problem.subset(np.setdiff1d(np.arange(problem.n_rows), part)), problem.subset(part)
             costs = np.zeros_like(self.costs)
             for i, n_clauses in enumerate(self.clause_counts):
-                found = Found(train, min(self.penalties))
+                found = BestRules(train, min(self.penalties))
                 for done in anneal(found, n_clauses, QUICK, random):
                     yield (n + (i + done) / len(costs)) / len(folds)
                 rules = [found.best_at(penalty) for penalty in self.penalties]
@@ -110,7 +107,7 @@ def _objectives(walk: Walk, penalty: float) -> Floats:
     return np.asarray(walk.fewest_errors + penalty * np.arange(len(walk.fewest_errors)), np.float64)
 
 
-def _offer_news(found: Found, walk: Walk, before: Ints) -> None:
+def _offer_improved(found: BestRules, walk: Walk, before: Ints) -> None:
     """Of the rules that the walk has kept since `before`, offer those that beat every smaller one."""
     errors = walk.fewest_errors
     for size in np.flatnonzero((errors < before) & (errors == np.minimum.accumulate(errors))).tolist():

@@ -5,22 +5,22 @@ from functools import cache
 import numpy as np
 
 from clauselens.arrays import Bools, Codes, Ints
-from clauselens.checklist.problem import Found
+from clauselens.checklist.problem import BestRules
 from clauselens.encoding import Encoder
 from clauselens.model.checklist import Branch, Card
 from clauselens.model.checklist_rule import Rule
 
-_MOST_CARDS = 30
+_MOST_CARDS = 30  # on the curve: each costs a pass over the rows, and a slider needs no more
 
 
-class Dealer:
+class CardMaker:
     """Makes cards for one set of training rows, and remembers them while the search goes on."""
 
     def __init__(self, encoder: Encoder, codes: Codes, classes: Ints, n_classes: int) -> None:
         self._encoder, self._codes, self._classes, self._n_classes = encoder, codes, classes, n_classes
         self._cards: dict[tuple[Branch, ...], Card] = {}
 
-    def curve(self, found: dict[int, Found]) -> tuple[Card, tuple[Card, ...]]:
+    def curve(self, found: dict[int, BestRules]) -> tuple[Card, tuple[Card, ...]]:
         """The solver's card, and with it the others that have fewer errors than every smaller one."""
         answer = tuple(Branch(f.best, output) for output, f in found.items() if f.best and f.best.size)
         holds = cache(self._holds)
@@ -51,7 +51,7 @@ class Dealer:
         return Card(tuple(branches[i] for i in order), otherwise, tuple(map(tuple, counts.tolist())))
 
 
-def _combinations(found: dict[int, Found]) -> list[tuple[Branch, ...]]:
+def _combinations(found: dict[int, BestRules]) -> list[tuple[Branch, ...]]:
     """For each total size, the rules with the fewest errors between them: a knapsack, a class at a time."""
     front: list[tuple[int, int, tuple[Branch, ...]]] = [(0, 0, ())]
     for output, one in found.items():

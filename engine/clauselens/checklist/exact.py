@@ -10,20 +10,21 @@ import highspy
 import numpy as np
 
 from clauselens.arrays import Floats
-from clauselens.checklist.problem import Found, Problem
+from clauselens.checklist.problem import BestRules, OneVsRest
 from clauselens.checklist.program import Program
 from clauselens.model.checklist_rule import Rule
 
-_POLL_SECONDS = 0.05
-_PART_ROWS = 32, 128
-_LEAST_PART_SECONDS = 1.0
+_POLL_SECONDS = 0.05  # so that a stop feels immediate
+_GRACE_SECONDS = 0.2  # past its limit, for HiGHS to hand over its answer
+_PART_ROWS = 32, 128  # least and most: fewer teach little, and more make a program slow
+_LEAST_PART_SECONDS = 1.0  # better to solve some parts than to break off all of them
 
 
 class _Solve:
     """One program in a thread. HiGHS can overrun its time limit, and is then left to end by itself."""
 
-    def __init__(self, problem: Problem, costs: Floats, start: Rule | None = None) -> None:
-        self._task = problem, costs, start
+    def __init__(self, problem: OneVsRest, costs: Floats, start: Rule | None = None) -> None:
+        self._arguments = problem, costs, start
         self._abandoned = False
         self.rule: Rule | None = None
         self.bound: float | None = None
@@ -35,7 +36,9 @@ class _Solve:
         began, pool = time.monotonic(), ThreadPoolExecutor(1)
         solving = pool.submit(self._solve, began, limit)
         try:
-            while wait([solving], _POLL_SECONDS).not_done and time.monotonic() < began + limit + 0.2:
+            while (
+                wait([solving], _POLL_SECONDS).not_done and time.monotonic() < began + limit + _GRACE_SECONDS
+            ):
                 yield min(1.0, (time.monotonic() - began) / limit)
             if solving.done():
                 solving.result()
@@ -47,7 +50,7 @@ class _Solve:
         yield 1.0
 
     def _solve(self, began: float, limit: float) -> None:
-        problem, costs, start = self._task
+        problem, costs, start = self._arguments
         program = Program(problem, costs)
         highs = program.solver(start)
 
@@ -69,7 +72,7 @@ class _Solve:
         self.seconds = time.monotonic() - began
 
 
-def solve_whole(found: Found, n_clauses: int, seconds: float) -> Iterator[float]:
+def solve_whole(found: BestRules, n_clauses: int, seconds: float) -> Iterator[float]:
     solve = _Solve(found.problem, np.full((n_clauses, found.problem.encoder.n_literals), found.penalty))
     offered = None
     with closing(solve.run(seconds)) as running:
@@ -83,7 +86,7 @@ def solve_whole(found: Found, n_clauses: int, seconds: float) -> Iterator[float]
 
 
 def solve_in_parts(
-    found: Found, n_clauses: int, seconds: float, random: np.random.Generator
+    found: BestRules, n_clauses: int, seconds: float, random: np.random.Generator
 ) -> Iterator[float]:
     """The literals of the rule so far are rewarded in the next part, which keeps what earlier ones taught."""
     problem, left = found.problem, seconds

@@ -24,7 +24,7 @@ class Packed(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class OneVsRest:
     encoder: Encoder
     codes: Codes
     positive: Bools  # (rows,)
@@ -41,7 +41,7 @@ class Problem:
     def n_rows(self) -> int:
         return len(self.positive)
 
-    def subset(self, rows: Ints) -> "Problem":
+    def subset(self, rows: Ints) -> "OneVsRest":
         return replace(self, codes=self.codes[:, rows], positive=self.positive[rows])
 
     def errors(self, rule: Rule) -> int:
@@ -58,10 +58,10 @@ class Problem:
         return [ordered[start::count] for start in range(count)]
 
 
-class Found:
+class BestRules:
     """The rule with the fewest errors at each size. `best` is the solver's answer, once it has one."""
 
-    def __init__(self, problem: Problem, penalty: float) -> None:
+    def __init__(self, problem: OneVsRest, penalty: float) -> None:
         self.problem, self.penalty = problem, penalty
         self.by_size: dict[int, tuple[int, Rule]] = {}
         self.best: Rule | None = None

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from clauselens.arrays import Array, Floats, Ints
-from clauselens.checklist.problem import Problem
+from clauselens.checklist.problem import OneVsRest
 from clauselens.model.checklist_rule import MAX_LITERALS, Clause, Rule
 
 _BIG = MAX_LITERALS + 1
@@ -24,7 +24,7 @@ class Program:
     summing b. Equal rows are merged, and their e costs as much as all of them.
     """
 
-    def __init__(self, problem: Problem, costs: Floats) -> None:
+    def __init__(self, problem: OneVsRest, costs: Floats) -> None:
         """`costs` is (clauses, literals)."""
         encoder, self.k = problem.encoder, len(costs)
         table = np.ascontiguousarray(np.vstack([problem.codes, problem.positive]).T)

@@ -11,9 +11,9 @@ import numpy as np
 
 from clauselens.arrays import Codes, Ints
 from clauselens.checklist.annealing import QUICK, THOROUGH, USUAL, Validation, anneal, compile_annealer
-from clauselens.checklist.cards import Dealer
+from clauselens.checklist.cards import CardMaker
 from clauselens.checklist.exact import solve_in_parts, solve_whole
-from clauselens.checklist.problem import Found, Problem
+from clauselens.checklist.problem import BestRules, OneVsRest
 from clauselens.encoding import Encoder
 from clauselens.errors import ClauseLensError
 from clauselens.model.checklist import Checklist, Improvement, SearchReport
@@ -21,11 +21,13 @@ from clauselens.model.target import Target
 
 Solver = Literal["anneal", "ilp", "incremental"]
 
-SMALL_TABLE = 5000
-PROGRAM_SECONDS, PROGRAM_CLAUSES = 30.0, 2
-_CLAUSE_COUNTS, _PENALTIES = (1, 2, 3, 5, 10), (1.0, 2.0, 4.0)
-_VALIDATED_CLASSES = 3
-_VALIDATION_SHARE = 0.4
+SMALL_TABLE = 5000  # with fewer rows, cross-validation is both affordable and needed
+PROGRAM_SECONDS = 30.0  # an integer program seldom ends by itself, so it always gets a limit
+PROGRAM_CLAUSES = 2  # each clause more multiplies the program's variables
+_CLAUSE_COUNTS = (1, 2, 3, 5, 10)  # the grid that cross-validation tries
+_PENALTIES = (1.0, 2.0, 4.0)  # likewise: the rows that a literal must mend
+_VALIDATED_CLASSES = 3  # the commonest ones, so that the cost does not grow with the classes
+_VALIDATION_SHARE = 0.4  # of the progress bar
 
 
 class NoRuleInTime(ClauseLensError):
@@ -49,14 +51,16 @@ class Search:
     def __init__(self, plan: Plan, encoder: Encoder, target: Target, codes: Codes, classes: Ints) -> None:
         self._plan, self._encoder, self._target = plan, encoder, target
         self._random = np.random.default_rng(plan.seed)
-        outputs = range(len(target.classes)) if len(target.classes) > 2 else [1]
-        self._problems = {output: Problem(encoder, codes, classes == output) for output in outputs}
-        self._dealer = Dealer(encoder, codes, classes, len(target.classes))
+        outputs = target.task.scored_outputs
+        self._problems = {output: OneVsRest(encoder, codes, classes == output) for output in outputs}
+        self._card_maker = CardMaker(encoder, codes, classes, len(target.classes))
         self._small = len(classes) < SMALL_TABLE
         self._seconds = plan.time_limit or (math.inf if plan.solver == "anneal" else PROGRAM_SECONDS)
         self._n_clauses = plan.n_clauses or (3 if plan.solver == "anneal" else PROGRAM_CLAUSES)
         self._penalty = float(self._usual_penalty(classes) if plan.penalty is None else plan.penalty)
-        self._found = {output: Found(problem, self._penalty) for output, problem in self._problems.items()}
+        self._found = {
+            output: BestRules(problem, self._penalty) for output, problem in self._problems.items()
+        }
         self._improvements: list[Improvement] = []
         self._timed_out = False
 
@@ -87,11 +91,13 @@ class Search:
         found = self._found.values()
         bounds = [one.bound for one in found if one.bound is not None and one.best is not None]
         objective = sum(one.objective for one in found)
-        gap = max(0.0, objective - sum(bounds)) / max(objective, 1e-9) if len(bounds) == len(found) else None
+        gap = None
+        if len(bounds) == len(found):
+            gap = max(0.0, objective - sum(bounds)) / max(objective, 1e-9)
         timed_out = self._timed_out or any(one.timed_out for one in found)
         improvements = tuple(self._improvements)
         report = SearchReport(self._plan.solver, self._n_clauses, self._penalty, improvements, gap, timed_out)
-        return Checklist(self._encoder, self._target, *self._dealer.curve(self._found), report)
+        return Checklist(self._encoder, self._target, *self._card_maker.curve(self._found), report)
 
     def _usual_penalty(self, classes: Ints) -> float:
         """A literal has to mend 5 rows in 10,000, or 5 in 1,000 of those outside the commonest class."""
@@ -103,10 +109,10 @@ class Search:
         return max(1.0, round(min(0.0005 * len(classes), 0.005 * rare), 1))
 
     def _choose_settings(self) -> Iterator[float]:
-        """A first look at one clause gives something to show, which every later setting allows too."""
+        """A first pass with one clause gives something to show, which every later setting allows too."""
         plan, problems = self._plan, list(self._problems.values())
-        first_look = chain.from_iterable(anneal(f, 1, QUICK, self._random) for f in self._found.values())
-        for _ in self._within(self._seconds / 4, (0.0 for _ in first_look)):
+        first_pass = chain.from_iterable(anneal(f, 1, QUICK, self._random) for f in self._found.values())
+        for _ in self._within(self._seconds / 4, (0.0 for _ in first_pass)):
             yield 0.0
         counts = _CLAUSE_COUNTS if plan.n_clauses is None else (plan.n_clauses,)
         validation = Validation(counts, _PENALTIES if plan.penalty is None else (self._penalty,))
@@ -116,7 +122,7 @@ class Search:
         for found in self._found.values():
             found.reprice(self._penalty)
 
-    def _solve(self, found: Found, seconds: float) -> Iterator[float]:
+    def _solve(self, found: BestRules, seconds: float) -> Iterator[float]:
         if self._plan.solver == "anneal":
             effort = THOROUGH if self._small else USUAL
             yield from self._within(seconds, anneal(found, self._n_clauses, effort, self._random))

@@ -10,8 +10,8 @@ from clauselens.arrays import Array, Floats, Ints
 
 Binning = Literal["auto", "quantile", "uniform"]
 
-_CANDIDATES = 2048
-_GUIDING_ROWS = 200_000
+_CANDIDATES = 2048  # fine quantiles that the tree may split at: within 0.05% of the rows of any cut
+_GUIDING_ROWS = 200_000  # about 100 rows between two candidates; more would only cost time
 
 
 def choose_cuts(values: Array, guide: Array | None, n_bins: int, binning: Binning) -> list[float]:

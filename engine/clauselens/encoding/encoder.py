@@ -11,7 +11,7 @@ from clauselens.arrays import Array, Bools, Codes, Ints, Words, pack
 from clauselens.encoding.columns import Rows, as_frame
 from clauselens.encoding.conditions import Condition, Missing
 from clauselens.encoding.fields import AnyField
-from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit
+from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, Field
 from clauselens.encoding.fields.levels import OTHER
 from clauselens.errors import DataError
 from clauselens.schema import Schema
@@ -37,6 +37,8 @@ class Encoder:
         for field in self.fields:
             if field.n_codes > MAX_CODES:
                 raise DataError(f"Column {field.feature!r} has more than {MAX_CODES} codes.")
+        if (np.diff(self.field_feature) < 0).any():
+            raise DataError("The fields of one column must stand together.")
         for bit in self.bits:
             known = range(self.fields[bit.field].n_codes if 0 <= bit.field < len(self.fields) else 0)
             if bit.code not in known or (bit.versus or 0) not in known:
@@ -45,6 +47,14 @@ class Encoder:
     @cached_property
     def features(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(field.feature for field in self.fields))
+
+    @cached_property
+    def fields_of(self) -> dict[str, list[Field]]:
+        """By feature, in order."""
+        fields: dict[str, list[Field]] = {feature: [] for feature in self.features}
+        for field in self.fields:
+            fields[field.feature].append(field)
+        return fields
 
     @property
     def n_literals(self) -> int:
@@ -115,9 +125,12 @@ class Encoder:
         frame = self.select(X)
         matrix = _matrix(frame)
         codes = np.empty((len(self.fields), len(frame)), np.uint8)
-        for i, (field, column) in enumerate(zip(self.fields, self.field_feature.tolist(), strict=True)):
-            quick = None if matrix is None else field.encode_array(matrix[:, column])
-            codes[i] = field.encode(frame[field.feature]) if quick is None else quick
+        start = 0
+        for i, (feature, (first, *others)) in enumerate(self.fields_of.items()):
+            stop = start + 1 + len(others)
+            quick = None if matrix is None else first.encode_array(matrix[:, i])
+            codes[start:stop] = first.encode_feature(frame[feature], others) if quick is None else quick
+            start = stop
         return codes
 
     def holds(self, codes: Codes) -> bool:

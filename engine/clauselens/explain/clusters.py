@@ -12,7 +12,7 @@ from clauselens.model.clause_set import ClauseSet
 
 Layout = Literal["smooth", "published"]
 
-_FEATURES_FOLLOWED = 4
+_FEATURES_FOLLOWED = 4  # as published
 _NEAR_THE_TOP = 1.5  # times the number of centroids
 
 
@@ -69,9 +69,13 @@ def clusters(
     positions = slot_positions(len(centroids), dimensions)
     strengths = local_strength(model, codes)[:, centroids].sum(axis=2)
     slots = np.argsort(-strengths, axis=1, kind="stable")[:, :_FEATURES_FOLLOWED]
-    f = np.take_along_axis(strengths, slots, axis=1)
-    pull = f / np.maximum(f[:, :1] + f, 1) if layout == "smooth" else f > 0
-    steps = (positions[slots] - positions[slots[:, :1]]) * (pull / np.arange(1, f.shape[1] + 1))[:, :, None]
-    placed = f[:, 0] > 0
+    strongest = np.take_along_axis(strengths, slots, axis=1)
+    if layout == "smooth":
+        shares = strongest / np.maximum(strongest[:, :1] + strongest, 1)
+    else:
+        shares = strongest > 0
+    lengths = shares / np.arange(1, slots.shape[1] + 1)  # each later step is shorter
+    steps = (positions[slots] - positions[slots[:, :1]]) * lengths[:, :, None]
+    placed = strongest[:, 0] > 0
     points = np.where(placed[:, None], positions[slots[:, 0]] + steps.sum(axis=1), 0.5)
     return Clusters(points, np.where(placed, centroids[slots[:, 0]], -1))

@@ -13,7 +13,7 @@ from clauselens.encoding.columns import Rows, as_frame
 from clauselens.errors import ClauseLensError, DataError, SettingError
 from clauselens.explain.options import Options, options_for
 from clauselens.explain.players import players_of
-from clauselens.explain.search import Problem, search
+from clauselens.explain.search import SearchSpace, search
 from clauselens.explain.strength import output_position
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Label
@@ -40,7 +40,7 @@ class Counterfactual:
 
 
 class _Goal(NamedTuple):
-    """For each score, the total of the `Problem` that it counts in and its sign there."""
+    """For each score, the total of the `SearchSpace` that it counts in and its sign there."""
 
     total: Ints
     sign: Floats
@@ -57,37 +57,37 @@ def counterfactual(
         raise DataError(f"A counterfactual expects one row, found {len(cells)}.")
     if unknown := locked.difference(encoder.features, as_frame(row).columns):
         raise SettingError(f"locked: expected names of the row's columns, found {sorted(unknown)}.")
-    options = [
-        options_for([field for field in encoder.fields if field.feature == name], cells[name], name in locked)
-        for name in encoder.features
-    ]
-    problem = _problem(model, options, _goal(model, model.scores(encoder.encode(cells))[0], target))
-    choice, proven = search(problem, time_limit)
+    options = [options_for(fields, cells[name], name in locked) for name, fields in encoder.fields_of.items()]
+    scores = model.scores(encoder.encode(cells))[0]
+    space = _search_space(model, options, _goal(model, scores, target))
+    choice, proven = search(space, time_limit)
     if choice is None:
         if proven:
             return None
         raise SearchTimeout(
             f"No change was found in {time_limit:g} s, though one may exist. Allow more time."
         )
-    changes = {
-        name: Change(cells[name].tolist()[0], pd.Series(offered.values).tolist()[taken - 1])
-        for name, offered, taken in zip(encoder.features, options, choice - problem.options[:-1], strict=True)
-        if taken
-    }
+    changes = {}
+    for name, offered, taken in zip(encoder.features, options, choice - space.options[:-1], strict=True):
+        if taken:
+            after = pd.Series(offered.values).tolist()[taken - 1]  # pandas makes it a plain value
+            changes[name] = Change(cells[name].tolist()[0], after)
     return Counterfactual(_changed(row, cells, changes), changes, proven)
 
 
 def _changed(row: Rows, cells: pd.DataFrame, changes: dict[str, Change]) -> pd.DataFrame:
     """The row as it was given, with its other columns, if the model's can be found in it by name."""
     named = isinstance(row, pd.DataFrame) and cells.columns.isin(as_frame(row).columns).all()
-    changed, names = (row.copy(), as_frame(row).columns) if named else (cells.copy(), cells.columns)
+    changed = row.copy() if named else cells.copy()
+    names = as_frame(changed).columns
     for name, change in changes.items():
         changed[changed.columns[names.get_loc(name)]] = [change.after]
     return pd.DataFrame(changed)
 
 
 def _goal(model: ClauseSet, scores: Floats, target: Label) -> _Goal:
-    bias, slack = model.score_bias, _ROUNDING * (np.abs(model.weight).sum() or 1.0)
+    bias = model.score_bias
+    slack = _ROUNDING * (np.abs(model.weight).sum() or 1.0)
     if model.target.is_regression:
         if not isinstance(target, Real) or not np.isfinite(float(target)):
             raise SettingError(f"target: expected a number for the prediction to pass, found {target!r}.")
@@ -96,25 +96,29 @@ def _goal(model: ClauseSet, scores: Floats, target: Label) -> _Goal:
     wanted = output_position(model, target)
     rivals = np.delete(np.arange(len(model.target.classes)), wanted)
     margin = np.where(rivals < wanted, slack, -slack)  # a tie goes to the first class
-    if len(rivals) == 1:
-        sign = np.array([1.0 if wanted else -1.0])
+    if model.target.task.name == "binary":
+        sign = np.array([model.target.task.toward(wanted)[1]])
         return _Goal(np.zeros(1, np.int64), sign, margin - sign * bias)
     total = np.append(wanted, rivals).argsort()
     return _Goal(total, np.where(total == 0, 1.0, -1.0), margin + bias[rivals] - bias[wanted])
 
 
-def _problem(model: ClauseSet, options: list[Options], goal: _Goal) -> Problem:
-    players, (_, field, allowed), of_field = players_of(model), model.conditions, model.encoder.field_feature
+def _search_space(model: ClauseSet, options: list[Options], goal: _Goal) -> SearchSpace:
+    players = players_of(model)
+    _, field, allowed = model.conditions
+    of_field = model.encoder.field_feature
     starts = np.cumsum([0, *(len(offered.cost) for offered in options)])
-    offset, tables, size = np.zeros(len(players.feature), np.int64), [], 0
+    offset = np.zeros(len(players.feature), np.int64)
+    tables, size = [], 0  # for each feature, whether each option passes each of its players
     for feature, offered in enumerate(options):
-        own, conditions = players.feature == feature, np.flatnonzero(of_field[field] == feature)
+        own = players.feature == feature
+        conditions = np.flatnonzero(of_field[field] == feature)
         codes = offered.codes[field[conditions] - of_field.searchsorted(feature)]
         firsts = conditions.searchsorted(players.conditions[:-1][own])
         tables.append(np.logical_and.reduceat(allowed[conditions[:, None], codes], firsts, axis=0).ravel())
         offset[own] = size + len(offered.cost) * np.arange(own.sum()) - starts[feature]
         size += len(tables[-1])
-    return Problem(
+    return SearchSpace(
         starts,
         np.concatenate([offered.cost for offered in options]),
         players.starts,

@@ -14,7 +14,8 @@ def effects(model: ClauseSet, background: Codes | None = None) -> Floats:
 
     The parts of a date are set one at a time, except that they go missing together.
     """
-    background, encoder = checked_background(model, background), model.encoder
+    encoder = model.encoder
+    background = checked_background(model, background)
     moves = np.zeros((model.target.n_scores, len(encoder.fields), encoder.passes.shape[1]))
     _add_moves(model.conditions, model.score_column, model.score_weight, background, moves)
     for feature in np.flatnonzero(np.bincount(encoder.field_feature) > 1):

@@ -20,11 +20,12 @@ class Options(NamedTuple):
 
 def options_for(fields: Sequence[Field], cell: pd.Series, locked: bool) -> Options:
     """`fields` are one feature's, and `cell` is its column in a one-row table."""
-    now = np.array([field.encode(cell) for field in fields])
+    first, *others = fields
+    now = np.array(first.encode_feature(cell, others))
     if locked:
         return Options(np.empty(0), now, np.zeros(1))
-    values, cost = fields[0].alternatives(cell, fields[1:])
-    codes = np.hstack([now, [field.encode(pd.Series(values)) for field in fields]])
+    values, cost = first.alternatives(cell, others)
+    codes = np.hstack([now, first.encode_feature(pd.Series(values), others)])
     cost = np.append(0.0, cost)
     cheapest_first = np.argsort(cost, kind="stable")
     repeated = pd.DataFrame(codes[:, cheapest_first].T).duplicated().to_numpy()

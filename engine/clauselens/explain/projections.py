@@ -14,8 +14,8 @@ from clauselens.model.clause_set import ClauseSet
 
 Projection = Literal["pca", "contrastive", "tsne", "shapley"]
 
-_COMMONEST_LEVELS = 16
-_TSNE_INPUTS = 30
+_COMMONEST_LEVELS = 16  # of a category get a column; rarer ones add little variance
+_TSNE_INPUTS = 30  # PCA first reduces to these, as is usual: it is quicker and less noisy
 
 
 def project(
@@ -44,12 +44,12 @@ def numeric_matrix(encoder: Encoder, codes: Codes) -> Floats:
     """(rows, columns): standardised bin numbers, the mean if off the scale, and a column for each level."""
     columns = []
     for field, column in zip(encoder.fields, codes, strict=True):
-        present = np.isin(column, field.scale)
+        on_scale = np.isin(column, field.scale)
         if not field.scale:
             commonest = np.argsort(-np.bincount(column), kind="stable")[:_COMMONEST_LEVELS]
             columns += [(column == code).astype(np.float64) for code in commonest]
-        elif present.any():
-            centred = np.where(present, column - column[present].mean(), 0.0)
+        elif on_scale.any():
+            centred = np.where(on_scale, column - column[on_scale].mean(), 0.0)
             columns.append(centred / (centred.std() or 1.0))
     return np.column_stack(columns or [np.zeros(codes.shape[1])])
 

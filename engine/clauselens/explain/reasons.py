@@ -6,12 +6,12 @@ import pandas as pd
 from clauselens.arrays import Array, Codes
 from clauselens.encoding import level_text
 from clauselens.encoding.columns import Rows
-from clauselens.explain.shapley import shapley_values
+from clauselens.explain.shapley import for_output, shapley_values
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 
-_CELLS_AT_ONCE = 4_000_000  # rows x features x scores
+_CELLS_AT_ONCE = 4_000_000  # rows x features x scores: 32 MB of Shapley values
 
 
 def scored(model: Model, X: Rows, n_reasons: int = 0) -> pd.DataFrame:
@@ -27,29 +27,29 @@ def scored(model: Model, X: Rows, n_reasons: int = 0) -> pd.DataFrame:
     for first in range(0, len(rows) if n_reasons else 0, step):
         part = slice(first, first + step)
         if isinstance(model, ClauseSet):
-            _write_pushes(model, rows.iloc[part], codes[:, part], reasons[part])
+            _write_contributions(model, rows.iloc[part], codes[:, part], reasons[part])
         elif isinstance(model, Checklist):
             _write_ticks(model, codes[:, part], reasons[part])
     columns |= {f"reason_{n + 1}": column for n, column in enumerate(reasons.T)}
     return pd.DataFrame(columns, index=rows.index)
 
 
-def _write_pushes(model: ClauseSet, rows: pd.DataFrame, codes: Codes, reasons: Array) -> None:
+def _write_contributions(model: ClauseSet, rows: pd.DataFrame, codes: Codes, reasons: Array) -> None:
     """The largest Shapley values toward the predicted class, or in either direction for a regression."""
-    values, predicted = shapley_values(model, codes), model.outputs_of(model.scores(codes))
-    if len(model.target.classes) == 2:
-        pushes = values[:, :, 0] * np.where(predicted == 1, 1, -1)[:, None]
-    else:
-        pushes = values[np.arange(len(values)), :, predicted]
-    sizes = np.abs(pushes) if model.target.is_regression else pushes
+    by_score = shapley_values(model, codes)
+    predicted = model.outputs_of(model.scores(codes))
+    contributions = np.empty(by_score.shape[:2])
+    for output in np.unique(predicted).tolist():
+        contributions[predicted == output] = for_output(model, by_score[predicted == output], output)
+    sizes = np.abs(contributions) if model.target.is_regression else contributions
     top = np.argsort(-sizes, axis=1, kind="stable")[:, : reasons.shape[1]]
     for feature in np.unique(top):
         row, rank = np.nonzero((top == feature) & (sizes[:, [feature]] > 0))
         name, cells = model.encoder.features[feature], rows.iloc[row, feature]
-        told = zip(cells.tolist(), cells.isna().tolist(), pushes[row, feature].tolist(), strict=True)
+        told = zip(cells.tolist(), cells.isna().tolist(), contributions[row, feature].tolist(), strict=True)
         reasons[row, rank] = [
-            f"{name} is missing ({push:+.3g})" if missing else f"{name} = {level_text(cell)} ({push:+.3g})"
-            for cell, missing, push in told
+            f"{name} is missing ({value:+.3g})" if missing else f"{name} = {level_text(cell)} ({value:+.3g})"
+            for cell, missing, value in told
         ]
 
 

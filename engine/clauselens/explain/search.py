@@ -9,7 +9,7 @@ from clauselens.arrays import Bools, Floats, Ints
 from clauselens.jit import kernel
 
 
-class Problem(NamedTuple):
+class SearchSpace(NamedTuple):
     """Choose an option for each feature so that total[0] + total[r] >= needed[r - 1] for every rival r.
 
     A total is the sum of the weights of its firing clauses. Options are numbered through all features.
@@ -35,12 +35,12 @@ class _OutOfTime(Exception):
     pass
 
 
-def search(problem: Problem, time_limit: float) -> Outcome:
+def search(space: SearchSpace, time_limit: float) -> Outcome:
     """The fewest changes, and among those the cheapest."""
-    searcher = _Searcher(problem, time.monotonic() + time_limit)
+    searcher = _Searcher(space, time.monotonic() + time_limit)
     if searcher.solves(searcher.stay):
         return Outcome(searcher.stay, True)
-    n_changes, n_free = 1, int(np.count_nonzero(np.diff(problem.options) > 1))
+    n_changes, n_free = 1, int(np.count_nonzero(np.diff(space.options) > 1))
     try:
         searcher.climb()
         while n_changes <= min(searcher.best_rank[0], n_free):
@@ -54,30 +54,30 @@ def search(problem: Problem, time_limit: float) -> Outcome:
 class _Searcher:
     """Throughout, `choice` holds each feature's option and `allowed` marks the options that may be taken."""
 
-    def __init__(self, problem: Problem, deadline: float) -> None:
-        self.problem, self.deadline = problem, deadline
-        self.stay = problem.options[:-1]
-        self.feature = np.repeat(np.arange(len(self.stay)), np.diff(problem.options))
+    def __init__(self, space: SearchSpace, deadline: float) -> None:
+        self.space, self.deadline = space, deadline
+        self.stay = space.options[:-1]
+        self.feature = np.repeat(np.arange(len(self.stay)), np.diff(space.options))
         self.moves = ~np.isin(np.arange(len(self.feature)), self.stay)
         self.best: Ints | None = None
         self.best_rank = (np.inf, np.inf)  # changes, cost
 
     def solves(self, choice: Ints) -> bool:
-        return bool((self._look(choice, self.moves, 0)[0] <= 0).all())
+        return bool((self._gain_bounds(choice, self.moves, 0)[0] <= 0).all())
 
     def climb(self) -> None:
-        """Take the best single move again and again. On a plateau, take the most promising and hold it."""
+        """Take the best single move again and again. On a plateau, take the highest bound and hold it."""
         choice, allowed = self.stay, self.moves
         while allowed.any():
-            lacking, gains = self._look(choice, allowed, 1)
+            lacking, gains = self._gain_bounds(choice, allowed, 1)
             left = np.where(allowed, np.maximum(lacking[:, None] - gains, 0).sum(axis=0), np.inf)
             if left.min() == 0:
                 return self._offer(self._trimmed(self._with(choice, left.argmin())))
             self._check_time()
             option = left.argmin()
             if left[option] >= np.maximum(lacking, 0).sum() * (1 - 1e-9):
-                hopes = self._look(choice, allowed, len(choice))[1][lacking.argmax()]
-                option = np.where(allowed, hopes, -np.inf).argmax()
+                bounds = self._gain_bounds(choice, allowed, len(choice))[1][lacking.argmax()]
+                option = np.where(allowed, bounds, -np.inf).argmax()
                 allowed = allowed & (self.feature != self.feature[option])
             choice = self._with(choice, option)
         return None
@@ -89,16 +89,16 @@ class _Searcher:
             if (finished := self._finished(choice, allowed)) is not None:
                 self._offer(finished)
             return
-        cost, (n_changes, spent) = self.problem.cost, self._rank(choice)
-        lacking, gains = self._look(choice, allowed, reach)
+        cost, (n_changes, spent) = self.space.cost, self._rank(choice)
+        lacking, gains = self._gain_bounds(choice, allowed, reach)
         rival = lacking.argmax()
-        hopes, allowed = gains[rival], allowed.copy()
-        for option in np.flatnonzero(allowed)[np.argsort(-hopes[allowed], kind="stable")]:
+        bounds, allowed = gains[rival], allowed.copy()
+        for option in np.flatnonzero(allowed)[np.argsort(-bounds[allowed], kind="stable")]:
             allowed[option] = False  # every solution with it is seen now, so later branches go without
             others = allowed & (self.feature != self.feature[option])
-            tops = np.maximum.reduceat(np.where(others, np.maximum(hopes, 0), 0), self.stay)
-            if hopes[option] + np.sort(tops)[1 - reach :].sum() < lacking[rival]:
-                if reach * max(hopes[option], 0) < lacking[rival]:
+            tops = np.maximum.reduceat(np.where(others, np.maximum(bounds, 0), 0), self.stay)
+            if bounds[option] + np.sort(tops)[1 - reach :].sum() < lacking[rival]:
+                if reach * max(bounds[option], 0) < lacking[rival]:
                     return
             elif (n_changes + reach, spent + cost[option]) < self.best_rank:
                 if n_changes + reach == self.best_rank[0]:
@@ -106,10 +106,10 @@ class _Searcher:
                 self.branch(self._with(choice, option), others, reach - 1)
 
     def _finished(self, choice: Ints, allowed: Bools) -> Ints | None:
-        """With the cheapest one move that solves the problem."""
-        lacking, gains = self._look(choice, allowed, 1)
+        """With the cheapest one move that reaches the goal."""
+        lacking, gains = self._gain_bounds(choice, allowed, 1)
         solving = np.flatnonzero(allowed & (gains >= lacking[:, None]).all(axis=0))
-        return self._with(choice, solving[self.problem.cost[solving].argmin()]) if len(solving) else None
+        return self._with(choice, solving[self.space.cost[solving].argmin()]) if len(solving) else None
 
     def _trimmed(self, choice: Ints) -> Ints:
         """A solution with each change in turn undone, or made as small as the others let it be."""
@@ -118,12 +118,12 @@ class _Searcher:
             choice = choice if trimmed is None else trimmed
         return choice
 
-    def _look(self, choice: Ints, allowed: Bools, reach: int) -> tuple[Floats, Floats]:
+    def _gain_bounds(self, choice: Ints, allowed: Bools, reach: int) -> tuple[Floats, Floats]:
         """What each rival's margin lacks, and (rivals, options) bounds on what a move adds to it."""
-        n_totals = len(self.problem.needed) + 1
+        n_totals = len(self.space.needed) + 1
         totals, gains = np.zeros(n_totals), np.zeros((n_totals, len(allowed)))
-        _bound_gains(self.problem, choice, np.logical_or.reduceat(allowed, self.stay), reach, totals, gains)
-        return self.problem.needed - totals[0] - totals[1:], gains[0] + gains[1:]
+        _fill_gains(self.space, choice, np.logical_or.reduceat(allowed, self.stay), reach, totals, gains)
+        return self.space.needed - totals[0] - totals[1:], gains[0] + gains[1:]
 
     def _with(self, choice: Ints, option: np.intp) -> Ints:
         changed = choice.copy()
@@ -131,7 +131,7 @@ class _Searcher:
         return changed
 
     def _rank(self, choice: Ints) -> tuple[int, float]:
-        return int((choice != self.stay).sum()), float(self.problem.cost[choice].sum())
+        return int((choice != self.stay).sum()), float(self.space.cost[choice].sum())
 
     def _offer(self, choice: Ints) -> None:
         if self._rank(choice) < self.best_rank:
@@ -143,14 +143,14 @@ class _Searcher:
 
 
 @kernel
-def _bound_gains(
-    problem: Problem, choice: Ints, free: Bools, reach: int, totals: Floats, gains: Floats
+def _fill_gains(
+    space: SearchSpace, choice: Ints, free: Bools, reach: int, totals: Floats, gains: Floats
 ) -> None:
     """Fill `gains` so that up to `reach` moves of free features add at most the sum of theirs to a total.
 
     With a reach of one they are exact.
     """
-    options, _, players, feature, offset, passes, total, weights, _ = problem
+    options, _, players, feature, offset, passes, total, weights, _ = space
     for clause in range(len(weights)):
         first, end, weight = players[clause], players[clause + 1], weights[clause]
         failing = n_free = 0
@@ -168,11 +168,8 @@ def _bound_gains(
             totals[total[clause]] += weight
             share = -weight / max(min(reach, n_free), 1) if weight > 0 else -weight
         for p in range(first, end):
-            low, high, now = (
-                options[feature[p]],
-                options[feature[p] + 1],
-                passes[offset[p] + choice[feature[p]]],
-            )
+            low, high = options[feature[p]], options[feature[p] + 1]
+            now = passes[offset[p] + choice[feature[p]]]
             if free[feature[p]] and now == (failing == 0):
                 own, into = passes[offset[p] + low : offset[p] + high], gains[total[clause], low:high]
                 for option in range(len(own)):

@@ -18,9 +18,9 @@ from clauselens.explain.players import players_of
 from clauselens.jit import kernel
 from clauselens.model.clause_set import ClauseSet
 
-_BLOCK_ROWS = 2048
-_IMPORTANCE_WORK = 4_000_000  # rows x conditions
-_IMPORTANCE_ROWS = 128  # at least
+_BLOCK_ROWS = 2048  # at a time, so that the scratch space does not grow with the table
+_IMPORTANCE_WORK = 4_000_000  # rows x conditions: what a live view can wait for
+_IMPORTANCE_ROWS = 128  # at least, or the ranking is mostly noise
 
 
 class _Game(NamedTuple):
@@ -70,9 +70,8 @@ def base_values(model: ClauseSet, background: Codes | None = None) -> Floats:
 
 def for_output(model: ClauseSet, by_score: Floats, output: int) -> Floats:
     """What an array with scores on its last axis says in favour of one output."""
-    if len(model.target.classes) == 2:
-        return by_score[..., 0] if output == 1 else 0.0 - by_score[..., 0]
-    return by_score[..., output]
+    score, sign = model.target.task.toward(output)
+    return sign * by_score[..., score] + 0.0  # adding zero turns -0.0, which would print, into 0.0
 
 
 def mean_absolute_shapley(model: ClauseSet, codes: Codes) -> Floats:
@@ -80,8 +79,8 @@ def mean_absolute_shapley(model: ClauseSet, codes: Codes) -> Floats:
     affordable = max(_IMPORTANCE_ROWS, _IMPORTANCE_WORK // max(len(model.conditions.field), 1))
     n_rows = min(codes.shape[1], affordable, _BLOCK_ROWS)
     sample = codes[:, np.linspace(0, codes.shape[1] - 1, n_rows).astype(np.int64)]
-    means = np.abs(shapley_values(model, sample)).sum(axis=0).T / max(n_rows, 1)
-    return np.repeat(means, 2, axis=0) if len(model.target.classes) == 2 else means
+    means = np.abs(shapley_values(model, sample)).sum(axis=0) / max(n_rows, 1)
+    return np.abs([for_output(model, means, output) for output in range(len(model.target.outputs))])
 
 
 def checked_background(model: ClauseSet, background: Codes | None) -> Codes:

@@ -20,8 +20,9 @@ def output_position(model: ClauseSet, label: Label) -> int:
 
 def backed_output(model: ClauseSet) -> Ints:
     """(clauses,): the output that counts each clause among its positive ones, or -1."""
-    negative = np.where(model.weight < 0, 0, -1) if model.mirrored else -1
-    return np.where(model.weight > 0, 1 if model.mirrored else model.output, negative)
+    if model.mirrored:
+        return np.select([model.weight > 0, model.weight < 0], [1, 0], -1)
+    return np.where(model.weight > 0, model.output, -1)
 
 
 def included_literals(model: ClauseSet) -> tuple[Ints, Ints]:

@@ -24,6 +24,12 @@ def _cell(row, column):
         return MISSING
 '''
 
+_PREDICTION = {
+    "binary": "{classes!a}[total[0] > 0]",
+    "multiclass": "{classes!a}[total.index(max(total))]",
+    "regression": "total[0]",
+}
+
 
 def to_python(model: Exportable) -> str:
     """The text of a module with `predict(row)`, and for a Tsetlin Machine also `scores(row)`."""
@@ -34,13 +40,11 @@ def to_python(model: Exportable) -> str:
 
 
 def _votes(model: ClauseSet) -> list[list[str]]:
-    classes = model.target.classes
     scores = ["def scores(row):", *_reading(model.encoder), f"total = {model.score_bias.tolist()!r}"]
     for score in range(model.target.n_scores):
         for weight, conjunction in voting_clauses(model, score):
             scores += [f"if {_holds(conjunction)}:", f"    total[{score}] += {weight!r}"]
-    choice = "total.index(max(total))" if len(classes) > 2 else "total[0] > 0"
-    result = f"{classes!a}[{choice}]" if classes else "total[0]"
+    result = _PREDICTION[model.target.task.name].format(classes=model.target.classes)
     return [[*scores, "return total"], ["def predict(row):", "total = scores(row)", f"return {result}"]]
 
 

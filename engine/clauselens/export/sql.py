@@ -61,24 +61,26 @@ def _inputs(encoder: Encoder) -> list[str]:
 
 def _votes(model: ClauseSet) -> tuple[list[str], list[str]]:
     """The columns of the step that scores, and those of the result."""
+    n_scores = model.target.n_scores
+    names = [f"clauselens_score_{i}" for i in range(n_scores)] if n_scores > 1 else ["clauselens_score"]
+    sums = [f"CAST({_score(model, i)} AS DOUBLE PRECISION) AS {name}" for i, name in enumerate(names)]
+    scores = [f"s.{name}" for name in names]
     labels = [sql_constant(label) for label in model.target.classes]
-    scores = (
-        [f"clauselens_score_{i}" for i in range(len(labels))] if len(labels) > 2 else ["clauselens_score"]
-    )
-    sums = []
-    for i, score in enumerate(scores):
-        terms = [sql_constant(model.score_bias[i])]
-        for weight, conjunction in voting_clauses(model, i):
-            terms.append(f"CASE WHEN {_holds(conjunction)} THEN {sql_constant(weight)} ELSE 0 END")
-        sums.append(f"CAST({_sum(terms)} AS DOUBLE PRECISION) AS {score}")
-    scores = [f"s.{score}" for score in scores]
-    if not labels:
-        return sums, [f"{scores[0]} AS prediction"]
-    if len(labels) == 2:
-        leads = [f"{scores[0]} <= 0"]
-    else:
-        leads = [" AND ".join(f"{a} >= {b}" for b in scores[i + 1 :]) for i, a in enumerate(scores[:-1])]
-    return sums, [*scores, f"{_first_of(leads, labels)} AS prediction"]
+    match model.target.task.name:
+        case "regression":
+            return sums, [f"{scores[0]} AS prediction"]
+        case "binary":
+            wins = [f"{scores[0]} <= 0"]
+        case _:
+            wins = [" AND ".join(f"{a} >= {b}" for b in scores[i + 1 :]) for i, a in enumerate(scores[:-1])]
+    return sums, [*scores, f"{_first_of(wins, labels)} AS prediction"]
+
+
+def _score(model: ClauseSet, score: int) -> str:
+    terms = [sql_constant(model.score_bias[score])]
+    for weight, conjunction in voting_clauses(model, score):
+        terms.append(f"CASE WHEN {_holds(conjunction)} THEN {sql_constant(weight)} ELSE 0 END")
+    return _sum(terms)
 
 
 def _checklist(model: Checklist) -> tuple[list[str], list[str]]:

@@ -157,8 +157,10 @@ class Checklist:
 
     def scores(self, codes: Codes) -> Floats:
         """(rows, scores): the log odds of the second of two classes, or each class's log probability."""
-        logs = np.log(self.shares)
-        return (logs if self.target.n_scores > 1 else np.diff(logs))[self.deciding(codes)]
+        by_branch = np.log(self.shares)
+        if self.target.task.name == "binary":
+            by_branch = np.diff(by_branch)
+        return by_branch[self.deciding(codes)]
 
     @cached_property
     def shares(self) -> Floats:

@@ -14,7 +14,7 @@ from clauselens_server.views.cache import cached
 from clauselens_server.views.importance import thinned
 from clauselens_server.views.samples import Sample, coded, plotted
 
-BACKGROUND_ROWS = 100
+BACKGROUND_ROWS = 100  # at most, for a group or tier: the bars are redrawn with every frame
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from clauselens.model.target import Label
 from clauselens_server.rows import RunRows
 from clauselens_server.views.cache import cached
 
-SEARCH_SECONDS = 2.0
+SEARCH_SECONDS = 2.0  # a person is waiting at the page
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,16 @@ class WhatIf:
 def what_if(rows: RunRows, model: Model, number: int, edits: Mapping[str, str]) -> WhatIf:
     """`edits` are values as typed, by feature. An empty one is missing."""
     table, remarks = rows.table.iloc[[rows.position(number)]].copy(), {}
-    fields = {field.feature: field for field in reversed(model.encoder.fields)}
     for feature, typed in edits.items():
-        if feature not in fields:
+        if feature not in model.encoder.fields_of:
             continue
+        field = model.encoder.fields_of[feature][0]
         try:
-            table[feature] = fields[feature].parse(typed.strip()) if typed.strip() else None
+            table[feature] = field.parse(typed.strip()) if typed.strip() else None
         except DataError as error:
             remarks[feature] = str(error)
         else:
-            if remark := _strangeness(fields[feature], table[feature]):
+            if remark := _strangeness(field, table[feature]):
                 remarks[feature] = remark
     codes = model.encoder.encode(table)
     return WhatIf(

@@ -106,8 +106,12 @@ class Field(ABC):
     def encode(self, column: pd.Series) -> Codes: ...
 
     def encode_array(self, values: Array) -> Codes | None:
-        """A short cut past pandas. None if the values need the care of `encode`."""
+        """A short cut past pandas, for a feature of one field. None if the values need more care."""
         return None
+
+    def encode_feature(self, column: pd.Series, others: Sequence["Field"]) -> list[Codes]:
+        """For a feature's first field and its others. A column that is slow to read can be read just once."""
+        return [field.encode(column) for field in (self, *others)]
 
     # Words, SQL and Python
 

@@ -9,7 +9,7 @@ from typing import Literal, Self, get_args
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Array, Floats
+from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import columns
 from clauselens.encoding.conditions import sql_text, sql_unless_blank
 from clauselens.encoding.cuts import choose_cuts
@@ -80,6 +80,9 @@ class Date(Bins):
 
     def measure(self, column: pd.Series) -> Array:
         return _part_of(columns.dates(column), self.part)
+
+    def encode_feature(self, column: pd.Series, others: Sequence[Field]) -> list[Codes]:
+        return super().encode_feature(pd.Series(columns.dates(column)), others)  # text is parsed once
 
     def spell(self, value: float) -> str:
         match self.part:
