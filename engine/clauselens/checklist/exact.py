@@ -35,10 +35,9 @@ class _Solve:
         """Yields the share of the time limit that is gone."""
         began, pool = time.monotonic(), ThreadPoolExecutor(1)
         solving = pool.submit(self._solve, began, limit)
+        deadline = began + limit + _GRACE_SECONDS
         try:
-            while (
-                wait([solving], _POLL_SECONDS).not_done and time.monotonic() < began + limit + _GRACE_SECONDS
-            ):
+            while wait([solving], _POLL_SECONDS).not_done and time.monotonic() < deadline:
                 yield min(1.0, (time.monotonic() - began) / limit)
             if solving.done():
                 solving.result()
