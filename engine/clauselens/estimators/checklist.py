@@ -29,9 +29,49 @@ _NOT_FOR_NUMBERS = "A checklist predicts classes: group the values into a few, o
 class ChecklistClassifier(Classifier):
     """A short rule of the form "at least 2 of these 4 hold", which minimises errors + penalty x literals.
 
-    `solver` is "anneal", "ilp" (the integer program) or "incremental" (that program on parts of the rows).
-    `n_clauses` is the most clauses in a rule, and `time_limit` the seconds that the search may take: by
-    default no limit for annealing and 30 for the others. Settings left at None are chosen from the data.
+    Parameters
+    ----------
+    solver : {"anneal", "ilp", "incremental"}, default="anneal"
+        Simulated annealing, the integer program, or that program on parts of the rows.
+    n_clauses : int, optional
+        The most clauses in a rule, from 1 to 50. Settings left at None are chosen from the data.
+    penalty : float, optional
+        What a literal costs, in wrong rows.
+    time_limit : float, optional
+        The seconds that the search may take: by default no limit for annealing, and 30 for the others.
+    random_state : int or RandomState, optional
+        The same seed and rows give the same rule, unless a time limit cuts the search short.
+    n_bins : int, optional
+        The most bins for a number, from 2 to 255.
+
+    Attributes
+    ----------
+    rule_, model_ : Checklist
+        The immutable rule. It prints as a checklist.
+    rule_size_ : int
+        Its number of literals.
+    classes_ : ndarray
+        The labels, sorted.
+    schema_ : mapping of str to ColumnSchema
+        The kind of each training column.
+    origin_ : mapping
+        JSON values that say where the training rows came from. They are saved with the model.
+    n_features_in_ : int
+        The number of training columns.
+    feature_names_in_ : ndarray of str
+        Their names, if they had any.
+
+    Examples
+    --------
+    >>> import itertools
+    >>> import pandas as pd
+    >>> from clauselens import ChecklistClassifier
+    >>> signs = list(itertools.product([False, True], repeat=3))
+    >>> X = pd.DataFrame(signs * 10, columns=["fever", "cough", "rash"])
+    >>> ill = X.sum(axis=1) >= 2
+    >>> model = ChecklistClassifier(random_state=0).fit(X, ill)
+    >>> model.rule_size_, model.score(X, ill)
+    (3, 1.0)
     """
 
     has_graded_scores = False

@@ -29,6 +29,47 @@ from clauselens.recipes.stream import Stream
 from clauselens.recipes.targets import ClassWeight, refuse_unknown_classes
 from clauselens.settings import check_choice, check_range, check_seed
 
+# The parts that the two estimators' docstrings share.
+_PARAMETERS = """Parameters
+    ----------
+    recipe : {"cascade", "paper"}, default="cascade"
+        How it learns. A setting left at None is chosen by the recipe, from the table's shape.
+    n_clauses : int, optional
+        Clauses in one cascade, or for one class in the paper recipe.
+    threshold : float, optional
+        T, the vote at which a row counts as learnt. It is not a cut-off for probabilities.
+    specificity : float, optional
+        s. Higher makes longer clauses.
+    max_literals : int, optional
+        A clause with more literals than this gains none from Type I feedback.
+    boost : bool, default=True
+        Always reinforce the true literals of a clause that fires.
+    n_bins : int, optional
+        The most bins for a number, from 2 to 255.
+    binning : {"auto", "quantile", "uniform"}, default="auto"
+        Where to cut numbers. "auto" places some of the cuts against the target.
+    epochs : int, optional
+        Passes over the rows. Giving a number turns early stopping off.
+    n_jobs : int, optional
+        Threads: None is one, and -1 one for each core. It never changes the result.
+    random_state : int or RandomState, optional
+        The same seed and rows give the same model."""
+
+_ATTRIBUTES = """Attributes
+    ----------
+    model_ : ClauseSet
+        The immutable model, of which every prediction and explanation is a function.
+    plan_ : dataclass
+        The settings in force, with those that were left at None filled in.
+    schema_ : mapping of str to ColumnSchema
+        The kind of each training column.
+    origin_ : mapping
+        JSON values that say where the training rows came from. They are saved with the model.
+    n_features_in_ : int
+        The number of training columns.
+    feature_names_in_ : ndarray of str
+        Their names, if they had any."""
+
 
 class _Tsetlin(Explanations, Estimator):
     _phase: Phase | None = None
@@ -197,7 +238,28 @@ class _Tsetlin(Explanations, Estimator):
 
 
 class TsetlinClassifier(_Tsetlin, Classifier):
-    """A weighted sum of readable AND-rules that predicts a class. docs/python.md lists the settings."""
+    __doc__ = f"""A weighted sum of readable AND-rules that predicts a class.
+
+    It takes a raw DataFrame: numbers, categories, booleans, dates and missing values.
+
+    {_PARAMETERS}
+    class_weight : "balanced" or mapping of label to float, optional
+        How much a row of each class counts. With it, probabilities are no longer calibrated.
+
+    {_ATTRIBUTES}
+    classes_ : ndarray
+        The labels, sorted, in the order of the columns of `predict_proba`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from clauselens import TsetlinClassifier
+    >>> X = pd.DataFrame(dict(age=range(20, 80), job=["cook", "clerk", "nurse"] * 20))
+    >>> y = (X.age >= 50) & (X.job == "cook")
+    >>> model = TsetlinClassifier(random_state=0).fit(pd.concat([X] * 5), pd.concat([y] * 5))
+    >>> model.predict(pd.DataFrame(dict(age=[70, 70, 30], job=["cook", "clerk", "cook"]))).tolist()
+    [True, False, False]
+    """
 
     def __init__(
         self,
@@ -249,7 +311,25 @@ class TsetlinClassifier(_Tsetlin, Classifier):
 
 
 class TsetlinRegressor(RegressorMixin, _Tsetlin):  # type: ignore[misc]
-    """A weighted sum of readable AND-rules that predicts a number. docs/python.md lists the settings."""
+    __doc__ = f"""A weighted sum of readable AND-rules that predicts a number.
+
+    It takes a raw DataFrame: numbers, categories, booleans, dates and missing values. Its prediction is a
+    step function of each column, so it does not extrapolate beyond the training range.
+
+    {_PARAMETERS}
+
+    {_ATTRIBUTES}
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from clauselens import TsetlinRegressor
+    >>> X = pd.DataFrame(dict(rooms=[1, 2, 3, 4] * 100, garden=[True] * 200 + [False] * 200))
+    >>> rent = 300 * X.rooms + 200 * X.garden
+    >>> model = TsetlinRegressor(random_state=0).fit(X, rent)
+    >>> model.predict(pd.DataFrame(dict(rooms=[2, 3], garden=[True, False]))).round(-2).tolist()
+    [800.0, 900.0]
+    """
 
     def _targets(self, y: Any, n_rows: int) -> tuple[Array, Target]:
         return target_values(y, n_rows), Target(target_name(y))

@@ -13,7 +13,7 @@ from clauselens.arrays import Array, Bools, Codes, Floats, Ints, Words
 from clauselens.encoding import Encoder
 from clauselens.jit import kernel
 
-_BLOCK_WORDS = 16
+_BLOCK_WORDS = 16  # four vectors, which `_fire_block` keeps in registers
 _BLOCK_ROWS = 64 * _BLOCK_WORDS
 
 
