@@ -16,6 +16,11 @@ from clauselens.tables.options import ReadOptions
 
 NO_TEXT = pa.scalar(None, pa.string())
 
+BLOCK_CELLS = 2**18
+"""How many cells a format holds as Python objects at a time: some tens of megabytes."""
+
+_FEW = 200  # texts, and characters in one: Python matches so few before Arrow has compiled the pattern
+
 
 @dataclass(frozen=True)
 class Record:
@@ -118,11 +123,8 @@ def truths(mask: pa.Array) -> Bools:
 
 
 def matches(texts: pa.Array, pattern: str) -> Bools:
-    """Which texts the pattern matches whole. It must mean the same to Python and to Arrow's RE2.
-
-    Arrow compiles a pattern anew at each call, which for a few short texts costs far more than matching.
-    """
-    if len(texts) <= 200 and (pc.max(pc.binary_length(texts)).as_py() or 0) <= 200:
+    """Which texts the pattern matches whole. It must mean the same to Python and to Arrow's RE2."""
+    if len(texts) <= _FEW and (pc.max(pc.binary_length(texts)).as_py() or 0) <= _FEW:
         fits = re.compile(pattern, re.ASCII).fullmatch
         return np.array([text is not None and bool(fits(text)) for text in texts.to_pylist()], bool)
     return truths(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
@@ -137,9 +139,10 @@ def spread(column: pa.Array, count: int = 100) -> pa.Array:
 def as_text(value: object) -> str:
     """A typed value as a plain CSV would have it."""
     if isinstance(value, float):
-        return (
-            "" if value != value else str(int(value) if value.is_integer() and abs(value) < 1e16 else value)
-        )
+        if value != value:
+            return ""
+        if value.is_integer() and abs(value) < 1e16:  # from there on, Python writes an exponent
+            return str(int(value))
     if isinstance(value, date | time):
         return value.isoformat()
     return "" if value is None else str(value)

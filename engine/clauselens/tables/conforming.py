@@ -18,10 +18,10 @@ from clauselens.tables.notes import Note, Report, listed, quoted
 from clauselens.tables.options import Limits, ReadOptions
 from clauselens.tables.reading import open_cells, within_limits
 from clauselens.tables.values.columns import RawColumn, Values
-from clauselens.tables.values.conventions import Habits, find_habits
+from clauselens.tables.values.conventions import Conventions, find_conventions
 from clauselens.tables.values.levels import name_key
 
-_MOST_LEVELS = 10_000
+_MOST_LEVELS = 10_000  # a schema keeps its levels, so it must not grow with a column of free text
 
 
 class BadCell(DataError):
@@ -43,11 +43,9 @@ def _column_schema(values: pd.Series) -> ColumnSchema:
     if pd.api.types.is_numeric_dtype(values):
         return ColumnSchema("number")
     levels = values.dropna().unique()
-    return (
-        ColumnSchema("category", tuple(map(str, levels)))
-        if len(levels) <= _MOST_LEVELS
-        else ColumnSchema("text")
-    )
+    if len(levels) > _MOST_LEVELS:
+        return ColumnSchema("text")
+    return ColumnSchema("category", tuple(map(str, levels)))
 
 
 def read_by_schema(
@@ -80,16 +78,16 @@ def read_chunks(
     with open_cells(source, options, limits, required, report) as cells:
         names = _matched(cells.names, schema, required)
         wanted = {given for given, name in names.items() if name in schema and schema[name].kind in NOUNS}
-        shown = find_habits(cells, cells.blocks(_once_each(None)), ReadOptions(), wanted)
+        shown = find_conventions(cells, cells.blocks(_once_each(None)), ReadOptions(), wanted)
         # Options may stem from the model's own file, so what this file shows of itself comes first.
         own = {"decimal": shown.decimal, "day_first": shown.day_first}
         options = options.updated({name: value for name, value in own.items() if value is not None})
-        habits = Habits(options.decimal, options.day_first, shown.continental)
+        conventions = Conventions(options.decimal, options.day_first, shown.continental)
         done = 0
         for block in within_limits(cells, limits, report):
             columns = {}
             for (given, name), texts in zip(names.items(), block.columns, strict=True):
-                column = RawColumn(name, texts, habits, options, given in cells.native)
+                column = RawColumn(name, texts, conventions, options, given in cells.native)
                 if name not in schema:
                     columns[name] = pd.Series(pd.array(column.texts, dtype="str"))
                     continue
@@ -117,7 +115,7 @@ def read_records(
     Nobody reads notes here, so a cell that could be read two ways is refused unless `options` settle it.
     """
     options = options or ReadOptions()
-    habits = Habits(options.decimal, options.day_first)
+    conventions = Conventions(options.decimal, options.day_first)
     required = {name for name in schema if name not in optional}
     rows = [
         row if row.keys() >= schema.keys() else _renamed(row, schema, required, n)
@@ -140,7 +138,7 @@ def read_records(
                 f"Row {at:,}, column {quoted(name)}: expected one value, found {quoted(given[at])}."
             )
         texts = tidy(pa.array([json_text(value) for value in given], pa.string()))
-        column = RawColumn(name, texts, habits, options, native=float in types)
+        column = RawColumn(name, texts, conventions, options, native=float in types)
         values = _conformed(column, expected, np.arange(len(rows)))
         if len(values.strays):
             raise _bad_cell(column, expected, values.strays[0], f"Row {values.strays[0]:,}")

@@ -105,4 +105,5 @@ def _held_out(table: pd.DataFrame, rows: Ints, target: str, task: Task, split: S
     if task == "classification":
         return splits.stratified(pd.factorize(y)[0], split)
     ranks = y.to_numpy().argsort(kind="stable").argsort()
-    return splits.stratified(ranks * min(10, max(1, len(y) // 20)) // len(y), split)
+    strata = min(10, max(1, len(y) // 20))  # deciles, or fewer so that each has 20 rows to divide
+    return splits.stratified(ranks * strata // len(y), split)

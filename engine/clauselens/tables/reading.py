@@ -24,11 +24,11 @@ from clauselens.tables.formats.workbooks import open_workbook
 from clauselens.tables.notes import Note, Report, TableWarning, counted, listed, no_such_column, quoted
 from clauselens.tables.options import Limits, ReadOptions
 from clauselens.tables.values.columns import RawColumn, Values
-from clauselens.tables.values.conventions import Habits, find_habits
+from clauselens.tables.values.conventions import Conventions, find_conventions
 from clauselens.threads import each
 
 _LONG_ROWS = 20_000  # shorter columns take their time in Python, where threads do not help
-_MOST_THREADS = 4
+_MOST_THREADS = 4  # each holds a column twice, as text and as values
 
 
 @dataclass(frozen=True)
@@ -68,13 +68,13 @@ def read(source: Source, options: ReadOptions | None = None, limits: Limits | No
             if name not in cells.names:
                 raise TableError(no_such_column(name, cells.names, "to override"))
         blocks = list(within_limits(cells, limits, notes.append))
-    habits = find_habits(cells, blocks, options, set(cells.names))
-    if habits.decimal == "," and options.decimal is None:
+    conventions = find_conventions(cells, blocks, options, set(cells.names))
+    if conventions.decimal == "," and options.decimal is None:
         notes.append(Note(kind="guess", message="The decimal mark is the comma."))
-    table, kinds = _typed(cells, blocks, habits, options, notes.append)
+    table, kinds = _typed(cells, blocks, conventions, options, notes.append)
     if options.drop_duplicates:
         table = _without_duplicates(table, notes.append)
-    found = cells.found.updated({"decimal": habits.decimal, "day_first": habits.day_first})
+    found = cells.found.updated({"decimal": conventions.decimal, "day_first": conventions.day_first})
     return Reading(table, kinds, _merged(notes), options, found, cells.sheets)
 
 
@@ -87,10 +87,12 @@ def open_cells(
             yield open_parquet(file, limits, report)
         elif file_format == "workbook":
             yield open_workbook(file, options, limits, expected, report)
-        elif is_json((text := Text(file, options.encoding, report)).start):
-            yield open_json(text, limits, report)
         else:
-            yield open_delimited(text, options, limits, expected, report)
+            text = Text(file, options.encoding, report)
+            if is_json(text.start):
+                yield open_json(text, limits, report)
+            else:
+                yield open_delimited(text, options, limits, expected, report)
 
 
 def within_limits(cells: Cells, limits: Limits, report: Report) -> Iterator[Block]:
@@ -107,19 +109,22 @@ def within_limits(cells: Cells, limits: Limits, report: Report) -> Iterator[Bloc
 
 
 def _typed(
-    cells: Cells, blocks: list[Block], habits: Habits, options: ReadOptions, report: Report
+    cells: Cells, blocks: list[Block], conventions: Conventions, options: ReadOptions, report: Report
 ) -> tuple[pd.DataFrame, dict[str, Kind]]:
     """Empties `blocks`, so that each column's text is let go as soon as it has values."""
     lines = np.concatenate([block.lines for block in blocks])
     parts = dict(zip(cells.names, zip(*(block.columns for block in blocks), strict=True), strict=True))
     blocks.clear()
-    for name in _margins(cells, {n for n, p in parts.items() if sum(a.null_count for a in p) == len(lines)}):
+    empty = {name for name, pieces in parts.items() if all(p.null_count == len(p) for p in pieces)}
+    for name in _margins(cells, empty):
         del parts[name]
     names = list(parts)
 
     def typed(at: int) -> tuple[Values, Kind]:
         name = names[at]
-        column = RawColumn(name, pa.concat_arrays(parts.pop(name)), habits, options, name in cells.native)
+        column = RawColumn(
+            name, pa.concat_arrays(parts.pop(name)), conventions, options, name in cells.native
+        )
         chosen = options.kinds.get(name)
         values = read_as(column, chosen, lines) if chosen else read_freely(column, lines)
         # A text or sheet has its index in front. Parquet, which has no header row, has it behind.
@@ -128,7 +133,10 @@ def _typed(
         )
         return values, chosen or kind_of(name, values.series, is_index)
 
-    columns, kinds, n_jobs = {}, {}, min(pa.cpu_count(), _MOST_THREADS) if len(lines) >= _LONG_ROWS else 1
+    n_jobs = 1
+    if len(lines) >= _LONG_ROWS:
+        n_jobs = min(pa.cpu_count(), _MOST_THREADS)
+    columns, kinds = {}, {}
     for name, (values, kind) in zip(names, each(typed, len(names), n_jobs), strict=True):
         columns[name], kinds[name] = values.series, kind
         for note in values.notes:
@@ -161,12 +169,16 @@ def _merged(notes: list[Note]) -> tuple[Note, ...]:
     groups: dict[object, list[Note]] = defaultdict(list)
     for note in notes:
         is_routine = note.column is not None and note.kind == "guess" and note.remedy is None
-        groups[note.message.removeprefix(f"In {quoted(note.column)}, ") if is_routine else id(note)].append(
-            note
-        )
-    return tuple(
-        same[0]
-        if len(same) == 1
-        else Note(kind="guess", message=f"In {listed((note.column for note in same), 3)}, {guess}")
-        for guess, same in groups.items()
-    )
+        if is_routine:
+            guess = note.message.removeprefix(f"In {quoted(note.column)}, ")
+            groups[guess].append(note)
+        else:
+            groups[id(note)].append(note)
+    merged = []
+    for shared, same in groups.items():
+        if len(same) == 1:
+            merged.append(same[0])
+        else:
+            columns = listed((note.column for note in same), 3)
+            merged.append(Note(kind="guess", message=f"In {columns}, {shared}"))
+    return tuple(merged)

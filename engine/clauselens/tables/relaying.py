@@ -19,7 +19,7 @@ from clauselens.tables.notes import Report, counted
 from clauselens.tables.options import Limits, ReadOptions
 from clauselens.tables.reading import open_cells, within_limits
 from clauselens.tables.values.columns import RawColumn
-from clauselens.tables.values.conventions import find_habits
+from clauselens.tables.values.conventions import find_conventions
 
 Row = tuple[int, dict[str, object]]
 """A line's number, and its cells by name."""
@@ -29,10 +29,12 @@ def file_rows(source: Source, options: ReadOptions, report: Report) -> Iterator[
     """The rows of a file of any format, in flat memory."""
     limits = Limits(max_bytes=sys.maxsize)
     with open_cells(source, options, limits, frozenset(), report) as cells:
-        habits = find_habits(cells, cells.blocks(lambda note: None), options, set(cells.names))
+        conventions = find_conventions(cells, cells.blocks(lambda note: None), options, set(cells.names))
         for block in within_limits(cells, limits, report):
             columns = {
-                name: _portable(RawColumn(name, texts, habits, options, name in cells.native), block.lines)
+                name: _portable(
+                    RawColumn(name, texts, conventions, options, name in cells.native), block.lines
+                )
                 for name, texts in zip(cells.names, block.columns, strict=True)
                 if name not in cells.unnamed or texts.null_count < len(texts) or cells.found.header_row == 0
             }
@@ -58,11 +60,14 @@ def _as_json(value: object) -> object:
 def line_rows(lines: Iterable[str], options: ReadOptions, report: Report) -> Iterator[Row]:
     """JSON Lines, or separated text under a header. Each row is given as soon as its line has come."""
     numbered = ((number, line) for number, line in enumerate(lines, 1) if number >= (options.header_row or 0))
-    start, first = next(((n, x) for n, x in numbered if x.strip() and not re.match("sep=|# ", x)), (0, ""))
+    filled = ((number, line) for number, line in numbered if line.strip() and not re.match("sep=|# ", line))
+    start, first = next(filled, (0, ""))
     if not first:
         raise TableError("The input is empty.")
     if is_json(first):
-        yield from ((n, parse_line(x, n)) for n, x in chain([(start, first)], numbered) if x.strip())
+        for number, line in chain([(start, first)], numbered):
+            if line.strip():
+                yield number, parse_line(line, number)
         return
     if re.search(r"[\0\x1f]", first):
         raise TableError("A pipe must carry plain text. Give a packed or binary file by its name instead.")

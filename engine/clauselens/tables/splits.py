@@ -34,7 +34,8 @@ def stratified(strata: Ints, split: Split) -> Bools:
     order = np.random.default_rng(split.seed).permutation(len(strata))
     order = order[strata[order].argsort(kind="stable")]
     for rows in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
-        held_out[rows[: min(max(1, round(split.share * len(rows))), len(rows) - 1)]] = True
+        wanted = max(1, round(split.share * len(rows)))
+        held_out[rows[: min(wanted, len(rows) - 1)]] = True
     return held_out
 
 

@@ -25,6 +25,13 @@ _SERIAL_NAME = re.compile(r"(?i)(^|[\W_])(key|code|no|nr|number)\.?$|^(#|index|i
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|dob)($|[\W_]))|[a-z]Date$")
 _DATE_IN_DIGITS = r"(?:19|20)\d\d[01]\d[0-3]\d|[1-5]\d{4}(?:\.\d+)?"  # 20240131, or a spreadsheet's 45322
 
+_FEW_STRAYS = 0.05  # of the values; so few words among numbers are slips
+_FEWEST_MEASUREMENTS = 8  # different values; fewer beside a word are levels, as in 1, 2, 3, 4+
+_FEW_SPELLINGS = 30  # so few are quick to look at one by one
+_NEARLY_UNIQUE = 0.9  # different values for each filled cell; such a column has no levels to learn from
+_UNIQUE_UNDER_ID_NAME = 0.5  # the name says much, and one customer may have a few rows
+_UNIQUE_UNDER_SERIAL_NAME = 0.98  # "number" or "code" could as well be a count or a level
+
 
 def read_as(column: RawColumn, kind: Kind, lines: Ints) -> Values:
     """As the kind that the user chose. Cells that do not suit it become missing."""
@@ -46,8 +53,9 @@ def typed(column: RawColumn, kind: Kind) -> Values:
 def read_freely(column: RawColumn, lines: Ints) -> Values:
     """As the kind that the cells look like."""
     if not is_text(column.cells):
-        kind: Kind = "date" if pa.types.is_timestamp(column.cells.type) else "number"
-        return typed(column, "boolean" if pa.types.is_boolean(column.cells.type) else kind)
+        if pa.types.is_boolean(column.cells.type):
+            return column.as_booleans()
+        return column.as_dates() if pa.types.is_timestamp(column.cells.type) else column.as_numbers()
     sample = column.sample.filter(~column.sampled_marks)
     if len(sample) == 0:
         sample = column.distinct.filter(~missing.among_values(column.distinct))
@@ -77,11 +85,12 @@ def _if_mostly(column: RawColumn, kind: Kind, lines: Ints) -> Values:
     if len(values.strays) == 0:
         return values
     strays = column.texts.take(values.strays)
-    are_few = len(strays) <= max(1, 0.05 * values.series.count())
+    are_few = len(strays) <= max(1, _FEW_STRAYS * values.series.count())
     are_one_word = len(strays.unique()) == 1 and not matches(strays, r".*\d.*").any()
-    if (are_few or are_one_word) and values.series.nunique() >= 8:
+    if (are_few or are_one_word) and values.series.nunique() >= _FEWEST_MEASUREMENTS:
         return with_strays_noted(column, values, kind, lines)
     message = f"{_strays_in_words(column, values, kind, lines)}, so the whole column was read as text."
+    # Many cells of several spellings are no slips, but codes such as 12, 14B and C7.
     are_codes = len(strays.unique()) > 3 and len(strays) > 0.1 * values.series.count()
     note = column.note(
         "guess" if are_codes else "ambiguous", message, f"Read as {kind}s", kinds={column.name: kind}
@@ -107,10 +116,9 @@ def _with(values: Values, note: Note) -> Values:
 
 
 def _truths_or_words(column: RawColumn) -> Values:
-    if len(column.distinct) > 30:
-        return column.as_words(
-            fold=len(column.distinct) < 0.9 * (len(column.texts) - column.texts.null_count)
-        )
+    if len(column.distinct) > _FEW_SPELLINGS:
+        filled = len(column.texts) - column.texts.null_count
+        return column.as_words(fold=len(column.distinct) < _NEARLY_UNIQUE * filled)
     marks = missing.among_values(column.distinct)
     words = column.distinct.filter(~marks).to_pylist()
     if levels.are_truths(words) and levels.key(words[0]) in levels.PROGRAM_TRUTHS:
@@ -131,8 +139,13 @@ def kind_of(name: str, values: pd.Series, is_index: bool = False) -> Kind:
         return "date"
     if not pd.api.types.is_numeric_dtype(values):
         return _kind_of_words(name, present.astype("str"), is_index)
-    least_unique = 0.5 if _ID_NAME.search(name) else 0.98 if is_index or _SERIAL_NAME.search(name) else None
-    if least_unique is None or not np.isfinite(present).all() or (present % 1 != 0).any():
+    if _ID_NAME.search(name):
+        least_unique = _UNIQUE_UNDER_ID_NAME
+    elif is_index or _SERIAL_NAME.search(name):
+        least_unique = _UNIQUE_UNDER_SERIAL_NAME
+    else:
+        return "number"
+    if not np.isfinite(present).all() or (present % 1 != 0).any():
         return "number"
     return "identifier" if present.nunique() > max(2, least_unique * len(present)) else "number"
 
@@ -142,11 +155,15 @@ def _kind_of_words(name: str, present: pd.Series, is_index: bool) -> Kind:
     if len(distinct) == 2 and levels.are_truths(distinct.tolist()):
         return "boolean"
     share = len(distinct) / len(present)
-    if (is_index or _ID_NAME.search(name)) and len(distinct) > 2 and share > 0.5:
+    if (is_index or _ID_NAME.search(name)) and len(distinct) > 2 and share > _UNIQUE_UNDER_ID_NAME:
         return "identifier"
     words = distinct.head(1000).str.count(r"\s+").mean() + 1
-    hardly_repeats = (share >= 0.9 and len(distinct) >= 12) or (share >= 0.6 and len(distinct) > 50)
-    if words >= 2 and (hardly_repeats or (len(distinct) > 100 and (share >= 0.4 or words >= 8))):
+    # The more different values there are, the more they must repeat to count as levels.
+    hardly_repeats = (share >= _NEARLY_UNIQUE and len(distinct) >= 12) or (
+        share >= 0.6 and len(distinct) > 50
+    )
+    are_remarks = len(distinct) > 100 and (share >= 0.4 or words >= 8)  # stock phrases do repeat
+    if words >= 2 and (hardly_repeats or are_remarks):
         return "text"
     return "identifier" if hardly_repeats else "category"
 

@@ -11,11 +11,16 @@ from clauselens.arrays import Array, Bools, Ints
 from clauselens.tables.checks.target import Task, labels
 from clauselens.tables.notes import quoted
 
-_BY_VALUES = 0.99
-_BY_ABSENCE = 0.8
-_ONE_CLASS_ROWS, _ONE_CLASS_SHARE = 50, 0.05
-_MOST_ROWS = 20_000
-_FEWEST_ROWS = 20
+_BY_VALUES = 0.99  # of the error; an honest strong column can remove well over 90%
+_BY_ABSENCE = 0.8  # lower, since a gap has no honest way to say so much
+_ONE_CLASS_ROWS = 50  # a smaller group can be of one class by chance
+_ONE_CLASS_SHARE = 0.05  # a smaller part of the table gives little away
+_LOG10_CHANCE = -3  # one in a thousand, as many columns are tested
+_MOST_ROWS = 20_000  # enough to screen a column, and quick to sort
+_FEWEST_ROWS = 20  # fewer show any pattern
+_FEWEST_ERRORS = 5  # a share of fewer errors means nothing
+_MOST_BINS = 256  # a step then costs a smooth curve far less than 1% of its variance
+_ROWS_IN_A_BIN = 10  # at least, so that a bin's mean is no copy of its rows
 
 
 class LeakTests:
@@ -29,6 +34,7 @@ class LeakTests:
             self._y: Array = values - values.mean()
         else:
             self._y, self._classes = pd.factorize(labels(y))
+            _, self._first_of_class = np.unique(self._y, return_index=True)
         self._sample = self._sampled()
 
     def _sampled(self) -> Ints:
@@ -60,13 +66,11 @@ class LeakTests:
 
     def _fixed_by_class(self, column: pd.Series) -> str | None:
         """Such as the sex, if the classes are sex and age group. Alone, it removes little of the error."""
-        y = self._y[self._sample]
-        codes = pd.factorize(column.iloc[self._sample])[0]
-        of_class = np.zeros(len(self._classes), np.int64)
-        of_class[y] = codes
-        if (of_class[y] != codes).any() or len(codes) - np.bincount(codes).max() < _ONE_CLASS_ROWS:
+        of_class = column.iloc[self._first_of_class]
+        if not of_class.array.take(self._y).equals(column.array):
             return None
-        if column.groupby(self._y).nunique().max() > 1:
+        rows_of_value = np.bincount(pd.factorize(of_class)[0], weights=np.bincount(self._y))
+        if len(column) - rows_of_value.max() < _ONE_CLASS_ROWS:
             return None
         return f"It has one value for each class of {self._name}, so it may be a part of the class."
 
@@ -74,7 +78,7 @@ class LeakTests:
         classes = self._y[rows]
         if len(classes) < max(_ONE_CLASS_ROWS, _ONE_CLASS_SHARE * len(rows)) or np.ptp(classes) > 0:
             return None
-        if len(classes) * np.log10((self._y == classes[0]).mean()) > -3:
+        if len(classes) * np.log10((self._y == classes[0]).mean()) > _LOG10_CHANCE:
             return None  # so common a class could fill these rows by chance
         label = quoted(self._classes[classes[0]])
         return f"In all {len(classes):,} rows where it is {state}, {self._name} is {label}."
@@ -88,7 +92,7 @@ class LeakTests:
         if not self._is_regression:
             return max(share, self._removed(_runs(codes, y, len(self._classes)), y))
         ranks = pd.Series(codes).rank().to_numpy()
-        bins = (ranks * min(256, len(y) // 10) / (len(y) + 1)).astype(np.int64)
+        bins = (ranks * min(_MOST_BINS, len(y) // _ROWS_IN_A_BIN) / (len(y) + 1)).astype(np.int64)
         in_step = np.corrcoef(ranks, pd.Series(y).rank())[0, 1] ** 2 if np.ptp(y) > 0 else 0
         return max(share, self._removed(bins, y), float(in_step))
 
@@ -110,13 +114,15 @@ class LeakTests:
         np.maximum.at(commonest, pairs // len(totals), counts)
         wrong = len(y) - commonest.sum() - (y[alone] == totals.argmax()).sum()
         baseline = len(y) - totals.max()
-        return float(1 - wrong / baseline) if baseline >= 5 else 0
+        return float(1 - wrong / baseline) if baseline >= _FEWEST_ERRORS else 0
 
 
 def _runs(codes: Ints, y: Ints, classes: int) -> Ints:
     """Groups of neighbouring values that are mostly one class: the leaves of a small tree."""
     changes = np.count_nonzero(np.diff(y[codes.argsort(kind="stable")]))
-    if changes > 2 * classes + 0.03 * (len(y) - np.bincount(y).max()):
+    # A leak leaves 1% of the errors, and each of those changes the class twice along the sorted values.
+    errors = len(y) - np.bincount(y).max()
+    if changes > 2 * classes + 0.03 * errors:
         return np.zeros(len(y), np.int64)
     from sklearn.tree import DecisionTreeClassifier  # slow to import, and seldom needed
 

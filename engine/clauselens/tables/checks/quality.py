@@ -13,7 +13,9 @@ from clauselens.tables.checks.target import Task, is_labelled, labels
 from clauselens.tables.notes import Note, Remedy, counted, listed, quoted
 from clauselens.tables.options import ReadOptions
 
-_RARE_ROWS = 10
+_RARE_ROWS = 10  # leaves at most two rows to hold out
+_RARE_SHARE = 0.25  # of the largest class, so that a small balanced table is spared
+_FEWEST_NUMBERS = 20  # fewer can count up, or stand apart, by chance
 _PLACEHOLDERS = (-99, -999, -9999, -99999, 999, 9999, 99999, 999999)
 
 
@@ -74,7 +76,7 @@ def _unused(name: str, values: pd.Series, kind: Kind) -> Note:
 def _suspect_numbers(name: str, column: pd.Series, options: ReadOptions) -> Iterator[Note]:
     values = column.to_numpy(float, na_value=np.nan)
     values = values[np.isfinite(values)]
-    if len(values) < 20:
+    if len(values) < _FEWEST_NUMBERS:
         return
     if values[0] in (0, 1) and values[-1] == values[0] + len(values) - 1 and (np.diff(values) == 1).all():
         message = f"{quoted(name)} counts the rows from {values[0]:g}, like an identifier."
@@ -110,7 +112,7 @@ def _count_duplicates(table: pd.DataFrame) -> int:
 
 def _rare_classes(target: str, y: pd.Series, options: ReadOptions) -> Iterator[Note]:
     counts = y.value_counts()
-    rare = counts[(counts < _RARE_ROWS) & (counts * 4 <= counts.max())]
+    rare = counts[(counts < _RARE_ROWS) & (counts <= _RARE_SHARE * counts.max())]
     if len(rare):
         sizes = f"{rare.min()} to {rare.max()} rows" if rare.nunique() > 1 else counted(rare.min(), "row")
         remedy = Remedy(

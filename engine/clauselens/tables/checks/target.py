@@ -19,7 +19,8 @@ _TARGET_NAMES = (
     re.compile(r"(?i)target|label|class|outcome|y"),
     re.compile(r"(?i)(is_?)?(survived|churn(ed)?|default(ed)?|fraud|diagnosis|species|response|saleprice)"),
 )
-_MOST_NUMBERED_CLASSES = 10
+_MOST_NUMBERED_CLASSES = 10  # the digits, or a rating out of ten
+_ROWS_OF_A_CLASS = 3  # on average; values that repeat less are measurements
 
 
 def labels(y: pd.Series) -> pd.Series:
@@ -44,7 +45,8 @@ def guess_task(y: pd.Series) -> Task:
         return "classification"
     present = y[is_labelled(y)]
     values = present.unique()
-    are_few = len(values) <= min(_MOST_NUMBERED_CLASSES, len(present) / 3) and (values % 1 == 0).all()
+    most_classes = min(_MOST_NUMBERED_CLASSES, len(present) / _ROWS_OF_A_CLASS)
+    are_few = len(values) <= most_classes and (values % 1 == 0).all()
     return "classification" if len(values) <= 2 or are_few else "regression"
 
 

@@ -37,7 +37,7 @@ _FOREIGN = {
 }
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _TABLE_ENDINGS = {".csv", ".tsv", ".data", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl", ".ndjson", ".gz"}
-_MOST_LAYERS = 3
+_MOST_LAYERS = 3  # more than people use, and an end to an archive that holds itself
 
 
 def not_a_table(what: str) -> TableError:
@@ -94,7 +94,7 @@ def _copied(stream: IO[bytes] | io.BufferedIOBase, limits: Limits, stack: ExitSt
 
 def _start(file: IO[bytes]) -> bytes:
     file.seek(0)
-    start = file.read(512)
+    start = file.read(512)  # a tar header, the longest that is looked at
     file.seek(0)
     return start
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from clauselens.errors import TableError
-from clauselens.tables.cells import Block, Cells, Record, tidy
+from clauselens.tables.cells import BLOCK_CELLS, Block, Cells, Record, tidy
 from clauselens.tables.formats.containers import not_a_table
 from clauselens.tables.formats.decoding import Text
 from clauselens.tables.formats.dialects import Dialect, find_dialect
@@ -23,7 +23,6 @@ from clauselens.tables.options import SEPARATOR_NAMES, WHITESPACE, Limits, ReadO
 
 _BLOCK_CHARACTERS = 2**21  # about what a processor's cache holds
 _COLUMNS_PER_BLOCK_SIZE = 500  # wide tables get larger blocks: each column has a fixed cost
-_SLOW_BLOCK_CELLS = 2**19  # cells held as Python strings at a time: some tens of megabytes
 _CELL_OVERHEAD = 50  # bytes that a Python string takes beyond its text
 _HEAD_BYTES = 2**24  # bounds the search for the header in a very wide table
 _THREADED_LINES = 1000  # fewer are split sooner than threads start
@@ -153,7 +152,7 @@ class _Lines:
 
     def blocks(self, width: int) -> Iterator[Block]:
         characters = _BLOCK_CHARACTERS * (1 + width // _COLUMNS_PER_BLOCK_SIZE)
-        slow_rows = _SLOW_BLOCK_CELLS // max(width, 8) + 1  # a row itself weighs as much as a few cells
+        slow_rows = BLOCK_CELLS // max(width, 8) + 1  # a row itself weighs as much as a few cells
         while text := self._stream.read(characters):
             text = _without_debris(text) + self.next()
             if not text.endswith("\n"):

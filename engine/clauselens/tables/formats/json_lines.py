@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from clauselens.errors import TableError
-from clauselens.tables.cells import Block, Cells, Record, as_text
+from clauselens.tables.cells import BLOCK_CELLS, Block, Cells, Record, as_text
 from clauselens.tables.formats.containers import not_a_table
 from clauselens.tables.formats.decoding import Text
 from clauselens.tables.layout.names import unique_names
@@ -34,7 +34,7 @@ def open_json(text: Text, limits: Limits, report: Report) -> Cells:
 
     def blocks(report: Report) -> Iterator[Block]:
         rows = _rows(text, limits)
-        while some := list(islice(rows, 2**18 // len(names) + 1)):
+        while some := list(islice(rows, BLOCK_CELLS // len(names) + 1)):
             records = [Record(line, [json_text(row.get(name)) for name in has_floats]) for line, row in some]
             yield Block.of_records(records, len(names))
 

@@ -14,6 +14,10 @@ from clauselens.tables.layout.names import unique_names
 from clauselens.tables.notes import Report, quoted
 from clauselens.tables.options import Limits
 
+_TRIAL_ROWS = 16  # few enough to be safe, whatever a row holds
+_BATCH_BYTES = 2**23  # keeps memory flat
+_BATCH_ROWS = 2**16  # pyarrow's own default
+
 
 def open_parquet(file: IO[bytes], limits: Limits, report: Report) -> Cells:
     with _refusing_damage():
@@ -31,8 +35,10 @@ def open_parquet(file: IO[bytes], limits: Limits, report: Report) -> Cells:
         done = size = 0
         with _refusing_damage():
             # Repeated text is stored once, so a small file can be huge: start small and measure.
-            rows = len(next(parquet.iter_batches(16, use_threads=False)).serialize()) // 16 + 1
-            for batch in parquet.iter_batches(max(1, min(2**16, 2**23 // rows)), use_threads=False):
+            trial = next(parquet.iter_batches(_TRIAL_ROWS, use_threads=False))
+            row_bytes = len(trial.serialize()) // _TRIAL_ROWS + 1
+            rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES // row_bytes))
+            for batch in parquet.iter_batches(rows, use_threads=False):
                 batch.validate(full=True)
                 block = Block.of_columns([tidy(simplified(column)) for column in batch.columns], done + 1)
                 done += len(block)

@@ -10,14 +10,14 @@ from typing import IO
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from clauselens.errors import TableError
-from clauselens.tables.cells import Block, Cells, Record, as_text
+from clauselens.tables.cells import BLOCK_CELLS, Block, Cells, Record, as_text
 from clauselens.tables.layout.body import clean_blocks
 from clauselens.tables.layout.header import HEAD_ROWS, find_header
 from clauselens.tables.notes import Note, Remedy, Report, listed, quoted
 from clauselens.tables.options import Limits, ReadOptions
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
-_BYTES_A_CELL = 32
+_BYTES_A_CELL = 32  # what calamine allots, filled or not
 
 
 def open_workbook(
@@ -43,7 +43,7 @@ def open_workbook(
 
     def raw_blocks() -> Iterator[Block]:
         remaining = records(header.first_data_line)
-        while some := list(islice(remaining, 2**18 // sheet.width + 1)):
+        while some := list(islice(remaining, BLOCK_CELLS // sheet.width + 1)):
             yield Block.of_records(some, len(header.names))
 
     def blocks(report: Report) -> Iterator[Block]:
@@ -85,14 +85,14 @@ def _check_extent(file: IO[bytes], limits: Limits) -> None:
                 found = _FILLED_CELL.findall(rest + piece)
                 letters.update(column for column, _ in found)
                 height = max([height, *(int(row) for _, row in found)])
-                rest = piece[-200:]
+                rest = piece[-200:]  # longer than a cell's tag, which may span two pieces
         width = max(map(_column_number, letters), default=0)
         limits.check_columns(width)
         limits.check_bytes(width * height * _BYTES_A_CELL)
 
 
 def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
+    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
 def _chosen(workbook: CalamineWorkbook, names: tuple[str, ...], sheet: str | int) -> CalamineSheet:

@@ -11,12 +11,16 @@ import pyarrow.compute as pc
 from clauselens.arrays import Array, Bools
 from clauselens.errors import TableError
 from clauselens.tables.cells import Block, Record, matches, truths
-from clauselens.tables.layout.cell_types import Look, looks_of, usual_looks
+from clauselens.tables.layout.cell_types import CellType, cell_types, usual_types
 from clauselens.tables.layout.header import Header
 from clauselens.tables.notes import Note, Report, counted, listed
 from clauselens.tables.values import numbers
 
-_FOOT_ROWS = 60
+_FOOT_ROWS = 60  # more than the footnotes of a statistics office fill
+_TAIL_ROWS = 2 * _FOOT_ROWS  # the foot, and as much data to compare it with
+_MOST_HELD_ROWS = 6000  # keeps memory flat while small blocks are joined
+_LINES_NAMED = 5  # in a note
+_LINES_OF_A_NOTE = 6  # further below an empty line, rows are data again
 _TOTAL_WORD = (
     r"(grand[ -]|sub[ -]?)?totals?|sum|summe|gesamt(summe)?|insgesamt|totaal|totale|total général|suma"
 )
@@ -28,7 +32,7 @@ _NOTE = re.compile(
 )
 
 
-class _Tally:
+class _LineLog:
     """Which lines something was done to. It keeps the first few, so its size is bounded."""
 
     def __init__(self) -> None:
@@ -37,41 +41,43 @@ class _Tally:
 
     def add(self, lines: Array) -> None:
         self.count += len(lines)
-        self._first += lines[: 5 - len(self._first)].tolist()
+        self._first += lines[: _LINES_NAMED - len(self._first)].tolist()
 
     def __str__(self) -> str:
-        lines = ", ".join(map(str, self._first)) + ", …" * (self.count > len(self._first))
-        return f"line{'s' * (self.count > 1)} {lines}"
+        lines = ", ".join(map(str, self._first))
+        if self.count > len(self._first):
+            lines += ", …"
+        return f"line {lines}" if self.count == 1 else f"lines {lines}"
 
 
 def clean_blocks(
     blocks: Iterable[Block], header: Header, is_aligned: bool, report: Report
 ) -> Iterator[Block]:
     """The last rows are held back until it is known whether they are the foot."""
-    dropped: dict[str, _Tally] = defaultdict(_Tally)
-    short = _Tally()
+    dropped: dict[str, _LineLog] = defaultdict(_LineLog)
+    short = _LineLog()
     held: Block | None = None
     is_whole = True
     for block in blocks:
         block = _without_clutter(block, header, dropped)
-        if held is not None and len(block) > 2 * _FOOT_ROWS:
+        if held is not None and len(block) > _TAIL_ROWS:
             yield _checked(held, is_aligned, short)
             held, is_whole = None, False
         held = block if held is None else Block.joined([held, block])
-        if len(held) > 100 * _FOOT_ROWS and len(held) > len(block):
-            yield _checked(held[: -2 * _FOOT_ROWS], is_aligned, short)
-            held, is_whole = held[-2 * _FOOT_ROWS :], False
+        if len(held) > _MOST_HELD_ROWS and len(held) > len(block):
+            yield _checked(held[:-_TAIL_ROWS], is_aligned, short)
+            held, is_whole = held[-_TAIL_ROWS:], False
     if held is None or len(held) == 0:
         raise TableError("The file has a header but no rows of data.")
     yield _checked(_without_foot(held, is_whole, report), is_aligned, short)
-    for what, tally in dropped.items():
-        report(Note(kind="dropped", message=f"Dropped {counted(tally.count, what)} ({tally})."))
+    for what, log in dropped.items():
+        report(Note(kind="dropped", message=f"Dropped {counted(log.count, what)} ({log})."))
     if short.count:
         message = f"Filled up {counted(short.count, 'short row')} with missing values at the end ({short})."
         report(Note(kind="guess", message=message))
 
 
-def _without_clutter(block: Block, header: Header, dropped: dict[str, _Tally]) -> Block:
+def _without_clutter(block: Block, header: Header, dropped: dict[str, _LineLog]) -> Block:
     first = block.columns[0]
     empty = truths(first.is_null()) & (block.widths <= len(block.columns))
     for column in block.columns[1:]:
@@ -102,7 +108,7 @@ def _repeats(block: Block, header: Header) -> Bools:
     return same
 
 
-def _checked(block: Block, is_aligned: bool, short: _Tally) -> Block:
+def _checked(block: Block, is_aligned: bool, short: _LineLog) -> Block:
     """A row with too many cells is refused, since nothing says which of them belong together."""
     width = len(block.columns)
     wrong = (block.widths != width) if is_aligned else (block.widths > width)
@@ -123,15 +129,15 @@ def _checked(block: Block, is_aligned: bool, short: _Tally) -> Block:
 
 def _without_foot(block: Block, is_whole: bool, report: Report) -> Block:
     """`is_whole` says that the block is the whole table, so that a total can be checked by adding up."""
-    rows = block[-2 * _FOOT_ROWS :].records()
-    looks = looks_of(rows, len(block.columns))
-    usual = usual_looks(looks[: max(1, len(rows) * 2 // 3)])
+    rows = block[-_TAIL_ROWS:].records()
+    types = cell_types(rows, len(block.columns))
+    usual = usual_types(types[: max(1, len(rows) * 2 // 3)])
     end = len(rows)
     while end > max(1, len(rows) - _FOOT_ROWS):
         above = block[: len(block) - len(rows) + end - 1]
         if not (
-            _is_note(rows, end - 1, looks[end - 1], usual)
-            or _is_total(rows[end - 1], looks[end - 1], usual, above, is_whole)
+            _is_note(rows, end - 1, types[end - 1], usual)
+            or _is_total(rows[end - 1], types[end - 1], usual, above, is_whole)
         ):
             break
         end -= 1
@@ -145,11 +151,11 @@ def _without_foot(block: Block, is_whole: bool, report: Report) -> Block:
     return block[: len(block) - len(rows) + end]
 
 
-def _is_note(rows: list[Record], at: int, looks: Array, usual: Array) -> bool:
+def _is_note(rows: list[Record], at: int, types: Array, usual: Array) -> bool:
     row, width = rows[at], len(usual)
-    typed = usual != Look.BLANK
-    values = int((typed & (looks == usual)).sum())
-    misfits = int((typed & (looks != usual) & (looks != Look.BLANK)).sum())
+    typed = usual != CellType.BLANK
+    values = int((typed & (types == usual)).sum())
+    misfits = int((typed & (types != usual) & (types != CellType.BLANK)).sum())
     is_sparse = 2 * len(row.filled) <= width or len(row.filled) == 1
     starts_like_note = bool(_NOTE.match(row.text)) and not _NOTE.match(rows[0].text)
     if starts_like_note:
@@ -157,7 +163,9 @@ def _is_note(rows: list[Record], at: int, looks: Array, usual: Array) -> bool:
     if width == 1:
         return False
     gaps = [b.line - a.line > 1 for a, b in pairwise(rows[: at + 1])]
-    is_set_apart = any(gaps[-6:]) and not any(gaps[:-6]) and sum(gaps) < max(2, at / 2)
+    is_set_apart = (
+        any(gaps[-_LINES_OF_A_NOTE:]) and not any(gaps[:-_LINES_OF_A_NOTE]) and sum(gaps) < max(2, at / 2)
+    )
     if values:
         return is_set_apart and gaps[-1] and misfits >= values and (is_sparse or len(row.cells) != width)
     if misfits:
@@ -168,8 +176,8 @@ def _is_note(rows: list[Record], at: int, looks: Array, usual: Array) -> bool:
     return stands_out or (is_set_apart and (len(row.filled) == 1 or len(row.cells) < width))
 
 
-def _is_total(row: Record, looks: Array, usual: Array, above: Block, is_whole: bool) -> bool:
-    words = [at for at, look in enumerate(looks) if look == Look.WORD]
+def _is_total(row: Record, types: Array, usual: Array, above: Block, is_whole: bool) -> bool:
+    words = [at for at, cell_type in enumerate(types) if cell_type == CellType.WORD]
     if len(words) > 2 or len(above) < 2:
         return False
     if not words:
@@ -182,7 +190,7 @@ def _is_total(row: Record, looks: Array, usual: Array, above: Block, is_whole: b
         return True
     if not re.search(rf"(?i)\b({_TOTAL_WORD}|all)\b", label):
         return False
-    return usual[words[0]] != Look.BLANK or (is_whole and _adds_up(row, above))
+    return usual[words[0]] != CellType.BLANK or (is_whole and _adds_up(row, above))
 
 
 def _adds_up(row: Record, above: Block) -> bool:
@@ -193,7 +201,7 @@ def _adds_up(row: Record, above: Block) -> bool:
         cells = pc.cast([*texts, cell], "string")
         spellings = numbers.Spellings.of(cells)
         values = numbers.parse(cells, spellings, "," if spellings.evidence == {","} else ".")
-        values[np.abs(values) > 1e100] = np.nan
+        values[np.abs(values) > 1e100] = np.nan  # so that the sum cannot overflow
         if np.count_nonzero(np.nan_to_num(values[:-1])) > 1 and np.isfinite(values[-1]):
             agree.append(bool(np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-3, atol=0)))
     return 2 * sum(agree) >= len(agree) > 0

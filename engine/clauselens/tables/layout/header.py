@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from clauselens.errors import TableError
 from clauselens.tables.cells import Record
-from clauselens.tables.layout.cell_types import Head, Look
+from clauselens.tables.layout.cell_types import CellType, FirstRows
 from clauselens.tables.layout.names import unique_names
 from clauselens.tables.notes import Note, Remedy, Report, counted, listed, quoted
 from clauselens.tables.options import Limits
@@ -15,6 +15,8 @@ from clauselens.tables.values.levels import name_key
 HEAD_ROWS = 300
 """How many rows are looked at to find the header."""
 
+_TOO_FEW_TO_GUESS = 5  # rows, as in a file with one case to predict
+_MOST_TITLE_ROWS = 12  # further down, a row with a number in it is data
 _UNIT = re.compile(r"[(\[].*[)\]]|[-%$€£]|°[CF]|[kmc]?[gmls]|km/h|m/s|years?|days?|USD|EUR|GBP")
 
 
@@ -37,9 +39,10 @@ def find_header(
     """`rows` are the first that are not empty. `expected` are the names that a model looks for, if any."""
     if not rows:
         raise TableError("The file is empty: it has no filled cell.")
-    head = Head(rows, limits)
-    if (uncommented := _with_header_uncommented(head)) is not None:
-        rows, head = uncommented, Head(uncommented, limits)
+    head = FirstRows(rows, limits)
+    if uncommented := _with_header_uncommented(head):
+        rows = uncommented
+        head = FirstRows(rows, limits)
     if header_row is None:
         at, first = _by_names(rows, expected) or _guess(head)
     else:
@@ -72,7 +75,7 @@ def _numbered(first: Record, width: int, report: Report | None) -> Header:
     return Header(names, frozenset(names), (), 0, first.line)
 
 
-def _with_header_uncommented(head: Head) -> list[Record] | None:
+def _with_header_uncommented(head: FirstRows) -> list[Record] | None:
     """NumPy and gnuplot write the header as the last comment above the numbers."""
     rows = list(head.rows)
     first = next((at for at, row in enumerate(rows) if not f"{row.cells[0]} ".startswith("# ")), 0)
@@ -89,14 +92,14 @@ def _with_header_uncommented(head: Head) -> list[Record] | None:
 def _by_names(rows: Sequence[Record], expected: Set[str]) -> tuple[int, int] | None:
     """A row with every expected name, where there are too few rows below it for a guess."""
     wanted = {name_key(name) for name in expected}
-    if wanted and len(rows) <= 5:
+    if wanted and len(rows) <= _TOO_FEW_TO_GUESS:
         for at, row in enumerate(rows):
             if wanted <= {name_key(cell) for cell in row.cells}:
                 return at, at + 1
     return None
 
 
-def _as_told(head: Head, line: int) -> tuple[int | None, int]:
+def _as_told(head: FirstRows, line: int) -> tuple[int | None, int]:
     if line == 0:
         return None, 0
     for at, row in enumerate(head.rows):
@@ -105,12 +108,12 @@ def _as_told(head: Head, line: int) -> tuple[int | None, int]:
     raise TableError(f"Line {line:,} cannot be the header: it is empty, or past the end of the table.")
 
 
-def _guess(head: Head) -> tuple[int | None, int]:
+def _guess(head: FirstRows) -> tuple[int | None, int]:
     """The positions of the header, if there is one, and of the first row of data."""
     rows = head.rows
     full = [at for at in range(len(rows)) if head.is_full(at)] or [0]
     if len(rows) == 1 or not head.lower:
-        is_data = (head.looks[full[0]] == Look.NUMBER).all() and len(rows) == 1
+        is_data = (head.types[full[0]] == CellType.NUMBER).all() and len(rows) == 1
         return (None, 0) if is_data else (full[0], full[0] + 1)
     if len(head.typed) == 0:
         return _guess_among_words(head, full)
@@ -128,7 +131,7 @@ def _guess(head: Head) -> tuple[int | None, int]:
     return best, first
 
 
-def _rows_of_names(head: Head, full: list[int]) -> list[int]:
+def _rows_of_names(head: FirstRows, full: list[int]) -> list[int]:
     """The rows above the data that could be its header. One sign is enough for the first of them."""
     above: list[int] = []
     for at in full:
@@ -145,20 +148,20 @@ def _rows_of_names(head: Head, full: list[int]) -> list[int]:
     return above
 
 
-def _has_marks_for_names(head: Head, at: int) -> bool:
+def _has_marks_for_names(head: FirstRows, at: int) -> bool:
     """Whether the row is a header whose columns of numbers are called `missing` or `unknown`."""
     filled = head.rows[at].filled
     are_words = all(re.search(r"\w", cell) and cell.upper() not in ("NA", "N/A", "NAN") for cell in filled)
     return are_words and len(filled) >= head.most_filled and head.values(at) == 0 and not any(head.recurs(at))
 
 
-def _is_stray_data(head: Head, at: int) -> bool:
+def _is_stray_data(head: FirstRows, at: int) -> bool:
     """Whether a row under a header is data with a word for a number, as in `about 3, red`."""
-    words = [head.rows[at].cells[c] for c in head.typed if head.looks[at, c] == Look.WORD]
+    words = [head.rows[at].cells[c] for c in head.typed if head.types[at, c] == CellType.WORD]
     return any(head.recurs(at)) or (len(words) == 1 and bool(re.search(r"(^|[\s<>~])\d", words[0])))
 
 
-def _fits(head: Head, at: int) -> bool:
+def _fits(head: FirstRows, at: int) -> bool:
     """A title that happens to hold separators can be wider than the table."""
     return head.rows[at].reach <= max(len(head.rows[other].cells) for other in head.lower) + 1
 
@@ -168,12 +171,12 @@ def _nearness(rows: Sequence[Record], at: int) -> int:
     return -at if at > 0 and rows[at].cells == rows[at - 1].cells else at
 
 
-def _is_fact_above_header(head: Head, at: int, full: list[int]) -> bool:
+def _is_fact_above_header(head: FirstRows, at: int, full: list[int]) -> bool:
     """Whether a row with a number in it is only a line such as `Year:, 2024` among the titles."""
     rows = head.rows
-    if at > 12 or len(rows[at].filled) > 2:
+    if at > _MOST_TITLE_ROWS or len(rows[at].filled) > 2:
         return False
-    later = [other for other in full[:15] if other > at and head.values(other) == 0]
+    later = [other for other in full[: _MOST_TITLE_ROWS + 3] if other > at and head.values(other) == 0]
     is_set_apart = rows[at].cells[0].endswith(":") or len(rows[at].filled) < head.most_filled
     return is_set_apart and any(
         head.names_over_values(other) == len(head.typed) and rows[other].cells != rows[0].cells
@@ -181,7 +184,7 @@ def _is_fact_above_header(head: Head, at: int, full: list[int]) -> bool:
     )
 
 
-def _guess_among_words(head: Head, full: list[int]) -> tuple[int | None, int]:
+def _guess_among_words(head: FirstRows, full: list[int]) -> tuple[int | None, int]:
     """With no numbers to go by, a header is a row whose words do not come again in their columns."""
     rows = head.rows
     at = full[0]
@@ -220,7 +223,9 @@ def _over_every_column(header: Record, data: Sequence[Record], width: int) -> li
         is_count = not all(first.isdecimal() for first in firsts) or firsts[0] in ("0", "1")
         if len(set(firsts)) == len(firsts) and is_count:
             return ["", *cells]
-    return cells if longer else cells + [""] * (width - len(cells))
+    if longer:
+        return cells
+    return cells + [""] * (width - len(cells))
 
 
 def _report_skipped(rows: Sequence[Record], at: int | None, first: int, report: Report) -> None:

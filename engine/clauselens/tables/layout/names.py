@@ -18,8 +18,11 @@ def unique_names(
     names: dict[str, str] = {}
     heading = ""
     for at, name in enumerate(given):
-        heading = " ".join(group[at].split()) if at < len(group) and group[at] else heading
-        wanted = f"{heading} {name}".strip() if name and counts[name] > 1 else name or f"column {at + 1}"
+        if at < len(group) and group[at]:
+            heading = " ".join(group[at].split())
+        wanted = name or f"column {at + 1}"
+        if name and counts[name] > 1:
+            wanted = f"{heading} {name}".strip()
         unique, copy = wanted, 1
         while unique in names or (unique != name and unique in taken):
             copy += 1

@@ -16,7 +16,7 @@ from clauselens.tables.cells import NO_TEXT, as_text, is_text, matches, spread, 
 from clauselens.tables.notes import Note, NoteKind, Remedy, listed, quoted
 from clauselens.tables.options import Decimal, ReadOptions
 from clauselens.tables.values import dates, levels, missing, numbers
-from clauselens.tables.values.conventions import Habits
+from clauselens.tables.values.conventions import Conventions
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,11 @@ class RawColumn:
     """Cells that can be read as any kind. The slow ways work on each distinct text once."""
 
     def __init__(
-        self, name: str, cells: pa.Array, habits: Habits, options: ReadOptions, native: bool = False
+        self, name: str, cells: pa.Array, conventions: Conventions, options: ReadOptions, native: bool = False
     ) -> None:
         self.name = name
         self.cells = _without(cells, options.missing.get(name, ()))
-        self._habits = habits
+        self._conventions = conventions
         self._options = options
         self._native = native
 
@@ -91,7 +91,7 @@ class RawColumn:
             texts = pc.if_else(pc.is_in(texts, marks), NO_TEXT, texts)
         if self._points_may_group(sample):
             return None
-        if self._habits.decimal == "," and not self._native:
+        if self._conventions.decimal == "," and not self._native:
             texts = pc.replace_substring(texts, ",", ".")
         values = numbers.plain(texts)
         if values is None:
@@ -111,9 +111,9 @@ class RawColumn:
 
     def _points_may_group(self, sample: pa.Array) -> bool:
         """Whether the column has points, and 1.200 in it could be over a thousand."""
-        if self._native or self._habits.decimal == ".":
+        if self._native or self._conventions.decimal == ".":
             return False
-        if self._habits.decimal == "," or self._habits.continental:
+        if self._conventions.decimal == "," or self._conventions.continental:
             return bool(truths(pc.match_substring(self.texts, ".")).any())
         return _look_grouped(sample)
 
@@ -127,16 +127,16 @@ class RawColumn:
         if self._options.decimal:
             return self._options.decimal, True
         if not spellings.either_way.any():
-            return self._habits.decimal or ".", True
-        if self._habits.decimal and not evidence:
-            return self._habits.decimal, True
+            return self._conventions.decimal or ".", True
+        if self._conventions.decimal and not evidence:
+            return self._conventions.decimal, True
         open_texts = self.distinct.filter(spellings.either_way)
         has_commas = bool(matches(open_texts, ".*,.*").any())
         if not evidence and matches(open_texts, r"[-(]?[$£].*").all():
             return ".", True
         if has_commas:
-            return "," if self._habits.continental else ".", False
-        return ".", not (evidence or self._habits.continental or _look_grouped(self.distinct))
+            return "," if self._conventions.continental else ".", False
+        return ".", not (evidence or self._conventions.continental or _look_grouped(self.distinct))
 
     def _number_notes(self, spellings: numbers.Spellings, decimal: Decimal, sure: bool) -> list[Note]:
         notes = []
@@ -155,7 +155,7 @@ class RawColumn:
         units = numbers.units(readable)
         some_lack_percent = units == ["%"] and not matches(readable, ".*%.*|0").all()
         if len(units) > 1 or some_lack_percent:
-            mix = listed(units) + " and plain numbers" * some_lack_percent
+            mix = f"{listed(units)} and plain numbers" if some_lack_percent else listed(units)
             notes.append(self.note("ambiguous", f"it mixes {mix}. Signs were removed, nothing converted."))
         elif units:
             notes.append(self.note("guess", f"the sign {units[0]} was removed from the numbers."))
@@ -184,10 +184,10 @@ class RawColumn:
             return evidence.pop(), True
         if self._options.day_first is not None:
             return self._options.day_first, True
-        if self._habits.day_first is not None and not evidence:
-            return self._habits.day_first, True
+        if self._conventions.day_first is not None and not evidence:
+            return self._conventions.day_first, True
         dotted = bool(matches(self.distinct, r"\d+\. ?\d+\..*").any())
-        likely = dotted or self._habits.continental or self._habits.decimal == ","
+        likely = dotted or self._conventions.continental or self._conventions.decimal == ","
         return likely, not readings.either_way.any()
 
     def _date_notes(
@@ -261,19 +261,18 @@ class RawColumn:
         unread = pd.isna(values)
         marks = unread & missing.among_values(self.distinct)
         gap = np.array(["NaT" if values.dtype.kind == "M" else "nan"], values.dtype)
-        return Values(
-            pd.Series(np.concatenate([values, gap])[self._codes]),
-            np.flatnonzero(np.append(unread & ~marks, False)[self._codes]),
-            (*notes, *self._missing_notes(self.distinct.filter(marks))),
-            None if open_texts is None else int(np.append(open_texts, False)[self._codes].argmax()),
-        )
+        # An empty cell has the code -1, which picks what is appended here.
+        series = pd.Series(np.concatenate([values, gap])[self._codes])
+        strays = np.flatnonzero(np.append(unread & ~marks, False)[self._codes])
+        in_doubt = None
+        if open_texts is not None:
+            in_doubt = int(np.append(open_texts, False)[self._codes].argmax())
+        return Values(series, strays, (*notes, *self._missing_notes(self.distinct.filter(marks))), in_doubt)
 
     def _missing_notes(self, marks: pa.Array) -> list[Note]:
-        return (
-            [self.note("guess", f"missing values are marked {listed(marks.to_pylist())}.")]
-            if len(marks)
-            else []
-        )
+        if len(marks) == 0:
+            return []
+        return [self.note("guess", f"missing values are marked {listed(marks.to_pylist())}.")]
 
     def note(self, kind: NoteKind, message: str, label: str = "", **options: JsonValue) -> Note:
         remedy = Remedy(label=label, options=options) if label else None
@@ -294,6 +293,8 @@ def _without(cells: pa.Array, marks: tuple[str, ...]) -> pa.Array:
     """With the user's own marks for missing made null. A mark -999 covers -999.0 too."""
     if not marks:
         return cells
-    zeros = r"(?:[.,]0+)?"
-    pattern = "|".join(re.escape(mark) + zeros * mark[-1:].isdigit() for mark in marks)
+    patterns = [
+        re.escape(mark) + r"(?:[.,]0+)?" if mark[-1:].isdigit() else re.escape(mark) for mark in marks
+    ]
+    pattern = "|".join(patterns)
     return pc.if_else(matches(cells.cast(pa.string()), f"(?i:{pattern})"), None, cells)

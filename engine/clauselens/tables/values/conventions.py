@@ -12,11 +12,12 @@ from clauselens.tables.values.dates import DateReadings
 from clauselens.tables.values.missing import among_values
 from clauselens.tables.values.numbers import Spellings
 
+_MOSTLY_NUMBERS = 0.9  # in a column with more words than that allows, a comma may be punctuation
 _DAY_AND_MONTH = r"(?:[A-Za-z]+\.?,? +)?\d\d?[-/.] ?\d\d?[-/.] ?\d\d.*"
 
 
 @dataclass(frozen=True)
-class Habits:
+class Conventions:
     """None where the file does not show it, or shows both."""
 
     decimal: Decimal | None = None
@@ -25,7 +26,9 @@ class Habits:
     """Separated by semicolons, as where the comma is the decimal mark and the day comes first."""
 
 
-def find_habits(cells: Cells, blocks: Iterable[Block], options: ReadOptions, wanted: Set[str]) -> Habits:
+def find_conventions(
+    cells: Cells, blocks: Iterable[Block], options: ReadOptions, wanted: Set[str]
+) -> Conventions:
     """Look through the blocks for as long as something in a wanted column could be read either way."""
     decimals: set[Decimal] = set()
     orders: set[bool] = set()
@@ -45,17 +48,18 @@ def find_habits(cells: Cells, blocks: Iterable[Block], options: ReadOptions, wan
                 open_decimal |= name in wanted and is_open
         if (decimals or not open_decimal) and (orders or not open_order):
             break
-    return Habits(
-        options.decimal or (decimals.pop() if len(decimals) == 1 else None),
-        options.day_first if options.day_first is not None or len(orders) != 1 else orders.pop(),
-        continental=cells.found.separator == ";",
-    )
+    decimal, day_first = options.decimal, options.day_first
+    if decimal is None and len(decimals) == 1:
+        decimal = decimals.pop()
+    if day_first is None and len(orders) == 1:
+        day_first = orders.pop()
+    return Conventions(decimal, day_first, continental=cells.found.separator == ";")
 
 
 def _decimal_evidence(sample: pa.Array, column: pa.Array) -> tuple[set[Decimal], bool]:
     """The marks that a column of numbers shows, and whether any of its cells depends on the choice."""
     spellings = Spellings.of(sample)
-    if (spellings.readable | among_values(sample)).mean() < 0.9:
+    if (spellings.readable | among_values(sample)).mean() < _MOSTLY_NUMBERS:
         return set(), False
     if not spellings.evidence:
         spellings = Spellings.of(pc.unique(column).drop_null())
