@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from clauselens import cluster
@@ -16,20 +15,18 @@ from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.loading import load
 from clauselens.explain.reasons import scored
-from clauselens.explain.shapley import base_values, shapley_values
-from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model, Snapshot
 from clauselens.storage.model_file import snapshot_from_bytes, snapshot_to_bytes
 from clauselens.tables import read_chunks, to_csv
 from clauselens.tables.notes import listed, no_such_column, quoted
 from clauselens_cli.files import as_in_training, offering_lenience, source_of, warn
+from clauselens_cli.kinds import KINDS
 from clauselens_cli.options import Overrides
 from clauselens_cli.terminal import check_writable, write
 
 Work = Callable[[Model, pd.DataFrame], pd.DataFrame]
 
 _CELLS_AT_ONCE = 2_000_000  # rows x features x scores
-_CHECKLIST_REASONS = 10
 
 
 @dataclass(frozen=True)
@@ -48,38 +45,14 @@ def predict(job: Job, reasons: int) -> None:
 
 
 def explain(job: Job, output: str | None) -> None:
-    """A checklist has no Shapley values: its explanation is the items that decided."""
     estimator = load(job.model)
     classes = [level_text(label) for label in estimator.model_.target.classes]
     if output is not None and output not in classes:
         raise SettingError(
             f"There is no class {quoted(output)}. The model has {listed(classes, 20) or 'none'}."
         )
-    if estimator.model_.kind == "checklist":
-        _run(job, estimator, partial(scored, n_reasons=_CHECKLIST_REASONS))
-    else:
-        _run(job, estimator, partial(_shapley, output=None if output is None else classes.index(output)))
-
-
-def _shapley(model: Model, rows: pd.DataFrame, output: int | None) -> pd.DataFrame:
-    """Of the score; above two classes, of the chosen class's or else the predicted one's."""
-    assert isinstance(model, ClauseSet)
-    codes = model.encoder.encode(rows)
-    has_many = model.target.n_scores > 1
-    score = np.full(len(rows), output or 0) if has_many else np.zeros(len(rows), np.int64)
-    if has_many and output is None:
-        score = model.outputs_of(model.scores(codes))
-    sign = -1 if output == 0 and not has_many else 1
-    values = shapley_values(model, codes)[np.arange(len(rows)), :, score]
-    table = pd.DataFrame(sign * values + 0.0, index=rows.index, columns=list(model.encoder.features))
-    table.insert(0, _free("base_value", table), sign * base_values(model)[score])
-    if has_many:
-        table.insert(0, _free("class", table), model.target.labels[score])
-    return table
-
-
-def _free(name: str, table: pd.DataFrame) -> str:
-    return _free(f"{name}_", table) if name in table.columns else name
+    position = None if output is None else classes.index(output)
+    _run(job, estimator, partial(KINDS[estimator.model_.kind].explain, output=position))
 
 
 @offering_lenience()

@@ -1,38 +1,38 @@
-"""`clauselens train` and `clauselens tune`. They set up and measure a run exactly as the server does."""
+"""`clauselens train` and `clauselens tune`. The same choices give the same model as on the server."""
 
 import json
 from pathlib import Path
 
 from pydantic import JsonValue
 
-from clauselens import tuning
+from clauselens import evaluate, tuning
 from clauselens.errors import SettingError
 from clauselens.estimators.base import Estimator
-from clauselens.tables import Split
+from clauselens.estimators.choosing import chosen_estimator, target_of
+from clauselens.model.snapshot import Model
+from clauselens.tables import Problem, Split, prepare
 from clauselens.tables.notes import counted
 from clauselens.tables.splits import folds
 from clauselens_cli.files import read_dataset, warn
+from clauselens_cli.kinds import KINDS
 from clauselens_cli.options import Choices, Overrides, pairs
 from clauselens_cli.terminal import check_writable, progress_bar, show, show_table, tell
 from clauselens_dashboard import text
-from clauselens_server.drafts import requested
-from clauselens_server.estimators import examples, new_estimator
-from clauselens_server.records import Run, RunRequest
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.drafts import check_model
 from clauselens_server.settings import Settings
-from clauselens_server.views.summary import summarize
 
 _TOP_FEATURES = 10
+_EXPLAINED_ROWS = 1000  # enough to rank the features, in a moment
 
 
 def train(file: Path, overrides: Overrides, choices: Choices, out: Path) -> None:
     check_writable(out, file)
-    estimator, run, rows = _set_up(file, overrides, choices)
-    X, y = examples(run, rows.trained)
+    estimator, problem = _set_up(file, overrides, choices)
+    X, y = problem.training()
     with progress_bar(f"Training on {counted(len(X), 'row')} of {counted(X.shape[1], 'column')}") as advance:
         for progress in estimator.steps(X, y):
             advance(progress.fraction, 1)
-    _finish(estimator, run, rows, out)
+    _finish(estimator, problem, out)
 
 
 def tune(
@@ -40,9 +40,9 @@ def tune(
 ) -> None:
     """The search sees only the training rows, so the held-out metrics stay honest."""
     check_writable(out, file)
-    estimator, run, rows = _set_up(file, overrides, choices)
-    X, y = examples(run, rows.trained)
-    splits = folds(rows.trained, run.split)
+    estimator, problem = _set_up(file, overrides, choices)
+    X, y = problem.training()
+    splits = folds(problem.table.iloc[problem.train], _split(choices))
     with progress_bar(f"Trying {counted(trials, 'setting')}") as advance:
         result = tuning.tune(
             estimator, X, y, trials=trials, folds=splits, scheduler=scheduler, progress=advance
@@ -58,31 +58,31 @@ def tune(
     ]
     show_table(["Settings, best first", f"Cross-validated {text.METRIC_NAMES[result.metric]}"], ranking)
     show()
-    _finish(result.model, run, rows, out)
+    _finish(result.model, problem, out)
 
 
-def _set_up(file: Path, overrides: Overrides, choices: Choices) -> tuple[Estimator, Run, RunRows]:
+def _set_up(file: Path, overrides: Overrides, choices: Choices) -> tuple[Estimator, Problem]:
     settings = {name: _value(given) for name, given in pairs("--set", choices.setting)}
-    split = _split(choices)
+    seed = settings.get("random_state", choices.seed) or 0
+    split, drop, keep = _split(choices), choices.drop or [], choices.keep or []
     dataset, table = read_dataset(file, overrides, choices.target, choices.task)
-    request = RunRequest(
-        dataset_id=dataset.id,
-        target=choices.target,
-        drop=tuple(choices.drop or ()),
-        keep=tuple(choices.keep or ()),
-        task=choices.task,
-        model=choices.model,
-        settings={"random_state": choices.seed, **settings},
-        split=split,
+    problem = prepare(
+        table, choices.target, kinds=dataset.kinds, drop=drop, keep=keep, task=choices.task, split=split
     )
-    draft = requested(request, dataset, table, Settings(allowed_hosts=()).max_model_bytes)
-    settled = {*request.drop, *request.keep}
+    estimator = chosen_estimator(choices.model, target_of(problem), settings | {"random_state": seed})
+    check_model(estimator, problem, Settings(allowed_hosts=()).max_model_bytes)
     for note in (*dataset.notes, *dataset.warnings):
-        if note.column not in settled or (note.kind == "leak" and note.column not in request.drop):
+        is_settled = note.column in drop or (note.column in keep and note.kind != "leak")
+        if not is_settled:
             warn(note)
-    estimator = new_estimator(draft.run)
-    estimator.origin_ = {**estimator.origin_, "options": dataset.options.model_dump(mode="json")}
-    return estimator, draft.run, RunRows(draft.table, draft.roles, draft.run.target, draft.run.features)
+    options = dataset.options.model_dump(mode="json")
+    estimator.origin_ = {
+        "sha256": dataset.sha256,
+        "split": split.model_dump(),
+        "reading": {"day_first": dataset.found.day_first, "missing": options["missing"]},
+        "options": options,
+    }
+    return estimator, problem
 
 
 def _value(given: str) -> JsonValue:
@@ -105,20 +105,34 @@ def _split(choices: Choices) -> Split:
     )
 
 
-def _finish(estimator: Estimator, run: Run, rows: RunRows, out: Path) -> None:
+def _finish(estimator: Estimator, problem: Problem, out: Path) -> None:
     estimator.save(out)
-    summary = summarize(rows, estimator.snapshot())
-    metrics = [
-        (title, *(text.metric(name, summary.metrics.get(key)) for key in (name, f"baseline_{name}")))
-        for name, title in text.METRIC_NAMES.items()
-        if name in summary.metrics
-    ]
-    if metrics:
-        held_out = counted(len(rows.positions(Role.HELD_OUT)), "held-out row")
-        show_table([f"On {held_out}", "Model", "Baseline"], metrics)
-        show()
-    if run.model == "checklist":
-        show(f"{estimator.model_}\n")
-    top = sorted(summary.importance.items(), key=lambda item: -item[1])[:_TOP_FEATURES]
-    show_table(["Top features", "Importance"], [(name, text.number(size)) for name, size in top if size > 0])
+    model = estimator.model_
+    if len(problem.held_out):
+        _show_metrics(model, problem)
+    if words := KINDS[model.kind].in_words(model):
+        show(f"{words}\n")
+    _show_top_features(model, problem)
     tell(f"Saved the model to {out}.")
+
+
+def _show_metrics(model: Model, problem: Problem) -> None:
+    X, y = problem.testing()
+    _, y_train = problem.training()
+    metrics = evaluate.measure(evaluate.assess(model, X, y))
+    baseline = evaluate.measure(evaluate.baseline(model.target, y, y_train))
+    lines = [
+        (title, text.metric(name, metrics[name]), text.metric(name, baseline[name]))
+        for name, title in text.METRIC_NAMES.items()
+        if name in metrics
+    ]
+    show_table([f"On {counted(len(y), 'held-out row')}", "Model", "Baseline"], lines)
+    show()
+
+
+def _show_top_features(model: Model, problem: Problem) -> None:
+    rows = problem.X.sample(min(len(problem.table), _EXPLAINED_ROWS), random_state=0)
+    importance = KINDS[model.kind].importance(model, model.encoder.encode(rows))
+    ranked = sorted(zip(model.encoder.features, importance, strict=True), key=lambda pair: -pair[1])
+    lines = [(name, text.number(size)) for name, size in ranked[:_TOP_FEATURES] if size > 0]
+    show_table(["Top features", "Importance"], lines)

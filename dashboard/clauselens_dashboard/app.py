@@ -4,6 +4,7 @@ from dash import Dash, _dash_renderer
 from fastapi import FastAPI
 
 from clauselens_dashboard import contents
+from clauselens_dashboard.report import report_of_run
 from clauselens_dashboard.shell.callbacks import show_mistake
 from clauselens_dashboard.shell.layout import INDEX, shell
 from clauselens_dashboard.shell.routing import route
@@ -12,7 +13,7 @@ from clauselens_server.settings import Settings
 
 
 def create_app(settings: Settings) -> FastAPI:
-    api = create_api(settings)
+    api = create_api(settings, report_of_run)
     workspace = api.state.workspace
     _dash_renderer._set_react_version("19.2.4")  # Mantine needs React 19.
     app = Dash(

@@ -7,11 +7,11 @@ from dash import Dash
 from clauselens_dashboard.checklist import imitation, live
 from clauselens_dashboard.pages import compare, start
 from clauselens_dashboard.pages.setup import page as setup
-from clauselens_dashboard.run import header, tsetlin
+from clauselens_dashboard.run import header, retrain, tsetlin
 from clauselens_dashboard.run.page import RunPage
 from clauselens_dashboard.run.parts import Action, LiveView, Tab
 from clauselens_dashboard.run.tabs import clauses, errors, feature, moments, rows, stream, tune
-from clauselens_dashboard.sharing import downloads, retrain, scoring
+from clauselens_dashboard.sharing import downloads, scoring
 from clauselens_dashboard.shell.routing import Page
 from clauselens_server.workspace import Workspace
 
@@ -58,9 +58,8 @@ WIRING: list[Callable[[Dash, Workspace], None]] = [
     live.wire,
     stream.wire,
     tune.wire,
-    downloads.wire,
     scoring.wire,
     retrain.wire,
     compare.wire,
 ]
-"""Each adds its module's callbacks to the app, and its routes to `app.server`."""
+"""Each adds its module's callbacks to the app."""

@@ -2,11 +2,8 @@
 
 import html
 import math
-from datetime import datetime
-from numbers import Real
 
-import numpy as np
-import pandas as pd
+from clauselens_server.views.cells import cell as cell
 
 
 def escape(text: object) -> str:
@@ -51,18 +48,6 @@ def percent(share: float | None, decimals: int = 0) -> str:
 def probability(share: float) -> str:
     """A model is never quite sure, so this does not round to 100% or to 0%."""
     return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share < 0.005 else percent(share)
-
-
-def cell(value: object) -> str:
-    """A value of the user's table, much as the file had it."""
-    if value is None or value is pd.NaT or value is pd.NA or value != value:
-        return "missing"
-    if isinstance(value, datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    if isinstance(value, Real) and not isinstance(value, bool | int | np.integer):
-        real = float(value)
-        return str(int(real)) if real.is_integer() and abs(real) < 1e15 else f"{real:.7g}"
-    return str(value)
 
 
 def count(amount: int, noun: str) -> str:

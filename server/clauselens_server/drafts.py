@@ -13,13 +13,14 @@ from pydantic_core import to_jsonable_python
 from clauselens.encoding.columns import kind_of, level_text
 from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
-from clauselens.model.target import Target, class_labels
+from clauselens.estimators.choosing import target_of
 from clauselens.recipes.targets import refuse_unknown_classes
-from clauselens.tables import Problem, ReadOptions, Split, labels, prepare
+from clauselens.tables import Problem, ReadOptions, Split, prepare
 from clauselens.tables.checks.target import is_labelled
 from clauselens.tables.notes import no_such_column
 from clauselens_server.datasets import Dataset
 from clauselens_server.estimators import new_estimator
+from clauselens_server.kinds import KINDS
 from clauselens_server.records import Replay, Run, RunRequest, State
 from clauselens_server.rows import Role
 from clauselens_server.settings import in_words
@@ -38,8 +39,8 @@ class Draft:
 
 
 def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_model_bytes: int) -> Draft:
-    if request.replay and request.model == "checklist":
-        raise SettingError("A checklist cannot learn from a stream, so it cannot replay a file.")
+    if request.replay and not KINDS[request.model].learns_streams:
+        raise SettingError(f"A {request.model} cannot learn from a stream, so it cannot replay a file.")
     split = NOTHING_HELD_OUT if request.replay else request.split
     table = _in_order(table, request.replay) if request.replay else table
     choices = request.model_dump(include={"drop", "keep", "task"})
@@ -59,13 +60,13 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
         features=problem.features,
         drop=problem.left_out,
         task=problem.task,
-        classes=_target(problem).classes,
+        classes=target_of(problem).classes,
         settings=request.settings | {"random_state": request.settings.get("random_state") or 0},
         split=split,
         table_rows=first,
         fed_rows=len(table) - first,
     )
-    _check_model(run, problem, max_model_bytes)
+    check_model(new_estimator(run), problem, max_model_bytes)
     roles = np.full(len(table), Role.UNLABELLED, np.uint8)
     roles[problem.train], roles[problem.held_out] = Role.TRAINED, Role.HELD_OUT
     rest = table.iloc[first:]
@@ -126,17 +127,9 @@ def _opening_rows(problem: Problem) -> int:
     return int(min(len(problem.table), max(np.clip(len(problem.table) // 10, 50, 1000), second_value + 1)))
 
 
-def _target(problem: Problem) -> Target:
-    target = Target(problem.target)
-    if problem.task == "regression":
-        return target
-    y = labels(problem.y[is_labelled(problem.y)].drop_duplicates())
-    return target.with_classes(class_labels(y, len(y)))
-
-
-def _check_model(run: Run, problem: Problem, limit: int) -> None:
-    estimator = new_estimator(run)
-    refuse_unknown_classes(estimator.get_params().get("class_weight"), Target(run.target, run.classes))
+def check_model(estimator: Estimator, problem: Problem, limit: int) -> None:
+    """Refuse, before training, what would fail in it. `limit` is in bytes."""
+    refuse_unknown_classes(estimator.get_params().get("class_weight"), target_of(problem))
     if (needed := estimator.memory_needed(*problem.training())) > limit:
         raise SettingError(
             f"This model would need about {in_words(needed)} of memory, and the limit is {in_words(limit)} "

@@ -16,6 +16,7 @@ from clauselens.model.snapshot import Snapshot
 from clauselens.schema import Schema
 from clauselens.storage.model_file import snapshot_from_bytes
 from clauselens_server.errors import Conflict, NotFound
+from clauselens_server.kinds import summarize
 from clauselens_server.ledger import Ledger
 from clauselens_server.records import Moment, Run
 from clauselens_server.rows import Role, RunRows
@@ -25,7 +26,6 @@ from clauselens_server.store.feed_log import FeedLog, Scores
 from clauselens_server.store.home import Home
 from clauselens_server.store.moments import Moments
 from clauselens_server.store.run_table import RunTable
-from clauselens_server.views.summary import summarize
 
 log = logging.getLogger(__name__)
 

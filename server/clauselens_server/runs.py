@@ -12,6 +12,7 @@ from clauselens_server import drafts, incoming
 from clauselens_server.datasets import Datasets
 from clauselens_server.errors import Busy, Conflict
 from clauselens_server.history import History
+from clauselens_server.kinds import KINDS
 from clauselens_server.ledger import Ledger
 from clauselens_server.records import Pace, Receipt, Run, RunRequest, State
 from clauselens_server.settings import Settings
@@ -114,7 +115,7 @@ class Runs:
     def pick(self, run_id: str, size: int) -> Run:
         """Make another point of a checklist's curve of accuracy against size the run's model."""
         run = self.get(run_id)
-        if run.model != "checklist" or run.state not in (State.FINISHED, State.STOPPED):
+        if not KINDS[run.model].has_sizes or run.state not in (State.FINISHED, State.STOPPED):
             raise Conflict("Only a checklist run that has finished or been stopped has sizes to pick from.")
         estimator: Any = from_bytes(self._history.model_file(run_id))
         estimator.pick(size)
@@ -191,8 +192,8 @@ def _is_idle_stream(run: Run) -> bool:
 
 
 def _require_learner(run: Run) -> None:
-    if run.model == "checklist":
-        raise Conflict("A checklist is found once and cannot learn from further rows. Feed a Tsetlin run.")
+    if not KINDS[run.model].learns_streams:
+        raise Conflict(f"A {run.model} is found once and cannot learn from further rows. Feed a Tsetlin run.")
     if run.state is State.FAILED:
         raise Conflict(f"The run has failed, so it takes no rows until it is resumed. {run.error}")
     if run.state is State.STOPPED and run.moment is None:

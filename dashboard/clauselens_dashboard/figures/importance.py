@@ -13,11 +13,6 @@ from clauselens_server.views.outcomes import class_names
 NOTHING_LEARNT = "The model does not use any feature yet."
 STACKED_PARTS = 4
 TO_FEATURE_TAB = {"tab": "feature"}
-MEASURES = {
-    "tsetlin": "mean |Shapley value|",
-    "checklist": "share of predictions that change when it is shuffled",
-}
-"""What importance is, for each kind of model."""
 
 
 def importance_figure(importance: Importance, target: Target, limit: int = 20) -> Figure:

@@ -3,22 +3,18 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-import pandas as pd
 from dash import Dash, Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
-from fastapi import Response
 
 from clauselens.errors import ClauseLensError
-from clauselens.tables import to_csv
 from clauselens_dashboard.palette import ACCENT, NEUTRAL
+from clauselens_dashboard.run import retrain
 from clauselens_dashboard.run.controls import scrolling
 from clauselens_dashboard.run.parts import Action
-from clauselens_dashboard.sharing import retrain
 from clauselens_dashboard.shell.blocks import Children, clipped, notice, page, panel, state, swatch, table
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import Page, Visit, link, navigate
 from clauselens_dashboard.text import METRIC_NAMES, cell, count, metric, number, percent
-from clauselens_server.api.context import Work, download
 from clauselens_server.history import Scene
 from clauselens_server.records import Run
 from clauselens_server.views.comparison import Disagreement, disagreement, importance_shares, same_held_out
@@ -57,19 +53,7 @@ def layout(visit: Visit) -> Component:
     )
 
 
-def disagreements(run_id: str, other_id: str, work: Work) -> Response:
-    """As CSV: the first run's held-out rows on which the two disagree, with both predictions."""
-    a, b = work.history.scene(run_id), work.history.scene(other_id)
-    said = disagreement(a.rows, a.snapshot.model, b.snapshot.model).table[["first", "second"]]
-    rows = pd.concat([said.set_axis(["A says", "B says"], axis=1), a.rows.table.loc[said.index]], axis=1)
-    return download(
-        to_csv(rows.reset_index(names="row", allow_duplicates=True)), "disagreements.csv", "text/csv"
-    )
-
-
 def wire(app: Dash, workspace: Workspace) -> None:
-    app.server.add_api_route("/api/runs/{run_id}/disagreements/{other_id}", disagreements, tags=["results"])
-
     @callback(app, Input("compare-a", "value"), Input("compare-b", "value"))
     def pick(first: str, second: str) -> None:
         navigate("/compare", a=first, b=second)

@@ -10,6 +10,7 @@ from dash.development.base_component import Component
 
 from clauselens.tables import ReadOptions
 from clauselens_dashboard import text
+from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.pages import overrides
 from clauselens_dashboard.pages.examples import EXAMPLES
 from clauselens_dashboard.run.header import HEADLINE
@@ -83,7 +84,7 @@ def _fingerprint(workspace: Workspace) -> list[str]:
 
 
 def _run(run: Run) -> Component:
-    kind = "Checklist" if run.model == "checklist" else "Stream" if run.fed_rows else "Tsetlin Machine"
+    kind = "Stream" if run.fed_rows else KINDS[run.model].name
     facts = f"{kind} · {text.count(len(run.features), 'column')} · {_age(run.created)}"
     status = html.Span(run.state.value, className=f"tag run-{run.state.value}", title=run.error or "")
     result = html.Span(_result(run), className="numeric")

@@ -3,29 +3,30 @@
 import base64
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from importlib.resources import files
+from typing import Any
 
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from clauselens.estimators.base import Estimator
 from clauselens.model.checklist import Checklist
-from clauselens.model.snapshot import Model
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Model, ModelKind
 from clauselens.tables import Split, prepare
 from clauselens_dashboard.figures.base import CONFIG
 from clauselens_dashboard.report import sections
 from clauselens_dashboard.report.markup import markup
-from clauselens_dashboard.report.rows import explained_rows
+from clauselens_dashboard.report.rows import ExplainedRows, explained_rows
 from clauselens_dashboard.report.sections import Section
 from clauselens_dashboard.shell.blocks import notice, page
 from clauselens_server.drafts import adopted
 from clauselens_server.history import Scene
 from clauselens_server.records import Moment, Run
 from clauselens_server.rows import Role, RunRows
-from clauselens_server.views.outcomes import clause_set
 
 _PACKAGE = files("clauselens_dashboard")
 
@@ -82,18 +83,31 @@ def report_of_table(
     return _report(run, rows, model, [sections.quality(rows, model, []), facts], with_rows)
 
 
+_Body = tuple[list[Section], ExplainedRows | None]
+"""The sections about the model itself, and the rows that they show."""
+
+
+def _tsetlin_body(rows: RunRows, model: ClauseSet, with_rows: bool) -> _Body:
+    drivers, clauses = sections.drivers(rows, model), sections.clauses(rows, model)
+    if not with_rows:
+        return [drivers, clauses], None
+    shown = explained_rows(rows, model)
+    return [drivers, shown.section, clauses], shown
+
+
+def _checklist_body(rows: RunRows, model: Checklist, with_rows: bool) -> _Body:
+    return [sections.checklist(model)], None
+
+
+_BODIES: dict[ModelKind, Callable[[RunRows, Any, bool], _Body]] = {
+    "tsetlin": _tsetlin_body,
+    "checklist": _checklist_body,
+}
+
+
 def _report(run: Run, rows: RunRows, model: Model, ends: Sequence[Section], with_rows: bool) -> str:
     """`ends` are the first section and the last."""
-    if isinstance(model, Checklist):
-        middle, shown = [sections.checklist(model)], None
-    else:
-        model = clause_set(model)
-        shown = explained_rows(rows, model) if with_rows else None
-        middle = [
-            sections.drivers(rows, model),
-            *([shown.section] if shown else []),
-            sections.clauses(rows, model),
-        ]
+    middle, shown = _BODIES[model.kind](rows, model, with_rows)
     parts = [ends[0], *middle, ends[1]]
     if shown:
         contents = notice(f"This file contains values from {len(shown.rows):,} rows of the table.", "warning")

@@ -18,6 +18,7 @@ from clauselens_dashboard.figures.base import Figure
 from clauselens_dashboard.figures.curve import curve_figure
 from clauselens_dashboard.figures.importance import importance_figure
 from clauselens_dashboard.figures.ranges import ROW_PIXELS, ranges_figure
+from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.shell.blocks import Children, attributes, panel, stat, swatch, table
 from clauselens_dashboard.text import METRIC_NAMES, count, metric, number, percent
@@ -164,7 +165,7 @@ def facts(run: Run, rows: RunRows, moment: Moment | None = None, trained_on: str
         if {Role.TRAINED, Role.FED} & set(rows.roles)
         else UNSPLIT,
         "Seed": str(seed) if (seed := run.settings.get("random_state")) is not None else "none was set",
-        "Model": "checklist" if run.model == "checklist" else "Tsetlin Machine",
+        "Model": KINDS[run.model].name,
         "Settings": "; ".join([*settings, "the rest chosen from the data"]),
         "Columns used": ", ".join(run.features),
         "Columns left out": ", ".join(run.drop) or "none",

@@ -5,6 +5,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens_dashboard.figures.curve import curve_figure
+from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.run.controls import choice_id, chooser, painted_choice
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.viewer import Viewer
@@ -30,7 +31,7 @@ def paint(viewer: Viewer) -> Props:
     name = _headline(viewer)
     slider = {"min": moments[0].seq, "max": moments[-1].seq, "marks": [{"value": m.seq} for m in moments]}
     measured = "Rolling score" if run.replay else f"Held-out {METRIC_NAMES[name].replace('Acc', 'acc')}"
-    along = "by rows learnt" if run.model == "tsetlin" else "during the search"
+    along = "during the search" if KINDS[run.model].is_searched else "by rows learnt"
     return {
         "curve": {"figure": curve_figure(moments, name, shown.seq if earlier else None)},
         "curve-subtitle": {"children": f"Is it still improving? {measured} {along}. Slide to look back."},
@@ -42,9 +43,8 @@ def paint(viewer: Viewer) -> Props:
 def _headline(viewer: Viewer) -> str:
     if viewer.run.task == "regression":
         return "rmse"
-    ranked = (
-        viewer.run.model == "tsetlin" and len(viewer.model.target.classes) == 2 and not viewer.run.fed_rows
-    )
+    has_scores = KINDS[viewer.run.model].has_clauses
+    ranked = has_scores and viewer.model.target.task.name == "binary" and not viewer.run.fed_rows
     return "auc" if ranked and viewer.scene.moment.metrics.get("auc") is not None else "accuracy"
 
 

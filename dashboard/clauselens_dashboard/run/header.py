@@ -9,6 +9,7 @@ from dash.development.base_component import Component
 from clauselens.evaluate import Metrics
 from clauselens.evaluate.slices import natural_order
 from clauselens_dashboard import text
+from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.run.controls import as_button, options, painted_choice, select
 from clauselens_dashboard.run.parts import Action, Painter, Props
 from clauselens_dashboard.run.viewer import Viewer
@@ -126,7 +127,8 @@ def _status(viewer: Viewer) -> Children:
     elif run.moment is not None and run.state != records.State.FINISHED:
         progress = viewer.workspace.history.scene(run.id).snapshot.progress
         epoch = f"epoch {min(max(progress.epoch, 1), progress.epochs)}/{progress.epochs}"
-        facts.append(epoch if progress.epochs and run.model == "tsetlin" else text.percent(run.fraction))
+        has_epochs = progress.epochs and not KINDS[run.model].is_searched
+        facts.append(epoch if has_epochs else text.percent(run.fraction))
     else:
         facts.append(f"{text.count(run.table_rows, 'row')}, {text.count(len(run.features), 'feature')}")
     if run.state.wants_worker and run.rows_per_second:

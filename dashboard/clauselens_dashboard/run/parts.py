@@ -6,6 +6,7 @@ from typing import Any
 
 from dash.development.base_component import Component
 
+from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_server.records import Run
 
@@ -21,7 +22,7 @@ def always(run: Run) -> bool:
 
 
 def is_tsetlin(run: Run) -> bool:
-    return run.model == "tsetlin"
+    return KINDS[run.model].has_clauses
 
 
 @dataclass(frozen=True)

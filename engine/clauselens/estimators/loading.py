@@ -6,17 +6,9 @@ from pathlib import Path
 from clauselens.archive import Archive, opened
 from clauselens.errors import ModelFileError
 from clauselens.estimators.base import Estimator
-from clauselens.estimators.checklist import ChecklistClassifier
-from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
-from clauselens.model.snapshot import Model, Snapshot
+from clauselens.estimators.choosing import estimator_class
+from clauselens.model.snapshot import Snapshot
 from clauselens.storage.model_file import snapshot_in
-
-# By the model's kind, and whether it predicts a number.
-_ESTIMATORS: dict[tuple[str, bool], type[Estimator]] = {
-    ("tsetlin", False): TsetlinClassifier,
-    ("tsetlin", True): TsetlinRegressor,
-    ("checklist", False): ChecklistClassifier,
-}
 
 
 def load(path: str | os.PathLike[str]) -> Estimator:
@@ -31,13 +23,13 @@ def load(path: str | os.PathLike[str]) -> Estimator:
 def from_bytes(data: bytes) -> Estimator:
     with opened(data) as archive:
         snapshot = snapshot_in(archive)
-        return _estimator_class(snapshot.model).restored(snapshot, archive)
+        return _restored(snapshot, archive)
 
 
 def estimator_of(snapshot: Snapshot) -> Estimator:
     """An estimator that predicts and explains as the snapshot does."""
-    return _estimator_class(snapshot.model).restored(snapshot, Archive())
+    return _restored(snapshot, Archive())
 
 
-def _estimator_class(model: Model) -> type[Estimator]:
-    return _ESTIMATORS[model.kind, model.target.is_regression]
+def _restored(snapshot: Snapshot, archive: Archive) -> Estimator:
+    return estimator_class(snapshot.model.kind, snapshot.model.target).restored(snapshot, archive)

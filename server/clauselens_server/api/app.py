@@ -13,7 +13,17 @@ from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
 from clauselens.errors import ClauseLensError
-from clauselens_server.api import datasets, results, runs, stream
+from clauselens_server.api import (
+    datasets,
+    downloads,
+    evaluation,
+    explanations,
+    results,
+    runs,
+    scoring,
+    stream,
+    tuning,
+)
 from clauselens_server.api.bodies import BodyLimit
 from clauselens_server.api.guards import HEALTH, Guards
 from clauselens_server.errors import Busy, NotFound, Refusal, in_one_line
@@ -24,8 +34,11 @@ THREADS = 32
 METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
 
 
-def create_api(settings: Settings) -> FastAPI:
-    """The workspace is at `state.workspace`. Routes that are added later are guarded like these."""
+def create_api(settings: Settings, render_report: downloads.RenderReport | None = None) -> FastAPI:
+    """The workspace is at `state.workspace`. Routes that are added later are guarded like these.
+
+    Without `render_report`, which the dashboard has, there is no route for the report.
+    """
     workspace = Workspace(settings)
 
     @asynccontextmanager
@@ -48,8 +61,10 @@ def create_api(settings: Settings) -> FastAPI:
     api.state.workspace = workspace
     api.state.frames = stream.Frames(workspace)
     api.add_api_route(HEALTH, health)
-    for module in (datasets, runs, results, stream):
+    for module in (datasets, runs, results, explanations, evaluation, tuning, scoring, downloads, stream):
         api.include_router(module.router, prefix="/api")
+    if render_report is not None:
+        api.include_router(downloads.report_router(render_report), prefix="/api")
     build_stack = api.build_middleware_stack
 
     def build_guarded_stack() -> ASGIApp:

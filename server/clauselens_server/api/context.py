@@ -4,9 +4,14 @@ import re
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import Depends, Response
+from fastapi import Depends, Query, Response
+from pydantic import BaseModel, Field
 from starlette.requests import HTTPConnection
 
+from clauselens.encoding import level_text
+from clauselens.errors import DataError
+from clauselens.model.target import Target
+from clauselens.tables.notes import listed, quoted
 from clauselens_server.workspace import Workspace
 
 
@@ -16,6 +21,23 @@ async def _workspace(connection: HTTPConnection) -> Workspace:
 
 
 Work = Annotated[Workspace, Depends(_workspace)]
+Output = Annotated[
+    str | None, Query(description="A class. By default the second of two, or the first of more.")
+]
+
+
+class Answer(BaseModel):
+    seq: int = Field(description="The moment whose model gave this answer.")
+
+
+def output_named(target: Target, name: str | None) -> int:
+    """Its position in `target.outputs`."""
+    if name is None:
+        return target.task.scored_outputs[0]
+    names = [level_text(label) for label in target.outputs]
+    if name not in names:
+        raise DataError(f"There is no output {quoted(name)}. The model has {listed(names, 20)}.")
+    return names.index(name)
 
 
 def download(content: bytes | str, name: str, media_type: str = "application/octet-stream") -> Response:

@@ -4,19 +4,17 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel
 
-from clauselens_server.api.context import Work, download
+from clauselens_server.api.context import Answer, Work, download
 from clauselens_server.api.stream import frame_of
 from clauselens_server.incoming import rows_to_score
+from clauselens_server.kinds import explanation_json
 from clauselens_server.records import Moment, Rows
-from clauselens_server.views.row import explanation_json
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["results"])
 
 
-class Predictions(BaseModel):
-    seq: int
+class Predictions(Answer):
     predictions: list[Any]
     scores: list[float] | list[list[float]]
     classes: list[Any] | None = None

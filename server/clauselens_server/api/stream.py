@@ -14,8 +14,8 @@ from starlette.websockets import WebSocketState
 from clauselens_server.api.context import Work
 from clauselens_server.errors import NotFound
 from clauselens_server.history import Scene
+from clauselens_server.kinds import frame_json
 from clauselens_server.records import Run
-from clauselens_server.views.frame import frame_json
 from clauselens_server.workspace import Workspace
 
 router = APIRouter()

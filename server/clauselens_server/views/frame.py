@@ -1,32 +1,21 @@
-"""What the API's stream says of a model at one moment."""
+"""What the API's stream says of a Tsetlin Machine at one moment."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from clauselens.explain.ranges import ranges
 from clauselens.explain.strength import strength
-from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.snapshot import Snapshot
 from clauselens_server.rows import RunRows
-from clauselens_server.views.checklist import checklist_json
 from clauselens_server.views.clusters import cloud
 from clauselens_server.views.importance import importance
-from clauselens_server.views.outcomes import clause_set
 
 Json = dict[str, Any]
 
 
-def frame_json(rows: RunRows, snapshot: Snapshot) -> Json:
-    """The model's share of a frame. The stream adds the run's `seq`, `state`, `rows_seen` and `metrics`."""
-    model = snapshot.model
-    shared = {"kind": model.kind, "progress": asdict(snapshot.progress)}
-    if isinstance(model, Checklist):
-        return shared | checklist_json(rows, model)
-    model = clause_set(model)
-    return shared | {
+def clause_set_json(rows: RunRows, model: ClauseSet) -> Json:
+    return {
         "importance": importance(rows, model).totals,
         "strength": _strength(model),
         "ranges": _ranges(model),

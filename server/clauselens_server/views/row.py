@@ -13,15 +13,12 @@ from clauselens.evaluate.outcomes import outcomes_of
 from clauselens.explain.shapley import base_values, for_output, shapley_values
 from clauselens.explain.similar import similar_rows
 from clauselens.explain.strength import local_strength
-from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.snapshot import Model, Snapshot
+from clauselens.model.snapshot import Model
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
-from clauselens_server.views.checklist import ticks_json
 from clauselens_server.views.clauses import weights_toward
 from clauselens_server.views.importance import mean_shapley
-from clauselens_server.views.outcomes import clause_set
 from clauselens_server.views.samples import JUDGED, Sample, coded, draw
 
 CLAUSES_IN_WORDS = 100
@@ -79,7 +76,7 @@ def explain(
     """For one output: by default the second of two classes, or the predicted one of more."""
     scores = model.scores(codes)
     if output is None:
-        output = 1 if len(model.target.classes) == 2 else int(model.outputs_of(scores)[0])
+        output = 1 if model.target.task.name == "binary" else int(model.outputs_of(scores)[0])
     values = for_output(model, shapley_values(model, codes), output)[0]
     counts = local_strength(model, codes)[0].tolist()
     contributions = [
@@ -102,13 +99,12 @@ def neighbours(rows: RunRows, model: ClauseSet, row: Row, count: int = 5) -> lis
     return [(number, alike) for number, alike in found if number != row.number][:count]
 
 
-def explanation_json(rows: RunRows, snapshot: Snapshot, number: int) -> dict[str, Any]:
-    model = snapshot.model
-    row = find_row(rows, model, number)
+def row_json(rows: RunRows, model: Model, row: Row) -> dict[str, Any]:
+    """What any kind of model says of a row."""
     values = json.loads(row.table.to_json(orient="records", date_format="iso", double_precision=15))[0]
     scores = model.scores(row.codes)[0].tolist()
     answer = {
-        "row": number,
+        "row": row.number,
         "role": row.role.words,
         "values": values,
         "truth": values[rows.target],
@@ -117,10 +113,12 @@ def explanation_json(rows: RunRows, snapshot: Snapshot, number: int) -> dict[str
     }
     if (shares := row.outcome.probabilities) is not None:
         answer |= {"classes": list(model.target.classes), "probabilities": shares[0].tolist()}
-    if isinstance(model, Checklist):
-        return answer | ticks_json(model, row.codes)
-    why = explain(clause_set(model), row.codes)
-    return answer | {
+    return answer
+
+
+def shapley_json(model: ClauseSet, codes: Codes) -> dict[str, Any]:
+    why = explain(model, codes)
+    return {
         "output": model.target.outputs[why.output],
         "base_value": why.base_value,
         "shapley": {part.feature: part.shapley for part in why.contributions},

@@ -11,19 +11,19 @@ from clauselens.errors import DataError
 from clauselens.evaluate.slices import natural_order
 from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.target import Target
+from clauselens_server.kinds import explanation_json, frame_json
 from clauselens_server.rows import Role
 from clauselens_server.views import errors
 from clauselens_server.views.clauses import clause_list
 from clauselens_server.views.clusters import cloud
 from clauselens_server.views.comparison import disagreement, importance_shares
 from clauselens_server.views.feature import feature_effects
-from clauselens_server.views.frame import frame_json
 from clauselens_server.views.groups import find_group, group_metrics
 from clauselens_server.views.importance import importance
 from clauselens_server.views.metrics import held_out_metrics
 from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.ranges import range_bars
-from clauselens_server.views.row import explain, explanation_json, find_row, neighbours
+from clauselens_server.views.row import explain, find_row, neighbours
 from clauselens_server.views.samples import judged
 from clauselens_server.views.table import Listing, listed, with_predictions
 from clauselens_server.views.what_if import smallest_change, what_if

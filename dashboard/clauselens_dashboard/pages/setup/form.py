@@ -9,7 +9,9 @@ from dash.development.base_component import Component
 from pydantic import ValidationError
 
 from clauselens.errors import SettingError
+from clauselens.model.snapshot import ModelKind
 from clauselens.tables.options import in_words
+from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.shell.blocks import Children, attributes
 from clauselens_server.datasets import Dataset
@@ -18,34 +20,6 @@ from clauselens_server.records import RunRequest
 PACE_SECONDS = 10
 """A small table trains in a blink, so the page stretches its run to be seen."""
 
-_NUMBERS = {
-    "tsetlin": {
-        "n_clauses": "Clauses",
-        "max_literals": "Literals a clause",
-        "threshold": "Threshold T",
-        "specificity": "Specificity s",
-        "n_bins": "Bins",
-        "epochs": "Epochs",
-        "random_state": "Seed",
-    },
-    "checklist": {
-        "n_clauses": "Groups",
-        "penalty": "Penalty an item",
-        "time_limit": "Seconds at most",
-        "n_bins": "Bins",
-        "random_state": "Seed",
-    },
-}
-_MENUS = {
-    "tsetlin": {
-        "recipe": ("Recipe", {"": "Cascade", "paper": "As published"}),
-        "binning": ("Binning", {"": "Automatic", "quantile": "Quantiles", "uniform": "Even steps"}),
-        "class_weight": ("Class weights", {"": "As they come", "balanced": "Balanced"}),
-    },
-    "checklist": {
-        "solver": ("Solver", {"": "Annealing", "ilp": "Integer program", "incremental": "Incremental"}),
-    },
-}
 _SPLITS = {
     "stratified": "A random sample",
     "group": "Whole groups of a column",
@@ -68,18 +42,17 @@ def layout(dataset: Dataset, replay: str | None) -> Component:
     """`replay` is the column to order a replay by, if the page is to open with one."""
     target = _column_menu("target", "Column to predict", names(dataset), dataset.target, allowDeselect=False)
     tasks = {"classification": "Classes", "regression": "A number"}
-    models = {"tsetlin": "Tsetlin Machine", "checklist": "Checklist"}
+    models: dict[str, str] = {model: kind.name for model, kind in KINDS.items()}
     parts = [
         target,
         _switch("task", "Predict it as", tasks, dataset.task or "classification"),
         _switch("model", "Model", models, "tsetlin"),
-        html.P("Many weighted rules, explained exactly.", className="hint if-tsetlin"),
-        html.P("One short rule, to apply by hand.", className="hint if-checklist"),
+        *(html.P(kind.hint, className=f"hint if-{model}") for model, kind in KINDS.items()),
         *_testing(dataset, replay),
         html.Div(id="train-error"),
         dmc.Button("Train", id="train", fullWidth=True, size="md"),
         html.P(id="train-summary", className="hint centred"),
-        html.Details([html.Summary("Settings"), *map(_settings, models)], className="fold"),
+        html.Details([html.Summary("Settings"), *map(_settings, KINDS)], className="fold"),
         dcc.Store(id="setup-dataset", data=dataset.id),
     ]
     return html.Div(parts, id="setup-form", className=mode("tsetlin", "replay" if replay else "stratified"))
@@ -140,10 +113,10 @@ def _switch(name: str, label: str, choices: Mapping[str, str], value: str) -> Co
     return html.Div([html.Div(label, className="field-label"), control])
 
 
-def _settings(model: str) -> Component:
+def _settings(model: ModelKind) -> Component:
     menus = [
         menu(field(f"{model}-{name}"), choices, "", label=label)
-        for name, (label, choices) in _MENUS[model].items()
+        for name, (label, choices) in KINDS[model].menus.items()
     ]
     numbers = [
         dmc.NumberInput(
@@ -153,7 +126,7 @@ def _settings(model: str) -> Component:
             hideControls=True,
             size="xs",
         )
-        for name, label in _NUMBERS[model].items()
+        for name, label in KINDS[model].numbers.items()
     ]
     return html.Div([*menus, *numbers], className=f"settings if-{model}")
 

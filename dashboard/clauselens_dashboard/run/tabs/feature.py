@@ -6,10 +6,10 @@ from dash.development.base_component import Component
 from clauselens.encoding import MISSING
 from clauselens_dashboard import text
 from clauselens_dashboard.figures.feature import feature_figure
+from clauselens_dashboard.run import retrain
 from clauselens_dashboard.run.controls import painted_choice, select
 from clauselens_dashboard.run.parts import Painter, Props, Tab, is_tsetlin
 from clauselens_dashboard.run.viewer import Viewer
-from clauselens_dashboard.sharing import retrain
 from clauselens_dashboard.shell.blocks import graph, panel
 from clauselens_server.views.feature import Spread, feature_effects
 from clauselens_server.views.importance import importance

@@ -4,7 +4,8 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens_dashboard import text
-from clauselens_dashboard.figures.importance import MEASURES, importance_change
+from clauselens_dashboard.figures.importance import importance_change
+from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.run.controls import chooser, options, painted_choice, select
 from clauselens_dashboard.run.parts import Painter, Props, Tab
 from clauselens_dashboard.run.verdicts import predicted
@@ -47,7 +48,7 @@ def paint(viewer: Viewer) -> Props:
     return {
         "moments-importance": {
             "figure": importance_change(
-                first.moment.importance, second.moment.importance, MEASURES[run.model]
+                first.moment.importance, second.moment.importance, KINDS[run.model].importance
             )
         },
         "moments": {"children": [_metrics(first, second), *_changed_rows(first, second)]},
@@ -57,7 +58,7 @@ def paint(viewer: Viewer) -> Props:
 
 
 def _name(moment: Moment, run: Run) -> str:
-    if run.model == "checklist":
+    if KINDS[run.model].is_searched:
         return f"{text.percent(moment.fraction)} searched"
     if moment.learnt_rows:
         return text.count(moment.learnt_rows, "fed row")

@@ -6,8 +6,8 @@ from dash.development.base_component import Component
 
 from clauselens.tuning import Ranking
 from clauselens_dashboard import text
-from clauselens_dashboard.figures.importance import MEASURES
 from clauselens_dashboard.figures.stability import FEATURES_DRAWN, stability_figure
+from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.run.controls import options
 from clauselens_dashboard.run.parts import Painter, Props, Tab
 from clauselens_dashboard.run.viewer import Viewer
@@ -69,7 +69,9 @@ def paint_seeds(viewer: Viewer) -> Props:
         viewer, "seeds", study, state("No other seeds yet", "Train a few to see how much is chance.")
     )
     if study and study.importance:
-        props["stability"] = {"figure": stability_figure(study.importance, MEASURES[viewer.run.model])}
+        props["stability"] = {
+            "figure": stability_figure(study.importance, KINDS[viewer.run.model].importance)
+        }
     return props
 
 

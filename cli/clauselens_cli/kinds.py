@@ -1,0 +1,75 @@
+"""All that the commands do differently for each kind of model. A new kind is a class and a line in KINDS."""
+
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from clauselens.arrays import Codes, Floats
+from clauselens.explain.reasons import scored
+from clauselens.explain.shapley import base_values, mean_absolute_shapley, shapley_values
+from clauselens.model.checklist import Checklist
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import ModelKind
+
+_CHECKLIST_REASONS = 10  # a checklist seldom has more items
+
+
+class Kind(Protocol):
+    """Each method is given a model of its own kind."""
+
+    def in_words(self, model: Any) -> str | None:
+        """The whole model, if it is short enough to print after training."""
+
+    def importance(self, model: Any, codes: Codes) -> Floats:
+        """(features,)."""
+
+    def explain(self, model: Any, rows: pd.DataFrame, output: int | None) -> pd.DataFrame: ...
+
+
+class TsetlinKind:
+    def in_words(self, model: ClauseSet) -> str | None:
+        return None
+
+    def importance(self, model: ClauseSet, codes: Codes) -> Floats:
+        return np.asarray(mean_absolute_shapley(model, codes).mean(axis=0))
+
+    def explain(self, model: ClauseSet, rows: pd.DataFrame, output: int | None) -> pd.DataFrame:
+        return _shapley(model, rows, output)
+
+
+class ChecklistKind:
+    def in_words(self, model: Checklist) -> str | None:
+        return str(model)
+
+    def importance(self, model: Checklist, codes: Codes) -> Floats:
+        return model.reliance(codes)
+
+    def explain(self, model: Checklist, rows: pd.DataFrame, output: int | None) -> pd.DataFrame:
+        """A checklist has no Shapley values: its explanation is the items that decided."""
+        return scored(model, rows, _CHECKLIST_REASONS)
+
+
+KINDS: dict[ModelKind, Kind] = {"tsetlin": TsetlinKind(), "checklist": ChecklistKind()}
+
+
+def _shapley(model: ClauseSet, rows: pd.DataFrame, output: int | None) -> pd.DataFrame:
+    """Of the score; above two classes, of the chosen class's or else the predicted one's."""
+    codes = model.encoder.encode(rows)
+    has_many = model.target.n_scores > 1
+    score = np.full(len(rows), output or 0) if has_many else np.zeros(len(rows), np.int64)
+    if has_many and output is None:
+        score = model.outputs_of(model.scores(codes))
+    sign = -1 if output == 0 and not has_many else 1
+    values = shapley_values(model, codes)[np.arange(len(rows)), :, score]
+    table = pd.DataFrame(sign * values + 0.0, index=rows.index, columns=list(model.encoder.features))
+    table.insert(0, _free("base_value", table), sign * base_values(model)[score])
+    if has_many:
+        table.insert(0, _free("class", table), model.target.labels[score])
+    return table
+
+
+def _free(name: str, table: pd.DataFrame) -> str:
+    return _free(f"{name}_", table) if name in table.columns else name
+
+

@@ -1,0 +1,64 @@
+"""How the pages speak of each kind of model. Its first screen is in `contents.LIVE_VIEWS`."""
+
+from dataclasses import dataclass
+
+from clauselens.model.snapshot import ModelKind
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    hint: str
+    """What it is, on the Set-up page."""
+    importance: str
+    """What its importance measures."""
+    is_searched: bool
+    """It is found by a search, where others learn row by row, in epochs."""
+    has_clauses: bool
+    """It is a `ClauseSet`, which the tabs of explanations need."""
+    numbers: dict[str, str]
+    """The settings that take a number, with their labels."""
+    menus: dict[str, tuple[str, dict[str, str]]]
+    """The settings that take a choice, with their labels and options. The empty one is the default."""
+
+
+KINDS: dict[ModelKind, Kind] = {
+    "tsetlin": Kind(
+        name="Tsetlin Machine",
+        hint="Many weighted rules, explained exactly.",
+        importance="mean |Shapley value|",
+        is_searched=False,
+        has_clauses=True,
+        numbers={
+            "n_clauses": "Clauses",
+            "max_literals": "Literals a clause",
+            "threshold": "Threshold T",
+            "specificity": "Specificity s",
+            "n_bins": "Bins",
+            "epochs": "Epochs",
+            "random_state": "Seed",
+        },
+        menus={
+            "recipe": ("Recipe", {"": "Cascade", "paper": "As published"}),
+            "binning": ("Binning", {"": "Automatic", "quantile": "Quantiles", "uniform": "Even steps"}),
+            "class_weight": ("Class weights", {"": "As they come", "balanced": "Balanced"}),
+        },
+    ),
+    "checklist": Kind(
+        name="Checklist",
+        hint="One short rule, to apply by hand.",
+        importance="share of predictions that change when it is shuffled",
+        is_searched=True,
+        has_clauses=False,
+        numbers={
+            "n_clauses": "Groups",
+            "penalty": "Penalty an item",
+            "time_limit": "Seconds at most",
+            "n_bins": "Bins",
+            "random_state": "Seed",
+        },
+        menus={
+            "solver": ("Solver", {"": "Annealing", "ilp": "Integer program", "incremental": "Incremental"})
+        },
+    ),
+}

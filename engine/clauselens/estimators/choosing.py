@@ -1,0 +1,53 @@
+"""The estimator for a kind of model and a target, with settings as they come from JSON."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from clauselens.errors import SettingError
+from clauselens.estimators.base import Estimator
+from clauselens.estimators.checklist import ChecklistClassifier
+from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
+from clauselens.model.snapshot import ModelKind
+from clauselens.model.target import Target, class_labels
+from clauselens.tables import Problem, labels
+from clauselens.tables.checks.target import is_labelled
+
+# By the model's kind, and whether it predicts a number.
+_ESTIMATORS: dict[tuple[str, bool], type[Estimator]] = {
+    ("tsetlin", False): TsetlinClassifier,
+    ("tsetlin", True): TsetlinRegressor,
+    ("checklist", False): ChecklistClassifier,
+}
+
+
+def target_of(problem: Problem) -> Target:
+    """With the classes of all labelled rows, held out or not."""
+    target = Target(problem.target)
+    if problem.task == "regression":
+        return target
+    y = labels(problem.y[is_labelled(problem.y)].drop_duplicates())
+    return target.with_classes(class_labels(y, len(y)))
+
+
+def estimator_class(kind: ModelKind, target: Target) -> type[Estimator]:
+    if (kind, target.is_regression) not in _ESTIMATORS:
+        raise SettingError(
+            f"A {kind} predicts classes, but the target {target.name!r} is a continuous number. "
+            "Choose a Tsetlin model for regression."
+        )
+    return _ESTIMATORS[kind, target.is_regression]
+
+
+def chosen_estimator(kind: ModelKind, target: Target, settings: Mapping[str, Any]) -> Estimator:
+    """Unfitted, with its settings checked."""
+    estimator = estimator_class(kind, target)()
+    known = estimator.get_params()
+    for name in settings:
+        if name not in known:
+            raise SettingError(f"Unknown setting {name!r}. Expected one of: {', '.join(known)}.")
+    estimator.set_params(**settings)
+    if isinstance(weights := settings.get("class_weight"), Mapping):
+        by_text = {str(label): label for label in target.classes}  # the keys of JSON are always text
+        estimator.set_params(class_weight={by_text.get(key, key): weight for key, weight in weights.items()})
+    estimator.check_settings()
+    return estimator

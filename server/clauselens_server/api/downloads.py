@@ -1,0 +1,65 @@
+"""Routes that answer with a file: the model as code, the report, and where two runs disagree."""
+
+from collections.abc import Callable, Sequence
+from pathlib import PurePosixPath
+from typing import Literal
+
+import pandas as pd
+from fastapi import APIRouter, Response
+
+from clauselens.export.python import to_python
+from clauselens.export.sql import to_sql
+from clauselens.tables import to_csv
+from clauselens_server.api.context import Work, download
+from clauselens_server.history import Scene
+from clauselens_server.kinds import KINDS
+from clauselens_server.records import Moment, Run
+from clauselens_server.views.comparison import disagreement
+
+router = APIRouter(prefix="/runs/{run_id}", tags=["results"])
+
+RenderReport = Callable[[Scene, Sequence[Moment], bool], str]
+"""HTML, from a scene, the moments up to it, and whether to include rows."""
+
+
+def report_router(render: RenderReport) -> APIRouter:
+    """The server draws nothing, so the report's renderer is handed in."""
+    reports = APIRouter(prefix=router.prefix, tags=router.tags)
+
+    @reports.get("/report")
+    def report(run_id: str, work: Work, rows: bool = True, at: int | None = None) -> Response:
+        """One HTML file that works offline. It holds a sample of the table's rows unless `rows` is false."""
+        scene = work.history.scene(run_id, at)
+        moments = [moment for moment in work.history.moments(run_id) if moment.seq <= scene.moment.seq]
+        ending = "report" if rows else "report-without-rows"
+        return download(render(scene, moments, rows), f"{file_stem(scene.run)}-{ending}.html", "text/html")
+
+    return reports
+
+
+@router.get("/export")
+def export(
+    run_id: str, work: Work, format: Literal["sql", "python"], table: str | None = None, at: int | None = None
+) -> Response:
+    """The model as code. The query reads from `table`, which by default is named after the run's file."""
+    scene = work.history.scene(run_id, at)
+    model, stem = scene.snapshot.model, file_stem(scene.run)
+    exportable = KINDS[model.kind].exportable(model)
+    if format == "sql":
+        return download(to_sql(exportable, table or stem), f"{stem}.sql", "application/sql")
+    return download(to_python(exportable), f"{stem}_model.py", "text/x-python")
+
+
+@router.get("/disagreements/{other_id}")
+def disagreements(run_id: str, other_id: str, work: Work) -> Response:
+    """As CSV: the first run's held-out rows on which the two disagree, with both predictions."""
+    a, b = work.history.scene(run_id), work.history.scene(other_id)
+    said = disagreement(a.rows, a.snapshot.model, b.snapshot.model).table[["first", "second"]]
+    rows = pd.concat([said.set_axis(["A says", "B says"], axis=1), a.rows.table.loc[said.index]], axis=1)
+    return download(
+        to_csv(rows.reset_index(names="row", allow_duplicates=True)), "disagreements.csv", "text/csv"
+    )
+
+
+def file_stem(run: Run) -> str:
+    return PurePosixPath(run.name).name.split(".")[0] or "model"

@@ -1,0 +1,69 @@
+"""Routes that say where a run's model goes wrong."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+
+from clauselens import evaluate
+from clauselens.model.target import Label
+from clauselens_server.api.context import Answer, Output, Work, output_named
+from clauselens_server.views.drift import drift
+from clauselens_server.views.errors import slices
+from clauselens_server.views.outcomes import outcomes
+from clauselens_server.views.samples import judged
+
+router = APIRouter(prefix="/runs/{run_id}", tags=["evaluation"])
+
+
+class Errors(Answer):
+    judged_on: str
+    metrics: evaluate.Metrics
+    worst: list[int] = Field(description="The numbers of the rows that are furthest off.")
+    slices: list[evaluate.Slice] | None = None
+    classes: list[Label] | None = None
+    confusion: list[list[int]] | None = Field(default=None, description="By true class, then predicted.")
+    rates: evaluate.Rates | None = None
+
+
+class Drift(BaseModel):
+    metric: str
+    rolling: list[tuple[int, float]] = Field(description="A row's number, and the metric up to that row.")
+    changes: list[evaluate.Change]
+
+
+@router.get("/errors")
+def errors(
+    run_id: str,
+    work: Work,
+    output: Output = None,
+    cutoff: Annotated[float | None, Query(ge=0, le=1, description="Say `output` from here up.")] = None,
+    by: Annotated[str | None, Query(description="A column to slice by.")] = None,
+    worst: Annotated[int, Query(ge=0, le=1000)] = 10,
+    at: int | None = None,
+) -> Errors:
+    scene = work.history.scene(run_id, at)
+    model, sample = scene.snapshot.model, judged(scene.rows)
+    position = output_named(model.target, output)
+    seen = outcomes(scene.rows, model, sample).at_cutoff(cutoff, position)
+    answer = Errors(
+        seq=scene.moment.seq,
+        judged_on=sample.words,
+        metrics=evaluate.measure(seen),
+        worst=seen.worst(worst).tolist(),
+    )
+    if by is not None:
+        answer.slices = slices(scene.rows, seen, by, position)
+    if model.target.classes:
+        answer.classes = list(model.target.classes)
+        answer.confusion = evaluate.confusion(seen).tolist()
+        answer.rates = evaluate.rates(seen, position)
+    return answer
+
+
+@router.get("/drift")
+def stream_drift(run_id: str, work: Work) -> Drift:
+    """How fed rows were predicted before they were learnt, and where the stream changed."""
+    found = drift(work.runs.get(run_id), work.history.moments(run_id), work.history.stream_record(run_id))
+    rolling = list(zip(found.metric_rows.tolist(), found.rolling.tolist(), strict=True))
+    return Drift(metric=found.metric, rolling=rolling, changes=found.changes)

@@ -1,0 +1,97 @@
+"""All that the server does differently for each kind of model. A new kind is a class and a line in KINDS."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Protocol
+
+from clauselens.arrays import Codes
+from clauselens.evaluate import Metrics
+from clauselens.model.checklist import Checklist
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import ModelKind, Snapshot
+from clauselens_server.rows import RunRows
+from clauselens_server.views.checklist import checklist_json, ticks_json
+from clauselens_server.views.frame import Json, clause_set_json
+from clauselens_server.views.importance import importance
+from clauselens_server.views.metrics import held_out_metrics
+from clauselens_server.views.row import find_row, row_json, shapley_json
+from clauselens_server.views.samples import coded, explained
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What is kept of every moment of a run."""
+
+    metrics: Metrics
+    importance: dict[str, float]
+
+
+class Kind(Protocol):
+    """Each method is given a model of its own kind."""
+
+    learns_streams: bool
+    has_sizes: bool
+    """Whether a finished run has models of other sizes to pick from."""
+
+    def summary(self, rows: RunRows, model: Any) -> Summary: ...
+
+    def frame(self, rows: RunRows, model: Any) -> Json: ...
+
+    def explanation(self, model: Any, row: Codes) -> Json: ...
+
+    def exportable(self, model: Any) -> ClauseSet | Checklist:
+        """What is written as SQL or Python."""
+
+
+class TsetlinKind:
+    learns_streams = True
+    has_sizes = False
+
+    def summary(self, rows: RunRows, model: ClauseSet) -> Summary:
+        return Summary(held_out_metrics(rows, model), importance(rows, model).totals)
+
+    def frame(self, rows: RunRows, model: ClauseSet) -> Json:
+        return clause_set_json(rows, model)
+
+    def explanation(self, model: ClauseSet, row: Codes) -> Json:
+        return shapley_json(model, row)
+
+    def exportable(self, model: ClauseSet) -> ClauseSet:
+        return model
+
+
+class ChecklistKind:
+    learns_streams = False
+    has_sizes = True
+
+    def summary(self, rows: RunRows, model: Checklist) -> Summary:
+        metrics = held_out_metrics(rows, model) | {"objective": model.objective, "size": model.size}
+        reliance = model.reliance(coded(rows, model.encoder, explained(rows))).tolist()
+        return Summary(metrics, dict(zip(model.encoder.features, reliance, strict=True)))
+
+    def frame(self, rows: RunRows, model: Checklist) -> Json:
+        return checklist_json(rows, model)
+
+    def explanation(self, model: Checklist, row: Codes) -> Json:
+        return ticks_json(model, row)
+
+    def exportable(self, model: Checklist) -> Checklist:
+        return model
+
+
+KINDS: dict[ModelKind, Kind] = {"tsetlin": TsetlinKind(), "checklist": ChecklistKind()}
+
+
+def summarize(rows: RunRows, snapshot: Snapshot) -> Summary:
+    return KINDS[snapshot.model.kind].summary(rows, snapshot.model)
+
+
+def frame_json(rows: RunRows, snapshot: Snapshot) -> Json:
+    """The model's share of a frame. The stream adds the run's `seq`, `state`, `rows_seen` and `metrics`."""
+    model = snapshot.model
+    return {"kind": model.kind, "progress": asdict(snapshot.progress)} | KINDS[model.kind].frame(rows, model)
+
+
+def explanation_json(rows: RunRows, snapshot: Snapshot, number: int) -> Json:
+    model = snapshot.model
+    row = find_row(rows, model, number)
+    return row_json(rows, model, row) | KINDS[model.kind].explanation(model, row.codes)
