@@ -71,5 +71,3 @@ def _shapley(model: ClauseSet, rows: pd.DataFrame, output: int | None) -> pd.Dat
 
 def _free(name: str, table: pd.DataFrame) -> str:
     return _free(f"{name}_", table) if name in table.columns else name
-
-
