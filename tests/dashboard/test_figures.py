@@ -1,9 +1,11 @@
 import base64
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
+from clauselens.encoding import MISSING, Number
 from clauselens.model.target import Target
 from clauselens_dashboard import text
 from clauselens_dashboard.figures.clusters import clusters_figure
@@ -13,9 +15,9 @@ from clauselens_dashboard.figures.ranges import APART_CELL, ranges_figure
 from clauselens_dashboard.palette import SERIES, class_colours, push_colours, translucent
 from clauselens_dashboard.run.waterfall import waterfall
 from clauselens_server.views.clusters import cloud
-from clauselens_server.views.feature import feature_effects
+from clauselens_server.views.feature import Spread, feature_effects
 from clauselens_server.views.importance import importance
-from clauselens_server.views.ranges import range_bars
+from clauselens_server.views.ranges import RangeBar, range_bars
 from clauselens_server.views.row import explain, find_row
 from tests.server.views.by_hand import MODEL, ROWS
 
@@ -44,6 +46,16 @@ def test_a_range_bar_to_scale_has_its_cuts_bracket_and_tick_where_the_values_are
 def test_a_missing_value_is_ticked_in_the_missing_cell():
     figure = ranges_figure(range_bars(ROWS, MODEL, ["age"], 1), COLOURS, ROWS.table.loc[[5]])
     assert figure["data"][3]["x"] == [sum(APART_CELL) / 2]
+
+
+def test_a_special_code_is_drawn_beside_the_bar_and_off_the_curve():
+    age = Number("age", "value", (30.0, 45.0), 20.0, 60.0, True, special=(-9.0,))
+    bar = RangeBar(age, 0, {1: -1.0, 2: 0.0, 3: 1.0, 4: 5.0, MISSING: 2.0}, None, False)
+    cells, _, _, tick = ranges_figure([bar], COLOURS, pd.DataFrame({"age": [-9]}))["data"]
+    assert cells["base"] == approx([0, 1 / 3, 2 / 3, APART_CELL[0], sum(APART_CELL) / 2], abs=1e-5)
+    assert APART_CELL[0] < tick["x"][0] < sum(APART_CELL) / 2
+    spread = Spread(np.ones(5, int), np.histogram([20, 40, 60]))
+    assert feature_figure(bar, spread, "effect")["data"][1]["y"] == [-1, 0, 1, 1]
 
 
 def test_each_point_carries_its_row_number_and_its_classs_colour():
