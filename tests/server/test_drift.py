@@ -89,6 +89,12 @@ def test_in_regression_an_outlier_is_no_change_but_a_lasting_rise_is(scale):
     assert [change.row for change in found.changes] == [pytest.approx(10_400, abs=200)]
 
 
+def test_in_regression_one_bad_block_dates_a_shift_of_importance():
+    losses = np.random.default_rng(0).chisquare(100, 190)
+    losses[94] *= 5
+    assert [change.row for change in history(handover, losses, "regression").changes] == [10_400]
+
+
 def test_the_rolling_metric_covers_the_last_thousand_labelled_rows():
     found = history(lambda row: BEFORE, [50] + [10] * 11, labelled=[100] * 5 + [0] + [100] * 6)
     assert found.metric_rows[:6].tolist() == [1100, 1200, 1300, 1400, 1500, 1700]

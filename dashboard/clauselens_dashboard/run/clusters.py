@@ -33,7 +33,7 @@ QUESTIONS = {
 }
 
 
-class Look(Choices):
+class ClusterChoices(Choices):
     layout: Layout = "smooth"
     colour: Colouring = "class"
     space: Literal["2d", "3d"] = "3d"
@@ -43,18 +43,18 @@ class Look(Choices):
 
 
 def layout(viewer: Viewer) -> Component:
-    look = viewer.choices(Look)
+    choices = viewer.choices(ClusterChoices)
     truth = "By value" if viewer.run.task == "regression" else "By class"
     controls = [
-        select("layout", "Layout of the points", LAYOUTS, look.layout, w=140),
+        select("layout", "Layout of the points", LAYOUTS, choices.layout, w=140),
         select(
             "colour",
             "Colour of the points",
             {"class": truth, "feature": "By top feature", "error": "By error"},
-            look.colour,
+            choices.colour,
             w=124,
         ),
-        switch("space", "Dimensions", {"3d": "3D", "2d": "2D"}, look.space),
+        switch("space", "Dimensions", {"3d": "3D", "2d": "2D"}, choices.space),
     ]
     button = dmc.PopoverTarget(html.Span("Select a cluster"), boxWrapperProps=as_button("text-button"))
     choices = dmc.PopoverDropdown(html.Div(id="centroids", className="stack"))
@@ -70,29 +70,31 @@ def layout(viewer: Viewer) -> Component:
 
 
 def paint(viewer: Viewer) -> Props:
-    look, rows, model = viewer.choices(Look), viewer.rows, clause_set(viewer.model)
-    solid = look.space == "3d" and look.webgl
-    found = cloud(rows, model, 3 if solid else 2, look.layout, viewer.output, viewer.selection.row)
+    choices, rows, model = viewer.choices(ClusterChoices), viewer.rows, clause_set(viewer.model)
+    solid = choices.space == "3d" and choices.webgl
+    found = cloud(rows, model, 3 if solid else 2, choices.layout, viewer.output, viewer.selection.row)
     group = None if viewer.group is None else rows.table.index.to_numpy()[viewer.group.positions]
     background = (
         shorten(class_names(model.target)[viewer.output]) if model.target.classes else "the lower half"
     )
-    question = QUESTIONS.get(look.layout, "Which rows are decided by the same features?").format(background)
+    question = QUESTIONS.get(choices.layout, "Which rows are decided by the same features?").format(
+        background
+    )
     total = viewer.run.table_rows + viewer.scene.moment.learnt_rows
     sample = count(total, "row") if len(found.points) >= total else f"{len(found.points):,} of {total:,} rows"
     return {
         "clusters": {
-            "figure": clusters_figure(found, model.target, look.colour, viewer.selection.row, group),
-            "config": CONFIG | {"scrollZoom": True, "plotGlPixelRatio": max(look.density, 1)},
+            "figure": clusters_figure(found, model.target, choices.colour, viewer.selection.row, group),
+            "config": CONFIG | {"scrollZoom": True, "plotGlPixelRatio": max(choices.density, 1)},
         },
         "clusters-subtitle": {"children": f"{question} Click a point{'' if solid else ', or lasso some'}."},
         "clusters-sample": {
-            "children": sample + ("" if look.webgl else ", in 2D as this browser has no WebGL")
+            "children": sample + ("" if choices.webgl else ", in 2D as this browser has no WebGL")
         },
         "centroids": {
             "children": [chooser(shorten(name, 40), group=f"centroid:{name}") for name in found.centroids]
         },
-        painted_choice("space"): {"value": "3d" if solid else "2d", "disabled": not look.webgl},
+        painted_choice("space"): {"value": "3d" if solid else "2d", "disabled": not choices.webgl},
     }
 
 

@@ -27,20 +27,20 @@ QUESTIONS = {
 }
 
 
-class Look(Choices):
+class ImportanceChoices(Choices):
     measure: Literal["shapley", "strength", "weighted", "time"] = "shapley"
     bars: int = 15
 
 
 def layout(viewer: Viewer) -> Component:
-    measure = select("measure", "Measure of importance", MEASURES, viewer.choices(Look).measure)
+    measure = select("measure", "Measure of importance", MEASURES, viewer.choices(ImportanceChoices).measure)
     body = scrolling("Feature importance", graph("importance"), html.Div(id="importance-more"))
     return panel("importance", "Feature importance", None, body, controls=measure)
 
 
 def paint(viewer: Viewer) -> Props:
-    look, model = viewer.choices(Look), clause_set(viewer.model)
-    if look.measure == "time":
+    choices, model = viewer.choices(ImportanceChoices), clause_set(viewer.model)
+    if choices.measure == "time":
         moments = viewer.workspace.history.moments(viewer.run.id)
         return {
             "importance": {"figure": importance_history(moments), "style": {}},
@@ -48,14 +48,14 @@ def paint(viewer: Viewer) -> Props:
             "importance-more": {"children": None},
         }
     names = class_names(model.target)
-    for_all = look.measure == "shapley" and (len(names) <= 2 or viewer.selection.output not in names)
-    found = importance(viewer.rows, model, look.measure, None if for_all else viewer.output, viewer.group)
+    for_all = choices.measure == "shapley" and (len(names) <= 2 or viewer.selection.output not in names)
+    found = importance(viewer.rows, model, choices.measure, None if for_all else viewer.output, viewer.group)
     scope = ", over all classes" if len(names) > 2 else ""
     if names and not for_all:
         scope = f", for {shorten(names[viewer.output])}"
-    question = f"{QUESTIONS[look.measure]}{scope}{', in this group' if viewer.group else ''}?"
-    back = chooser("All classes", output=None) if look.measure == "shapley" and not for_all else None
-    shown = min(len(found.features), max(look.bars, 1))
+    question = f"{QUESTIONS[choices.measure]}{scope}{', in this group' if viewer.group else ''}?"
+    back = chooser("All classes", output=None) if choices.measure == "shapley" and not for_all else None
+    shown = min(len(found.features), max(choices.bars, 1))
     style = {"minHeight": 22 * shown + 8, "maxHeight": 44 * shown + 30}
     return {
         "importance": {"figure": importance_figure(found, model.target, shown), "style": style},

@@ -18,32 +18,34 @@ from clauselens_server.views.outcomes import class_names, clause_set
 from clauselens_server.views.ranges import range_bars
 
 
-class Look(Choices):
+class RangeChoices(Choices):
     scale: Literal["bins", "linear"] = "bins"
     tier: Literal["all", "low", "middle", "high"] = "all"
     strips: int = 10
 
 
 def layout(viewer: Viewer) -> Component:
-    look = viewer.choices(Look)
-    controls = [switch("scale", "Scale of the bars", {"bins": "Even bins", "linear": "To scale"}, look.scale)]
+    choices = viewer.choices(RangeChoices)
+    controls = [
+        switch("scale", "Scale of the bars", {"bins": "Even bins", "linear": "To scale"}, choices.scale)
+    ]
     if viewer.run.task == "regression":
         tiers = {"all": "All tiers"} | {tier: f"{tier.capitalize()} tier" for tier in TIERS}
-        controls.insert(0, select("tier", "Tier of the predictions", tiers, look.tier, w=112))
+        controls.insert(0, select("tier", "Tier of the predictions", tiers, choices.tier, w=112))
     body = scrolling("Range bars", graph("ranges"), html.Div(id="ranges-more"))
     key = html.P("A bracket is the published range. A tick is the selected row.", className="key muted")
     return panel("ranges", "Range bars", None, body, key, controls=controls)
 
 
 def paint(viewer: Viewer) -> Props:
-    look, rows, model = viewer.choices(Look), viewer.rows, clause_set(viewer.model)
+    choices, rows, model = viewer.choices(RangeChoices), viewer.rows, clause_set(viewer.model)
     output = viewer.output if viewer.selection.output else None
     features = importance(rows, model, "shapley", output, viewer.group).features
-    shown = features[: max(look.strips, 1)]
-    tier = TIERS.index(look.tier) if look.tier in TIERS and model.target.is_regression else None
+    shown = features[: max(choices.strips, 1)]
+    tier = TIERS.index(choices.tier) if choices.tier in TIERS and model.target.is_regression else None
     bars = range_bars(rows, model, shown, viewer.output, tier, viewer.group)
     figure = ranges_figure(
-        bars, push_colours(model.target, viewer.output), viewer.row_values, look.scale == "linear"
+        bars, push_colours(model.target, viewer.output), viewer.row_values, choices.scale == "linear"
     )
     style = {"minHeight": ROW_PIXELS * len(bars) + 20, "maxHeight": 1.35 * ROW_PIXELS * len(bars) + 20}
     return {

@@ -21,7 +21,7 @@ from clauselens_server.views.row import Explanation, Row, explain, find_row, nei
 ASPECTS = {"why": "Why", "what-if": "What if", "similar": "Similar rows"}
 
 
-class Look(Choices):
+class RowChoices(Choices):
     aspect: Literal["why", "what-if", "similar"] = "why"
     steps: int = 10
     fired: int = 8
@@ -29,7 +29,7 @@ class Look(Choices):
 
 def layout(viewer: Viewer) -> Component:
     aspects = html.Div(
-        switch("aspect", "What to ask of the row", ASPECTS, viewer.choices(Look).aspect),
+        switch("aspect", "What to ask of the row", ASPECTS, viewer.choices(RowChoices).aspect),
         id="aspects",
         hidden=True,
     )
@@ -47,7 +47,7 @@ def paint(viewer: Viewer) -> Props:
             chooser("Explain the first row", row=0),
         )
         return _show("Row", "Why did one row get its prediction?", hint, None)
-    look, model = viewer.choices(Look), clause_set(viewer.model)
+    choices, model = viewer.choices(RowChoices), clause_set(viewer.model)
     row = find_row(viewer.rows, model, viewer.selection.row)
     title = [
         f"Row {row.number}: predicted ",
@@ -57,7 +57,7 @@ def paint(viewer: Viewer) -> Props:
     ]
     subtitle = [html.Span(row.role.words, className="tag"), " Why this prediction, and what would change it?"]
     bodies = {"why": _why, "what-if": what_if.editor, "similar": _similar}
-    return _show(title, subtitle, bodies[look.aspect](viewer, model, row), look.aspect)
+    return _show(title, subtitle, bodies[choices.aspect](viewer, model, row), choices.aspect)
 
 
 def _show(title: Children, subtitle: Children, body: Children, aspect: str | None) -> Props:
@@ -71,9 +71,9 @@ def _show(title: Children, subtitle: Children, body: Children, aspect: str | Non
 
 
 def _why(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
-    look, names = viewer.choices(Look), class_names(model.target)
+    choices, names = viewer.choices(RowChoices), class_names(model.target)
     why = explain(
-        model, row.codes, viewer.output if viewer.selection.output in names else None, max(look.fired, 1)
+        model, row.codes, viewer.output if viewer.selection.output in names else None, max(choices.fired, 1)
     )
     colours = push_colours(model.target, why.output)
     heading = (
@@ -81,7 +81,7 @@ def _why(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
         if names
         else "What adds up to the prediction"
     )
-    steps = min(max(look.steps, 1), len(why.contributions))
+    steps = min(max(choices.steps, 1), len(why.contributions))
     return [
         html.Div(
             [

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clauselens.arrays import Floats
-from clauselens.evaluate.change import block_changes
+from clauselens.arrays import Floats, Ints
+from clauselens.evaluate.change import LIMIT_DEVIATIONS, block_changes
 from clauselens.evaluate.stream_record import StreamRecord
 
 SETTLING_ROWS = 3000
@@ -17,6 +17,7 @@ _NAMED_SHARE = 0.1  # a smaller move is not worth a reader's attention
 _FEWEST_LABELLED = 10  # in a block, for its loss to say anything
 _LASTING = 3  # blocks or points that must agree, so that an outlier or one odd refit is no change
 _OUTLIER_DEVIATIONS = 2.0  # chance seldom puts neighbouring blocks further apart
+_DATING_ROWS = 600  # importance is measured every 500 rows or so, and dates a change no better
 _MEDIAN_GAP = 0.954  # between two draws from a normal distribution, in deviations
 
 
@@ -62,10 +63,11 @@ class Change:
 def find_changes(record: StreamRecord, shares: Shares, regression: bool) -> list[Change]:
     """A rise of the errors dates a change best, so a shift of importance near one is taken to be the same."""
     reach = max(SETTLING_ROWS, _SETTLING_POINTS * float(np.diff(shares.rows).max(initial=0)))
-    rows = _error_rises(record, regression)
+    starts, errors = _block_errors(record, regression)
+    rows = _error_rises(starts, errors, regression)
     for row in _importance_shifts(shares):
         if all(abs(row - other) > reach for other in rows):
-            rows.append(row)
+            rows.append(_dated(row, starts, errors))
     rows.sort()
     ends = [-np.inf, *rows, shares.rows[-1]]
     return [_described(shares, row, ends[n], ends[n + 2], reach) for n, row in enumerate(rows)]
@@ -81,12 +83,12 @@ def _described(shares: Shares, row: int, since: float, until: float, reach: floa
     return Change(row, less, more, settled=bool(stop - row >= reach / 2))
 
 
-def _error_rises(record: StreamRecord, regression: bool) -> list[int]:
-    """Losses are first put on a scale where chance is equally large at every level."""
+def _block_errors(record: StreamRecord, regression: bool) -> tuple[Ints, Floats]:
+    """Each block's first row, and its loss on a scale where chance has a deviation of 1 at every level."""
     enough = record.labelled >= _FEWEST_LABELLED
     n, losses, ends = record.labelled[enough], record.losses[enough], record.ends[enough]
     if len(n) <= _LASTING:
-        return []
+        return ends[:0], losses[:0]
     if regression:
         floor = 1e-6 * record.mean_loss + 1e-300  # a block without error has no logarithm
         level, chance = np.log(losses / n + floor), np.sqrt(2 / n)
@@ -94,12 +96,26 @@ def _error_rises(record: StreamRecord, regression: bool) -> list[int]:
         level, chance = 2 * np.arcsin(np.sqrt((losses + 3 / 8) / (n + 3 / 4))), np.sqrt(1 / n)
     # Real blocks may differ by more than theory says, as with heavy tails.
     chance = np.maximum(chance, np.median(np.abs(np.diff(level))) / _MEDIAN_GAP)
-    errors = (level - np.median(level)) / chance
+    starts = np.concatenate([[ends[0] - n[0]], ends[:-1]])
+    return starts, (level - np.median(level)) / chance
+
+
+def _error_rises(starts: Ints, errors: Floats, regression: bool) -> list[int]:
+    if not len(errors):
+        return []
     if regression:  # one outlier spoils a block, so it is kept near the best of the next ones
         best = np.lib.stride_tricks.sliding_window_view(errors, _LASTING).min(axis=1)
         errors = np.minimum(errors[: len(best)], best + _OUTLIER_DEVIATIONS)
-    settling = max(int(SETTLING_ROWS / np.median(np.diff(ends))), _LASTING)
-    return [int(ends[block - 1]) for block in block_changes(errors, settling)]
+    settling = max(int(SETTLING_ROWS / np.median(np.diff(starts))), _LASTING)
+    return [int(starts[block]) for block in block_changes(errors, settling)]
+
+
+def _dated(row: int, starts: Ints, errors: Floats) -> int:
+    """The start of a bad block nearby, if there is one: a model that follows at once errs only briefly."""
+    near = np.where(np.abs(starts - row) <= _DATING_ROWS, errors, 0)
+    if near.max(initial=0) > LIMIT_DEVIATIONS:
+        return int(starts[near.argmax()])
+    return row
 
 
 def _importance_shifts(shares: Shares) -> list[int]:

@@ -11,7 +11,7 @@ from clauselens_server.views.clauses import clause_list, counted
 from clauselens_server.views.outcomes import class_names, clause_set
 
 
-class Look(Choices):
+class ClauseChoices(Choices):
     words: str = ""
 
 
@@ -59,12 +59,14 @@ def layout(viewer: Viewer) -> Component:
         dashGridOptions=options,
         rowClassRules={"chosen": "params.data.chosen"},
     )
-    search = text_box("words", "Search the clauses", viewer.choices(Look).words, "Search the clauses")
+    search = text_box(
+        "words", "Search the clauses", viewer.choices(ClauseChoices).words, "Search the clauses"
+    )
     return panel("clauses", "Clauses", None, table, controls=search)
 
 
 def paint(viewer: Viewer) -> Props:
-    words, names = viewer.choices(Look).words.casefold().split(), class_names(viewer.model.target)
+    words, names = viewer.choices(ClauseChoices).words.casefold().split(), class_names(viewer.model.target)
     records = [
         {
             "text": clause.text,

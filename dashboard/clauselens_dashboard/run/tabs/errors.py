@@ -40,10 +40,10 @@ class ErrorChoices(Choices):
 
 
 def layout(viewer: Viewer) -> Component:
-    look = viewer.choices(ErrorChoices)
+    choices = viewer.choices(ErrorChoices)
     columns = {name: name for name in viewer.workspace.history.rows(viewer.run.id).table.columns}
     by = select(
-        "by", "Column to slice by", columns, look.by, searchable=True, placeholder="Choose a column", w=220
+        "by", "Column to slice by", columns, choices.by, searchable=True, placeholder="Choose a column", w=220
     )
     worst = panel("worst", "Worst errors", None, scrolling("Worst errors", html.Div(id="worst")))
     question = "Does it do worse for some rows? Any column will do, also one left out of training."
@@ -65,7 +65,7 @@ def layout(viewer: Viewer) -> Component:
         return html.Div([fit, html.Div([worst, by_level], className="columns")], className="stack")
     slider = dmc.Slider(
         id=choice_id("threshold"),
-        value=0.5 if look.threshold is None else look.threshold,
+        value=0.5 if choices.threshold is None else choices.threshold,
         min=0,
         max=1,
         step=0.01,

@@ -20,7 +20,7 @@ from clauselens_server.views.row import find_row
 LISTED_ROWS = 6
 
 
-class Look(Choices):
+class MomentChoices(Choices):
     first: int | None = None
     second: int | None = None
 
@@ -38,10 +38,10 @@ def layout(viewer: Viewer) -> Component:
 
 
 def paint(viewer: Viewer) -> Props:
-    look, history, run = viewer.choices(Look), viewer.workspace.history, viewer.run
+    choices, history, run = viewer.choices(MomentChoices), viewer.workspace.history, viewer.run
     moments = history.moments(run.id)
-    first = history.scene(run.id, moments[len(moments) // 8].seq if look.first is None else look.first)
-    second = history.scene(run.id, look.second)
+    first = history.scene(run.id, moments[len(moments) // 8].seq if choices.first is None else choices.first)
+    second = history.scene(run.id, choices.second)
     labels = options(
         {str(moment.seq): _name(moment, run) for moment in [*moments, first.moment, second.moment]}
     )

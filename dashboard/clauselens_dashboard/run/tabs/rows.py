@@ -21,12 +21,12 @@ from clauselens_server.workspace import Workspace
 PAGE_ROWS = 50
 
 
-class Look(Choices):
+class ListingChoices(Choices):
     search: str = ""
 
 
 def layout(viewer: Viewer) -> Component:
-    search = text_box("search", "Find rows", viewer.choices(Look).search, "Find a value, or #row")
+    search = text_box("search", "Find rows", viewer.choices(ListingChoices).search, "Find a value, or #row")
     options = {
         "cacheBlockSize": PAGE_ROWS,
         "maxBlocksInCache": 4,
@@ -49,7 +49,7 @@ def layout(viewer: Viewer) -> Component:
 
 
 def paint(viewer: Viewer) -> Props:
-    selection, search = viewer.selection, viewer.choices(Look).search
+    selection, search = viewer.selection, viewer.choices(ListingChoices).search
     n_rows = len(listed(viewer.rows, viewer.model, Listing(selection.group, search)))
     which = (
         f"{text.count(n_rows, 'row')}{' in the group' if selection.group else ''}{' found' if search else ''}"
