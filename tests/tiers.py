@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 
-# Shared evenly among the files. With two workers, their start and each file's last test, it makes a minute.
+# Shared evenly among the files. With the imports, and the test that overruns in each, it makes a minute.
 QUICK_SECONDS = 40
 
 
