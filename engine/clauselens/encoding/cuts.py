@@ -11,6 +11,7 @@ from clauselens.arrays import Array, Floats, Ints
 Binning = Literal["auto", "quantile", "uniform"]
 
 _CANDIDATES = 2048  # fine quantiles that the tree may split at: within 0.05% of the rows of any cut
+_TAIL_ROWS = 20  # an outermost bin with fewer rows could say little
 _GUIDING_ROWS = 200_000  # about 100 rows between two candidates; more would only cost time
 
 
@@ -29,10 +30,13 @@ def choose_cuts(values: Array, guide: Array | None, n_bins: int, binning: Binnin
         positions = _quantiles(counts, n_bins)
     else:
         guided = np.empty(0, np.int64)
-        if guide is not None and n_bins >= 6:
+        if guide is None:
+            guided = _tails(counts, n_bins)
+        elif n_bins >= 6:
             guided = _against_target(values, guide, distinct, counts, n_bins // 3)
         spread = _rounder(_spread(counts, n_bins - len(guided)), distinct, counts, 1 / (8 * n_bins))
-        positions = np.union1d(_rounder(guided, distinct, counts, 1 / (2 * _CANDIDATES)), spread)
+        slack = _TAIL_ROWS / 4 / len(values) if guide is None else 1 / (2 * _CANDIDATES)
+        positions = np.union1d(_rounder(guided, distinct, counts, slack), spread)
     return [shortest_between(distinct[i - 1], distinct[i]) for i in np.unique(positions) if i > 0]
 
 
@@ -76,6 +80,15 @@ def _spread(counts: Ints, n_bins: int) -> Ints:
     for _ in range(8):
         weights = np.minimum(weights, weights.sum() / n_bins)
     return _quantiles(weights, n_bins)
+
+
+def _tails(counts: Ints, n_bins: int) -> Ints:
+    """Cuts that halve the two outermost bins again and again: rare outcomes often lie far out."""
+    before = np.cumsum(counts)
+    outside = before[-1] / n_bins / 2.0 ** np.arange(1, n_bins // 6 + 1)  # a third of the bins at most
+    outside = outside[outside >= _TAIL_ROWS]
+    positions = before.searchsorted(np.append(outside, before[-1] - outside)) + 1
+    return np.unique(positions.clip(max=len(counts) - 1))
 
 
 def _against_target(values: Floats, guide: Array, distinct: Floats, counts: Ints, n_cuts: int) -> Ints:

@@ -13,6 +13,7 @@ from clauselens.encoding.conditions import Condition, Missing
 from clauselens.encoding.fields import AnyField
 from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, Field
 from clauselens.encoding.fields.levels import OTHER
+from clauselens.encoding.masks import include_literals
 from clauselens.errors import DataError
 from clauselens.schema import Schema
 
@@ -65,6 +66,19 @@ class Encoder:
         """(fields,): each field's position in `features`. It never decreases."""
         position = {feature: i for i, feature in enumerate(self.features)}
         return np.array([position[field.feature] for field in self.fields], np.int64)
+
+    @cached_property
+    def first_codes(self) -> Ints:
+        """(fields + 1,): where each field begins if the codes of all are listed one after the other."""
+        return np.cumsum([0, *(field.n_codes for field in self.fields)])
+
+    @cached_property
+    def code_places(self) -> tuple[Ints, Bools]:
+        """Both (fields, most codes of any field): each code's place in that list, and whether it exists."""
+        n_codes = np.diff(self.first_codes)
+        codes = np.arange(n_codes.max())
+        exists = codes < n_codes[:, None]
+        return self.first_codes[:-1, None] + codes * exists, exists
 
     @cached_property
     def literal_field(self) -> Ints:
@@ -188,28 +202,31 @@ class Encoder:
         A complete encoder can say: a run of bins, any set of levels, one special code, the whole scale
         with any special codes, or "missing" alone. A field that allows every code needs no literal.
         """
-        included = np.zeros(self.n_literals, bool)
-        for field, codes in allowed.items():
-            included[self._literals_for(field, codes)] = True
-        return pack(included)
+        padded = np.zeros((len(allowed), self.passes.shape[1]), bool)
+        for row, (field, codes) in zip(padded, allowed.items(), strict=True):
+            n_codes = self.fields[field].n_codes
+            row[:n_codes] = codes[:n_codes]
+        masks = self.masks_of(np.zeros(len(allowed), np.int64), np.array(list(allowed), np.int64), padded)
+        return np.asarray(np.bitwise_or.reduce(masks, axis=0))
 
-    def _literals_for(self, field: int, allowed: Bools) -> list[int]:
-        """Of the literals that pass every allowed code, the narrowest ones that each bar something more."""
-        n_codes = self.fields[field].n_codes
-        allowed = np.asarray(allowed, bool)[:n_codes]
-        literals = np.flatnonzero(self.literal_field == field)
-        passes = self.passes[literals, :n_codes]
-        wide_enough = np.flatnonzero(passes[:, allowed].all(axis=1))
-        narrowest_first = wide_enough[np.argsort(passes[wide_enough].sum(axis=1), kind="stable")]
-        chosen, passing = [], np.ones(n_codes, bool)
-        for i in narrowest_first:
-            if (passing & ~passes[i]).any():
-                chosen.append(int(literals[i]))
-                passing &= passes[i]
-        if not allowed.any() or (passing != allowed).any():
-            labels = [self.fields[field].label(int(code)) for code in np.flatnonzero(allowed)]
-            raise DataError(f"No clause allows just {labels} in {self.fields[field].name!r}.")
-        return chosen
+    def masks_of(self, clause: Ints, field: Ints, allowed: Bools) -> Words:
+        """(clauses, words): the same for many clauses, given each condition's clause, field and codes."""
+        literals, starts, passes = self._narrowest_first
+        include = np.zeros((clause.max(initial=-1) + 1, -(-self.n_literals // 64)), np.uint64)
+        wanted, passing = pack(allowed), pack(self.code_places[1][field])
+        spans = np.column_stack([starts[field], starts[field + 1]])
+        include_literals(clause, wanted, spans, literals, passes, passing, include)
+        for i in np.flatnonzero((passing != wanted).any(axis=1) | ~allowed.any(axis=1)):
+            labels = [self.fields[field[i]].label(int(code)) for code in np.flatnonzero(allowed[i])]
+            raise DataError(f"No clause allows just {labels} in {self.fields[field[i]].name!r}.")
+        return include
+
+    @cached_property
+    def _narrowest_first(self) -> tuple[Ints, Ints, Words]:
+        """The literals by field, where each field's begin, and the packed codes that each literal passes."""
+        literals = np.lexsort((self.passes.sum(axis=1), self.literal_field))
+        starts = self.literal_field[literals].searchsorted(np.arange(len(self.fields) + 1))
+        return literals, starts, pack(self.passes)
 
     def seen_codes(self, field: int) -> list[int]:
         """A field's codes in order, then "other" and "missing" if the training rows had them."""

@@ -1,12 +1,15 @@
 """The phases of a Tsetlin estimator's life. It is in one at a time, and in none before it is trained."""
 
-from dataclasses import dataclass
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from clauselens.archive import Archive
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Snapshot
 from clauselens.recipes import RECIPES
 from clauselens.recipes.protocol import Recipe
+from clauselens.recipes.scorecard.recipe import Scorecard
 from clauselens.recipes.stream import Stream
 
 
@@ -40,6 +43,19 @@ class Frozen:
 
 
 Phase = Fitting | Stream | Frozen
+
+
+def with_model(phase: Phase, model: ClauseSet, settings: Mapping[str, object]) -> Phase:
+    """A phase that shares nothing with this one, and has another model. A fit under way ends here."""
+    shown = replace(phase.snapshot(), model=model)
+    if isinstance(phase, Frozen):
+        return Frozen(shown)
+    stream = phase if isinstance(phase, Stream) else Stream.after_fit(phase.recipe, shown)
+    recipe = copy.deepcopy(stream.recipe)
+    recipe.plan = replace(recipe.plan, **settings)
+    if isinstance(recipe, Scorecard):
+        recipe.learn_on_from(model)
+    return replace(stream, recipe=recipe, model=model, shown=shown)
 
 
 def restore_phase(snapshot: Snapshot, archive: Archive) -> Phase:

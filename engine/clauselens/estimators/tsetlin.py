@@ -1,8 +1,9 @@
 """`TsetlinClassifier` and `TsetlinRegressor`."""
 
+import copy
 import inspect
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +18,8 @@ from clauselens.encoding.columns import Rows
 from clauselens.errors import ModelFileError, SettingError
 from clauselens.estimators.base import Classifier, Estimator
 from clauselens.estimators.explanations import Explanations
-from clauselens.estimators.phases import Fitting, Frozen, Phase, restore_phase
+from clauselens.estimators.phases import Fitting, Frozen, Phase, restore_phase, with_model
+from clauselens.estimators.scorecard import ScorecardMethods
 from clauselens.explain.shapley import mean_absolute_shapley
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Progress, Snapshot
@@ -25,17 +27,22 @@ from clauselens.model.target import Target, class_labels, refuse_one_value, targ
 from clauselens.recipes import RECIPES
 from clauselens.recipes.opening import Opening
 from clauselens.recipes.protocol import Shape, TrainingData
+from clauselens.recipes.scorecard.plan import MAX_RULES
 from clauselens.recipes.stream import Stream
 from clauselens.recipes.targets import ClassWeight, refuse_unknown_classes
 from clauselens.settings import check_choice, check_range, check_seed
 
+_MACHINE_SETTINGS = {"n_clauses", "threshold", "specificity", "max_literals", "epochs"}
+
 # The parts that the two estimators' docstrings share.
 _PARAMETERS = """Parameters
     ----------
-    recipe : {"cascade", "paper"}, default="cascade"
-        How it learns. A setting left at None is chosen by the recipe, from the table's shape.
+    recipe : {"scorecard", "cascade", "paper"}, optional
+        How it learns: readable, most accurate, or as published. The default is the scorecard, or the
+        cascade if `n_clauses`, `threshold`, `specificity`, `max_literals` or `epochs` is given.
+        Any other setting left at None is chosen by the recipe, from the table's shape.
     n_clauses : int, optional
-        Clauses in one cascade, or for one class in the paper recipe.
+        Clauses in one cascade, for one class in the paper recipe, or proposing a scorecard's rules.
     threshold : float, optional
         T, the vote at which a row counts as learnt. It is not a cut-off for probabilities.
     specificity : float, optional
@@ -49,11 +56,16 @@ _PARAMETERS = """Parameters
     binning : {"auto", "quantile", "uniform"}, default="auto"
         Where to cut numbers. "auto" places some of the cuts against the target.
     epochs : int, optional
-        Passes over the rows. Giving a number turns early stopping off.
+        Passes over the rows. Giving a number turns early stopping off. A scorecard has at most so many
+        rounds of rules.
     n_jobs : int, optional
         Threads: None is one, and -1 one for each core. It never changes the result.
     random_state : int or RandomState, optional
-        The same seed and rows give the same model."""
+        The same seed and rows give the same model.
+    max_rules : int, optional
+        The most rules in a scorecard; 0 is curves alone. Validation rows choose how many it takes.
+    special : mapping of column to list of float, optional
+        Codes such as -9 for "not asked". In a scorecard, each is a level apart from the column's scale."""
 
 _ATTRIBUTES = """Attributes
     ----------
@@ -71,13 +83,13 @@ _ATTRIBUTES = """Attributes
         Their names, if they had any."""
 
 
-class _Tsetlin(Explanations, Estimator):
+class _Tsetlin(ScorecardMethods, Explanations, Estimator):
     _phase: Phase | None = None
 
     def __init__(
         self,
         *,
-        recipe: str = "cascade",
+        recipe: str | None = None,
         n_clauses: int | None = None,
         threshold: float | None = None,
         specificity: float | None = None,
@@ -88,6 +100,8 @@ class _Tsetlin(Explanations, Estimator):
         epochs: int | None = None,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
+        max_rules: int | None = None,
+        special: Mapping[str, Sequence[float]] | None = None,
     ) -> None:
         self.recipe = recipe
         self.n_clauses = n_clauses
@@ -100,6 +114,8 @@ class _Tsetlin(Explanations, Estimator):
         self.epochs = epochs
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.max_rules = max_rules
+        self.special = special
 
     @abstractmethod
     def _targets(self, y: Any, n_rows: int) -> tuple[Array, Target]:
@@ -119,7 +135,7 @@ class _Tsetlin(Explanations, Estimator):
         return self._phase.recipe.plan
 
     def check_settings(self) -> None:
-        check_choice("recipe", self.recipe, *RECIPES)
+        check_choice("recipe", self.recipe, *RECIPES, None)
         check_range("n_clauses", self.n_clauses, 1, 100_000, whole=True)
         check_range("threshold", self.threshold, 1, 1_000_000)
         check_range("specificity", self.specificity, 1, 1000)
@@ -128,6 +144,9 @@ class _Tsetlin(Explanations, Estimator):
         check_range("n_bins", self.n_bins, 2, 255, whole=True)
         check_choice("binning", self.binning, "auto", "quantile", "uniform", None)
         check_range("epochs", self.epochs, 1, 1_000_000, whole=True)
+        check_range("max_rules", self.max_rules, 0, MAX_RULES, whole=True)
+        if not isinstance(self.special, Mapping | None):
+            raise SettingError(f"Setting special: expected {{column: [codes]}}, found {self.special!r}.")
         if self.n_jobs != -1:
             check_range("n_jobs", self.n_jobs, 1, 1024, whole=True)
         check_seed(self.random_state)
@@ -136,11 +155,11 @@ class _Tsetlin(Explanations, Estimator):
     def memory_needed(self, X: Rows, y: Any) -> int:
         data = self._training_data(as_frame(X), y)
         plan = self._plan(data.shape)
-        return RECIPES[self.recipe].memory_needed(plan, data)
+        return RECIPES[self._recipe_name].memory_needed(plan, data)
 
     def tuning_space(self, n_rows: int) -> dict[str, list[Any]]:
         # About a third of the draws leave a setting to the data, which keeps many trials near the defaults.
-        space = RECIPES[self.recipe].tuning_space
+        space = RECIPES[self._recipe_name].tuning_space
         return {name: [*values, *[None] * (len(values) // 2)] for name, values in space.items()}
 
     def steps(self, X: Rows, y: Any, resume: bool = False) -> Iterator[Progress]:
@@ -155,7 +174,7 @@ class _Tsetlin(Explanations, Estimator):
             refuse_one_value(data.target.name, data.y)
             plan = self._plan(data.shape)
             refuse_unknown_classes(data.class_weight, data.target)
-            recipe, steps = RECIPES[self.recipe].start(plan, data, self.n_jobs)
+            recipe, steps = RECIPES[self._recipe_name].start(plan, data, self.n_jobs)
         for _ in steps:
             progress = recipe.progress()
             self._phase = Fitting(recipe)
@@ -196,10 +215,19 @@ class _Tsetlin(Explanations, Estimator):
             target = Target(target.name).with_classes(known)
         plan = self._plan(Shape(None, data.frame.shape[1], len(target.classes)))
         opening = Opening(data.frame.iloc[:1].copy(), first.copy())
-        stream = Stream.opened(RECIPES[self.recipe], plan, opening, target, data.class_weight)
+        stream = Stream.opened(RECIPES[self._recipe_name], plan, opening, target, data.class_weight)
         predictions = stream.learn(data.frame.iloc[1:], data.y[1:], data.class_weight, self.n_jobs)
         self._phase = stream
         return np.concatenate([first, predictions])
+
+    @property
+    def _recipe_name(self) -> str:
+        """A call that sizes a Tsetlin Machine, and names nothing of the scorecard's, asks for the cascade."""
+        if self.recipe is not None:
+            return self.recipe
+        given = {name for name, value in self.get_params().items() if value is not None}
+        only_scorecard = RECIPES["scorecard"].settings - RECIPES["cascade"].settings
+        return "cascade" if given & _MACHINE_SETTINGS and not given & only_scorecard else "scorecard"
 
     def _training_data(self, frame: pd.DataFrame, y: Any) -> TrainingData:
         values, target = self._targets(y, len(frame))
@@ -207,7 +235,7 @@ class _Tsetlin(Explanations, Estimator):
 
     def _plan(self, shape: Shape) -> Any:
         self.check_settings()
-        recipe = RECIPES[self.recipe]
+        recipe = RECIPES[self._recipe_name]
         given = {}
         for name, value in self.get_params().items():
             if name in recipe.settings and value is not None:
@@ -218,10 +246,18 @@ class _Tsetlin(Explanations, Estimator):
     def _refuse_foreign_settings(self) -> None:
         """A setting that the recipe would ignore is a mistake that the user should hear of."""
         others = {name for recipe in RECIPES.values() for name in recipe.settings}
-        foreign = others - RECIPES[self.recipe].settings
+        foreign = others - RECIPES[self._recipe_name].settings
         for name, parameter in inspect.signature(type(self)).parameters.items():
             if name in foreign and getattr(self, name) not in (None, parameter.default):
-                raise SettingError(f"Setting {name}: the recipe {self.recipe!r} has no such setting.")
+                raise SettingError(f"Setting {name}: the recipe {self._recipe_name!r} has no such setting.")
+
+    def _with_model(self, model: ClauseSet, **settings: object) -> Self:
+        """A copy that predicts with this model, and learns on from it with these settings."""
+        assert self._phase is not None
+        changed = copy.copy(self)
+        changed.set_params(**settings)
+        changed._phase = with_model(self._phase, model, settings)
+        return changed
 
     def _importance(self, codes: Codes) -> Floats:
         return np.asarray(mean_absolute_shapley(self.model_, codes).mean(axis=0))
@@ -264,7 +300,7 @@ class TsetlinClassifier(_Tsetlin, Classifier):
     def __init__(
         self,
         *,
-        recipe: str = "cascade",
+        recipe: str | None = None,
         n_clauses: int | None = None,
         threshold: float | None = None,
         specificity: float | None = None,
@@ -276,6 +312,8 @@ class TsetlinClassifier(_Tsetlin, Classifier):
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         class_weight: ClassWeight = None,
+        max_rules: int | None = None,
+        special: Mapping[str, Sequence[float]] | None = None,
     ) -> None:
         super().__init__(
             recipe=recipe,
@@ -289,6 +327,8 @@ class TsetlinClassifier(_Tsetlin, Classifier):
             epochs=epochs,
             n_jobs=n_jobs,
             random_state=random_state,
+            max_rules=max_rules,
+            special=special,
         )
         self.class_weight = class_weight
 

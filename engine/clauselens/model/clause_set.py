@@ -10,6 +10,7 @@ from clauselens.archive import Archive
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints, Words, unpack
 from clauselens.encoding import Encoder
 from clauselens.errors import DataError
+from clauselens.model.card import Card
 from clauselens.model.firing import (
     Groups,
     Program,
@@ -50,6 +51,7 @@ class ClauseSet:
     background: Codes  # (fields, rows): some training rows, as bin numbers only
     temperature: float = 1.0
     mirrored: bool = False
+    card: Card | None = None  # what the clauses of a scorecard were made from
 
     def __post_init__(self) -> None:
         n, n_outputs, encoder = len(self.weight), len(self.target.outputs), self.encoder
@@ -155,12 +157,15 @@ class ClauseSet:
         archive.header |= {f"{prefix}temperature": self.temperature, f"{prefix}mirrored": self.mirrored}
         for name in ("include", "output", "weight", "bias", "background"):
             archive.arrays[prefix + name] = getattr(self, name)
+        if self.card is not None:
+            self.card.store(archive, prefix)
 
     @classmethod
     def restore(cls, archive: Archive, prefix: str = "") -> "ClauseSet":
+        encoder, target = archive.take("encoder", Encoder), archive.take("target", Target)
         return cls(
-            archive.take("encoder", Encoder),
-            archive.take("target", Target),
+            encoder,
+            target,
             archive.array(f"{prefix}include", np.uint64, None, None),
             archive.array(f"{prefix}output", np.int64, None),
             archive.array(f"{prefix}weight", np.float64, None),
@@ -168,6 +173,7 @@ class ClauseSet:
             archive.array(f"{prefix}background", np.uint8, None, None),
             archive.take(f"{prefix}temperature", float),
             archive.take(f"{prefix}mirrored", bool),
+            Card.restore(archive, prefix, encoder, target.n_scores),
         )
 
     def _checked(self, codes: Codes) -> Codes:

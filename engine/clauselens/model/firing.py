@@ -197,3 +197,31 @@ def add_votes(program: Program, groups: Groups, tables: Floats, codes: Codes, sc
     for first in range(0, codes.shape[1], _BLOCK_ROWS):
         _fire_block(program, codes, first, block, truths, fired)
         add_sums(patterns_of(fired, groups), groups, tables, scores, first)
+
+
+@kernel
+def sum_by_clause(patterns: Array, groups: Groups, values: Floats, n_clauses: int) -> Floats:
+    """For each clause, the sum of its score's `values` (scores, rows) over the rows that it fires on."""
+    sums, by_pattern = np.zeros(n_clauses + 1), np.empty((4, 256))
+    h0, h1, h2, h3 = by_pattern[0], by_pattern[1], by_pattern[2], by_pattern[3]
+    for group in range(len(patterns)):
+        pattern, value = patterns[group], values[groups.score[group]]
+        by_pattern[:] = 0
+        # Four histograms, so that equal neighbours do not wait on each other.
+        for quad in range(len(value) // 4):
+            h0[pattern[4 * quad]] += value[4 * quad]
+            h1[pattern[4 * quad + 1]] += value[4 * quad + 1]
+            h2[pattern[4 * quad + 2]] += value[4 * quad + 2]
+            h3[pattern[4 * quad + 3]] += value[4 * quad + 3]
+        for row in range(len(value) // 4 * 4, len(value)):
+            h0[pattern[row]] += value[row]
+        for i in range(256):
+            h0[i] += h1[i] + h2[i] + h3[i]
+        # Clause k fires on the patterns with bit k. Sum those, then fold that bit away.
+        for k in range(7, -1, -1):
+            total, with_k = 0.0, h0[1 << k :]
+            for i in range(1 << k):
+                total += with_k[i]
+                h0[i] += with_k[i]
+            sums[groups.clauses[group, k]] = total
+    return sums[:-1]

@@ -3,8 +3,10 @@
 from clauselens.recipes.cascade.recipe import Cascade
 from clauselens.recipes.paper import Paper
 from clauselens.recipes.protocol import Recipe
+from clauselens.recipes.scorecard.recipe import Scorecard
 
 RECIPES: dict[str, type[Recipe]] = {
+    "scorecard": Scorecard,
     "cascade": Cascade,
     "paper": Paper,
 }

@@ -11,6 +11,7 @@ from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import MISSING, columns
 from clauselens.evaluate.change import last_change
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.scorecard import with_encoder
 from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.target import Target
 from clauselens.recipes.memory import RECENT_ROWS
@@ -167,7 +168,7 @@ class Stream:
                 encoder = encoder.with_level(field, columns.level_text(column.iloc[row]))
                 codes[field] = encoder.fields[field].encode(column)
         self.recipe.grow_encoder(encoder)
-        self.model = replace(self.model, encoder=encoder, include=encoder.widened(self.model.include))
+        self.model = with_encoder(self.model, encoder)
 
     def _add_class(self, label: Array, class_weight: ClassWeight) -> None:
         memory = self.recipe.memory

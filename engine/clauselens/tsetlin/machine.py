@@ -61,6 +61,15 @@ class Machine:
         rule = self.rule
         each(lambda i: kernels.learn(self.banks[i], rule, rows, goals[i], gains[i]), len(self.banks), n_jobs)
 
+    def learn_bank(self, bank: int, codes: Codes, goals: Floats) -> None:
+        """Teach one bank rows of its own."""
+        rows = kernels.pack_rows(self._packing, np.ascontiguousarray(codes))
+        kernels.learn(self.banks[bank], self.rule, rows, goals, np.ones(len(goals)))
+
+    def include_of(self, bank: int) -> Words:
+        """(clauses, words): the literals that each clause of one bank includes now."""
+        return np.ascontiguousarray(_include(self.banks[bank].planes))
+
     def include(self) -> Words:
         """(banks * clauses, words): the literals that each clause includes now."""
         masks = np.concatenate([_include(bank.planes) for bank in self.banks])

@@ -1,0 +1,46 @@
+"""What an estimator can do if its recipe is the scorecard. With another, each raises `SettingError`."""
+
+from typing import TYPE_CHECKING, Self
+
+import pandas as pd
+
+from clauselens.explain import scorecard
+from clauselens.explain.summary import summary
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.scorecard import resized
+from clauselens.recipes.scorecard.plan import MAX_RULES
+
+
+class ScorecardMethods:
+    if TYPE_CHECKING:
+
+        @property
+        def model_(self) -> ClauseSet: ...
+
+        def _with_model(self, model: ClauseSet, **settings: object) -> Self: ...
+
+    def curves(self) -> pd.DataFrame:
+        """One row for each step: `output`, `feature`, `text`, `low`, `high`, `weight`, `rows`, `observed`."""
+        return scorecard.curves(self.model_).reset_index(drop=True)
+
+    def rules(self) -> pd.DataFrame:
+        """One row for each rule: `output`, `text`, `features`, `weight`, `rows`, `share` and `observed`.
+
+        `expected` is what the curves alone, `resized(0)`, predict for the same rows.
+        """
+        return scorecard.rules(self.model_).reset_index(drop=True)
+
+    @property
+    def sizes_(self) -> pd.DataFrame:
+        """The sizes that `resized` can give: `rules`, and `loss` on the validation rows."""
+        if self.model_.card is None:
+            raise AttributeError('Only a scorecard has sizes. Train the model with recipe="scorecard".')
+        return scorecard.sizes(self.model_)
+
+    def resized(self, n: int) -> Self:
+        """A new model with at most n rules, refitted for that size. It keeps to it as it learns on."""
+        return self._with_model(resized(self.model_, n), max_rules=min(n, MAX_RULES))
+
+    def summary(self) -> str:
+        """The whole model as text."""
+        return summary(self.model_)

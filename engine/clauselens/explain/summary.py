@@ -1,0 +1,72 @@
+"""A whole scorecard as plain text."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from clauselens.explain.scorecard import curves, rules, training_rows
+from clauselens.model.clause_set import ClauseSet
+
+
+def summary(model: ClauseSet) -> str:
+    """For each output: the bias, then the curves by importance, then the rules."""
+    steps, found = curves(model), rules(model)
+    lines = [f"Scorecard for {model.target.name}, learnt from {training_rows(model):,.0f} rows."]
+    for output in model.target.task.scored_outputs:
+        own_steps = steps[model.output[steps.index] == output]
+        own_rules = found[model.output[found.index] == output]
+        lines += ["", f"Start at {_digits(model.bias[output])} and add every line that holds."]
+        lines += [f"The sum is {meaning_of_score(model, output)}."]
+        lines += _curve_lines(model, own_steps)
+        lines += _rule_lines(model, own_rules)
+    return "\n".join(lines)
+
+
+def meaning_of_score(model: ClauseSet, output: int) -> str:
+    target = model.target
+    if target.is_regression:
+        return f"the predicted {target.name}"
+    against = " against the rest" if target.n_scores > 1 else ""
+    return f"the log-odds that {target.name} is {target.classes[output]}{against}"
+
+
+def rule_evidence(model: ClauseSet, rule: pd.Series) -> str:
+    """For a row of `rules`, such as "on 412 rows, 44% are yes, where the curves alone expect 19%"."""
+    observed, expected = outcome(model, rule["observed"]), outcome(model, rule["expected"])
+    seen = f"the mean is {observed}" if model.target.is_regression else f"{observed} are {rule['output']}"
+    return f"on {rule['rows']:,} rows, {seen}, where the curves alone expect {expected}"
+
+
+def outcome(model: ClauseSet, mean: float) -> str:
+    """A mean value, or a share that is not rounded to none or all."""
+    if np.isnan(mean):
+        return "-"
+    if model.target.is_regression:
+        return _digits(mean)
+    rarer = min(mean, 1 - mean)
+    decimals = int(np.clip(-np.log10(rarer) - 0.01, 0, 3)) if rarer > 0 else 0
+    return f"{mean:.{decimals}%}"
+
+
+def _curve_lines(model: ClauseSet, steps: pd.DataFrame) -> Iterator[str]:
+    for feature, curve in steps.groupby("feature", sort=False):
+        yield from ("", str(feature), f"{'add':>12}{'rows':>10}{'observed':>11}")
+        for _, step in curve.iterrows():
+            weight, observed = _weight(model, step["weight"]), outcome(model, step["observed"])
+            yield f"{weight:>12}{step['rows']:>10,}{observed:>11}   {step['text']}"
+
+
+def _rule_lines(model: ClauseSet, found: pd.DataFrame) -> Iterator[str]:
+    yield from ("", "Rules" if len(found) else "No rules.")
+    for _, rule in found.iterrows():
+        yield f"{_weight(model, rule['weight']):>12}   {rule['text']}"
+        yield f"{'':12}   {rule_evidence(model, rule)}"
+
+
+def _weight(model: ClauseSet, weight: float) -> str:
+    return _digits(weight, sign=True) if model.target.is_regression else f"{weight:+.2f}"
+
+
+def _digits(value: float, sign: bool = False) -> str:
+    return np.format_float_positional(value, precision=4, fractional=False, trim="-", sign=sign)

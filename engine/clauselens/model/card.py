@@ -1,0 +1,109 @@
+"""A scorecard's curves and rules, at each size that it can take, with the training rows behind them.
+
+An axis called *codes* lists the codes of all fields one after the other, from `Encoder.first_codes`.
+"""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from clauselens.archive import Archive
+from clauselens.arrays import Array, Bools, Floats, Ints
+from clauselens.encoding import Encoder
+
+
+@dataclass(frozen=True, eq=False)
+class Card:
+    """A *variant* is one score's curves and rule weights, fitted together. A *size* has one for each score.
+
+    Outcomes are 1 or 0 for being of the score's class, or the target's values. Rows count by their weight.
+    """
+
+    code_rows: Floats  # (codes,): the training rows with each code
+    code_outcomes: Floats  # (scores, codes): the sum of their outcomes
+
+    rule_allowed: Bools  # (rules, codes): all true in a field that the rule does not mention
+    rule_score: Ints  # (rules,): the score that it adds to
+    rule_rows: Floats  # (rules,)
+    rule_observed: Floats  # (rules,): the mean outcome of those rows
+    rule_expected: Floats  # (rules,): the mean that the size without rules expects of them
+
+    biases: Floats  # (variants,)
+    curves: Floats  # (variants, codes): centred on the training rows
+    rule_weights: Floats  # (variants, rules): 0 for a rule that the variant lacks
+
+    size_variants: Ints  # (sizes, scores), from no rules upward
+    size_losses: Floats  # (sizes,): log loss or RMSE on the validation rows; NaN if there were none
+    size: int  # the one in force
+
+    @property
+    def variants(self) -> Ints:
+        """(scores,): those in force."""
+        return np.asarray(self.size_variants[self.size])
+
+    @property
+    def weights(self) -> Floats:
+        """(rules,): those in force."""
+        return np.asarray(self.rule_weights[self.variants].sum(axis=0))
+
+    @property
+    def size_rules(self) -> Ints:
+        """(sizes,): how many rules each has."""
+        counts = np.count_nonzero(self.rule_weights, axis=1)
+        return np.asarray(counts[self.size_variants].sum(axis=1))
+
+    def resized(self, most_rules: int) -> "Card":
+        small_enough = np.flatnonzero(self.size_rules <= most_rules)
+        return replace(self, size=int(small_enough[-1]))
+
+    def with_code(self, at: int, like: int) -> "Card":
+        """With one more code, which no training row has, and which scores as another one does."""
+        return replace(
+            self,
+            code_rows=np.insert(self.code_rows, at, 0),
+            code_outcomes=np.insert(self.code_outcomes, at, 0, axis=1),
+            rule_allowed=np.insert(self.rule_allowed, at, self.rule_allowed[:, like], axis=1),
+            curves=np.insert(self.curves, at, self.curves[:, like], axis=1),
+        )
+
+    def store(self, archive: Archive, prefix: str) -> None:
+        archive.put(f"{prefix}card.size", self.size)
+        for field in fields(self):
+            if field.name != "size":
+                archive.arrays[f"{prefix}card.{field.name}"] = getattr(self, field.name)
+
+    @classmethod
+    def restore(cls, archive: Archive, prefix: str, encoder: Encoder, n_scores: int) -> "Card | None":
+        """None if the model is not a scorecard."""
+        if f"{prefix}card.size" not in archive.header:
+            return None
+
+        def array(name: str, dtype: type, *shape: int | None) -> Array:
+            return archive.array(f"{prefix}card.{name}", dtype, *shape)
+
+        n_codes = int(encoder.first_codes[-1])
+        n_rules, n_variants = len(array("rule_score", np.int64, None)), len(array("biases", np.float64, None))
+        n_sizes = len(array("size_losses", np.float64, None))
+        card = cls(
+            array("code_rows", np.float64, n_codes),
+            array("code_outcomes", np.float64, n_scores, n_codes),
+            array("rule_allowed", np.bool_, n_rules, n_codes),
+            array("rule_score", np.int64, n_rules),
+            array("rule_rows", np.float64, n_rules),
+            array("rule_observed", np.float64, n_rules),
+            array("rule_expected", np.float64, n_rules),
+            array("biases", np.float64, n_variants),
+            array("curves", np.float64, n_variants, n_codes),
+            array("rule_weights", np.float64, n_variants, n_rules),
+            array("size_variants", np.int64, n_sizes, n_scores),
+            array("size_losses", np.float64, n_sizes),
+            archive.take(f"{prefix}card.size", int),
+        )
+        if not (
+            card.size in range(n_sizes)
+            and np.isin(card.rule_score, range(n_scores)).all()
+            and np.isin(card.size_variants, range(n_variants)).all()
+            and card.size_rules[0] == 0
+        ):
+            raise ValueError("the scorecard's parts do not fit together")
+        return card

@@ -1,0 +1,137 @@
+"""Between the search's terms and the model's `Card`, which is in the target's units and has the evidence."""
+
+import numpy as np
+
+from clauselens.arrays import Bools, Codes, Floats, Ints
+from clauselens.encoding import Encoder
+from clauselens.jit import kernel
+from clauselens.model.card import Card
+from clauselens.model.clause_set import summable
+from clauselens.model.scorecard import conditions_of
+from clauselens.recipes.sample import Sample
+from clauselens.recipes.scorecard.problem import Scores
+from clauselens.recipes.scorecard.sizes import Path, Variant
+from clauselens.recipes.scorecard.terms import UNUSED, Terms
+
+
+def make_card(
+    path: Path, size: int, losses: Floats, scores: Scores, sample: Sample, temperature: float
+) -> Card:
+    """`sample` are the rows that the path was fitted to."""
+    encoder, coding = scores.encoder, scores.coding
+    code_rows, code_outcomes = _count(scores, sample)
+    rules = [path.rules(score) for score in range(scores.count)]
+    first_rule = np.cumsum([0, *(own.size for own in rules)])
+    evidence = np.hstack([_evidence(own, path, scores, sample, score) for score, own in enumerate(rules)])
+    shifts = _class_shifts(scores) * temperature
+
+    size_variants = np.empty_like(path.counts)
+    biases: list[float] = []
+    curves, rule_weights = [], []
+    for score, variants in enumerate(path.variants):
+        for count, variant in variants.items():
+            size_variants[path.counts[:, score] == count, score] = len(biases)
+            bias, values = _centred(variant, encoder, code_rows)
+            weights = np.zeros(first_rule[-1])
+            weights[first_rule[score] :][:count] = variant.weights[variant.terms.size - count :]
+            biases.append(bias * coding.unit + coding.offset + shifts[score])
+            curves.append(values * coding.unit)
+            rule_weights.append(weights * coding.unit)
+    return Card(
+        code_rows,
+        code_outcomes,
+        _allowed(Terms.joined(rules), encoder),
+        np.repeat(np.arange(scores.count), np.diff(first_rule)),
+        evidence[0],
+        evidence[1] * coding.unit + coding.offset,
+        evidence[2] * coding.unit + coding.offset,
+        np.array(biases),
+        np.array(curves),
+        np.array(rule_weights),
+        size_variants,
+        losses,
+        size,
+    )
+
+
+def rules_in(card: Card, encoder: Encoder, score: int) -> Terms:
+    """The rules of one score that are in force, to go on learning from."""
+    own = np.flatnonzero((card.rule_score == score) & (card.weights != 0))
+    rule, field, allowed = conditions_of(card.rule_allowed[own], encoder)
+    place = np.arange(len(rule)) - rule.searchsorted(rule)
+    rules = Terms.blank(len(own))
+    rules.fields[rule, place] = field
+    rules.allowed[rule, place, : allowed.shape[1]] = allowed
+    return rules._replace(sign=np.sign(card.weights[own]))
+
+
+def _centred(variant: Variant, encoder: Encoder, code_rows: Floats) -> tuple[float, Floats]:
+    """The bias, and the value of each code. A code off the scale that no row has gets 0, the average."""
+    places, exists = encoder.code_places
+    is_step = variant.terms.lengths == 1
+    weights = summable(variant.weights[is_step])  # so that the codes of one step get the very same sum
+    values = np.zeros(places.shape)
+    allowed = variant.terms.allowed[is_step, 0, : places.shape[1]]
+    np.add.at(values, variant.terms.fields[is_step, 0], weights[:, None] * allowed)
+    rows = code_rows[places] * exists
+    means = (values * rows).sum(axis=1) / rows.sum(axis=1)
+    lowest = np.where(rows > 0, values, np.inf).min(axis=1)
+    varies = ((values != lowest[:, None]) & (rows > 0)).any(axis=1)
+    on_scale = np.zeros(places.shape, bool)
+    for field in np.flatnonzero(varies):
+        on_scale[field, encoder.fields[field].scale.start : encoder.fields[field].scale.stop] = True
+    values = (values - means[:, None]) * ((rows > 0) | on_scale) * varies[:, None]
+    return float(variant.weights[0] + means.sum()), values[exists]
+
+
+def _allowed(rules: Terms, encoder: Encoder) -> Bools:
+    """(rules, codes of all fields)."""
+    allowed = np.ones((rules.size, encoder.first_codes[-1]), bool)
+    for rule, place in np.argwhere(rules.fields != UNUSED):
+        first, stop = encoder.first_codes[rules.fields[rule, place] :][:2]
+        allowed[rule, first:stop] = rules.allowed[rule, place, : stop - first]
+    return allowed
+
+
+def _evidence(rules: Terms, path: Path, scores: Scores, sample: Sample, score: int) -> Floats:
+    """(3, rules): each rule's rows, their mean outcome, and the mean that the curves alone expect."""
+    if not rules.size:
+        return np.zeros((3, 0))
+    rows, alone = scores.rows(sample, score), path.variants[score][0]
+    expected = rows.expected(alone.terms.fired(rows.codes).scores(alone.weights))
+    design = rules.fired(rows.codes)
+    count = design.sums(rows.weight)
+    return np.array(
+        [count, design.sums(rows.weight * rows.y) / count, design.sums(rows.weight * expected) / count]
+    )
+
+
+def _class_shifts(scores: Scores) -> Floats:
+    """(scores,). Weighing a class multiplies its odds, so only the biases need to know of class weights."""
+    if scores.coding.target.is_regression:
+        return np.zeros(1)
+    log_weights = np.log(scores.coding.class_weights)
+    return np.diff(log_weights) if len(log_weights) == 2 else log_weights
+
+
+def _count(scores: Scores, sample: Sample) -> tuple[Floats, Floats]:
+    """The rows with each code, and the sum of their outcomes for each score."""
+    coding, first_codes = scores.coding, scores.encoder.first_codes
+    codes = np.ascontiguousarray(sample.codes)
+    if coding.target.is_regression:
+        one_class = np.zeros(sample.size, np.int64)
+        rows = _sum_by_code(codes, first_codes, one_class, sample.weight, 1)[0]
+        values = sample.y * coding.unit + coding.offset
+        return rows, _sum_by_code(codes, first_codes, one_class, sample.weight * values, 1)
+    n_classes = len(coding.target.classes)
+    by_class = _sum_by_code(codes, first_codes, sample.y.astype(np.int64), sample.weight, n_classes)
+    return by_class.sum(axis=0), by_class[list(coding.target.task.scored_outputs)]
+
+
+@kernel
+def _sum_by_code(codes: Codes, first_codes: Ints, label: Ints, values: Floats, n_classes: int) -> Floats:
+    sums = np.zeros((n_classes, first_codes[-1]))
+    for field in range(len(codes)):
+        for row in range(len(values)):
+            sums[label[row], first_codes[field] + codes[field, row]] += values[row]
+    return sums

@@ -1,0 +1,184 @@
+"""Curves over all bins of every field, by backfitting: each field in turn fits what the others leave."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clauselens.arrays import Bools, Codes, Floats
+from clauselens.jit import kernel
+from clauselens.recipes.scorecard.rows import Layout, Link, Rows
+from clauselens.recipes.scorecard.smoothing import keep_direction, smooth_levels, smooth_scale
+
+_LONGEST_MOVE = 1.5  # in log-odds; a Newton step overshoots wildly where a class is rare
+_LOGIT_SPREAD = 2.5  # what a curve is expected to span, in log-odds
+_VALUE_SPREAD = 1.0  # and in standard deviations of the target
+_RATES = (0.25, 0.4, 0.6, 0.8, 1.0, 1.0)  # by sweep: short first moves let columns that say the same share it
+_WARM_RATES = (1.0, 1.0)  # from curves that are nearly right
+_NEEDED = 2.5  # evidence for a curve whose column says nothing alone
+
+
+class Curves(NamedTuple):
+    values: Floats  # (fields, codes)
+    curvature: Floats  # (fields, codes): how much the rows say about each value, in units of the noise
+    variance: Floats  # (fields, codes): the prior's, of the jump into a bin or of a code off the scale
+    spread: Floats  # (fields,)
+    evidence: Floats  # (fields,): for the curve, given the others
+    bias: Floats  # (1,)
+
+    @classmethod
+    def flat(cls, layout: Layout, bias: float) -> "Curves":
+        n_fields = len(layout.n_codes)
+        values, curvature, variance = np.zeros((3, n_fields, layout.n_codes.max()))
+        return cls(values, curvature, variance, np.ones(n_fields), np.zeros(n_fields), np.array([bias]))
+
+    def scores(self, codes: Codes) -> Floats:
+        return _add_values(self.values, codes) + self.bias
+
+
+def evidence_alone(rows: Rows, layout: Layout) -> Floats:
+    """(fields,): the evidence for each field's curve if there were no other curves."""
+    curves = Curves.flat(layout, rows.flat_score())
+    everything = np.ones(len(layout.n_codes), bool)
+    _sweep_rows(curves, rows, layout, curves.scores(rows.codes), everything, usual=0.5, rate=0.0)
+    return curves.evidence
+
+
+def fit_curves(
+    rows: Rows, layout: Layout, relevant: Bools, offset: Floats, start: Curves | None = None
+) -> Curves:
+    """Fit what `offset` leaves. A field gets a curve if it is `relevant`, or clearly helps the others."""
+    rates: tuple[float, ...]
+    if start is None:
+        curves, rates = Curves.flat(layout, rows.flat_score()), _RATES
+    else:
+        curves, rates = Curves(*(array.copy() for array in start)), _WARM_RATES
+    usual = _LOGIT_SPREAD if rows.link == Link.LOGIT else _VALUE_SPREAD
+    scores = curves.scores(rows.codes) + offset
+    for rate in rates:
+        scores = _sweep_rows(curves, rows, layout, scores, relevant, float(usual), rate)
+    return curves
+
+
+def _sweep_rows(
+    curves: Curves, rows: Rows, layout: Layout, scores: Floats, relevant: Bools, usual: float, rate: float
+) -> Floats:
+    weight = rows.weight / rows.noise(scores)
+    needed = np.where(relevant, -np.inf, _NEEDED)
+    state = scores.copy() if rows.link == Link.IDENTITY else np.exp(np.clip(scores, -30, 30))
+    _sweep(curves, layout, rows.codes, rows.y, weight, int(rows.link), state, needed, usual, rate)
+    return state if rows.link == Link.IDENTITY else np.log(state)
+
+
+@kernel
+def _sweep(
+    curves: Curves,
+    layout: Layout,
+    codes: Codes,
+    y: Floats,
+    weight: Floats,
+    link: int,
+    state: Floats,
+    needed: Floats,
+    usual: float,
+    rate: float,
+) -> None:
+    """Move each curve by this share of its Newton step. `state` is the score, or exp() of it under a link."""
+    by_row = np.empty((len(y), 2))
+    stale = True
+    for field in range(len(codes)):
+        if stale:
+            _derive(link, state, y, weight, by_row)
+        n_codes, column = layout.n_codes[field], codes[field]
+        old, curvature = curves.values[field, :n_codes], curves.curvature[field, :n_codes]
+        information = np.empty(n_codes)
+        _histogram(column, by_row, information, curvature)
+        information += curvature * old
+        new = _smooth(curves, layout, field, information, usual)
+        if curves.evidence[field] < needed[field]:
+            new[:] = information.sum() / (curvature.sum() + 1e-12)
+        stale = rate > 0 and bool(curves.evidence[field] >= needed[field] or old.any())
+        if not stale:
+            continue
+        move = (new - old) * (rate if curves.evidence[field] >= needed[field] else 1.0)
+        if link != Link.IDENTITY and curves.evidence[field] >= needed[field]:
+            move = np.minimum(np.maximum(move, -_LONGEST_MOVE), _LONGEST_MOVE)
+        old += move
+        mean = (old * curvature).sum() / (curvature.sum() + 1e-12)
+        curves.bias[0] += mean
+        old -= mean
+        if curves.evidence[field] < needed[field]:
+            old[:] = 0
+        if link == Link.IDENTITY:
+            for row in range(len(y)):
+                state[row] += move[column[row]]
+        else:
+            factor = np.exp(move)
+            for row in range(len(y)):
+                state[row] *= factor[column[row]]
+
+
+@kernel
+def _derive(link: int, state: Floats, y: Floats, weight: Floats, by_row: Floats) -> None:
+    if link == Link.LOGIT:
+        for row in range(len(y)):
+            rest = 1 / (1 + state[row])
+            by_row[row, 0] = weight[row] * (y[row] - 1 + rest)
+            by_row[row, 1] = weight[row] * rest * (1 - rest)
+    else:
+        for row in range(len(y)):
+            by_row[row, 0] = weight[row] * (y[row] - state[row])
+            by_row[row, 1] = weight[row] * (state[row] if link == Link.LOG else 1.0)
+
+
+@kernel
+def _histogram(column: Codes, by_row: Floats, gradient: Floats, curvature: Floats) -> None:
+    sums = np.zeros((2, len(gradient), 2))  # two, so that equal neighbours do not wait on each other
+    for pair in range(len(column) // 2):
+        even, odd = 2 * pair, 2 * pair + 1
+        sums[0, column[even], 0] += by_row[even, 0]
+        sums[0, column[even], 1] += by_row[even, 1]
+        sums[1, column[odd], 0] += by_row[odd, 0]
+        sums[1, column[odd], 1] += by_row[odd, 1]
+    for code in range(len(gradient)):
+        gradient[code] = sums[0, code, 0] + sums[1, code, 0]
+        curvature[code] = sums[0, code, 1] + sums[1, code, 1]
+
+
+@kernel
+def _smooth(curves: Curves, layout: Layout, field: int, information: Floats, usual: float) -> Floats:
+    """The field's new values. Beside the codes off the scale, the whole scale counts as one more level."""
+    first, stop, n_codes = layout.first[field], layout.stop[field], len(information)
+    curvature, variance = curves.curvature[field, :n_codes].copy(), curves.variance[field, :n_codes]
+    information, shape = information.copy(), np.zeros(n_codes)
+    spread, evidence = usual, 0.0
+    if stop - first > 1:
+        on_information, on_curvature, on_shape = (
+            information[first:stop],
+            curvature[first:stop],
+            shape[first:stop],
+        )
+        spread, evidence = smooth_scale(on_information, on_curvature, usual, variance[first:stop], on_shape)
+        if layout.direction[field]:
+            keep_direction(on_shape, on_curvature, layout.direction[field])
+        on_shape -= (on_shape * on_curvature).sum() / (on_curvature.sum() + 1e-12)
+        information[first], curvature[first] = on_information.sum(), on_curvature.sum()
+        information[first + 1 : stop], curvature[first + 1 : stop] = 0, 0
+    values = np.empty(n_codes)
+    level_spread, level_evidence = smooth_levels(information, curvature, usual, values)
+    if stop > first:
+        values[first:stop] = values[first]
+    variance[: first + 1], variance[stop:] = level_spread**2 / 4, level_spread**2 / 4
+    curves.spread[field] = spread if stop - first > 1 else level_spread
+    curves.evidence[field] = max(evidence, level_evidence, evidence + level_evidence)
+    return values + shape
+
+
+@kernel
+def _add_values(values: Floats, codes: Codes) -> Floats:
+    scores = np.zeros(codes.shape[1])
+    for field in range(len(codes)):
+        curve, column = values[field], codes[field]
+        if curve.any():
+            for row in range(len(scores)):
+                scores[row] += curve[column[row]]
+    return scores

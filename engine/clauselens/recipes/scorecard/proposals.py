@@ -1,0 +1,80 @@
+"""The Tsetlin automata learn what the model gets wrong, and their clauses are the candidates for rules."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from clauselens import simd
+from clauselens.arrays import Bools, Floats, Ints, Words
+from clauselens.encoding import Encoder
+from clauselens.jit import kernel
+from clauselens.recipes.scorecard.plan import Plan
+from clauselens.recipes.scorecard.rows import Rows
+from clauselens.recipes.scorecard.terms import MOST_CONDITIONS, UNUSED, Terms
+from clauselens.tsetlin.machine import Machine, MachineSettings
+
+_CUTS_IN_ALL = 512  # shared among the fields, since the automata's time grows with their literals
+_MOST_CUTS = 8  # in one field. Polishing finds the exact cut; the automata need only come near it
+_MOST_PASSES = 8  # over a small table, in one lesson
+_LESSON_ROWS = 8192  # enough for an automaton to cross the middle many times
+
+
+@dataclass
+class Proposer:
+    """One bank of automata for each score. They change in place."""
+
+    machine: Machine
+
+    @classmethod
+    def fresh(cls, plan: Plan, encoder: Encoder, n_scores: int) -> "Proposer":
+        return cls(Machine.fresh(machine_settings(plan), coarse(encoder), n_scores))
+
+    def propose(self, score: int, rows: Rows, gradient: Floats) -> Terms:
+        """Teach whether the score is too low or too high, on rows drawn by how far off it is."""
+        bank, encoder = self.machine.banks[score], self.machine.encoder
+        random = np.random.RandomState(bank.generator.view(np.uint32))
+        count = min(_LESSON_ROWS, _MOST_PASSES * rows.size)
+        missed = np.cumsum(np.abs(gradient[: rows.size]))
+        even_steps = (np.arange(count) + random.random_sample()) / count
+        drawn = random.permutation(missed.searchsorted(even_steps * missed[-1]))
+        self.machine.learn_bank(score, rows.codes.take(drawn, axis=1), np.sign(gradient[drawn]))
+        include = self.machine.include_of(score)
+        clauses = Terms.blank(len(include))
+        _write_conditions(include, encoder.literal_field, encoder.passes, clauses)
+        return clauses.take(clauses.lengths > 0)
+
+
+def machine_settings(plan: Plan) -> MachineSettings:
+    own = plan.n_clauses, plan.threshold, plan.specificity, plan.max_literals, plan.boost, plan.seed
+    return MachineSettings(*own, staged=True)
+
+
+def coarse(encoder: Encoder) -> Encoder:
+    """The same fields, with bits for only a few cuts of each scale. Bits that it gains later come last."""
+    n_cuts = int(np.clip(_CUTS_IN_ALL // len(encoder.fields), 2, _MOST_CUTS))
+    skipped = []
+    for field in encoder.fields:
+        kept = np.linspace(field.scale.start, field.scale.stop, n_cuts + 2).round().astype(int)
+        skipped.append(set(field.scale).difference(kept.tolist()))
+    bits = (bit for bit in encoder.bits if not bit.spare and bit.code not in skipped[bit.field])
+    return replace(encoder, bits=tuple(bits), complete=False)
+
+
+@kernel
+def _write_conditions(include: Words, literal_field: Ints, passes: Bools, clauses: Terms) -> None:
+    """A clause that is over its budget keeps the conditions on its first fields."""
+    n_codes = passes.shape[1]
+    for clause in range(len(include)):
+        fields, allowed = clauses.fields[clause], clauses.allowed[clause]
+        for at in range(include.shape[1]):
+            word = include[clause, at]
+            while word:
+                literal = 64 * at + simd.lowest_bit(word)
+                word = simd.without_lowest_bit(word)
+                for place in range(MOST_CONDITIONS):
+                    is_new = fields[place] == UNUSED
+                    if is_new or fields[place] == literal_field[literal]:
+                        fields[place] = literal_field[literal]
+                        for code in range(n_codes):
+                            allowed[place, code] = passes[literal, code] and (is_new or allowed[place, code])
+                        break

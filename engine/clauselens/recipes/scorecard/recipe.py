@@ -1,0 +1,248 @@
+"""The scorecard as a recipe.
+
+A fit takes the rows in a shuffled order. It first updates the model on ever longer prefixes of them, so that
+each snapshot is a model of the rows seen so far and of no others. The automata and the rules carry over into
+a full search, which validation rows stop. A stream goes on with the same updates, on the rows it remembers.
+"""
+
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from clauselens.archive import Archive
+from clauselens.arrays import Floats
+from clauselens.encoding import Encoder, fit_encoder
+from clauselens.encoding.fitting import most_literals
+from clauselens.errors import DataError
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.scorecard import card_of, scorecard, with_encoder
+from clauselens.model.snapshot import Progress
+from clauselens.model.target import Target
+from clauselens.recipes.memory import RECENT_ROWS, Memory
+from clauselens.recipes.protocol import Shape, TrainingData
+from clauselens.recipes.sample import Sample
+from clauselens.recipes.scorecard.cards import make_card, rules_in
+from clauselens.recipes.scorecard.learning import Learner
+from clauselens.recipes.scorecard.order import prefixes, shuffled
+from clauselens.recipes.scorecard.plan import Plan
+from clauselens.recipes.scorecard.problem import Scores
+from clauselens.recipes.scorecard.proposals import Proposer, coarse, machine_settings
+from clauselens.recipes.scorecard.sizes import Path, allot
+from clauselens.recipes.scorecard.terms import Terms
+from clauselens.recipes.targets import TargetCoding
+from clauselens.tsetlin.machine import Machine
+
+_MOST_RULES = 150  # unless `max_rules` asks for more: past this, nobody would read on
+_SEARCH_ROWS = 100_000  # enough to find rules; all rows then set their cuts and weights
+_PREFIXES_END = 0.7  # of the fit's progress. They are most of its steps, and so of a paced run's time
+_USUAL_TEMPERATURE = 1.2  # of many classes, where no validation rows say better
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where a fit stands. `checksum` tells its rows from others when it is resumed."""
+
+    checksum: int = 0
+    steps: int = 0
+    rows_seen: int = 0
+    fraction: float = 0.0
+
+
+@dataclass(frozen=True)
+class _Draft:
+    """A path, and all that it takes to make a model of it when one is asked for."""
+
+    path: Path
+    size: int
+    sample: Sample
+    losses: Floats | None = None
+    temperature: float | None = None
+
+
+class Scorecard:
+    settings: ClassVar[frozenset[str]] = frozenset(Plan.__annotations__) - {"recipe", "seed"}
+    tuning_space: ClassVar[Mapping[str, Sequence[float]]] = {
+        "max_rules": [0, 3, 10, 30, 100, 300],
+        "n_bins": [8, 16, 32, 64, 128, 255],
+        "n_clauses": [64, 256, 512],
+    }
+    follows_every_row: ClassVar[bool] = False
+
+    def __init__(self, plan: Plan, memory: Memory, encoder: Encoder, proposer: Proposer) -> None:
+        self.plan, self.memory, self.encoder, self.proposer = plan, memory, encoder, proposer
+        self.position = Position()
+        self._latest: ClauseSet | _Draft | None = None
+
+    @classmethod
+    def make_plan(cls, given: Mapping[str, Any], shape: Shape, seed: int) -> Plan:
+        return Plan.made(given, shape, seed)
+
+    @classmethod
+    def memory_needed(cls, plan: Plan, data: TrainingData) -> int:
+        """The codes are copied a few times, and a fit holds some floats and a bit for each term, a row."""
+        n_rows, n_features = data.frame.shape
+        n_scores = data.target.n_scores
+        automata = 4 * plan.n_clauses * n_scores * (256 + most_literals(data.frame, 8))
+        return automata + n_rows * min(n_scores, 30) * (4 * n_features + 600) + n_scores * (4 << 20)
+
+    @classmethod
+    def start(cls, plan: Plan, data: TrainingData, n_jobs: int | None) -> tuple[Self, Iterator[None]]:
+        recipe, sample = cls._untrained(plan, data, n_jobs)
+        if (sample.codes == sample.codes[:, :1]).all():
+            raise DataError("No usable feature: every column is empty, constant or different in each row.")
+        recipe.position = Position(_checksum(sample))
+        return recipe, recipe._steps(sample)
+
+    def resume(self, data: TrainingData, n_jobs: int | None) -> Iterator[None]:
+        """A fit is quick and repeats exactly, so it is done again up to where it stood."""
+        again, sample = self._untrained(self.plan, data, n_jobs)
+        stood = self.position
+        if _checksum(sample) != stood.checksum:
+            raise DataError("Expected the rows that the fit began with, found others.")
+        again.position = Position(stood.checksum)
+        for _ in islice(again._steps(sample), stood.steps, None):
+            vars(self).update(vars(again))
+            yield
+
+    def progress(self) -> Progress:
+        return Progress(self.position.rows_seen, 1, 1, self.position.fraction)
+
+    def model(self) -> ClauseSet:
+        latest = self._latest
+        assert latest is not None
+        if isinstance(latest, _Draft):
+            latest = self._latest = self._model_of(latest)
+        return latest
+
+    @classmethod
+    def open_stream(cls, plan: Plan, data: TrainingData) -> tuple[Self, ClauseSet]:
+        recipe, _ = cls._untrained(plan, data, None)
+        return recipe, recipe.refit()
+
+    def learn(self, rows: Sample, n_jobs: int | None) -> None:
+        """The automata learn from what a refit misses, so they wait for it."""
+
+    def refit(self) -> ClauseSet:
+        learner, sample = self._learner(), self.memory.rows
+        searches = learner.update(sample, self._known_rules())
+        path = Path.of(searches, allot([search.rank() for search in searches], learner.most_rules))
+        self._latest = _Draft(path, len(path.counts) - 1, sample)
+        return self.model()
+
+    def learn_on_from(self, model: ClauseSet) -> None:
+        """Take a model that the user has changed in place of its own."""
+        self._latest = model
+
+    def grow_encoder(self, encoder: Encoder) -> None:
+        self._latest, self.encoder = with_encoder(self.model(), encoder), encoder
+        self.proposer.machine = self.proposer.machine.with_encoder(coarse(encoder))
+
+    def add_class(self, old: Target) -> None:
+        bank_of = {old.classes[output]: bank for bank, output in enumerate(old.task.scored_outputs)}
+        banks = [bank_of.get(label) for label in _scored_labels(self.memory.target)]
+        self.proposer.machine = self.proposer.machine.with_banks(banks)
+
+    def store(self, archive: Archive) -> None:
+        archive.put("plan", self.plan)
+        archive.put("position", self.position)
+        self.memory.store(archive)
+        self.proposer.machine.store(archive)
+
+    @classmethod
+    def restore(cls, archive: Archive, model: ClauseSet) -> Self:
+        plan, encoder = archive.take("plan", Plan), model.encoder
+        card_of(model)
+        machine = Machine.restore(archive, machine_settings(plan), coarse(encoder), model.target.n_scores)
+        recipe = cls(plan, Memory.restore(archive, model), encoder, Proposer(machine))
+        recipe.position, recipe._latest = archive.take("position", Position), model
+        return recipe
+
+    @classmethod
+    def _untrained(cls, plan: Plan, data: TrainingData, n_jobs: int | None) -> tuple[Self, Sample]:
+        """The cuts see no target. The target chooses among them, as bins are merged into steps."""
+        target = data.target
+        if target.is_regression:
+            ascending = np.sort(data.y)  # a sum in the rows' own order would round differently for each
+            coding = TargetCoding(target, float(ascending.mean()), float(ascending.std()) or 1.0)
+        else:
+            coding = TargetCoding.of_classes(target, target.class_numbers(data.y), data.class_weight)
+        encoder = fit_encoder(data.frame, None, plan.n_bins, plan.binning, n_jobs, plan.special).completed()
+        sample = Sample(encoder.encode(data.frame), coding.encode(data.y), np.ones(len(data.y)))
+        proposer = Proposer.fresh(plan, encoder, target.n_scores)
+        return cls(plan, Memory.of(coding, sample), encoder, proposer), sample
+
+    def _steps(self, sample: Sample) -> Iterator[None]:
+        learner = self._learner()
+        sample, n_training = shuffled(sample, self.plan.seed)
+        training = sample.take(slice(min(n_training, _SEARCH_ROWS)))
+        validation = sample.take(slice(n_training, None))
+        known = self._known_rules()
+        counts = prefixes(training.size, learner.scores.count)
+        for number, count in enumerate(counts, start=1):
+            seen = training.take(slice(count))
+            searches = learner.update(seen, known)
+            known = [search.rules for search in searches]
+            self._arrive(Path.ends(searches), seen, _PREFIXES_END * number / len(counts))
+            yield
+        for number, searches in enumerate(learner.explore(training, validation, known, self.plan.epochs), 1):
+            # The number of rounds is not known ahead, so each covers a share of what is left.
+            self._arrive(Path.ends(searches), training, 1 - (1 - _PREFIXES_END) * 0.85**number)
+            yield
+        path, size, verdict = learner.finish(searches, sample, validation)
+        self._arrive(path, sample, 1.0)
+        losses = np.interp(path.counts.sum(axis=1), verdict.rules, verdict.losses)
+        losses[size] = verdict.losses[verdict.size]
+        self._latest = _Draft(path, size, sample, losses, verdict.temperature)
+        self._remember(sample, n_training, verdict.scores)
+        yield
+
+    def _arrive(self, path: Path, seen: Sample, fraction: float) -> None:
+        """Note the end of a step, whose model is the path's largest."""
+        self._latest = _Draft(path, len(path.counts) - 1, seen)
+        self.memory = Memory.of(self.memory.coding, seen.take(slice(RECENT_ROWS)))
+        self.position = Position(self.position.checksum, self.position.steps + 1, seen.size, fraction)
+
+    def _remember(self, sample: Sample, n_training: int, validation_scores: Floats) -> None:
+        """Some validation rows come last, with their errors: they show a stream what error is usual."""
+        coding = self.memory.coding
+        n_scored = min(sample.size - n_training, RECENT_ROWS // 8)
+        scored = sample.take(slice(n_training, n_training + n_scored))
+        others = np.delete(np.arange(sample.size), slice(n_training, n_training + n_scored))
+        kept = sample.thinned(others, RECENT_ROWS - n_scored, by_class=not coding.target.is_regression)
+        kept = kept._replace(weight=kept.weight / kept.weight.mean())
+        self.memory = Memory.of(coding, kept)
+        scores = validation_scores.T[:n_scored] * coding.unit + coding.offset
+        self.memory.remember(scored, coding.errors(self.model(), scores, scored.y))
+
+    def _learner(self) -> Learner:
+        most_rules = _MOST_RULES if self.plan.max_rules is None else self.plan.max_rules
+        return Learner(Scores(self.encoder, self.memory.coding), self.proposer, most_rules)
+
+    def _known_rules(self) -> list[Terms]:
+        """For each score, the rules of the latest model. That may have had fewer classes."""
+        labels = _scored_labels(self.memory.target)
+        known = dict.fromkeys(labels, Terms.blank(0))
+        if self._latest is not None:
+            model = self.model()
+            for score, label in enumerate(_scored_labels(model.target)):
+                known[label] = rules_in(card_of(model), model.encoder, score)
+        return [known[label] for label in labels]
+
+    def _model_of(self, draft: _Draft) -> ClauseSet:
+        scores = Scores(self.encoder, self.memory.coding)
+        temperature = draft.temperature or (_USUAL_TEMPERATURE if scores.count > 1 else 1.0)
+        losses = np.full(len(draft.path.counts), np.nan) if draft.losses is None else draft.losses
+        card = make_card(draft.path, draft.size, losses, scores, draft.sample, temperature)
+        return scorecard(card, self.encoder, self.memory.target, self.memory.background(), temperature)
+
+
+def _scored_labels(target: Target) -> list[Any]:
+    return [target.outputs[output] for output in target.task.scored_outputs]
+
+
+def _checksum(sample: Sample) -> int:
+    return zlib.crc32(sample.y.data, zlib.crc32(sample.codes.data))

@@ -1,0 +1,71 @@
+"""The weights of some terms, fitted together: ridge regression by Newton's method, with signs to keep."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg.lapack import dposv
+
+from clauselens.arrays import Bools, Floats
+from clauselens.recipes.scorecard.rows import Link, Residuals, Rows
+from clauselens.recipes.scorecard.terms import Design, Planes, Terms
+
+_MOST_STEPS = 8
+_MOST_HALVINGS = 8
+_SETTLED = 0.002  # of the deviance; Newton's next step would gain about the square of this
+_LEAST_PENALTY = 1e-6  # keeps the system solvable when a term has no rows
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Term 0 is the bias. A term that could not keep its sign has the weight 0."""
+
+    terms: Terms
+    design: Design
+    weights: Floats
+    scores: Floats  # (rows,)
+    residuals: Residuals
+    hessian: Floats  # (terms, terms), with the penalties, as of the last step
+    planes: Planes  # the curvatures behind that Hessian
+
+
+def fit_weights(terms: Terms, rows: Rows, start: Floats, design: Design | None = None) -> Fit:
+    """`start` holds first guesses at the weights."""
+    design = design or terms.fired(rows.codes)
+    weights, scores = start, design.scores(start)
+    residuals = rows.residuals(scores)
+    for _ in range(_MOST_STEPS):
+        planes = Planes.of(residuals.curvature)
+        hessian = design.cross(design, planes) + np.diag(terms.penalty + _LEAST_PENALTY)
+        gradient = design.sums(residuals.gradient) - terms.penalty * weights
+        step = solve_signed(hessian, gradient + hessian @ weights, terms.sign) - weights
+        before = residuals.deviance + terms.penalty @ weights**2
+        for _ in range(_MOST_HALVINGS):
+            scores = design.scores(weights + step)
+            residuals = rows.residuals(scores)
+            after = residuals.deviance + terms.penalty @ (weights + step) ** 2
+            if after <= before * (1 + _SETTLED) or _ == _MOST_HALVINGS - 1:
+                break
+            step /= 2
+        weights = weights + step
+        exact = rows.link == Link.IDENTITY and len(planes.digits) == 1
+        if exact or before - after <= _SETTLED * after:
+            break
+    return Fit(terms, design, weights, scores, residuals, hessian, planes)
+
+
+def solve_signed(hessian: Floats, target: Floats, sign: Floats) -> Floats:
+    """Solve hessian @ weights = target, holding at 0 the weights that would have the wrong sign."""
+    free = np.ones(len(target), bool)
+    while True:
+        weights = solve(hessian, target, free)
+        wrongness = -sign * weights * np.sqrt(np.diag(hessian))
+        if wrongness.max() <= 0:
+            return weights
+        free &= wrongness < wrongness.max() / 2  # holding the worst often mends the rest
+
+
+def solve(hessian: Floats, target: Floats, free: Bools) -> Floats:
+    weights = np.zeros(target.shape)
+    system = hessian if free.all() else hessian[free][:, free]
+    weights[free] = dposv(system, target[free])[1]
+    return weights

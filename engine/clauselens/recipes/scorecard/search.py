@@ -1,0 +1,161 @@
+"""The search for one score's rules, on top of its curves."""
+
+import numpy as np
+
+from clauselens.arrays import Bools, Floats, Ints
+from clauselens.recipes.scorecard.curves import fit_curves
+from clauselens.recipes.scorecard.polish import Goal, polish
+from clauselens.recipes.scorecard.ridge import Fit, fit_weights, solve_signed
+from clauselens.recipes.scorecard.rows import Layout, Link, Rows
+from clauselens.recipes.scorecard.selection import Net, alike, choose, worth_keeping
+from clauselens.recipes.scorecard.steps import steps_of
+from clauselens.recipes.scorecard.terms import Design, Planes, Terms
+
+_LOGIT_PENALTY = 2.0  # a prior of about ±0.7 in log-odds on a rule's weight
+_VALUE_PENALTY = 8.0  # as if so many more of a rule's rows had been predicted exactly
+_POLISHED = 24  # clauses a round, at least; polishing is most of a round's time
+GROWTH = 0.4  # a round may enlarge the model by this share, so that a large one needs few rounds
+_DISCOUNT = 0.5  # of a polished clause's effect is taken out, so that the next looks elsewhere
+_FADE = 0.1  # a round stops at this share of its best gain
+_KEEP = 0.8  # of its price keeps a rule, so that one on the edge does not come and go
+_FEWEST_ROWS = 10  # a rule on fewer rows is an anecdote
+_CONDITION_SHARE = 0.03  # of a rule's gain must come from each condition
+
+
+class Search:
+    """`base` is the fit of curves alone. `fit` has its own curves' terms first, and then the rules.
+
+    A rule must lower the deviance by `price` for each of its conditions, in units of the noise.
+    """
+
+    def __init__(self, rows: Rows, layout: Layout, relevant: Bools, price: float) -> None:
+        self.rows, self._layout, self._relevant, self._price = rows, layout, relevant, price
+        self._present = Planes.of((rows.weight > 0).astype(float))
+        self._penalty = _LOGIT_PENALTY if rows.link == Link.LOGIT else _VALUE_PENALTY
+        no_rules = np.zeros(len(rows.y))
+        self._curves = fit_curves(rows, layout, relevant, no_rules)
+        self.base = self.fit = self._joint_fit(Terms.blank(0), np.zeros(0), no_rules)
+
+    @property
+    def n_rules(self) -> int:
+        return int((self.fit.terms.lengths > 1).sum())
+
+    @property
+    def rules(self) -> Terms:
+        return self.fit.terms.take(self._rules)
+
+    def extend(self, proposed: Terms, most: int) -> bool:
+        """Polish the most promising of these clauses, and add the best. Returns whether any were."""
+        goal, design = self._goal(), proposed.fired(self.rows.codes)
+        gradient, curvature = design.sums(goal.gradient), design.sums(goal.curvature)
+        gains = gradient**2 / (np.abs(curvature * (1 - curvature / goal.total)) + goal.penalty)
+        best_first = np.unique(-gains, return_index=True)[1]  # clauses with equal gains are copies
+        promising = best_first[: _POLISHED + int(self.n_rules * GROWTH)]
+        candidates = proposed._replace(sign=np.sign(gradient)).take(promising)
+        gains = polish(goal, self._layout, candidates, np.zeros(candidates.size), _DISCOUNT)
+        return self._add(candidates.take(gains > 0), most, self._price, _FADE)
+
+    def adopt(self, rules: Terms) -> bool:
+        """Add those rules, found on other rows, that help on these too. Returns whether any do."""
+        return self._add(rules, rules.size, 0.0, 0.0)
+
+    def settle(self) -> None:
+        """Polish each rule beside the others, fit the curves afresh, and drop what is not worth its price."""
+        rules = self.fit.terms.take(np.arange(self.fit.terms.size)[self._rules])
+        weights = self.fit.weights[self._rules].copy()
+        gains = polish(self._goal(), self._layout, rules, weights, 1.0)
+        design = rules.fired(self.rows.codes)
+        repeats = np.tril(alike(design, design, self._present), -1).any(axis=1)
+        kept = (gains > 0) & self._agree(rules, design) & ~repeats
+        if not kept.any():
+            self.fit = self.base
+            return
+        by_rules = design.scores(weights * kept)
+        self._curves = fit_curves(self.rows, self._layout, self._relevant, by_rules, self._curves)
+        self.fit = self._joint_fit(rules.take(kept), weights[kept], by_rules)
+        kept = worth_keeping(
+            self._net_rules().hessian,
+            self.fit.weights[self._rules],
+            self._prices(self.rules, self._price * _KEEP),
+        )
+        if not kept.all():
+            self.fit = self.with_rules(np.flatnonzero(kept))
+
+    def rank(self) -> Floats:
+        """Put the rules in the order in which they help most, and return their gains."""
+        rules = self.rules
+        if not rules.size:
+            return np.zeros(0)
+        no_twins = np.zeros((rules.size, rules.size), bool)
+        order, gains = choose(self._net_rules(), rules.sign, np.zeros(rules.size), no_twins, rules.size, 0.0)
+        noise = self.rows.noise(self.fit.scores)
+        self.fit = self.with_rules(order)
+        return np.asarray(np.minimum.accumulate(gains) / noise)
+
+    def with_rules(self, rules: Ints) -> Fit:
+        """The fit with only these of its rules."""
+        if not len(rules):
+            return self.base
+        fit, n_steps = self.fit, self._rules.start
+        kept = np.append(np.arange(n_steps), n_steps + rules)
+        terms, hessian = fit.terms.take(kept), fit.hessian[kept][:, kept]
+        start = solve_signed(hessian, fit.hessian[kept] @ fit.weights, terms.sign)
+        return fit_weights(terms, self.rows, start, fit.design.take(kept))
+
+    @property
+    def _rules(self) -> slice:
+        return slice(self.fit.terms.size - self.n_rules, None)
+
+    def _joint_fit(self, rules: Terms, weights: Floats, by_rules: Floats) -> Fit:
+        scores = self._curves.scores(self.rows.codes) + by_rules
+        noise = self.rows.noise(scores)
+        deviance = float(self.rows.deviances(scores) @ self.rows.weight)
+        steps, step_weights = steps_of(self._curves, self._layout, deviance / noise)
+        steps = steps._replace(penalty=steps.penalty * noise)
+        return fit_weights(Terms.joined([steps, rules]), self.rows, np.append(step_weights, weights))
+
+    def _add(self, candidates: Terms, most: int, price: float, fade: float) -> bool:
+        if not candidates.size:
+            return False
+        fit = self.fit
+        candidates = candidates._replace(penalty=np.full(candidates.size, self._penalty))
+        design = candidates.fired(self.rows.codes)
+        both = Design(np.vstack([fit.design.bits, design.bits]))
+        across = fit.design.cross(design, fit.planes)
+        among = design.cross(design, fit.planes) + np.diag(candidates.penalty)
+        gradient = np.append(np.zeros(fit.terms.size), design.sums(fit.residuals.gradient))
+        net = Net.of(np.block([[fit.hessian, across], [across.T, among]]), gradient, fit.terms.size)
+        repeats = alike(design, fit.design.take(self._rules), self._present).any(axis=1)
+        prices = np.where(self._agree(candidates, design) & ~repeats, self._prices(candidates, price), np.inf)
+        chosen, _ = choose(net, candidates.sign, prices, alike(design, design, self._present), most, fade)
+        if len(chosen):
+            terms = Terms.joined([fit.terms, candidates.take(chosen)])
+            kept = np.append(np.arange(fit.terms.size), fit.terms.size + chosen)
+            self.fit = fit_weights(terms, self.rows, np.pad(fit.weights, (0, len(chosen))), both.take(kept))
+        return len(chosen) > 0
+
+    def _net_rules(self) -> Net:
+        """The rules as candidates for a model of the fit's curves alone."""
+        return Net.of(self.fit.hessian, self.fit.hessian @ self.fit.weights, self._rules.start)
+
+    def _agree(self, rules: Terms, design: Design) -> Bools:
+        """Whether each rule has the sign of what the curves alone miss on its rows."""
+        return np.asarray(rules.sign * design.sums(self.base.residuals.gradient) > 0)
+
+    def _prices(self, rules: Terms, price: float) -> Floats:
+        return np.asarray(price * self.rows.noise(self.fit.scores) * rules.lengths)
+
+    def _goal(self) -> Goal:
+        gradient, curvature, _ = self.fit.residuals
+        noise = self.rows.noise(self.fit.scores)
+        total = float(curvature.sum())
+        return Goal(
+            self.rows.codes,
+            gradient.copy(),
+            curvature,
+            total,
+            self._penalty,
+            _FEWEST_ROWS,
+            noise,
+            _CONDITION_SHARE,
+        )

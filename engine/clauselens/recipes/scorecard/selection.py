@@ -1,0 +1,95 @@
+"""Choosing rules one at a time, each by what it gains net of the curves and of the rules before it.
+
+Near a fit the deviance is a quadratic in the weights, so all of this is linear algebra on the Hessian.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtrs
+
+from clauselens.arrays import Bools, Floats, Ints
+from clauselens.jit import kernel
+from clauselens.recipes.scorecard.terms import Design, Planes
+
+_ALIKE = 0.7  # rules that share this much of their rows are one rule to a reader
+
+
+class Net(NamedTuple):
+    """The gradient and Hessian of some candidates, if the model's own terms are refitted along with them."""
+
+    gradient: Floats  # (candidates,)
+    hessian: Floats  # (candidates, candidates)
+
+    @classmethod
+    def of(cls, hessian: Floats, gradient: Floats, n_own: int) -> "Net":
+        """The model's own terms come first in both arguments."""
+        factor = dpotrf(hessian[:n_own, :n_own], lower=True)[0]
+        across = np.column_stack([hessian[:n_own, n_own:], gradient[:n_own]])
+        projected = dtrtrs(factor, across, lower=True)[0]
+        shared = projected.T @ projected
+        return cls(gradient[n_own:] - shared[:-1, -1], hessian[n_own:, n_own:] - shared[:-1, :-1])
+
+
+def alike(left: Design, right: Design, rows: Planes) -> Bools:
+    """(left, right): whether two rules hold on nearly the same rows, or on nearly opposite ones."""
+    both = left.cross(right, rows)
+    left_rows, right_rows = left.counts(rows)[:, None], right.counts(rows)
+    right_fails = np.bitwise_count(rows.digits).sum() - right_rows
+    only_left = left_rows - both
+    same = both >= _ALIKE * (left_rows + right_rows - both)
+    opposite = only_left >= _ALIKE * (left_rows + right_fails - only_left)
+    return np.asarray(same | opposite)
+
+
+@kernel
+def choose(
+    net: Net, sign: Floats, price: Floats, twins: Bools, most: int, fade: float
+) -> tuple[Ints, Floats]:
+    """Candidates in order, with what each gains over its price. None comes after one of its `twins`.
+
+    It stops where that falls below `fade` times the first one's, as better candidates may yet be found.
+    """
+    gradient, curvature, price = net.gradient.copy(), np.diag(net.hessian).copy(), price.copy()
+    n, most = len(sign), min(most, len(sign))
+    chosen, gains, factor = np.empty(most, np.int64), np.empty(most), np.empty((most, n))
+    for count in range(most):
+        best, best_gain = -1, fade * gains[0] if count else 0.0
+        for j in range(n):
+            gain = gradient[j] ** 2 / curvature[j] - price[j]
+            if gain > best_gain and sign[j] * gradient[j] > 0 and curvature[j] > 0:
+                best, best_gain = j, gain
+        if best < 0:
+            return chosen[:count], gains[:count]
+        chosen[count], gains[count], price[best] = best, best_gain, np.inf
+        column, root = factor[count], np.sqrt(curvature[best])  # the next column of a Cholesky factor
+        for j in range(n):
+            column[j] = net.hessian[best, j]
+        for earlier in range(count):
+            for j in range(n):
+                column[j] -= factor[earlier, best] * factor[earlier, j]
+        moved = gradient[best] / root
+        for j in range(n):
+            column[j] /= root
+            gradient[j] -= column[j] * moved
+            curvature[j] -= column[j] ** 2
+            if twins[best, j]:
+                price[j] = np.inf
+    return chosen, gains
+
+
+def worth_keeping(net_hessian: Floats, weights: Floats, price: Floats) -> Bools:
+    """Drop the rule whose loss would cost least, again and again, while that is less than its price."""
+    covariance, weights = np.linalg.inv(net_hessian), weights.copy()
+    kept = np.ones(len(weights), bool)
+    while kept.any():
+        margin = np.full(len(weights), np.inf)
+        margin[kept] = weights[kept] ** 2 / np.diag(covariance)[kept] - price[kept]
+        weakest = margin.argmin()
+        if margin[weakest] > 0:
+            break
+        shift = covariance[weakest] / covariance[weakest, weakest]
+        weights -= shift * weights[weakest]
+        covariance -= np.outer(covariance[weakest], shift)
+        kept[weakest] = False
+    return kept

@@ -1,0 +1,114 @@
+"""The sizes that a scorecard can take, and which of them the validation rows speak for."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from clauselens.arrays import Floats, Ints
+from clauselens.recipes.sample import Sample
+from clauselens.recipes.scorecard.problem import Scores
+from clauselens.recipes.scorecard.search import Search
+from clauselens.recipes.scorecard.terms import Terms
+
+# Each size takes a refit and room in the model, and ten rules more hardly show once there are a hundred.
+_SIZES = np.array(
+    [0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 125, 150, 200, 300]
+)
+_TEMPERATURES = (0.5, 2.0)  # a softmax of log-odds against the rest is at most twice too sure
+STRICT_PRICE = 7.0  # deviance for one condition: about what the best of all cuts gains on noise
+_STANDARD_ERRORS = 1.0  # the usual rule of one standard error
+_SLACK = 0.01  # of the loss: a difference that no user would pay rules for, however certain
+
+
+class Variant(NamedTuple):
+    """One score's terms with their weights: the bias, the curves' and then the first rules of its order."""
+
+    terms: Terms
+    weights: Floats
+
+
+@dataclass(frozen=True)
+class Path:
+    """The models from no rules upward."""
+
+    counts: Ints  # (sizes, scores): how many of each score's rules a size has
+    variants: list[dict[int, Variant]]  # for each score, by that count
+
+    @classmethod
+    def of(cls, searches: list[Search], counts: Ints) -> "Path":
+        variants = []
+        for search, own in zip(searches, counts.T, strict=True):
+            fits = {count: search.with_rules(np.arange(count)) for count in np.unique(own).tolist()}
+            variants.append({count: Variant(fit.terms, fit.weights) for count, fit in fits.items()})
+        return cls(counts, variants)
+
+    @classmethod
+    def ends(cls, searches: list[Search]) -> "Path":
+        """Just the curves alone and all rules, which takes no refit."""
+        counts = np.unique([[0] * len(searches), [search.n_rules for search in searches]], axis=0)
+        variants = []
+        for search in searches:
+            fits = {search.n_rules: search.fit, 0: search.base}
+            variants.append({count: Variant(fit.terms, fit.weights) for count, fit in fits.items()})
+        return cls(counts, variants)
+
+    def rules(self, score: int, size: int = -1) -> Terms:
+        terms = self.variants[score][self.counts[size, score]].terms
+        return terms.take(terms.lengths > 1)
+
+
+def allot(gains: list[Floats], most: int, also: int = 0) -> Ints:
+    """(sizes, scores): how many rules each score has if a size takes those with the largest gains."""
+    score = np.repeat(np.arange(len(gains)), [len(own) for own in gains])
+    best_first = score[np.argsort(-np.concatenate(gains), kind="stable")][:most]
+    sizes = np.union1d(_SIZES[len(best_first) > _SIZES], [also, len(best_first)])
+    return np.array([np.bincount(best_first[:size], minlength=len(gains)) for size in sizes])
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the validation rows say of a path."""
+
+    size: int
+    rules: Ints  # (sizes,)
+    losses: Floats  # (sizes,): log loss, or RMSE in the target's units
+    temperature: float
+    scores: Floats  # (scores, validation rows), at that size
+
+
+def judge(path: Path, searches: list[Search], scores: Scores, validation: Sample) -> Verdict:
+    """Among the sizes that the validation rows cannot tell from the best, take the most economical.
+
+    That is the one with the least training deviance once each condition of a rule is paid for.
+    """
+    by_size = np.empty((len(path.counts), scores.count, validation.size))
+    cost = np.zeros(len(path.counts))
+    for score, search in enumerate(searches):
+        codes, training = scores.rows(validation, score).codes, search.rows
+        noise = training.noise(search.fit.scores)
+        for count, (terms, weights) in path.variants[score].items():
+            sizes = path.counts[:, score] == count
+            by_size[sizes, score] = terms.fired(codes).scores(weights)[: validation.size]
+            deviance = training.deviances(terms.fired(training.codes).scores(weights)) @ training.weight
+            cost[sizes] += deviance / noise + STRICT_PRICE * terms.lengths[terms.lengths > 1].sum()
+    task, share = scores.coding.target.task, validation.weight / validation.weight.sum()
+
+    def row_losses(values: Floats, temperature: float) -> Floats:
+        losses, _ = task.loss_and_gradient(values / temperature, validation.y)
+        return np.asarray(losses * share)
+
+    temperature = 1.0
+    if scores.count > 1:
+        found = minimize_scalar(lambda t: row_losses(by_size[0], t).sum(), bounds=_TEMPERATURES)
+        temperature = round(float(found.x), 2)
+    losses = np.array([row_losses(values, temperature) for values in by_size])
+    means = losses.sum(axis=1)
+    best = means.argmin()
+    standard_errors = (losses - losses[best]).std(axis=1) * validation.size**0.5
+    close = means - means[best] <= np.maximum(_STANDARD_ERRORS * standard_errors, _SLACK * means[best])
+    size = int(np.where(close, cost, np.inf).argmin())
+    if scores.coding.target.is_regression:
+        means = np.sqrt(2 * means) * scores.coding.unit
+    return Verdict(size, path.counts.sum(axis=1), means, temperature, by_size[size])

@@ -1,0 +1,136 @@
+"""From smooth curves to a few steps each, as terms whose weights can be fitted together with rules."""
+
+import numpy as np
+
+from clauselens.arrays import Floats, Ints
+from clauselens.encoding import MISSING
+from clauselens.jit import kernel
+from clauselens.recipes.scorecard.curves import Curves
+from clauselens.recipes.scorecard.rows import Layout
+from clauselens.recipes.scorecard.terms import Terms
+
+_MERGE_SHARE = 0.0002  # of the deviance may be lost in merging two steps
+_MERGE_MOST = 2.0  # but no more than the rows could begin to tell apart
+_MOST_STEPS = 600  # in all curves of a score, as the joint fit's time grows with their square
+_MEDIAN_STEPS = 11  # the usual curve should be read at a glance
+
+
+def steps_of(curves: Curves, layout: Layout, deviance: float) -> tuple[Terms, Floats]:
+    """The bias and the curves' terms, with first guesses at their weights.
+
+    Along a scale a term is a jump, `code >= c`, so that a ridge on the terms is the random walk again.
+    """
+    tolerance = min(_MERGE_SHARE * deviance, _MERGE_MOST)
+    while True:
+        groups = _merge_all(curves, layout, tolerance)
+        counts = (groups == np.arange(groups.shape[1])).sum(axis=1)
+        counts = counts[counts > 1]
+        if not len(counts) or (counts.sum() <= _MOST_STEPS and np.median(counts) <= _MEDIAN_STEPS):
+            break
+        tolerance = 1.5 * tolerance + 1e-3
+    terms = Terms.blank(1 + counts.sum())
+    weights = np.zeros(terms.size)
+    weights[0] = curves.bias[0]
+    size = _write_terms(curves, layout, groups, terms, weights)
+    return terms.take(slice(size)), weights[:size]
+
+
+@kernel
+def _merge_all(curves: Curves, layout: Layout, tolerance: float) -> Ints:
+    """(fields, codes): for each code, the first code of its step; -1 for one that gets no step of its own."""
+    groups = np.full(curves.values.shape, -1)
+    for field in range(len(groups)):
+        values, curvature = curves.values[field], curves.curvature[field]
+        if not values.any():
+            continue
+        first, stop, n_codes = layout.first[field], layout.stop[field], layout.n_codes[field]
+        for code in range(n_codes):
+            if curvature[code] > 0 and curvature[code] * values[code] ** 2 > tolerance:
+                groups[field, code] = code
+        if layout.has_levels[field]:
+            levels = 1 + np.argsort(values[1:n_codes], kind="mergesort")
+            _merge(values, curvature, levels, tolerance, groups[field])
+        elif stop > first:
+            _merge(values, curvature, np.arange(first, stop), tolerance, groups[field])
+    return groups
+
+
+@kernel
+def _merge(values: Floats, curvature: Floats, codes: Ints, tolerance: float, groups: Ints) -> None:
+    """Join the neighbours in `codes` that cost least, while that adds less deviance than the tolerance."""
+    n = len(codes)
+    sums, weights = np.zeros(n + 1), np.zeros(n + 1)  # running sums, so that any run has its own at hand
+    for i in range(n):
+        weight = curvature[codes[i]] + 1e-9
+        sums[i + 1], weights[i + 1] = sums[i] + weight * values[codes[i]], weights[i] + weight
+    edges, count = np.arange(n + 1), n  # step k is codes[edges[k] : edges[k + 1]]
+    costs = np.full(n + 1, np.inf)  # of removing each edge
+    for k in range(1, n):
+        costs[k] = _gap(sums, weights, k - 1, k, k + 1)
+    while count > 1:
+        k = 1 + int(costs[1:count].argmin())
+        if costs[k] > tolerance:
+            break
+        for later in range(k, count):
+            edges[later], costs[later] = edges[later + 1], costs[later + 1]
+        count -= 1
+        for near in range(max(k - 1, 1), min(k + 1, count)):
+            costs[near] = _gap(sums, weights, edges[near - 1], edges[near], edges[near + 1])
+    for k in range(1, count):  # early joins may have left an edge a little off its best place
+        for at in range(edges[k - 1] + 1, edges[k + 1]):
+            here = _gap(sums, weights, edges[k - 1], edges[k], edges[k + 1])
+            if _gap(sums, weights, edges[k - 1], at, edges[k + 1]) > here * (1 + 1e-6):
+                edges[k] = at
+    for k in range(count):
+        members = codes[edges[k] : edges[k + 1]]
+        for code in members:
+            groups[code] = members.min()
+
+
+@kernel
+def _gap(sums: Floats, weights: Floats, start: int, edge: int, stop: int) -> float:
+    """The deviance that is lost if the runs on both sides of an edge share one value."""
+    left, right = weights[edge] - weights[start], weights[stop] - weights[edge]
+    jump = (sums[stop] - sums[edge]) / right - (sums[edge] - sums[start]) / left
+    return float(jump * jump * left * right / (left + right))
+
+
+@kernel
+def _write_terms(curves: Curves, layout: Layout, groups: Ints, terms: Terms, weights: Floats) -> int:
+    """Fill in the terms after the bias, and return how many there are with it."""
+    size = 1
+    for field in range(len(groups)):
+        group, first, stop = groups[field], layout.first[field], layout.stop[field]
+        values, curvature, variance = (
+            curves.values[field],
+            curves.curvature[field] + 1e-9,
+            curves.variance[field],
+        )
+        heads = np.flatnonzero(group == np.arange(len(group)))
+        if len(heads) < 2:
+            continue
+        walked = np.cumsum(variance)
+        value_before, place_before = 0.0, 0.0
+        for head in heads:
+            members = group == head
+            total = (curvature * members).sum()
+            value = (curvature * members * values).sum() / total
+            place = (curvature * members * walked).sum() / total
+            terms.fields[size, 0] = field
+            if first < head < stop:
+                terms.allowed[size, 0, head:stop] = True
+                terms.penalty[size] = 1 / max(place - place_before, 1e-9)
+                terms.sign[size] = layout.direction[field]
+                weights[size] = value - value_before
+                if weights[size] * terms.sign[size] < 0:
+                    weights[size] = 0
+            else:
+                terms.allowed[size, 0, : len(group)] = members
+                terms.penalty[size] = 1 / variance[MISSING]
+                weights[size] = value
+                if head == first and stop > first:  # the level of the whole scale
+                    terms.allowed[size, 0, first:stop] = True
+                    terms.penalty[size] = 1e-3
+            value_before, place_before = value, place
+            size += 1
+    return size

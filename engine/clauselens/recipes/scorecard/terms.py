@@ -1,0 +1,172 @@
+"""Terms: ANDs of conditions on up to four fields. The bias, a step of a curve and a rule are all terms."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from clauselens import simd
+from clauselens.arrays import Array, Bools, Codes, Floats, Ints, Words
+from clauselens.encoding.fields.base import MAX_CODES
+from clauselens.jit import kernel
+from clauselens.model.firing import Groups, add_sums, patterns_of, sum_by_clause, sum_tables
+
+MOST_CONDITIONS = 4  # a person cannot hold a longer rule in mind
+UNUSED = -1
+
+# Row weights are rounded to this many bits for `cross`. That is enough for a Hessian: gradients stay exact.
+_WEIGHT_BITS = 7
+
+
+class Terms(NamedTuple):
+    fields: Ints  # (terms, MOST_CONDITIONS), with UNUSED in the spare places
+    allowed: Bools  # (terms, MOST_CONDITIONS, MAX_CODES): the codes that pass each condition
+    penalty: Floats  # (terms,): the precision of the prior on its weight
+    sign: Floats  # (terms,): +1 or -1 if the weight must have that sign, else 0
+
+    @classmethod
+    def blank(cls, count: int) -> "Terms":
+        """Terms with no condition, which hold for every row."""
+        fields = np.full((count, MOST_CONDITIONS), UNUSED)
+        allowed = np.zeros((count, MOST_CONDITIONS, MAX_CODES), bool)
+        return cls(fields, allowed, np.zeros(count), np.zeros(count))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Terms"]) -> "Terms":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @property
+    def size(self) -> int:
+        return len(self.sign)
+
+    @property
+    def lengths(self) -> Ints:
+        return np.asarray((self.fields != UNUSED).sum(axis=1))
+
+    def take(self, which: Array | slice) -> "Terms":
+        return Terms(self.fields[which], self.allowed[which], self.penalty[which], self.sign[which])
+
+    def fired(self, codes: Codes) -> "Design":
+        return Design(_fire(self.fields, self.allowed, codes))
+
+
+class Planes(NamedTuple):
+    """Row weights as whole multiples of `unit`, one binary digit to a plane, packed as the rows are."""
+
+    digits: Words  # (planes, words)
+    unit: float
+
+    @classmethod
+    def of(cls, weights: Floats) -> "Planes":
+        largest = weights.max()
+        all_alike = ((weights == largest) | (weights == 0)).all()
+        n_planes = 1 if all_alike else _WEIGHT_BITS
+        unit = largest / (2**n_planes - 1) or 1.0
+        return cls(_digits(weights / unit, n_planes), unit)
+
+
+@dataclass(frozen=True)
+class Design:
+    """The design matrix of some terms, with one bit for each term and row."""
+
+    bits: Words  # (terms, words)
+
+    def take(self, which: Array | slice) -> "Design":
+        return Design(self.bits[which])
+
+    def scores(self, weights: Floats) -> Floats:
+        """(rows,): the sum of the weights of the terms that hold."""
+        scores = np.zeros((1, 64 * self.bits.shape[1]))
+        add_sums(self._patterns, self._groups, sum_tables(self._groups, weights), scores, 0)
+        return np.asarray(scores[0])
+
+    def sums(self, values: Floats) -> Floats:
+        """(terms,): the sum of the values over each term's rows."""
+        return sum_by_clause(self._patterns, self._groups, values[None], len(self.bits))
+
+    def counts(self, rows: Planes) -> Ints:
+        """(terms,): how many rows each holds on, if `rows` weigh 1 or nothing."""
+        return np.asarray(np.bitwise_count(self.bits & rows.digits[0]).sum(axis=1, dtype=np.int64))
+
+    def cross(self, other: "Design", weights: Planes) -> Floats:
+        """(terms, other's terms): the weight of the rows that two terms share."""
+        return _cross(self.bits, other.bits, weights.digits, other is self) * weights.unit
+
+    @cached_property
+    def _groups(self) -> Groups:
+        count = len(self.bits)
+        members = np.arange(count + -count % 8)
+        members[count:] = -1
+        return Groups(members.reshape(-1, 8), np.zeros(len(members) // 8, np.int64))
+
+    @cached_property
+    def _patterns(self) -> Array:
+        return patterns_of(self.bits, self._groups)
+
+
+@kernel
+def mark_rows(column: Codes, allowed: Bools, marks: Words) -> None:
+    """Set `marks` to the rows whose code is allowed, with one comparison for each run of codes."""
+    for word in range(len(marks)):
+        marks[word] = 0
+    low = 0
+    while low < len(allowed):
+        high = low
+        if allowed[low]:
+            while high + 1 < len(allowed) and allowed[high + 1]:
+                high += 1
+            for word in range(len(marks)):
+                marks[word] |= simd.between(column, 64 * word, low, high)
+        low = high + 1
+
+
+@kernel
+def _fire(fields: Ints, allowed: Bools, codes: Codes) -> Words:
+    bits = np.full((len(fields), codes.shape[1] // 64), ~np.uint64(0))
+    marks = np.empty(bits.shape[1], np.uint64)
+    for term in range(len(fields)):
+        for place in range(MOST_CONDITIONS):
+            if fields[term, place] != UNUSED:
+                mark_rows(codes[fields[term, place]], allowed[term, place], marks)
+                for word in range(len(marks)):
+                    bits[term, word] &= marks[word]
+    return bits
+
+
+@kernel
+def _digits(values: Floats, n_planes: int) -> Words:
+    """Each row's rounding error is passed on to the next, so that many small values still add up."""
+    rounded = np.empty(len(values), np.uint8)
+    total, before = 0.5, 0
+    for row in range(len(values)):
+        total += values[row]
+        rounded[row] = min(int(total) - before, (1 << n_planes) - 1)
+        before = int(total)
+    digits = np.empty((n_planes, len(values) // 64), np.uint64)
+    for plane in range(n_planes - 1, -1, -1):
+        for word in range(digits.shape[1]):
+            digits[plane, word] = simd.between(rounded, 64 * word, 1 << plane, 255)
+        below = np.uint8((1 << plane) - 1)
+        for row in range(len(values)):
+            rounded[row] &= below
+    return digits
+
+
+@kernel
+def _cross(left: Words, right: Words, digits: Words, symmetric: bool) -> Floats:
+    shared = np.zeros((len(left), len(right)))
+    masked = np.empty(left.shape[1], np.uint64)
+    for i in range(len(left)):
+        for plane in range(len(digits)):
+            for word in range(len(masked)):
+                masked[word] = left[i, word] & digits[plane, word]
+            for j in range(i + 1 if symmetric else len(right)):
+                other, count = right[j], 0
+                for word in range(len(masked)):
+                    count += simd.count_bits(masked[word] & other[word])
+                shared[i, j] += count << plane
+        for j in range(i if symmetric else 0):
+            shared[j, i] = shared[i, j]
+    return shared
