@@ -1,4 +1,4 @@
-"""Everything that the dashboard shows. A new page, tab or action is one module and one line here."""
+"""Everything that the dashboard shows. A new page, section or action is one module and one line here."""
 
 from collections.abc import Callable
 
@@ -7,10 +7,20 @@ from dash import Dash
 from clauselens_dashboard.checklist import imitation, live
 from clauselens_dashboard.pages import compare, start
 from clauselens_dashboard.pages.setup import page as setup
-from clauselens_dashboard.run import header, retrain, tsetlin
+from clauselens_dashboard.run import answers, header, retrain, tsetlin
 from clauselens_dashboard.run.page import RunPage
 from clauselens_dashboard.run.parts import Action, LiveView, Tab
-from clauselens_dashboard.run.tabs import clauses, errors, feature, moments, rows, stream, tune
+from clauselens_dashboard.run.tabs import (
+    again,
+    clauses,
+    errors,
+    feature,
+    handover,
+    moments,
+    rows,
+    stream,
+    tune,
+)
 from clauselens_dashboard.sharing import downloads, scoring
 from clauselens_dashboard.shell.routing import Page
 from clauselens_server.workspace import Workspace
@@ -21,15 +31,59 @@ LIVE_VIEWS: dict[str, LiveView] = {
 }
 
 TABS: list[Tab] = [
-    rows.TAB,
-    clauses.TAB,
-    errors.CLASSES_TAB,
-    errors.VALUES_TAB,
-    feature.TAB,
-    imitation.TAB,
-    stream.TAB,
-    moments.TAB,
-    tune.TAB,
+    Tab(
+        "model",
+        "Model",
+        answers.what_it_learnt,
+        [
+            clauses.SECTION,
+            feature.SECTION,
+        ],
+    ),
+    Tab(
+        "rows",
+        "Rows",
+        answers.which_rows,
+        [
+            rows.SECTION,
+        ],
+    ),
+    Tab(
+        "errors",
+        "Errors",
+        answers.how_wrong,
+        [
+            errors.CLASSES_SECTION,
+            errors.VALUES_SECTION,
+        ],
+    ),
+    Tab(
+        "decide",
+        "Decide",
+        answers.what_to_do,
+        [
+            imitation.SECTION,
+            handover.SECTION,
+        ],
+    ),
+    Tab(
+        "time",
+        "Over time",
+        answers.what_changed,
+        [
+            stream.SECTION,
+            moments.SECTION,
+        ],
+    ),
+    Tab(
+        "improve",
+        "Improve",
+        answers.how_good,
+        [
+            tune.SECTION,
+            again.SECTION,
+        ],
+    ),
 ]
 
 ACTIONS: list[Action] = [

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 from clauselens.evaluate import Metrics
 from clauselens.model.snapshot import ModelKind
 from clauselens.model.target import Label
+from clauselens.recipes import recipe_of
 from clauselens.tables import ReadOptions, Split, Task
 
 
@@ -110,6 +111,11 @@ class Run(BaseModel):
     @property
     def pace(self) -> Pace:
         return Pace(rows_per_second=self.rows_per_second, pace_seconds=self.pace_seconds)
+
+    @property
+    def recipe(self) -> str | None:
+        """The recipe by which a Tsetlin Machine's run learns, whether its settings name it or not."""
+        return recipe_of(self.settings) if self.model == "tsetlin" else None
 
     def changed(self, **fields: object) -> Self:
         return self.model_copy(update={"seq": self.seq + 1, **fields})

@@ -53,7 +53,7 @@ def test_a_panel_waits_for_its_acknowledgement_and_delays_no_other(site, run_id)
             site.workspace.runs.feed(run_id, [{"age": 70, "job": "clerk", "region": "north", "pays": "no"}])
             later += until(socket, f"{fed} of {fed} fed", acknowledge={"header"})
         assert later.count("curve") <= 1  # its content, if the first message only said that it was working
-        assert "clauses" not in first + later, "a closed tab is not painted"
+        assert "rows" not in first + later, "a closed tab is not painted"
         socket.send(json.dumps({"ack": "curve"}))
         assert until(socket, "Rolling accuracy", acknowledge={"curve"})
 

@@ -100,11 +100,11 @@ def test_every_panel_gives_valid_figures_or_a_plain_message(workspace, name):
     model = (TsetlinRegressor if regression else TsetlinClassifier)(n_clauses=40, epochs=3, random_state=0)
     run = workspace.runs.adopt(model.fit(X, y.rename("y")), X, y.rename("y"))
     tabs = [
-        rows.TAB,
-        clauses.TAB,
-        errors.VALUES_TAB if regression else errors.CLASSES_TAB,
-        feature.TAB,
-        moments.TAB,
+        rows.SECTION,
+        clauses.SECTION,
+        errors.VALUES_SECTION if regression else errors.CLASSES_SECTION,
+        feature.SECTION,
+        moments.SECTION,
     ]
     painters = [header.PAINTER, group.PAINTER, *tsetlin.PAINTERS, *(p for tab in tabs for p in tab.painters)]
     refusals = set()

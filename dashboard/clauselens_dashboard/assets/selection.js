@@ -3,6 +3,7 @@ window.lens = window.lens || {};
 
 (() => {
   const TYPING_MS = 300;
+  const PAINTING_MS = 5000;
   // What each control was last known to hold, to tell a person's change from the server's.
   const held = new Map();
   // Keys that a person set by their control. A paint may be older than that, so it leaves their values be.
@@ -12,12 +13,28 @@ window.lens = window.lens || {};
   const remember = (key, value) => held.set(key, JSON.stringify(value ?? null));
 
   /** A tab that opens again has its controls as the page was first laid out. */
-  function showTab() {
+  function showTab(key) {
     for (const key of owned)
       if (onPage.includes(key))
         dash_clientside.set_props({ choice: key }, { value: JSON.parse(held.get(key)) });
-    document.querySelector(".depth").scrollIntoView({ block: "nearest" });
+    if (tabOf(key) === key) document.querySelector(".depth").scrollIntoView({ block: "nearest" });
+    else lens.showSection();
   }
+
+  /** `tab` may name a section, which is in one of the tabs. See run/tab_strip.py. */
+  const tabOf = (key) => JSON.parse(document.querySelector("[data-tab-of]").dataset.tabOf)[key] ?? key;
+
+  /** Sections above this one grow as they are painted, so it is held in sight until the person moves. */
+  lens.showSection = () => {
+    const key = new URLSearchParams(location.search).get("tab");
+    if (tabOf(key) === key) return;
+    const section = () => document.getElementById(`${key}-section`);
+    const holding = new ResizeObserver(() => section()?.scrollIntoView({ block: "start" }));
+    holding.observe(document.querySelector(".depth"));
+    for (const move of ["wheel", "pointerdown", "keydown"])
+      addEventListener(move, () => holding.disconnect(), { once: true, capture: true });
+    setTimeout(() => holding.disconnect(), PAINTING_MS);
+  };
 
   /** Set keys of the selection; null clears one. `row.age` belongs to `row`, and goes when that changes. */
   lens.choose = (choices, fromControl = false, delay = 0) => {
@@ -28,15 +45,16 @@ window.lens = window.lens || {};
       if (fromControl) owned.add(key);
       else owned.delete(key);
       if (!fromControl && value !== null && onPage.includes(key)) {
-        remember(key, value);
-        dash_clientside.set_props({ choice: key }, { value });
+        const shown = key === "tab" ? tabOf(value) : value;
+        remember(key, shown);
+        dash_clientside.set_props({ choice: key }, { value: shown });
       }
     }
     for (const key of owned) if (!query.has(key)) owned.delete(key);
     history.replaceState({}, "", `${location.pathname}?${query}`);
     clearTimeout(sending);
     sending = setTimeout(lens.sendSelection, delay);
-    if ("tab" in choices) showTab();
+    if ("tab" in choices) showTab(choices.tab);
     if ("row" in choices) document.querySelector(".aside")?.scrollIntoView({ block: "nearest" });
   };
 

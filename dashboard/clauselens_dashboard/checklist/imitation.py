@@ -1,4 +1,4 @@
-"""The Checklist tab: the short rule that best imitates a Tsetlin Machine."""
+"""The Checklist section: the short rule that best imitates a Tsetlin Machine."""
 
 from dash import html
 from dash.development.base_component import Component
@@ -8,7 +8,7 @@ from clauselens_dashboard.checklist import sizes
 from clauselens_dashboard.checklist.card import blank_card, ticked_card
 from clauselens_dashboard.figures.checklist import size_figure
 from clauselens_dashboard.run.controls import painted_choice
-from clauselens_dashboard.run.parts import Painter, Props, Tab, is_tsetlin
+from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import graph, panel, stat, state
 from clauselens_server.views.checklist import imitated
@@ -55,4 +55,4 @@ def paint(viewer: Viewer) -> Props:
     }
 
 
-TAB = Tab("checklist", "Checklist", layout, [Painter("imitation", paint)], is_tsetlin)
+SECTION = Section("checklist", layout, [Painter("imitation", paint)], is_tsetlin)

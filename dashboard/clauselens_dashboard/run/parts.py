@@ -25,6 +25,10 @@ def is_tsetlin(run: Run) -> bool:
     return KINDS[run.model].has_clauses
 
 
+def is_scorecard(run: Run) -> bool:
+    return run.recipe == "scorecard"
+
+
 @dataclass(frozen=True)
 class Painter:
     """Fills a panel anew whenever the run or the selection has changed.
@@ -51,14 +55,25 @@ class LiveView:
 
 
 @dataclass(frozen=True)
+class Section:
+    """One part of a tab. Its painters work only while that tab is open."""
+
+    key: str
+    """`tab=KEY` in the address opens its tab, at this section."""
+    layout: Layout
+    painters: Sequence[Painter] = ()
+    suits: Callable[[Run], bool] = always
+
+
+@dataclass(frozen=True)
 class Tab:
-    """Depth below the first screen. Its painters work only while it is open."""
+    """One of the analyst's questions, below the first screen. It is shown if any section suits the run."""
 
     key: str
     label: str
-    layout: Layout
-    painters: Sequence[Painter]
-    suits: Callable[[Run], bool] = always
+    answer: Callable[[Viewer], str]
+    """The sentence with which it opens, once there is a model."""
+    sections: Sequence[Section]
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,8 @@ class Selection(Choices):
     at: NonNegativeInt | None = None
     """The seq of an earlier moment; otherwise the newest is followed."""
     group: str | None = None
-    tab: str = "rows"
+    tab: str | None = None
+    """The key of a tab, or of a section in one."""
 
 
 SomeChoices = TypeVar("SomeChoices", bound=Choices)

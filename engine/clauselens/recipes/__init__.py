@@ -1,5 +1,7 @@
 """From rows to a `ClauseSet`. A new recipe is a class that follows `Recipe`, and a line in this table."""
 
+from collections.abc import Mapping
+
 from clauselens.recipes.cascade.recipe import Cascade
 from clauselens.recipes.paper import Paper
 from clauselens.recipes.protocol import Recipe
@@ -10,3 +12,19 @@ RECIPES: dict[str, type[Recipe]] = {
     "cascade": Cascade,
     "paper": Paper,
 }
+
+_MACHINE_SETTINGS = {"n_clauses", "threshold", "specificity", "max_literals", "epochs"}
+
+
+def recipe_of(settings: Mapping[str, object]) -> str:
+    """The recipe that an estimator's settings name, or else imply.
+
+    Those that size a Tsetlin Machine, and name nothing of the scorecard's, ask for the cascade.
+    """
+    given = {name for name, value in settings.items() if value is not None}
+    if "recipe" in given:
+        return str(settings["recipe"])
+    only_scorecard = Scorecard.settings - Cascade.settings
+    if given & _MACHINE_SETTINGS and not given & only_scorecard:
+        return "cascade"
+    return "scorecard"

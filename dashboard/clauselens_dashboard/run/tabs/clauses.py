@@ -1,10 +1,10 @@
-"""The Clauses tab: the model's rules in words."""
+"""The Clauses section: the model's rules in words."""
 
 from dash.development.base_component import Component
 
 from clauselens_dashboard import text
 from clauselens_dashboard.run.controls import CHOOSING_ROWS, text_box
-from clauselens_dashboard.run.parts import Painter, Props, Tab, is_tsetlin
+from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import grid, panel
 from clauselens_server.views.clauses import clause_list, counted
@@ -91,4 +91,4 @@ def paint(viewer: Viewer) -> Props:
     }
 
 
-TAB = Tab("clauses", "Clauses", layout, [Painter("clauses", paint)], is_tsetlin)
+SECTION = Section("clauses", layout, [Painter("clauses", paint)], is_tsetlin)

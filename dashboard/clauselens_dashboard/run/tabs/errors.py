@@ -1,4 +1,4 @@
-"""The Errors tab: where the model goes wrong, and for whom."""
+"""The Errors section: where the model goes wrong, and for whom."""
 
 import dash_mantine_components as dmc
 from dash import html
@@ -20,7 +20,7 @@ from clauselens_dashboard.run.controls import (
     scrolling,
     select,
 )
-from clauselens_dashboard.run.parts import Painter, Props, Tab
+from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.verdicts import predicted, truly
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import clipped, graph, panel, stat, state, table
@@ -264,13 +264,12 @@ def _matrix(matrix: Ints, names: list[str], groups: list[list[str]]) -> Componen
 
 
 SHARED = [Painter("worst", paint_worst), Painter("slices", paint_slices)]
-CLASSES_TAB = Tab(
+CLASSES_SECTION = Section(
     "errors",
-    "Errors",
     layout,
     [Painter("confusion", paint_confusion), Painter("curves", paint_curves), *SHARED],
     lambda run: run.task != "regression",
 )
-VALUES_TAB = Tab(
-    "errors", "Errors", layout, [Painter("fit", paint_fit), *SHARED], lambda run: run.task == "regression"
+VALUES_SECTION = Section(
+    "errors", layout, [Painter("fit", paint_fit), *SHARED], lambda run: run.task == "regression"
 )

@@ -1,4 +1,4 @@
-"""The Feature tab: one feature's effect curve over its histogram."""
+"""The Feature section: one feature's effect curve over its histogram."""
 
 from dash import html
 from dash.development.base_component import Component
@@ -8,7 +8,7 @@ from clauselens_dashboard import text
 from clauselens_dashboard.figures.feature import feature_figure
 from clauselens_dashboard.run import retrain
 from clauselens_dashboard.run.controls import painted_choice, select
-from clauselens_dashboard.run.parts import Painter, Props, Tab, is_tsetlin
+from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import graph, panel
 from clauselens_server.views.feature import Spread, feature_effects
@@ -62,4 +62,4 @@ def _remark(bar: RangeBar, spread: Spread, code: int) -> Component:
     return html.P(f"{subject} in {rows}, with an effect of {effect}.", className="muted")
 
 
-TAB = Tab("feature", "Feature", layout, [Painter("feature", paint)], is_tsetlin)
+SECTION = Section("feature", layout, [Painter("feature", paint)], is_tsetlin)

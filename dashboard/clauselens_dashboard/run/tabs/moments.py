@@ -1,4 +1,4 @@
-"""The Moments tab: any two moments of a run side by side."""
+"""The Moments section: any two moments of a run side by side."""
 
 from dash import html
 from dash.development.base_component import Component
@@ -7,7 +7,7 @@ from clauselens_dashboard import text
 from clauselens_dashboard.figures.importance import importance_change
 from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.run.controls import chooser, options, painted_choice, select
-from clauselens_dashboard.run.parts import Painter, Props, Tab
+from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.verdicts import predicted
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import Children, graph, panel, table
@@ -94,4 +94,4 @@ def _changed_rows(first: Scene, second: Scene) -> list[Component]:
     return [heading, table(["Row", "First", "Second"], lines, [1, 2])] if lines else [heading]
 
 
-TAB = Tab("moments", "Moments", layout, [Painter("moments", paint)])
+SECTION = Section("moments", layout, [Painter("moments", paint)])

@@ -1,4 +1,4 @@
-"""The Rows tab: every row with its prediction. The grid asks for them a page at a time."""
+"""The Rows section: every row with its prediction. The grid asks for them a page at a time."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 from clauselens.errors import ClauseLensError
 from clauselens_dashboard import text
 from clauselens_dashboard.run.controls import CHOOSING_ROWS, text_box
-from clauselens_dashboard.run.parts import Painter, Props, Tab
+from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import grid, panel
 from clauselens_dashboard.shell.callbacks import callback
@@ -140,4 +140,4 @@ def _width(name: str, values: pd.Series) -> int:
     return min(max(7 * len(name) + 44, 8 * longest + 26, 84), 220)
 
 
-TAB = Tab("rows", "Rows", layout, [Painter("rows", paint)])
+SECTION = Section("rows", layout, [Painter("rows", paint)])

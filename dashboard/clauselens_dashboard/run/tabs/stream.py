@@ -1,4 +1,4 @@
-"""The Stream tab: feed more rows, and see how the model fares on them and what has changed."""
+"""The Stream section: feed more rows, and see how the model fares on them and what has changed."""
 
 from dash import Dash, Input, html
 from dash.development.base_component import Component
@@ -8,7 +8,7 @@ from clauselens.evaluate.stream_record import ROLLING_ROWS
 from clauselens_dashboard import text
 from clauselens_dashboard.figures.drift import rolling_figure, shares_figure
 from clauselens_dashboard.run.controls import chooser
-from clauselens_dashboard.run.parts import Painter, Props, Tab, is_tsetlin
+from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, clipped, graph, notice, panel, state, table
 from clauselens_dashboard.shell.callbacks import callback, notify
@@ -102,4 +102,4 @@ def _outside(covered: Coverage) -> Children:
 
 
 PAINTERS = [Painter("drift", paint_drift), Painter("feeding", paint_feeding, needs_model=False)]
-TAB = Tab("stream", "Stream", layout, PAINTERS, is_tsetlin)
+SECTION = Section("stream", layout, PAINTERS, is_tsetlin)

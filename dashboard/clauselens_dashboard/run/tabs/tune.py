@@ -1,4 +1,4 @@
-"""The Tune tab: a cross-validated search of the settings, and how importance varies with the seed."""
+"""The Tune section: a cross-validated search of the settings, and how importance varies with the seed."""
 
 import dash_mantine_components as dmc
 from dash import ALL, Dash, Input, State, ctx, html
@@ -9,7 +9,7 @@ from clauselens_dashboard import text
 from clauselens_dashboard.figures.stability import FEATURES_DRAWN, stability_figure
 from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.run.controls import options
-from clauselens_dashboard.run.parts import Painter, Props, Tab
+from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, attributes, graph, panel, stat, state, table
 from clauselens_dashboard.shell.callbacks import callback
@@ -150,4 +150,4 @@ PAINTERS = [
     Painter("search", paint_search, needs_model=False),
     Painter("seeds", paint_seeds, needs_model=False),
 ]
-TAB = Tab("tune", "Tune", layout, PAINTERS, _tunable)
+SECTION = Section("tune", layout, PAINTERS, _tunable)

@@ -1,0 +1,78 @@
+"""The sentence with which each tab opens: the short answer to its question."""
+
+from clauselens.explain.scorecard import curves, rules
+from clauselens_dashboard import text
+from clauselens_dashboard.run.viewer import Viewer
+from clauselens_server.rows import Role
+from clauselens_server.views.drift import drift
+from clauselens_server.views.outcomes import clause_set
+
+NAMED_FEATURES = 3  # more would not be read as a sentence
+
+
+def what_it_learnt(viewer: Viewer) -> str:
+    model = clause_set(viewer.model)
+    if model.card is None:
+        parts = text.count(len(model), "weighted clause")
+    else:
+        n_curves = curves(model).groupby(["output", "feature"]).ngroups
+        parts = f"{text.count(n_curves, 'curve')} and {text.count(len(rules(model)), 'rule')}"
+    importance = viewer.scene.moment.importance
+    used = [name for name in importance if importance[name] > 0]
+    strongest = sorted(used, key=importance.__getitem__, reverse=True)[:NAMED_FEATURES]
+    if not strongest:
+        return f"The model has found nothing that tells about {viewer.run.target}."
+    return f"The model adds up {parts}, and leans most on {_listed(strongest)}."
+
+
+def which_rows(viewer: Viewer) -> str:
+    run, rows = viewer.run, viewer.rows
+    trained, held_out = len(rows.positions(Role.TRAINED)), len(rows.positions(Role.HELD_OUT))
+    words = f"Of {text.count(run.table_rows, 'row')}, {trained:,} were trained on and {held_out:,} held out"
+    if run.fed_rows:
+        return f"{words}; {run.fed_rows:,} more were fed."
+    return f"{words}."
+
+
+def how_wrong(viewer: Viewer) -> str:
+    metrics = viewer.scene.moment.metrics
+    if (miss := metrics.get("mae")) is not None:
+        words = f"On held-out rows it is off by {text.number(miss)} on average"
+        return f"{words}; always saying the mean is off by {text.number(metrics.get('baseline_mae'))}."
+    accuracy, baseline = metrics.get("accuracy"), metrics.get("baseline_accuracy")
+    if accuracy is None or baseline is None:
+        return "No rows are held out, so the model is judged on rows that it has learnt."
+    words = f"It is wrong on {text.percent(1 - accuracy, 1)} of the held-out rows"
+    return f"{words}; always saying the commonest class is wrong on {text.percent(1 - baseline, 1)}."
+
+
+def what_to_do(viewer: Viewer) -> str:
+    return "Take the model away as a report to sign, or as code that gives the same predictions."
+
+
+def what_changed(viewer: Viewer) -> str:
+    run, history = viewer.run, viewer.workspace.history
+    moments = history.moments(run.id)
+    if not run.learnt_rows:
+        return f"The model has learnt from one table, and is kept at {text.count(len(moments), 'moment')}."
+    changes = drift(run, moments, history.stream_record(run.id)).changes
+    fed = text.count(run.learnt_rows, "fed row")
+    if not changes:
+        return f"No change has been found in {fed}."
+    return f"{text.count(len(changes), 'change')} showed in {fed}. The newest: {changes[-1].words}"
+
+
+def how_good(viewer: Viewer) -> str:
+    metrics = viewer.scene.moment.metrics
+    for name in ("auc", "accuracy", "rmse"):
+        if metrics.get(name) is not None:
+            score = f"{text.METRIC_NAMES[name]} is {text.metric(name, metrics[name])} on held-out rows"
+            return f"{score}. Other settings or other columns may do better, and this run stays as it is."
+    return "Try other settings or other columns. This run stays as it is."
+
+
+def _listed(names: list[str]) -> str:
+    *others, last = [f"“{text.shorten(name, 40)}”" for name in names]
+    if not others:
+        return last
+    return f"{', '.join(others)} and {last}"
