@@ -1,5 +1,6 @@
 """Checks of one setting. Each raises a `SettingError` that says what was expected and what was found."""
 
+from collections.abc import Callable, Collection, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -25,3 +26,21 @@ def check_choice(name: str, value: Any, *choices: object) -> None:
 def check_seed(random_state: Any) -> None:
     if not isinstance(random_state, np.random.RandomState):
         check_range("random_state", random_state, 0, 2**32 - 1, whole=True)
+
+
+def check_by_column(name: str, value: Any, expected: str, fits: Callable[[Any], bool]) -> None:
+    """None passes, and so does a mapping of columns to values that fit."""
+    if not isinstance(value, Mapping | None):
+        raise SettingError(f"Setting {name}: expected a mapping of columns to {expected}, found {value!r}.")
+    for column, own in (value or {}).items():
+        if not fits(own):
+            raise SettingError(f"Setting {name}: expected {expected} for {column!r}, found {own!r}.")
+
+
+def is_list_of_numbers(value: Any) -> bool:
+    return isinstance(value, Collection) and all(isinstance(item, Real) for item in value)
+
+
+def is_sign(value: Any) -> bool:
+    """0 stands for no direction, as in scikit-learn."""
+    return isinstance(value, Real) and not isinstance(value, bool) and value in (-1, 0, 1)

@@ -64,8 +64,11 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
 
     def fit(self, X: Rows, y: Any, callback: Callable[[Snapshot], object] | None = None) -> Self:
         """Learn from scratch. `callback` receives a snapshot after each step, and changes nothing."""
+        return self._follow(self.steps(X, y), callback)
+
+    def _follow(self, steps: Iterator[Progress], callback: Callable[[Snapshot], object] | None) -> Self:
         self._origin = {}
-        for _ in self.steps(X, y):
+        for _ in steps:
             if callback is not None:
                 callback(self.snapshot())
         return self
@@ -169,6 +172,8 @@ def _plain(value: Any) -> Any:
     """A setting as JSON. A mapping becomes pairs, so that its keys keep their types."""
     if isinstance(value, Mapping):
         return [[_plain(key), _plain(item)] for key, item in value.items()]
+    if isinstance(value, list | tuple | set | range | np.ndarray):
+        return [_plain(item) for item in value]
     if isinstance(value, np.random.RandomState):
         return None
     return value.item() if isinstance(value, np.generic) else value

@@ -3,7 +3,8 @@
 import copy
 import inspect
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,9 +14,9 @@ from sklearn.utils import check_random_state
 
 from clauselens.archive import Archive
 from clauselens.arrays import Array, Codes, Floats
-from clauselens.encoding import Binning, as_frame
+from clauselens.encoding import Binning, Encoder, as_frame
 from clauselens.encoding.columns import Rows
-from clauselens.errors import ModelFileError, SettingError
+from clauselens.errors import DataError, ModelFileError, SettingError
 from clauselens.estimators.base import Classifier, Estimator
 from clauselens.estimators.explanations import Explanations
 from clauselens.estimators.phases import Fitting, Frozen, Phase, restore_phase, with_model
@@ -24,13 +25,22 @@ from clauselens.explain.shapley import mean_absolute_shapley
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.target import Target, class_labels, refuse_one_value, target_name, target_values
+from clauselens.model.task import LinkName
+from clauselens.model.weights import are_counts, checked_weights
 from clauselens.recipes import RECIPES
 from clauselens.recipes.opening import Opening
 from clauselens.recipes.protocol import Shape, TrainingData
 from clauselens.recipes.scorecard.plan import MAX_RULES
 from clauselens.recipes.stream import Stream
 from clauselens.recipes.targets import ClassWeight, refuse_unknown_classes
-from clauselens.settings import check_choice, check_range, check_seed
+from clauselens.settings import (
+    check_by_column,
+    check_choice,
+    check_range,
+    check_seed,
+    is_list_of_numbers,
+    is_sign,
+)
 
 _MACHINE_SETTINGS = {"n_clauses", "threshold", "specificity", "max_literals", "epochs"}
 
@@ -65,7 +75,9 @@ _PARAMETERS = """Parameters
     max_rules : int, optional
         The most rules in a scorecard; 0 is curves alone. Validation rows choose how many it takes.
     special : mapping of column to list of float, optional
-        Codes such as -9 for "not asked". In a scorecard, each is a level apart from the column's scale."""
+        Codes such as -9 for "not asked". In a scorecard, each is a level apart from the column's scale.
+    monotonic : mapping of column to +1 or -1, optional
+        A scorecard's score may only rise, or only fall, as that column rises, for every row."""
 
 _ATTRIBUTES = """Attributes
     ----------
@@ -86,36 +98,11 @@ _ATTRIBUTES = """Attributes
 class _Tsetlin(ScorecardMethods, Explanations, Estimator):
     _phase: Phase | None = None
 
-    def __init__(
-        self,
-        *,
-        recipe: str | None = None,
-        n_clauses: int | None = None,
-        threshold: float | None = None,
-        specificity: float | None = None,
-        max_literals: int | None = None,
-        boost: bool | None = True,
-        n_bins: int | None = None,
-        binning: Binning | None = "auto",
-        epochs: int | None = None,
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = None,
-        max_rules: int | None = None,
-        special: Mapping[str, Sequence[float]] | None = None,
-    ) -> None:
-        self.recipe = recipe
-        self.n_clauses = n_clauses
-        self.threshold = threshold
-        self.specificity = specificity
-        self.max_literals = max_literals
-        self.boost = boost
-        self.n_bins = n_bins
-        self.binning = binning
-        self.epochs = epochs
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.max_rules = max_rules
-        self.special = special
+    def _keep_settings(self, arguments: Mapping[str, Any]) -> None:
+        """scikit-learn wants each argument of the constructor kept, unchanged, under its own name."""
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
 
     @abstractmethod
     def _targets(self, y: Any, n_rows: int) -> tuple[Array, Target]:
@@ -145,8 +132,8 @@ class _Tsetlin(ScorecardMethods, Explanations, Estimator):
         check_choice("binning", self.binning, "auto", "quantile", "uniform", None)
         check_range("epochs", self.epochs, 1, 1_000_000, whole=True)
         check_range("max_rules", self.max_rules, 0, MAX_RULES, whole=True)
-        if not isinstance(self.special, Mapping | None):
-            raise SettingError(f"Setting special: expected {{column: [codes]}}, found {self.special!r}.")
+        check_by_column("special", self.special, "a list of numbers", is_list_of_numbers)
+        check_by_column("monotonic", self.monotonic, "+1 or -1", is_sign)
         if self.n_jobs != -1:
             check_range("n_jobs", self.n_jobs, 1, 1024, whole=True)
         check_seed(self.random_state)
@@ -162,15 +149,32 @@ class _Tsetlin(ScorecardMethods, Explanations, Estimator):
         space = RECIPES[self._recipe_name].tuning_space
         return {name: [*values, *[None] * (len(values) // 2)] for name, values in space.items()}
 
-    def steps(self, X: Rows, y: Any, resume: bool = False) -> Iterator[Progress]:
+    def fit(
+        self,
+        X: Rows,
+        y: Any,
+        callback: Callable[[Snapshot], object] | None = None,
+        *,
+        sample_weight: Any = None,
+    ) -> Self:
+        """Learn from scratch. `callback` receives a snapshot after each step, and changes nothing.
+
+        A row whose `sample_weight` is 0 is left out. Whole numbers that average at most 5 count as repeated
+        rows. Of any other weights only the ratios matter. Only the scorecard takes weights.
+        """
+        return self._follow(self.steps(X, y, sample_weight=sample_weight), callback)
+
+    def steps(
+        self, X: Rows, y: Any, resume: bool = False, *, sample_weight: Any = None
+    ) -> Iterator[Progress]:
         if resume and isinstance(self._phase, Stream):  # the fit is over
             return
         if resume and isinstance(self._phase, Fitting):
             recipe = self._phase.recipe
             frame = self.model_.encoder.select(X)
-            steps = recipe.resume(self._training_data(frame, y), self.n_jobs)
+            steps = recipe.resume(self._rows_to_fit(frame, y, sample_weight), self.n_jobs)
         else:
-            data = self._training_data(as_frame(X), y)
+            data = self._rows_to_fit(as_frame(X), y, sample_weight)
             refuse_one_value(data.target.name, data.y)
             plan = self._plan(data.shape)
             refuse_unknown_classes(data.class_weight, data.target)
@@ -182,56 +186,90 @@ class _Tsetlin(ScorecardMethods, Explanations, Estimator):
                 self._phase = Stream.after_fit(recipe, self._phase.snapshot())
             yield progress
 
-    def partial_fit(self, X: Rows, y: Any) -> Self:
+    def partial_fit(self, X: Rows, y: Any, *, sample_weight: Any = None) -> Self:
         """Learn these rows once each, in order. How rows are split into batches has no effect."""
-        self.score_then_learn(X, y)
+        self.score_then_learn(X, y, sample_weight=sample_weight)
         return self
 
-    def score_then_learn(self, X: Rows, y: Any) -> Array:
+    def score_then_learn(self, X: Rows, y: Any, *, sample_weight: Any = None) -> Array:
         """Like `partial_fit`, but returns what was predicted for each row before it was learnt."""
-        return self._learn(X, y, None)
+        return self._learn(X, y, None, sample_weight)
 
-    def _learn(self, X: Rows, y: Any, classes: Any) -> Array:
-        phase = self._phase
-        if phase is None:
-            return self._open_stream(self._training_data(as_frame(X), y), classes)
-        if isinstance(phase, Frozen):
+    def _learn(self, X: Rows, y: Any, classes: Any, sample_weight: Any) -> Array:
+        if isinstance(self._phase, Frozen):
             raise ModelFileError("This model is a moment of a run's history: it predicts, but cannot learn.")
-        stream = phase if isinstance(phase, Stream) else Stream.after_fit(phase.recipe, phase.snapshot())
-        data = self._training_data(stream.model.encoder.select(X), y)
+        frame = as_frame(X) if self._phase is None else self._encoder.select(X)
+        data = self._training_data(frame, y, sample_weight)
+        counted = data.weights > 0
+        if counted.all():
+            return self._learn_rows(data, classes)
+        guesses = data.y if self._phase is None else self.predict(frame)
+        learnt = self._learn_rows(data.take(counted), classes)
+        predictions = guesses.astype(np.result_type(guesses, learnt))
+        predictions[counted] = learnt
+        return predictions
+
+    def _learn_rows(self, data: TrainingData, classes: Any) -> Array:
+        phase = self._phase
         if not len(data.y):
             return data.y
-        predictions = stream.learn(data.frame, data.y, data.class_weight, self.n_jobs)
+        if not isinstance(phase, Fitting | Stream):
+            return self._open_stream(data, classes)
+        stream = phase if isinstance(phase, Stream) else Stream.after_fit(phase.recipe, phase.snapshot())
+        predictions = stream.learn(data, self.n_jobs)
         self._phase = stream
         return predictions
 
     def _open_stream(self, data: TrainingData, classes: Any) -> Array:
         """Nothing can be predicted for the very first row, so it is its own guess."""
-        if not len(data.y):
-            return data.y
         first, target = data.y[:1], data.target
         if not target.is_regression:
             known = first if classes is None else class_labels([*classes, *first], len(classes) + 1)
             target = Target(target.name).with_classes(known)
         plan = self._plan(Shape(None, data.frame.shape[1], len(target.classes)))
-        opening = Opening(data.frame.iloc[:1].copy(), first.copy())
+        opening = Opening(data.frame.iloc[:1].copy(), first.copy(), data.weights[:1].copy())
         stream = Stream.opened(RECIPES[self._recipe_name], plan, opening, target, data.class_weight)
-        predictions = stream.learn(data.frame.iloc[1:], data.y[1:], data.class_weight, self.n_jobs)
+        predictions = stream.learn(data.take(slice(1, None)), self.n_jobs)
         self._phase = stream
         return np.concatenate([first, predictions])
+
+    @property
+    def _encoder(self) -> Encoder:
+        """A stream has it at hand, where a snapshot may take work."""
+        return self._phase.model.encoder if isinstance(self._phase, Stream) else self.model_.encoder
 
     @property
     def _recipe_name(self) -> str:
         """A call that sizes a Tsetlin Machine, and names nothing of the scorecard's, asks for the cascade."""
         if self.recipe is not None:
-            return self.recipe
-        given = {name for name, value in self.get_params().items() if value is not None}
+            return str(self.recipe)
+        given = self._given_settings()
         only_scorecard = RECIPES["scorecard"].settings - RECIPES["cascade"].settings
         return "cascade" if given & _MACHINE_SETTINGS and not given & only_scorecard else "scorecard"
 
-    def _training_data(self, frame: pd.DataFrame, y: Any) -> TrainingData:
+    def _training_data(self, frame: pd.DataFrame, y: Any, sample_weight: Any = None) -> TrainingData:
         values, target = self._targets(y, len(frame))
-        return TrainingData(frame, values, target, getattr(self, "class_weight", None))
+        weights = None
+        if sample_weight is not None:
+            self.check_settings()
+            if not RECIPES[self._recipe_name].takes_weights:
+                raise SettingError('sample_weight: only recipe="scorecard" takes weights for its rows.')
+            weights = checked_weights(sample_weight, len(frame))
+        return TrainingData(frame, values, target, getattr(self, "class_weight", None), weights)
+
+    def _rows_to_fit(self, frame: pd.DataFrame, y: Any, sample_weight: Any) -> TrainingData:
+        """Without the rows that weigh nothing, or a class that only they have, and with counts spelt out."""
+        data = self._training_data(frame, y, sample_weight)
+        if data.weight is None:
+            return data
+        if not data.weight.any():
+            raise DataError("sample_weight: expected some rows to count, found that all weights are zero.")
+        data = data.take(data.weight > 0)
+        if are_counts(data.weights):
+            repeated = np.repeat(np.arange(len(data.y)), data.weights.astype(np.int64))
+            data = replace(data.take(repeated), weight=None)
+        _, target = self._targets(pd.Series(data.y, name=data.target.name), len(data.y))
+        return replace(data, target=target)
 
     def _plan(self, shape: Shape) -> Any:
         self.check_settings()
@@ -246,10 +284,14 @@ class _Tsetlin(ScorecardMethods, Explanations, Estimator):
     def _refuse_foreign_settings(self) -> None:
         """A setting that the recipe would ignore is a mistake that the user should hear of."""
         others = {name for recipe in RECIPES.values() for name in recipe.settings}
-        foreign = others - RECIPES[self._recipe_name].settings
-        for name, parameter in inspect.signature(type(self)).parameters.items():
-            if name in foreign and getattr(self, name) not in (None, parameter.default):
-                raise SettingError(f"Setting {name}: the recipe {self._recipe_name!r} has no such setting.")
+        for name in sorted(self._given_settings() & others - RECIPES[self._recipe_name].settings):
+            raise SettingError(f"Setting {name}: the recipe {self._recipe_name!r} has no such setting.")
+
+    def _given_settings(self) -> set[str]:
+        parameters = inspect.signature(type(self)).parameters
+        return {
+            name for name, own in parameters.items() if getattr(self, name) not in (None, own.default, {})
+        }
 
     def _with_model(self, model: ClauseSet, **settings: object) -> Self:
         """A copy that predicts with this model, and learns on from it with these settings."""
@@ -314,23 +356,9 @@ class TsetlinClassifier(_Tsetlin, Classifier):
         class_weight: ClassWeight = None,
         max_rules: int | None = None,
         special: Mapping[str, Sequence[float]] | None = None,
+        monotonic: Mapping[str, int] | None = None,
     ) -> None:
-        super().__init__(
-            recipe=recipe,
-            n_clauses=n_clauses,
-            threshold=threshold,
-            specificity=specificity,
-            max_literals=max_literals,
-            boost=boost,
-            n_bins=n_bins,
-            binning=binning,
-            epochs=epochs,
-            n_jobs=n_jobs,
-            random_state=random_state,
-            max_rules=max_rules,
-            special=special,
-        )
-        self.class_weight = class_weight
+        self._keep_settings(locals())
 
     def check_settings(self) -> None:
         super().check_settings()
@@ -340,9 +368,9 @@ class TsetlinClassifier(_Tsetlin, Classifier):
         else:
             check_choice("class_weight", self.class_weight, None, "balanced")
 
-    def partial_fit(self, X: Rows, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: Rows, y: Any, classes: Any = None, *, sample_weight: Any = None) -> Self:
         """Learn these rows once each, in order. `classes` is optional: a new class is added when it comes."""
-        self._learn(X, y, classes)
+        self._learn(X, y, classes, sample_weight)
         return self
 
     def _targets(self, y: Any, n_rows: int) -> tuple[Array, Target]:
@@ -357,6 +385,8 @@ class TsetlinRegressor(RegressorMixin, _Tsetlin):  # type: ignore[misc]
     step function of each column, so it does not extrapolate beyond the training range.
 
     {_PARAMETERS}
+    link : {{"identity", "log"}}, default="identity"
+        With "log", a scorecard's effects are percentages and no prediction is negative.
 
     {_ATTRIBUTES}
 
@@ -371,5 +401,37 @@ class TsetlinRegressor(RegressorMixin, _Tsetlin):  # type: ignore[misc]
     [800.0, 900.0]
     """
 
+    def __init__(
+        self,
+        *,
+        recipe: str | None = None,
+        n_clauses: int | None = None,
+        threshold: float | None = None,
+        specificity: float | None = None,
+        max_literals: int | None = None,
+        boost: bool | None = True,
+        n_bins: int | None = None,
+        binning: Binning | None = "auto",
+        epochs: int | None = None,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        max_rules: int | None = None,
+        special: Mapping[str, Sequence[float]] | None = None,
+        monotonic: Mapping[str, int] | None = None,
+        link: LinkName | None = "identity",
+    ) -> None:
+        self._keep_settings(locals())
+
+    def check_settings(self) -> None:
+        check_choice("link", self.link, "identity", "log", None)
+        super().check_settings()
+
     def _targets(self, y: Any, n_rows: int) -> tuple[Array, Target]:
-        return target_values(y, n_rows), Target(target_name(y))
+        values, name = target_values(y, n_rows), target_name(y)
+        if self.link != "log":
+            return values, Target(name)
+        for row in np.flatnonzero(values < 0):
+            raise DataError(
+                f"Row {row}, target {name!r}: the log link expects 0 or more, found {values[row]}."
+            )
+        return values, Target(name, link="log")

@@ -91,8 +91,11 @@ def _goal(model: ClauseSet, scores: Floats, target: Label) -> _Goal:
     if model.target.is_regression:
         if not isinstance(target, Real) or not np.isfinite(float(target)):
             raise SettingError(f"target: expected a number for the prediction to pass, found {target!r}.")
-        sign = np.sign(float(target) - scores)
-        return _Goal(np.zeros(1, np.int64), sign, sign * (float(target) - bias) + slack * np.abs(sign))
+        score = float(target)
+        if model.target.link == "log":
+            score = np.log(max(score, np.finfo(float).tiny))  # no prediction falls to 0
+        sign = np.sign(score - scores)
+        return _Goal(np.zeros(1, np.int64), sign, sign * (score - bias) + slack * np.abs(sign))
     wanted = output_position(model, target)
     rivals = np.delete(np.arange(len(model.target.classes)), wanted)
     margin = np.where(rivals < wanted, slack, -slack)  # a tie goes to the first class

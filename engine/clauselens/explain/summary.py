@@ -25,6 +25,8 @@ def summary(model: ClauseSet) -> str:
 
 def meaning_of_score(model: ClauseSet, output: int) -> str:
     target = model.target
+    if target.link == "log":
+        return f"the natural log of the predicted {target.name}"
     if target.is_regression:
         return f"the predicted {target.name}"
     against = " against the rest" if target.n_scores > 1 else ""
@@ -51,20 +53,22 @@ def outcome(model: ClauseSet, mean: float) -> str:
 
 def _curve_lines(model: ClauseSet, steps: pd.DataFrame) -> Iterator[str]:
     for feature, curve in steps.groupby("feature", sort=False):
-        yield from ("", str(feature), f"{'add':>12}{'rows':>10}{'observed':>11}")
+        yield from ("", str(feature), f"{'add':>17}{'rows':>10}{'observed':>11}")
         for _, step in curve.iterrows():
             weight, observed = _weight(model, step["weight"]), outcome(model, step["observed"])
-            yield f"{weight:>12}{step['rows']:>10,}{observed:>11}   {step['text']}"
+            yield f"{weight:>17}{step['rows']:>10,}{observed:>11}   {step['text']}"
 
 
 def _rule_lines(model: ClauseSet, found: pd.DataFrame) -> Iterator[str]:
     yield from ("", "Rules" if len(found) else "No rules.")
     for _, rule in found.iterrows():
-        yield f"{_weight(model, rule['weight']):>12}   {rule['text']}"
-        yield f"{'':12}   {rule_evidence(model, rule)}"
+        yield f"{_weight(model, rule['weight']):>17}   {rule['text']}"
+        yield f"{'':17}   {rule_evidence(model, rule)}"
 
 
 def _weight(model: ClauseSet, weight: float) -> str:
+    if model.target.link == "log":
+        return f"({model.target.task.say_effect(weight)}) {weight:+.3f}"
     return _digits(weight, sign=True) if model.target.is_regression else f"{weight:+.2f}"
 
 

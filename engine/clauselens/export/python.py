@@ -9,7 +9,7 @@ _PREAMBLE = '''\
 """A ClauseLens model. Call predict(row) with a dict of column names and values; None or NaN is missing."""
 
 from datetime import datetime, timezone
-from math import isnan
+from math import exp, isnan
 
 MISSING = float("nan")  # it fails every comparison
 
@@ -28,6 +28,7 @@ _PREDICTION = {
     "binary": "{classes!a}[total[0] > 0]",
     "multiclass": "{classes!a}[total.index(max(total))]",
     "regression": "total[0]",
+    "log_regression": "exp(total[0])",
 }
 
 

@@ -69,6 +69,8 @@ def _votes(model: ClauseSet) -> tuple[list[str], list[str]]:
     match model.target.task.name:
         case "regression":
             return sums, [f"{scores[0]} AS prediction"]
+        case "log_regression":
+            return sums, [f"EXP({scores[0]}) AS prediction"]
         case "binary":
             wins = [f"{scores[0]} <= 0"]
         case _:

@@ -36,6 +36,8 @@ class Card:
     size_losses: Floats  # (sizes,): log loss or RMSE on the validation rows; NaN if there were none
     size: int  # the one in force
 
+    directions: Ints  # (fields,): +1 or -1 if scores only rise or fall along the field's scale, else 0
+
     @property
     def variants(self) -> Ints:
         """(scores,): those in force."""
@@ -98,6 +100,7 @@ class Card:
             array("size_variants", np.int64, n_sizes, n_scores),
             array("size_losses", np.float64, n_sizes),
             archive.take(f"{prefix}card.size", int),
+            array("directions", np.int64, len(encoder.fields)),
         )
         if not (
             card.size in range(n_sizes)

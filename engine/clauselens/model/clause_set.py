@@ -118,7 +118,7 @@ class ClauseSet:
 
     def predictions_of(self, scores: Floats) -> Array:
         if self.target.is_regression:
-            return scores[:, 0]
+            return self.target.task.values(scores[:, 0])
         return self.target.labels[self.outputs_of(scores)]
 
     def literals(self) -> Bools:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import column_or_1d
 from clauselens.arrays import Array, Floats, Ints
 from clauselens.encoding.columns import numbers
 from clauselens.errors import DataError
-from clauselens.model.task import Task, task_for
+from clauselens.model.task import LinkName, Task, task_for
 
 Label = bool | int | float | str
 MAX_CLASSES = 200  # more are nearly always an identifier or a quantity
@@ -24,10 +24,11 @@ class Target:
 
     name: str
     classes: tuple[Label, ...] = ()
+    link: LinkName = "identity"  # of a regression: "log" if its score is the log of its prediction
 
     @property
     def task(self) -> Task:
-        return task_for(len(self.classes))
+        return task_for(len(self.classes), self.link)
 
     @property
     def is_regression(self) -> bool:

@@ -5,12 +5,14 @@ how solvers hold them. There `y` is (rows,): class numbers as floats, or values.
 """
 
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import ClassVar, Literal, Protocol
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, softmax, xlogy
 
 from clauselens.arrays import Floats, Ints
+
+LinkName = Literal["identity", "log"]
 
 
 class Task(Protocol):
@@ -18,7 +20,7 @@ class Task(Protocol):
 
     @property
     def name(self) -> str:
-        """`"binary"`, `"multiclass"` or `"regression"`: a key for tables of what differs elsewhere."""
+        """`"binary"`, `"multiclass"`, `"regression"` or `"log_regression"`: a key for other tables."""
 
     @property
     def n_scores(self) -> int: ...
@@ -35,6 +37,9 @@ class Task(Protocol):
 
     def probabilities(self, scores: Floats) -> Floats:
         """(rows, outputs), from (rows, scores)."""
+
+    def values(self, scores: Floats) -> Floats:
+        """What scores predict, element by element: a number, or a class's chance against the rest."""
 
     def predicted_outputs(self, scores: Floats) -> Ints:
         """(rows,), from (rows, scores). A tie goes to the first class."""
@@ -67,6 +72,9 @@ class TwoClasses:
     def probabilities(self, scores: Floats) -> Floats:
         both = np.column_stack([np.zeros(len(scores)), scores])
         return np.asarray(softmax(both, axis=1))
+
+    def values(self, scores: Floats) -> Floats:
+        return np.asarray(expit(scores))
 
     def predicted_outputs(self, scores: Floats) -> Ints:
         return (scores[:, 0] > 0).astype(np.int64)
@@ -107,6 +115,9 @@ class ManyClasses:
     def probabilities(self, scores: Floats) -> Floats:
         return np.asarray(softmax(scores, axis=1))
 
+    def values(self, scores: Floats) -> Floats:
+        return np.asarray(expit(scores))
+
     def predicted_outputs(self, scores: Floats) -> Ints:
         return np.asarray(scores.argmax(axis=1), np.int64)
 
@@ -135,6 +146,9 @@ class Numbers:
     def probabilities(self, scores: Floats) -> Floats:
         return np.ones_like(scores)
 
+    def values(self, scores: Floats) -> Floats:
+        return scores
+
     def predicted_outputs(self, scores: Floats) -> Ints:
         return np.zeros(len(scores), np.int64)
 
@@ -145,10 +159,30 @@ class Numbers:
         return _three_digits(effect, sign=True)
 
 
-def task_for(n_classes: int) -> Task:
+@dataclass(frozen=True)
+class LogNumbers(Numbers):
+    """One score, the log of the prediction, with the Poisson loss. Effects multiply."""
+
+    name: ClassVar[str] = "log_regression"
+
+    def loss_and_gradient(self, scores: Floats, y: Floats) -> tuple[Floats, Floats]:
+        residual = np.exp(scores) - y
+        return (residual - y * scores + xlogy(y, y)).sum(axis=0), residual
+
+    def curvature(self, scores: Floats) -> Floats:
+        return np.asarray(np.exp(scores))
+
+    def values(self, scores: Floats) -> Floats:
+        return np.asarray(np.exp(scores))
+
+    def say_effect(self, effect: float) -> str:
+        return _three_digits(100 * np.expm1(effect), sign=True) + "%"
+
+
+def task_for(n_classes: int, link: LinkName = "identity") -> Task:
     """No classes means regression."""
     if n_classes == 0:
-        return Numbers()
+        return LogNumbers() if link == "log" else Numbers()
     if n_classes == 2:
         return TwoClasses()
     return ManyClasses(n_classes)

@@ -74,6 +74,7 @@ class EpochRecipe(ABC):
     settings: ClassVar[frozenset[str]] = frozenset(
         {"n_clauses", "threshold", "specificity", "max_literals", "boost", "n_bins", "binning", "epochs"}
     )
+    takes_weights: ClassVar[bool] = False
     tuning_space: ClassVar[Mapping[str, Sequence[float]]] = {
         "n_clauses": [128, 256, 512, 1024, 2048, 4096],
         "threshold": [50, 100, 250, 500, 1000, 2000],

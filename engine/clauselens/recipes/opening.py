@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Array
+from clauselens.arrays import Array, Floats
 from clauselens.encoding import columns
 
 OPENING_ROWS = 1024  # enough to place cuts, and few enough to replay in a moment
@@ -19,13 +19,15 @@ class Opening:
 
     frame: pd.DataFrame
     y: Array
+    weight: Floats
 
     @property
     def until_doubled(self) -> int:
         return (1 << len(self.y).bit_length()) - len(self.y)
 
-    def extended(self, frame: pd.DataFrame, y: Array) -> "Opening":
-        return Opening(pd.concat([self.frame, frame], ignore_index=True), np.concatenate([self.y, y]))
+    def extended(self, frame: pd.DataFrame, y: Array, weight: Floats) -> "Opening":
+        frame = pd.concat([self.frame, frame], ignore_index=True)
+        return Opening(frame, np.concatenate([self.y, y]), np.append(self.weight, weight))
 
     def plain(self) -> pd.DataFrame:
         """With one type a column, so that it is stored without loss and is the same however it came."""
@@ -46,7 +48,9 @@ class Opening:
     @classmethod
     def from_array(cls, array: Array, features: tuple[str, ...]) -> "Opening":
         table = pd.read_parquet(io.BytesIO(array.tobytes()))
-        return cls(table.iloc[:, :-1].set_axis(features, axis=1), table.iloc[:, -1].to_numpy())
+        return cls(
+            table.iloc[:, :-1].set_axis(features, axis=1), table.iloc[:, -1].to_numpy(), np.ones(len(table))
+        )
 
 
 def _plain(column: pd.Series) -> Any:

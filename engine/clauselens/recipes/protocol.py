@@ -1,13 +1,14 @@
 """What the estimators and the stream ask of a recipe."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Protocol, Self
 
+import numpy as np
 import pandas as pd
 
 from clauselens.archive import Archive
-from clauselens.arrays import Array
+from clauselens.arrays import Array, Floats
 from clauselens.encoding import Encoder
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Progress
@@ -34,6 +35,15 @@ class TrainingData:
     y: Array
     target: Target
     class_weight: ClassWeight = None
+    weight: Floats | None = None  # (rows,), all above 0
+
+    @property
+    def weights(self) -> Floats:
+        return np.ones(len(self.y)) if self.weight is None else self.weight
+
+    def take(self, rows: Array | slice) -> "TrainingData":
+        weight = None if self.weight is None else self.weight[rows]
+        return replace(self, frame=self.frame.iloc[rows], y=self.y[rows], weight=weight)
 
     @property
     def shape(self) -> Shape:
@@ -50,6 +60,9 @@ class Recipe(Protocol):
 
     follows_every_row: ClassVar[bool]
     """Whether a stream shows `model()`. If not, it shows the model of the last `refit()`."""
+
+    takes_weights: ClassVar[bool]
+    """Whether rows may have weights."""
 
     plan: Any
     """A frozen dataclass of the settings in force. Its field `recipe` is the key in `RECIPES`."""

@@ -46,7 +46,8 @@ class Stream:
         cls, kind: type[Recipe], plan: Any, opening: Opening, target: Target, class_weight: ClassWeight
     ) -> "Stream":
         """A stream that has learnt these first rows."""
-        recipe, model = kind.open_stream(plan, TrainingData(opening.plain(), opening.y, target, class_weight))
+        data = TrainingData(opening.plain(), opening.y, target, class_weight, opening.weight)
+        recipe, model = kind.open_stream(plan, data)
         n_rows = len(opening.y)
         stream = cls(recipe, model, Progress(n_rows, fraction=1.0, rows_streamed=n_rows))
         stream.due = stream._rows_between_refits()
@@ -60,17 +61,17 @@ class Stream:
             self.shown = Snapshot(model, self.progress)
         return self.shown
 
-    def learn(self, frame: pd.DataFrame, y: Array, class_weight: ClassWeight, n_jobs: int | None) -> Array:
+    def learn(self, data: TrainingData, n_jobs: int | None) -> Array:
         """Score each row, then learn it. Returns the predictions."""
-        self._refuse_bad_rows(frame, y)
+        self._refuse_bad_rows(data.frame, data.y)
         predictions = []
-        while self.opening is not None and len(y):
+        while self.opening is not None and len(data.y):
             room = self.opening.until_doubled
-            predictions.append(self._learn_opening(self.opening, frame.iloc[:room], y[:room], class_weight))
-            frame, y = frame.iloc[room:], y[room:]
-        if len(y):
-            predictions.append(self._learn_settled(frame, y, class_weight, n_jobs))
-        return np.concatenate(predictions) if predictions else y
+            predictions.append(self._learn_opening(self.opening, data.take(slice(room))))
+            data = data.take(slice(room, None))
+        if len(data.y):
+            predictions.append(self._learn_settled(data, n_jobs))
+        return np.concatenate(predictions) if predictions else data.y
 
     def store(self, archive: Archive) -> None:
         self.recipe.store(archive)
@@ -78,6 +79,7 @@ class Stream:
         archive.put("due", self.due)
         if self.opening is not None:
             archive.arrays["opening"] = self.opening.to_array()
+            archive.arrays["opening.weight"] = self.opening.weight
 
     @classmethod
     def restore(cls, archive: Archive, recipe: Recipe, shown: Snapshot) -> "Stream":
@@ -85,6 +87,8 @@ class Stream:
         opening = None
         if "opening" in archive.arrays:
             opening = Opening.from_array(archive.array("opening", np.uint8, None), model.encoder.features)
+            if "opening.weight" in archive.arrays:
+                opening = replace(opening, weight=archive.array("opening.weight", np.float64, len(opening.y)))
         return cls(recipe, model, shown.progress, max(1, archive.take("due", int)), opening, shown)
 
     def _refuse_bad_rows(self, frame: pd.DataFrame, y: Array) -> None:
@@ -94,23 +98,21 @@ class Stream:
         if self.opening is not None:  # later, a batch is encoded whole before anything else
             self.model.encoder.encode(self.opening.readable(frame))
 
-    def _learn_opening(
-        self, opening: Opening, frame: pd.DataFrame, y: Array, class_weight: ClassWeight
-    ) -> Array:
+    def _learn_opening(self, opening: Opening, data: TrainingData) -> Array:
         """Rows up to the next doubling, at which the stream starts afresh."""
-        predictions = self._learn_settled(opening.readable(frame), y, class_weight, None)
-        self.opening = opening.extended(frame, y)
-        if len(y) == opening.until_doubled:
+        predictions = self._learn_settled(replace(data, frame=opening.readable(data.frame)), None)
+        self.opening = opening.extended(data.frame, data.y, data.weights)
+        if len(data.y) == opening.until_doubled:
             recipe = self.recipe
-            fresh = self.opened(type(recipe), recipe.plan, self.opening, recipe.memory.target, class_weight)
+            fresh = self.opened(
+                type(recipe), recipe.plan, self.opening, recipe.memory.target, data.class_weight
+            )
             vars(self).update(vars(fresh))
         return predictions
 
-    def _learn_settled(
-        self, frame: pd.DataFrame, y: Array, class_weight: ClassWeight, n_jobs: int | None
-    ) -> Array:
+    def _learn_settled(self, data: TrainingData, n_jobs: int | None) -> Array:
         """In slices that end at each refit and each look for a change. A novel row goes alone."""
-        memory = self.recipe.memory
+        memory, frame, y, weights = self.recipe.memory, data.frame, data.y, data.weights
         codes = self.model.encoder.encode(frame)
         values = memory.coding.encode(y)
         predictions, start = [], 0
@@ -127,9 +129,9 @@ class Stream:
             if is_novel[0]:
                 self._add_bits(np.flatnonzero(novel[:, 0]), frame, codes, start)
             if np.isnan(values[start]):
-                self._add_class(y[start:stop], class_weight)
+                self._add_class(y[start:stop], data.class_weight)
                 values = memory.coding.encode(y)
-            rows = Sample(codes[:, start:stop], values[start:stop], np.ones(stop - start))
+            rows = Sample(codes[:, start:stop], values[start:stop], weights[start:stop])
             self._absorb(rows, errors, n_jobs)
             start = stop
         return np.concatenate(predictions)

@@ -59,7 +59,7 @@ class TargetCoding:
     def errors(self, model: ClauseSet, scores: Floats, y: Floats) -> Floats:
         """(rows,): bounded errors, for finding a change. A new class is as wrong as can be."""
         if self.target.is_regression:
-            predicted = (scores[:, 0] - self.offset) / self.unit
+            predicted = (model.predictions_of(scores) - self.offset) / self.unit
             return np.minimum(np.abs(predicted - y), _LARGEST_ERROR)
         if isinstance(self.target.task, TwoClasses):  # a short cut
             probability = expit(scores[:, 0] / model.temperature)

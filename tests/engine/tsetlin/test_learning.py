@@ -26,7 +26,11 @@ NEW_X, NEW_VALUE, NEW_ANSWER = people(seed=1)
     [TsetlinClassifier(n_clauses=64, epochs=3), TsetlinRegressor(n_clauses=64, epochs=3)]
 )
 def test_scikit_learn_checks(estimator, check):
-    check(estimator)
+    """Only the scorecard takes row weights, and the cascade says so."""
+    try:
+        check(estimator)
+    except (SettingError, AssertionError) as error:
+        assert 'only recipe="scorecard" takes weights' in f"{error} {error.__cause__}"
 
 
 def test_pipeline_and_grid_search():

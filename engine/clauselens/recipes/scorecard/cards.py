@@ -34,9 +34,9 @@ def make_card(
             bias, values = _centred(variant, encoder, code_rows)
             weights = np.zeros(first_rule[-1])
             weights[first_rule[score] :][:count] = variant.weights[variant.terms.size - count :]
-            biases.append(bias * coding.unit + coding.offset + shifts[score])
-            curves.append(values * coding.unit)
-            rule_weights.append(weights * coding.unit)
+            biases.append(float(scores.in_model_units(np.array(bias))) + shifts[score])
+            curves.append(values * scores.weight_unit)
+            rule_weights.append(weights * scores.weight_unit)
     return Card(
         code_rows,
         code_outcomes,
@@ -51,6 +51,7 @@ def make_card(
         size_variants,
         losses,
         size,
+        scores.layout.direction,
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from clauselens.encoding import Binning
+from clauselens.model.task import LinkName
 from clauselens.recipes.protocol import Shape
 
 MAX_RULES = 1000  # a refit's time grows with the square of the rules
@@ -37,7 +38,9 @@ class Plan:
     epochs: int
     seed: int
     max_rules: int | None = None
-    special: dict[str, Any] = field(default_factory=dict)
+    link: LinkName = "identity"
+    monotonic: dict[str, int] = field(default_factory=dict)
+    special: dict[str, list[float]] = field(default_factory=dict)
 
     @classmethod
     def made(cls, given: Mapping[str, Any], shape: Shape, seed: int) -> "Plan":
@@ -59,4 +62,6 @@ class Plan:
             seed=seed,
         )
         taken_in_turn = {name: (given[name],) for name in ("specificity", "max_literals") if name in given}
-        return replace(defaults, **{**given, **taken_in_turn})
+        monotonic = {str(name): int(sign) for name, sign in given.get("monotonic", {}).items() if sign}
+        special = {str(name): list(map(float, codes)) for name, codes in given.get("special", {}).items()}
+        return replace(defaults, **{**given, **taken_in_turn, "monotonic": monotonic, "special": special})

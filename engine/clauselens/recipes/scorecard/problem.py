@@ -1,6 +1,7 @@
 """A scorecard has one score for a number or two classes. More classes get one each, against the rest."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +26,8 @@ class Scores:
 
     encoder: Encoder
     coding: TargetCoding
+    monotonic: Mapping[str, int] = field(default_factory=dict)
+    worth: float = 1.0  # what a weight of 1 counts for as evidence: unequal weights waste some of the rows
 
     @property
     def count(self) -> int:
@@ -32,15 +35,28 @@ class Scores:
 
     @property
     def link(self) -> Link:
-        return Link.IDENTITY if self.coding.target.is_regression else Link.LOGIT
+        target = self.coding.target
+        return Link[target.link.upper()] if target.is_regression else Link.LOGIT
+
+    def in_model_units(self, scores: Floats) -> Floats:
+        """Scores are learnt for a target on a common scale, and the model's are for the target itself."""
+        if self.link == Link.LOG:
+            return np.asarray(scores + np.log(self.coding.unit))
+        return scores * self.coding.unit + self.coding.offset
+
+    @property
+    def weight_unit(self) -> float:
+        """What a learnt weight of 1 is in the model."""
+        return 1.0 if self.link == Link.LOG else self.coding.unit
 
     @cached_property
     def layout(self) -> Layout:
         fields = self.encoder.fields
-        stop = np.array([field.scale.stop for field in fields])
-        first = np.array([field.scale.start for field in fields])
+        first = np.array([own.scale.start for own in fields])
+        stop = np.array([own.scale.stop for own in fields])
+        directions = np.array([self.monotonic.get(own.feature, 0) for own in fields], np.int64)
         n_codes = np.diff(self.encoder.first_codes)
-        return Layout(n_codes, first, stop, (stop == 0).astype(np.int64), np.zeros(len(fields), np.int64))
+        return Layout(n_codes, first, stop, (stop == 0).astype(np.int64), directions)
 
     def outcomes(self, sample: Sample, score: int) -> Floats:
         if self.link != Link.LOGIT:
@@ -53,6 +69,7 @@ class Scores:
 
     def searches(self, sample: Sample, price: float) -> list[Search]:
         """For each score, its curves alone, ready for rules."""
+        sample = sample._replace(weight=sample.weight * self.worth)
         by_score = [self._thinned(sample, score) for score in range(self.count)]
         relevant = self._relevant(by_score)
         return [Search(rows, self.layout, relevant, price) for rows in by_score]

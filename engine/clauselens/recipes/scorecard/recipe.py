@@ -7,7 +7,7 @@ a full search, which validation rows stop. A stream goes on with the same update
 
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, ClassVar, Self
 
@@ -17,7 +17,7 @@ from clauselens.archive import Archive
 from clauselens.arrays import Floats
 from clauselens.encoding import Encoder, fit_encoder
 from clauselens.encoding.fitting import most_literals
-from clauselens.errors import DataError
+from clauselens.errors import DataError, SettingError
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import card_of, scorecard, with_encoder
 from clauselens.model.snapshot import Progress
@@ -50,6 +50,7 @@ class Position:
     steps: int = 0
     rows_seen: int = 0
     fraction: float = 0.0
+    weighted: bool = False  # whether the user has given any row a weight
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class Scorecard:
         "n_clauses": [64, 256, 512],
     }
     follows_every_row: ClassVar[bool] = False
+    takes_weights: ClassVar[bool] = True
 
     def __init__(self, plan: Plan, memory: Memory, encoder: Encoder, proposer: Proposer) -> None:
         self.plan, self.memory, self.encoder, self.proposer = plan, memory, encoder, proposer
@@ -94,17 +96,14 @@ class Scorecard:
         recipe, sample = cls._untrained(plan, data, n_jobs)
         if (sample.codes == sample.codes[:, :1]).all():
             raise DataError("No usable feature: every column is empty, constant or different in each row.")
-        recipe.position = Position(_checksum(sample))
         return recipe, recipe._steps(sample)
 
     def resume(self, data: TrainingData, n_jobs: int | None) -> Iterator[None]:
         """A fit is quick and repeats exactly, so it is done again up to where it stood."""
         again, sample = self._untrained(self.plan, data, n_jobs)
-        stood = self.position
-        if _checksum(sample) != stood.checksum:
+        if again.position.checksum != self.position.checksum:
             raise DataError("Expected the rows that the fit began with, found others.")
-        again.position = Position(stood.checksum)
-        for _ in islice(again._steps(sample), stood.steps, None):
+        for _ in islice(again._steps(sample), self.position.steps, None):
             vars(self).update(vars(again))
             yield
 
@@ -125,9 +124,11 @@ class Scorecard:
 
     def learn(self, rows: Sample, n_jobs: int | None) -> None:
         """The automata learn from what a refit misses, so they wait for it."""
+        if (rows.weight != 1).any():
+            self.position = replace(self.position, weighted=True)
 
     def refit(self) -> ClauseSet:
-        learner, sample = self._learner(), self.memory.rows
+        learner, sample = self._learner(self.memory.rows)
         searches = learner.update(sample, self._known_rules())
         path = Path.of(searches, allot([search.rank() for search in searches], learner.most_rules))
         self._latest = _Draft(path, len(path.counts) - 1, sample)
@@ -165,19 +166,18 @@ class Scorecard:
     def _untrained(cls, plan: Plan, data: TrainingData, n_jobs: int | None) -> tuple[Self, Sample]:
         """The cuts see no target. The target chooses among them, as bins are merged into steps."""
         target = data.target
-        if target.is_regression:
-            ascending = np.sort(data.y)  # a sum in the rows' own order would round differently for each
-            coding = TargetCoding(target, float(ascending.mean()), float(ascending.std()) or 1.0)
-        else:
-            coding = TargetCoding.of_classes(target, target.class_numbers(data.y), data.class_weight)
+        coding = _coding(data)
         encoder = fit_encoder(data.frame, None, plan.n_bins, plan.binning, n_jobs, plan.special).completed()
-        sample = Sample(encoder.encode(data.frame), coding.encode(data.y), np.ones(len(data.y)))
+        _check_directions(plan.monotonic, encoder)
+        sample = Sample(encoder.encode(data.frame), coding.encode(data.y), data.weights)
         proposer = Proposer.fresh(plan, encoder, target.n_scores)
-        return cls(plan, Memory.of(coding, sample), encoder, proposer), sample
+        recipe = cls(plan, Memory.of(coding, sample), encoder, proposer)
+        recipe.position = Position(_checksum(sample), weighted=bool((sample.weight != 1).any()))
+        return recipe, sample
 
     def _steps(self, sample: Sample) -> Iterator[None]:
-        learner = self._learner()
-        sample, n_training = shuffled(sample, self.plan.seed)
+        given, n_training = shuffled(sample, self.plan.seed)
+        learner, sample = self._learner(given)
         training = sample.take(slice(min(n_training, _SEARCH_ROWS)))
         validation = sample.take(slice(n_training, None))
         known = self._known_rules()
@@ -186,25 +186,27 @@ class Scorecard:
             seen = training.take(slice(count))
             searches = learner.update(seen, known)
             known = [search.rules for search in searches]
-            self._arrive(Path.ends(searches), seen, _PREFIXES_END * number / len(counts))
+            self._arrive(Path.ends(searches), seen, given, _PREFIXES_END * number / len(counts))
             yield
         for number, searches in enumerate(learner.explore(training, validation, known, self.plan.epochs), 1):
             # The number of rounds is not known ahead, so each covers a share of what is left.
-            self._arrive(Path.ends(searches), training, 1 - (1 - _PREFIXES_END) * 0.85**number)
+            self._arrive(Path.ends(searches), training, given, 1 - (1 - _PREFIXES_END) * 0.85**number)
             yield
         path, size, verdict = learner.finish(searches, sample, validation)
-        self._arrive(path, sample, 1.0)
+        self._arrive(path, sample, given, 1.0)
         losses = np.interp(path.counts.sum(axis=1), verdict.rules, verdict.losses)
         losses[size] = verdict.losses[verdict.size]
         self._latest = _Draft(path, size, sample, losses, verdict.temperature)
-        self._remember(sample, n_training, verdict.scores)
+        self._remember(given, n_training, learner.scores.in_model_units(verdict.scores))
         yield
 
-    def _arrive(self, path: Path, seen: Sample, fraction: float) -> None:
-        """Note the end of a step, whose model is the path's largest."""
+    def _arrive(self, path: Path, seen: Sample, given: Sample, fraction: float) -> None:
+        """Note the end of a step, whose model is the path's largest. `given` has the user's own weights."""
         self._latest = _Draft(path, len(path.counts) - 1, seen)
-        self.memory = Memory.of(self.memory.coding, seen.take(slice(RECENT_ROWS)))
-        self.position = Position(self.position.checksum, self.position.steps + 1, seen.size, fraction)
+        self.memory = Memory.of(self.memory.coding, given.take(slice(min(seen.size, RECENT_ROWS))))
+        self.position = replace(
+            self.position, steps=self.position.steps + 1, rows_seen=seen.size, fraction=fraction
+        )
 
     def _remember(self, sample: Sample, n_training: int, validation_scores: Floats) -> None:
         """Some validation rows come last, with their errors: they show a stream what error is usual."""
@@ -212,15 +214,24 @@ class Scorecard:
         n_scored = min(sample.size - n_training, RECENT_ROWS // 8)
         scored = sample.take(slice(n_training, n_training + n_scored))
         others = np.delete(np.arange(sample.size), slice(n_training, n_training + n_scored))
-        kept = sample.thinned(others, RECENT_ROWS - n_scored, by_class=not coding.target.is_regression)
-        kept = kept._replace(weight=kept.weight / kept.weight.mean())
+        by_class = not coding.target.is_regression
+        kept = sample.thinned(others, RECENT_ROWS - n_scored, by_class)
+        # Thinning raised the weights. In the class that lost fewest rows, one counts as a new row does again.
+        before, after = (np.unique(y * by_class, return_counts=True)[1] for y in (sample.y[others], kept.y))
+        kept = kept._replace(weight=kept.weight / (before / after).min())
         self.memory = Memory.of(coding, kept)
-        scores = validation_scores.T[:n_scored] * coding.unit + coding.offset
+        scores = validation_scores.T[:n_scored]
         self.memory.remember(scored, coding.errors(self.model(), scores, scored.y))
 
-    def _learner(self) -> Learner:
+    def _learner(self, sample: Sample) -> tuple[Learner, Sample]:
+        """And the sample as it takes it: only the ratios of the user's weights matter."""
+        worth = 1.0
+        if self.position.weighted:
+            sample = sample._replace(weight=sample.weight / sample.weight.mean())
+            worth = float(1 / np.mean(sample.weight**2))  # Kish's effective share of the rows
+        scores = Scores(self.encoder, self.memory.coding, self.plan.monotonic, worth)
         most_rules = _MOST_RULES if self.plan.max_rules is None else self.plan.max_rules
-        return Learner(Scores(self.encoder, self.memory.coding), self.proposer, most_rules)
+        return Learner(scores, self.proposer, most_rules), sample
 
     def _known_rules(self) -> list[Terms]:
         """For each score, the rules of the latest model. That may have had fewer classes."""
@@ -233,11 +244,32 @@ class Scorecard:
         return [known[label] for label in labels]
 
     def _model_of(self, draft: _Draft) -> ClauseSet:
-        scores = Scores(self.encoder, self.memory.coding)
+        scores = Scores(self.encoder, self.memory.coding, self.plan.monotonic)
         temperature = draft.temperature or (_USUAL_TEMPERATURE if scores.count > 1 else 1.0)
         losses = np.full(len(draft.path.counts), np.nan) if draft.losses is None else draft.losses
         card = make_card(draft.path, draft.size, losses, scores, draft.sample, temperature)
         return scorecard(card, self.encoder, self.memory.target, self.memory.background(), temperature)
+
+
+def _coding(data: TrainingData) -> TargetCoding:
+    target = data.target
+    if not target.is_regression:
+        return TargetCoding.of_classes(target, target.class_numbers(data.y), data.class_weight)
+    ascending = np.sort(data.y)  # a sum in the rows' own order would round differently for each order
+    if target.link == "log":
+        return TargetCoding(target, 0.0, float(ascending.mean()) or 1.0)
+    return TargetCoding(target, float(ascending.mean()), float(ascending.std()) or 1.0)
+
+
+def _check_directions(monotonic: Mapping[str, int], encoder: Encoder) -> None:
+    """The parts of a date go round in circles, so no direction could hold for all of it."""
+    for name in monotonic:
+        if name not in encoder.features:
+            raise SettingError(f"monotonic: expected the name of a column to learn from, found {name!r}.")
+        first, *others = encoder.fields_of[name]
+        if others or not first.scale:
+            kind = first.schema.kind
+            raise SettingError(f"monotonic: expected a column with one order, but {name!r} is a {kind}.")
 
 
 def _scored_labels(target: Target) -> list[Any]:
@@ -245,4 +277,4 @@ def _scored_labels(target: Target) -> list[Any]:
 
 
 def _checksum(sample: Sample) -> int:
-    return zlib.crc32(sample.y.data, zlib.crc32(sample.codes.data))
+    return zlib.crc32(sample.y.tobytes() + sample.weight.tobytes(), zlib.crc32(sample.codes.data))

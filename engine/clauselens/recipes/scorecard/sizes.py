@@ -110,5 +110,6 @@ def judge(path: Path, searches: list[Search], scores: Scores, validation: Sample
     close = means - means[best] <= np.maximum(_STANDARD_ERRORS * standard_errors, _SLACK * means[best])
     size = int(np.where(close, cost, np.inf).argmin())
     if scores.coding.target.is_regression:
-        means = np.sqrt(2 * means) * scores.coding.unit
+        misses = task.values(by_size[:, 0]) - validation.y
+        means = np.sqrt(misses**2 @ share) * scores.coding.unit
     return Verdict(size, path.counts.sum(axis=1), means, temperature, by_size[size])
