@@ -41,6 +41,8 @@ def test_find_what_drives_survival_the_worst_error_its_reason_and_what_would_cha
     )
     expect(panel).to_contain_text(re.compile(rf"Row {row}: predicted {1 - truth} \(>?\d+%\), truly {truth}"))
     expect(panel).to_contain_text(f"sex{titanic.sex[row]}")
+    panel.get_by_role("button", name="Show every feature").click()
+    expect(panel).to_contain_text(f"in log-odds of {1 - truth}")
     expect(panel).to_contain_text(answer["clauses"][0]["text"])
 
     panel.get_by_text("What if", exact=True).click()

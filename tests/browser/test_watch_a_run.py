@@ -76,10 +76,11 @@ def test_upload_train_watch_turn_the_plot_and_click_a_point(site, page, tmp_path
     wait_for_last_points(page, site.workspace, run_id)
     row = click_a_point(page)
     answer = httpx.get(f"{site.url}api/runs/{run_id}/rows/{row}/explanation").json()
-    panel, (feature, *_) = page.locator("#explanation"), answer["shapley"]
+    panel, (feature, *_) = page.locator("#explanation"), answer["reasons"]["effects"]
     expect(panel).to_contain_text(f"Row {row}: predicted {answer['prediction']}")
     expect(panel).to_contain_text(f"truly {table.diagnosis[row]}")
     expect(panel).to_contain_text(f"{feature}{table[feature][row]:g}")
+    panel.get_by_role("button", name="Show every feature").click()
     expect(panel).to_contain_text(answer["clauses"][0]["text"])
     assert page.evaluate(
         "document.querySelector('[role=tablist]').getBoundingClientRect().bottom <= innerHeight"

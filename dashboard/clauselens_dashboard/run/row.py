@@ -5,6 +5,7 @@ from typing import Literal
 from dash import html
 from dash.development.base_component import Component
 
+from clauselens.explain.top_reasons import top_reasons
 from clauselens.model.clause_set import ClauseSet
 from clauselens_dashboard import text
 from clauselens_dashboard.palette import push_colours
@@ -13,8 +14,9 @@ from clauselens_dashboard.run.controls import chooser, more_button, scrolling, s
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.verdicts import predicted, truly
 from clauselens_dashboard.run.viewer import Choices, Viewer
-from clauselens_dashboard.run.waterfall import waterfall
+from clauselens_dashboard.run.waterfall import reasons_table, waterfall
 from clauselens_dashboard.shell.blocks import Children, panel, state, table
+from clauselens_dashboard.units import score_name
 from clauselens_server.views.outcomes import class_names, clause_set
 from clauselens_server.views.row import Explanation, Row, explain, find_row, neighbours
 
@@ -23,6 +25,7 @@ ASPECTS = {"why": "Why", "what-if": "What if", "similar": "Similar rows"}
 
 class RowChoices(Choices):
     aspect: Literal["why", "what-if", "similar"] = "why"
+    details: bool = False
     steps: int = 10
     fired: int = 8
 
@@ -71,27 +74,35 @@ def _show(title: Children, subtitle: Children, body: Children, aspect: str | Non
 
 
 def _why(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
-    choices, names = viewer.choices(RowChoices), class_names(model.target)
-    why = explain(
-        model, row.codes, viewer.output if viewer.selection.output in names else None, max(choices.fired, 1)
-    )
-    colours = push_colours(model.target, why.output)
-    heading = (
-        f"What adds up to its score for {text.shorten(names[why.output])}"
-        if names
-        else "What adds up to the prediction"
-    )
+    """Of two classes it is always the predicted one that is explained. Of more, another can be chosen."""
+    target, names = model.target, class_names(model.target)
+    is_chosen = len(names) > 2 and viewer.selection.output in names
+    reasons = top_reasons(model, row.codes, viewer.output if is_chosen else None)
+    if target.is_regression:
+        heading = f"What moves its predicted {target.name}"
+    elif reasons.output == row.outcome.predicted[0]:
+        heading = f"What moves its chance of {names[reasons.output]}"
+    else:
+        heading = f"Why not {names[reasons.output]}, the chosen class: what moves its chance"
+    main = html.Div([html.H3(heading), reasons_table(reasons, row.table, target)])
+    choices = viewer.choices(RowChoices)
+    if not choices.details:
+        return [main, html.Div(chooser("Show every feature, and the clauses that fired", details=True))]
+    fold = html.Div(chooser("Show the main reasons only", details=None))
+    return [main, fold, *_details(model, row, reasons.output, choices)]
+
+
+def _details(model: ClauseSet, row: Row, output: int, choices: RowChoices) -> list[Component]:
+    why = explain(model, row.codes, output, max(choices.fired, 1))
+    colours, unit = push_colours(model.target, output), score_name(model, output)
     steps = min(max(choices.steps, 1), len(why.contributions))
-    return [
-        html.Div(
-            [
-                html.H3(heading),
-                waterfall(why, row.table, colours, steps),
-                more_button("steps", steps, len(why.contributions)),
-            ]
-        ),
-        html.Div([html.H3(f"{text.count(why.clauses_fired, 'clause')} fired"), *_clauses(why, colours)]),
+    features = [
+        html.H3(f"Every feature, in {unit}"),
+        waterfall(why, row.table, colours, steps),
+        more_button("steps", steps, len(why.contributions)),
     ]
+    fired = html.H3(f"{text.count(why.clauses_fired, 'clause')} fired, in {unit}")
+    return [html.Div(features), html.Div([fired, *_clauses(why, colours)])]
 
 
 def _clauses(why: Explanation, colours: tuple[str, str]) -> Children:

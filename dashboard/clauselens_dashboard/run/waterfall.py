@@ -1,13 +1,16 @@
-"""A row's Shapley values as steps from the base value to its score, beside its local strength."""
+"""Steps from the usual prediction to a row's: its main reasons, or all Shapley values of its score."""
 
 from itertools import accumulate
+from typing import NamedTuple
 
 import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
+from clauselens.explain.top_reasons import Reasons
+from clauselens.model.target import Target
 from clauselens_dashboard import text
-from clauselens_dashboard.palette import NEUTRAL
+from clauselens_dashboard.palette import NEUTRAL, push_colours
 from clauselens_dashboard.shell.blocks import Children
 from clauselens_server.views.row import Explanation
 
@@ -16,43 +19,92 @@ STRENGTH = (
 )
 
 
+class Line(NamedTuple):
+    label: Children
+    cells: list[Children]
+    """To the right of its bar."""
+
+
+def reasons_table(why: Reasons, row: pd.DataFrame, target: Target) -> Component:
+    """The main reasons with the row's values, in percentage points or the target's units."""
+    labels: list[Children] = [_label(reason.feature, row) for reason in why.reasons]
+    moves = [reason.effect for reason in why.reasons]
+    if why.remainder:
+        labels.append(html.Span("Everything else", className="muted"))
+        moves.append(why.remainder)
+    if target.is_regression:
+        largest = max(map(abs, [why.usual, why.predicted, *moves]))
+        unit = "Change"
+        usual, predicted = text.in_column(why.usual, largest), text.in_column(why.predicted, largest)
+        amounts = [text.in_column(move, largest, signed=True) for move in moves]
+    else:
+        unit = html.Abbr("Points", title="Percentage points")
+        usual, predicted = _percent(why.usual), _percent(why.predicted)
+        amounts = [text.in_column(move, 10, signed=True) for move in moves]  # with one decimal
+    lines = [
+        Line("A usual row", [usual]),
+        *(Line(label, [amount]) for label, amount in zip(labels, amounts, strict=True)),
+        Line(html.Strong("This row"), [html.Strong(predicted)]),
+    ]
+    head = [html.Th("Reason"), html.Td(), html.Th(unit)]
+    return _table(head, lines, moves, push_colours(target, why.output), "waterfall reasons")
+
+
 def waterfall(why: Explanation, row: pd.DataFrame, colours: tuple[str, str], steps: int) -> Component:
-    """The `steps` largest values, and the rest as one. `colours` are for up and for down."""
+    """The `steps` largest Shapley values, and the rest as one. `colours` are for up and for down."""
     shown, rest = why.contributions[:steps], why.contributions[steps:]
-    labels: list[Children] = [_label(part.feature, text.cell(row[part.feature].iloc[0])) for part in shown]
-    moves, strengths = [part.shapley for part in shown], [f"{part.plain} / {part.negated}" for part in shown]
+    labels: list[Children] = [_label(part.feature, row) for part in shown]
+    moves = [part.shapley for part in shown]
+    strengths = [f"{part.plain} / {part.negated}" for part in shown]
     if rest:
         labels.append(text.count(len(rest), "other feature"))
         moves.append(sum(part.shapley for part in rest))
         strengths.append(f"{sum(part.plain for part in rest)} / {sum(part.negated for part in rest)}")
-    levels = list(accumulate(moves, initial=why.base_value))
-    places = [100 * (level - min(levels)) / (max(levels) - min(levels) or 1) for level in levels]
     largest = max(map(abs, moves))
+    lines = [Line("A usual row", [text.in_column(why.base_value, largest), ""])]
+    for label, move, strength in zip(labels, moves, strengths, strict=True):
+        lines.append(Line(label, [text.in_column(move, largest, signed=True), strength]))
+    lines.append(Line(html.Strong("This row"), [html.Strong(text.in_column(why.score, largest)), ""]))
     head = [html.Th("Feature"), html.Th("Shapley value", colSpan=2), html.Th("Strength", title=STRENGTH)]
-    lines = [
-        _line(
-            label, places[i : i + 2], colours[move < 0], text.in_column(move, largest, signed=True), strength
-        )
-        for i, (label, move, strength) in enumerate(zip(labels, moves, strengths, strict=True))
+    return _table(head, lines, moves, colours, "waterfall scores")
+
+
+def _table(
+    head: list[Component], lines: list[Line], moves: list[float], colours: tuple[str, str], style: str
+) -> Component:
+    """`lines` are the start, one for each move, and the end."""
+    levels = list(accumulate(moves, initial=0.0))
+    extent = max(levels) - min(levels) or 1
+    places = [100 * (level - min(levels)) / extent for level in levels]
+    bars = [_bar(places[:1], NEUTRAL)]
+    bars += [_bar(places[i : i + 2], colours[move < 0]) for i, move in enumerate(moves)]
+    bars += [_bar(places[-1:], NEUTRAL)]
+    body = [
+        html.Tr([html.Td(cell) for cell in (line.label, bar, *line.cells)])
+        for line, bar in zip(lines, bars, strict=True)
     ]
-    start = _line("Average row", places[:1], NEUTRAL, text.in_column(why.base_value, largest))
-    end = _line(
-        html.Strong("This row"), places[-1:], NEUTRAL, html.Strong(text.in_column(why.score, largest))
-    )
-    return html.Table([html.Thead(html.Tr(head)), html.Tbody([start, *lines, end])], className="waterfall")
+    return html.Table([html.Thead(html.Tr(head)), html.Tbody(body)], className=style)
 
 
-def _label(feature: str, value: str) -> Component:
-    parts = [html.Span(feature, className="muted"), html.Span(value)]
-    return html.Div(parts, title=f"{feature} = {value}", className="pair")
-
-
-def _line(label: Children, span: list[float], colour: str, value: Children, strength: str = "") -> Component:
+def _bar(span: list[float], colour: str) -> Component:
     style = {
         "marginLeft": f"{min(span):.1f}%",
         "width": f"{max(span) - min(span):.1f}%",
         "background": colour,
     }
-    return html.Tr(
-        [html.Td(label), html.Td(html.Div(style=style, className="step")), html.Td(value), html.Td(strength)]
-    )
+    return html.Div(style=style, className="step")
+
+
+def _label(feature: str, row: pd.DataFrame) -> Component:
+    value = text.cell(row[feature].iloc[0])
+    parts = [html.Span(feature, className="muted"), html.Span(value)]
+    return html.Div(parts, title=f"{feature} = {value}", className="pair")
+
+
+def _percent(points: float) -> str:
+    """A model is never quite sure, so this does not round to 100% or to 0%."""
+    if points > 99.9:
+        return ">99.9%"
+    if points < 0.1:
+        return "<0.1%"
+    return f"{points:.1f}%"

@@ -7,6 +7,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens.encoding import Field, level_text
+from clauselens.evaluate import Outcomes
 from clauselens.explain.counterfactual import Counterfactual, SearchTimeout
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Label
@@ -15,7 +16,7 @@ from clauselens_dashboard.run.controls import choice_id, chooser, more_button, s
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.verdicts import named_class, predicted
 from clauselens_dashboard.run.viewer import Choices, Names, Viewer
-from clauselens_dashboard.shell.blocks import Children, clipped, panel, table
+from clauselens_dashboard.shell.blocks import Children, panel, table
 from clauselens_server.views.outcomes import class_names, clause_set
 from clauselens_server.views.row import Row, explain, find_row
 from clauselens_server.views.what_if import smallest_change, what_if
@@ -60,11 +61,7 @@ def layout(viewer: Viewer) -> Component:
 
 def editor(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
     """Inputs for the features that matter most to this row, in the table's order."""
-    edits = {
-        key.removeprefix(EDIT): value
-        for key, value in viewer.query.items()
-        if key.startswith(EDIT) and isinstance(value, str)
-    }
+    edits = _edits(viewer)
     after = what_if(viewer.rows, model, row.number, edits)
     ranked = [part.feature for part in explain(model, row.codes, in_words=0).contributions]
     limit = max(viewer.choices(WhatIfChoices).inputs, 1)
@@ -93,9 +90,11 @@ def paint(viewer: Viewer) -> Props:
         return {"flip-answer": {"children": None}}
     model = clause_set(viewer.model)
     row = find_row(viewer.rows, model, viewer.selection.row)
-    goal, words = _goal(viewer, row)
+    edits = _edits(viewer)
+    edited = what_if(viewer.rows, model, row.number, edits)
+    goal, words = _goal(viewer, edited.outcome)
     try:
-        found = smallest_change(viewer.rows, model, row.number, goal, choices.lock)
+        found = smallest_change(viewer.rows, model, row.number, goal, choices.lock, tuple(edits.items()))
     except SearchTimeout:
         return {
             "flip-answer": {
@@ -103,12 +102,21 @@ def paint(viewer: Viewer) -> Props:
             }
         }
     none = ["No change to the unlocked columns makes it ", *words, "."]
-    return {"flip-answer": {"children": none if found is None else _answer(found, words, row.number)}}
+    return {"flip-answer": {"children": none if found is None else _answer(found, words, bool(edits))}}
 
 
-def _goal(viewer: Viewer, row: Row) -> tuple[Label, list[Children]]:
+def _edits(viewer: Viewer) -> dict[str, str]:
+    """The values typed in, by feature."""
+    return {
+        key.removeprefix(EDIT): value
+        for key, value in viewer.query.items()
+        if key.startswith(EDIT) and isinstance(value, str)
+    }
+
+
+def _goal(viewer: Viewer, outcome: Outcomes) -> tuple[Label, list[Children]]:
     """The chosen class unless it is the prediction, or else the runner-up. For regression, the median."""
-    target, outcome = viewer.model.target, row.outcome
+    target = viewer.model.target
     if outcome.probabilities is None:
         wanted = viewer.choices(WhatIfChoices).goal
         value = float(viewer.rows.y.median()) if wanted is None else wanted
@@ -122,20 +130,20 @@ def _goal(viewer: Viewer, row: Row) -> tuple[Label, list[Children]]:
     return target.classes[number], named_class(target, number)
 
 
-def _answer(found: Counterfactual, goal: list[Children], number: int) -> list[Component]:
+def _answer(found: Counterfactual, goal: list[Children], is_edited: bool) -> list[Component]:
     changes = [
-        [clipped(name), text.cell(old), html.Strong(text.cell(new))]
-        for name, (old, new) in found.changes.items()
+        [name, text.cell(old), html.Strong(text.cell(new))] for name, (old, new) in found.changes.items()
     ]
     proof = "No fewer will do." if found.proven_minimal else "The search was cut short, so fewer may do."
     edits = {EDIT + name: _typed(new) for name, (_, new) in found.changes.items()}
     return [
         html.P(
             [
-                f"Changing {text.count(len(changes), 'column')} makes it ",
+                "After your edits, changing " if is_edited else "Changing ",
+                f"{text.count(len(changes), 'column')} makes it ",
                 *goal,
                 f". {proof} ",
-                chooser("Try it", row=number, **edits),
+                chooser("Try it", **edits),
             ]
         ),
         table(["Column", "Now", "Changed"], changes),
@@ -154,7 +162,11 @@ def _input(field: Field, value: str, edited: bool, remark: str | None) -> Compon
         control = select(key, field.feature, labels, value, searchable=len(labels) > 8, w="100%")
     else:
         control = text_box(key, field.feature, value, "missing")
-    parts = [clipped(field.feature), control, html.P(remark, role="status") if remark else None]
+    parts = [
+        html.Span(field.feature, className="edit-name"),
+        control,
+        html.P(remark, role="status") if remark else None,
+    ]
     return html.Div(parts, key=field.feature, className="edit edited" if edited else "edit")
 
 

@@ -13,6 +13,7 @@ from clauselens.evaluate.outcomes import outcomes_of
 from clauselens.explain.shapley import base_values, for_output, shapley_values
 from clauselens.explain.similar import similar_rows
 from clauselens.explain.strength import local_strength
+from clauselens.explain.top_reasons import top_reasons
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 from clauselens_server.rows import Role, RunRows
@@ -128,6 +129,19 @@ def shapley_json(model: ClauseSet, codes: Codes) -> dict[str, Any]:
         ],
         "clauses": [asdict(clause) for clause in why.clauses],
         "clauses_fired": why.clauses_fired,
+        "reasons": _reasons_json(model, codes),
+    }
+
+
+def _reasons_json(model: ClauseSet, codes: Codes) -> dict[str, Any]:
+    why = top_reasons(model, codes)
+    return {
+        "output": model.target.outputs[why.output],
+        "unit": model.target.name if model.target.is_regression else "percentage points",
+        "usual": why.usual,
+        "effects": {reason.feature: reason.effect for reason in why.reasons},
+        "remainder": why.remainder,
+        "predicted": why.predicted,
     }
 
 

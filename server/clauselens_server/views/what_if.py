@@ -50,9 +50,15 @@ def what_if(rows: RunRows, model: Model, number: int, edits: Mapping[str, str]) 
 
 @cached
 def smallest_change(
-    rows: RunRows, model: ClauseSet, number: int, target: Label, locked: tuple[str, ...]
+    rows: RunRows,
+    model: ClauseSet,
+    number: int,
+    target: Label,
+    locked: tuple[str, ...],
+    edits: tuple[tuple[str, str], ...] = (),
 ) -> Counterfactual | None:
-    row = rows.X.iloc[[rows.position(number)]]
+    """From the row as it is after `edits`, which are pairs of a feature and the value typed."""
+    row = what_if(rows, model, number, dict(edits)).table[list(rows.features)]
     known = [feature for feature in locked if feature in model.encoder.features]
     return counterfactual(model, row, target, known, time_limit=SEARCH_SECONDS)
 
