@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -15,10 +16,11 @@ from clauselens.evaluate.stream_record import ROLLING_ROWS
 from clauselens.model.snapshot import Snapshot
 from clauselens.schema import Schema
 from clauselens.storage.model_file import snapshot_from_bytes
+from clauselens_server.choices import chosen_file, chosen_snapshot
 from clauselens_server.errors import Conflict, NotFound
 from clauselens_server.kinds import summarize
 from clauselens_server.ledger import Ledger
-from clauselens_server.records import Moment, Run
+from clauselens_server.records import Chosen, Moment, Run
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.settings import Settings
 from clauselens_server.store.checkpoints import Checkpoints
@@ -47,6 +49,7 @@ class History:
         self._settings, self._home, self._ledger = settings, home, ledger
         self._cached_table = lru_cache(min(settings.workers, 8) + 2)(self._load_table)
         self._loading = threading.Lock()
+        self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         # One object for each moment, as long as anyone uses it: the views cache by identity.
         self._snapshots: WeakValueDictionary[tuple[str, int], Snapshot] = WeakValueDictionary()
         self._recent: deque[Snapshot] = deque(maxlen=SNAPSHOTS_KEPT)
@@ -79,38 +82,68 @@ class History:
 
     def model_file(self, run_id: str, at: int | None = None) -> bytes:
         """A run at rest gives a model that can learn on. Any other moment's only predicts and explains."""
-        run = self._ledger.get(run_id)
+        moment, learnt = self._stored(self._ledger.get(run_id), at)
         if at is None:
             checkpoint, _ = Checkpoints(self._home.folder("runs", run_id)).newest_sound()
-            if checkpoint and checkpoint.seq == run.moment:
-                return checkpoint.model
-        with self._home.database.transaction():
-            return Moments(self._home.database, run_id).snapshot(self._find(run, at).seq)
+            if checkpoint and checkpoint.seq == (moment.revises or moment.seq):
+                learnt = checkpoint.model
+        return chosen_file(learnt, moment.chosen)
 
     def add(self, run_id: str, data: bytes, learnt: int, scores: Scores | None, *, follows: int) -> int:
         """Keep a snapshot as the newest moment, after the one numbered `follows`. Returns its seq."""
-        database, snapshot = self._home.database, snapshot_from_bytes(data)
+        database = self._home.database
         if scores:
             with database.transaction():
                 FeedLog(database, self._ledger.get(run_id).id).add_scores(scores)
-        metrics, importance = self._summarize(self._ledger.get(run_id), learnt, snapshot)
-        progress = snapshot.progress
-        facts = {"rows_seen": progress.rows_seen, "fraction": progress.fraction, "metrics": metrics}
-        with self._ledger.lock:
+        with self._turn(run_id):
+            return self._keep(run_id, data, learnt, self._ledger.get(run_id).chosen, follows=follows).seq
+
+    def choose(self, run_id: str, change: Callable[[Chosen], Chosen]) -> Run:
+        """Change what the analyst has chosen. If the model cannot follow, this raises and changes nothing.
+
+        The newest model becomes a new moment with the new choices, and so does every later one. Earlier
+        moments stay as they were, but for one that the last choice made: a slider must not flood the history.
+        """
+        with self._turn(run_id):
             run = self._ledger.get(run_id)
-            run = run.changed(moment=run.seq + 1, learnt_rows=learnt, **facts)
-            moment = Moment.model_validate(
-                facts
-                | {"seq": run.seq, "time": datetime.now(UTC), "learnt_rows": learnt, "importance": importance}
-            )
-            with self._ledger.saving(run):
-                Moments(database, run_id).add(moment, data, follows=follows, limit=self._settings.max_moments)
-                self._remember(run_id, run.seq, snapshot)
-        return run.seq
+            newest, data = self._stored(run, None)
+            chosen = change(run.chosen)
+            if chosen == run.chosen:
+                return run
+            learnt_at = newest.revises or newest.seq
+            return self._keep(run_id, data, newest.learnt_rows, chosen, follows=learnt_at, revises=learnt_at)
 
     def forget(self) -> None:
         """Let go of the tables in memory, after a deletion."""
         self._cached_table.cache_clear()
+
+    def _keep(
+        self, run_id: str, data: bytes, learnt: int, chosen: Chosen, follows: int, revises: int | None = None
+    ) -> Run:
+        snapshot = chosen_snapshot(snapshot_from_bytes(data), chosen)
+        metrics, importance = self._summarize(self._ledger.get(run_id), learnt, snapshot)
+        facts = {
+            "rows_seen": snapshot.progress.rows_seen,
+            "fraction": snapshot.progress.fraction,
+            "learnt_rows": learnt,
+            "metrics": metrics,
+            "chosen": chosen,
+        }
+        with self._ledger.lock:
+            run = self._ledger.get(run_id)
+            run = run.changed(moment=run.seq + 1, **facts)
+            own = {"seq": run.seq, "time": datetime.now(UTC), "importance": importance, "revises": revises}
+            moment = Moment.model_validate(facts | own)
+            with self._ledger.saving(run):
+                moments = Moments(self._home.database, run_id)
+                moments.add(moment, data, follows=follows, limit=self._settings.max_moments)
+                self._remember(run_id, run.seq, snapshot)
+        return run
+
+    def _turn(self, run_id: str) -> threading.Lock:
+        """Held while a moment is made, so that a worker's report and a choice cannot undo one another."""
+        with self._ledger.lock:
+            return self._turns.setdefault(run_id, threading.Lock())
 
     def _summarize(self, run: Run, learnt: int, snapshot: Snapshot) -> tuple[Metrics, dict[str, float]]:
         rows = self._table(run.id).rows(learnt)
@@ -132,7 +165,14 @@ class History:
             if snapshot := self._snapshots.get((run.id, moment.seq)):
                 return moment, snapshot
             data = Moments(self._home.database, run.id).snapshot(moment.seq)
-        return moment, self._remember(run.id, moment.seq, snapshot_from_bytes(data))
+        snapshot = chosen_snapshot(snapshot_from_bytes(data), moment.chosen)
+        return moment, self._remember(run.id, moment.seq, snapshot)
+
+    def _stored(self, run: Run, at: int | None) -> tuple[Moment, bytes]:
+        """With its snapshot as it was learnt."""
+        with self._home.database.transaction():
+            moment = self._find(run, at)
+            return moment, Moments(self._home.database, run.id).snapshot(moment.seq)
 
     def _find(self, run: Run, at: int | None) -> Moment:
         if run.moment is None:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 
@@ -71,6 +71,17 @@ class State(StrEnum):
         return self in (State.QUEUED, State.RUNNING)
 
 
+RuleCount = Annotated[int, Field(ge=0, le=1_000_000, strict=True)]
+
+
+class Chosen(BaseModel):
+    """What the analyst has decided about a run's model. `choices.applied` makes the model follow it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    rules: RuleCount | None = Field(default=None, description="The most rules, or null for the model's own.")
+
+
 class Run(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -91,6 +102,7 @@ class Run(BaseModel):
     replay: Replay | None = None
     rows_per_second: float | None = None
     pace_seconds: float | None = None
+    chosen: Chosen = Chosen()
 
     state: State = State.QUEUED
     error: str | None = Field(default=None, description="Why the run failed.")
@@ -133,6 +145,10 @@ class Moment(BaseModel):
     learnt_rows: int
     metrics: Metrics
     importance: dict[str, float]
+    chosen: Chosen = Field(default=Chosen(), description="The choices that were in force.")
+    revises: int | None = Field(
+        default=None, description="If a new choice made this moment: the seq at which its model was learnt."
+    )
 
 
 class Receipt(BaseModel):

@@ -21,6 +21,7 @@ from clauselens_server.store.feed_log import FeedLog
 from clauselens_server.store.home import Home
 from clauselens_server.store.run_table import write_first_rows
 from clauselens_server.training.supervisor import HALT_SECONDS, Supervisor
+from clauselens_server.views.scorecard import scorecard_of
 
 
 class Runs:
@@ -120,6 +121,11 @@ class Runs:
         estimator: Any = from_bytes(self._history.model_file(run_id))
         estimator.pick(size)
         return self._set_model(run, estimator)
+
+    def resize(self, run_id: str, rules: int | None) -> Run:
+        """Keep a scorecard to at most so many rules from now on. None goes back to its own choice."""
+        scorecard_of(self._history.scene(run_id).snapshot.model)
+        return self._history.choose(run_id, lambda chosen: chosen.model_copy(update={"rules": rules}))
 
     def feed(
         self, run_id: str, rows: incoming.Records | pd.DataFrame | Path, key: str | None = None

@@ -2,12 +2,14 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from tests.server.process import ServerProcess
-from tests.server.samples import as_json, table
+from tests.server.samples import as_json, downloaded, table
 
 
 @pytest.fixture(scope="module")
@@ -58,3 +60,24 @@ def test_its_paused_run_goes_on_from_its_checkpoint(server, expected):
     run = server.finished(expected["paused"])
     assert (run["fraction"], run["notice"]) == (1, None)
     assert server.get(f"/api/runs/{run['id']}/history")[0] == first
+
+
+def test_its_runs_that_named_no_recipe_keep_the_cascade_even_if_they_have_not_begun(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("home-v1.zip"), tmp_path)
+    run_id = json.loads((tmp_path / "expected.json").read_text())["paused"]
+    # As the run was while it waited in the queue, had it been asked for with no settings.
+    waiting = "'$.settings', json('{\"random_state\": 0}'), '$.state', 'queued', '$.moment', NULL"
+    with closing(sqlite3.connect(tmp_path / "home" / "clauselens.db")) as database, database:
+        database.execute(f"UPDATE runs SET record = json_set(record, {waiting}) WHERE id = ?", [run_id])
+    for checkpoint in (tmp_path / "home" / "runs" / run_id).glob("*checkpoint*"):
+        checkpoint.unlink()
+
+    with ServerProcess(tmp_path / "home", workers=1) as server:
+        server.post(f"/api/runs/{run_id}/pace", json={})
+        assert server.finished(run_id)["settings"] == {"random_state": 0, "recipe": "cascade"}
+        assert downloaded(server, run_id).recipe == "cascade"
+        for run in server.get("/api/runs"):
+            assert ("recipe" in run["settings"]) == (run["model"] == "tsetlin")
+        [dataset] = server.get("/api/datasets")
+        new_id = server.finished(server.train(dataset))["id"]
+        assert "recipe" not in server.restart().run(new_id)["settings"], "the migration runs once"

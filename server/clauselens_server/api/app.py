@@ -20,6 +20,7 @@ from clauselens_server.api import (
     explanations,
     results,
     runs,
+    scorecard,
     scoring,
     stream,
     tuning,
@@ -32,6 +33,18 @@ from clauselens_server.workspace import Workspace
 
 THREADS = 32
 METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
+ROUTES = [
+    datasets,
+    runs,
+    results,
+    scorecard,
+    explanations,
+    evaluation,
+    tuning,
+    scoring,
+    downloads,
+    stream,
+]
 
 
 def create_api(settings: Settings, render_report: downloads.RenderReport | None = None) -> FastAPI:
@@ -61,7 +74,7 @@ def create_api(settings: Settings, render_report: downloads.RenderReport | None 
     api.state.workspace = workspace
     api.state.frames = stream.Frames(workspace)
     api.add_api_route(HEALTH, health)
-    for module in (datasets, runs, results, explanations, evaluation, tuning, scoring, downloads, stream):
+    for module in ROUTES:
         api.include_router(module.router, prefix="/api")
     if render_report is not None:
         api.include_router(downloads.report_router(render_report), prefix="/api")

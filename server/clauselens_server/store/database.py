@@ -9,8 +9,9 @@ from typing import Any
 
 from clauselens_server.errors import StorageError
 from clauselens_server.store.files import cannot_write
+from clauselens_server.store.migrations import MIGRATIONS
 
-VERSION = 1
+VERSION = 2
 
 SCHEMA = f"""
 BEGIN;
@@ -98,6 +99,9 @@ class Database:
             )
         with self._faults():
             self._connection.executescript(PRAGMAS + (SCHEMA if version == 0 else ""))
+            for old in range(version or VERSION, VERSION):
+                steps = f"BEGIN; {MIGRATIONS[old]} PRAGMA user_version = {old + 1}; COMMIT;"
+                self._connection.executescript(steps)
 
     @contextmanager
     def _faults(self) -> Iterator[None]:

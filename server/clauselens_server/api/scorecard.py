@@ -1,0 +1,82 @@
+"""Routes that give a scorecard's curves, rules and sizes, and choose its size."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path
+from pydantic import Field
+
+from clauselens.encoding import level_text
+from clauselens_server.api.context import Answer, Work
+from clauselens_server.records import Request, RuleCount, Run
+from clauselens_server.views import scorecard
+from clauselens_server.views.scorecard import PairGrid, Rule, Size, Step
+
+router = APIRouter(prefix="/runs/{run_id}", tags=["scorecard"])
+
+
+class Curves(Answer):
+    bias: dict[str, float] = Field(description="Where each output's score starts.")
+    curves: list[Step] = Field(description="One entry for each step, with the strongest curves first.")
+
+
+class Rules(Answer):
+    rules: list[Rule]
+
+
+class Sizes(Answer):
+    rules: int = Field(description="How many rules are in force.")
+    chosen: int | None = Field(description="The number that was asked for, or null for the model's own.")
+    sizes: list[Size]
+
+
+class Pair(Answer):
+    pair: PairGrid
+
+
+class SizeRequest(Request):
+    rules: RuleCount | None = Field(description="At most so many. Null goes back to the model's own choice.")
+
+
+@router.get("/curves")
+def curves(run_id: str, work: Work, at: int | None = None) -> Curves:
+    """Every step of every curve, with its training rows and the outcome observed in them."""
+    scene = work.history.scene(run_id, at)
+    model = scorecard.scorecard_of(scene.snapshot.model)
+    bias = {
+        level_text(model.target.outputs[i]): float(model.bias[i]) for i in model.target.task.scored_outputs
+    }
+    return Curves(seq=scene.moment.seq, bias=bias, curves=scorecard.steps(model))
+
+
+@router.get("/rules")
+def rules(run_id: str, work: Work, at: int | None = None) -> Rules:
+    """The rules in the order in which they help most, each with its evidence."""
+    scene = work.history.scene(run_id, at)
+    return Rules(seq=scene.moment.seq, rules=scorecard.rules(scorecard.scorecard_of(scene.snapshot.model)))
+
+
+@router.get("/rules/{number}/pair")
+def pair(run_id: str, number: Annotated[int, Path(ge=0)], work: Work, at: int | None = None) -> Pair:
+    """The training rows by the strongest two features of one rule. `number` is its place in `/rules`."""
+    scene = work.history.scene(run_id, at)
+    model = scorecard.scorecard_of(scene.snapshot.model)
+    return Pair(seq=scene.moment.seq, pair=scorecard.pair_grid(scene.rows, model, number))
+
+
+@router.get("/size")
+def sizes(run_id: str, work: Work, at: int | None = None) -> Sizes:
+    """The sizes that the model can take without training again, and the loss of each."""
+    scene = work.history.scene(run_id, at)
+    model = scorecard.scorecard_of(scene.snapshot.model)
+    return Sizes(
+        seq=scene.moment.seq,
+        rules=len(scorecard.rules(model)),
+        chosen=scene.moment.chosen.rules,
+        sizes=scorecard.sizes(model),
+    )
+
+
+@router.put("/size")
+def set_size(run_id: str, size: SizeRequest, work: Work) -> Run:
+    """Keep to at most so many rules from now on, in every answer and export."""
+    return work.runs.resize(run_id, size.rules)

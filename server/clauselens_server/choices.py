@@ -1,0 +1,36 @@
+"""The one place where what the analyst has chosen is applied to a run's model.
+
+Workers, checkpoints and stored snapshots hold the model as it was learnt, so any choice can be taken back.
+"""
+
+from dataclasses import replace
+
+from clauselens.estimators.base import Estimator
+from clauselens.estimators.loading import estimator_of, from_bytes
+from clauselens.estimators.scorecard import ScorecardMethods
+from clauselens.model.snapshot import Snapshot
+from clauselens_server.errors import Conflict
+from clauselens_server.records import Chosen
+
+NOTHING_CHOSEN = Chosen()
+
+
+def applied(estimator: Estimator, chosen: Chosen) -> Estimator:
+    """A new estimator that follows the choices. Raises if its kind of model cannot."""
+    if chosen.rules is not None:
+        if not isinstance(estimator, ScorecardMethods):
+            raise Conflict("Only a scorecard has a number of rules to choose.")
+        estimator = estimator.resized(chosen.rules)
+    return estimator
+
+
+def chosen_snapshot(learnt: Snapshot, chosen: Chosen) -> Snapshot:
+    if chosen == NOTHING_CHOSEN:
+        return learnt
+    return replace(learnt, model=applied(estimator_of(learnt), chosen).snapshot().model)
+
+
+def chosen_file(learnt: bytes, chosen: Chosen) -> bytes:
+    if chosen == NOTHING_CHOSEN:
+        return learnt
+    return applied(from_bytes(learnt), chosen).to_bytes()

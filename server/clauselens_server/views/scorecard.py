@@ -1,0 +1,93 @@
+"""A scorecard's curves, rules and sizes as typed records."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clauselens.evaluate.outcomes import truths
+from clauselens.explain import scorecard
+from clauselens.explain.pairs import PairGrid as PairGrid
+from clauselens.explain.pairs import strongest_pair
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Model
+from clauselens.model.target import Label
+from clauselens_server.errors import Conflict
+from clauselens_server.rows import Role, RunRows
+from clauselens_server.views.cache import cached
+from clauselens_server.views.samples import Sample, coded, draw, judged
+
+PAIR_ROWS = 200_000  # enough for every cell of a heat map, and quick to count
+
+
+@dataclass(frozen=True)
+class Step:
+    output: Label
+    feature: str
+    text: str
+    low: float | None
+    high: float | None
+    weight: float
+    rows: int
+    observed: float | None
+
+
+@dataclass(frozen=True)
+class Rule:
+    output: Label
+    text: str
+    features: tuple[str, ...]
+    weight: float
+    rows: int
+    share: float
+    observed: float | None
+    expected: float | None
+
+
+@dataclass(frozen=True)
+class Size:
+    rules: int
+    loss: float | None
+    """Log loss or RMSE on training rows that were set aside. Unknown during a fit, and in a stream."""
+
+
+def scorecard_of(model: Model) -> ClauseSet:
+    if not isinstance(model, ClauseSet) or model.card is None:
+        raise Conflict('Only a scorecard has curves, rules and sizes. Train with the recipe "scorecard".')
+    return model
+
+
+def steps(model: ClauseSet) -> list[Step]:
+    return [Step(**record) for record in _records(scorecard.curves(model), Step)]
+
+
+def rules(model: ClauseSet) -> list[Rule]:
+    return [Rule(**record) for record in _records(scorecard.rules(model), Rule)]
+
+
+def sizes(model: ClauseSet) -> list[Size]:
+    return [Size(**record) for record in _records(scorecard.sizes(model), Size)]
+
+
+@cached
+def pair_grid(rows: RunRows, model: ClauseSet, rule: int) -> PairGrid:
+    """For the rule at this place in `rules`."""
+    sample = _witnesses(rows)
+    truth = truths(model.target, rows.y.iloc[sample.positions])
+    return strongest_pair(model, rule, coded(rows, model.encoder, sample), truth)
+
+
+@cached
+def _witnesses(rows: RunRows) -> Sample:
+    """The rows that a model has learnt. One from Python comes without those, and has its judged ones."""
+    learnt = rows.positions(Role.TRAINED, Role.FED)
+    if not len(learnt):
+        return judged(rows)
+    return Sample(draw(learnt, PAIR_ROWS), "training rows")
+
+
+def _records(table: pd.DataFrame, kind: type) -> list[dict[Any, Any]]:
+    """With the fields of this dataclass, and None for what is missing or infinite, as JSON has neither."""
+    table = table[list(kind.__annotations__)].replace([np.inf, -np.inf], np.nan)
+    return table.astype(object).where(table.notna(), None).to_dict("records")
