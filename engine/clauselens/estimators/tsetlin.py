@@ -23,6 +23,7 @@ from clauselens.estimators.phases import Fitting, Frozen, Phase, restore_phase, 
 from clauselens.estimators.scorecard import ScorecardMethods
 from clauselens.explain.shapley import mean_absolute_shapley
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.target import Target, class_labels, refuse_one_value, target_name, target_values
 from clauselens.model.task import LinkName
@@ -425,6 +426,13 @@ class TsetlinRegressor(RegressorMixin, _Tsetlin):  # type: ignore[misc]
     def check_settings(self) -> None:
         check_choice("link", self.link, "identity", "log", None)
         super().check_settings()
+
+    def predict_interval(self, X: Rows, coverage: float = DEFAULT_COVERAGE) -> pd.DataFrame:
+        """`low` and `high`, between which this share of true values falls. Only a scorecard has them."""
+        model = self.model_
+        bounds = model.intervals(model.encoder.encode(X), coverage)
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(bounds, index=index, columns=["low", "high"])
 
     def _targets(self, y: Any, n_rows: int) -> tuple[Array, Target]:
         values, name = target_values(y, n_rows), target_name(y)

@@ -9,7 +9,7 @@ import numpy as np
 from clauselens.archive import Archive
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints, Words, unpack
 from clauselens.encoding import Encoder
-from clauselens.errors import DataError
+from clauselens.errors import DataError, SettingError
 from clauselens.model.card import Card
 from clauselens.model.firing import (
     Groups,
@@ -20,6 +20,7 @@ from clauselens.model.firing import (
     group_clauses,
     sum_tables,
 )
+from clauselens.model.intervals import DEFAULT_COVERAGE, ErrorSample, Spread, refuse_too_few, rows_needed
 from clauselens.model.target import Target
 
 
@@ -52,6 +53,7 @@ class ClauseSet:
     temperature: float = 1.0
     mirrored: bool = False
     card: Card | None = None  # what the clauses of a scorecard were made from
+    error_sample: ErrorSample | None = None  # for the intervals of a scorecard of a number
 
     def __post_init__(self) -> None:
         n, n_outputs, encoder = len(self.weight), len(self.target.outputs), self.encoder
@@ -121,6 +123,18 @@ class ClauseSet:
             return self.target.task.values(scores[:, 0])
         return self.target.labels[self.outputs_of(scores)]
 
+    def intervals(self, codes: Codes, coverage: float = DEFAULT_COVERAGE) -> Floats:
+        """(rows, 2): low and high, between which this share of true values falls."""
+        if not self.target.is_regression:
+            raise SettingError(f"Intervals are for a number, but {self.target.name!r} holds classes.")
+        if self.card is None:
+            raise SettingError('Only a scorecard has intervals. Train the model with recipe="scorecard".')
+        refuse_too_few(self.error_sample, coverage)
+        return self._spread.around(codes, self.predictions(codes), coverage)
+
+    def has_intervals(self, coverage: float = DEFAULT_COVERAGE) -> bool:
+        return self.error_sample is not None and len(self.error_sample.truth) >= rows_needed(coverage)
+
     def literals(self) -> Bools:
         """(clauses, literals): the include masks, unpacked."""
         return unpack(self.include, self.encoder.n_literals)
@@ -159,6 +173,8 @@ class ClauseSet:
             archive.arrays[prefix + name] = getattr(self, name)
         if self.card is not None:
             self.card.store(archive, prefix)
+        if self.error_sample is not None:
+            self.error_sample.store(archive, prefix)
 
     @classmethod
     def restore(cls, archive: Archive, prefix: str = "") -> "ClauseSet":
@@ -174,12 +190,18 @@ class ClauseSet:
             archive.take(f"{prefix}temperature", float),
             archive.take(f"{prefix}mirrored", bool),
             Card.restore(archive, prefix, encoder, target.n_scores),
+            error_sample=ErrorSample.restore(archive, prefix, encoder),
         )
 
     def _checked(self, codes: Codes) -> Codes:
         if len(codes) != len(self.encoder.fields):
             raise DataError(f"Expected codes of {len(self.encoder.fields)} fields, found {len(codes)}.")
         return np.require(codes, np.uint8, ["C", "W"])
+
+    @cached_property
+    def _spread(self) -> Spread:
+        assert self.error_sample is not None
+        return Spread.of(self.error_sample, self.predictions(self.error_sample.codes), self.encoder)
 
     @cached_property
     def _toward(self) -> Floats:

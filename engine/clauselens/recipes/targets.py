@@ -49,6 +49,10 @@ class TargetCoding:
         numbers = self.target.class_numbers(y)
         return np.where(numbers < 0, np.nan, numbers)
 
+    def decode(self, values: Floats) -> Floats:
+        """Encoded numbers in the target's own units."""
+        return values * self.unit + self.offset
+
     def weighted(self, sample: Sample) -> Sample:
         """The sample with its classes weighted as the user asked."""
         if self.target.is_regression:

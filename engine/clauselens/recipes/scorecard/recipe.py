@@ -26,6 +26,7 @@ from clauselens.recipes.memory import RECENT_ROWS, Memory
 from clauselens.recipes.protocol import Shape, TrainingData
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.cards import make_card, rules_in
+from clauselens.recipes.scorecard.errors import Errors
 from clauselens.recipes.scorecard.learning import Learner
 from clauselens.recipes.scorecard.order import prefixes, shuffled
 from clauselens.recipes.scorecard.plan import Plan
@@ -40,6 +41,7 @@ _MOST_RULES = 150  # unless `max_rules` asks for more: past this, nobody would r
 _SEARCH_ROWS = 100_000  # enough to find rules; all rows then set their cuts and weights
 _PREFIXES_END = 0.7  # of the fit's progress. They are most of its steps, and so of a paced run's time
 _USUAL_TEMPERATURE = 1.2  # of many classes, where no validation rows say better
+_FEWEST_FOR_TRIAL = 64  # first rows of a stream: a third of fewer would give no interval
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Position:
     rows_seen: int = 0
     fraction: float = 0.0
     weighted: bool = False  # whether the user has given any row a weight
+    unlearnt_rows: int = 0  # of a stream: those remembered since the last refit
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ class _Draft:
     sample: Sample
     losses: Floats | None = None
     temperature: float | None = None
+    errors: Errors | None = None
 
 
 class Scorecard:
@@ -119,19 +123,30 @@ class Scorecard:
 
     @classmethod
     def open_stream(cls, plan: Plan, data: TrainingData) -> tuple[Self, ClauseSet]:
-        recipe, _ = cls._untrained(plan, data, None)
-        return recipe, recipe.refit()
+        recipe, sample = cls._untrained(plan, data, None)
+        model = recipe.refit()
+        if data.target.is_regression and sample.size >= _FEWEST_FOR_TRIAL:
+            # No row has been predicted with this encoder yet, so a model of the first ones tries the rest.
+            trial, _ = cls._untrained(plan, data, None)
+            n_first = 2 * sample.size // 3
+            trial.memory = Memory.of(recipe.memory.coding, sample.take(slice(n_first)))
+            rest = sample.take(slice(n_first, None))
+            errors = Errors.of(rest, trial.refit().predictions(rest.codes), recipe.memory.coding)
+            model = recipe._latest = errors.given_to(model)
+        return recipe, model
 
     def learn(self, rows: Sample, n_jobs: int | None) -> None:
         """The automata learn from what a refit misses, so they wait for it."""
         if (rows.weight != 1).any():
             self.position = replace(self.position, weighted=True)
+        self.position = replace(self.position, unlearnt_rows=self.position.unlearnt_rows + rows.size)
 
     def refit(self) -> ClauseSet:
         learner, sample = self._learner(self.memory.rows)
         searches = learner.update(sample, self._known_rules())
         path = Path.of(searches, allot([search.rank() for search in searches], learner.most_rules))
-        self._latest = _Draft(path, len(path.counts) - 1, sample)
+        self._latest = _Draft(path, len(path.counts) - 1, sample, errors=self._stream_errors())
+        self.position = replace(self.position, unlearnt_rows=0)
         return self.model()
 
     def learn_on_from(self, model: ClauseSet) -> None:
@@ -196,8 +211,10 @@ class Scorecard:
         self._arrive(path, sample, given, 1.0)
         losses = np.interp(path.counts.sum(axis=1), verdict.rules, verdict.losses)
         losses[size] = verdict.losses[verdict.size]
-        self._latest = _Draft(path, size, sample, losses, verdict.temperature)
-        self._remember(given, n_training, learner.scores.in_model_units(verdict.scores))
+        scores = learner.scores.in_model_units(verdict.scores)
+        errors = self._validation_errors(given.take(slice(n_training, None)), scores)
+        self._latest = _Draft(path, size, sample, losses, verdict.temperature, errors)
+        self._remember(given, n_training, scores)
         yield
 
     def _arrive(self, path: Path, seen: Sample, given: Sample, fraction: float) -> None:
@@ -222,6 +239,20 @@ class Scorecard:
         self.memory = Memory.of(coding, kept)
         scores = validation_scores.T[:n_scored]
         self.memory.remember(scored, coding.errors(self.model(), scores, scored.y))
+
+    def _validation_errors(self, validation: Sample, scores: Floats) -> Errors | None:
+        coding = self.memory.coding
+        if not coding.target.is_regression:
+            return None
+        return Errors.of(validation, coding.target.task.values(scores[0]), coding)
+
+    def _stream_errors(self) -> Errors | None:
+        """Those of the latest model, on the rows that have come since it was made."""
+        memory, n_unlearnt = self.memory, self.position.unlearnt_rows
+        if not (memory.target.is_regression and n_unlearnt):
+            return None
+        model, rows = self.model(), memory.rows.take(slice(-n_unlearnt, None))
+        return Errors.of(rows, model.predictions(rows.codes), memory.coding).after(model, memory.rows.size)
 
     def _learner(self, sample: Sample) -> tuple[Learner, Sample]:
         """And the sample as it takes it: only the ratios of the user's weights matter."""
@@ -248,7 +279,8 @@ class Scorecard:
         temperature = draft.temperature or (_USUAL_TEMPERATURE if scores.count > 1 else 1.0)
         losses = np.full(len(draft.path.counts), np.nan) if draft.losses is None else draft.losses
         card = make_card(draft.path, draft.size, losses, scores, draft.sample, temperature)
-        return scorecard(card, self.encoder, self.memory.target, self.memory.background(), temperature)
+        model = scorecard(card, self.encoder, self.memory.target, self.memory.background(), temperature)
+        return model if draft.errors is None else draft.errors.given_to(model)
 
 
 def _coding(data: TrainingData) -> TargetCoding:
