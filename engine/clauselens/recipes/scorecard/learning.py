@@ -10,10 +10,11 @@ from clauselens.recipes.scorecard.problem import Scores
 from clauselens.recipes.scorecard.proposals import Proposer
 from clauselens.recipes.scorecard.rows import Rows
 from clauselens.recipes.scorecard.search import GROWTH, Search
-from clauselens.recipes.scorecard.sizes import STRICT_PRICE, Path, Verdict, allot, judge
+from clauselens.recipes.scorecard.sizes import Path, Verdict, allot, judge
 from clauselens.recipes.scorecard.terms import Terms
 
-_EXPLORING_PRICE = 3.0  # low, since the validation rows have the last word
+_STRICT_PRICE = 1.0  # times what a rule gains by chance
+_EXPLORING_PRICE = 0.4  # lower, since the validation rows have the last word
 _PATIENCE = 2  # rounds without progress; the rules from them fill the size slider's far end
 _PROGRESS = 0.998  # a round must bring the validation deviance below this share of the best
 _FIRST_RULES = 6  # in a round, at least
@@ -31,7 +32,7 @@ class Learner:
 
         No validation rows check this, so a rule must be beyond what chance gives.
         """
-        searches = self.scores.searches(sample, STRICT_PRICE)
+        searches = self.scores.searches(sample, _STRICT_PRICE)
         for score, search in enumerate(searches):
             changed = search.adopt(known[score])
             if self._propose(score, search) or changed:

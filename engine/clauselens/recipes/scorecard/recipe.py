@@ -201,11 +201,18 @@ class Scorecard:
             seen = training.take(slice(count))
             searches = learner.update(seen, known)
             known = [search.rules for search in searches]
-            self._arrive(Path.ends(searches), seen, given, _PREFIXES_END * number / len(counts))
+            self._arrive(
+                Path.ends(searches, learner.most_rules), seen, given, _PREFIXES_END * number / len(counts)
+            )
             yield
         for number, searches in enumerate(learner.explore(training, validation, known, self.plan.epochs), 1):
             # The number of rounds is not known ahead, so each covers a share of what is left.
-            self._arrive(Path.ends(searches), training, given, 1 - (1 - _PREFIXES_END) * 0.85**number)
+            self._arrive(
+                Path.ends(searches, learner.most_rules),
+                training,
+                given,
+                1 - (1 - _PREFIXES_END) * 0.85**number,
+            )
             yield
         path, size, verdict = learner.finish(searches, sample, validation)
         self._arrive(path, sample, given, 1.0)

@@ -7,12 +7,13 @@ from clauselens.recipes.scorecard.curves import fit_curves
 from clauselens.recipes.scorecard.polish import Goal, polish
 from clauselens.recipes.scorecard.ridge import Fit, fit_weights, solve_signed
 from clauselens.recipes.scorecard.rows import Layout, Link, Rows
-from clauselens.recipes.scorecard.selection import Net, alike, choose, worth_keeping
+from clauselens.recipes.scorecard.selection import Net, alike, choose, gain_by_chance, worth_keeping
 from clauselens.recipes.scorecard.steps import steps_of
 from clauselens.recipes.scorecard.terms import Design, Planes, Terms
 
 _LOGIT_PENALTY = 2.0  # a prior of about ±0.7 in log-odds on a rule's weight
 _VALUE_PENALTY = 8.0  # as if so many more of a rule's rows had been predicted exactly
+_TAILS = 3.0  # the degrees of freedom of that prior, a Student's t
 _POLISHED = 24  # clauses a round, at least; polishing is most of a round's time
 GROWTH = 0.4  # a round may enlarge the model by this share, so that a large one needs few rounds
 _DISCOUNT = 0.5  # of a polished clause's effect is taken out, so that the next looks elsewhere
@@ -25,7 +26,7 @@ _CONDITION_SHARE = 0.03  # of a rule's gain must come from each condition
 class Search:
     """`base` is the fit of curves alone. `fit` has its own curves' terms first, and then the rules.
 
-    A rule must lower the deviance by `price` for each of its conditions, in units of the noise.
+    A rule must lower the deviance by `price` times what one like it gains by chance.
     """
 
     def __init__(self, rows: Rows, layout: Layout, relevant: Bools, price: float) -> None:
@@ -35,6 +36,12 @@ class Search:
         no_rules = np.zeros(len(rows.y))
         self._curves = fit_curves(rows, layout, relevant, no_rules)
         self.base = self.fit = self._joint_fit(Terms.blank(0), np.zeros(0), no_rules)
+
+    def cost(self, terms: Terms, weights: Floats) -> float:
+        """The deviance of these terms, plus what their rules would have gained by chance."""
+        deviance = self.rows.deviances(terms.fired(self.rows.codes).scores(weights)) @ self.rows.weight
+        by_chance = gain_by_chance(terms.take(terms.lengths > 1), self._layout).sum()
+        return float(deviance / self.rows.noise(self.fit.scores) + by_chance)
 
     @property
     def n_rules(self) -> int:
@@ -70,6 +77,7 @@ class Search:
         if not kept.any():
             self.fit = self.base
             return
+        rules = rules._replace(penalty=self._penalties(weights))
         by_rules = design.scores(weights * kept)
         self._curves = fit_curves(self.rows, self._layout, self._relevant, by_rules, self._curves)
         self.fit = self._joint_fit(rules.take(kept), weights[kept], by_rules)
@@ -142,8 +150,13 @@ class Search:
         """Whether each rule has the sign of what the curves alone miss on its rows."""
         return np.asarray(rules.sign * design.sums(self.base.residuals.gradient) > 0)
 
+    def _penalties(self, weights: Floats) -> Floats:
+        """The prior has heavy tails, so a weight that has proved large is held back less."""
+        prior_variance = self.rows.noise(self.fit.scores) / self._penalty
+        return np.asarray(self._penalty / (1 + weights**2 / prior_variance / _TAILS))
+
     def _prices(self, rules: Terms, price: float) -> Floats:
-        return np.asarray(price * self.rows.noise(self.fit.scores) * rules.lengths)
+        return price * self.rows.noise(self.fit.scores) * gain_by_chance(rules, self._layout)
 
     def _goal(self) -> Goal:
         gradient, curvature, _ = self.fit.residuals

@@ -10,8 +10,10 @@ from scipy.linalg.lapack import dpotrf, dtrtrs
 
 from clauselens.arrays import Bools, Floats, Ints
 from clauselens.jit import kernel
-from clauselens.recipes.scorecard.terms import Design, Planes
+from clauselens.recipes.scorecard.rows import Layout
+from clauselens.recipes.scorecard.terms import UNUSED, Design, Planes, Terms
 
+_DISTINCT_CUTS = 16  # finer cuts of a scale are so alike that they give chance little more room
 _ALIKE = 0.7  # rules that share this much of their rows are one rule to a reader
 
 
@@ -29,6 +31,16 @@ class Net(NamedTuple):
         projected = dtrtrs(factor, across, lower=True)[0]
         shared = projected.T @ projected
         return cls(gradient[n_own:] - shared[:-1, -1], hessian[n_own:, n_own:] - shared[:-1, :-1])
+
+
+def gain_by_chance(rules: Terms, layout: Layout) -> Floats:
+    """(rules,): about what the best rule of each one's length gains on noise: 2 log of their number."""
+    n_codes, n_allowed = layout.n_codes[rules.fields] - 1, rules.allowed.sum(axis=2)
+    n_named = np.clip(np.minimum(n_allowed, n_codes - n_allowed), 1, None)
+    sets = n_named * np.log(np.maximum(n_codes / n_named, 2))
+    cuts = np.log(np.minimum(n_codes, _DISTINCT_CUTS))
+    choices = np.log(len(layout.n_codes)) + np.where(layout.has_levels[rules.fields], sets, cuts)
+    return np.asarray(2 * (choices * (rules.fields != UNUSED)).sum(axis=1))
 
 
 def alike(left: Design, right: Design, rows: Planes) -> Bools:

@@ -17,7 +17,6 @@ _SIZES = np.array(
     [0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 125, 150, 200, 300]
 )
 _TEMPERATURES = (0.5, 2.0)  # a softmax of log-odds against the rest is at most twice too sure
-STRICT_PRICE = 7.0  # deviance for one condition: about what the best of all cuts gains on noise
 _STANDARD_ERRORS = 1.0  # the usual rule of one standard error
 _SLACK = 0.01  # of the loss: a difference that no user would pay rules for, however certain
 
@@ -45,8 +44,10 @@ class Path:
         return cls(counts, variants)
 
     @classmethod
-    def ends(cls, searches: list[Search]) -> "Path":
-        """Just the curves alone and all rules, which takes no refit."""
+    def ends(cls, searches: list[Search], most_rules: int) -> "Path":
+        """Just the curves alone and all rules, which takes no refit unless there are too many."""
+        if sum(search.n_rules for search in searches) > most_rules:
+            return cls.of(searches, allot([search.rank() for search in searches], most_rules)[[0, -1]])
         counts = np.unique([[0] * len(searches), [search.n_rules for search in searches]], axis=0)
         variants = []
         for search in searches:
@@ -81,18 +82,16 @@ class Verdict:
 def judge(path: Path, searches: list[Search], scores: Scores, validation: Sample) -> Verdict:
     """Among the sizes that the validation rows cannot tell from the best, take the most economical.
 
-    That is the one with the least training deviance once each condition of a rule is paid for.
+    That is the one with the least training deviance once its rules are charged what chance gains.
     """
     by_size = np.empty((len(path.counts), scores.count, validation.size))
     cost = np.zeros(len(path.counts))
     for score, search in enumerate(searches):
-        codes, training = scores.rows(validation, score).codes, search.rows
-        noise = training.noise(search.fit.scores)
+        codes = scores.rows(validation, score).codes
         for count, (terms, weights) in path.variants[score].items():
             sizes = path.counts[:, score] == count
             by_size[sizes, score] = terms.fired(codes).scores(weights)[: validation.size]
-            deviance = training.deviances(terms.fired(training.codes).scores(weights)) @ training.weight
-            cost[sizes] += deviance / noise + STRICT_PRICE * terms.lengths[terms.lengths > 1].sum()
+            cost[sizes] += search.cost(terms, weights)
     task, share = scores.coding.target.task, validation.weight / validation.weight.sum()
 
     def row_losses(values: Floats, temperature: float) -> Floats:

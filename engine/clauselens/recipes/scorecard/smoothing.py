@@ -14,11 +14,10 @@ import numpy as np
 from clauselens.arrays import Floats
 from clauselens.jit import kernel
 
-_SPREADS = 2.0 ** np.arange(
-    -4.0, 3.5
-)  # the spreads tried, as multiples of the one that is usual in the table
+_SPREADS = 2.0 ** np.arange(-6.0, 3.5)  # the spreads tried, as multiples of the usual one
 _SPREAD_DOUBT = 0.8  # the standard deviation of the log of that multiple
-_MOST_LEAPS = 4
+_LEAPS_ALONE = 2.0  # the log of the odds against a curve that does nothing but leap
+_MOST_LEAPS = 4  # a curve with more is served as well by the walk
 _TINY = 1e-12
 
 
@@ -81,23 +80,21 @@ def smooth_scale(
 ) -> tuple[float, float]:
     """Fill in the values and the variance of each jump. Returns the spread and the evidence.
 
-    A walk blurs a threshold, so a curve of a few free leaps competes with it.
+    A walk blurs a threshold, so it is tried with a few free leaps too.
     """
     n = len(information)
-    best, chosen = -np.inf, usual
-    for multiple in _SPREADS:
-        variance[:] = (usual * multiple) ** 2 / (n - 1)
-        merit = _walk(information, curvature, variance, values) - _unlikeliness(multiple)
-        if merit > best:
-            best, chosen = merit, usual * multiple
-    variance[:] = 0
-    n_leaps = _place_leaps(information, curvature, variance)
-    if n_leaps:
-        evidence = _walk(information, curvature, variance, values) - n_leaps * math.log(n - 1)
-        if evidence > best + _unlikeliness(chosen / usual):
-            return chosen, evidence
-    variance[:] = chosen**2 / (n - 1)
-    return chosen, _walk(information, curvature, variance, values)
+    leaps = np.zeros(n)
+    n_leaps = _place_leaps(information, curvature, leaps)
+    best, chosen, share = -np.inf, usual, 0
+    for with_leaps in range(2 if n_leaps else 1):
+        for multiple in _SPREADS:
+            variance[:] = (usual * multiple) ** 2 / (n - 1) + with_leaps * leaps
+            merit = _walk(information, curvature, variance, values) - with_leaps * n_leaps * math.log(n - 1)
+            merit -= min(_unlikeliness(multiple), _LEAPS_ALONE) if with_leaps else _unlikeliness(multiple)
+            if merit > best:
+                best, chosen, share = merit, usual * multiple, with_leaps
+    variance[:] = chosen**2 / (n - 1) + share * leaps
+    return chosen, _walk(information, curvature, variance, values) - share * n_leaps * math.log(n - 1)
 
 
 @kernel

@@ -11,6 +11,8 @@ from clauselens.recipes.scorecard.terms import Terms
 
 _MERGE_SHARE = 0.0002  # of the deviance may be lost in merging two steps
 _MERGE_MOST = 2.0  # but no more than the rows could begin to tell apart
+_CURVE_SHARE = 0.005  # a curve that explains much may lose this share of it instead,
+_TOLD_APART = 6.0  # unless the two steps clearly differ
 _MOST_STEPS = 600  # in all curves of a score, as the joint fit's time grows with their square
 _MEDIAN_STEPS = 11  # the usual curve should be read at a glance
 
@@ -20,14 +22,17 @@ def steps_of(curves: Curves, layout: Layout, deviance: float) -> tuple[Terms, Fl
 
     Along a scale a term is a jump, `code >= c`, so that a ridge on the terms is the random walk again.
     """
-    tolerance = min(_MERGE_SHARE * deviance, _MERGE_MOST)
+    least = min(_MERGE_SHARE * deviance, _MERGE_MOST)
+    explained = (curves.curvature * curves.values**2).sum(axis=1)
+    tolerances = np.clip(_CURVE_SHARE * explained, least, _TOLD_APART)
     while True:
-        groups = _merge_all(curves, layout, tolerance)
+        groups = _merge_all(curves, layout, tolerances)
         counts = (groups == np.arange(groups.shape[1])).sum(axis=1)
         counts = counts[counts > 1]
         if not len(counts) or (counts.sum() <= _MOST_STEPS and np.median(counts) <= _MEDIAN_STEPS):
             break
-        tolerance = 1.5 * tolerance + 1e-3
+        least = 1.5 * least + 1e-3
+        tolerances = np.maximum(tolerances, least)
     terms = Terms.blank(1 + counts.sum())
     weights = np.zeros(terms.size)
     weights[0] = curves.bias[0]
@@ -36,11 +41,12 @@ def steps_of(curves: Curves, layout: Layout, deviance: float) -> tuple[Terms, Fl
 
 
 @kernel
-def _merge_all(curves: Curves, layout: Layout, tolerance: float) -> Ints:
+def _merge_all(curves: Curves, layout: Layout, tolerances: Floats) -> Ints:
     """(fields, codes): for each code, the first code of its step; -1 for one that gets no step of its own."""
     groups = np.full(curves.values.shape, -1)
     for field in range(len(groups)):
         values, curvature = curves.values[field], curves.curvature[field]
+        tolerance = tolerances[field]
         if not values.any():
             continue
         first, stop, n_codes = layout.first[field], layout.stop[field], layout.n_codes[field]
