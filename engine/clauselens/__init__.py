@@ -10,6 +10,7 @@ from clauselens.moved import OldPaths
 if TYPE_CHECKING:
     from clauselens.estimators.checklist import ChecklistClassifier
     from clauselens.estimators.loading import load
+    from clauselens.estimators.surrogates import surrogate
     from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
     from clauselens.model.clause_set import ClauseSet
     from clauselens.model.snapshot import Snapshot
@@ -28,6 +29,7 @@ __all__ = [
     "TsetlinRegressor",
     "load",
     "read_table",
+    "surrogate",
 ]
 
 sys.meta_path.append(OldPaths())
@@ -41,6 +43,7 @@ _MODULES = {
     "TsetlinRegressor": "estimators.tsetlin",
     "load": "estimators.loading",
     "read_table": "tables",
+    "surrogate": "estimators.surrogates",
 }
 
 

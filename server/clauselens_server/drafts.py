@@ -75,6 +75,12 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
 
 
 def adopted(estimator: Estimator, X: Any, y: Any, name: str, *, trained: bool) -> Draft:
+    if not isinstance(estimator, Estimator):
+        raise SettingError(
+            f"Expected a ClauseLens model, found {type(estimator).__name__}. To look into another model, "
+            "learn a scorecard of it with clauselens.surrogate(model, X), and show that, with the other "
+            "model's output (log-odds, for two classes) as y."
+        )
     model = estimator.model_
     features, target = model.encoder.features, model.target.name
     table = model.encoder.select(X).reset_index(drop=True)

@@ -69,7 +69,7 @@ def test_a_stream_has_the_same_intervals_however_it_is_cut_and_saved(tmp_path):
 @pytest.mark.parametrize("link", ["identity", "log"])
 def test_a_target_that_is_never_negative_has_no_negative_bound(link):
     random = np.random.RandomState(0)
-    X = pd.DataFrame({"a": random.rand(2000)})
+    X = pd.DataFrame({"a": random.rand(10_000)})
     model = TsetlinRegressor(link=link, random_state=0).fit(X, random.poisson(0.3 + 3 * X.a))
     assert covered(model, X, pd.Series(random.poisson(0.3 + 3 * X.a)), 0.98).mean() > 0.96
     assert model.predict_interval(X, 0.98).low.min() == 0

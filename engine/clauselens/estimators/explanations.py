@@ -11,6 +11,8 @@ from clauselens.arrays import Array, Floats
 from clauselens.encoding import Field
 from clauselens.encoding.columns import Rows
 from clauselens.errors import ClauseLensError
+from clauselens.evaluate.outcomes import assess
+from clauselens.evaluate.weak_spots import as_table, weak_spots
 from clauselens.explain.clusters import Layout, choose_centroids, clusters
 from clauselens.explain.counterfactual import Counterfactual, counterfactual
 from clauselens.explain.effects import effects
@@ -57,6 +59,15 @@ class Explanations:
 
         @property
         def model_(self) -> ClauseSet: ...
+
+    def weak_spots(self, X: Rows, y: Any, sample_weight: Any = None) -> pd.DataFrame:
+        """Segments of these rows, best held out, where the model does clearly worse. The worst is first.
+
+        `text`, `features`, `rows`, and their `loss` beside the `overall` one: log loss, or RMSE.
+        """
+        model = self.model_
+        seen = assess(model, X, y, sample_weight)
+        return as_table(weak_spots(seen, model.encoder.encode(X), model.encoder))
 
     def clauses(self) -> pd.DataFrame:
         """The clauses that can fire, in words: `output`, signed `weight` and `text`, heaviest first."""

@@ -21,6 +21,7 @@ from clauselens.estimators.base import Classifier, Estimator
 from clauselens.estimators.explanations import Explanations
 from clauselens.estimators.phases import Fitting, Frozen, Phase, restore_phase, with_model
 from clauselens.estimators.scorecard import ScorecardMethods
+from clauselens.evaluate.fidelity import fidelity
 from clauselens.explain.shapley import mean_absolute_shapley
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.intervals import DEFAULT_COVERAGE
@@ -426,6 +427,14 @@ class TsetlinRegressor(RegressorMixin, _Tsetlin):  # type: ignore[misc]
     def check_settings(self) -> None:
         check_choice("link", self.link, "identity", "log", None)
         super().check_settings()
+
+    @property
+    def fidelity_(self) -> float:
+        """Of a `surrogate`: its R² against the model that it imitates, on rows that it has not learnt."""
+        found = fidelity(self.model_) if "imitates" in self.origin_ else None
+        if found is None:
+            raise AttributeError("Only a finished surrogate has a fidelity. See clauselens.surrogate.")
+        return found.r2
 
     def predict_interval(self, X: Rows, coverage: float = DEFAULT_COVERAGE) -> pd.DataFrame:
         """`low` and `high`, between which this share of true values falls. Only a scorecard has them."""

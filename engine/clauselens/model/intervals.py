@@ -23,6 +23,7 @@ _GROUP_PRICE = 3.0  # deviance that each group must gain: three times what noise
 _PRIOR_ROWS = 10  # of usual errors in each group, so that a few lucky rows do not narrow it
 _ROWS_A_BAND = 400  # a band's coverage is then right to about two points
 _MOST_BANDS = 6
+_ROUNDING = 1e-4  # of an end: counts often lie exactly on it, and the errors were rounded
 
 
 class ErrorSample(NamedTuple):
@@ -188,4 +189,4 @@ def _window(ratios: Floats, weight: Floats, coverage: float) -> Floats:
     share_at_zero = float(np.interp(0, ratios, shares))
     start = min(max((1 - coverage) / 2, share_at_zero - coverage), share_at_zero)
     low, high = np.interp([start, start + coverage], shares, ratios)
-    return np.array([min(low, 0), max(high, 0)])
+    return np.asarray(np.array([min(low, 0), max(high, 0)]) * (1 + _ROUNDING))
