@@ -9,6 +9,7 @@ from clauselens.moved import OldPaths
 
 if TYPE_CHECKING:
     from clauselens.estimators.checklist import ChecklistClassifier
+    from clauselens.estimators.forecaster import Forecaster
     from clauselens.estimators.loading import load
     from clauselens.estimators.surrogates import surrogate
     from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
@@ -21,6 +22,7 @@ __all__ = [
     "ClauseLensError",
     "ClauseSet",
     "DataError",
+    "Forecaster",
     "ModelFileError",
     "SettingError",
     "Snapshot",
@@ -38,6 +40,7 @@ sys.meta_path.append(OldPaths())
 _MODULES = {
     "ChecklistClassifier": "estimators.checklist",
     "ClauseSet": "model.clause_set",
+    "Forecaster": "estimators.forecaster",
     "Snapshot": "model.snapshot",
     "TsetlinClassifier": "estimators.tsetlin",
     "TsetlinRegressor": "estimators.tsetlin",

@@ -113,11 +113,14 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
 
     def to_bytes(self) -> bytes:
         """The content of the model file."""
+        return self.to_archive().to_bytes()
+
+    def to_archive(self) -> Archive:
         archive = self.snapshot().to_archive()
         archive.header["settings"] = {name: _plain(value) for name, value in self.get_params().items()}
         archive.header["origin"] = self._origin
         self._store(archive)
-        return archive.to_bytes()
+        return archive
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_file(path, self.to_bytes())

@@ -2,25 +2,32 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from clauselens.archive import Archive, opened
 from clauselens.errors import ModelFileError
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.choosing import estimator_class
+from clauselens.estimators.forecaster import Forecaster
 from clauselens.model.snapshot import Snapshot
 from clauselens.storage.model_file import snapshot_in
 
 
-def load(path: str | os.PathLike[str]) -> Estimator:
+def load(path: str | os.PathLike[str]) -> Any:
     """The model that `save` wrote. Loading runs no code from the file."""
     try:
         data = Path(path).read_bytes()
     except OSError as error:
         raise ModelFileError(f"Cannot read the model file {str(path)!r}: {error.strerror}.") from error
-    return from_bytes(data)
+    with opened(data) as archive:
+        estimator = _restored(snapshot_in(archive), archive)
+        if "lags" in archive.header:
+            return Forecaster.restored(estimator, archive)
+        return estimator
 
 
 def from_bytes(data: bytes) -> Estimator:
+    """Of a forecaster's file, this is the regressor."""
     with opened(data) as archive:
         snapshot = snapshot_in(archive)
         return _restored(snapshot, archive)

@@ -32,6 +32,7 @@ from clauselens.model.weights import are_counts, checked_weights
 from clauselens.recipes import RECIPES
 from clauselens.recipes.opening import Opening
 from clauselens.recipes.protocol import Shape, TrainingData
+from clauselens.recipes.scorecard.order import Validation
 from clauselens.recipes.scorecard.plan import MAX_RULES
 from clauselens.recipes.stream import Stream
 from clauselens.recipes.targets import ClassWeight, refuse_unknown_classes
@@ -177,7 +178,8 @@ class _Tsetlin(ScorecardMethods, Explanations, Estimator):
             steps = recipe.resume(self._rows_to_fit(frame, y, sample_weight), self.n_jobs)
         else:
             data = self._rows_to_fit(as_frame(X), y, sample_weight)
-            refuse_one_value(data.target.name, data.y)
+            if getattr(self, "validation", None) != "latest":  # a series may keep exactly to its level
+                refuse_one_value(data.target.name, data.y)
             plan = self._plan(data.shape)
             refuse_unknown_classes(data.class_weight, data.target)
             recipe, steps = RECIPES[self._recipe_name].start(plan, data, self.n_jobs)
@@ -389,6 +391,9 @@ class TsetlinRegressor(RegressorMixin, _Tsetlin):  # type: ignore[misc]
     {_PARAMETERS}
     link : {{"identity", "log"}}, default="identity"
         With "log", a scorecard's effects are percentages and no prediction is negative.
+    validation : {{"random", "latest"}}, optional
+        The rows that choose a scorecard's size and calibrate its intervals. For rows in order of time,
+        "latest" takes the last fifth.
 
     {_ATTRIBUTES}
 
@@ -421,11 +426,13 @@ class TsetlinRegressor(RegressorMixin, _Tsetlin):  # type: ignore[misc]
         special: Mapping[str, Sequence[float]] | None = None,
         monotonic: Mapping[str, int] | None = None,
         link: LinkName | None = "identity",
+        validation: Validation | None = None,
     ) -> None:
         self._keep_settings(locals())
 
     def check_settings(self) -> None:
         check_choice("link", self.link, "identity", "log", None)
+        check_choice("validation", self.validation, "random", "latest", None)
         super().check_settings()
 
     @property

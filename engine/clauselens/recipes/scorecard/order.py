@@ -1,5 +1,7 @@
 """The order in which a fit takes its rows, and the counts at which it updates the model."""
 
+from typing import Literal
+
 import numpy as np
 
 from clauselens.arrays import Codes, Floats, Words
@@ -12,11 +14,14 @@ _FIRST_PREFIX = 16
 _CHEAP_ROWS = 2048  # up to here an update takes the same few milliseconds, so there can be many
 
 
-def shuffled(sample: Sample, seed: int) -> tuple[Sample, int]:
+Validation = Literal["random", "latest"]
+
+
+def shuffled(sample: Sample, seed: int, validation: Validation = "random") -> tuple[Sample, int]:
     """The training rows and then the validation rows, and the number of the former.
 
     The order follows from the rows' content and the seed, so sorting a table does not change its model.
-    Validation rows are taken at even steps through the targets.
+    Validation rows are taken at even steps through the targets, or are the last ones of the table.
     """
     by_content = np.argsort(_hashes(sample.codes, sample.y), kind="stable")
     order = by_content[np.random.RandomState(seed).permutation(sample.size)]
@@ -24,6 +29,8 @@ def shuffled(sample: Sample, seed: int) -> tuple[Sample, int]:
     by_target = np.argsort(sample.y[order], kind="stable")
     is_validation = np.zeros(sample.size, bool)
     is_validation[by_target[min(every, sample.size) // 2 :: every]] = True
+    if validation == "latest":
+        is_validation = order >= sample.size - is_validation.sum()
     order = np.append(order[~is_validation], order[is_validation])
     return sample.take(order), int((~is_validation).sum())
 

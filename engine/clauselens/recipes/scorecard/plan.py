@@ -10,6 +10,7 @@ import numpy as np
 from clauselens.encoding import Binning
 from clauselens.model.task import LinkName
 from clauselens.recipes.protocol import Shape
+from clauselens.recipes.scorecard.order import Validation
 
 MAX_RULES = 1000  # a refit's time grows with the square of the rules
 _STREAM_ROWS = 4096  # a stream is planned as a table of this size
@@ -41,6 +42,7 @@ class Plan:
     link: LinkName = "identity"
     monotonic: dict[str, int] = field(default_factory=dict)
     special: dict[str, list[float]] = field(default_factory=dict)
+    validation: Validation = "random"
 
     @classmethod
     def made(cls, given: Mapping[str, Any], shape: Shape, seed: int) -> "Plan":

@@ -191,7 +191,7 @@ class Scorecard:
         return recipe, sample
 
     def _steps(self, sample: Sample) -> Iterator[None]:
-        given, n_training = shuffled(sample, self.plan.seed)
+        given, n_training = shuffled(sample, self.plan.seed, self.plan.validation)
         learner, sample = self._learner(given)
         training = sample.take(slice(min(n_training, _SEARCH_ROWS)))
         validation = sample.take(slice(n_training, None))

@@ -1,0 +1,84 @@
+"""What a regressor of a table of lags says, in the target's own units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from clauselens.arrays import Codes, Floats
+from clauselens.evaluate import Metrics
+from clauselens.explain.shapley import base_values, shapley_values
+from clauselens.forecast.lags import Lags
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.intervals import DEFAULT_COVERAGE
+
+
+@dataclass(frozen=True, eq=False)
+class Reasons:
+    """A forecast is `level + usual + effects.sum(axis=1) + raised`, row for row."""
+
+    level: Floats
+    usual: Floats
+    """How far the series is above its level on average."""
+    effects: pd.DataFrame
+    """Shapley values, with a column for each feature."""
+    raised: Floats
+    """What keeps a series that is never negative from going below zero."""
+
+    @property
+    def prediction(self) -> Floats:
+        return np.asarray(self.level + self.usual + self.effects.to_numpy().sum(axis=1) + self.raised)
+
+
+def predictions(lags: Lags, model: ClauseSet, features: pd.DataFrame) -> Floats:
+    return lags.in_units(features, model.predictions(model.encoder.encode(features)))
+
+
+def with_intervals(
+    lags: Lags, model: ClauseSet, features: pd.DataFrame, coverage: float = DEFAULT_COVERAGE
+) -> pd.DataFrame:
+    """`prediction`, `low` and `high`. A model that has not been calibrated yet has no bounds."""
+    codes = model.encoder.encode(features)
+    bounds = _bounds(model, codes, coverage)
+    distances = {"prediction": model.predictions(codes), "low": bounds[:, 0], "high": bounds[:, 1]}
+    return pd.DataFrame({name: lags.in_units(features, d) for name, d in distances.items()}, features.index)
+
+
+def reasons(lags: Lags, model: ClauseSet, features: pd.DataFrame) -> Reasons:
+    level = lags.levels(features)
+    unit = np.where(np.isnan(level), np.nan, lags.level.unit(level))
+    effects = shapley_values(model, model.encoder.encode(features))[:, :, 0] * unit[:, None]
+    usual = base_values(model)[0] * unit
+    unraised = level + usual + effects.sum(axis=1)
+    raised = np.maximum(-unraised, 0) * lags.never_negative
+    return Reasons(level, usual, pd.DataFrame(effects, features.index, model.encoder.features), raised)
+
+
+def measure(truth: Floats, forecasts: pd.DataFrame, naive: Floats) -> Metrics:
+    """`mae`, `rmse` and `r2`, the same for the naive forecasts as `baseline_...`, and `coverage`."""
+    counted = np.isfinite(truth + forecasts["prediction"].to_numpy() + naive)
+    if not counted.any():
+        return {}
+    truth, forecasts = truth[counted], forecasts[counted]
+    metrics: Metrics = {}
+    for prefix, values in {"": forecasts["prediction"].to_numpy(), "baseline_": naive[counted]}.items():
+        errors = values - truth
+        squared_error = float(np.mean(errors**2))
+        metrics[f"{prefix}mae"] = float(np.abs(errors).mean())
+        metrics[f"{prefix}rmse"] = squared_error**0.5
+        metrics[f"{prefix}r2"] = 1 - squared_error / float(truth.var()) if np.ptp(truth) else None
+    within = (forecasts["low"] <= truth) & (truth <= forecasts["high"])
+    metrics["coverage"] = float(within.mean()) if forecasts["low"].notna().all() else None
+    return metrics
+
+
+def _bounds(model: ClauseSet, codes: Codes, coverage: float) -> Floats:
+    """(rows, 2). A short series has too few errors for their quantiles, so they are taken to be normal."""
+    if model.has_intervals(coverage):
+        return model.intervals(codes, coverage)
+    if model.error_sample is None:
+        return np.full((codes.shape[1], 2), np.nan)
+    errors = model.error_sample.truth - model.predictions(model.error_sample.codes)
+    half_width = stdtrit(len(errors), (1 + coverage) / 2) * np.sqrt(np.mean(errors**2))
+    return np.asarray(model.predictions(codes)[:, None] + half_width * np.array([-1, 1]))
