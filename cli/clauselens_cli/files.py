@@ -61,9 +61,9 @@ def read_dataset(
 
 
 def with_remedy(note: Note) -> str:
-    if note.remedy is None:
-        return note.message
-    return f"{note.message} {note.remedy.label}: {shlex.join(_arguments(note.remedy))}"
+    remedies = [remedy for remedy in (note.remedy, note.alternative) if remedy is not None]
+    offers = "; or ".join(f"{remedy.label}: {shlex.join(_arguments(remedy))}" for remedy in remedies)
+    return f"{note.message} {offers}".rstrip()
 
 
 def warn(note: Note) -> None:
@@ -77,6 +77,8 @@ def _arguments(remedy: Remedy) -> Iterator[str]:
         yield from ("--drop", remedy.drop)
     if remedy.keep is not None:
         yield from ("--keep", remedy.keep)
+    for column, codes in remedy.special.items():
+        yield from ("--special", f"{column}={','.join(f'{code:.0f}' for code in codes)}")
     for name, value in remedy.options.items():
         option = "--kind" if name == "kinds" else f"--{name.replace('_', '-')}"
         if isinstance(value, bool):

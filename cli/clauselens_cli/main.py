@@ -89,6 +89,15 @@ def train(file: File, choices: Choices, out: ModelOut, overrides: Overrides) -> 
 
 @app.command()
 @grouped
+def surrogate(file: File, choices: Choices, out: ModelOut, overrides: Overrides) -> None:
+    """Learn a scorecard of another model, whose scores or probabilities are the --target column."""
+    from clauselens_cli import training
+
+    training.surrogate(file, overrides, choices, out)
+
+
+@app.command()
+@grouped
 def tune(
     file: File,
     choices: Choices,
@@ -114,11 +123,15 @@ def predict(
     reasons: Annotated[int, typer.Option(min=0, max=50, help="Add this many top reasons.")] = 0,
     lenient: Lenient = False,
     scheduler: Scheduler = None,
+    coverage: Annotated[
+        float | None, typer.Option(help="For a number: add low and high, which hold this share, such as 0.9.")
+    ] = None,
 ) -> None:
     """Write each row's prediction and probabilities as CSV."""
     from clauselens_cli import scoring
 
-    scoring.predict(scoring.Job(model, file, overrides, lenient, carry or [], out, scheduler), reasons)
+    job = scoring.Job(model, file, overrides, lenient, carry or [], out, scheduler)
+    scoring.predict(job, reasons, coverage)
 
 
 @app.command()

@@ -24,6 +24,10 @@ def _reading(text: str, *names: str, metavar: str | None = None) -> Any:
     return typer.Option(*names, help=text, metavar=metavar, rich_help_panel="How the file is read")
 
 
+def _steering(text: str, metavar: str | None = "COL") -> Any:
+    return typer.Option(help=text, metavar=metavar, rich_help_panel="What a scorecard must respect")
+
+
 @dataclass(frozen=True)
 class Overrides:
     separator: Annotated[str | None, _reading("One character, tab, space or whitespace.")] = None
@@ -65,6 +69,26 @@ class Choices:
     held_out: Annotated[float, typer.Option(min=0, max=0.9, help="The share of rows to hold out.")] = 0.2
     split_by_group: Annotated[str | None, typer.Option(metavar="COL", help="Hold out whole groups.")] = None
     split_by_time: Annotated[str | None, typer.Option(metavar="COL", help="Hold out the latest rows.")] = None
+    weight: Annotated[str | None, _steering("A column that says how much each row counts.")] = None
+    increasing: Annotated[list[str] | None, _steering("The score may only rise with it. Repeatable.")] = None
+    decreasing: Annotated[list[str] | None, _steering("The score may only fall with it. Repeatable.")] = None
+    special: Annotated[list[str] | None, _steering("Codes, not quantities. Repeatable.", "COL=-7,-8")] = None
+    link: Annotated[Literal["identity", "log"] | None, _steering("log: effects as percentages.", None)] = None
+
+    def steering(self) -> dict[str, Any]:
+        """The settings that these options stand for."""
+        rising, falling = self.increasing or [], self.decreasing or []
+        for column in set(rising) & set(falling):
+            raise SettingError(f"Give --increasing or --decreasing for {column!r}, not both.")
+        special: dict[str, list[float]] = {}
+        for column, codes in pairs("--special", self.special):
+            try:
+                special.setdefault(column, []).extend(map(float, codes.split(",")))
+            except ValueError:
+                raise SettingError(f"Expected --special COL=NUMBER,NUMBER, found {codes!r}.") from None
+        monotonic = dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1)
+        settings = {"monotonic": monotonic, "special": special, "link": self.link}
+        return {name: value for name, value in settings.items() if value}
 
 
 def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:

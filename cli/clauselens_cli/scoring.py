@@ -40,8 +40,8 @@ class Job:
     scheduler: str | None
 
 
-def predict(job: Job, reasons: int) -> None:
-    _run(job, load(job.model), partial(scored, n_reasons=reasons))
+def predict(job: Job, reasons: int, coverage: float | None = None) -> None:
+    _run(job, load(job.model), partial(scored, n_reasons=reasons, coverage=coverage))
 
 
 def explain(job: Job, output: str | None) -> None:

@@ -1,6 +1,7 @@
 """`clauselens train` and `clauselens tune`. The same choices give the same model as on the server."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -9,16 +10,22 @@ from clauselens import evaluate, tuning
 from clauselens.errors import SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.choosing import chosen_estimator, target_of
+from clauselens.estimators.surrogates import judged_on
+from clauselens.estimators.tsetlin import TsetlinRegressor
+from clauselens.evaluate.fidelity import fidelity_lines
 from clauselens.model.snapshot import Model
-from clauselens.tables import Problem, Split, prepare
-from clauselens.tables.notes import counted
+from clauselens.model.weights import weighting
+from clauselens.tables import Note, Problem, Split, prepare
+from clauselens.tables.notes import counted, quoted
+from clauselens.tables.problem import prepare_imitation
 from clauselens.tables.splits import folds
 from clauselens_cli.files import read_dataset, warn
 from clauselens_cli.kinds import KINDS
 from clauselens_cli.options import Choices, Overrides, pairs
 from clauselens_cli.terminal import check_writable, progress_bar, show, show_table, tell
 from clauselens_dashboard import text
-from clauselens_server.drafts import check_model
+from clauselens_server.drafts import check_model, is_scorecard
+from clauselens_server.estimators import columns_in_origin
 from clauselens_server.settings import Settings
 
 _TOP_FEATURES = 10
@@ -28,11 +35,27 @@ _EXPLAINED_ROWS = 1000  # enough to rank the features, in a moment
 def train(file: Path, overrides: Overrides, choices: Choices, out: Path) -> None:
     check_writable(out, file)
     estimator, problem = _set_up(file, overrides, choices)
+    _fit(estimator, problem)
+    _finish(estimator, problem, out)
+
+
+def surrogate(file: Path, overrides: Overrides, choices: Choices, out: Path) -> None:
+    """How faithful it is comes first: a scorecard that is not says nothing of the other model."""
+    check_writable(out, file)
+    estimator, problem = _set_up(file, overrides, choices, imitate=True)
+    assert isinstance(estimator, TsetlinRegressor)
+    _fit(estimator, problem)
+    if len(problem.held_out):
+        estimator = judged_on(estimator, *problem.testing(), problem.weights(problem.held_out))
+    show("\n".join([*fidelity_lines(estimator.model_, choices.target), ""]))
+    _finish(estimator, problem, out)
+
+
+def _fit(estimator: Estimator, problem: Problem) -> None:
     X, y = problem.training()
     with progress_bar(f"Training on {counted(len(X), 'row')} of {counted(X.shape[1], 'column')}") as advance:
-        for progress in estimator.steps(X, y):
+        for progress in estimator.steps(X, y, **weighting(problem.weights(problem.train))):
             advance(progress.fraction, 1)
-    _finish(estimator, problem, out)
 
 
 def tune(
@@ -45,7 +68,14 @@ def tune(
     splits = folds(problem.table.iloc[problem.train], _split(choices))
     with progress_bar(f"Trying {counted(trials, 'setting')}") as advance:
         result = tuning.tune(
-            estimator, X, y, trials=trials, folds=splits, scheduler=scheduler, progress=advance
+            estimator,
+            X,
+            y,
+            trials=trials,
+            folds=splits,
+            scheduler=scheduler,
+            progress=advance,
+            sample_weight=problem.weights(problem.train),
         )
     result.model.origin_ = estimator.origin_
     ranking = [
@@ -61,28 +91,58 @@ def tune(
     _finish(result.model, problem, out)
 
 
-def _set_up(file: Path, overrides: Overrides, choices: Choices) -> tuple[Estimator, Problem]:
+def _set_up(
+    file: Path, overrides: Overrides, choices: Choices, imitate: bool = False
+) -> tuple[Estimator, Problem]:
     settings = {name: _value(given) for name, given in pairs("--set", choices.setting)}
+    for name in settings.keys() & choices.steering().keys():
+        raise SettingError(f"Give {name} by its own option or by --set, not both.")
+    settings |= choices.steering()
     seed = settings.get("random_state", choices.seed) or 0
     split, drop, keep = _split(choices), choices.drop or [], choices.keep or []
     dataset, table = read_dataset(file, overrides, choices.target, choices.task)
-    problem = prepare(
-        table, choices.target, kinds=dataset.kinds, drop=drop, keep=keep, task=choices.task, split=split
+    pose = prepare_imitation if imitate else prepare
+    problem = pose(
+        table,
+        choices.target,
+        kinds=dataset.kinds,
+        drop=drop,
+        keep=keep,
+        task=choices.task,
+        split=split,
+        weight=choices.weight,
     )
     estimator = chosen_estimator(choices.model, target_of(problem), settings | {"random_state": seed})
     check_model(estimator, problem, Settings(allowed_hosts=()).max_model_bytes)
     for note in (*dataset.notes, *dataset.warnings):
-        is_settled = note.column in drop or (note.column in keep and note.kind != "leak")
-        if not is_settled:
+        if not _is_settled(note, choices, estimator.get_params().get("special") or {}):
             warn(note)
+    if dataset.suggested_link and "link" not in settings and not imitate and is_scorecard(estimator):
+        tell(
+            f"{quoted(choices.target)} looks like a count or a price. For effects as percentages: --link log",
+            "Note",
+        )
     options = dataset.options.model_dump(mode="json")
     estimator.origin_ = {
         "sha256": dataset.sha256,
         "split": split.model_dump(),
         "reading": {"day_first": dataset.found.day_first, "missing": options["missing"]},
         "options": options,
+        **columns_in_origin(choices.weight, problem.imitates),
     }
     return estimator, problem
+
+
+def _is_settled(note: Note, choices: Choices, special: Collection[str]) -> bool:
+    """Whether the command has already answered the note."""
+    if note.column is None:
+        return False
+    if note.column in (*(choices.drop or ()), choices.weight):
+        return True
+    offers_codes = any(remedy and remedy.special for remedy in (note.remedy, note.alternative))
+    if offers_codes and note.column in special:
+        return True
+    return note.column in (choices.keep or ()) and note.kind != "leak"
 
 
 def _value(given: str) -> JsonValue:
@@ -119,8 +179,9 @@ def _finish(estimator: Estimator, problem: Problem, out: Path) -> None:
 def _show_metrics(model: Model, problem: Problem) -> None:
     X, y = problem.testing()
     _, y_train = problem.training()
-    metrics = evaluate.measure(evaluate.assess(model, X, y))
-    baseline = evaluate.measure(evaluate.baseline(model.target, y, y_train))
+    weights, train_weights = problem.weights(problem.held_out), problem.weights(problem.train)
+    metrics = evaluate.measure(evaluate.assess(model, X, y, weights))
+    baseline = evaluate.measure(evaluate.baseline(model.target, y, y_train, weights, train_weights))
     lines = [
         (title, text.metric(name, metrics[name]), text.metric(name, baseline[name]))
         for name, title in text.METRIC_NAMES.items()

@@ -20,6 +20,7 @@ from clauselens_dashboard.run.tabs import (
     rows,
     stream,
     tune,
+    weak_spots,
 )
 from clauselens_dashboard.sharing import downloads, scoring
 from clauselens_dashboard.shell.routing import Page
@@ -53,6 +54,7 @@ TABS: list[Tab] = [
         "Errors",
         answers.how_wrong,
         [
+            weak_spots.SECTION,
             errors.CLASSES_SECTION,
             errors.VALUES_SECTION,
         ],

@@ -19,6 +19,7 @@ from clauselens.encoding.columns import Rows, as_frame
 from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.model.target import class_labels, refuse_one_value, target_name, target_values
+from clauselens.model.weights import weighting
 from clauselens.settings import check_range
 
 OnProgress = Callable[[int, int], object]
@@ -72,7 +73,8 @@ class Tuning(Ranking):
 def tune(estimator: Estimator, X: Rows, y: Any, **options: Any) -> Tuning:
     """`search` with these options, then a fit with the best settings."""
     ranking = search(estimator, X, y, **options)
-    return Tuning(ranking.metric, ranking.trials, clone(estimator).set_params(**ranking.settings).fit(X, y))
+    best = clone(estimator).set_params(**ranking.settings)
+    return Tuning(ranking.metric, ranking.trials, best.fit(X, y, **weighting(options.get("sample_weight"))))
 
 
 def search(
@@ -85,6 +87,7 @@ def search(
     scheduler: str | None = None,
     n_jobs: int = -1,
     progress: OnProgress | None = None,
+    sample_weight: Any = None,
 ) -> Ranking:
     """Try the estimator as it is, and random values for the settings that it leaves at None.
 
@@ -102,7 +105,7 @@ def search(
     with _counting(len(grid) * len(splits), progress, scheduler, n_jobs) as counted:
         scorer = counted(get_scorer(_SCORERS[metric]))
         searcher = GridSearchCV(estimator, grid, scoring=scorer, cv=splits, refit=False, error_score="raise")
-        results = searcher.fit(X, y).cv_results_
+        results = searcher.fit(X, y, **weighting(sample_weight)).cv_results_
     columns = (results[name].tolist() for name in ("mean_test_score", "std_test_score", "mean_fit_time"))
     ranked = sorted(zip(candidates, *columns, strict=True), key=lambda trial: -trial[1])
     return Ranking(metric, tuple(Trial(settings, abs(score), *rest) for settings, score, *rest in ranked))
@@ -117,19 +120,21 @@ def stability(
     scheduler: str | None = None,
     n_jobs: int = -1,
     progress: OnProgress | None = None,
+    sample_weight: Any = None,
 ) -> pd.DataFrame:
     """`seed`, `feature` and `importance`, from a fit with each of the seeds 0, 1, 2..."""
     estimator.check_settings()
     check_range("seeds", seeds, 2, 1000, whole=True)
     X = as_frame(X)
     with _counting(seeds, progress, scheduler, n_jobs) as counted:
-        found = Parallel()(delayed(counted(_importance))(estimator, X, y, seed) for seed in range(seeds))
+        fit = delayed(counted(_importance))
+        found = Parallel()(fit(estimator, X, y, seed, sample_weight=sample_weight) for seed in range(seeds))
     index = pd.MultiIndex.from_product([range(seeds), X.columns], names=["seed", "feature"])
     return pd.DataFrame({"importance": np.concatenate(found)}, index).reset_index()
 
 
-def _importance(estimator: Estimator, X: pd.DataFrame, y: Any, seed: int) -> Floats:
-    fitted: Estimator = clone(estimator).set_params(random_state=seed).fit(X, y)
+def _importance(estimator: Estimator, X: pd.DataFrame, y: Any, seed: int, sample_weight: Any) -> Floats:
+    fitted: Estimator = clone(estimator).set_params(random_state=seed).fit(X, y, **weighting(sample_weight))
     rows = X.sample(min(len(X), _IMPORTANCE_ROWS), random_state=0)
     return fitted._importance(fitted.model_.encoder.encode(rows))
 
@@ -152,8 +157,9 @@ def _counting(
                 report(done, total)
 
     def counted(function: Any) -> Any:
-        def call(*arguments: Any) -> Any:
-            result = function(*arguments)
+        # scikit-learn weighs a scorer's rows only if it finds this name in the signature.
+        def call(*arguments: Any, sample_weight: Any = None) -> Any:
+            result = function(*arguments, sample_weight=sample_weight)
             advance(1)
             return result
 

@@ -14,10 +14,13 @@ from clauselens.encoding.columns import kind_of, level_text
 from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.choosing import target_of
+from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
+from clauselens.recipes import recipe_of
 from clauselens.recipes.targets import refuse_unknown_classes
 from clauselens.tables import Problem, ReadOptions, Split, prepare
 from clauselens.tables.checks.target import is_labelled
 from clauselens.tables.notes import no_such_column
+from clauselens.tables.problem import prepare_imitation
 from clauselens_server.datasets import Dataset
 from clauselens_server.estimators import new_estimator
 from clauselens_server.kinds import KINDS
@@ -27,6 +30,7 @@ from clauselens_server.settings import in_words
 from clauselens_server.store.home import new_id
 
 NOTHING_HELD_OUT = Split(share=0)
+BY_COLUMN = ("special", "monotonic")  # the settings whose keys are the names of features
 
 
 @dataclass(frozen=True)
@@ -43,12 +47,16 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
         raise SettingError(f"A {request.model} cannot learn from a stream, so it cannot replay a file.")
     split = NOTHING_HELD_OUT if request.replay else request.split
     table = _in_order(table, request.replay) if request.replay else table
-    choices = request.model_dump(include={"drop", "keep", "task"})
-    problem = prepare(table, request.target, kinds=dataset.kinds, split=split, **choices)
+    choices = request.model_dump(include={"drop", "keep", "task", "weight"})
+    pose = prepare_imitation if request.imitate else prepare
+    problem = pose(table, request.target, kinds=dataset.kinds, split=split, **choices)
+    table = problem.table
     first = _opening_rows(problem) if request.replay else len(table)
     found = dataset.found
     run = Run(
-        **request.model_dump(include={"target", "model", "replay", "rows_per_second", "pace_seconds"}),
+        **request.model_dump(include={"weight", "model", "replay", "rows_per_second", "pace_seconds"}),
+        target=problem.target,
+        imitates=problem.imitates,
         id=new_id(),
         created=datetime.now(UTC),
         dataset_id=dataset.id,
@@ -106,6 +114,7 @@ def adopted(estimator: Estimator, X: Any, y: Any, name: str, *, trained: bool) -
         task="regression" if model.target.is_regression else "classification",
         classes=model.target.classes,
         model=model.kind,
+        imitates=target if "imitates" in estimator.origin_ else None,
         settings=to_jsonable_python(estimator.get_params(), fallback=str),
         split=NOTHING_HELD_OUT,
         state=State.FINISHED,
@@ -128,19 +137,41 @@ def _in_order(table: pd.DataFrame, replay: Replay) -> pd.DataFrame:
 
 def _opening_rows(problem: Problem) -> int:
     """A replay learns these in one go, so that its first moment has something to show."""
-    y = problem.y.iloc[problem.train].to_numpy()
-    second_value = problem.train[np.argmax(y != y[0])]
+    weights = problem.weights(problem.train)
+    counted = problem.train if weights is None else problem.train[weights > 0]
+    y = problem.y.iloc[counted].to_numpy()
+    second_value = counted[np.argmax(y != y[0])]
     return int(min(len(problem.table), max(np.clip(len(problem.table) // 10, 50, 1000), second_value + 1)))
 
 
 def check_model(estimator: Estimator, problem: Problem, limit: int) -> None:
     """Refuse, before training, what would fail in it. `limit` is in bytes."""
     refuse_unknown_classes(estimator.get_params().get("class_weight"), target_of(problem))
+    _check_columns(estimator, problem)
     if (needed := estimator.memory_needed(*problem.training())) > limit:
         raise SettingError(
             f"This model would need about {in_words(needed)} of memory, and the limit is {in_words(limit)} "
             "(CLAUSELENS_MAX_MODEL_BYTES). Use fewer clauses, bins or columns."
         )
+
+
+def is_scorecard(estimator: Estimator) -> bool:
+    is_tsetlin = isinstance(estimator, TsetlinClassifier | TsetlinRegressor)
+    return is_tsetlin and recipe_of(estimator.get_params()) == "scorecard"
+
+
+def _check_columns(estimator: Estimator, problem: Problem) -> None:
+    settings = estimator.get_params()
+    if problem.imitates is not None and not is_scorecard(estimator):
+        raise SettingError("Another model's scores are imitated by a scorecard. Choose that recipe.")
+    if problem.weight is not None and not is_scorecard(estimator):
+        raise SettingError(
+            "Only a scorecard takes a weight for each row. Choose it, or leave the weights out."
+        )
+    for setting in BY_COLUMN:
+        for name in settings.get(setting) or ():
+            if name not in problem.features:
+                raise SettingError(no_such_column(name, problem.features, f"to learn from, for {setting}"))
 
 
 def _storable(column: pd.Series) -> pd.Series:

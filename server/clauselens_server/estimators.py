@@ -1,11 +1,15 @@
 """The estimator that a run's request asks for, and rows as it takes them."""
 
+from typing import Any
+
 import pandas as pd
 
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.choosing import chosen_estimator
 from clauselens.model.target import Target
+from clauselens.model.weights import weighting
 from clauselens.tables import labels
+from clauselens.tables.weights import weights_in
 from clauselens_server.records import Run
 
 
@@ -14,7 +18,18 @@ def new_estimator(run: Run) -> Estimator:
     estimator = chosen_estimator(run.model, Target(run.target, run.classes), run.settings)
     reading = run.reading.model_dump(mode="json", include={"day_first", "missing"})
     estimator.origin_ = {"sha256": run.data_hash, "split": run.split.model_dump(), "reading": reading}
+    estimator.origin_ = {**estimator.origin_, **columns_in_origin(run.weight, run.imitates)}
     return estimator
+
+
+def columns_in_origin(weight: str | None, imitates: str | None) -> dict[str, str]:
+    """What a model file says of the columns that were neither target nor feature, if there were any."""
+    return {part: name for part, name in {"weight": weight, "imitates": imitates}.items() if name is not None}
+
+
+def weights_of(run: Run, rows: pd.DataFrame) -> dict[str, Any]:
+    """The rows' weights as an argument of `fit` and its like, if the run has any."""
+    return weighting(None if run.weight is None else weights_in(rows[run.weight]))
 
 
 def examples(run: Run, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:

@@ -71,7 +71,8 @@ class History:
 
     def training_table(self, run_id: str) -> pd.DataFrame:
         rows = self._table(run_id).first
-        return rows.table[[*rows.features, rows.target]].iloc[rows.positions(Role.TRAINED)]
+        weight = [] if rows.weight is None else [rows.weight]
+        return rows.table[[*rows.features, rows.target, *weight]].iloc[rows.positions(Role.TRAINED)]
 
     def moments(self, run_id: str) -> list[Moment]:
         return Moments(self._home.database, self._ledger.get(run_id).id).all()

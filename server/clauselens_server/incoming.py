@@ -11,7 +11,9 @@ from clauselens.model.target import Label, Target, class_labels
 from clauselens.schema import Schema
 from clauselens.tables import labels, read_by_schema, read_records
 from clauselens.tables.notes import quoted
+from clauselens.tables.scores import with_log_odds
 from clauselens.tables.values.levels import name_key
+from clauselens.tables.weights import check_weights
 from clauselens_server.records import Run
 
 Records = Sequence[Mapping[str, object]]
@@ -36,7 +38,11 @@ def rows_to_learn(rows: Records | pd.DataFrame | Path, run: Run, schema: Schema)
         table = read_records(records, schema, optional, run.reading)
     if table.empty:
         raise DataError("Expected at least one row to feed, found none.")
+    if run.imitates not in (None, run.target):
+        table = with_log_odds(table, str(run.imitates), run.target)
     _check_target(table[run.target], run)
+    if run.weight is not None:
+        check_weights(table[run.weight], table[run.target].notna().to_numpy())
     # Batches of whole and of broken numbers are read back as one column, so each must fit a float.
     huge = [name for name, column in table.items() if column.dtype.kind == "i" and column.abs().max() > 2**53]
     return table.astype(dict.fromkeys(huge, np.float64))
@@ -68,6 +74,11 @@ def _refuse_unknown_columns(rows: Records, schema: Schema, where: str | None = N
 
 
 def _check_target(y: pd.Series, run: Run) -> None:
+    if run.settings.get("link") == "log":
+        for row in np.flatnonzero(y.to_numpy(np.float64, na_value=np.nan) < 0):
+            raise DataError(
+                f"Row {row:,}, column {quoted(run.target)}: a log link takes 0 or more, not {y.iloc[row]}."
+            )
     if y.dtype.kind != "f":
         return
     values = y.to_numpy(np.float64, na_value=np.nan)

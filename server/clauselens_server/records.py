@@ -44,6 +44,8 @@ class RunRequest(Pace):
     settings: dict[str, JsonValue] = {}
     split: Split = Split()
     replay: Replay | None = None
+    weight: str | None = Field(default=None, description="A column that says how much each row counts.")
+    imitate: bool = Field(default=False, description="The target holds another model's scores.")
 
     @field_validator("replay", mode="before")
     @classmethod
@@ -100,6 +102,10 @@ class Run(BaseModel):
     settings: dict[str, JsonValue]
     split: Split
     replay: Replay | None = None
+    weight: str | None = None
+    imitates: str | None = Field(
+        default=None, description="A column of another model's scores. The target is it, or its log-odds."
+    )
     rows_per_second: float | None = None
     pace_seconds: float | None = None
     chosen: Chosen = Chosen()
@@ -128,6 +134,14 @@ class Run(BaseModel):
     def recipe(self) -> str | None:
         """The recipe by which a Tsetlin Machine's run learns, whether its settings name it or not."""
         return recipe_of(self.settings) if self.model == "tsetlin" else None
+
+    def request_again(self, **changes: object) -> RunRequest:
+        """For the same table, columns, split and settings, at full speed."""
+        same = self.model_dump(
+            include={"dataset_id", "task", "model", "settings", "split", "replay", "weight"}
+        )
+        columns = {"target": self.imitates or self.target, "drop": self.drop, "keep": self.features}
+        return RunRequest.model_validate(same | columns | {"imitate": self.imitates is not None} | changes)
 
     def changed(self, **fields: object) -> Self:
         return self.model_copy(update={"seq": self.seq + 1, **fields})

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from clauselens.arrays import Ints
+from clauselens.arrays import Floats, Ints
+from clauselens.tables.weights import weights_in
 from clauselens_server.errors import NotFound
 
 
@@ -43,6 +44,9 @@ class RunRows:
     first_guesses: "pd.Series[object]" = field(default_factory=lambda: pd.Series(dtype=object))  # type: ignore[type-var]
     """By row number: what the model said of each fed row before it learnt from it."""
 
+    weight: str | None = None
+    """The column that says how much each row counts."""
+
     @property
     def X(self) -> pd.DataFrame:
         return self.table[list(self.features)]
@@ -55,6 +59,9 @@ class RunRows:
     def trained(self) -> pd.DataFrame:
         """The first table's training rows, with every column."""
         return self.table.iloc[self.positions(Role.TRAINED)]
+
+    def weights(self, positions: Ints) -> Floats | None:
+        return None if self.weight is None else weights_in(self.table[self.weight].iloc[positions])
 
     def positions(self, *roles: Role) -> Ints:
         """Where the rows with any of these roles stand in `table`."""

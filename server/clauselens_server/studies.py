@@ -14,7 +14,7 @@ from clauselens.errors import ClauseLensError
 from clauselens.tables.splits import folds
 from clauselens.tuning import Folds, Ranking
 from clauselens_server.errors import Conflict
-from clauselens_server.estimators import examples, new_estimator
+from clauselens_server.estimators import examples, new_estimator, weights_of
 from clauselens_server.history import History
 from clauselens_server.ledger import Ledger
 from clauselens_server.records import Request, Run
@@ -101,6 +101,7 @@ class Studies:
             options |= {"trials": request.count, "folds": self._folds(run)}
         else:
             options |= {"seeds": request.count}
+        options |= weights_of(run, table)
         X, y = examples(run, table)
         return pickle.dumps((request.kind, new_estimator(run), X, y, options), pickle.HIGHEST_PROTOCOL)
 

@@ -6,6 +6,7 @@ from clauselens_dashboard.run.viewer import Viewer
 from clauselens_server.rows import Role
 from clauselens_server.views.drift import drift
 from clauselens_server.views.outcomes import clause_set
+from clauselens_server.views.weak_spots import weak_spots
 
 NAMED_FEATURES = 3  # more would not be read as a sentence
 
@@ -22,7 +23,20 @@ def what_it_learnt(viewer: Viewer) -> str:
     strongest = sorted(used, key=importance.__getitem__, reverse=True)[:NAMED_FEATURES]
     if not strongest:
         return f"The model has found nothing that tells about {viewer.run.target}."
-    return f"The model adds up {parts}, and leans most on {_listed(strongest)}."
+    return (
+        f"{_how_faithful(viewer)} The model adds up {parts}, and leans most on {_listed(strongest)}.".lstrip()
+    )
+
+
+def _how_faithful(viewer: Viewer) -> str:
+    """Empty unless the run imitates another model."""
+    imitated, r2 = viewer.run.imitates, viewer.scene.moment.metrics.get("r2")
+    if imitated is None or r2 is None:
+        return ""
+    words = f"It imitates {_listed([imitated])} with an R² of {text.metric('r2', r2)} on held-out rows"
+    if spots := weak_spots(viewer.rows, viewer.model):
+        return f"{words}, and is least faithful where {spots[0].text}."
+    return f"{words}, and is about as faithful everywhere."
 
 
 def which_rows(viewer: Viewer) -> str:
@@ -36,6 +50,8 @@ def which_rows(viewer: Viewer) -> str:
 
 def how_wrong(viewer: Viewer) -> str:
     metrics = viewer.scene.moment.metrics
+    if faithful := _how_faithful(viewer):
+        return faithful
     if (miss := metrics.get("mae")) is not None:
         words = f"On held-out rows it is off by {text.number(miss)} on average"
         return f"{words}; always saying the mean is off by {text.number(metrics.get('baseline_mae'))}."

@@ -9,6 +9,7 @@ from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import attributes, clipped
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import navigate
+from clauselens_server.drafts import BY_COLUMN
 from clauselens_server.errors import Conflict
 from clauselens_server.records import Run, RunRequest
 from clauselens_server.workspace import Workspace
@@ -22,12 +23,12 @@ def without(run: Run, feature: str) -> RunRequest:
     """The same table, split, seed and settings, at full speed."""
     if run.dataset_id is None:
         raise Conflict("This model was trained in Python, so train it again there.")
-    return RunRequest(
-        dataset_id=run.dataset_id,
-        drop=(*run.drop, feature),
-        keep=tuple(name for name in run.features if name != feature),
-        **run.model_dump(include={"target", "task", "model", "settings", "split", "replay"}),
-    )
+    settings = dict(run.settings)
+    for name in BY_COLUMN:
+        if isinstance(by_column := settings.get(name), dict):
+            settings[name] = {column: value for column, value in by_column.items() if column != feature}
+    keep = tuple(name for name in run.features if name != feature)
+    return run.request_again(drop=(*run.drop, feature), keep=keep, settings=settings)
 
 
 def button(

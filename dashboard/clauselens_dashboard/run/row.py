@@ -7,6 +7,7 @@ from dash.development.base_component import Component
 
 from clauselens.explain.top_reasons import top_reasons
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens_dashboard import text
 from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.run import what_if
@@ -85,11 +86,20 @@ def _why(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
     else:
         heading = f"Why not {names[reasons.output]}, the chosen class: what moves its chance"
     main = html.Div([html.H3(heading), reasons_table(reasons, row.table, target)])
+    if model.has_intervals():
+        main = html.Div([_interval(model, row), main], className="stack")
     choices = viewer.choices(RowChoices)
     if not choices.details:
         return [main, html.Div(chooser("Show every feature, and the clauses that fired", details=True))]
     fold = html.Div(chooser("Show the main reasons only", details=None))
     return [main, fold, *_details(model, row, reasons.output, choices)]
+
+
+def _interval(model: ClauseSet, row: Row) -> Component:
+    low, high = model.intervals(row.codes)[0]
+    ends = html.Strong(f"{text.number(low)} to {text.number(high)}")
+    share = text.percent(DEFAULT_COVERAGE)
+    return html.P(["Likely range: ", ends, f". Such a range holds {share} of true values."], id="interval")
 
 
 def _details(model: ClauseSet, row: Row, output: int, choices: RowChoices) -> list[Component]:

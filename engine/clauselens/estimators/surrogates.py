@@ -48,8 +48,10 @@ def judged_on(
     codes = clauses.encoder.encode(X)
     weight = np.ones(len(truth)) if weights is None else np.asarray(weights, np.float64)
     floor = -np.inf if clauses.error_sample is None or truth.min() < 0 else clauses.error_sample.floor
-    errors = Errors(codes, truth - clauses.predictions(codes), weight, floor)
-    return model._with_model(errors.latest(MOST_ROWS).given_to(clauses))
+    kept = np.random.RandomState(0).permutation(np.flatnonzero(weight))[:MOST_ROWS]
+    codes = np.ascontiguousarray(codes[:, kept])
+    errors = Errors(codes, truth[kept] - clauses.predictions(codes), weight[kept], floor)
+    return model._with_model(errors.given_to(clauses))
 
 
 def _output_of(predictor: Any, X: Rows, frame: pd.DataFrame) -> pd.Series:

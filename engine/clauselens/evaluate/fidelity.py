@@ -27,3 +27,17 @@ def fidelity(model: ClauseSet) -> Fidelity | None:
     if r2 is None:
         return None
     return Fidelity(r2, len(sample.truth), weak_spots(seen, sample.codes, model.encoder))
+
+
+def fidelity_lines(model: ClauseSet, imitated: str) -> list[str]:
+    """How faithful it is, and where it is not, as text."""
+    found = fidelity(model)
+    if found is None:
+        return [f"It imitates {imitated}, but has set no rows aside to tell how faithfully."]
+    lines = [
+        f"It imitates {imitated} with an R² of {found.r2:.3f}, on {found.rows:,} rows it has not learnt."
+    ]
+    if not found.weak_spots:
+        return [*lines, "It is not clearly less faithful in any segment of them."]
+    lines.append(f"It is off by {found.weak_spots[0].overall:.3g} (RMSE) overall, and by clearly more where:")
+    return lines + [f"{spot.loss:12.3g}   {spot.text} ({spot.rows:,} rows)" for spot in found.weak_spots]

@@ -3,19 +3,24 @@
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Array, Codes
+from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import level_text
 from clauselens.encoding.columns import Rows
+from clauselens.errors import SettingError
 from clauselens.explain.shapley import for_output, shapley_values
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens.model.snapshot import Model
 
 _CELLS_AT_ONCE = 4_000_000  # rows x features x scores: 32 MB of Shapley values
 
 
-def scored(model: Model, X: Rows, n_reasons: int = 0) -> pd.DataFrame:
-    """`prediction`, `probability_CLASS` for each class, and `reason_1` onward, on the index of the rows."""
+def scored(model: Model, X: Rows, n_reasons: int = 0, coverage: float | None = None) -> pd.DataFrame:
+    """`prediction`, `probability_CLASS` for each class, and `reason_1` onward, on the index of the rows.
+
+    With a `coverage`, the ends of each row's interval come last, as `low` and `high`.
+    """
     rows = model.encoder.select(X)
     codes = model.encoder.encode(rows)
     columns = {"prediction": model.predictions(codes)}
@@ -31,7 +36,23 @@ def scored(model: Model, X: Rows, n_reasons: int = 0) -> pd.DataFrame:
         elif isinstance(model, Checklist):
             _write_ticks(model, codes[:, part], reasons[part])
     columns |= {f"reason_{n + 1}": column for n, column in enumerate(reasons.T)}
+    if coverage is not None:
+        columns["low"], columns["high"] = intervals_of(model, codes, coverage).T
     return pd.DataFrame(columns, index=rows.index)
+
+
+def intervals_of(model: Model, codes: Codes, coverage: float) -> Floats:
+    """(rows, 2), or an error that says why this model has none."""
+    if not isinstance(model, ClauseSet):
+        raise SettingError(f"Only a scorecard of a number has intervals, and this model is a {model.kind}.")
+    return model.intervals(codes, coverage)
+
+
+def usual_coverage(model: Model) -> float | None:
+    """For where intervals are shown unasked: None if this model has none."""
+    if isinstance(model, ClauseSet) and model.has_intervals():
+        return DEFAULT_COVERAGE
+    return None
 
 
 def _write_contributions(model: ClauseSet, rows: pd.DataFrame, codes: Codes, reasons: Array) -> None:
@@ -43,13 +64,15 @@ def _write_contributions(model: ClauseSet, rows: pd.DataFrame, codes: Codes, rea
         contributions[predicted == output] = for_output(model, by_score[predicted == output], output)
     sizes = np.abs(contributions) if model.target.is_regression else contributions
     top = np.argsort(-sizes, axis=1, kind="stable")[:, : reasons.shape[1]]
+    say = model.target.task.say_effect if model.target.link == "log" else "{:+.3g}".format
     for feature in np.unique(top):
         row, rank = np.nonzero((top == feature) & (sizes[:, [feature]] > 0))
         name, cells = model.encoder.features[feature], rows.iloc[row, feature]
-        told = zip(cells.tolist(), cells.isna().tolist(), contributions[row, feature].tolist(), strict=True)
+        effects = map(say, contributions[row, feature].tolist())
+        told = zip(cells.tolist(), cells.isna().tolist(), effects, strict=True)
         reasons[row, rank] = [
-            f"{name} is missing ({value:+.3g})" if missing else f"{name} = {level_text(cell)} ({value:+.3g})"
-            for cell, missing, value in told
+            f"{name} is missing ({effect})" if missing else f"{name} = {level_text(cell)} ({effect})"
+            for cell, missing, effect in told
         ]
 
 

@@ -31,3 +31,8 @@ def are_counts(weights: Floats) -> bool:
     total = weights.sum()
     small = total <= min(_LARGEST_MEAN_COUNT * len(weights), _MOST_REPEATED_ROWS)
     return bool(small and (weights == np.rint(weights)).all())
+
+
+def weighting(sample_weight: Any) -> dict[str, Any]:
+    """The argument for `fit` and its like, or none, since not every estimator has it."""
+    return {} if sample_weight is None else {"sample_weight": sample_weight}

@@ -1,6 +1,6 @@
 """What is known of a data set before training. This is the JSON of the API and of `inspect --json`."""
 
-from typing import Self
+from typing import Literal, Self
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
@@ -9,7 +9,7 @@ from clauselens.errors import DataError
 from clauselens.schema import Kind
 from clauselens.tables.checks.kinds import UNUSED_KINDS
 from clauselens.tables.checks.quality import check_table, check_target
-from clauselens.tables.checks.target import Task, checked_task, guess_target
+from clauselens.tables.checks.target import Task, checked_task, guess_target, suits_log_link
 from clauselens.tables.notes import Note
 from clauselens.tables.options import Limits, ReadOptions
 from clauselens.tables.reading import Reading
@@ -38,6 +38,7 @@ class Description(BaseModel):
     sheets: tuple[str, ...] = ()
     target: str | None = Field(default=None, description="As asked for, or else a guess.")
     task: Task | None = None
+    suggested_link: Literal["log"] | None = Field(default=None, description="For a count or a price.")
     drop: tuple[str, ...] = Field(
         default=(), description="The columns that are left out unless they are kept."
     )
@@ -51,12 +52,16 @@ class Description(BaseModel):
         task = checked_task(table, target, task, Limits())
         own = check_target(table, self.kinds, target, task, self.options)
         warnings = (*own, *self.without_target(target).warnings)
-        return self.model_copy(update={"target": target, "task": task, "warnings": warnings})
+        link = "log" if task == "regression" and suits_log_link(table[target]) else None
+        changes = {"target": target, "task": task, "suggested_link": link, "warnings": warnings}
+        return self.model_copy(update=changes)
 
     def without_target(self, unfit: str | None) -> Self:
         """With only the warnings that hold for any target, as when the chosen one cannot be learnt."""
         general = tuple(note for note in self.warnings if note.kind not in _ABOUT_THE_TARGET)
-        return self.model_copy(update={"target": unfit, "task": None, "warnings": general})
+        return self.model_copy(
+            update={"target": unfit, "task": None, "suggested_link": None, "warnings": general}
+        )
 
 
 def describe(reading: Reading, target: str | None = None, task: Task | None = None) -> Description:

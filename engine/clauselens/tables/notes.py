@@ -19,11 +19,12 @@ NoteKind = Literal[
     "duplicates",
     "rare_class",
     "unlabelled",
+    "special",
 ]
 
 
 class Remedy(BaseModel):
-    """One click: leave a column out, use it all the same, or read the file with changed options."""
+    """One click: leave a column out, use it all the same, keep its codes apart, or read the file anew."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -31,6 +32,7 @@ class Remedy(BaseModel):
     drop: str | None = None
     keep: str | None = None
     options: dict[str, JsonValue] = {}
+    special: dict[str, tuple[float, ...]] = {}
 
 
 class Note(BaseModel):
@@ -40,6 +42,7 @@ class Note(BaseModel):
     kind: NoteKind
     message: str
     remedy: Remedy | None = None
+    alternative: Remedy | None = None
 
     @property
     def is_doubt(self) -> bool:

@@ -1,12 +1,13 @@
 """From a table and the user's choices to what is trained on."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Bools, Ints
+from clauselens.arrays import Bools, Floats, Ints
 from clauselens.errors import DataError
 from clauselens.schema import Kind
 from clauselens.tables import splits
@@ -14,7 +15,9 @@ from clauselens.tables.checks.kinds import UNUSED_KINDS, kinds_of
 from clauselens.tables.checks.target import Task, checked_task, is_labelled, labels
 from clauselens.tables.notes import no_such_column, quoted
 from clauselens.tables.options import Limits
+from clauselens.tables.scores import with_scores_as_target
 from clauselens.tables.splits import Split
+from clauselens.tables.weights import check_weights, weights_in
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,10 @@ class Problem:
     train: Ints
     held_out: Ints
     unlabelled: Ints
+    weight: str | None = None
+    """The column that says how much each row counts."""
+    imitates: str | None = None
+    """The column of another model's scores, if the target is that or its log-odds."""
 
     @property
     def X(self) -> pd.DataFrame:
@@ -43,6 +50,9 @@ class Problem:
 
     def testing(self) -> tuple[pd.DataFrame, pd.Series]:
         return self._rows(self.held_out)
+
+    def weights(self, positions: Ints) -> Floats | None:
+        return None if self.weight is None else weights_in(self.table[self.weight].iloc[positions])
 
     def _rows(self, positions: Ints) -> tuple[pd.DataFrame, pd.Series]:
         y = self.y.iloc[positions]
@@ -59,6 +69,7 @@ def prepare(
     task: Task | None = None,
     split: Split | None = None,
     limits: Limits | None = None,
+    weight: str | None = None,
 ) -> Problem:
     """Check the choices, and divide columns and rows.
 
@@ -67,11 +78,13 @@ def prepare(
     split = split or Split()
     task = checked_task(table, target, task, limits or Limits())
     named = {"to leave out": drop, "to keep": keep, "to split by": [split.column] if split.column else []}
+    named["of weights"] = [] if weight is None else [weight]
     for purpose, names in named.items():
         for name in names:
             if name not in table.columns:
                 raise DataError(no_such_column(name, table.columns, purpose))
     kinds = kinds or kinds_of(table)
+    drop = {*drop, *named["of weights"]}
     others = [name for name in table.columns if name != target]
     left_out = [n for n in others if n in drop or (kinds[n] in UNUSED_KINDS and n not in keep)]
     if len(left_out) == len(others):
@@ -79,8 +92,10 @@ def prepare(
         raise DataError(f"There is no usable column to learn from beside the target: {reasons or 'none'}.")
     labelled = is_labelled(table[target])
     rows = np.flatnonzero(labelled)
-    held_out = _held_out(table, rows, target, task, split)
-    if table[target].iloc[rows[~held_out]].nunique() < 2:
+    counts = _rows_that_count(table, target, weight, labelled)[rows]
+    held_out = np.zeros(len(rows), bool)  # a row that weighs nothing leaves the split as it is without it
+    held_out[counts] = _held_out(table, rows[counts], target, task, split)
+    if table[target].iloc[rows[counts & ~held_out]].nunique() < 2:
         raise DataError(f"After the split, the training rows have only one value of {quoted(target)}.")
     features = tuple(name for name in others if name not in set(left_out))
     return Problem(
@@ -92,7 +107,29 @@ def prepare(
         rows[~held_out],
         rows[held_out],
         np.flatnonzero(~labelled),
+        weight,
     )
+
+
+def prepare_imitation(table: pd.DataFrame, scores: str, **choices: Any) -> Problem:
+    """As `prepare`, for a column of another model's scores. Probabilities are learnt as their log-odds."""
+    if choices.get("task") == "classification":
+        raise DataError("Another model's scores are learnt as a number, not as classes.")
+    table, target = with_scores_as_target(table, scores)
+    choices.update(drop=[*choices.get("drop", ()), scores], task="regression")
+    return replace(prepare(table, target, **choices), imitates=scores)
+
+
+def _rows_that_count(table: pd.DataFrame, target: str, weight: str | None, labelled: Bools) -> Bools:
+    if weight is None:
+        return labelled
+    if weight == target:
+        raise DataError(f"The target {quoted(target)} cannot be the weight too.")
+    check_weights(table[weight], labelled)
+    counts: Bools = labelled & (weights_in(table[weight]) > 0)
+    if not counts.any():
+        raise DataError(f"Every row with a target has a weight of 0 in {quoted(weight)}.")
+    return counts
 
 
 def _held_out(table: pd.DataFrame, rows: Ints, target: str, task: Task, split: Split) -> Bools:

@@ -12,6 +12,7 @@ from clauselens_server.views.drift import drift
 from clauselens_server.views.errors import slices
 from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import judged
+from clauselens_server.views.weak_spots import group_name, weak_spots
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["evaluation"])
 
@@ -24,6 +25,22 @@ class Errors(Answer):
     classes: list[Label] | None = None
     confusion: list[list[int]] | None = Field(default=None, description="By true class, then predicted.")
     rates: evaluate.Rates | None = None
+
+
+class WeakSpot(BaseModel):
+    text: str
+    features: tuple[str, ...]
+    rows: int
+    loss: float = Field(description="Log loss, or RMSE.")
+    overall: float
+    predicted: float | None = Field(description="The mean value, or the share of the second of two classes.")
+    observed: float | None
+    group: str = Field(description="Selects its rows on the Run page, as `?group=`.")
+
+
+class WeakSpots(Answer):
+    judged_on: str
+    weak_spots: list[WeakSpot]
 
 
 class Drift(BaseModel):
@@ -59,6 +76,20 @@ def errors(
         answer.confusion = evaluate.confusion(seen).tolist()
         answer.rates = evaluate.rates(seen, position)
     return answer
+
+
+@router.get("/weak-spots")
+def weak_segments(run_id: str, work: Work, at: int | None = None) -> WeakSpots:
+    """Segments of up to three conditions on which the model does clearly worse, the worst first."""
+    scene = work.history.scene(run_id, at)
+    found = weak_spots(scene.rows, scene.snapshot.model)
+    return WeakSpots(
+        seq=scene.moment.seq,
+        judged_on=judged(scene.rows).words,
+        weak_spots=[
+            WeakSpot.model_validate(vars(spot) | {"group": group_name(spot.segment)}) for spot in found
+        ],
+    )
 
 
 @router.get("/drift")

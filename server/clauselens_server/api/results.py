@@ -4,7 +4,9 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from fastapi import APIRouter, Response
+from pydantic import Field
 
+from clauselens.explain.reasons import intervals_of, usual_coverage
 from clauselens_server.api.context import Answer, Work, download
 from clauselens_server.api.stream import frame_of
 from clauselens_server.incoming import rows_to_score
@@ -19,6 +21,9 @@ class Predictions(Answer):
     scores: list[float] | list[list[float]]
     classes: list[Any] | None = None
     probabilities: list[list[float]] | None = None
+    coverage: float | None = Field(default=None, description="The share of true values from `low` to `high`.")
+    low: list[float] | None = None
+    high: list[float] | None = None
 
 
 @router.get("/history")
@@ -40,7 +45,10 @@ def explanation(run_id: str, number: int, work: Work, at: int | None = None) -> 
 
 
 @router.post("/predict", response_model_exclude_none=True)
-def predict(run_id: str, body: Rows, work: Work, at: int | None = None) -> Predictions:
+def predict(
+    run_id: str, body: Rows, work: Work, at: int | None = None, coverage: float | None = None
+) -> Predictions:
+    """A scorecard of a number also answers with intervals: of 90%, unless `coverage` asks for another."""
     scene = work.history.scene(run_id, at)
     model = scene.snapshot.model
     codes = model.encoder.encode(rows_to_score(body.rows, scene.run, work.history.schema(run_id)))
@@ -52,6 +60,9 @@ def predict(run_id: str, body: Rows, work: Work, at: int | None = None) -> Predi
     )
     if not model.target.is_regression:
         answer.classes, answer.probabilities = list(model.target.classes), model.probabilities(codes).tolist()
+    answer.coverage = usual_coverage(model) if coverage is None else coverage
+    if answer.coverage is not None:
+        answer.low, answer.high = intervals_of(model, codes, answer.coverage).T.tolist()
     return answer
 
 

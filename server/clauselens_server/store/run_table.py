@@ -36,7 +36,9 @@ class RunTable:
             roles = np.load(folder / ROLES, allow_pickle=False)
         except (OSError, ValueError, EOFError) as error:
             raise damaged(folder / ROLES) from error
-        self.first = RunRows(read_table(folder / TABLE), roles, run.target, run.features, run.id)
+        self.first = RunRows(
+            read_table(folder / TABLE), roles, run.target, run.features, run.id, weight=run.weight
+        )
         self._log, self._window = log, window
         self._joins: OrderedDict[tuple[int, int | None], RunRows] = OrderedDict()
         self._newest_fed = self.first.table.iloc[:0]

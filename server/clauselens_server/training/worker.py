@@ -15,7 +15,7 @@ from clauselens.errors import ClauseLensError
 from clauselens.estimators.loading import from_bytes
 from clauselens.model.snapshot import Progress
 from clauselens.tables import Task
-from clauselens_server.estimators import examples, new_estimator
+from clauselens_server.estimators import examples, new_estimator, weights_of
 from clauselens_server.records import Pace
 from clauselens_server.store.feed_log import BATCH_ROWS
 from clauselens_server.training.protocol import (
@@ -82,10 +82,12 @@ class Training:
 
     def _learn_table(self, table: pd.DataFrame) -> None:
         X, y = examples(self._job.run, table)
+        weights = weights_of(self._job.run, table)
         if self._job.run.replay:
-            self._estimator.partial_fit(X, y)
+            self._estimator.partial_fit(X, y, **weights)
         else:
-            with closing(self._estimator.steps(X, y, resume=self._job.checkpoint is not None)) as steps:
+            resume = self._job.checkpoint is not None
+            with closing(self._estimator.steps(X, y, resume=resume, **weights)) as steps:
                 self._follow(steps)
         if self._job.run.replay or not self._halted:
             self._offset = 0
@@ -143,7 +145,7 @@ class Training:
             guesses[~known] = self._estimator.predict(rows[list(run.features)][~known]).tolist()
         if known.any():
             X, y = examples(run, rows[known])
-            guesses[known] = self._estimator.score_then_learn(X, y).tolist()
+            guesses[known] = self._estimator.score_then_learn(X, y, **weights_of(run, rows[known])).tolist()
             losses[known] = _losses(y, guesses[known], run.task)
         self._reporter.note_progress((guesses, losses))
 

@@ -6,6 +6,7 @@
 | `centroid:FEATURE` | those whose strongest feature is this one |
 | `clause:LITERALS` | those that satisfy these literals, joined by dots |
 | `cell:TRUE:SAID[:OUTPUT:THRESHOLD]` | the judged ones in a cell of the confusion matrix |
+| `segment:CONDITIONS` | the judged ones in a weak spot; see `weak_spots.group_name` |
 | `level:LEVEL:COLUMN` | those in one slice of a column |
 """
 
@@ -13,7 +14,7 @@ import numpy as np
 
 from clauselens.arrays import Bools
 from clauselens.errors import DataError
-from clauselens.evaluate import Metrics, measure
+from clauselens.evaluate import Metrics, measure, segments
 from clauselens.model.snapshot import Model
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
@@ -22,6 +23,7 @@ from clauselens_server.views.clusters import centroids, placed
 from clauselens_server.views.errors import column_levels
 from clauselens_server.views.outcomes import class_names, clause_set, outcomes
 from clauselens_server.views.samples import Sample, coded, everything, judged
+from clauselens_server.views.weak_spots import named_segment
 
 
 @cached
@@ -76,10 +78,24 @@ def _cell(rows: RunRows, model: Model, cell: str) -> tuple[Bools, str]:
     return inside, f"truly {names[int(true)]} and predicted {names[int(said)]}"
 
 
+def _segment(rows: RunRows, model: Model, conditions: str) -> tuple[Bools, str]:
+    segment, sample = named_segment(conditions), judged(rows)
+    inside = np.zeros(len(rows.table), bool)
+    inside[sample.positions] = segments.inside(segment, coded(rows, model.encoder, sample))
+    return inside, f"where {segments.in_words(segment, model.encoder)}"
+
+
 def _level(rows: RunRows, model: Model, detail: str) -> tuple[Bools, str]:
     level, _, column = detail.partition(":")
     members, names = column_levels(rows, column)
     return members == int(level), f"where {column} is {names[int(level)]}"
 
 
-_KINDS = {"rows": _lasso, "centroid": _centroid, "clause": _clause, "cell": _cell, "level": _level}
+_KINDS = {
+    "rows": _lasso,
+    "centroid": _centroid,
+    "clause": _clause,
+    "cell": _cell,
+    "level": _level,
+    "segment": _segment,
+}

@@ -19,8 +19,9 @@ def held_out_metrics(rows: RunRows, model: Model) -> Metrics:
 
 @cached
 def _baseline(rows: RunRows, target: Target) -> Metrics:
-    held_out, trained = rows.y.iloc[judged(rows).positions], rows.y.iloc[rows.positions(Role.TRAINED)]
-    if trained.empty:  # a model from Python comes without its training rows
+    held_out, trained = judged(rows).positions, rows.positions(Role.TRAINED)
+    if not len(trained):  # a model from Python comes without its training rows
         trained = held_out
-    found = measure(baseline(target, held_out, trained))
+    y, y_train = rows.y.iloc[held_out], rows.y.iloc[trained]
+    found = measure(baseline(target, y, y_train, rows.weights(held_out), rows.weights(trained)))
     return {f"baseline_{name}": value for name, value in found.items()}

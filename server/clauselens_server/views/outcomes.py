@@ -13,7 +13,8 @@ from clauselens_server.views.samples import Sample, coded
 
 @cached
 def outcomes(rows: RunRows, model: Model, sample: Sample) -> Outcomes:
-    return outcomes_of(model, coded(rows, model.encoder, sample), rows.y.iloc[sample.positions])
+    y, weights = rows.y.iloc[sample.positions], rows.weights(sample.positions)
+    return outcomes_of(model, coded(rows, model.encoder, sample), y, weights)
 
 
 def clause_set(model: Model) -> ClauseSet:

@@ -138,8 +138,7 @@ def _trials(ranking: Ranking) -> Component:
 def _with_best_settings(run: Run, study: Study | None) -> RunRequest:
     if study is None or study.ranking is None:
         raise Conflict("There is no finished search to take settings from.")
-    same = run.model_dump(include={"dataset_id", "target", "drop", "task", "model", "split"})
-    return RunRequest(**same, keep=run.features, settings={**run.settings, **study.ranking.settings})
+    return run.request_again(settings={**run.settings, **study.ranking.settings})
 
 
 def _tunable(run: Run) -> bool:

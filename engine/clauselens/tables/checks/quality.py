@@ -9,6 +9,7 @@ from clauselens.arrays import Floats
 from clauselens.schema import Kind
 from clauselens.tables.checks.kinds import UNUSED_KINDS
 from clauselens.tables.checks.leaks import LeakTests
+from clauselens.tables.checks.special import special_codes
 from clauselens.tables.checks.target import Task, is_labelled, labels
 from clauselens.tables.notes import Note, Remedy, counted, listed, quoted
 from clauselens.tables.options import ReadOptions
@@ -83,6 +84,7 @@ def _suspect_numbers(name: str, column: pd.Series, options: ReadOptions) -> Iter
         yield Note(
             column=name, kind="identifier", message=message, remedy=Remedy(label="Leave out", drop=name)
         )
+    codes = special_codes(values)
     for extreme in {values.min(), values.max()}.intersection(_PLACEHOLDERS):
         others = values[values != extreme]
         if len(others) and _stands_apart(extreme, others):
@@ -93,7 +95,26 @@ def _suspect_numbers(name: str, column: pd.Series, options: ReadOptions) -> Iter
                 message=f"In {quoted(name)}, {mark} stands in {counted(len(values) - len(others), 'row')}, "
                 f"far from the other values ({others.min():g} to {others.max():g}). It may mean missing.",
                 remedy=Remedy(label="Read it as missing", options=options.also_missing(name, mark)),
+                alternative=_keep_apart(name, (extreme,)) if codes in ((), (extreme,)) else None,
             )
+            if codes == (extreme,):
+                return
+    if codes:
+        others = values[~np.isin(values, codes)]
+        verb, guess = ("stands", "It may be a code") if len(codes) == 1 else ("stand", "They may be codes")
+        yield Note(
+            column=name,
+            kind="special",
+            message=f"In {quoted(name)}, {', '.join(f'{code:.0f}' for code in codes)} {verb} in "
+            f"{counted(len(values) - len(others), 'row')}, apart from the other values ({others.min():g} to "
+            f'{others.max():g}). {guess}, such as for "not asked", and no quantity.',
+            remedy=_keep_apart(name, codes),
+        )
+
+
+def _keep_apart(name: str, codes: tuple[float, ...]) -> Remedy:
+    label = "Treat as a special code" if len(codes) == 1 else "Treat as special codes"
+    return Remedy(label=label, special={name: codes})
 
 
 def _stands_apart(placeholder: float, others: Floats) -> bool:

@@ -21,6 +21,8 @@ _TARGET_NAMES = (
 )
 _MOST_NUMBERED_CLASSES = 10  # the digits, or a rating out of ten
 _ROWS_OF_A_CLASS = 3  # on average; values that repeat less are measurements
+_LONG_TAIL = 0.75  # skewness: that of a Poisson count with a mean of 2 is 0.71
+_WIDE = 0.25  # of the mean: over a narrower spread, percentages and amounts are much the same
 
 
 def labels(y: pd.Series) -> pd.Series:
@@ -90,3 +92,14 @@ def checked_task(table: pd.DataFrame, target: str, task: Task | None, limits: Li
             "Choose another target, or regression."
         )
     return task
+
+
+def suits_log_link(column: pd.Series) -> bool:
+    """Whether a number looks like a count or a price: never negative, and with a long tail upward."""
+    values = column.to_numpy(np.float64, na_value=np.nan)
+    values = values[np.isfinite(values)]
+    if values.min() < 0:
+        return False
+    shares = values / values.max()  # so that no cube overflows
+    skewness = np.mean((shares - shares.mean()) ** 3) / shares.std() ** 3
+    return bool(skewness > _LONG_TAIL and shares.std() > _WIDE * shares.mean())
