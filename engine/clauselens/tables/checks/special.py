@@ -38,10 +38,10 @@ def _codes_at_end(inward: Floats, counts: Ints) -> int:
         is_common = counts[:n_codes] >= max(_FEWEST_OTHER_ROWS, _LEAST_OTHER_SHARE * counts.sum())
         gap, spread = abs(others[0] - codes[-1]), np.ptp(others)
         if looks_like.all():
+            steps_away = gap / np.median(np.abs(np.diff(others)))
             is_spike = len(others) >= _MANY_VALUES and counts[n_codes - 1] >= _SPIKE * counts[n_codes]
-            is_gap = gap >= _FAR * np.median(np.abs(np.diff(others)))
-            stands_out_by_sign = codes.max() < 0 <= others.min() and (is_gap or is_spike)
-            if stands_out_by_sign or (gap > spread and (is_gap or len(others) >= _MANY_VALUES)):
+            stands_out_by_sign = codes.max() < 0 <= others.min() and (steps_away >= _FAR or is_spike)
+            if stands_out_by_sign or (gap > spread and steps_away >= _MANY_VALUES):
                 return n_codes
         elif (looks_like | is_common).all() and len(others) >= _MANY_VALUES and gap > _FAR * spread:
             return n_codes

@@ -1,0 +1,110 @@
+"""Weights, intervals, weak spots and surrogates on the real server."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from tests.server.samples import EVERY_ROW, FEATURES, as_json, assert_same_model, downloaded, table, unbroken
+
+
+def finished(server, frame, **request):
+    return server.finished(server.train(server.upload(frame), **request))
+
+
+def weighted(rows=600, seed=0):
+    """A "no" counts thirty times as much as a "yes"."""
+    frame = table(rows, seed)
+    return frame.assign(w=np.where(frame.y == "no", 7.5, 0.25))
+
+
+def sales(rows=3000, seed=0):
+    """Counts that are far noisier for one colour."""
+    frame, random = table(rows, seed), np.random.default_rng(seed + 1)
+    spread = np.where(frame.colour == "red", 0.6, 0.05)
+    return frame.assign(y=random.poisson(np.exp(4 + frame.a + spread * random.normal(size=rows))))
+
+
+def test_metrics_and_baselines_follow_the_weights(server):
+    run = finished(server, weighted(), weight="w")
+    assert (run["features"], run["weight"]) == (FEATURES, "w")
+    (yes_as_no, yes_as_yes), (no_as_no, no_as_yes) = server.get(f"/api/runs/{run['id']}/errors")["confusion"][
+        ::-1
+    ]
+    total = 7.5 * (no_as_no + no_as_yes) + 0.25 * (yes_as_no + yes_as_yes)
+    assert run["metrics"]["accuracy"] == pytest.approx((7.5 * no_as_no + 0.25 * yes_as_yes) / total)
+    assert run["metrics"]["baseline_accuracy"] == pytest.approx(7.5 * (no_as_no + no_as_yes) / total)
+
+
+def test_fed_rows_carry_their_weights(server):
+    first, fed = weighted(), weighted(200, 1)
+    run_id = finished(server, first, weight="w", split=EVERY_ROW)["id"]
+    refusal = server.post(f"/api/runs/{run_id}/rows", 422, json=as_json(fed.drop(columns="w")))
+    assert 'Row 0, column \\"w\\": expected a weight' in str(refusal).replace('"', '\\"')
+    server.post(f"/api/runs/{run_id}/rows", 202, json=as_json(fed))
+    server.until(run_id, lambda run: run["learnt_rows"] == len(fed) and run["state"] == "finished")
+    expected = unbroken(first).fit(first[FEATURES], first.y, sample_weight=first.w)
+    expected.partial_fit(fed[FEATURES], fed.y, sample_weight=fed.w)
+    assert_same_model(downloaded(server, run_id), expected)
+
+
+def test_what_cannot_be_honoured_is_refused_before_training(server):
+    frame = weighted()
+    dataset = server.upload(frame.assign(debt=frame.a - 0.5, gaps=frame.a.mask(frame.index == 7), nil=0))
+    for request, words in [
+        ({"weight": "debt"}, "expected a weight of 0 or more, found -"),
+        ({"weight": "gaps"}, "Row 7"),
+        ({"weight": "nil"}, "has a weight of 0"),
+        ({"weight": "colour"}, "Expected numbers in the weight column"),
+        ({"weight": "W8"}, "There is no column"),
+        ({"weight": "y"}, "cannot be the weight too"),
+        ({"weight": "w", "model": "checklist"}, "Only a scorecard"),
+        ({"weight": "w", "settings": {"recipe": "cascade"}}, "Only a scorecard"),
+        ({"settings": {"special": {"aa": [-9]}}}, "Did you mean"),
+        ({"imitate": True}, "found classes"),
+        ({"target": "debt", "settings": {"link": "log"}}, "log link"),
+    ]:
+        body = {"dataset_id": dataset["id"], "target": "y", **request}
+        assert words in str(server.post("/api/runs", 422, json=body)), request
+
+
+def test_counts_get_percentages_intervals_and_weak_spots(server):
+    dataset, new = server.upload(sales()), sales(20, 5)[FEATURES]
+    assert dataset["suggested_link"] == "log"
+    run = server.finished(server.train(dataset, settings={"link": "log"}))
+    path, model = f"/api/runs/{run['id']}", downloaded(server, run["id"])
+    assert run["metrics"]["rmse"] < run["metrics"]["baseline_rmse"]
+    for params, coverage in [({}, 0.9), ({"coverage": 0.5}, 0.5)]:
+        answer = server.post(f"{path}/predict", json=as_json(new), params=params)
+        assert answer["predictions"] == pytest.approx(model.predict(new))
+        assert np.c_[answer["low"], answer["high"]] == pytest.approx(
+            model.predict_interval(new, coverage).values
+        )
+    server.post(f"{path}/predict", 422, json=as_json(new), params={"coverage": 90})
+
+    file = server.post(f"{path}/scored", 201, params={"name": "new.csv"}, content=new.to_csv(index=False))
+    scored = pd.read_csv(io.BytesIO(server.http.get(f"{path}/scored/{file['id']}").content))
+    assert scored.high.tolist() == pytest.approx(model.predict_interval(new).high.tolist())
+    assert scored.reason_1.str.endswith("%)").all()
+
+    worst = server.get(f"{path}/weak-spots")["weak_spots"][0]
+    assert 'colour is "red"' in worst["text"]
+    assert worst["overall"] == pytest.approx(run["metrics"]["rmse"])
+    refusal = server.post(f"{path}/rows", 422, json=as_json(new.assign(y=-1)))
+    assert "log link" in str(refusal)
+
+
+def test_a_column_of_probabilities_is_imitated_as_log_odds(server):
+    frame = table(1500).drop(columns="y")
+    log_odds = 6 * frame.a - 4 + (frame.colour == "red")
+    frame["p"] = expit(log_odds)
+    run = finished(server, frame, target="p", imitate=True)
+    assert (run["target"], run["imitates"], run["features"]) == ("log-odds of p", "p", FEATURES)
+    assert run["metrics"]["r2"] > 0.98
+    server.post(f"/api/runs/{run['id']}/rows", 202, json=as_json(frame[:300]))
+    server.until(run["id"], lambda run: run["learnt_rows"] == 300 and run["state"] == "finished")
+    model = downloaded(server, run["id"])
+    assert model.fidelity_ > 0.98
+    assert np.abs(model.predict(frame) - log_odds).mean() < 0.2
