@@ -13,6 +13,7 @@ from clauselens.errors import DataError, SettingError
 from clauselens.explain.options import options_for
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
+from clauselens.tables.checks.kinds import TEXT_COLUMNS
 
 TABLE = pd.DataFrame(
     {
@@ -21,8 +22,10 @@ TABLE = pd.DataFrame(
         "sex": ["f", "m"] * 4,
         "owner": [True, False] * 4,
         "since": pd.date_range("2024-01-30", periods=8),
+        "note": ["a refund now", "refund", "no refund", "refund it", "Refund!", "thanks", "ok", "fine"],
     }
 )
+TABLE.attrs[TEXT_COLUMNS] = {"note": True}
 ENCODER = fit_encoder(TABLE, n_bins=4, special={"months": [-7, -9]}).completed()
 MONTHS, JOB = 0, 1
 
@@ -40,6 +43,9 @@ def clause(allowed):
 def sayable(field):
     """Missing alone, each run of bins, and each set of levels or of special codes beside the whole scale."""
     codes = np.arange(field.n_codes)
+    if not field.can_be_missing:  # so the whole scale says nothing either
+        yield from (codes == code for code in field.scale)
+        return
     yield codes == MISSING
     for first, last in product(field.scale, repeat=2):
         if first <= last:

@@ -7,9 +7,12 @@ from clauselens.encoding.fields.base import MISSING, Bit, Field
 from clauselens.encoding.fields.bins import Bins
 from clauselens.encoding.fields.levels import OTHER, Levels
 from clauselens.encoding.fields.number import Number
+from clauselens.encoding.fields.text import HAS, LACKS, Term, Text
 from clauselens.encoding.fitting import fit_encoder
 
 __all__ = [
+    "HAS",
+    "LACKS",
     "MISSING",
     "OTHER",
     "Binning",
@@ -19,6 +22,8 @@ __all__ = [
     "Field",
     "Levels",
     "Number",
+    "Term",
+    "Text",
     "as_frame",
     "fit_encoder",
     "level_text",

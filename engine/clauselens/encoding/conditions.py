@@ -1,6 +1,7 @@
 """Conditions on one variable, as SQL and as Python.
 
-A missing value is NULL in SQL, and the NaN named MISSING in Python. It passes no condition but `Missing`.
+A missing value is NULL in SQL, and the NaN named MISSING in Python. It passes no condition but `Missing`,
+and lacks every word.
 """
 
 from dataclasses import dataclass
@@ -55,6 +56,43 @@ class Among:
         if self.negated:
             return f"{variable} not in (MISSING, {', '.join(map(ascii, self.values))})"
         return f"{variable} in {self.values!a}"
+
+
+@dataclass(frozen=True)
+class HasWords:
+    """A text has this word or pair or, if `negated`, lacks it. It is looked for in the text's `words_of`."""
+
+    term: str
+    negated: bool
+
+    def sql(self, variable: str) -> str:
+        operator = "NOT LIKE" if self.negated else "LIKE"
+        return f"{words_of(variable)} {operator} {sql_constant(f'% {self.term} %')}"
+
+    def python(self, variable: str) -> str:
+        return f"{f' {self.term} '!a} {'not in' if self.negated else 'in'} {words_of(variable)}"
+
+
+@dataclass(frozen=True)
+class HasRun:
+    """A text has these characters in a row or, if `negated`, lacks them."""
+
+    term: str
+    negated: bool
+
+    def sql(self, variable: str) -> str:
+        text = f"COALESCE({variable}, '')"
+        return f"REPLACE({text}, {sql_constant(self.term)}, '') {'=' if self.negated else '<>'} {text}"
+
+    def python(self, variable: str) -> str:
+        if self.negated:
+            return f"({variable} is MISSING or {self.term!a} not in {variable})"
+        return f"({variable} is not MISSING and {self.term!a} in {variable})"
+
+
+def words_of(variable: str) -> str:
+    """The variable with a text's words: in lower case, with one space before and after each."""
+    return f"{variable}_words"
 
 
 def sql_constant(value: str | float) -> str:

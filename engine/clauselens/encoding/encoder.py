@@ -13,6 +13,7 @@ from clauselens.encoding.conditions import Condition, Missing
 from clauselens.encoding.fields import AnyField
 from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, Field
 from clauselens.encoding.fields.levels import OTHER
+from clauselens.encoding.fields.text import Term
 from clauselens.encoding.masks import include_literals
 from clauselens.errors import DataError
 from clauselens.schema import Schema
@@ -26,7 +27,8 @@ _NAMES_LISTED = 10  # in a message, which should fit on a few lines
 class Encoder:
     """Literal 2k is bit k plain, and literal 2k + 1 is bit k negated.
 
-    A feature is a column of the table. It has one field, or up to four if it is a date.
+    A feature is a column of the table. It has one field, up to four if it is a date, and one more for each
+    term if it is a text.
     A `complete` encoder has the bits for any set of levels, and prints such a set as a set.
     """
 
@@ -66,6 +68,11 @@ class Encoder:
         """(fields,): each field's position in `features`. It never decreases."""
         position = {feature: i for i, feature in enumerate(self.features)}
         return np.array([position[field.feature] for field in self.fields], np.int64)
+
+    @cached_property
+    def is_term(self) -> Bools:
+        """(fields,): those that ask for a word of a text."""
+        return np.array([isinstance(field, Term) for field in self.fields])
 
     @cached_property
     def first_codes(self) -> Ints:
@@ -143,7 +150,8 @@ class Encoder:
         for i, (feature, (first, *others)) in enumerate(self.fields_of.items()):
             stop = start + 1 + len(others)
             quick = None if matrix is None else first.encode_array(matrix[:, i])
-            codes[start:stop] = first.encode_feature(frame[feature], others) if quick is None else quick
+            own = first.encode_feature(frame[feature], others) if quick is None else [quick]
+            np.stack(own, out=codes[start:stop])
             start = stop
         return codes
 
@@ -191,6 +199,7 @@ class Encoder:
         spare = [
             Bit(position, code, spare=True)
             for position, field in enumerate(self.fields)
+            if field.can_be_missing
             for code in range(field.n_codes)
             if code not in field.scale and (position, code) not in present
         ]
@@ -230,11 +239,14 @@ class Encoder:
 
     def seen_codes(self, field: int) -> list[int]:
         """A field's codes in order, then "other" and "missing" if the training rows had them."""
-        own = [bit for bit in self.bits if bit.field == field and not bit.spare]
-        with_bit = {code for bit in own for code in (bit.code, bit.versus)}
         optional = (self.fields[field].other, MISSING)
         usual = [code for code in range(self.fields[field].n_codes) if code not in optional]
-        return usual + [code for code in optional if code is not None and code in with_bit]
+        return usual + [code for code in optional if code is not None and (field, code) in self._with_bit]
+
+    @cached_property
+    def _with_bit(self) -> set[tuple[int, int | None]]:
+        """The fields and codes that a bit was fitted to."""
+        return {(bit.field, code) for bit in self.bits if not bit.spare for code in (bit.code, bit.versus)}
 
     def outside(self, field: int, column: pd.Series) -> Bools:
         """(rows,): the values beyond the training rows' range, or of a level that no bit was fitted to."""
@@ -253,6 +265,12 @@ class Encoder:
         no_missing_bit[[bit.field for bit in self.bits if bit.code == MISSING]] = False
         has_room = [field.has_room for field in self.fields]
         return no_missing_bit[:, None], np.array(has_room)[:, None]
+
+    def of_fields(self, chosen: Ints) -> "Encoder":
+        """With only these fields, which are in order, and their bits."""
+        position = {old: new for new, old in enumerate(chosen.tolist())}
+        bits = (replace(bit, field=position[bit.field]) for bit in self.bits if bit.field in position)
+        return replace(self, fields=tuple(self.fields[i] for i in position), bits=tuple(bits))
 
     def with_missing(self, field: int) -> "Encoder":
         """With one more bit, for a field's missing values."""

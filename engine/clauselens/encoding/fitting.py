@@ -5,15 +5,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 
+import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Array
+from clauselens.arrays import Array, Codes, Ints
 from clauselens.encoding import columns
 from clauselens.encoding.cuts import Binning
 from clauselens.encoding.encoder import Encoder
 from clauselens.encoding.fields import FIELD_KINDS, AnyField
-from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, FitSettings
+from clauselens.encoding.fields.base import MAX_CODES, MAX_TERMS, MISSING, Bit, FitSettings
 from clauselens.encoding.fields.number import Number
+from clauselens.encoding.fields.text import HAS, Text
+from clauselens.encoding.vocabulary import n_common
 from clauselens.errors import DataError, SettingError
 from clauselens.threads import each
 
@@ -28,18 +31,24 @@ def fit_encoder(
     binning: Binning = "auto",
     n_jobs: int | None = None,
     special: Mapping[str, Iterable[float]] | None = None,
+    max_terms: int = MAX_TERMS,
+    word_guide: Array | None = None,
 ) -> Encoder:
     """`guide` is the target that "auto" cuts against: class numbers or floats; -1 or NaN hides a row.
 
     `special` gives, for columns of numbers, the values that are codes and no part of the scale.
+    Text columns share `max_terms` evenly. Their terms are chosen against `word_guide`, or else `guide`.
     """
     if frame.shape[1] == 0:
         raise DataError("Expected at least one column to learn from, found none.")
     special_of = {str(name): _checked_special(frame, str(name), own) for name, own in (special or {}).items()}
     series = [column for _, column in frame.items()]
+    own_terms = max(1, max_terms // max(1, len(text_columns(frame))))
+    word_guide = guide if word_guide is None else word_guide
 
     def fit_column(i: int) -> tuple[Sequence[AnyField], list[Bit]]:
-        settings = FitSettings(guide, n_bins, binning, special_of.get(str(series[i].name), ()))
+        own_special = special_of.get(str(series[i].name), ())
+        settings = FitSettings(guide, n_bins, binning, own_special, own_terms, word_guide)
         return _fit_column(series[i], settings)
 
     fields: list[AnyField] = []
@@ -48,6 +57,27 @@ def fit_encoder(
         bits += [replace(bit, field=len(fields) + bit.field) for bit in own_bits]
         fields += own_fields
     return Encoder(tuple(fields), tuple(bits))
+
+
+def text_columns(frame: pd.DataFrame) -> list[str]:
+    """Those that would be learnt from word by word."""
+    names = [name for name, dtype in frame.dtypes.items() if dtype.kind not in "biufM"]
+    return [str(name) for name in names if Text.accepts(frame[name], columns.kind_of(frame[name]))]
+
+
+def most_terms(frame: pd.DataFrame, max_terms: int) -> int:
+    """How many fields the text columns may come to. Each takes a byte for every row."""
+    return max_terms if text_columns(frame.head(_GLANCE_ROWS)) else 0
+
+
+def common_terms(encoder: Encoder, codes: Codes, max_terms: int) -> Ints:
+    """The fields of those terms that have their place for being common, whatever the target."""
+    terms = np.flatnonzero(encoder.is_term)
+    rows = np.array([np.count_nonzero(codes[field] == HAS) for field in terms], np.int64)
+    by_rows = pd.Series(terms[np.argsort(-rows, kind="stable")])
+    features = encoder.field_feature[by_rows]
+    own_terms = max_terms // max(1, len(np.unique(features)))
+    return np.sort(by_rows.groupby(features).head(n_common(own_terms)).to_numpy())
 
 
 def most_literals(frame: pd.DataFrame, n_bins: int) -> int:

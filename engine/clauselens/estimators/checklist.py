@@ -13,7 +13,8 @@ from clauselens.arrays import Array, Codes, Floats
 from clauselens.checklist.search import PROGRAM_CLAUSES, NoRuleInTime, Plan, Search, Solver
 from clauselens.encoding import as_frame, fit_encoder
 from clauselens.encoding.columns import Rows
-from clauselens.encoding.fitting import most_literals
+from clauselens.encoding.fitting import most_literals, most_terms
+from clauselens.encoding.vocabulary import MOST_TERMS
 from clauselens.errors import DataError
 from clauselens.estimators.base import Classifier
 from clauselens.export.python import to_python
@@ -43,6 +44,8 @@ class ChecklistClassifier(Classifier):
         The same seed and rows give the same rule, unless a time limit cuts the search short.
     n_bins : int, optional
         The most bins for a number, from 2 to 255.
+    max_terms : int, optional
+        The most words and pairs of words to choose from, shared among the text columns.
 
     Attributes
     ----------
@@ -89,6 +92,7 @@ class ChecklistClassifier(Classifier):
         time_limit: float | None = None,
         random_state: int | np.random.RandomState | None = None,
         n_bins: int | None = None,
+        max_terms: int | None = None,
     ) -> None:
         self.solver = solver
         self.n_clauses = n_clauses
@@ -96,6 +100,7 @@ class ChecklistClassifier(Classifier):
         self.time_limit = time_limit
         self.random_state = random_state
         self.n_bins = n_bins
+        self.max_terms = max_terms
 
     def check_settings(self) -> None:
         check_choice("solver", self.solver, *get_args(Solver))
@@ -103,6 +108,7 @@ class ChecklistClassifier(Classifier):
         check_range("penalty", self.penalty, 0, 10**9)
         check_range("time_limit", self.time_limit, 0.001, 10**6)
         check_range("n_bins", self.n_bins, 2, 255, whole=True)
+        check_range("max_terms", self.max_terms, 1, MOST_TERMS, whole=True)
         check_seed(self.random_state)
 
     def memory_needed(self, X: Rows, y: Any) -> int:
@@ -110,9 +116,12 @@ class ChecklistClassifier(Classifier):
         frame = as_frame(X)
         n_classes = len(_classes(y, len(frame))[0].classes)
         n_rules = n_classes if n_classes > 2 else 1
-        n_literals = most_literals(frame, self._n_bins(len(frame)))
+        n_terms = most_terms(frame, self._max_terms)
+        n_literals = most_literals(frame, self._n_bins(len(frame))) + 2 * n_terms
         entries = (self.n_clauses or PROGRAM_CLAUSES) * (frame.shape[1] + 10) if self.solver == "ilp" else 0
-        return len(frame) * (n_rules * (n_literals // 8 + 30) + 3 * frame.shape[1] + 60 + 150 * entries)
+        return len(frame) * (
+            n_rules * (n_literals // 8 + 30) + 3 * (frame.shape[1] + n_terms) + 60 + 150 * entries
+        )
 
     def tuning_space(self, n_rows: int) -> dict[str, list[Any]]:
         usual_penalty = max(1, 0.0005 * n_rows)
@@ -184,10 +193,15 @@ class ChecklistClassifier(Classifier):
         """On a few hundred rows, some of many cuts fit the noise. Programs slow down with every literal."""
         return self.n_bins or int(np.clip(round(n_rows**0.5 / 2), 8, 32 if self.solver == "anneal" else 10))
 
+    @property
+    def _max_terms(self) -> int:
+        """A short rule takes only the most telling words, and programs slow down with every literal."""
+        return self.max_terms or (200 if self.solver == "anneal" else 40)
+
     def _new_search(self, frame: pd.DataFrame, y: Any, seed: int) -> Search:
         target, labels = _classes(y, len(frame))
         classes = target.class_numbers(labels)
-        encoder = fit_encoder(frame, classes, self._n_bins(len(frame)))
+        encoder = fit_encoder(frame, classes, self._n_bins(len(frame)), max_terms=self._max_terms)
         if not encoder.bits:
             raise DataError("Expected a column whose values differ between rows, found none.")
         plan = Plan(self.solver, self.n_clauses, self.penalty, self.time_limit, seed)

@@ -16,6 +16,7 @@ from clauselens.archive import Archive
 from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import Binning, Encoder, as_frame
 from clauselens.encoding.columns import Rows
+from clauselens.encoding.vocabulary import MOST_TERMS
 from clauselens.errors import DataError, ModelFileError, SettingError
 from clauselens.estimators.base import Classifier, Estimator
 from clauselens.estimators.explanations import Explanations
@@ -80,7 +81,9 @@ _PARAMETERS = """Parameters
     special : mapping of column to list of float, optional
         Codes such as -9 for "not asked". In a scorecard, each is a level apart from the column's scale.
     monotonic : mapping of column to +1 or -1, optional
-        A scorecard's score may only rise, or only fall, as that column rises, for every row."""
+        A scorecard's score may only rise, or only fall, as that column rises, for every row.
+    max_terms : int, optional
+        The most words and pairs of words, shared among the text columns. The default is 2,000."""
 
 _ATTRIBUTES = """Attributes
     ----------
@@ -135,6 +138,7 @@ class _Tsetlin(ScorecardMethods, Explanations, Estimator):
         check_choice("binning", self.binning, "auto", "quantile", "uniform", None)
         check_range("epochs", self.epochs, 1, 1_000_000, whole=True)
         check_range("max_rules", self.max_rules, 0, MAX_RULES, whole=True)
+        check_range("max_terms", self.max_terms, 1, MOST_TERMS, whole=True)
         check_by_column("special", self.special, "a list of numbers", is_list_of_numbers)
         check_by_column("monotonic", self.monotonic, "+1 or -1", is_sign)
         if self.n_jobs != -1:
@@ -322,7 +326,7 @@ class _Tsetlin(ScorecardMethods, Explanations, Estimator):
 class TsetlinClassifier(_Tsetlin, Classifier):
     __doc__ = f"""A weighted sum of readable AND-rules that predicts a class.
 
-    It takes a raw DataFrame: numbers, categories, booleans, dates and missing values.
+    It takes a raw DataFrame: numbers, categories, booleans, dates, text and missing values.
 
     {_PARAMETERS}
     class_weight : "balanced" or mapping of label to float, optional
@@ -361,6 +365,7 @@ class TsetlinClassifier(_Tsetlin, Classifier):
         max_rules: int | None = None,
         special: Mapping[str, Sequence[float]] | None = None,
         monotonic: Mapping[str, int] | None = None,
+        max_terms: int | None = None,
     ) -> None:
         self._keep_settings(locals())
 
@@ -385,8 +390,8 @@ class TsetlinClassifier(_Tsetlin, Classifier):
 class TsetlinRegressor(RegressorMixin, _Tsetlin):  # type: ignore[misc]
     __doc__ = f"""A weighted sum of readable AND-rules that predicts a number.
 
-    It takes a raw DataFrame: numbers, categories, booleans, dates and missing values. Its prediction is a
-    step function of each column, so it does not extrapolate beyond the training range.
+    It takes a raw DataFrame: numbers, categories, booleans, dates, text and missing values. Its prediction
+    is a step function of each column, so it does not extrapolate beyond the training range.
 
     {_PARAMETERS}
     link : {{"identity", "log"}}, default="identity"
@@ -427,6 +432,7 @@ class TsetlinRegressor(RegressorMixin, _Tsetlin):  # type: ignore[misc]
         monotonic: Mapping[str, int] | None = None,
         link: LinkName | None = "identity",
         validation: Validation | None = None,
+        max_terms: int | None = None,
     ) -> None:
         self._keep_settings(locals())
 

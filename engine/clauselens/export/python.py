@@ -1,7 +1,8 @@
 """A model as a Python module that needs only the standard library."""
 
-from clauselens.encoding import Encoder
-from clauselens.export.source import Conjunction, Exportable, checklist_items, variables, voting_clauses
+from clauselens.encoding import Encoder, Text
+from clauselens.encoding.conditions import words_of
+from clauselens.export.source import Conjunction, Exportable, checklist_items, inputs, voting_clauses
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 
@@ -62,8 +63,11 @@ def _checklist(model: Checklist) -> list[list[str]]:
 
 
 def _reading(encoder: Encoder) -> list[str]:
-    named_fields = zip(variables(encoder), encoder.fields, strict=True)
-    reads = [f"{name} = {field.python_value()}" for name, field in named_fields]
+    reads = []
+    for name, field in inputs(encoder).items():
+        reads.append(f"{name} = {field.python_value()}")
+        if isinstance(field, Text):
+            reads.append(f"{words_of(name)} = _words({name}, {field.splitter.spelling!a})")
     return ["row = {str(column): value for column, value in row.items()}", *reads]
 
 

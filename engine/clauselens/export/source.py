@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from clauselens.arrays import Bools
-from clauselens.encoding import Encoder
+from clauselens.encoding import Encoder, Field
 from clauselens.encoding.conditions import Condition
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
@@ -18,9 +18,24 @@ _NAME_LENGTH = 40  # well within the 63 bytes that PostgreSQL keeps of a name
 
 
 def variables(encoder: Encoder) -> list[str]:
-    """For each field, a name that is safe in both languages and recalls its column, such as `x3_age`."""
-    words = (re.findall("[a-z0-9]+", field.name.lower()) for field in encoder.fields)
-    return ["_".join([f"x{i}", *parts])[:_NAME_LENGTH] for i, parts in enumerate(words)]
+    """For each field, a name that is safe in both languages and recalls its column, such as `x3_age`.
+
+    The terms of a text share its variable.
+    """
+    names: list[str] = []
+    for position, field in enumerate(encoder.fields):
+        if encoder.is_term[position]:
+            names.append(names[-1])
+        else:
+            words = re.findall("[a-z0-9]+", field.name.lower())
+            names.append("_".join([f"x{position}", *words])[:_NAME_LENGTH])
+    return names
+
+
+def inputs(encoder: Encoder) -> dict[str, Field]:
+    """The variables, each with the field that reads it from a row."""
+    named = zip(variables(encoder), encoder.fields, encoder.is_term, strict=True)
+    return {name: field for name, field, is_term in named if not is_term}
 
 
 def voting_clauses(model: ClauseSet, score: int) -> list[tuple[float, Conjunction]]:

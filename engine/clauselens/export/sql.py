@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from clauselens.encoding import Encoder
+from clauselens.encoding import Encoder, Text
 from clauselens.encoding.conditions import sql_constant
 from clauselens.errors import DataError, SettingError
-from clauselens.export.source import Conjunction, Exportable, checklist_items, variables, voting_clauses
+from clauselens.export.source import Conjunction, Exportable, checklist_items, inputs, voting_clauses
+from clauselens.export.sql_words import splitting
 from clauselens.model.checklist import Checklist
 from clauselens.model.checklist_rule import Rule
 from clauselens.model.clause_set import ClauseSet
@@ -15,16 +16,16 @@ _TERMS_IN_A_BRACKET = 50  # databases refuse an expression that is nested 1,000 
 # Each step is MATERIALIZED, or a planner would paste its expressions into every use of them.
 _QUERY = """\
 -- A ClauseLens model. It returns the table's rows, numbered, with a prediction for each.
-WITH clauselens_rows AS MATERIALIZED (
+WITH {recursive}clauselens_rows AS MATERIALIZED (
   SELECT ROW_NUMBER() OVER () AS clauselens_row, t.* FROM {table} AS t
 ), clauselens_inputs AS MATERIALIZED (
   SELECT t.clauselens_row,
     {inputs}
   FROM clauselens_rows AS t
-), clauselens_scores AS MATERIALIZED (
+{splitting}), clauselens_scores AS MATERIALIZED (
   SELECT clauselens_row,
     {scores}
-  FROM clauselens_inputs
+  FROM clauselens_inputs{joins}
 )
 SELECT {columns}
 FROM clauselens_rows AS t JOIN clauselens_scores AS s ON s.clauselens_row = t.clauselens_row
@@ -40,7 +41,13 @@ def to_sql(model: Exportable, table: str | Sequence[str]) -> str:
     encoder = model.encoder
     scores, results = _checklist(model) if isinstance(model, Checklist) else _votes(model)
     clash = "prediction" in map(str.lower, encoder.features)
+    texts = [
+        splitting(name, field.splitter) for name, field in inputs(encoder).items() if isinstance(field, Text)
+    ]
     query = _QUERY.format(
+        recursive="RECURSIVE " if texts else "",
+        splitting="".join(steps for steps, _ in texts),
+        joins="".join(join for _, join in texts),
         table=".".join(map(_name, parts)),
         inputs=",\n    ".join(_inputs(encoder)),
         scores=",\n    ".join(scores),
@@ -52,11 +59,11 @@ def to_sql(model: Exportable, table: str | Sequence[str]) -> str:
 
 
 def _inputs(encoder: Encoder) -> list[str]:
-    inputs = []
-    for field, variable in zip(encoder.fields, variables(encoder), strict=True):
+    reads = []
+    for variable, field in inputs(encoder).items():
         column = f"t.{_name(field.feature)}"  # without "t.", SQLite would take an unknown name for a string
-        inputs.append(f"{field.sql_value(column)} AS {variable}")
-    return inputs
+        reads.append(f"{field.sql_value(column)} AS {variable}")
+    return reads
 
 
 def _votes(model: ClauseSet) -> tuple[list[str], list[str]]:

@@ -29,7 +29,7 @@ class Card:
     rule_expected: Floats  # (rules,): the mean that the size without rules expects of them
 
     biases: Floats  # (variants,)
-    curves: Floats  # (variants, codes): centred on the training rows
+    curves: Floats  # (variants, codes): centred on the training rows, but 0 for lacking a word
     rule_weights: Floats  # (variants, rules): 0 for a rule that the variant lacks
 
     size_variants: Ints  # (sizes, scores), from no rules upward

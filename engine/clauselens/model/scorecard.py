@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clauselens.arrays import Bools, Codes, Floats, Ints
-from clauselens.encoding import MISSING, Encoder
+from clauselens.encoding import HAS, MISSING, Encoder
 from clauselens.errors import SettingError
 from clauselens.jit import kernel
 from clauselens.model.card import Card
@@ -105,6 +105,8 @@ def steps_of(card: Card, encoder: Encoder) -> Steps:
     rows = card.code_rows[places[field]] * exists[field]
     scale_stops = np.array([encoder.fields[position].scale.stop for position in field], np.int64)
     numbers = _number_steps(values, rows, scale_stops)
+    is_word = encoder.is_term[field]  # lacking a word adds nothing, and gets no line
+    numbers[is_word] = np.where(np.arange(numbers.shape[1]) == HAS, 0, -1)
     curve, number = np.nonzero(np.arange(numbers.shape[1]) <= numbers.max(axis=1, initial=-1)[:, None])
     allowed = numbers[curve] == number[:, None]
     score, field = score[curve], field[curve]

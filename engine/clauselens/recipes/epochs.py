@@ -11,7 +11,8 @@ import numpy as np
 from clauselens.archive import Archive
 from clauselens.arrays import Array, Bools, Floats, Ints
 from clauselens.encoding import Binning, Encoder, fit_encoder
-from clauselens.encoding.fitting import most_literals
+from clauselens.encoding.fields.base import MAX_TERMS
+from clauselens.encoding.fitting import most_literals, most_terms
 from clauselens.errors import DataError, SettingError
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Progress
@@ -44,6 +45,7 @@ class Plan:
     epochs: int
     stop_early: bool
     seed: int
+    max_terms: int = MAX_TERMS
 
     def __post_init__(self) -> None:
         has_stages = self.specificity and self.max_literals
@@ -72,7 +74,17 @@ class Position:
 
 class EpochRecipe(ABC):
     settings: ClassVar[frozenset[str]] = frozenset(
-        {"n_clauses", "threshold", "specificity", "max_literals", "boost", "n_bins", "binning", "epochs"}
+        {
+            "n_clauses",
+            "threshold",
+            "specificity",
+            "max_literals",
+            "boost",
+            "n_bins",
+            "binning",
+            "epochs",
+            "max_terms",
+        }
     )
     takes_weights: ClassVar[bool] = False
     tuning_space: ClassVar[Mapping[str, Sequence[float]]] = {
@@ -116,9 +128,10 @@ class EpochRecipe(ABC):
     @classmethod
     def memory_needed(cls, plan: Plan, data: TrainingData) -> int:
         """An automaton takes a byte, and is copied three times on its way into a checkpoint."""
-        n_literals = 256 + most_literals(data.frame, plan.n_bins)  # rows are padded to whole vectors
+        n_terms = most_terms(data.frame, plan.max_terms)
+        n_literals = 256 + most_literals(data.frame, plan.n_bins) + 2 * n_terms  # padded to whole vectors
         n_automata = plan.n_clauses * len(cls._outputs(data.target)) * n_literals
-        row_bytes = 2 * data.frame.shape[1] + 80  # the codes twice, and ten numbers
+        row_bytes = 2 * (data.frame.shape[1] + n_terms) + 80  # the codes twice, and ten numbers
         return 4 * n_automata + len(data.frame) * row_bytes
 
     @classmethod
@@ -197,7 +210,7 @@ class EpochRecipe(ABC):
         y = guide.astype(np.float64)
         if validate:
             guide = np.where(cls._validation_rows(y, plan.seed), hidden, guide)
-        encoder = fit_encoder(data.frame, guide, plan.n_bins, plan.binning, n_jobs)
+        encoder = fit_encoder(data.frame, guide, plan.n_bins, plan.binning, n_jobs, max_terms=plan.max_terms)
         rows = Sample(encoder.encode(data.frame), y, np.ones(len(y)))
         machine = Machine.fresh(cls._machine_settings(plan, target), encoder, len(cls._outputs(target)))
         return cls(plan, machine, Memory.of(coding, rows), Position()), rows

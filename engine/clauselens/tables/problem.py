@@ -11,7 +11,7 @@ from clauselens.arrays import Bools, Floats, Ints
 from clauselens.errors import DataError
 from clauselens.schema import Kind
 from clauselens.tables import splits
-from clauselens.tables.checks.kinds import UNUSED_KINDS, kinds_of
+from clauselens.tables.checks.kinds import UNUSED_KINDS, kinds_of, with_text_marked
 from clauselens.tables.checks.target import Task, checked_task, is_labelled, labels
 from clauselens.tables.notes import no_such_column, quoted
 from clauselens.tables.options import Limits
@@ -73,7 +73,7 @@ def prepare(
 ) -> Problem:
     """Check the choices, and divide columns and rows.
 
-    Identifiers, free text, constant and empty columns are left out unless they are in `keep`.
+    Identifiers, constant and empty columns are left out unless they are in `keep`.
     """
     split = split or Split()
     task = checked_task(table, target, task, limits or Limits())
@@ -99,7 +99,7 @@ def prepare(
         raise DataError(f"After the split, the training rows have only one value of {quoted(target)}.")
     features = tuple(name for name in others if name not in set(left_out))
     return Problem(
-        table,
+        with_text_marked(table, {name: kinds[name] for name in features}),
         target,
         task,
         features,

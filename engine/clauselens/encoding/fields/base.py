@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 MISSING = 0  # the code of a missing value, in every field
 MAX_CODES = 256  # a code is one byte
+MAX_TERMS = 2000  # by default: about as accurate as all of a text's terms
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class FitSettings(NamedTuple):
     n_bins: int
     binning: Binning
     special: tuple[float, ...] = ()
+    max_terms: int = MAX_TERMS  # of a text column
+    word_guide: Array | None = None  # like `guide`, for choosing those
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ class Field(ABC):
 
     other: ClassVar[int | None] = None
     """The code that rare and unseen values share, if there is one."""
+
+    can_be_missing: ClassVar[bool] = True
 
     # Fitting
 

@@ -3,15 +3,16 @@
 import numpy as np
 
 from clauselens.arrays import Bools, Codes, Floats, Ints
-from clauselens.encoding import Encoder
+from clauselens.encoding import HAS, LACKS, Encoder
 from clauselens.jit import kernel
 from clauselens.model.card import Card
 from clauselens.model.clause_set import summable
 from clauselens.model.scorecard import conditions_of
 from clauselens.recipes.sample import Sample
-from clauselens.recipes.scorecard.problem import Scores
+from clauselens.recipes.scorecard.problem import Scores, searched_fields
 from clauselens.recipes.scorecard.sizes import Path, Variant
 from clauselens.recipes.scorecard.terms import UNUSED, Terms
+from clauselens.recipes.scorecard.word_weights import WordWeights
 
 
 def make_card(
@@ -31,7 +32,9 @@ def make_card(
     for score, variants in enumerate(path.variants):
         for count, variant in variants.items():
             size_variants[path.counts[:, score] == count, score] = len(biases)
-            bias, values = _centred(variant, encoder, code_rows)
+            renumbered = variant._replace(terms=_in_encoder(variant.terms, scores))
+            bias, values = _centred(renumbered, encoder, code_rows)
+            bias += _add_words(values, path.words[score], encoder)
             weights = np.zeros(first_rule[-1])
             weights[first_rule[score] :][:count] = variant.weights[variant.terms.size - count :]
             biases.append(float(scores.in_model_units(np.array(bias))) + shifts[score])
@@ -40,7 +43,7 @@ def make_card(
     return Card(
         code_rows,
         code_outcomes,
-        _allowed(Terms.joined(rules), encoder),
+        _allowed(_in_encoder(Terms.joined(rules), scores), encoder),
         np.repeat(np.arange(scores.count), np.diff(first_rule)),
         evidence[0],
         evidence[1] * coding.unit + coding.offset,
@@ -51,7 +54,7 @@ def make_card(
         size_variants,
         losses,
         size,
-        scores.layout.direction,
+        np.bincount(scores.searched, scores.layout.direction, len(encoder.fields)).astype(np.int64),
     )
 
 
@@ -61,9 +64,29 @@ def rules_in(card: Card, encoder: Encoder, score: int) -> Terms:
     rule, field, allowed = conditions_of(card.rule_allowed[own], encoder)
     place = np.arange(len(rule)) - rule.searchsorted(rule)
     rules = Terms.blank(len(own))
-    rules.fields[rule, place] = field
+    rules.fields[rule, place] = searched_fields(encoder).searchsorted(field)
     rules.allowed[rule, place, : allowed.shape[1]] = allowed
     return rules._replace(sign=np.sign(card.weights[own]))
+
+
+def _in_encoder(terms: Terms, scores: Scores) -> Terms:
+    """With each field's position in the encoder, in place of that among the searched fields."""
+    return terms._replace(fields=np.where(terms.fields == UNUSED, UNUSED, scores.searched[terms.fields]))
+
+
+def _add_words(values: Floats, words: WordWeights | None, encoder: Encoder) -> float:
+    """Add the words to the values of the codes, and return what the bias gains.
+
+    A term is not centred: lacking it adds nothing, so that each word is one line.
+    """
+    first = encoder.first_codes[:-1][encoder.is_term]
+    lacking = values[first + LACKS]
+    values[first + HAS] -= lacking
+    values[first + LACKS] = 0
+    if words is None:
+        return float(lacking.sum())
+    values[encoder.first_codes[words.fields] + HAS] += words.weights
+    return float(lacking.sum() + words.bias)
 
 
 def _centred(variant: Variant, encoder: Encoder, code_rows: Floats) -> tuple[float, Floats]:
@@ -98,7 +121,7 @@ def _evidence(rules: Terms, path: Path, scores: Scores, sample: Sample, score: i
     """(3, rules): each rule's rows, their mean outcome, and the mean that the curves alone expect."""
     if not rules.size:
         return np.zeros((3, 0))
-    rows, alone = scores.rows(sample, score), path.variants[score][0]
+    rows, alone = scores.rows(sample, score, path.words[score]), path.variants[score][0]
     expected = rows.expected(alone.terms.fired(rows.codes).scores(alone.weights))
     design = rules.fired(rows.codes)
     count = design.sums(rows.weight)

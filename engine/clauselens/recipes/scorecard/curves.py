@@ -64,9 +64,10 @@ def _sweep_rows(
 ) -> Floats:
     weight = rows.weight / rows.noise(scores)
     needed = np.where(relevant, -np.inf, _NEEDED)
+    scores = rows.with_offset(scores)
     state = scores.copy() if rows.link == Link.IDENTITY else np.exp(np.clip(scores, -30, 30))
     _sweep(curves, layout, rows.codes, rows.y, weight, int(rows.link), state, needed, usual, rate)
-    return state if rows.link == Link.IDENTITY else np.log(state)
+    return rows.without_offset(state if rows.link == Link.IDENTITY else np.log(state))
 
 
 @kernel

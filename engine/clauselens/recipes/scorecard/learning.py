@@ -44,7 +44,10 @@ class Learner:
     ) -> Iterator[list[Search]]:
         """Add rules in rounds, past the point where they help the validation rows. Yields after each."""
         searches = self.scores.searches(training, _EXPLORING_PRICE)
-        watches = [_Watch(self.scores.rows(validation, score)) for score in range(len(searches))]
+        watches = [
+            _Watch(self.scores.rows(validation, score, search.rows.words))
+            for score, search in enumerate(searches)
+        ]
         for score, search in enumerate(searches):
             watches[score].note(search)
             search.adopt(known[score])

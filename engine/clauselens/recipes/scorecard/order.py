@@ -1,10 +1,11 @@
 """The order in which a fit takes its rows, and the counts at which it updates the model."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from clauselens.arrays import Codes, Floats, Words
+from clauselens.arrays import Codes, Floats, Ints, Words
 from clauselens.jit import kernel
 from clauselens.recipes.sample import Sample
 
@@ -17,8 +18,20 @@ _CHEAP_ROWS = 2048  # up to here an update takes the same few milliseconds, so t
 Validation = Literal["random", "latest"]
 
 
-def shuffled(sample: Sample, seed: int, validation: Validation = "random") -> tuple[Sample, int]:
-    """The training rows and then the validation rows, and the number of the former.
+class Order(NamedTuple):
+    rows: Ints  # the training rows, and then the validation rows
+    n_training: int
+
+
+def order_before_encoding(frame: pd.DataFrame, y: Floats, seed: int, validation: Validation) -> Order:
+    """For a table with text, whose words must be chosen without the validation rows' targets."""
+    hashes = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    as_bytes = np.ascontiguousarray(hashes[:, None].view(np.uint8).T)
+    return shuffled(Sample(as_bytes, y, np.ones(len(y))), seed, validation)
+
+
+def shuffled(sample: Sample, seed: int, validation: Validation = "random") -> Order:
+    """The order in which to take these rows.
 
     The order follows from the rows' content and the seed, so sorting a table does not change its model.
     Validation rows are taken at even steps through the targets, or are the last ones of the table.
@@ -32,7 +45,7 @@ def shuffled(sample: Sample, seed: int, validation: Validation = "random") -> tu
     if validation == "latest":
         is_validation = order >= sample.size - is_validation.sum()
     order = np.append(order[~is_validation], order[is_validation])
-    return sample.take(order), int((~is_validation).sum())
+    return Order(order, int((~is_validation).sum()))
 
 
 def prefixes(n_rows: int, n_scores: int) -> list[int]:

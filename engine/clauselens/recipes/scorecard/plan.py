@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from clauselens.encoding import Binning
+from clauselens.encoding.fields.base import MAX_TERMS
 from clauselens.model.task import LinkName
 from clauselens.recipes.protocol import Shape
 from clauselens.recipes.scorecard.order import Validation
@@ -43,6 +44,7 @@ class Plan:
     monotonic: dict[str, int] = field(default_factory=dict)
     special: dict[str, list[float]] = field(default_factory=dict)
     validation: Validation = "random"
+    max_terms: int = MAX_TERMS
 
     @classmethod
     def made(cls, given: Mapping[str, Any], shape: Shape, seed: int) -> "Plan":

@@ -1,23 +1,29 @@
 """A scorecard has one score for a number or two classes. More classes get one each, against the rest."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from clauselens.arrays import Bools, Floats, Ints
-from clauselens.encoding import Encoder
+from clauselens.arrays import Bools, Codes, Floats, Ints
+from clauselens.encoding import LACKS, Encoder
 from clauselens.recipes.sample import Sample
-from clauselens.recipes.scorecard.curves import evidence_alone
+from clauselens.recipes.scorecard.curves import Curves, evidence_alone, fit_curves
 from clauselens.recipes.scorecard.rows import Layout, Link, Rows
 from clauselens.recipes.scorecard.search import Search
+from clauselens.recipes.scorecard.word_weights import WordWeights
+from clauselens.recipes.scorecard.words import Problem, choose_penalty, fit_words, presence_of
 from clauselens.recipes.targets import TargetCoding
 
 # Rows of a side that outnumbers the other this much add next to nothing. They are thinned, and weigh more.
 _MOST_IMBALANCE = 30
 _UNTHINNED_ROWS = 50_000  # shared among the scores
 _RELEVANT = 2.5  # evidence that a column of noise reaches about once in a hundred times
+_RULE_TERMS = 32  # of each text. A rarer word seldom meets another condition in enough rows
+_TUNED_SCORES = 8  # of many classes: these choose the words' penalty for all
+_HELD_EVERY = 4  # one row in so many chooses that penalty, where there are no validation rows
+_FEWEST_FOR_WORDS = 16  # rows
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,8 @@ class Scores:
     coding: TargetCoding
     monotonic: Mapping[str, int] = field(default_factory=dict)
     worth: float = 1.0  # what a weight of 1 counts for as evidence: unequal weights waste some of the rows
+    word_penalty: float | None = None  # 0 means no words; None, that each sample chooses its own
+    open_terms: Ints | None = None  # if given, the only term fields that may be used, and in no rule
 
     @property
     def count(self) -> int:
@@ -50,12 +58,18 @@ class Scores:
         return 1.0 if self.link == Link.LOG else self.coding.unit
 
     @cached_property
+    def searched(self) -> Ints:
+        """The fields that curves and rules are sought in. `Terms` and `Rows` number them in this order."""
+        return searched_fields(self.encoder)
+
+    @cached_property
     def layout(self) -> Layout:
-        fields = self.encoder.fields
+        """Of the fields in `searched`."""
+        fields = [self.encoder.fields[position] for position in self.searched]
         first = np.array([own.scale.start for own in fields])
         stop = np.array([own.scale.stop for own in fields])
         directions = np.array([self.monotonic.get(own.feature, 0) for own in fields], np.int64)
-        n_codes = np.diff(self.encoder.first_codes)
+        n_codes = np.diff(self.encoder.first_codes)[self.searched]
         return Layout(n_codes, first, stop, (stop == 0).astype(np.int64), directions)
 
     def outcomes(self, sample: Sample, score: int) -> Floats:
@@ -63,31 +77,92 @@ class Scores:
             return sample.y
         return np.asarray(sample.y == self.coding.target.task.scored_outputs[score], np.float64)
 
-    def rows(self, sample: Sample, score: int) -> Rows:
+    def rows(self, sample: Sample, score: int, words: WordWeights | None = None) -> Rows:
         """All of the sample, for one score."""
-        return Rows.of(sample.codes, self.outcomes(sample, score), sample.weight, self.link)
+        rows = Rows.of(self._searched_codes(sample), self.outcomes(sample, score), sample.weight, self.link)
+        return rows if words is None else rows.beside(words, words.scores(sample.codes))
+
+    def with_word_penalty(self, training: Sample, validation: Sample) -> "Scores":
+        """With the penalty on the words that these rows speak for."""
+        if not len(self._term_fields):
+            return self
+        training = training._replace(weight=training.weight * self.worth)
+        presences = [presence_of(sample.codes, self._term_fields) for sample in (training, validation)]
+        learnt, judged = [], []
+        for score in np.unique(np.linspace(0, self.count - 1, _TUNED_SCORES, dtype=int)).tolist():
+            rows, unseen = self.rows(training, score), self.rows(validation, score)
+            curves = self._without_words(rows)
+            learnt.append(Problem(rows, presences[0], curves.scores(rows.codes)))
+            judged.append(Problem(unseen, presences[1], curves.scores(unseen.codes)))
+        return replace(self, word_penalty=choose_penalty(learnt, judged))
 
     def searches(self, sample: Sample, price: float) -> list[Search]:
         """For each score, its curves alone, ready for rules."""
         sample = sample._replace(weight=sample.weight * self.worth)
-        by_score = [self._thinned(sample, score) for score in range(self.count)]
+        by_score = [self._thinned(sample, score, words) for score, words in enumerate(self._words(sample))]
         relevant = self._relevant(by_score)
         return [Search(rows, self.layout, relevant, price) for rows in by_score]
+
+    def _searched_codes(self, sample: Sample) -> Codes:
+        if not self.encoder.is_term.any():
+            return sample.codes
+        codes = sample.codes[self.searched]
+        if self.open_terms is not None:
+            codes[self.encoder.is_term[self.searched]] = LACKS
+        return codes
+
+    @cached_property
+    def _term_fields(self) -> Ints:
+        return np.flatnonzero(self.encoder.is_term) if self.open_terms is None else self.open_terms
+
+    def _words(self, sample: Sample) -> list[WordWeights | None]:
+        """For each score."""
+        penalty = self.word_penalty
+        if penalty is None and len(self._term_fields) and sample.size >= _FEWEST_FOR_WORDS:
+            is_held = np.arange(sample.size) % _HELD_EVERY == 0
+            parts = (sample.take(np.flatnonzero(part)) for part in (~is_held, is_held))
+            penalty = replace(self, worth=1.0).with_word_penalty(*parts).word_penalty
+        if not penalty:
+            return [None] * self.count
+        presence = presence_of(sample.codes, self._term_fields)
+        found: list[WordWeights | None] = []
+        for score in range(self.count):
+            rows = self.rows(sample, score)
+            problem = Problem(rows, presence, self._without_words(rows).scores(rows.codes))
+            found.append(fit_words(problem, self._term_fields, penalty))
+        return found
+
+    def _without_words(self, rows: Rows) -> Curves:
+        """The curves of the other columns alone."""
+        is_term = self.encoder.is_term[self.searched]
+        if (rows.codes[~is_term] == rows.codes[~is_term, :1])[:, : rows.size].all():
+            return Curves.flat(self.layout, rows.flat_score())
+        rows = replace(rows, codes=np.where(is_term[:, None], np.uint8(LACKS), rows.codes))
+        return fit_curves(rows, self.layout, self._relevant([rows]), np.zeros(len(rows.y)))
 
     def _relevant(self, by_score: list[Rows]) -> Bools:
         """(fields,): those that alone say something of some score."""
         evidence = np.max([evidence_alone(rows, self.layout) for rows in by_score], axis=0)
         return np.asarray(evidence > _RELEVANT + np.log(self.count))
 
-    def _thinned(self, sample: Sample, score: int) -> Rows:
+    def _thinned(self, sample: Sample, score: int, words: WordWeights | None) -> Rows:
         outcomes = self.outcomes(sample, score)
         rare: Ints = np.flatnonzero(outcomes != (outcomes.mean() > 0.5))
         room = max(_MOST_IMBALANCE * len(rare), _UNTHINNED_ROWS // self.count)
         if self.link != Link.LOGIT or sample.size - len(rare) <= room:
-            return self.rows(sample, score)
+            return self.rows(sample, score, words)
         common = np.delete(np.arange(sample.size), rare)
         kept = common[np.linspace(0, len(common) - 1, room, dtype=int)]
         factor = sample.weight[common].sum() / sample.weight[kept].sum()
         weight = np.append(sample.weight[rare], sample.weight[kept] * factor)
         rows = np.append(rare, kept)
-        return Rows.of(sample.codes.take(rows, axis=1), outcomes[rows], weight, self.link)
+        thinned = Rows.of(self._searched_codes(sample).take(rows, axis=1), outcomes[rows], weight, self.link)
+        return thinned if words is None else thinned.beside(words, words.scores(sample.codes)[rows])
+
+
+def searched_fields(encoder: Encoder) -> Ints:
+    """All fields but a text's terms, of which only the first, the most telling, can stand in rules."""
+    place_in_feature = np.arange(len(encoder.fields)) - encoder.field_feature.searchsorted(
+        encoder.field_feature
+    )
+    return np.flatnonzero(~encoder.is_term | (place_in_feature <= _RULE_TERMS))

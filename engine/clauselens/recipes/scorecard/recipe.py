@@ -16,7 +16,7 @@ import numpy as np
 from clauselens.archive import Archive
 from clauselens.arrays import Floats
 from clauselens.encoding import Encoder, fit_encoder
-from clauselens.encoding.fitting import most_literals
+from clauselens.encoding.fitting import common_terms, most_literals, most_terms, text_columns
 from clauselens.errors import DataError, SettingError
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import card_of, scorecard, with_encoder
@@ -28,7 +28,7 @@ from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.cards import make_card, rules_in
 from clauselens.recipes.scorecard.errors import Errors
 from clauselens.recipes.scorecard.learning import Learner
-from clauselens.recipes.scorecard.order import prefixes, shuffled
+from clauselens.recipes.scorecard.order import order_before_encoding, prefixes, shuffled
 from clauselens.recipes.scorecard.plan import Plan
 from clauselens.recipes.scorecard.problem import Scores
 from clauselens.recipes.scorecard.proposals import Proposer, coarse, machine_settings
@@ -54,6 +54,7 @@ class Position:
     fraction: float = 0.0
     weighted: bool = False  # whether the user has given any row a weight
     unlearnt_rows: int = 0  # of a stream: those remembered since the last refit
+    word_penalty: float | None = None  # as the validation rows chose it
 
 
 @dataclass(frozen=True)
@@ -93,21 +94,22 @@ class Scorecard:
         n_rows, n_features = data.frame.shape
         n_scores = data.target.n_scores
         automata = 4 * plan.n_clauses * n_scores * (256 + most_literals(data.frame, 8))
-        return automata + n_rows * min(n_scores, 30) * (4 * n_features + 600) + n_scores * (4 << 20)
+        words = 3 * n_rows * most_terms(data.frame, plan.max_terms)
+        return automata + words + n_rows * min(n_scores, 30) * (4 * n_features + 600) + n_scores * (4 << 20)
 
     @classmethod
     def start(cls, plan: Plan, data: TrainingData, n_jobs: int | None) -> tuple[Self, Iterator[None]]:
-        recipe, sample = cls._untrained(plan, data, n_jobs)
-        if (sample.codes == sample.codes[:, :1]).all():
+        recipe, sample, n_training = cls._ready_to_fit(plan, data, n_jobs)
+        if (sample.codes.min(axis=1) == sample.codes.max(axis=1)).all():
             raise DataError("No usable feature: every column is empty, constant or different in each row.")
-        return recipe, recipe._steps(sample)
+        return recipe, recipe._steps(sample, n_training)
 
     def resume(self, data: TrainingData, n_jobs: int | None) -> Iterator[None]:
         """A fit is quick and repeats exactly, so it is done again up to where it stood."""
-        again, sample = self._untrained(self.plan, data, n_jobs)
+        again, sample, n_training = self._ready_to_fit(self.plan, data, n_jobs)
         if again.position.checksum != self.position.checksum:
             raise DataError("Expected the rows that the fit began with, found others.")
-        for _ in islice(again._steps(sample), self.position.steps, None):
+        for _ in islice(again._steps(sample, n_training), self.position.steps, None):
             vars(self).update(vars(again))
             yield
 
@@ -178,33 +180,61 @@ class Scorecard:
         return recipe
 
     @classmethod
-    def _untrained(cls, plan: Plan, data: TrainingData, n_jobs: int | None) -> tuple[Self, Sample]:
-        """The cuts see no target. The target chooses among them, as bins are merged into steps."""
+    def _ready_to_fit(cls, plan: Plan, data: TrainingData, n_jobs: int | None) -> tuple[Self, Sample, int]:
+        """With the training rows and then the validation rows, and the number of the former."""
+        if text_columns(data.frame):
+            order = order_before_encoding(
+                data.frame, _coding(data).encode(data.y), plan.seed, plan.validation
+            )
+            recipe, sample = cls._untrained(plan, data.take(order.rows), n_jobs, order.n_training)
+            return recipe, sample, order.n_training
+        recipe, sample = cls._untrained(plan, data, n_jobs)
+        order = shuffled(sample, plan.seed, plan.validation)
+        return recipe, sample.take(order.rows), order.n_training
+
+    @classmethod
+    def _untrained(
+        cls, plan: Plan, data: TrainingData, n_jobs: int | None, n_guiding: int | None = None
+    ) -> tuple[Self, Sample]:
+        """The cuts see no target. The target chooses among them, as bins are merged into steps.
+
+        A text's terms are chosen against the targets of the first `n_guiding` rows, or of all.
+        """
         target = data.target
         coding = _coding(data)
-        encoder = fit_encoder(data.frame, None, plan.n_bins, plan.binning, n_jobs, plan.special).completed()
+        y = coding.encode(data.y)
+        guide = y.copy() if target.is_regression else y.astype(np.int64)
+        if n_guiding is not None:
+            guide[n_guiding:] = np.nan if target.is_regression else -1
+        encoder = fit_encoder(
+            data.frame, None, plan.n_bins, plan.binning, n_jobs, plan.special, plan.max_terms, guide
+        ).completed()
         _check_directions(plan.monotonic, encoder)
-        sample = Sample(encoder.encode(data.frame), coding.encode(data.y), data.weights)
+        sample = Sample(encoder.encode(data.frame), y, data.weights)
         proposer = Proposer.fresh(plan, encoder, target.n_scores)
         recipe = cls(plan, Memory.of(coding, sample), encoder, proposer)
         recipe.position = Position(_checksum(sample), weighted=bool((sample.weight != 1).any()))
         return recipe, sample
 
-    def _steps(self, sample: Sample) -> Iterator[None]:
-        given, n_training = shuffled(sample, self.plan.seed, self.plan.validation)
+    def _steps(self, given: Sample, n_training: int) -> Iterator[None]:
         learner, sample = self._learner(given)
         training = sample.take(slice(min(n_training, _SEARCH_ROWS)))
         validation = sample.take(slice(n_training, None))
         known = self._known_rules()
         counts = prefixes(training.size, learner.scores.count)
+        # Later rows' targets had a say in which terms there are, but not in which are the commonest.
+        commonest = common_terms(self.encoder, sample.codes, self.plan.max_terms)
+        early = replace(learner, scores=replace(learner.scores, open_terms=commonest))
         for number, count in enumerate(counts, start=1):
             seen = training.take(slice(count))
-            searches = learner.update(seen, known)
+            searches = early.update(seen, known)
             known = [search.rules for search in searches]
             self._arrive(
                 Path.ends(searches, learner.most_rules), seen, given, _PREFIXES_END * number / len(counts)
             )
             yield
+        learner = replace(learner, scores=learner.scores.with_word_penalty(training, validation))
+        self.position = replace(self.position, word_penalty=learner.scores.word_penalty)
         for number, searches in enumerate(learner.explore(training, validation, known, self.plan.epochs), 1):
             # The number of rounds is not known ahead, so each covers a share of what is left.
             self._arrive(
@@ -267,7 +297,9 @@ class Scorecard:
         if self.position.weighted:
             sample = sample._replace(weight=sample.weight / sample.weight.mean())
             worth = float(1 / np.mean(sample.weight**2))  # Kish's effective share of the rows
-        scores = Scores(self.encoder, self.memory.coding, self.plan.monotonic, worth)
+        scores = Scores(
+            self.encoder, self.memory.coding, self.plan.monotonic, worth, self.position.word_penalty or None
+        )
         most_rules = _MOST_RULES if self.plan.max_rules is None else self.plan.max_rules
         return Learner(scores, self.proposer, most_rules), sample
 

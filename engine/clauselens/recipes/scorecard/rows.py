@@ -8,6 +8,7 @@ import numpy as np
 
 from clauselens.arrays import Codes, Floats, Ints
 from clauselens.jit import kernel
+from clauselens.recipes.scorecard.word_weights import WordWeights
 
 _SURE = 30.0  # log-odds past this are certainty, and exp() of them is still far from overflowing
 _LEAST_NOISE = 1e-4  # of a standardised target's variance, so that a perfect fit does not divide by zero
@@ -45,13 +46,15 @@ class Residuals(NamedTuple):
 
 @dataclass(frozen=True)
 class Rows:
-    """Padded to whole words of 64 with rows that weigh nothing."""
+    """Padded to whole words of 64 with rows that weigh nothing. Its methods add `offset` to any scores."""
 
     codes: Codes  # (fields, rows)
     y: Floats  # 0 or 1; a standardised value; or, for the log link, a value over its mean
     weight: Floats
     link: Link
     size: int  # without the padding
+    words: WordWeights | None = None
+    offset: Floats | None = None  # (rows,): the score by those
 
     @classmethod
     def of(cls, codes: Codes, y: Floats, weight: Floats, link: Link) -> "Rows":
@@ -62,13 +65,27 @@ class Rows:
         return cls(padded, np.append(y, padding), np.append(weight, padding), link, size)
 
     def take(self, rows: Ints) -> "Rows":
-        return Rows.of(self.codes.take(rows, axis=1), self.y[rows], self.weight[rows], self.link)
+        taken = Rows.of(self.codes.take(rows, axis=1), self.y[rows], self.weight[rows], self.link)
+        if self.words is None or self.offset is None:
+            return taken
+        return taken.beside(self.words, self.offset[rows])
+
+    def beside(self, words: WordWeights, offset: Floats) -> "Rows":
+        return replace(self, words=words, offset=np.pad(offset, (0, len(self.y) - self.size)))
+
+    def with_offset(self, scores: Floats) -> Floats:
+        return scores if self.offset is None else scores + self.offset
+
+    def without_offset(self, scores: Floats) -> Floats:
+        return scores if self.offset is None else scores - self.offset
 
     def reweighted(self, weight: Floats) -> "Rows":
         return replace(self, weight=weight)
 
     def flat_score(self) -> float:
         """The best constant. Half a row of each outcome keeps it finite."""
+        if self.offset is not None:  # it has a bias of its own
+            return 0.0
         total, weight = self.y @ self.weight, self.weight.sum()
         if self.link == Link.IDENTITY:
             return float(total / weight)
@@ -76,6 +93,7 @@ class Rows:
         return float(np.log((total + 0.5) / (rest + 0.5)))
 
     def expected(self, scores: Floats) -> Floats:
+        scores = self.with_offset(scores)
         if self.link == Link.IDENTITY:
             return scores
         odds = np.exp(np.clip(scores, -_SURE, _SURE))
@@ -83,6 +101,7 @@ class Rows:
 
     def deviances(self, scores: Floats) -> Floats:
         """(rows,): twice each row's loss, unweighted."""
+        scores = self.with_offset(scores)
         if self.link == Link.IDENTITY:
             return (self.y - scores) ** 2
         scores = np.clip(scores, -_SURE, _SURE)

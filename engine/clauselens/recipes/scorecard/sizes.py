@@ -11,6 +11,7 @@ from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.problem import Scores
 from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.terms import Terms
+from clauselens.recipes.scorecard.word_weights import WordWeights
 
 # Each size takes a refit and room in the model, and ten rules more hardly show once there are a hundred.
 _SIZES = np.array(
@@ -34,6 +35,7 @@ class Path:
 
     counts: Ints  # (sizes, scores): how many of each score's rules a size has
     variants: list[dict[int, Variant]]  # for each score, by that count
+    words: list[WordWeights | None]  # for each score; they are the same at every size
 
     @classmethod
     def of(cls, searches: list[Search], counts: Ints) -> "Path":
@@ -41,7 +43,7 @@ class Path:
         for search, own in zip(searches, counts.T, strict=True):
             fits = {count: search.with_rules(np.arange(count)) for count in np.unique(own).tolist()}
             variants.append({count: Variant(fit.terms, fit.weights) for count, fit in fits.items()})
-        return cls(counts, variants)
+        return cls(counts, variants, [search.rows.words for search in searches])
 
     @classmethod
     def ends(cls, searches: list[Search], most_rules: int) -> "Path":
@@ -53,7 +55,7 @@ class Path:
         for search in searches:
             fits = {search.n_rules: search.fit, 0: search.base}
             variants.append({count: Variant(fit.terms, fit.weights) for count, fit in fits.items()})
-        return cls(counts, variants)
+        return cls(counts, variants, [search.rows.words for search in searches])
 
     def rules(self, score: int, size: int = -1) -> Terms:
         terms = self.variants[score][self.counts[size, score]].terms
@@ -87,10 +89,12 @@ def judge(path: Path, searches: list[Search], scores: Scores, validation: Sample
     by_size = np.empty((len(path.counts), scores.count, validation.size))
     cost = np.zeros(len(path.counts))
     for score, search in enumerate(searches):
-        codes = scores.rows(validation, score).codes
+        rows = scores.rows(validation, score, search.rows.words)
         for count, (terms, weights) in path.variants[score].items():
             sizes = path.counts[:, score] == count
-            by_size[sizes, score] = terms.fired(codes).scores(weights)[: validation.size]
+            by_size[sizes, score] = rows.with_offset(terms.fired(rows.codes).scores(weights))[
+                : validation.size
+            ]
             cost[sizes] += search.cost(terms, weights)
     task, share = scores.coding.target.task, validation.weight / validation.weight.sum()
 

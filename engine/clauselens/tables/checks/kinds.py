@@ -1,6 +1,7 @@
 """Finding the kind of each column."""
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,17 @@ from clauselens.arrays import Ints
 from clauselens.errors import TableError
 from clauselens.schema import Kind
 from clauselens.tables.cells import is_text, matches
+from clauselens.tables.checks.prose import label_kind, mean_words
 from clauselens.tables.notes import Note, counted, quoted
 from clauselens.tables.values import levels, missing, numbers
 from clauselens.tables.values.columns import RawColumn, Values
 from clauselens.tables.values.dates import look_like_dates
 
-UNUSED_KINDS: tuple[Kind, ...] = ("identifier", "text", "constant", "empty")
+UNUSED_KINDS: tuple[Kind, ...] = ("identifier", "constant", "empty")
 """Columns of these kinds are left out of training unless the user keeps them."""
+
+TEXT_COLUMNS = "clauselens.text"
+"""In a DataFrame's `attrs`: for each column whose kind is settled, whether it is text."""
 
 NOUNS = {"number": "a number", "date": "a date", "boolean": "true or false"}
 
@@ -29,6 +34,7 @@ _FEW_STRAYS = 0.05  # of the values; so few words among numbers are slips
 _FEWEST_MEASUREMENTS = 8  # different values; fewer beside a word are levels, as in 1, 2, 3, 4+
 _FEW_SPELLINGS = 30  # so few are quick to look at one by one
 _NEARLY_UNIQUE = 0.9  # different values for each filled cell; such a column has no levels to learn from
+_MOST_LEVELS = 254  # that a model can tell apart; of more phrases than that, it had better learn the words
 _UNIQUE_UNDER_ID_NAME = 0.5  # the name says much, and one customer may have a few rows
 _UNIQUE_UNDER_SERIAL_NAME = 0.98  # "number" or "code" could as well be a count or a level
 
@@ -157,15 +163,37 @@ def _kind_of_words(name: str, present: pd.Series, is_index: bool) -> Kind:
     share = len(distinct) / len(present)
     if (is_index or _ID_NAME.search(name)) and len(distinct) > 2 and share > _UNIQUE_UNDER_ID_NAME:
         return "identifier"
-    words = distinct.head(1000).str.count(r"\s+").mean() + 1
+    words = mean_words(distinct)
     # The more different values there are, the more they must repeat to count as levels.
     hardly_repeats = (share >= _NEARLY_UNIQUE and len(distinct) >= 12) or (
         share >= 0.6 and len(distinct) > 50
     )
     are_remarks = len(distinct) > 100 and (share >= 0.4 or words >= 8)  # stock phrases do repeat
     if words >= 2 and (hardly_repeats or are_remarks):
+        return "identifier" if label_kind(name, distinct) else "text"
+    if len(distinct) > _MOST_LEVELS and words >= 3 and not label_kind(name, distinct):
         return "text"
     return "identifier" if hardly_repeats else "category"
+
+
+def is_prose(column: pd.Series) -> bool:
+    """Whether to learn from a column of strings word by word. A pandas Categorical always has levels."""
+    if TEXT_COLUMNS in column.attrs and column.name in column.attrs[TEXT_COLUMNS]:
+        return bool(column.attrs[TEXT_COLUMNS][column.name])
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return False
+    return _kind_of_words(str(column.name), column.dropna().astype("str"), is_index=False) == "text"
+
+
+def with_text_marked(table: pd.DataFrame, kinds: Mapping[str, Kind]) -> pd.DataFrame:
+    """So that a model takes these kinds' word for what is text, on any part of the rows."""
+    marks = {name: True for name, kind in kinds.items() if kind == "text"}
+    marks |= {name: False for name, kind in kinds.items() if kind == "category" and is_prose(table[name])}
+    if not marks:
+        return table
+    marked = table.copy(deep=False)
+    marked.attrs = {**table.attrs, TEXT_COLUMNS: marks}
+    return marked
 
 
 def kinds_of(table: pd.DataFrame) -> dict[str, Kind]:

@@ -9,6 +9,7 @@ from clauselens.arrays import Floats
 from clauselens.schema import Kind
 from clauselens.tables.checks.kinds import UNUSED_KINDS
 from clauselens.tables.checks.leaks import LeakTests
+from clauselens.tables.checks.prose import label_kind
 from clauselens.tables.checks.special import special_codes
 from clauselens.tables.checks.target import Task, is_labelled, labels
 from clauselens.tables.notes import Note, Remedy, counted, listed, quoted
@@ -25,6 +26,9 @@ def check_table(table: pd.DataFrame, kinds: Mapping[str, Kind], options: ReadOpt
     for name, kind in kinds.items():
         if kind in UNUSED_KINDS:
             yield _unused(name, table[name], kind)
+        elif kind == "text":
+            message = f"{quoted(name)} is text. The model learns from its words, and from pairs of them."
+            yield Note(column=name, kind="text", message=message, remedy=Remedy(label="Leave out", drop=name))
         elif kind == "number":
             yield from _suspect_numbers(name, table[name], options)
     repeats = _count_duplicates(table)
@@ -63,11 +67,9 @@ def _unused(name: str, values: pd.Series, kind: Kind) -> Note:
     keep = Remedy(label="Use anyway", keep=name)
     spread = f"{values.nunique():,} different values in {counted(int(values.count()), 'row')}"
     if kind == "identifier":
-        message = f"{quoted(name)} looks like an identifier: {spread}. It is left out."
+        label = label_kind(name, values.dropna().drop_duplicates())
+        message = f"{quoted(name)} looks like {label or 'an identifier'}: {spread}. It is left out."
         return Note(column=name, kind="identifier", message=message, remedy=keep)
-    if kind == "text":
-        message = f"{quoted(name)} looks like free text: {spread}. It is left out."
-        return Note(column=name, kind="text", message=message, remedy=keep)
     if kind == "constant":
         message = f"{quoted(name)} is {quoted(values.iloc[0])} in every row. It is left out."
         return Note(column=name, kind="constant", message=message, remedy=keep)
