@@ -8,6 +8,7 @@ from clauselens_dashboard.checklist import imitation, live
 from clauselens_dashboard.pages import compare, start
 from clauselens_dashboard.pages.setup import page as setup
 from clauselens_dashboard.run import answers, header, retrain, tsetlin
+from clauselens_dashboard.run.model import section as scorecard
 from clauselens_dashboard.run.page import RunPage
 from clauselens_dashboard.run.parts import Action, LiveView, Tab
 from clauselens_dashboard.run.tabs import (
@@ -15,14 +16,13 @@ from clauselens_dashboard.run.tabs import (
     clauses,
     errors,
     feature,
-    handover,
     moments,
     rows,
     stream,
     tune,
     weak_spots,
 )
-from clauselens_dashboard.sharing import downloads, scoring
+from clauselens_dashboard.sharing import downloads, handover, scoring
 from clauselens_dashboard.shell.routing import Page
 from clauselens_server.workspace import Workspace
 
@@ -37,6 +37,7 @@ TABS: list[Tab] = [
         "Model",
         answers.what_it_learnt,
         [
+            scorecard.SECTION,
             clauses.SECTION,
             feature.SECTION,
         ],
@@ -110,6 +111,7 @@ WIRING: list[Callable[[Dash, Workspace], None]] = [
     start.wire,
     setup.wire,
     RUN_PAGE.wire,
+    scorecard.wire,
     rows.wire,
     live.wire,
     stream.wire,

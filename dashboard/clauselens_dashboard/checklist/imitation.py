@@ -7,7 +7,7 @@ from clauselens_dashboard import text
 from clauselens_dashboard.checklist import sizes
 from clauselens_dashboard.checklist.card import blank_card, ticked_card
 from clauselens_dashboard.figures.checklist import size_figure
-from clauselens_dashboard.run.controls import painted_choice
+from clauselens_dashboard.run.controls import painted_choice, print_button
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import graph, panel, stat, state
@@ -25,7 +25,7 @@ def layout(viewer: Viewer) -> Component:
         "The model as a checklist",
         "Which short rule gives nearly the same answers? Click a point for a shorter or a longer one.",
         html.Div(columns, className="imitation"),
-        controls=[sizes.size_select(), sizes.print_button()],
+        controls=[sizes.size_select(), print_button()],
     )
 
 

@@ -11,7 +11,7 @@ from clauselens_dashboard.checklist.card import blank_card, ticked_card
 from clauselens_dashboard.figures.checklist import objective_figure, size_figure
 from clauselens_dashboard.figures.curve import curve_figure
 from clauselens_dashboard.run import curve
-from clauselens_dashboard.run.controls import choice_id, chooser, painted_choice, scrolling
+from clauselens_dashboard.run.controls import choice_id, chooser, painted_choice, print_button, scrolling
 from clauselens_dashboard.run.parts import LiveView, Painter, Props
 from clauselens_dashboard.run.verdicts import predicted, truly
 from clauselens_dashboard.run.viewer import Viewer
@@ -39,7 +39,7 @@ def layout(viewer: Viewer) -> Component:
             "Which rule can be applied by hand?",
             offer,
             body,
-            controls=sizes.print_button(),
+            controls=print_button(),
         ),
         panel("sizes", "Accuracy against size", question, graph("sizes"), controls=sizes.size_select()),
         panel("objective", "Search", None, graph("objective")),

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import dash_mantine_components as dmc
 from dash import ALL, Dash, Input
 from dash.development.base_component import Component
 
@@ -33,11 +32,6 @@ def size_select() -> Component:
 def painted_select(points: Sequence[Point], size: int) -> dict[str, Any]:
     labels = {str(p.size): f"{text.count(p.size, 'item')} · {text.percent(p.accuracy, 1)}" for p in points}
     return {"data": options(labels), "value": str(size)}
-
-
-def print_button() -> Component:
-    button: Component = dmc.Button("Print", id={"prints": "card"}, size="xs", variant="default")
-    return button
 
 
 def wire(app: Dash) -> None:

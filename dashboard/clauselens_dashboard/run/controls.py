@@ -79,6 +79,12 @@ def more_button(key: str, shown: int, total: int) -> Component | None:
     return chooser(f"Show more ({total - shown:,} left)", **{key: 2 * shown}) if shown < total else None
 
 
+def print_button() -> Component:
+    """Prints the part of the page that has the class `printable`."""
+    button: Component = dmc.Button("Print", id={"prints": "card"}, size="xs", variant="default")
+    return button
+
+
 def scrolling(label: str, *children: Children) -> Component:
     """The part of a panel that scrolls, by keyboard too."""
     return html.Div(

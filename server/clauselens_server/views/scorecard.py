@@ -70,6 +70,11 @@ def sizes(model: ClauseSet) -> list[Size]:
     return [Size(**record) for record in _records(scorecard.sizes(model), Size)]
 
 
+def rule_number(model: ClauseSet, clause: int) -> int:
+    """A rule's place in `rules`."""
+    return scorecard.rules(model).index.tolist().index(clause)
+
+
 @cached
 def pair_grid(rows: RunRows, model: ClauseSet, rule: int) -> PairGrid:
     """For the rule at this place in `rules`."""

@@ -1,12 +1,13 @@
-"""The Clauses section: the model's rules in words."""
+"""The Clauses section: a model's clauses in words, unless it is a scorecard."""
 
 from dash.development.base_component import Component
 
 from clauselens_dashboard import text
 from clauselens_dashboard.run.controls import CHOOSING_ROWS, text_box
-from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
+from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard, is_tsetlin
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import grid, panel
+from clauselens_server.records import Run
 from clauselens_server.views.clauses import clause_list, counted
 from clauselens_server.views.outcomes import class_names, clause_set
 
@@ -91,4 +92,8 @@ def paint(viewer: Viewer) -> Props:
     }
 
 
-SECTION = Section("clauses", layout, [Painter("clauses", paint)], is_tsetlin)
+def _suits(run: Run) -> bool:
+    return is_tsetlin(run) and not is_scorecard(run)
+
+
+SECTION = Section("clauses", layout, [Painter("clauses", paint)], _suits)

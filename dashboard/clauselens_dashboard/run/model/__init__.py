@@ -1,0 +1,1 @@
+"""The Model view: a scorecard's curves, its size and its rules."""

@@ -1,0 +1,78 @@
+"""The whole scorecard: its curves, its size and its rules. Printed, the page is this alone."""
+
+from dash import Dash, html
+from dash.development.base_component import Component
+
+from clauselens.explain.page.curves import curve_cards
+from clauselens.explain.page.rules import rule_list
+from clauselens.explain.page.sheet import Sheet, styled
+from clauselens.explain.page.tags import Content, tag
+from clauselens_dashboard.palette import push_colours
+from clauselens_dashboard.run.controls import print_button
+from clauselens_dashboard.run.model import raw, size
+from clauselens_dashboard.run.model.slots import LiveSlots
+from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard
+from clauselens_dashboard.run.viewer import Viewer
+from clauselens_dashboard.shell.blocks import panel
+from clauselens_server.views.scorecard import scorecard_of
+from clauselens_server.workspace import Workspace
+
+
+def layout(viewer: Viewer) -> Component:
+    title = html.H2(f"Scorecard for {viewer.run.target}, from {viewer.run.name}", className="on-paper")
+    curves = panel(
+        "model-curves",
+        "Curves",
+        "What does each column add on its own? The strongest come first.",
+        raw.holder("model-curves"),
+        controls=print_button(),
+    )
+    rules = panel(
+        "model-rules",
+        "Rules",
+        ["What do the curves miss?", html.Span(" Click a rule to see its rows.", className="on-screen")],
+        raw.holder("model-rules"),
+    )
+    return html.Div([title, curves, size.layout(), rules], className="stack printable model-view")
+
+
+def paint_curves(viewer: Viewer) -> Props:
+    sheet = _sheet(viewer)
+    content = _coloured(sheet, tag("p", "sc-lead", sheet.how_to_read()), curve_cards(sheet))
+    return raw.filled("model-curves", content) | _title("model-curves", "Curves", sheet)
+
+
+def paint_rules(viewer: Viewer) -> Props:
+    sheet = _sheet(viewer)
+    return raw.filled("model-rules", _coloured(sheet, rule_list(sheet))) | _title(
+        "model-rules", "Rules", sheet
+    )
+
+
+def wire(app: Dash, workspace: Workspace) -> None:
+    raw.wire(app)
+    size.wire(app, workspace)
+
+
+def _sheet(viewer: Viewer) -> Sheet:
+    """Of the chosen class. Two classes share one scorecard, which speaks of the second."""
+    model = scorecard_of(viewer.model)
+    scored = model.target.task.scored_outputs
+    output = viewer.output if viewer.output in scored else scored[0]
+    return Sheet(model, output, LiveSlots(viewer, model))
+
+
+def _coloured(sheet: Sheet, *contents: Content) -> str:
+    up, down = push_colours(sheet.model.target, sheet.output)
+    return styled(*contents, style=f"--up:{up};--down:{down}")
+
+
+def _title(name: str, words: str, sheet: Sheet) -> Props:
+    if not sheet.model.target.is_regression:
+        words = f"{words} for “{sheet.class_name}”"
+    return {f"{name}-title": {"children": words}}
+
+
+PAINTERS = [Painter("model-curves", paint_curves), size.PAINTER, Painter("model-rules", paint_rules)]
+SECTION = Section("clauses", layout, PAINTERS, is_scorecard)
+"""It takes the place of the list of clauses, and so has its key."""

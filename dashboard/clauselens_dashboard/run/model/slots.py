@@ -1,0 +1,47 @@
+"""What the live page adds to a scorecard: links to a feature's detail, and to a rule's rows."""
+
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from clauselens.arrays import unpack
+from clauselens.explain.page.sheet import Slots
+from clauselens.explain.page.tags import Content
+from clauselens.model.clause_set import ClauseSet
+from clauselens_dashboard.run.model.raw import chooser_tag
+from clauselens_dashboard.run.model.rule_detail import rule_detail
+from clauselens_dashboard.run.viewer import Viewer
+
+
+@dataclass(frozen=True)
+class LiveSlots(Slots):
+    viewer: Viewer
+    model: ClauseSet
+
+    def curve_name(self, field: int, name: str) -> Content:
+        feature = self.model.encoder.fields[field].feature
+        return chooser_tag(name, "plain-button", feature=feature, tab="feature")
+
+    def rule_words(self, clause: int, words: Element) -> Content:
+        is_open = self._is_selected(clause)
+        if is_open:
+            button = chooser_tag(words, "plain-button", group=None, clause=None)
+        else:
+            button = chooser_tag(words, "plain-button", group=self._group(clause), clause=clause)
+        button.set("aria-expanded", str(is_open).lower())
+        button.set("data-key", self._group(clause))
+        return button
+
+    def under_rule(self, clause: int) -> Content:
+        if not self._is_selected(clause):
+            return None
+        return rule_detail(self.viewer, self.model, clause)
+
+    def _is_selected(self, clause: int) -> bool:
+        return self._group(clause) == self.viewer.selection.group
+
+    def _group(self, clause: int) -> str:
+        """The name of the rule's rows. It holds as the model learns on, where its number would not."""
+        literals = np.flatnonzero(unpack(self.model.include[clause], self.model.encoder.n_literals))
+        return f"clause:{'.'.join(map(str, literals))}"

@@ -1,0 +1,57 @@
+"""Each rule as a sentence, with its weight and its evidence."""
+
+from xml.etree.ElementTree import Element
+
+import pandas as pd
+
+from clauselens.explain.page.sheet import Sheet
+from clauselens.explain.page.tags import Content, tag
+
+OPEN_RULES = 25  # as many as people read; those that help less are folded
+
+
+def rule_list(sheet: Sheet) -> Element:
+    """In the order in which they help most."""
+    if sheet.rules.empty:
+        return tag("p", "sc-note", "There are no rules: the curves are the whole model.")
+    lines = [_line(sheet, place) for place in range(len(sheet.rules))]
+    first, rest = lines[:OPEN_RULES], lines[OPEN_RULES:]
+    parts = [tag("ol", "sc-rules", *first)]
+    if rest:
+        summary = tag("summary", "", f"Rules that help less: {len(rest):,} more")
+        parts.append(
+            tag("details", "sc-more", summary, tag("ol", "sc-rules", *rest, start=f"{len(first) + 1}"))
+        )
+    return tag("div", "", *parts)
+
+
+def _line(sheet: Sheet, place: int) -> Element:
+    clause, rule = int(sheet.rules.index[place]), sheet.rules.iloc[place]
+    words = tag("span", "sc-words", *_conditions(sheet, clause))
+    evidence = tag("span", "sc-evidence", *_evidence(sheet, rule))
+    line = [
+        tag("span", "sc-rank", str(place + 1)),
+        tag("div", "sc-sentence", sheet.slots.rule_words(clause, words), evidence),
+        sheet.bar(rule["weight"]),
+        tag("span", "sc-weight", sheet.weight(rule["weight"])),
+        tag("span", "sc-slot", sheet.slots.rule(clause)),
+    ]
+    return tag("li", "", tag("div", "sc-rule", *line), sheet.slots.under_rule(clause))
+
+
+def _conditions(sheet: Sheet, clause: int) -> list[Content]:
+    starts, fields, allowed = sheet.model.conditions
+    parts: list[Content] = []
+    for condition in range(starts[clause], starts[clause + 1]):
+        words = sheet.model.encoder.describe(fields[condition], allowed[condition])
+        parts += [tag("span", "sc-joint", " and " if parts else "If "), words]
+    return parts
+
+
+def _evidence(sheet: Sheet, rule: pd.Series) -> list[Content]:
+    observed = tag("strong", "", sheet.outcome(rule["observed"]))
+    seen: list[Content] = [observed, f" are {sheet.class_name}"]
+    if sheet.model.target.is_regression:
+        seen = ["the mean is ", observed]
+    expected = sheet.outcome(rule["expected"])
+    return [f"On {rule['rows']:,} rows, ", *seen, f", where the curves alone expect {expected}."]

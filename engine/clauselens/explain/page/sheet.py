@@ -1,0 +1,136 @@
+"""What the parts of one output's page share: its numbers' form, its scale, and room for controls."""
+
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from importlib.resources import files
+from xml.etree.ElementTree import Element
+
+import numpy as np
+import pandas as pd
+
+from clauselens.encoding import level_text
+from clauselens.explain.page.tags import Content, as_html, tag
+from clauselens.explain.scorecard import curves, rules, training_rows
+from clauselens.explain.summary import meaning_of_score
+from clauselens.model.clause_set import ClauseSet
+
+SCALING_SHARE = 0.01  # a step or rule with fewer of the rows does not set the length of all the other bars
+
+
+class Slots:
+    """Where a live page adds its controls. A page that is only read leaves them empty."""
+
+    def curve(self, field: int) -> Content:
+        """In the heading of the curve of this field of the encoder."""
+        return None
+
+    def step(self, clause: int) -> Content:
+        """At the end of a step's line."""
+        return None
+
+    def rule(self, clause: int) -> Content:
+        """At the end of a rule's line."""
+        return None
+
+    def curve_name(self, field: int, name: str) -> Content:
+        return name
+
+    def rule_words(self, clause: int, words: Element) -> Content:
+        return words
+
+    def under_rule(self, clause: int) -> Content:
+        return None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    model: ClauseSet
+    output: int
+    """One of the task's `scored_outputs`."""
+    slots: Slots = field(default_factory=Slots)
+
+    @cached_property
+    def steps(self) -> pd.DataFrame:
+        return self._own(curves(self.model))
+
+    @cached_property
+    def rules(self) -> pd.DataFrame:
+        return self._own(rules(self.model))
+
+    @property
+    def title(self) -> str:
+        target = self.model.target
+        return target.name if target.is_regression else f"{target.name} is {self.class_name}"
+
+    @property
+    def class_name(self) -> str:
+        return level_text(self.model.target.outputs[self.output])
+
+    @property
+    def observed_means(self) -> str:
+        if self.model.target.is_regression:
+            return f"their mean {self.model.target.name}"
+        return f"the share of them where {self.title}"
+
+    def how_to_read(self) -> str:
+        start = self.weight(self.model.bias[self.output]).removeprefix("+")
+        return (
+            f"Start at {start}, then add one line from each curve, and every rule that holds. "
+            f"The sum is {meaning_of_score(self.model, self.output)}. Beside each line are its rows, of "
+            f"{training_rows(self.model):,.0f} in training, and what was observed: {self.observed_means}."
+        )
+
+    def weight(self, weight: float) -> str:
+        """With the same decimals all over the page, so that weights can be compared and added by eye."""
+        if self.model.target.is_regression and self.model.target.link != "log":
+            return _lined_up(weight, self._longest_bar, sign="+")
+        return _lined_up(weight, 1.0, sign="+")
+
+    def outcome(self, mean: float) -> str:
+        """A mean value, or a share that is not rounded to none or all."""
+        if np.isnan(mean):
+            return "–"
+        if self.model.target.is_regression:
+            return _lined_up(mean, self._longest_bar)
+        if 0 < min(mean, 1 - mean) < 0.001:
+            return "<0.1%" if mean < 0.5 else ">99.9%"
+        return f"{mean:.1%}" if 0 < min(mean, 1 - mean) < 0.01 else f"{mean:.0%}"
+
+    def bar(self, weight: float) -> Element:
+        """Left or right from the middle, on one scale for the page. One that runs off it has a point."""
+        length = abs(weight) / self._longest_bar
+        classes = "sc-up" if weight > 0 else "sc-down"
+        if length > 1:
+            classes += " sc-beyond"
+        return tag("span", "sc-track", tag("i", classes, style=f"width:{min(length, 1) / 2:.1%}"))
+
+    @cached_property
+    def _longest_bar(self) -> float:
+        lines = (self.steps, self.rules)
+        weights = np.abs(np.concatenate([table["weight"] for table in lines]))
+        shares = np.concatenate([table["rows"] for table in lines]) / (training_rows(self.model) or 1)
+        common = weights[shares >= SCALING_SHARE]
+        return float(common.max(initial=0) or weights.max(initial=0) or 1)
+
+    def _own(self, table: pd.DataFrame) -> pd.DataFrame:
+        own: pd.DataFrame = table[self.model.output[table.index] == self.output]
+        return own
+
+
+def styled(*contents: Content, style: str | None = None) -> str:
+    """Parts of a scorecard as HTML, with the style sheet that they need."""
+    return as_html(tag("div", "scorecard", tag("style", "", _style_sheet()), *contents, style=style))
+
+
+@cache
+def _style_sheet() -> str:
+    return files(__package__).joinpath("scorecard.css").read_text(encoding="utf-8")
+
+
+def _lined_up(value: float, largest: float, sign: str = "") -> str:
+    """With the decimals that give `largest` three digits."""
+    if not 1e-4 <= largest < 1e10:
+        return f"{value:{sign}.3g}".replace("-", "−", value < 0)
+    decimals = max(2 - int(np.floor(np.log10(largest))), 0)
+    rounded = round(value, decimals) + 0.0  # zero has no sign
+    return f"{rounded:{sign if rounded else ''},.{decimals}f}".replace("-", "−")
