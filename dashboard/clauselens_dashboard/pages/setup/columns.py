@@ -12,12 +12,13 @@ from clauselens.tables import Column, Note
 from clauselens_dashboard import text
 from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.pages.setup.profile import outline, profile
+from clauselens_dashboard.pages.setup.steering import special_chip
 from clauselens_dashboard.shell.blocks import Children, attributes, clipped, grid, state
 from clauselens_server.datasets import Dataset
 
 PAGE_SIZE = 40
 _KINDS = ("number", "category", "boolean", "date", "text", "identifier")
-_URGENT = ("leak", "ambiguous", "unreadable", "rare_class")
+_URGENT = ("leak", "ambiguous", "unreadable", "rare_class", "special")
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 50, 200
 
 
@@ -84,13 +85,16 @@ def warning(note: Note, key: str, at: int | None = None) -> Component:
     if remedy is not None and remedy.options:
         changes = json.dumps(remedy.options)
         button = html.Button(remedy.label, id={"remedy": key}, value=changes, className="remedy")
-    elif remedy is not None and at is not None:
+    elif remedy is not None and at is not None and not remedy.special:
         effect = "keep" if remedy.keep is not None else "drop"
         name = {"toggle": effect, "column": str(at), "key": key}
         button = html.Button(remedy.label, id=name, className=f"remedy remedy-{effect}")
     tone = "urgent" if note.kind in _URGENT else "calm"
     message = note.message.removesuffix(" It is left out.")
-    return html.Div([html.Span(message), button], className=f"warning warning-{tone} warning-{note.kind}")
+    return html.Div(
+        [html.Span(message), special_chip(note), button],
+        className=f"warning warning-{tone} warning-{note.kind}",
+    )
 
 
 def general_warnings(dataset: Dataset) -> Children:

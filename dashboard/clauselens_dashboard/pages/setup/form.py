@@ -13,6 +13,7 @@ from clauselens.model.snapshot import ModelKind
 from clauselens.tables.options import in_words
 from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.pages.menus import menu
+from clauselens_dashboard.pages.setup import steering
 from clauselens_dashboard.shell.blocks import Children, attributes
 from clauselens_server.datasets import Dataset
 from clauselens_server.records import RunRequest
@@ -46,13 +47,17 @@ def layout(dataset: Dataset, replay: str | None) -> Component:
     parts = [
         target,
         _switch("task", "Predict it as", tasks, dataset.task or "classification"),
+        steering.number_menu(dataset),
         _switch("model", "Model", models, "tsetlin"),
         *(html.P(kind.hint, className=f"hint if-{model}") for model, kind in KINDS.items()),
         *_testing(dataset, replay),
         html.Div(id="train-error"),
         dmc.Button("Train", id="train", fullWidth=True, size="md"),
         html.P(id="train-summary", className="hint centred"),
-        html.Details([html.Summary("Settings"), *map(_settings, KINDS)], className="fold"),
+        html.Details(
+            [html.Summary("Settings"), steering.weight_menu(dataset), *map(_settings, KINDS)],
+            className="fold",
+        ),
         dcc.Store(id="setup-dataset", data=dataset.id),
     ]
     return html.Div(parts, id="setup-form", className=mode("tsetlin", "replay" if replay else "stratified"))
@@ -157,6 +162,6 @@ def request(dataset: Dataset, fields: Mapping[str, Any], used: set[str]) -> RunR
         body |= {"split": {"kind": split, "column": given.get(split), "share": share}}
         body |= {"pace_seconds": PACE_SECONDS}
     try:
-        return RunRequest.model_validate(body)
+        return RunRequest.model_validate(steering.steered(body, dataset, given))
     except ValidationError as error:
         raise SettingError(in_words(error)) from None

@@ -13,7 +13,7 @@ from clauselens.errors import ClauseLensError, DataError
 from clauselens.tables import Task, guess_task
 from clauselens_dashboard import text
 from clauselens_dashboard.pages import overrides
-from clauselens_dashboard.pages.setup import columns, form
+from clauselens_dashboard.pages.setup import columns, form, steering
 from clauselens_dashboard.pages.setup.form import field
 from clauselens_dashboard.shell.blocks import Children, attributes, notice, page, panel
 from clauselens_dashboard.shell.callbacks import callback, notify
@@ -42,7 +42,9 @@ def layout(visit: Visit) -> Component:
     body = [
         html.Div(columns.general_warnings(dataset), id="general-warnings", className="stack"),
         dmc.CheckboxGroup(
-            html.Div(columns.column_table(dataset, table, first_page), id="column-table"),
+            steering.special_codes_group(
+                html.Div(columns.column_table(dataset, table, first_page), id="column-table")
+            ),
             id="used",
             value=used,
         ),
@@ -116,6 +118,7 @@ def wire(app: Dash, workspace: Workspace) -> None:
     _wire_columns(app, workspace)
     _wire_rereading(app, workspace)
     _wire_form(app, workspace)
+    steering.wire(app, workspace)
 
 
 def _wire_columns(app: Dash, workspace: Workspace) -> None:
@@ -234,11 +237,13 @@ def _wire_form(app: Dash, workspace: Workspace) -> None:
     @callback(
         app,
         Output("train-summary", "children"),
-        [Input("used", "value"), Input(field("target"), "value"), DATASET],
+        [Input("used", "value"), Input(field("target"), "value"), Input(steering.WEIGHT, "value"), DATASET],
         prevent_initial_call=False,
     )
-    def count_columns(used: list[str], target: str | None, key: str) -> str:
-        others = [at for at, c in enumerate(workspace.datasets.get(key).columns) if c.name != target]
+    def count_columns(used: list[str], target: str | None, weight: str | None, key: str) -> str:
+        others = [
+            at for at, c in enumerate(workspace.datasets.get(key).columns) if c.name not in (target, weight)
+        ]
         return (
             f"Learns from {len(set(map(str, others)) & set(used)):,} of {text.count(len(others), 'column')}"
         )

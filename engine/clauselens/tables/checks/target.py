@@ -98,7 +98,7 @@ def suits_log_link(column: pd.Series) -> bool:
     """Whether a number looks like a count or a price: never negative, and with a long tail upward."""
     values = column.to_numpy(np.float64, na_value=np.nan)
     values = values[np.isfinite(values)]
-    if values.min() < 0:
+    if len(values) < 2 or values.min() < 0 or not np.ptp(values):
         return False
     shares = values / values.max()  # so that no cube overflows
     skewness = np.mean((shares - shares.mean()) ** 3) / shares.std() ** 3
