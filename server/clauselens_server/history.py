@@ -4,7 +4,7 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from weakref import WeakValueDictionary
@@ -13,6 +13,7 @@ import pandas as pd
 
 from clauselens.evaluate import Metrics, StreamRecord
 from clauselens.evaluate.stream_record import ROLLING_ROWS
+from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Snapshot
 from clauselens.schema import Schema
 from clauselens.storage.model_file import snapshot_from_bytes
@@ -20,7 +21,7 @@ from clauselens_server.choices import chosen_file, chosen_snapshot
 from clauselens_server.errors import Conflict, NotFound
 from clauselens_server.kinds import summarize
 from clauselens_server.ledger import Ledger
-from clauselens_server.records import Chosen, Moment, Run
+from clauselens_server.records import Chosen, Event, Moment, Run
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.settings import Settings
 from clauselens_server.store.checkpoints import Checkpoints
@@ -28,6 +29,7 @@ from clauselens_server.store.feed_log import FeedLog, Scores
 from clauselens_server.store.home import Home
 from clauselens_server.store.moments import Moments
 from clauselens_server.store.run_table import RunTable
+from clauselens_server.views.learning import baseline_so_far, news
 
 log = logging.getLogger(__name__)
 
@@ -77,6 +79,10 @@ class History:
     def moments(self, run_id: str) -> list[Moment]:
         return Moments(self._home.database, self._ledger.get(run_id).id).all()
 
+    def latest_events(self, run_id: str, at: int, count: int) -> list[Event]:
+        """The last few up to that moment, oldest first."""
+        return Moments(self._home.database, run_id).latest_events(at, count)
+
     def stream_record(self, run_id: str) -> StreamRecord:
         run = self._ledger.get(run_id)
         return FeedLog(self._home.database, run_id).record(run.learnt_rows, run.table_rows)
@@ -121,7 +127,8 @@ class History:
     def _keep(
         self, run_id: str, data: bytes, learnt: int, chosen: Chosen, follows: int, revises: int | None = None
     ) -> Run:
-        snapshot = chosen_snapshot(snapshot_from_bytes(data), chosen)
+        earlier, before = self._preceding(run_id, follows)
+        snapshot = chosen_snapshot(_sharing_encoder(snapshot_from_bytes(data), before), chosen)
         metrics, importance = self._summarize(self._ledger.get(run_id), learnt, snapshot)
         facts = {
             "rows_seen": snapshot.progress.rows_seen,
@@ -134,7 +141,8 @@ class History:
             run = self._ledger.get(run_id)
             run = run.changed(moment=run.seq + 1, **facts)
             own = {"seq": run.seq, "time": datetime.now(UTC), "importance": importance, "revises": revises}
-            moment = Moment.model_validate(facts | own)
+            events = [] if revises else _events(run, before, snapshot, earlier)
+            moment = Moment.model_validate(facts | own | {"events": events})
             with self._ledger.saving(run):
                 moments = Moments(self._home.database, run_id)
                 moments.add(moment, data, follows=follows, limit=self._settings.max_moments)
@@ -146,11 +154,21 @@ class History:
         with self._ledger.lock:
             return self._turns.setdefault(run_id, threading.Lock())
 
+    def _preceding(self, run_id: str, seq: int) -> tuple[Metrics, Snapshot | None]:
+        """The metrics and the snapshot that a new moment is compared with."""
+        run = self._ledger.get(run_id)
+        if run.moment is None or Moments(self._home.database, run_id).at(seq) is None:
+            return {}, None
+        moment, snapshot = self._moment(run, seq)
+        return moment.metrics, snapshot
+
     def _summarize(self, run: Run, learnt: int, snapshot: Snapshot) -> tuple[Metrics, dict[str, float]]:
         rows = self._table(run.id).rows(learnt)
         try:
             summary = summarize(rows, snapshot)
             metrics, importance = dict(summary.metrics), dict(summary.importance)
+            if snapshot.progress.fraction < 1 and not learnt:
+                metrics |= baseline_so_far(rows, snapshot.model)
         except Exception:  # a figure that cannot be worked out must not cost days of training
             log.exception("No metrics for this moment of run %s", run.id)
             metrics, importance = {}, {}
@@ -200,3 +218,19 @@ class History:
     def _load_table(self, run_id: str) -> RunTable:
         folder, log = self._home.folder("runs", run_id), FeedLog(self._home.database, run_id)
         return RunTable(self._ledger.get(run_id), folder, log, self._settings.max_shown_fed_rows)
+
+
+def _sharing_encoder(snapshot: Snapshot, before: Snapshot | None) -> Snapshot:
+    """With the earlier moment's encoder if that is the same, which has its tables worked out already."""
+    model = snapshot.model
+    if before is None or not isinstance(model, ClauseSet) or model.encoder != before.model.encoder:
+        return snapshot
+    return replace(snapshot, model=replace(model, encoder=before.model.encoder))
+
+
+def _events(run: Run, before: Snapshot | None, snapshot: Snapshot, earlier: Metrics) -> list[Event]:
+    try:
+        return news(run, None if before is None else before.model, snapshot.model, earlier)
+    except Exception:  # as with the metrics, this must not cost the run
+        log.exception("No events for this moment of run %s", run.id)
+        return []

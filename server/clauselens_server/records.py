@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 
 from clauselens.evaluate import Metrics
+from clauselens.explain.events import EventKind
 from clauselens.model.snapshot import ModelKind
 from clauselens.model.target import Label
 from clauselens.recipes import recipe_of
@@ -147,6 +148,21 @@ class Run(BaseModel):
         return self.model_copy(update={"seq": self.seq + 1, **fields})
 
 
+class Event(BaseModel):
+    """Curves or a rule that came or went since the kept moment before."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: EventKind
+    text: str
+    features: tuple[str, ...]
+    clause: int | None = Field(description="A new rule's number among the clauses of that moment's model.")
+    moment: int
+    rows_seen: int
+    metric: str
+    change: float | None = Field(description="Of the metric, by all that was learnt since the moment before.")
+
+
 class Moment(BaseModel):
     """One kept state of a run's model."""
 
@@ -163,6 +179,7 @@ class Moment(BaseModel):
     revises: int | None = Field(
         default=None, description="If a new choice made this moment: the seq at which its model was learnt."
     )
+    events: tuple[Event, ...] = ()
 
 
 class Receipt(BaseModel):

@@ -21,7 +21,7 @@ def clock(monkeypatch):
         (Pace(), 0.02, -0.1),
         (Pace(rows_per_second=100), 0.02, 0.4),
         (Pace(pace_seconds=10), 0.02, 0.1),
-        (Pace(pace_seconds=10), 0.9, 0.4),
+        (Pace(pace_seconds=10), 0.9, 1.4),
     ],
 )
 def test_a_slice_of_50_rows_that_took_a_tenth_of_a_second(clock, pace, fraction, ahead):

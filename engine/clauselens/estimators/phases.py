@@ -8,9 +8,12 @@ from clauselens.archive import Archive
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Snapshot
 from clauselens.recipes import RECIPES
+from clauselens.recipes.epochs import EpochRecipe
 from clauselens.recipes.protocol import Recipe
 from clauselens.recipes.scorecard.recipe import Scorecard
 from clauselens.recipes.stream import Stream
+from clauselens.tsetlin.machine import Machine
+from clauselens.tsetlin.sampling import sample_automata
 
 
 @dataclass
@@ -22,7 +25,9 @@ class Fitting:
 
     def snapshot(self) -> Snapshot:
         if self.shown is None:
-            self.shown = Snapshot(self.recipe.model(), self.recipe.progress())
+            model = self.recipe.model()
+            automata = sample_automata(_machine(self.recipe), model)
+            self.shown = Snapshot(model, self.recipe.progress(), automata)
         return self.shown
 
     def store(self, archive: Archive) -> None:
@@ -66,3 +71,10 @@ def restore_phase(snapshot: Snapshot, archive: Archive) -> Phase:
     if "due" in archive.header:
         return Stream.restore(archive, recipe, snapshot)
     return Fitting(recipe, snapshot)
+
+
+def _machine(recipe: Recipe) -> Machine:
+    if isinstance(recipe, Scorecard):
+        return recipe.proposer.machine
+    assert isinstance(recipe, EpochRecipe)
+    return recipe.machine

@@ -6,6 +6,7 @@ from typing import Literal, Protocol
 from clauselens.archive import Archive
 from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import Encoder
+from clauselens.model.automata import Automata
 from clauselens.model.target import Target
 
 ModelKind = Literal["tsetlin", "checklist"]
@@ -52,11 +53,16 @@ class Progress:
 
 @dataclass(frozen=True)
 class Snapshot:
+    """`automata` is None for a model that no Tsetlin Machine has led to, and for files of version 1."""
+
     model: Model
     progress: Progress
+    automata: Automata | None = None
 
     def to_archive(self) -> Archive:
         archive = Archive({"kind": self.model.kind})
         archive.put("progress", self.progress)
         self.model.store(archive)
+        if self.automata is not None:
+            self.automata.store(archive)
         return archive

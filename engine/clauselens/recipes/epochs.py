@@ -26,6 +26,7 @@ from clauselens.tsetlin.machine import Feedback, Machine, MachineSettings
 
 _ROUNDS = 8  # a fit is this many even rounds, and no step crosses from one into the next
 _FEWEST_STEPS = 60  # so that even a small fit can be watched
+_FIRST_STEP_ROWS = 16  # the first steps each add a quarter to the rows seen, so that the early rise shows
 _STEP_WORK = 200_000_000  # words of automata times rows: a step stays short enough to pause at
 _MOST_STEP_ROWS = 16_384  # bounds the memory of a step's literals
 
@@ -105,6 +106,7 @@ class EpochRecipe(ABC):
         self.machine = machine
         self.memory = memory
         self.position = position
+        self._first_epoch: tuple[Sample, Ints] | None = None  # the rows, and the positions of those seen
 
     @staticmethod
     @abstractmethod
@@ -163,6 +165,7 @@ class EpochRecipe(ABC):
     def learn(self, rows: Sample, n_jobs: int | None, shares: Floats | None = None) -> None:
         """`shares` are the chances that a row of each class is used at all."""
         coding = self.memory.coding
+        self._first_epoch = None
         if coding.target.is_regression:
             goals = rows.y[None] / self._units_in_threshold
             gains = np.ones_like(goals)
@@ -232,6 +235,14 @@ class EpochRecipe(ABC):
     def _total_rows(self) -> int:
         return self.position.epoch_rows * self.plan.epochs
 
+    def _memory_so_far(self) -> Memory:
+        """What a snapshot may be fitted to. During the first epoch, that is only the rows seen so far."""
+        if self._first_epoch is None or self.position.finished:
+            return self.memory
+        rows, seen = self._first_epoch
+        by_class = not self.memory.target.is_regression
+        return Memory.of(self.memory.coding, rows.thinned(seen, RECENT_ROWS, by_class))
+
     def _split(self, rows: Sample) -> tuple[Ints, Bools]:
         """The rows' positions, shuffled, and which of those are for validation."""
         shuffled = np.random.RandomState([self.plan.seed, 0]).permutation(rows.size)
@@ -250,9 +261,12 @@ class EpochRecipe(ABC):
             if epoch != ordered_epoch:
                 order = np.random.RandomState([self.plan.seed, 1, epoch]).permutation(training)
                 ordered_epoch = epoch
-            count = min(step_rows, round_rows - position.rows_seen % round_rows)
+            growth = max(_FIRST_STEP_ROWS, position.rows_seen // 4)
+            count = min(step_rows, growth, round_rows - position.rows_seen % round_rows)
             self.learn(rows.take(order[start : start + count]), n_jobs, shares)
             position.finished = position.rows_seen == total
+            if position.rows_seen < len(training):
+                self._first_epoch = rows, order[: position.rows_seen]
             yield position.finished or position.rows_seen % round_rows == 0
 
     def _step_rows(self, n_jobs: int | None) -> int:

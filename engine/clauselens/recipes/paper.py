@@ -60,7 +60,7 @@ class Paper(EpochRecipe):
         return recipe, recipe.model()
 
     def model(self) -> ClauseSet:
-        coding = self.memory.coding
+        memory, coding = self._memory_so_far(), self.memory.coding
         outputs = self._outputs(coding.target)
         model = ClauseSet(
             self.machine.encoder,
@@ -69,12 +69,12 @@ class Paper(EpochRecipe):
             np.repeat(outputs, self.plan.n_clauses),
             self.machine.weights(),
             np.full(len(outputs), coding.offset),
-            self.memory.background(),
+            memory.background(),
         )
         if coding.target.is_regression:
             vote = summable(np.array([coding.unit / self.plan.threshold]), _VOTE_BITS)
             return replace(model, weight=model.weight * vote)
-        return replace(model, temperature=self._temperature(model))
+        return replace(model, temperature=self._temperature(model, memory.rows))
 
     def refit(self) -> ClauseSet:
         return self.model()
@@ -92,8 +92,8 @@ class Paper(EpochRecipe):
         for _round_ended in self._epochs(rows, shuffled, n_jobs):
             yield
 
-    def _temperature(self, model: ClauseSet) -> float:
-        sample = self.memory.rows.take(slice(-_TEMPERATURE_ROWS, None))
+    def _temperature(self, model: ClauseSet, rows: Sample) -> float:
+        sample = rows.take(slice(-_TEMPERATURE_ROWS, None))
         votes = model.scores(sample.codes).T
 
         def temperature(exponent: float) -> float:

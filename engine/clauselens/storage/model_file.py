@@ -1,6 +1,7 @@
 """The part of a model file that predicts and explains: its snapshot."""
 
 from clauselens.archive import Archive, opened
+from clauselens.model.automata import Automata
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Progress, Snapshot
@@ -22,4 +23,5 @@ def snapshot_from_bytes(data: bytes) -> Snapshot:
 def snapshot_in(archive: Archive) -> Snapshot:
     archive = migrated(archive)
     model = MODELS[archive.take("kind", str)].restore(archive)
-    return Snapshot(model, archive.take("progress", Progress))
+    automata = Automata.restore(archive, model.encoder.n_literals, len(model.target.outputs))
+    return Snapshot(model, archive.take("progress", Progress), automata)

@@ -35,7 +35,7 @@ def history(run_id: str, work: Work) -> list[Moment]:
 def frame(run_id: str, work: Work, at: int | None = None) -> dict[str, Any]:
     """What the stream sends, for one moment."""
     scene = work.history.scene(run_id, at)
-    return frame_of(scene.run, scene) | {"seq": scene.moment.seq}
+    return frame_of(scene.run, scene, work.history) | {"seq": scene.moment.seq}
 
 
 @router.get("/rows/{number}/explanation")

@@ -13,9 +13,10 @@ from starlette.websockets import WebSocketState
 
 from clauselens_server.api.context import Work
 from clauselens_server.errors import NotFound
-from clauselens_server.history import Scene
+from clauselens_server.history import History, Scene
 from clauselens_server.kinds import frame_json
 from clauselens_server.records import Run
+from clauselens_server.views.automata import automata_json
 from clauselens_server.workspace import Workspace
 
 router = APIRouter()
@@ -23,16 +24,20 @@ router = APIRouter()
 NO_SUCH_RUN = 4404
 NOT_AN_ACK = 1003
 RUN_FIELDS = {"seq", "state", "error", "model", "rows_seen", "fraction", "learnt_rows", "metrics", "moment"}
+EVENTS_IN_A_FRAME = 20  # a viewer skips moments, and should still hear of what happened in them
 
 
-def frame_of(run: Run, scene: Scene | None) -> dict[str, Any]:
-    """Before a run has a model, its views are null."""
-    frame = run.model_dump(mode="json", include=RUN_FIELDS) | dict.fromkeys(
-        ["strength", "ranges", "clusters"]
-    )
+def frame_of(run: Run, scene: Scene | None, history: History | None = None) -> dict[str, Any]:
+    """Before a run has a model, its views are null. Without `history`, the events are the moment's own."""
+    frame = run.model_dump(mode="json", include=RUN_FIELDS)
+    frame |= dict.fromkeys(["strength", "ranges", "clusters", "events", "automata"])
     if scene is None:
         return frame
-    then = scene.moment.model_dump(mode="json", include=RUN_FIELDS - {"seq"}) | {"moment": scene.moment.seq}
+    moment = scene.moment
+    events = history.latest_events(run.id, moment.seq, EVENTS_IN_A_FRAME) if history else moment.events
+    frame["events"] = [event.model_dump(mode="json") for event in events]
+    frame["automata"] = automata_json(scene.snapshot)
+    then = moment.model_dump(mode="json", include=RUN_FIELDS - {"seq"}) | {"moment": moment.seq}
     return {**frame, **frame_json(scene.rows, scene.snapshot), **then}
 
 
@@ -56,7 +61,7 @@ class Frames:
             scene = None if run.moment is None else self._history.scene(run.id, run.moment)
         except NotFound:  # redone after a crash
             scene = self._history.scene(run.id)
-        return to_json(frame_of(run, scene), inf_nan_mode="null").decode()
+        return to_json(frame_of(run, scene, self._history), inf_nan_mode="null").decode()
 
 
 class Viewer:

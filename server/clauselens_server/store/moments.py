@@ -4,8 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clauselens_server.records import Moment
+from clauselens_server.records import Event, Moment
 from clauselens_server.store.database import Database
+
+ROOM_FOR_DOUBLINGS = 64
+"""With fewer moments than this, those at which the rows doubled would leave none for the rest."""
 
 
 class Moments:
@@ -33,6 +36,14 @@ class Moments:
         found = self._query(sql, self._run_id, seq)
         return Moment.model_validate_json(found[0][0]) if found else None
 
+    def latest_events(self, seq: int, count: int) -> list[Event]:
+        """The last few up to that moment, oldest first."""
+        sql = """SELECT record FROM moments WHERE run_id = ? AND seq <= ?
+            AND json_array_length(record, '$.events') > 0 ORDER BY seq DESC LIMIT ?"""
+        found = self._query(sql, self._run_id, seq, count)
+        moments = [Moment.model_validate_json(record) for (record,) in reversed(found)]
+        return [event for moment in moments for event in moment.events][-count:]
+
     def snapshot(self, seq: int) -> bytes:
         [(data,)] = self._query(
             "SELECT snapshot FROM moments WHERE run_id = ? AND seq = ?", self._run_id, seq
@@ -43,7 +54,9 @@ class Moments:
 def least_missed(rows_seen: Sequence[int]) -> int:
     """The moment whose loss opens the smallest gap, so that the older ones end up evenly spread.
 
-    The first moment and the newest quarter always stay.
+    The first moment and the newest quarter always stay, and so does one for each doubling of the rows.
     """
     seen = np.asarray(rows_seen[: len(rows_seen) - len(rows_seen) // 4 + 1])
-    return int(np.argmin(seen[2:] - seen[:-2])) + 1
+    gaps = seen[2:] - seen[:-2]
+    skips_a_doubling = (gaps > seen[:-2]) & (len(rows_seen) > ROOM_FOR_DOUBLINGS)
+    return int(np.lexsort((gaps, skips_a_doubling))[0]) + 1

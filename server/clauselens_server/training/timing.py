@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from clauselens_server.records import Pace
 
-LONGEST_STEP = 0.05
+LONGEST_STEP = 0.15
 """Stopping early makes the fraction leap to 1, which is no reason to sit idle."""
 
 
@@ -47,9 +47,9 @@ class Ration:
         self._cost += seconds
 
     @contextmanager
-    def spending(self, weight: float = 1.0) -> Iterator[None]:
+    def spending(self) -> Iterator[None]:
         start = time.monotonic()
         yield
         self._last = time.monotonic()
         # A first call may have compiled a kernel, which must not buy minutes of silence.
-        self._cost = min(weight * (self._last - start), 2 * self._cost + 0.05)
+        self._cost = min(self._last - start, 2 * self._cost + 0.05)

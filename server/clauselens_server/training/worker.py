@@ -37,10 +37,13 @@ POLL_SECONDS = 0.05
 LINGER_SECONDS = 1.0
 """How long a worker waits for more fed rows before it gives its place up."""
 
+MARK_GROWTH = 1.9
+"""However fast a fit goes, it gets a moment whenever its rows have about doubled, so that its rise shows."""
+
 
 def train(job: Job, channel: Channel) -> None:
     channel.send(Started())
-    # For good: the engine sets and restores this limit, which two threads would do across each other.
+    # For good: finding the libraries takes milliseconds, and workers share the cores.
     threadpool_limits(1, "blas")
     try:
         Training(job, channel).run()
@@ -70,15 +73,14 @@ class Training:
         self._listen(0)
         if self._halted:
             return
-        with closing(self._reporter):
-            if self._job.table is not None:
-                self._learn_table(self._job.table)
-            elif self._offset is None:  # the fit was cut short
-                self._offset = 0
-                self._reporter.note_progress()
-            if self._offset is not None:
-                self._learn_fed_rows(self._offset)
-            self._reporter.save(self._offset)
+        if self._job.table is not None:
+            self._learn_table(self._job.table)
+        elif self._offset is None:  # the fit was cut short
+            self._offset = 0
+            self._reporter.note_progress()
+        if self._offset is not None:
+            self._learn_fed_rows(self._offset)
+        self._reporter.save(self._offset)
 
     def _learn_table(self, table: pd.DataFrame) -> None:
         X, y = examples(self._job.run, table)
@@ -95,19 +97,28 @@ class Training:
         self._reporter.save(self._offset)
 
     def _follow(self, steps: Iterator[Progress]) -> None:
-        before = None
+        """The first step is shown at once, and each later one when the pace has come to it."""
+        before, span, mark = None, 1.0, 1
         for progress in steps:
             if before is None:
                 self._pacer.set(self._pacer.pace)
+                if self._job.checkpoint is None and progress.fraction < 1:
+                    span = 1 - progress.fraction
             else:
-                self._pacer.count(progress.rows_seen - before.rows_seen, progress.fraction - before.fraction)
+                share = (progress.fraction - before.fraction) / span
+                self._pacer.count(progress.rows_seen - before.rows_seen, share)
             before = progress
-            if progress.fraction < 1:  # the last step is reported together with its checkpoint
-                self._reporter.note_progress()
-                self._reporter.report_if_due(None, idle=self._pacer.seconds_ahead > 0)
-            self._keep_pace()
-            if self._halted:
+            idle = self._pacer.seconds_ahead > 0
+            self._listen(0)
+            while not self._halted and (ahead := self._pacer.seconds_ahead) > 0:
+                self._listen(min(ahead, POLL_SECONDS))
+            if self._halted or progress.fraction == 1:  # such a step is reported with its checkpoint
                 return
+            at_mark = progress.rows_seen >= mark
+            if at_mark:
+                mark = round(MARK_GROWTH * progress.rows_seen)
+            self._reporter.note_progress()
+            self._reporter.report_if_due(None, idle=idle, force=at_mark)
 
     def _learn_fed_rows(self, offset: int) -> None:
         leave_at, mark = 0.0, _next_mark(offset)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -99,6 +99,8 @@ class Cascade(EpochRecipe):
     def model(self) -> ClauseSet:
         if self.position.finished:
             return self._clause_set(self.readout)
+        if self._first_epoch is not None:
+            return self._first_epoch_model()
         objective, readout = self._renewed(_PREVIEW_SHARE)
         return self._clause_set(objective.solve(readout, self.checks.penalty, _PREVIEW_ITERATIONS))
 
@@ -165,6 +167,16 @@ class Cascade(EpochRecipe):
             if self.position.finished:
                 self._finish(rows, shuffled, validation)
             yield
+
+    def _first_epoch_model(self) -> ClauseSet:
+        """The checks' readout and penalty know rows that are still to come, so this starts from nothing."""
+        memory = self._memory_so_far()
+        seen, target = memory.coding.weighted(memory.rows), memory.target
+        objective, readout = renewed(
+            Readout.empty(target.n_scores), self.machine, seen, target.task, _STREAM_PENALTY, _CHECK_SHARE
+        )
+        readout = objective.solve(readout, _STREAM_PENALTY, _CHECK_ITERATIONS)
+        return replace(self._clause_set(readout), background=memory.background())
 
     def _shares(self, rows: Sample) -> Floats | None:
         """The automata skip most rows of a class that dwarfs the rest, so that the rest get clauses."""

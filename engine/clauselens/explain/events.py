@@ -1,0 +1,136 @@
+"""What is new in a model since an earlier one, in words: curves and rules that came or went."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from clauselens.arrays import Bools
+from clauselens.encoding import Field, level_text
+from clauselens.model.clause_set import ClauseSet
+
+EventKind = Literal["new_rule", "dropped_rule", "new_curves", "dropped_curves"]
+
+_MOST_RULES = 6  # told one by one, of each kind. The rest are counted
+_MOST_NAMES = 5  # of features, in one line
+_HEAVIEST = 3  # of a model without a card, whose hundreds of light clauses come and go all the time
+
+
+@dataclass(frozen=True)
+class Event:
+    kind: EventKind
+    text: str
+    features: tuple[str, ...]
+    clause: int | None = None
+    """The number of a new rule among the later model's clauses."""
+
+
+@dataclass(frozen=True)
+class _Rule:
+    clause: int
+    subject: tuple[object, bool, tuple[str, ...]]  # its class, whether it speaks for it, its fields' names
+    conditions: tuple[tuple[Field, Bools], ...]
+
+    def overlaps(self, other: "_Rule") -> bool:
+        """Of a rule on the same subject. Codes cannot be compared once a field has been cut anew."""
+        for (field, allowed), (their_field, theirs) in zip(self.conditions, other.conditions, strict=True):
+            if field == their_field and not (allowed & theirs).any():
+                return False
+        return True
+
+
+def events(before: ClauseSet | None, after: ClauseSet) -> list[Event]:
+    """`before` is None for a first model.
+
+    A rule is the same one while it has the same class, sign and fields, and its conditions overlap the old
+    ones: cuts that merely shift are no news. Of a model that is no scorecard, the heaviest clauses count.
+    """
+    old_curves = [] if before is None else _curves(before)
+    new_curves = _curves(after)
+    came = [feature for feature in new_curves if feature not in old_curves]
+    went = [feature for feature in old_curves if feature not in new_curves]
+    old_rules = [] if before is None else _rules(before)
+    new_rules = _rules(after)
+
+    found = _rule_events("new_rule", after, _unmatched(after, new_rules, old_rules))
+    if before is not None:
+        found += _rule_events("dropped_rule", before, _unmatched(before, old_rules, new_rules))
+    if came:
+        words = "a curve appears" if len(came) == 1 else "curves appear"
+        found.append(Event("new_curves", f"{words} for {_listed(came)}", tuple(came)))
+    if went:
+        words = "the curve goes" if len(went) == 1 else "the curves go"
+        found.append(Event("dropped_curves", f"{words} flat for {_listed(went)}", tuple(went)))
+    return found
+
+
+def _curves(model: ClauseSet) -> list[str]:
+    """The features that have a curve, those that move the score most first."""
+    card, encoder = model.card, model.encoder
+    if card is None:
+        return []
+    heights = np.abs(card.curves[card.variants]).sum(axis=0)
+    by_field = np.add.reduceat(heights * card.code_rows, encoder.first_codes[:-1])
+    by_feature = np.bincount(encoder.field_feature, by_field)
+    return [encoder.features[i] for i in np.argsort(-by_feature, kind="stable") if by_feature[i] > 0]
+
+
+def _rules(model: ClauseSet) -> list[_Rule]:
+    """A scorecard's rules in their order, or any other model's clauses, heaviest first."""
+    if model.card is None:
+        clauses = np.argsort(-np.abs(model.weight), kind="stable")
+    else:
+        clauses = np.arange(len(model) - np.count_nonzero(model.card.weights), len(model))
+    if not len(clauses):
+        return []
+    starts, positions, allowed = model.conditions
+    rules = []
+    for clause in clauses[model.live[clauses]].tolist():
+        span = slice(starts[clause], starts[clause + 1])
+        fields = [model.encoder.fields[position] for position in positions[span]]
+        label = model.target.outputs[model.output[clause]]
+        subject = label, bool(model.weight[clause] > 0), tuple(field.name for field in fields)
+        codes = [own[: field.n_codes] for field, own in zip(fields, allowed[span], strict=True)]
+        rules.append(_Rule(clause, subject, tuple(zip(fields, codes, strict=True))))
+    return rules
+
+
+def _unmatched(model: ClauseSet, own: list[_Rule], others: list[_Rule]) -> list[_Rule]:
+    by_subject = defaultdict(list)
+    for rule in others:
+        by_subject[rule.subject].append(rule)
+    noted = own[:_HEAVIEST] if model.card is None else own
+    return [rule for rule in noted if not any(map(rule.overlaps, by_subject[rule.subject]))]
+
+
+def _rule_events(kind: EventKind, model: ClauseSet, rules: list[_Rule]) -> list[Event]:
+    is_new = kind == "new_rule"
+    noun = "heavy clause" if model.card is None else "rule"
+    found = []
+    for rule in rules[:_MOST_RULES]:
+        opening = f"new {noun}" if is_new else "dropped"
+        text = f"{opening}: {model.text(rule.clause)} ({_direction(model, rule.clause)})"
+        found.append(Event(kind, text, _features([rule]), rule.clause if is_new else None))
+    if rest := rules[_MOST_RULES:]:
+        counted = f"{len(rest)} more {noun}{'s' * (len(rest) > 1)}"
+        found.append(Event(kind, f"{counted} {'added' if is_new else 'dropped'}", _features(rest)))
+    return found
+
+
+def _direction(model: ClauseSet, clause: int) -> str:
+    is_positive = model.weight[clause] > 0
+    if model.target.is_regression:
+        return f"{'raises' if is_positive else 'lowers'} {model.target.name}"
+    label = level_text(model.target.classes[model.output[clause]])
+    return f"{'toward' if is_positive else 'away from'} {label}"
+
+
+def _features(rules: list[_Rule]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(field.feature for rule in rules for field, _ in rule.conditions))
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) > _MOST_NAMES:
+        return f"{', '.join(names[:_MOST_NAMES])} and {len(names) - _MOST_NAMES} more"
+    return ", ".join(names)

@@ -1,0 +1,75 @@
+"""Reading a bounded sample of states out of a machine's bit planes."""
+
+import numpy as np
+
+from clauselens import simd
+from clauselens.arrays import Array, Ints, Words
+from clauselens.encoding import Encoder
+from clauselens.jit import kernel
+from clauselens.model.automata import NO_LITERAL, Automata
+from clauselens.model.clause_set import ClauseSet
+from clauselens.tsetlin.machine import Machine
+
+MOST_CLAUSES = 512  # of all banks together, which keeps a sample to some tens of kilobytes
+PLACES = 10  # literals of a clause: those that a readable one includes, and the next in line
+
+
+def sample_automata(machine: Machine, model: ClauseSet) -> Automata:
+    """The machine's states now, in the terms of the model that it has led to."""
+    n_clauses, n_banks = machine.settings.n_clauses, len(machine.banks)
+    n_kept = min(n_clauses, max(1, MOST_CLAUSES // n_banks))
+    literals = np.full((n_banks, n_kept, PLACES), NO_LITERAL, np.int32)
+    states = np.zeros(literals.shape, np.uint8)
+    numbers, weights = [], []
+    for position, bank in enumerate(machine.banks):
+        heaviest = np.argsort(-np.abs(bank.weights[:n_clauses]), kind="stable")[:n_kept]
+        kept = np.sort(heaviest)
+        _read_highest(bank.planes, machine.rule.real, kept, literals[position], states[position])
+        numbers.append(position * n_clauses + kept)
+        weights.append(bank.weights[kept])
+
+    outputs = list(range(len(model.target.outputs)))
+    if n_banks != len(outputs):
+        outputs = list(model.target.task.scored_outputs)
+    in_model = np.append(_literals_in(model.encoder, machine.encoder), NO_LITERAL).astype(np.int32)
+    return Automata(
+        np.concatenate(numbers),
+        np.repeat(outputs, n_kept),
+        np.concatenate(weights, dtype=np.int64),
+        in_model[literals].reshape(-1, PLACES),
+        states.reshape(-1, PLACES),
+    )
+
+
+def _literals_in(whole: Encoder, part: Encoder) -> Ints:
+    """(part's literals,): their numbers in an encoder that has all of its bits, and perhaps more."""
+    if whole is part:
+        return np.arange(part.n_literals)
+    places = {(bit.field, bit.code): place for place, bit in enumerate(whole.bits) if not bit.spare}
+    bits = np.array([places[bit.field, bit.code] for bit in part.bits], np.int64)
+    return np.column_stack([2 * bits, 2 * bits + 1]).ravel()
+
+
+@kernel
+def _read_highest(planes: Words, real: Words, clauses: Ints, literals: Array, states: Array) -> None:
+    """The highest state is found a bit at a time: from the top plane down, keep the literals that have it."""
+    unread, highest = np.empty_like(real), np.empty_like(real)
+    for row, clause in enumerate(clauses):
+        for word in range(len(real)):
+            unread[word] = real[word]
+        for place in range(literals.shape[1]):
+            for word in range(len(real)):
+                highest[word] = unread[word]
+            for plane in range(7, -1, -1):
+                some_have_it = False
+                for word in range(len(real)):
+                    some_have_it |= highest[word] & planes[clause, word // 4, plane, word % 4] != 0
+                if some_have_it:
+                    states[row, place] += 1 << plane
+                    for word in range(len(real)):
+                        highest[word] &= planes[clause, word // 4, plane, word % 4]
+            for word in range(len(real)):
+                if highest[word]:
+                    literals[row, place] = 64 * word + simd.lowest_bit(highest[word])
+                    unread[word] ^= highest[word] ^ simd.without_lowest_bit(highest[word])
+                    break

@@ -1,0 +1,72 @@
+"""How a run's learning went: each moment's own baseline and events, and whether more rows would help."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from clauselens.evaluate import Metrics, baseline, measure
+from clauselens.evaluate.outlook import Outlook, more_rows
+from clauselens.explain.events import events
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Model
+from clauselens_server.records import Event, Moment, Run
+from clauselens_server.rows import Role, RunRows
+from clauselens_server.views.outcomes import outcomes
+from clauselens_server.views.samples import judged
+
+
+def headline(run: Run, metrics: Metrics) -> str:
+    """The metric by which a run's learning is followed."""
+    if run.task == "regression":
+        return "rmse"
+    ranks_rows = run.model == "tsetlin" and len(run.classes) == 2 and not run.fed_rows
+    if ranks_rows and metrics.get("auc") is not None:
+        return "auc"
+    return "accuracy"
+
+
+def baseline_so_far(rows: RunRows, model: Model) -> Metrics:
+    """The baseline that knows only the rows that a scorecard has seen. Empty for any other model."""
+    if not isinstance(model, ClauseSet) or model.card is None or not len(rows.positions(Role.HELD_OUT)):
+        return {}
+    first_field = slice(model.encoder.first_codes[1])
+    seen = model.card.code_rows[first_field].sum()
+    sums = model.card.code_outcomes[:, first_field].sum(axis=1).tolist()
+    if model.target.is_regression:
+        values, weights = [sums[0] / seen], [seen]
+    else:
+        values = list(model.target.classes)
+        weights = sums if len(sums) == len(values) else [max(seen - sums[0], 0.0), sums[0]]
+    held_out = judged(rows)
+    row_weights = outcomes(rows, model, held_out).weights
+    found = measure(baseline(model.target, rows.y.iloc[held_out.positions], values, row_weights, weights))
+    return {f"baseline_{name}": value for name, value in found.items()}
+
+
+def news(run: Run, before: Model | None, after: Model, earlier: Metrics) -> list[Event]:
+    """The events of the run's newest moment. `before` and `earlier` are of the moment before it."""
+    if not isinstance(after, ClauseSet) or not isinstance(before, ClauseSet | None):
+        return []
+    name = headline(run, run.metrics)
+    if name not in run.metrics:  # no rows are held out
+        name = f"rolling_{name}"
+    old, new = earlier.get(name), run.metrics.get(name)
+    change = None if old is None or new is None else new - old
+    return [
+        Event(**asdict(event), moment=run.seq, rows_seen=run.rows_seen, metric=name, change=change)
+        for event in events(before, after)
+    ]
+
+
+def outlook(run: Run, rows: RunRows, moments: Sequence[Moment]) -> Outlook | None:
+    """From the moments before any row was learnt twice. None until the fit is over, and for a stream."""
+    if run.fed_rows or not moments or moments[-1].fraction < 1:
+        return None
+    name, total = headline(run, moments[-1].metrics), len(rows.positions(Role.TRAINED))
+    counts, losses = [], []
+    for moment in moments:
+        value = moment.metrics.get(name)
+        is_final = moment.fraction == 1  # it has had more effort too, which would pass for the rows' doing
+        if value is not None and moment.rows_seen <= total and not is_final:
+            counts.append(moment.rows_seen)
+            losses.append(value if name == "rmse" else 1 - value)
+    return more_rows(counts, losses, total)
