@@ -24,6 +24,7 @@ from clauselens_dashboard.figures.importance import importance_figure
 from clauselens_dashboard.figures.ranges import ROW_PIXELS, ranges_figure
 from clauselens_dashboard.figures.waterfall import waterfall_figure
 from clauselens_dashboard.palette import push_colours
+from clauselens_dashboard.units import score_name
 from clauselens_server.drafts import adopted
 from clauselens_server.rows import RunRows
 from clauselens_server.serve import BackgroundServer, serve_in_background
@@ -116,7 +117,7 @@ class Figures:
     def effect(self, feature: str, output: Label | None = None) -> go.Figure:
         """A feature's effect curve over its histogram. For a date, that of its position in time."""
         bar, spread = feature_effects(self._rows, self._model, feature, self._position(output))[0]
-        return _plotly(feature_figure(bar, spread, "effect on the score"), 380)
+        return _plotly(feature_figure(bar, spread, score_name(self._model, self._position(output))), 380)
 
     def row(self, position: int, output: Label | None = None) -> go.Figure:
         """A waterfall from the base value to one row's score."""

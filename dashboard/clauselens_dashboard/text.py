@@ -2,6 +2,8 @@
 
 import html
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 
 from clauselens_server.views.cells import cell as cell
 
@@ -18,6 +20,32 @@ def shorten(text: object, limit: int = 22) -> str:
         return whole
     tail = (limit - 1) // 3
     return f"{whole[: limit - 1 - tail]}…{whole[len(whole) - tail :]}"
+
+
+def shorten_all(texts: Sequence[object], limit: int = 22) -> list[str]:
+    """As `shorten`, but names that would come out alike keep the part in which they differ."""
+    names = [str(text) for text in texts]
+    alike = defaultdict(set)
+    for name in names:
+        alike[shorten(name, limit)].add(name)
+    return [_telling_part(name, alike[shorten(name, limit)] - {name}, limit) for name in names]
+
+
+def _telling_part(name: str, rivals: set[str], limit: int) -> str:
+    if not rivals or len(name) <= limit:
+        return shorten(name, limit)
+    shared = [_first_difference(name, rival) for rival in rivals]
+    head = (limit - 2) // 3
+    room = limit - 2 - head
+    # From a little before the first difference, as long as the last one is still in sight.
+    start = max(min(shared) - room // 3, max(shared) + 1 - room, head)
+    ending = "…" if start + room < len(name) else ""
+    return f"{name[:head]}…{name[start : start + room]}{ending}"
+
+
+def _first_difference(first: str, second: str) -> int:
+    differs = [ours != theirs for ours, theirs in zip(first, second, strict=False)]
+    return [*differs, True].index(True)
 
 
 def number(value: float | None, digits: int = 3, signed: bool = False) -> str:

@@ -1,5 +1,8 @@
 """What a model's scores and a table's outcomes are measured in, in words."""
 
+import math
+
+from clauselens.explain.observed import Observed
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
 from clauselens_dashboard import text
@@ -31,3 +34,9 @@ def outcome(target: Target, value: float) -> str:
     if target.is_regression:
         return text.number(value)
     return text.percent(value, decimals=int(0 < min(value, 1 - value) < 0.1))
+
+
+def interval(target: Target, seen: Observed) -> str:
+    if math.isnan(seen.low):
+        return "–"
+    return f"{outcome(target, seen.low)} to {outcome(target, seen.high)}"

@@ -1,6 +1,7 @@
 """The parts of a figure. Plain dicts cost a fiftieth of `go.Figure`, which validates them in the tests."""
 
 import base64
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from clauselens_dashboard.palette import GRID, INK, MUTED
-from clauselens_dashboard.text import escape, shorten
+from clauselens_dashboard.text import escape, shorten, shorten_all
 
 Figure = dict[str, Any]
 Part = dict[str, Any]
@@ -55,16 +56,19 @@ def axis(title: str | None = None, **options: Any) -> Part:
     return style | options
 
 
-def name_axis(names: Sequence[object], limit: int = 22, downward: bool = True, **options: Any) -> Part:
+def name_axis(
+    names: Sequence[object], limit: int = 22, downward: bool = True, lines: int = 1, **options: Any
+) -> Part:
     """An axis with users' names at 0, 1, 2...
 
-    Marks are placed by position, so names may look like numbers, or alike once shortened.
+    Marks are placed by position, so names may look like numbers, or alike once shortened. A name takes up
+    to `lines` lines of `limit` letters.
     """
     ends = [-0.5, max(len(names), 1) - 0.5]
     style = {
         "tickmode": "array",
         "tickvals": list(range(len(names))),
-        "ticktext": [escape(shorten(name, limit)) for name in names],
+        "ticktext": [_on_lines(name, limit) for name in shorten_all(names, lines * limit)],
         "tickfont": {"color": INK},
         "ticklabelstandoff": 6,
         "range": ends[::-1] if downward else ends,
@@ -72,6 +76,14 @@ def name_axis(names: Sequence[object], limit: int = 22, downward: bool = True, *
         "zeroline": False,
     }
     return axis() | style | options
+
+
+def _on_lines(name: str, limit: int) -> str:
+    """Broken between words, unless that takes a line more."""
+    if len(name) <= limit:
+        return escape(name)
+    by_letters = [name[start : start + limit] for start in range(0, len(name), limit)]
+    return "<br>".join(map(escape, min(textwrap.wrap(name, limit), by_letters, key=len)))
 
 
 def floats(values: ArrayLike) -> Part:

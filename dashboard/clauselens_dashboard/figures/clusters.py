@@ -18,7 +18,7 @@ from clauselens_dashboard.palette import (
     class_colours,
     series_colour,
 )
-from clauselens_dashboard.text import escape, shorten
+from clauselens_dashboard.text import escape, shorten, shorten_all
 from clauselens_server.views.clusters import Cloud
 from clauselens_server.views.outcomes import class_names
 
@@ -27,6 +27,12 @@ Colouring = Literal["class", "feature", "error"]
 SLATE = "#7d8799"  # WebGL cannot follow the theme, and this shows on both
 LEGEND_ENTRIES = 12
 NAME_LENGTH = 21
+# The rows' contributions vary most along x and y, so the camera looks nearly along z.
+FACING = {
+    "camera": {"eye": {"x": 0.25, "y": 0.25, "z": 1.75}, "up": {"x": 0, "y": 1, "z": 0}},
+    "aspectmode": "manual",
+    "aspectratio": {"x": 1.7, "y": 1, "z": 0.8},
+}
 LOW_TO_HIGH = [[0, SERIES[0]], [0.5, "#b4b9c4"], [1, SERIES[1]]]
 
 
@@ -52,7 +58,7 @@ def clusters_figure(
     layers = [layer for layer in [faded, *_layers(cloud, target, colouring, kept)] if layer.inside.any()]
     traces = [_points(cloud, layer.inside, dot | layer.marker, layer.name) for layer in layers]
     labels = _labels(cloud) + [_pointer(point, row) for point in cloud.points[cloud.outcomes.numbers == row]]
-    if cloud.centres is not None:
+    if cloud.centres is not None and not cloud.is_described:
         traces.insert(0, _spokes(cloud.centres))
     legend = {
         "orientation": "h",
@@ -139,21 +145,27 @@ def _coordinates(points: Floats) -> Part:
 
 def _labels(cloud: Cloud) -> list[Part]:
     """The centroids' names. A click on one chooses the group in its `name`."""
+    if cloud.centres is None:
+        return []
     style = {"showarrow": False, "yshift": 15, "captureevents": True, "bgcolor": SURFACE, "bordercolor": GRID}
     return [
         dict(zip("xyz", centre, strict=False))
         | style
         | {
-            "text": escape(shorten(name, NAME_LENGTH)),
-            "name": f"centroid:{name}",
+            "text": escape(short),
+            "name": group,
             "font": {"color": INK},
             "opacity": 0.9,
             "borderpad": 2,
         }
         # Only where it is needed: a label that is redrawn under the mouse leaves its hover behind.
-        | ({"hovertext": escape(name)} if shorten(name, NAME_LENGTH) != name else {})
-        for name, centre in zip(
-            cloud.centroids, [] if cloud.centres is None else cloud.centres.tolist(), strict=False
+        | ({"hovertext": escape(name)} if short != name else {})
+        for name, short, group, centre in zip(
+            cloud.centroids,
+            shorten_all(cloud.centroids, NAME_LENGTH),
+            cloud.groups,
+            cloud.centres.tolist(),
+            strict=True,
         )
     ]
 
@@ -185,6 +197,8 @@ def _space(cloud: Cloud, labels: list[Part]) -> Part:
         "camera": {"eye": {"x": 1.05 * away, "y": 0.8 * away, "z": 0.42 * away}},
         "annotations": labels,
     }
+    if cloud.is_described:
+        scene |= FACING
     return {"scene": scene, "dragmode": "orbit"}
 
 

@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from clauselens.model.target import Target
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message, name_axis
 from clauselens_dashboard.palette import ACCENT, NEUTRAL, class_colours, series_colour, translucent
-from clauselens_dashboard.text import escape, in_column, number, shorten
+from clauselens_dashboard.text import escape, in_column, number, shorten, shorten_all
 from clauselens_server.records import Moment
 from clauselens_server.views.importance import Importance
 from clauselens_server.views.outcomes import class_names
 
 NOTHING_LEARNT = "The model does not use any feature yet."
 STACKED_PARTS = 4
+NAME_LETTERS = 24  # on each of a name's two lines
 TO_FEATURE_TAB = {"tab": "feature"}
 
 
@@ -52,7 +53,7 @@ def importance_figure(importance: Importance, target: Target, limit: int = 20) -
         },
         margin={"l": 8, "r": 42, "t": 2, "b": 2},
         xaxis=axis(visible=False, range=[0, max(totals)]),
-        yaxis=name_axis(features),
+        yaxis=name_axis(features, NAME_LETTERS, lines=2),
     )
 
 
@@ -67,11 +68,12 @@ def importance_history(moments: Sequence[Moment], limit: int = 6) -> Figure:
         axis("rows learnt", showgrid=False, zeroline=False),
     )
     lines = []
+    names = shorten_all(sorted(leaders), 16)
     for position, feature in enumerate(sorted(leaders)):
         values = [moment.importance.get(feature, 0.0) for moment in moments]
         style = {
             "mode": "lines",
-            "name": escape(shorten(feature, 16)),
+            "name": escape(names[position]),
             "line": {"color": series_colour(position)},
         }
         texts = hover([f"{escape(feature)}: {number(value)}" for value in values])

@@ -1,58 +1,51 @@
-"""Range bars: each field's bins shaded by their effect, under a bracket for the published range."""
+"""Range bars: each field's bands shaded by their effect, with the outcome observed in each."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Floats
-from clauselens.encoding import MISSING, Bins, Field
+from clauselens.encoding import MISSING
+from clauselens.explain.bands import single_value
+from clauselens_dashboard.figures.band_words import band_hover
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message, name_axis
 from clauselens_dashboard.figures.importance import TO_FEATURE_TAB
+from clauselens_dashboard.figures.strips import APART_CELL, Strip, strip_of
 from clauselens_dashboard.palette import INK, MUTED, NEUTRAL, translucent
-from clauselens_dashboard.text import cell, escape, number, shorten
+from clauselens_dashboard.text import cell, escape
 from clauselens_server.views.ranges import RangeBar
 
-ROW_PIXELS = 40
-NAMED_LEVELS = 8  # more captions than this overprint
-CAPTION_LETTERS = 42  # what fits under a bar
-APART_CELL = (1.04, 1.11)  # beyond the bar's end: "missing" and special codes share it
-
-
-class Caption(NamedTuple):
-    x: float
-    text: str
-    side: str
-
-
-@dataclass(frozen=True)
-class Strip:
-    """One bar laid out from 0 to 1."""
-
-    bar: RangeBar
-    cells: dict[int, tuple[float, float]]
-    captions: list[Caption]
-    scale: tuple[Floats, Floats] | None
-    """The bins' edges in the data's units and on the bar, if the field is a scale."""
-
-    def place(self, value: float) -> float:
-        assert self.scale is not None
-        return float(np.interp(value, *self.scale))
+ROW_PIXELS = 54
+HALF_HEIGHT = 0.26  # of a bar, in rows
+_DOT_REACH = 0.22  # from a bar's middle, so that a dot stays inside it
+_DOTTED_WIDTH = 0.018  # a narrower band has no room for a dot
 
 
 def ranges_figure(
-    bars: Sequence[RangeBar], colours: tuple[str, str], row: pd.DataFrame | None = None, linear: bool = False
+    bars: Sequence[RangeBar],
+    colours: tuple[str, str],
+    row: pd.DataFrame | None = None,
+    linear: bool = False,
+    unit: str = "the score",
 ) -> Figure:
-    """`colours` are toward the output and away. Bins are equally wide unless `linear`. `row` gets ticks."""
+    """`colours` are toward the output and away, and `unit` is the effects'. `row` gets ticks.
+
+    A band is as wide as its share of the rows, unless `linear`.
+    """
     if not bars:
         return message("The model has no features to show.")
-    strips = [_strip(bar, linear) for bar in bars]
-    apart = {code for strip in strips for code, (left, _) in strip.cells.items() if left >= APART_CELL[0]}
-    traces = [_cells(strips, colours), _brackets(strips), _captions(strips), _ticks(strips, row)]
+    strips = [strip_of(bar, linear) for bar in bars]
+    apart = {c.band.codes[0] for strip in strips for c in strip.cells if c.left >= APART_CELL[0]}
+    traces = [
+        _cells(strips, colours, unit),
+        _brackets(strips),
+        _captions(strips),
+        _ticks(strips, row),
+        *_dots(strips, dot_scale(bars)),
+    ]
     across = axis(
-        range=[-0.01, APART_CELL[1] + 0.04 if apart else 1.01],
+        range=[-0.02, APART_CELL[1] + 0.05 if apart else 1.02],
         tickvals=[sum(APART_CELL) / 2] if apart else [],
         ticktext=["no value" if apart - {MISSING} else "missing"],
         tickfont={"size": 10},
@@ -60,101 +53,75 @@ def ranges_figure(
         showgrid=False,
         zeroline=False,
     )
-    down = name_axis([bar.field.name for bar in bars], 21, range=[len(bars) - 0.35, -0.38])
+    down = name_axis([bar.field.name for bar in bars], 16, lines=3, range=[len(bars) - 0.4, -0.42])
     margin = {"l": 8, "r": 4, "t": 2, "b": 2}
     return figure(traces, chooses="feature", also=TO_FEATURE_TAB, xaxis=across, yaxis=down, margin=margin)
 
 
-def bin_name(field: Field, code: int) -> str:
-    """A code's label; a bin that holds one whole number goes by that number."""
-    bins = field.bins
-    if bins and bins.whole and code in bins.scale:
-        first, last = np.ceil(bins.bounds(code))
-        if code != bins.scale[-1]:
-            last -= 1  # only the last bin includes its upper edge
-        if first == last:
-            return bins.spell(first)
-    return field.label(code)
-
-
-def _strip(bar: RangeBar, linear: bool) -> Strip:
-    field, bins = bar.field, bar.field.bins
-    apart = [code for code in bar.effects if code == MISSING or (bins and code not in bins.scale)]
-    codes = [code for code in bar.effects if code not in apart]
-    stops, scale = np.linspace(0, 1, len(codes) + 1), None
-    if bins:
-        edges = np.array(bins.edges)
-        if linear and bins.high > bins.low:
-            widths = np.maximum(np.diff(edges) / (bins.high - bins.low), 0)
-            widths[-1] = widths[-1] or widths.mean()  # the last cut may be the largest value
-            stops = np.append(0, widths.cumsum() / widths.sum())
-        scale = (edges, stops)
-    elif not field.scale and len(codes) > 3:
-        codes.sort(key=bar.effects.__getitem__)
-    cells = _spans(codes, stops) | _spans(apart, np.linspace(*APART_CELL, len(apart) + 1))
-    names = [bin_name(field, code) for code in codes]
-    if bins and scale and (len(codes) > NAMED_LEVELS or any("<" in name for name in names)):
-        return Strip(bar, cells, _scale_captions(bins, *scale), scale)
-    return Strip(bar, cells, _level_captions(names, stops), scale)
-
-
-def _spans(codes: list[int], stops: Floats) -> dict[int, tuple[float, float]]:
-    return {code: (float(stops[i]), float(stops[i + 1])) for i, code in enumerate(codes)}
-
-
-def _scale_captions(field: Bins, edges: Floats, stops: Floats) -> list[Caption]:
-    """The ends, and the cuts that are nearest to even steps between them."""
-
-    def spell(value: float) -> str:
-        return number(value) if field.is_quantity else field.spell(value).split(" ")[0]
-
-    steps = [0.25, 0.5, 0.75] if field.is_quantity else [0.5]
-    nearest = {i for step in steps if abs(stops[i := int(np.abs(stops - step).argmin())] - step) < 0.1}
-    inner = [Caption(float(stops[i]), spell(edges[i]), "center") for i in sorted(nearest)]
-    return [Caption(0, spell(edges[0]), "right"), *inner, Caption(1, spell(edges[-1]), "left")]
-
-
-def _level_captions(names: list[str], stops: Floats) -> list[Caption]:
-    """Every level if there is room, or else the two at the ends."""
-    if len(names) > NAMED_LEVELS or (len(names) > 3 and max(map(len, names)) > CAPTION_LETTERS // len(names)):
-        return [Caption(0, shorten(names[0], 20), "right"), Caption(1, shorten(names[-1], 20), "left")]
-    middles = (stops[1:] + stops[:-1]) / 2
-    return [
-        Caption(float(x), shorten(name, CAPTION_LETTERS // len(names)), "center")
-        for x, name in zip(middles, names, strict=True)
+def dot_scale(bars: Sequence[RangeBar]) -> tuple[float, float]:
+    """The outcomes at the foot and at the top of every bar. A band of a few rows does not set them."""
+    means = [
+        band.observed.mean for bar in bars for band in bar.bands if band.observed.rows > bar.n_rows / 200
     ]
+    if not means:
+        return 0.0, 1.0
+    if bars[0].target.is_regression:
+        return min(means), max(means)
+    top = max(means) or 1.0
+    step = 10 ** math.floor(math.log10(top))
+    return 0.0, min(math.ceil(top / step) * step, 1.0)
 
 
-def _cells(strips: list[Strip], colours: tuple[str, str]) -> Part:
-    cells = [
-        (y, strip.bar, code, span) for y, strip in enumerate(strips) for code, span in strip.cells.items()
-    ]
-    effects = [bar.effects[code] for _, bar, code, _ in cells]
-    largest = max(map(abs, effects), default=0.0)
+def _cells(strips: list[Strip], colours: tuple[str, str], unit: str) -> Part:
+    cells = [(y, strip.bar, placed) for y, strip in enumerate(strips) for placed in strip.cells]
+    # A few rows with a huge effect must not leave all the others pale.
+    common = [c.band.effect for _, bar, c in cells if c.band.observed.rows >= bar.n_rows / 50]
+    largest = max(map(abs, common), default=0.0) or max((abs(c.band.effect) for *_, c in cells), default=0.0)
 
     def shade(effect: float) -> str:
-        depth = (abs(effect) / largest) ** 0.6 if largest else 0.0
-        return (
-            translucent(colours[effect < 0], 0.1 + 0.9 * depth)
-            if depth > 0.02
-            else translucent(NEUTRAL, 0.12)
-        )
+        depth = min(abs(effect) / largest, 1) ** 0.6 if largest else 0.0
+        if depth <= 0.02:
+            return translucent(NEUTRAL, 0.12)
+        return translucent(colours[effect < 0], 0.1 + 0.8 * depth)
 
-    texts = [
-        escape(f"{bar.field.name}: {bin_name(bar.field, code)}") + f"<br>effect {number(effect, signed=True)}"
-        for (_, bar, code, _), effect in zip(cells, effects, strict=True)
-    ]
-    return hover(texts) | {
+    return hover([band_hover(bar, placed.band, unit) for _, bar, placed in cells]) | {
         "type": "bar",
         "orientation": "h",
-        "y": [y for y, *_ in cells],
-        "base": [round(left, 5) for *_, (left, _) in cells],
-        "x": [round(right - left, 5) for *_, (left, right) in cells],
-        "width": 0.34,
-        "offset": -0.17,
-        "customdata": [bar.field.feature for _, bar, _, _ in cells],
-        "marker": {"color": [shade(effect) for effect in effects], "line": {"width": 0}},
+        "y": [y for y, _, _ in cells],
+        "base": [round(placed.left, 5) for _, _, placed in cells],
+        "x": [round(placed.right - placed.left, 5) for _, _, placed in cells],
+        "width": 2 * HALF_HEIGHT,
+        "offset": -HALF_HEIGHT,
+        "customdata": [bar.field.feature for _, bar, _ in cells],
+        "marker": {"color": [shade(placed.band.effect) for _, _, placed in cells], "line": {"width": 0}},
     }
+
+
+def _dots(strips: list[Strip], scale: tuple[float, float]) -> list[Part]:
+    """The observed outcomes, and a line through each for its interval."""
+    dotted = [
+        (y, placed.middle, placed.band.observed)
+        for y, strip in enumerate(strips)
+        for placed in strip.cells
+        if placed.band.observed.rows and placed.right - placed.left >= _DOTTED_WIDTH
+    ]
+    foot, top = scale
+    outcomes = np.array([[seen.low, seen.mean, seen.high] for _, _, seen in dotted]).reshape(-1, 3)
+    outcomes = np.where(np.isnan(outcomes), [foot, foot, top], outcomes)  # one row rules nothing out
+    heights = np.clip((outcomes - foot) / (top - foot or 1), 0, 1)
+    rows = np.array([y for y, _, _ in dotted]).reshape(-1, 1)
+    places = (rows + _DOT_REACH * (1 - 2 * heights)).round(4).tolist()
+    xs = [round(x, 4) for _, x, _ in dotted]
+    shared = {"type": "scatter", "hoverinfo": "skip"}
+    # Plotly's own error bars are an element each, and slow to redraw. This is one path.
+    intervals = {
+        "mode": "lines",
+        "x": [value for x in xs for value in (x, x, None)],
+        "y": [value for low, _, high in places for value in (low, high, None)],
+        "line": {"color": INK, "width": 1},
+    }
+    means = {"mode": "markers", "x": xs, "y": [y for _, y, _ in places], "marker": {"color": INK, "size": 4}}
+    return [shared | intervals, shared | means]
 
 
 def _brackets(strips: list[Strip]) -> Part:
@@ -167,7 +134,7 @@ def _brackets(strips: list[Strip]) -> Part:
             left, right = map(strip.place, strip.bar.published)
             low, high = map(bins.spell, strip.bar.published)
             xs += [left, left, right, right, None]
-            ys += [y - 0.19, y - 0.28, y - 0.28, y - 0.19, None]
+            ys += [y - 0.28, y - 0.35, y - 0.35, y - 0.28, None]
             remark = " (inverted)" if strip.bar.inverted else ""
             texts += [f"published range: {low} to {high}{remark}"] * 5
     return hover(texts) | {
@@ -185,7 +152,7 @@ def _captions(strips: list[Strip]) -> Part:
         "type": "scatter",
         "mode": "text",
         "x": [caption.x for _, caption in captions],
-        "y": [y + 0.36 for y, _ in captions],
+        "y": [y + 0.4 for y, _ in captions],
         "text": [escape(caption.text) for _, caption in captions],
         "textposition": [f"middle {caption.side}" for _, caption in captions],
         "textfont": {"size": 10},
@@ -200,15 +167,17 @@ def _ticks(strips: list[Strip], row: pd.DataFrame | None) -> Part:
         assert row is not None
         field, column = strip.bar.field, row[strip.bar.field.feature]
         code = int(field.encode(column)[0])
-        if code in strip.cells:
-            x = sum(strip.cells[code]) / 2
-            if field.bins and code in field.scale and bin_name(field, code) == field.label(code):
+        for placed in strip.cells:
+            if code not in placed.band.codes:
+                continue
+            x = placed.middle
+            if field.bins and code in field.scale and single_value(field, placed.band.codes) is None:
                 x = strip.place(field.bins.measure(column)[0])
-            ticks.append((x, y, f"this row: {escape(cell(column.iloc[0]))}"))
+            ticks.append((x, y - HALF_HEIGHT - 0.04, f"this row: {escape(cell(column.iloc[0]))}"))
     return hover([text for *_, text in ticks]) | {
         "type": "scatter",
         "mode": "markers",
         "x": [x for x, _, _ in ticks],
         "y": [y for _, y, _ in ticks],
-        "marker": {"symbol": "line-ns", "size": 12, "color": INK, "line": {"color": INK, "width": 2.5}},
+        "marker": {"symbol": "triangle-down", "size": 9, "color": INK},
     }

@@ -7,17 +7,21 @@ from dash import html
 from dash.development.base_component import Component
 from pydantic import Field
 
+from clauselens.model.clause_set import ClauseSet
+from clauselens_dashboard import units
 from clauselens_dashboard.figures.base import CONFIG
 from clauselens_dashboard.figures.clusters import Colouring, clusters_figure
 from clauselens_dashboard.run.controls import as_button, chooser, painted_choice, select, switch
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.viewer import Choices, Viewer
-from clauselens_dashboard.shell.blocks import graph, panel
-from clauselens_dashboard.text import count, shorten
-from clauselens_server.views.clusters import Layout, cloud
+from clauselens_dashboard.shell.blocks import Children, graph, panel
+from clauselens_dashboard.text import count, percent, shorten, shorten_all
+from clauselens_server.views.clusters import Cloud, Layout, cloud
+from clauselens_server.views.described_clusters import descriptions
 from clauselens_server.views.outcomes import class_names, clause_set
 
 LAYOUTS = {
+    "contributions": "By their reasons",
     "smooth": "Smooth layout",
     "published": "Published layout",
     "shapley": "PCA of Shapley values",
@@ -26,6 +30,7 @@ LAYOUTS = {
     "tsne": "t-SNE",
 }
 QUESTIONS = {
+    "contributions": "Which rows get their prediction for the same reasons?",
     "shapley": "Which rows get their score in the same way?",
     "pca": "Which rows have similar values, leaving the model aside?",
     "contrastive": "What varies among all rows, and not among {}?",
@@ -34,7 +39,7 @@ QUESTIONS = {
 
 
 class ClusterChoices(Choices):
-    layout: Layout = "smooth"
+    layout: Layout = "contributions"
     colour: Colouring = "class"
     space: Literal["2d", "3d"] = "3d"
     webgl: bool = True
@@ -50,7 +55,7 @@ def layout(viewer: Viewer) -> Component:
         select(
             "colour",
             "Colour of the points",
-            {"class": truth, "feature": "By top feature", "error": "By error"},
+            {"class": truth, "feature": "By cluster", "error": "By error"},
             choices.colour,
             w=124,
         ),
@@ -65,8 +70,22 @@ def layout(viewer: Viewer) -> Component:
         position="top-end",
         shadow="md",
     )
-    footer = html.Div([html.Span(id="clusters-sample", className="muted"), picker], className="panel-footer")
-    return panel("clusters", "Clusters", None, graph("clusters"), footer, controls=controls)
+    footer = html.Div(
+        [
+            html.Span(id="clusters-sample", className="muted"),
+            html.Div(picker, id="centroid-picker", hidden=True),
+        ],
+        className="panel-footer",
+    )
+    return panel(
+        "clusters",
+        "Clusters",
+        None,
+        graph("clusters"),
+        html.Div(id="cluster-list"),
+        footer,
+        controls=controls,
+    )
 
 
 def paint(viewer: Viewer) -> Props:
@@ -82,7 +101,13 @@ def paint(viewer: Viewer) -> Props:
     )
     total = viewer.run.table_rows + viewer.scene.moment.learnt_rows
     sample = count(total, "row") if len(found.points) >= total else f"{len(found.points):,} of {total:,} rows"
+    sentences = None
+    if found.is_described:
+        sentences, counted = _sentences(viewer, model, found)
+        sample += f" plotted. Sizes and outcomes are of the {counted}"
     return {
+        "cluster-list": {"children": sentences},
+        "centroid-picker": {"hidden": found.is_described},
         "clusters": {
             "figure": clusters_figure(found, model.target, choices.colour, viewer.selection.row, group),
             "config": CONFIG | {"scrollZoom": True, "plotGlPixelRatio": max(choices.density, 1)},
@@ -92,10 +117,39 @@ def paint(viewer: Viewer) -> Props:
             "children": sample + ("" if choices.webgl else ", in 2D as this browser has no WebGL")
         },
         "centroids": {
-            "children": [chooser(shorten(name, 40), group=f"centroid:{name}") for name in found.centroids]
+            "children": [
+                chooser(name, group=name_of_group)
+                for name, name_of_group in zip(shorten_all(found.centroids, 40), found.groups, strict=True)
+            ]
         },
         painted_choice("space"): {"value": "3d" if solid else "2d", "disabled": not choices.webgl},
     }
+
+
+def _sentences(viewer: Viewer, model: ClauseSet, found: Cloud) -> tuple[list[Component], str]:
+    """A button for each cluster, and which rows its figures are of."""
+    target, names = model.target, class_names(model.target)
+    output = viewer.output if viewer.selection.output in names else None
+    described, counted = descriptions(viewer.rows, model, output)
+    buttons = []
+    for number, group, cluster in zip(found.centroids, found.groups, described, strict=True):
+        mean = units.outcome(target, cluster.observed.mean)
+        outcome = f"{mean} {shorten(names[cluster.output])}" if names else f"Mean {mean}"
+        size = f" in {count(cluster.observed.rows, 'row')} ({percent(cluster.share)}): "
+        if len(described) == 1:
+            words = [html.Strong(outcome), ". The model tells no large group of rows apart."]
+        else:
+            words = [html.Strong(outcome), html.Span(size, className="muted"), *_conditions(cluster.text)]
+        parts = [html.Span(number, className="cluster-number"), html.Span(words)]
+        style = "cluster chosen" if group == viewer.selection.group else "cluster"
+        buttons.append(chooser(parts, style, group=group))
+    return buttons, counted
+
+
+def _conditions(sentence: str) -> list[Children]:
+    first, *others = sentence.split(" AND ")
+    joint = html.Span(" AND ", className="joint")
+    return [first, *(part for words in others for part in (joint, words))]
 
 
 PAINTER = Painter("clusters", paint)

@@ -5,12 +5,13 @@ from typing import Literal
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens_dashboard.figures.importance import importance_figure, importance_history
+from clauselens_dashboard.figures.importance import NAME_LETTERS, importance_figure, importance_history
 from clauselens_dashboard.run.controls import chooser, more_button, scrolling, select
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import graph, panel
 from clauselens_dashboard.text import shorten
+from clauselens_dashboard.units import score_name
 from clauselens_server.views.importance import importance
 from clauselens_server.views.outcomes import class_names, clause_set
 
@@ -21,7 +22,7 @@ MEASURES = {
     "time": "During training",
 }
 QUESTIONS = {
-    "shapley": "Which features move the score most",
+    "shapley": "Which features matter most",
     "strength": "Which features do the clauses mention most",
     "weighted": "Which features do the heavy clauses mention most",
 }
@@ -54,9 +55,12 @@ def paint(viewer: Viewer) -> Props:
     if names and not for_all:
         scope = f", for {shorten(names[viewer.output])}"
     question = f"{QUESTIONS[choices.measure]}{scope}{', in this group' if viewer.group else ''}?"
+    if choices.measure == "shapley":
+        question += f" In {score_name(model, None)}."
     back = chooser("All classes", output=None) if choices.measure == "shapley" and not for_all else None
     shown = min(len(found.features), max(choices.bars, 1))
-    style = {"minHeight": 22 * shown + 8, "maxHeight": 44 * shown + 30}
+    has_two_lines = any(len(name) > NAME_LETTERS for name in found.features[:shown])
+    style = {"minHeight": (32 if has_two_lines else 22) * shown + 8, "maxHeight": 44 * shown + 30}
     return {
         "importance": {"figure": importance_figure(found, model.target, shown), "style": style},
         "importance-subtitle": {"children": [question, " ", back]},

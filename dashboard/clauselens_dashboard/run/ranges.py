@@ -6,7 +6,8 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens.explain.ranges import TIERS
-from clauselens_dashboard.figures.ranges import ROW_PIXELS, ranges_figure
+from clauselens_dashboard import units
+from clauselens_dashboard.figures.ranges import ROW_PIXELS, dot_scale, ranges_figure
 from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.run.controls import more_button, scrolling, select, switch
 from clauselens_dashboard.run.parts import Painter, Props
@@ -15,7 +16,7 @@ from clauselens_dashboard.shell.blocks import Children, graph, panel, swatch
 from clauselens_dashboard.text import shorten
 from clauselens_server.views.importance import importance
 from clauselens_server.views.outcomes import class_names, clause_set
-from clauselens_server.views.ranges import range_bars
+from clauselens_server.views.ranges import RangeBar, range_bars
 
 
 class RangeChoices(Choices):
@@ -27,13 +28,13 @@ class RangeChoices(Choices):
 def layout(viewer: Viewer) -> Component:
     choices = viewer.choices(RangeChoices)
     controls = [
-        switch("scale", "Scale of the bars", {"bins": "Even bins", "linear": "To scale"}, choices.scale)
+        switch("scale", "Scale of the bars", {"bins": "By rows", "linear": "To scale"}, choices.scale)
     ]
     if viewer.run.task == "regression":
         tiers = {"all": "All tiers"} | {tier: f"{tier.capitalize()} tier" for tier in TIERS}
         controls.insert(0, select("tier", "Tier of the predictions", tiers, choices.tier, w=112))
     body = scrolling("Range bars", graph("ranges"), html.Div(id="ranges-more"))
-    key = html.P("A bracket is the published range. A tick is the selected row.", className="key muted")
+    key = html.P(id="ranges-key", className="key muted")
     return panel("ranges", "Range bars", None, body, key, controls=controls)
 
 
@@ -44,15 +45,27 @@ def paint(viewer: Viewer) -> Props:
     shown = features[: max(choices.strips, 1)]
     tier = TIERS.index(choices.tier) if choices.tier in TIERS and model.target.is_regression else None
     bars = range_bars(rows, model, shown, viewer.output, tier, viewer.group)
-    figure = ranges_figure(
-        bars, push_colours(model.target, viewer.output), viewer.row_values, choices.scale == "linear"
-    )
+    colours, unit = push_colours(model.target, viewer.output), units.score_name(model, viewer.output)
+    is_linear = choices.scale == "linear"
+    figure = ranges_figure(bars, colours, viewer.row_values, is_linear, unit)
     style = {"minHeight": ROW_PIXELS * len(bars) + 20, "maxHeight": 1.35 * ROW_PIXELS * len(bars) + 20}
     return {
         "ranges": {"figure": figure, "style": style},
         "ranges-subtitle": {"children": _question(viewer)},
+        "ranges-key": {"children": _key(bars, is_linear) if bars else None},
         "ranges-more": {"children": more_button("strips", len(shown), len(features))},
     }
+
+
+def _key(bars: list[RangeBar], is_linear: bool) -> str:
+    target, output = bars[0].target, bars[0].output
+    foot, top = (units.outcome(target, end) for end in dot_scale(bars))
+    width = "To scale, with thin tails drawn short" if is_linear else "Width: number of rows"
+    return (
+        f"Dots: {units.outcome_name(target, output)} in the {bars[0].counted}, from {foot} at "
+        f"a bar's foot to {top} at its top, with a 95% interval. {width}. "
+        "Bracket: published range. ▾ selected row."
+    )
 
 
 def _question(viewer: Viewer) -> Children:

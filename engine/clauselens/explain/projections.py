@@ -54,6 +54,11 @@ def numeric_matrix(encoder: Encoder, codes: Codes) -> Floats:
     return np.column_stack(columns or [np.zeros(codes.shape[1])])
 
 
+def principal_axes(matrix: Floats, dimensions: int) -> Floats:
+    """(columns, dimensions), with zeros for the axes that too few columns lack."""
+    return _top_eigenvectors(_covariance(matrix), dimensions)
+
+
 def pca(matrix: Floats, dimensions: int) -> Floats:
     return _along_top_eigenvectors(matrix, _covariance(matrix), dimensions)
 
@@ -83,8 +88,12 @@ def _covariance(matrix: Floats) -> Floats:
 
 
 def _along_top_eigenvectors(matrix: Floats, spread: Floats, dimensions: int) -> Floats:
+    return np.asarray((matrix - matrix.mean(axis=0)) @ _top_eigenvectors(spread, dimensions))
+
+
+def _top_eigenvectors(spread: Floats, dimensions: int) -> Floats:
     n = len(spread)
     axes = eigh(spread, subset_by_index=(max(n - dimensions, 0), n - 1))[1][:, ::-1]
     # An eigenvector's sign is arbitrary. Fixing it keeps the picture from flipping between frames.
     axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
-    return np.pad((matrix - matrix.mean(axis=0)) @ axes, ((0, 0), (0, dimensions - axes.shape[1])))
+    return np.pad(axes, ((0, 0), (0, dimensions - axes.shape[1])))

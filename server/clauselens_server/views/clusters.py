@@ -1,4 +1,4 @@
-"""The plotted rows as points: among the strongest features' centroids, or by a standard projection."""
+"""The plotted rows as points: by their contributions, among centroids, or by a standard projection."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,10 +16,11 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
 from clauselens_server.rows import RunRows
 from clauselens_server.views.cache import cached
+from clauselens_server.views.described_clusters import group_name, mapped
 from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import Sample, coded, plotted
 
-Layout = Literal["smooth", "published", "pca", "contrastive", "tsne", "shapley"]
+Layout = Literal["contributions", "smooth", "published", "pca", "contrastive", "tsne", "shapley"]
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,17 @@ class Cloud:
     points: Floats
     """(rows, dimensions)."""
     slots: Ints
-    """(rows,): the position in `centroids` of each row's strongest feature, or -1."""
+    """(rows,): the position in `centroids` of each row's cluster or strongest feature, or -1."""
     outcomes: Outcomes
     centroids: list[str]
     centres: Floats | None
     """(centroids, dimensions). A projection has none."""
     total: int
     """The rows that these were drawn from."""
+    groups: list[str]
+    """For each centroid, the name of the group of its rows."""
+    is_described: bool = False
+    """Whether the centroids are the numbers of clusters that have sentences, and not features."""
 
 
 def cloud(
@@ -45,6 +50,8 @@ def cloud(
     including: int | None = None,
 ) -> Cloud:
     """`contrast` is contrastive PCA's background class. `including` is a row number that must be there."""
+    if layout == "contributions":
+        return _by_contributions(rows, model, dimensions, _with_row(rows, including))
     by_strength = layout in ("smooth", "published")
     sample = _with_row(rows, including) if by_strength or layout == "shapley" else plotted(rows)
     chosen = centroids(rows, model)
@@ -59,12 +66,27 @@ def cloud(
         )
     names = [model.encoder.features[feature] for feature in chosen]
     centres = slot_positions(len(chosen), dimensions) if by_strength else None
-    return Cloud(points, slots, outcomes(rows, model, sample), names, centres, len(rows.table))
+    groups = [f"centroid:{name}" for name in names]
+    return Cloud(points, slots, outcomes(rows, model, sample), names, centres, len(rows.table), groups)
+
+
+def _by_contributions(rows: RunRows, model: ClauseSet, dimensions: int, sample: Sample) -> Cloud:
+    found = mapped(rows, model)
+    codes = coded(rows, model.encoder, sample)
+    points, members = found.points, found.members
+    if sample is not plotted(rows):
+        points, members = found.place(model, codes)
+    numbers = [str(number + 1) for number in range(len(found.clusters))]
+    groups = [group_name(cluster) for cluster in found.clusters]
+    centres, seen = found.centres[:, :dimensions], outcomes(rows, model, sample)
+    return Cloud(
+        points[:, :dimensions], members, seen, numbers, centres, len(rows.table), groups, is_described=True
+    )
 
 
 @cached
 def centroids(rows: RunRows, model: ClauseSet) -> Ints:
-    """The one view with a memory: a feature keeps its centroid from one moment to the next."""
+    """This view has a memory: a feature keeps its centroid from one moment to the next."""
     last = _last_centroids(rows.run_id, model.encoder.features)
     last[:] = [choose_centroids(model, previous=last[0] if last else None)]
     return last[0]

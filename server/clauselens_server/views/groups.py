@@ -4,6 +4,7 @@
 | --- | --- |
 | `rows:GAPS` | these row numbers, as base-36 gaps joined by dots |
 | `centroid:FEATURE` | those whose strongest feature is this one |
+| `cluster:CONDITIONS` | those in a cluster, as `described_clusters.py` spells it |
 | `clause:LITERALS` | those that satisfy these literals, joined by dots |
 | `cell:TRUE:SAID[:OUTPUT:THRESHOLD]` | the judged ones in a cell of the confusion matrix |
 | `segment:CONDITIONS` | the judged ones in a weak spot; see `weak_spots.group_name` |
@@ -15,11 +16,13 @@ import numpy as np
 from clauselens.arrays import Bools
 from clauselens.errors import DataError
 from clauselens.evaluate import Metrics, measure, segments
+from clauselens.explain.cluster_words import cluster_text
 from clauselens.model.snapshot import Model
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.clauses import literals_text
 from clauselens_server.views.clusters import centroids, placed
+from clauselens_server.views.described_clusters import cluster_named
 from clauselens_server.views.errors import column_levels
 from clauselens_server.views.outcomes import class_names, clause_set, outcomes
 from clauselens_server.views.samples import Sample, coded, everything, judged
@@ -60,6 +63,12 @@ def _centroid(rows: RunRows, model: Model, feature: str) -> tuple[Bools, str]:
     return placed(rows, clauses, everything(rows), 3, "smooth")[1] == slot, f"led by {feature}"
 
 
+def _cluster(rows: RunRows, model: Model, conditions: str) -> tuple[Bools, str]:
+    cluster = cluster_named(model.encoder, conditions)
+    inside = cluster.holds(coded(rows, model.encoder, everything(rows)))
+    return inside, f"where {cluster_text(model.encoder, cluster)}"
+
+
 def _clause(rows: RunRows, model: Model, listed: str) -> tuple[Bools, str]:
     encoder, literals = model.encoder, [int(literal) for literal in listed.split(".")]
     codes, inside = coded(rows, encoder, everything(rows)), np.ones(len(rows.table), bool)
@@ -94,6 +103,7 @@ def _level(rows: RunRows, model: Model, detail: str) -> tuple[Bools, str]:
 _KINDS = {
     "rows": _lasso,
     "centroid": _centroid,
+    "cluster": _cluster,
     "clause": _clause,
     "cell": _cell,
     "level": _level,

@@ -1,4 +1,4 @@
-"""Range bars: for each field, the effect of every bin and the published range."""
+"""Range bars: for each field, its bands with their effects and outcomes, and the published range."""
 
 from dataclasses import dataclass
 
@@ -6,11 +6,15 @@ import numpy as np
 
 from clauselens.arrays import Floats
 from clauselens.encoding import Field
+from clauselens.explain.bands import Band, bands, tally
 from clauselens.explain.effects import effects
+from clauselens.explain.observed import outcome_values
 from clauselens.explain.ranges import Ranges, ranges, tier_ranges, tiers_of
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.target import Target
 from clauselens_server.rows import RunRows
 from clauselens_server.views.cache import cached
+from clauselens_server.views.evidence import Evidence, evidence
 from clauselens_server.views.importance import thinned
 from clauselens_server.views.samples import Sample, coded, plotted
 
@@ -23,9 +27,19 @@ class RangeBar:
     position: int
     """Of the field, in the encoder."""
     effects: dict[int, float]
-    """By code, in the order to show them."""
+    """By code."""
     published: tuple[float, float] | None
     inverted: bool
+    bands: list[Band]
+    """The scale's in order, then the others."""
+    target: Target
+    output: int
+    counted: str
+    """Which rows the bands count, such as "training rows"."""
+
+    @property
+    def n_rows(self) -> int:
+        return sum(band.observed.rows for band in self.bands)
 
 
 def range_bars(
@@ -38,15 +52,22 @@ def range_bars(
 ) -> list[RangeBar]:
     """In the order of `features`. A group, or a tier of a regression's predictions, narrows the rows."""
     moves, spans = effects_and_ranges(rows, model, tier, group)
+    target, seen = model.target, _evidence_in_tier(rows, model, tier, group)
+    values = outcome_values(target, seen.truth, output)
     line = output if tier is None else tier
     rank = {feature: i for i, feature in enumerate(features)}
     bars = []
     for i, field in enumerate(model.encoder.fields):
-        if field.feature in rank:
-            low, high = float(spans.low[line, i]), float(spans.high[line, i])
-            by_code = {code: float(moves[output, i, code]) for code in model.encoder.seen_codes(i)}
-            published = None if np.isnan(low) else (low, high)
-            bars.append(RangeBar(field, i, by_code, published, bool(spans.inverted[line, i])))
+        if field.feature not in rank:
+            continue
+        low, high = float(spans.low[line, i]), float(spans.high[line, i])
+        published = None if np.isnan(low) else (low, high)
+        counts, shown = tally(field, seen.codes[i], values), model.encoder.seen_codes(i)
+        shown += np.setdiff1d(np.flatnonzero(counts.rows), shown).tolist()
+        by_code = dict(zip(shown, moves[output, i, shown].tolist(), strict=True))
+        pooled = bands(target, field, shown, moves[output, i], counts)
+        inverted = bool(spans.inverted[line, i])
+        bars.append(RangeBar(field, i, by_code, published, inverted, pooled, target, output, seen.words))
     return sorted(bars, key=lambda bar: rank[bar.field.feature])
 
 
@@ -61,3 +82,11 @@ def effects_and_ranges(
     if tier is not None and (inside := tiers_of(model.scores(codes)[:, 0]) == tier).any():
         codes = codes[:, inside]
     return effects(model, codes[:, :: -(-codes.shape[1] // BACKGROUND_ROWS)]), spans
+
+
+def _evidence_in_tier(rows: RunRows, model: ClauseSet, tier: int | None, group: Sample | None) -> Evidence:
+    seen = evidence(rows, model.encoder, model.target, group)
+    if tier is None:
+        return seen
+    inside = tiers_of(model.scores(seen.codes)[:, 0]) == tier
+    return Evidence(seen.codes[:, inside], seen.truth[inside], f"{seen.words} in the tier")

@@ -216,8 +216,8 @@ def test_a_feature_comes_with_its_effects_and_its_histogram():
     ((bar, spread),) = feature_effects(ROWS, MODEL, "age", 1)
     assert bar.effects == approx({1: -1.25, 2: 0.75, 3: 1.5, 0: -1.25})
     assert bar.published == (30, 60)
-    assert spread.by_code.tolist() == [1, 2, 3, 3]
-    assert spread.histogram[0].sum() == 8
+    assert [band.observed.rows for band in bar.bands] == [2, 1, 1, 0]
+    assert (spread.counts.sum(), bar.counted) == (4, "training rows")
 
 
 @pytest.mark.parametrize(
@@ -234,7 +234,9 @@ def test_rows_are_searched_and_sorted(listing, numbers):
     assert listed(ROWS, MODEL, listing).tolist() == numbers
 
 
-@pytest.mark.parametrize("layout", ["smooth", "published", "pca", "contrastive", "tsne", "shapley"])
+@pytest.mark.parametrize(
+    "layout", ["contributions", "smooth", "published", "pca", "contrastive", "tsne", "shapley"]
+)
 def test_rows_with_equal_codes_stand_together_in_every_layout(layout):
     points = cloud(ROWS, MODEL, 2, layout).points
     assert np.linalg.norm(points[2] - points[7]) < np.linalg.norm(points[2] - points[0])

@@ -1,31 +1,33 @@
-"""The Feature section: one feature's effect curve over its histogram."""
+"""The Feature section: one feature's effect, beside the outcomes and the rows behind it."""
 
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens.encoding import MISSING
-from clauselens_dashboard import text
+from clauselens.explain.bands import band_name
+from clauselens_dashboard import text, units
 from clauselens_dashboard.figures.feature import feature_figure
 from clauselens_dashboard.run import retrain
-from clauselens_dashboard.run.controls import painted_choice, select
+from clauselens_dashboard.run.controls import painted_choice, scrolling, select
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Viewer
-from clauselens_dashboard.shell.blocks import graph, panel
-from clauselens_server.views.feature import Spread, feature_effects
+from clauselens_dashboard.shell.blocks import graph, panel, table
+from clauselens_server.views.feature import Histogram, feature_effects
 from clauselens_server.views.importance import importance
-from clauselens_server.views.outcomes import class_names, clause_set
+from clauselens_server.views.outcomes import clause_set
 from clauselens_server.views.ranges import RangeBar
+
+PLOT_PIXELS = 440
 
 
 def layout(viewer: Viewer) -> Component:
     names = {name: name for name in viewer.run.features}
     choice = select("feature", "Feature", names, viewer.selection.feature, searchable=True, w=220)
-    question = "How does the score move as this feature alone changes? Grey bars count the rows."
+    question = "What does the model make of this feature alone, and what happened in those rows?"
     return panel(
         "feature",
         "Feature",
         question,
-        html.Div(id="feature-plots", className="columns"),
+        html.Div(id="feature-plots", className="stack"),
         controls=[html.Div(id="feature-retrain"), choice],
     )
 
@@ -34,7 +36,8 @@ def paint(viewer: Viewer) -> Props:
     rows, model = viewer.rows, clause_set(viewer.model)
     feature = viewer.selection.feature or importance(rows, model).features[0]
     fields = feature_effects(rows, model, feature, viewer.output)
-    plots = [_plot(viewer, bar, spread, 440 if len(fields) == 1 else 260) for bar, spread in fields]
+    unit = units.score_name(model, viewer.output)
+    plots = [_field(viewer, bar, histogram, unit) for bar, histogram in fields]
     return {
         "feature-title": {"children": feature},
         "feature-retrain": {"children": retrain.button(viewer.run, feature)},
@@ -43,23 +46,36 @@ def paint(viewer: Viewer) -> Props:
     }
 
 
-def _plot(viewer: Viewer, bar: RangeBar, spread: Spread, height: int) -> Component:
-    names, row, field = class_names(viewer.model.target), viewer.row_values, bar.field
-    title = f"push toward {names[viewer.output]}" if names else f"change in {viewer.run.target}"
+def _field(viewer: Viewer, bar: RangeBar, histogram: Histogram | None, unit: str) -> Component:
+    row, field = viewer.row_values, bar.field
     value = None
     if row is not None and field.bins:
         value = float(field.bins.measure(row[field.feature])[0])
-    plot = graph(f"effect-of-{field.part_name or 'value'}", feature_figure(bar, spread, title, value), height)
-    off_curve = [] if spread.histogram is None else [code for code in bar.effects if code not in field.scale]
-    return html.Div([plot, *(_remark(bar, spread, code) for code in off_curve)], className="stack")
+    name = f"effect-of-{field.part_name or 'value'}"
+    plot = graph(name, feature_figure(bar, histogram, unit, value), PLOT_PIXELS)
+    return html.Div([plot, scrolling(f"The bands of {field.name}", _bands(bar))], className="feature-field")
 
 
-def _remark(bar: RangeBar, spread: Spread, code: int) -> Component:
-    """For a code that has no place on the curve."""
-    subject = "Missing" if code == MISSING else f"The code {bar.field.label(code)} is"
-    rows = text.count(int(spread.by_code[code]), "row")
-    effect = text.number(bar.effects[code], signed=True)
-    return html.P(f"{subject} in {rows}, with an effect of {effect}.", className="muted")
+def _bands(bar: RangeBar) -> Component:
+    """Every band in figures, with those that lie beyond the plot or off its scale."""
+    bands = bar.bands
+    if not bar.field.scale:
+        bands = sorted(bands, key=lambda band: band.effect)
+    largest = max((abs(band.effect) for band in bands), default=0.0)
+    lines = [
+        [
+            band_name(bar.field, band.codes),
+            text.in_column(band.effect, largest, signed=True),
+            f"{band.observed.rows:,}",
+            units.outcome(bar.target, band.observed.mean),
+            units.interval(bar.target, band.observed),
+        ]
+        for band in bands
+    ]
+    observed = html.Span("Observed", title=units.outcome_name(bar.target, bar.output))
+    return table(
+        ["Values", "Effect", bar.counted.capitalize(), observed, "95% interval"], lines, [1, 2, 3, 4]
+    )
 
 
 SECTION = Section("feature", layout, [Painter("feature", paint)], is_tsetlin)

@@ -1,0 +1,120 @@
+"""A field's codes pooled into a few *bands*, each with its effect and the outcome observed in it.
+
+A scorecard cuts a number into up to 255 bins, but tells only a few runs of them apart.
+"""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from clauselens.arrays import Codes, Floats, Ints
+from clauselens.encoding import Field
+from clauselens.explain.observed import Observed, observed_from
+from clauselens.model.target import Target
+
+MOST_BANDS = 24  # on a scale: more are too thin to see or to point at
+_WIDEST_SHARE = 0.2  # a flat run with more of the rows is divided, since the outcome may vary along it
+_SAME_EFFECT = 1e-9  # beside the largest: a smaller difference is rounding
+
+
+class Tally(NamedTuple):
+    """Each is (codes,), over some labelled rows."""
+
+    rows: Ints
+    means: Floats  # of the outcome; 0 where there is no row
+    squares: Floats  # summed about that mean
+
+
+class Band(NamedTuple):
+    """A run of bins, or a single code off the scale."""
+
+    codes: range
+    effect: float
+    """The mean over its rows, if its bins differ."""
+    observed: Observed
+
+
+def tally(field: Field, codes: Codes, values: Floats) -> Tally:
+    """`codes` and `values` are (rows,): the field's, and the outcomes."""
+    rows = np.bincount(codes, minlength=field.n_codes)
+    means = np.bincount(codes, values, field.n_codes) / np.maximum(rows, 1)
+    squares = np.bincount(codes, np.square(values - means[codes]), field.n_codes)
+    return Tally(rows, means, squares.astype(np.float64))
+
+
+def bands(target: Target, field: Field, shown: list[int], effects: Floats, seen: Tally) -> list[Band]:
+    """The scale's bands in order, then each other code of `shown`. `effects` is by code."""
+    runs = [range(code, code + 1) for code in shown if code not in field.scale]
+    if scale := field.scale:
+        starts = _starts(effects[scale], seen.rows[scale]) + scale.start
+        runs = [range(*ends) for ends in pairwise([*starts.tolist(), scale.stop])] + runs
+    return [_band(target, run, effects, seen) for run in runs]
+
+
+def band_name(field: Field, codes: range) -> str:
+    """Such as "30 to < 45", without the column's name. One whole number goes by that number."""
+    bins = field.bins
+    if bins is None or codes[0] not in bins.scale:
+        return field.label(codes[0])
+    if (only := single_value(field, codes)) is not None:
+        return only
+    low, high = bins.spell(bins.bounds(codes[0])[0]), bins.spell(bins.bounds(codes[-1])[1])
+    if codes == bins.scale:
+        return f"{low} to {high}"
+    if codes[-1] == bins.scale[-1]:
+        return f">= {low}"
+    if codes[0] == bins.scale[0]:
+        return f"< {high}"
+    return f"{low} to < {high}"
+
+
+def single_value(field: Field, codes: range) -> str | None:
+    """The one whole number that a run of bins holds within the training range, if it is only one."""
+    bins = field.bins
+    if bins is None or not bins.whole:
+        return None
+    first, last = math.ceil(bins.bounds(codes[0])[0]), math.ceil(bins.bounds(codes[-1])[1])
+    if codes[-1] != bins.scale[-1]:
+        last -= 1  # only the last bin includes its upper edge
+    return bins.spell(first) if first == last else None
+
+
+def _starts(effects: Floats, rows: Ints) -> Ints:
+    """The first bin of each band: wherever the effect changes, and within long flat runs."""
+    changes = np.abs(np.diff(effects)) > _SAME_EFFECT * np.abs(effects).max()
+    steps = _fewer(np.append(0, np.flatnonzero(changes) + 1), effects, rows)
+    before = np.append(0, rows.cumsum())
+    widest = max(_WIDEST_SHARE * before[-1], 1)
+    starts = steps.tolist()
+    for first, stop in pairwise([*steps.tolist(), len(rows)]):
+        n_parts = math.ceil((before[stop] - before[first]) / widest)
+        for wanted in np.linspace(before[first], before[stop], n_parts + 1)[1:-1]:
+            nearest = int(np.abs(before - wanted).argmin())
+            smaller_part = min(before[nearest] - before[first], before[stop] - before[nearest])
+            if smaller_part >= widest / 4:
+                starts.append(nearest)
+    return np.unique(starts)
+
+
+def _fewer(starts: Ints, effects: Floats, rows: Ints) -> Ints:
+    """Join the neighbours whose joining hides the least, by Ward's measure, until few enough are left."""
+    weights = rows + 1.0  # so that a bin without rows still has a mean
+    while len(starts) > MOST_BANDS:
+        sizes = np.add.reduceat(weights, starts)
+        means = np.add.reduceat(weights * effects, starts) / sizes
+        hidden = np.diff(means) ** 2 / (1 / sizes[1:] + 1 / sizes[:-1])
+        starts = np.delete(starts, hidden.argmin() + 1)
+    return starts
+
+
+def _band(target: Target, run: range, effects: Floats, seen: Tally) -> Band:
+    inside = slice(run.start, run.stop)
+    rows, means = seen.rows[inside], seen.means[inside]
+    total = int(rows.sum())
+    if not total:
+        return Band(run, float(effects[inside].mean()), Observed(0, math.nan, math.nan, math.nan))
+    mean = float(rows @ means) / total
+    squares = float(seen.squares[inside].sum() + rows @ (means - mean) ** 2)
+    return Band(run, float(rows @ effects[inside]) / total, observed_from(target, total, mean, squares))
