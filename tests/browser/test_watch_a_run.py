@@ -13,6 +13,7 @@ from tests.browser.run_page import (
     finished_run,
     of_plot,
     open_run,
+    pick,
     selection,
     start_run,
 )
@@ -37,7 +38,7 @@ def wait_for_frames(page, more):
 
 def wait_for_last_points(page, workspace, run_id):
     scene = workspace.history.scene(run_id)
-    total = cloud(scene.rows, scene.snapshot.model).points[:, 0].sum()
+    total = cloud(scene.rows, scene.snapshot.model, layout="contributions").points[:, 0].sum()
     drawn = "plot._fullData.filter((t) => t.customdata).flatMap((t) => [...t.x]).reduce((a, b) => a + b)"
     page.wait_for_function(of_plot("clusters", f"Math.abs({drawn} - {total}) < 1e-3"))
 
@@ -133,6 +134,12 @@ def test_without_webgl_a_lasso_selects_rows_that_can_be_downloaded(site, page):
     saved = {int(number) for number in re.findall(r"F(\d{3})", download.value.path().read_text())}
     assert surely and surely <= saved <= perhaps
 
+    assert page.locator("#clusters .selectionlayer path").count()
+    page.locator("#group").get_by_role("button", name="Clear").click()
+    expect(page.locator("#clusters .selectionlayer path")).to_have_count(0)
+    assert page.evaluate(of_plot("clusters", "plot._fullData.every((trace) => !trace.selectedpoints)"))
+
+    pick(page, "Layout of the points", "Smooth layout")
     page.locator("#clusters .annotation-text-g", has_text="petal length").click()
     expect(page.locator("#group")).to_contain_text(re.compile("led by petal length|No row is in"))
     assert selection(page)["group"] == "centroid:petal length (cm)"

@@ -3,6 +3,7 @@ window.lens = window.lens || {};
 
 (() => {
   const CLICK_PIXELS = 5;
+  const FINGER_PIXELS = 24;
   const listening = new WeakSet();
   let hovered = null;
   let press = null;
@@ -43,14 +44,36 @@ window.lens = window.lens || {};
     plot.on("plotly_selected", (lasso) => lasso?.lassoPoints && chooseLasso(lasso.points));
   }
 
-  addEventListener(
-    "pointermove",
-    ({ target }) => {
-      const plot = target.closest?.(".js-plotly-plot");
-      if (plot?.on && !listening.has(plot)) listen(plot);
-    },
-    true,
-  );
+  // A finger comes down without having moved over the plot.
+  for (const arrival of ["pointermove", "pointerdown"])
+    addEventListener(
+      arrival,
+      ({ target }) => {
+        const plot = target.closest?.(".js-plotly-plot");
+        if (plot?.on && !listening.has(plot)) listen(plot);
+      },
+      true,
+    );
+
+  /** The 3D point that is nearest to a finger, which hovers over nothing. By plotly's own camera matrices. */
+  function pointUnder(plot, fingerX, fingerY) {
+    const scene = plot._fullLayout.scene._scene;
+    const box = scene.glplot.canvas.getBoundingClientRect();
+    const { model, view, projection } = scene.glplot.cameraParams;
+    const times = (matrix, vector) =>
+      [0, 1, 2, 3].map((i) => vector.reduce((sum, value, j) => sum + matrix[4 * j + i] * value, 0));
+    let nearest = { distance: FINGER_PIXELS };
+    for (const trace of plot._fullData.filter(({ customdata, visible }) => customdata && visible === true))
+      trace.customdata.forEach((customdata, i) => {
+        const place = [trace.x[i], trace.y[i], trace.z[i]].map((value, axis) => value * scene.dataScale[axis]);
+        const [x, y, , w] = times(projection, times(view, times(model, [...place, 1])));
+        const across = box.left + ((1 + x / w) * box.width) / 2;
+        const down = box.top + ((1 - y / w) * box.height) / 2;
+        const distance = Math.hypot(across - fingerX, down - fingerY);
+        if (w > 0 && distance < nearest.distance) nearest = { distance, customdata };
+      });
+    return nearest;
+  }
 
   // In 3D plotly misses quick clicks and takes drags for clicks, so the hovered point is chosen on release.
   addEventListener(
@@ -63,9 +86,10 @@ window.lens = window.lens || {};
   );
   addEventListener(
     "pointerup",
-    ({ clientX, clientY }) => {
-      if (press && Math.hypot(clientX - press.x, clientY - press.y) < CLICK_PIXELS)
-        choose(press.plot, press.point ?? hovered);
+    ({ clientX, clientY, pointerType }) => {
+      const isClick = press && Math.hypot(clientX - press.x, clientY - press.y) < CLICK_PIXELS;
+      if (isClick && pointerType === "touch") choose(press.plot, pointUnder(press.plot, clientX, clientY));
+      else if (isClick) choose(press.plot, press.point ?? hovered);
       press = null;
     },
     true,

@@ -36,11 +36,15 @@ window.lens = window.lens || {};
     setTimeout(() => holding.disconnect(), PAINTING_MS);
   };
 
-  /** Set keys of the selection; null clears one. `row.age` belongs to `row`, and goes when that changes. */
+  /** `row.age` belongs to `row`. What follows the first dot is a column's name, which may have dots itself. */
+  const belongsTo = (part, key) => !key.includes(".") && part.startsWith(`${key}.`);
+
+  /** Set keys of the selection, and clear those that belong to them. Null clears a key. */
   lens.choose = (choices, fromControl = false, delay = 0) => {
     const query = new URLSearchParams(location.search);
+    const rowBefore = query.get("row");
     for (const [key, value] of Object.entries(choices)) {
-      for (const old of [...query.keys()]) if (old === key || old.startsWith(`${key}.`)) query.delete(old);
+      for (const old of [...query.keys()]) if (old === key || belongsTo(old, key)) query.delete(old);
       for (const item of [value ?? []].flat()) query.append(key, item);
       if (fromControl) owned.add(key);
       else owned.delete(key);
@@ -51,7 +55,10 @@ window.lens = window.lens || {};
       }
     }
     for (const key of owned) if (!query.has(key)) owned.delete(key);
-    history.replaceState({}, "", `${location.pathname}?${query}`);
+    // Another row is a step that Back can undo.
+    const address = `${location.pathname}?${query}`;
+    if (query.get("row") === rowBefore) history.replaceState({}, "", address);
+    else history.pushState({}, "", address);
     clearTimeout(sending);
     sending = setTimeout(lens.sendSelection, delay);
     if ("tab" in choices) showTab(choices.tab);

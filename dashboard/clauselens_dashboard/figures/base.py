@@ -83,7 +83,9 @@ def _on_lines(name: str, limit: int) -> str:
     if len(name) <= limit:
         return escape(name)
     by_letters = [name[start : start + limit] for start in range(0, len(name), limit)]
-    return "<br>".join(map(escape, min(textwrap.wrap(name, limit), by_letters, key=len)))
+    by_words = textwrap.wrap(name, limit)
+    lines = by_words if len(by_words) <= len(by_letters) else by_letters
+    return "<br>".join(map(escape, lines))
 
 
 def floats(values: ArrayLike) -> Part:

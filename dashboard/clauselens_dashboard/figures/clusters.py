@@ -75,6 +75,9 @@ def clusters_figure(
         legend=legend,
         margin={"l": 0, "r": 0, "t": 0, "b": 0},
         uirevision=colouring,
+        # Plotly keeps a lasso's outline, and its dimming of the other points, until these change.
+        selectionrevision=int(kept.sum()),
+        editrevision=int(kept.sum()),
         **_space(cloud, labels) if solid else _plane(cloud, labels),
     )
 

@@ -136,6 +136,7 @@ def _sentences(viewer: Viewer, model: ClauseSet, found: Cloud) -> tuple[list[Com
         mean = units.outcome(target, cluster.observed.mean)
         outcome = f"{mean} {shorten(names[cluster.output])}" if names else f"Mean {mean}"
         size = f" in {count(cluster.observed.rows, 'row')} ({percent(cluster.share)}): "
+        words: list[Children]
         if len(described) == 1:
             words = [html.Strong(outcome), ". The model tells no large group of rows apart."]
         else:

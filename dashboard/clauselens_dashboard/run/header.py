@@ -22,6 +22,7 @@ from clauselens_server.views.outcomes import class_names
 from clauselens_server.workspace import Workspace
 
 COMMANDS = {"hurry": "Full speed", "pause": "Pause", "resume": "Resume", "stop": "Stop"}
+ALL_CLASSES = "(all)"  # as it names no class, it chooses none
 HEADLINE = ("rolling_accuracy", "rolling_rmse", "auc", "accuracy", "rmse", "r2")
 
 
@@ -69,7 +70,11 @@ def paint(viewer: Viewer) -> Props:
         props["metrics"] = {"children": _stats(viewer.scene.moment.metrics)}
         if names := class_names(viewer.model.target):
             labels = {names[k]: names[k] for k in natural_order(names)}
-            props[painted_choice("output")] = {"data": options(labels), "value": names[viewer.output]}
+            shown = names[viewer.output]
+            if len(names) > 2:
+                labels = {ALL_CLASSES: "All classes"} | labels
+                shown = shown if viewer.selection.output in names else ALL_CLASSES
+            props[painted_choice("output")] = {"data": options(labels), "value": shown}
     return props
 
 

@@ -6,7 +6,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens_dashboard.figures.importance import NAME_LETTERS, importance_figure, importance_history
-from clauselens_dashboard.run.controls import chooser, more_button, scrolling, select
+from clauselens_dashboard.run.controls import more_button, scrolling, select
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import graph, panel
@@ -57,13 +57,12 @@ def paint(viewer: Viewer) -> Props:
     question = f"{QUESTIONS[choices.measure]}{scope}{', in this group' if viewer.group else ''}?"
     if choices.measure == "shapley":
         question += f" In {score_name(model, None)}."
-    back = chooser("All classes", output=None) if choices.measure == "shapley" and not for_all else None
     shown = min(len(found.features), max(choices.bars, 1))
     has_two_lines = any(len(name) > NAME_LETTERS for name in found.features[:shown])
     style = {"minHeight": (32 if has_two_lines else 22) * shown + 8, "maxHeight": 44 * shown + 30}
     return {
         "importance": {"figure": importance_figure(found, model.target, shown), "style": style},
-        "importance-subtitle": {"children": [question, " ", back]},
+        "importance-subtitle": {"children": question},
         "importance-more": {"children": more_button("bars", shown, len(found.features))},
     }
 

@@ -40,7 +40,7 @@ def layout(viewer: Viewer) -> Component:
 
 def paint(viewer: Viewer) -> Props:
     choices, rows, model = viewer.choices(RangeChoices), viewer.rows, clause_set(viewer.model)
-    output = viewer.output if viewer.selection.output else None
+    output = viewer.output if viewer.selection.output in class_names(model.target) else None
     features = importance(rows, model, "shapley", output, viewer.group).features
     shown = features[: max(choices.strips, 1)]
     tier = TIERS.index(choices.tier) if choices.tier in TIERS and model.target.is_regression else None

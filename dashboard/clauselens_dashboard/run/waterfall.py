@@ -32,6 +32,7 @@ def reasons_table(why: Reasons, row: pd.DataFrame, target: Target) -> Component:
     if why.remainder:
         labels.append(html.Span("Everything else", className="muted"))
         moves.append(why.remainder)
+    unit: Children
     if target.is_regression:
         largest = max(map(abs, [why.usual, why.predicted, *moves]))
         unit = "Change"
@@ -70,7 +71,7 @@ def waterfall(why: Explanation, row: pd.DataFrame, colours: tuple[str, str], ste
 
 
 def _table(
-    head: list[Component], lines: list[Line], moves: list[float], colours: tuple[str, str], style: str
+    head: list[Children], lines: list[Line], moves: list[float], colours: tuple[str, str], style: str
 ) -> Component:
     """`lines` are the start, one for each move, and the end."""
     levels = list(accumulate(moves, initial=0.0))

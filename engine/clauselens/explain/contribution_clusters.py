@@ -185,7 +185,7 @@ def _grow(encoder: Encoder, codes: Codes, fields: list[int], values: Floats) -> 
 def _best_cut(field: Field, codes: Codes, centred: Floats, least_rows: float) -> tuple[float, Bools]:
     """The most variance that two sets of the field's codes can account for, and one of those sets."""
     counts = np.bincount(codes, minlength=field.n_codes)
-    sums = np.column_stack([np.bincount(codes, column, field.n_codes) for column in centred.T])
+    sums = np.array([np.bincount(codes, column, field.n_codes) for column in centred.T], np.float64).T
     best_gain, allowed = 0.0, np.zeros(field.n_codes, bool)
     for order in _orders(field, counts, sums):
         before = counts[order].cumsum()

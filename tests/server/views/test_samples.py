@@ -10,7 +10,7 @@ from clauselens import TsetlinClassifier
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.clusters import cloud
-from clauselens_server.views.feature import _spread
+from clauselens_server.views.feature import feature_effects
 from clauselens_server.views.importance import importance
 from clauselens_server.views.samples import PLOTTED, explained, plotted
 from tests.server.views.by_hand import MODEL, ROWS
@@ -54,12 +54,14 @@ def test_a_random_column_of_many_levels_ranks_low():
     assert importance(rows, model).features[-1] == "noise"
 
 
-def test_a_histogram_reaches_past_a_cut_in_the_far_tail():
+def test_a_far_tail_is_left_off_the_histogram_and_kept_in_the_bands():
     ages = np.append(20 + np.arange(996) % 10, [31, 50, 60, 900])
-    rows = RunRows(pd.DataFrame({"age": ages, "job": "clerk"}), np.zeros(1000, np.uint8), "y", ("age", "job"))
-    assert (
-        _spread(rows, MODEL.encoder.fields[0]).histogram[1][-1] == 60.5
-    )  # the bar of 60, the median from 45 up
+    rows = RunRows(
+        pd.DataFrame({"age": ages, "job": "clerk", "y": "no"}), np.zeros(1000, np.uint8), "y", ("age", "job")
+    )
+    ((bar, histogram),) = feature_effects(rows, MODEL, "age", 1)
+    assert histogram.edges[-1] == 29.5
+    assert [band.observed.rows for band in bar.bands] == [996, 1, 3, 0]
 
 
 def test_viewers_share_one_computation_which_goes_with_the_rows():

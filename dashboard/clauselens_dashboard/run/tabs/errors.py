@@ -211,7 +211,11 @@ def paint_slices(viewer: Viewer) -> Props:
     return {
         painted_choice("by"): {"value": column},
         "slices": {
-            "children": table([clipped(column), "Rows", *headings], lines, range(1, len(headings) + 2))
+            "children": table(
+                [clipped(column), judged(viewer.rows).words.capitalize(), *headings],
+                lines,
+                range(1, len(headings) + 2),
+            )
         },
     }
 
