@@ -13,7 +13,7 @@ window.lens = window.lens || {};
     if (!holder || (asking && holder.querySelector("[data-rules]"))) return;
     const focused = holder.contains(document.activeElement) ? document.activeElement : null;
     const place = controlsIn(holder).indexOf(focused);
-    const foldOf = (details) => (details.matches(".sc-more") ? "more" : details.firstChild.textContent);
+    const foldOf = (details) => details.dataset.fold;
     const unfolded = [...holder.querySelectorAll("details[open]")].map(foldOf);
     holder.innerHTML = markup;
     for (const details of holder.querySelectorAll("details"))

@@ -19,6 +19,7 @@ from clauselens.encoding.columns import Rows
 from clauselens.encoding.vocabulary import MOST_TERMS
 from clauselens.errors import DataError, ModelFileError, SettingError
 from clauselens.estimators.base import Classifier, Estimator
+from clauselens.estimators.display import ShownAsScorecard
 from clauselens.estimators.explanations import Explanations
 from clauselens.estimators.phases import Fitting, Frozen, Phase, restore_phase, with_model
 from clauselens.estimators.scorecard import ScorecardMethods
@@ -101,7 +102,7 @@ _ATTRIBUTES = """Attributes
         Their names, if they had any."""
 
 
-class _Tsetlin(ScorecardMethods, Explanations, Estimator):
+class _Tsetlin(ScorecardMethods, Explanations, ShownAsScorecard, Estimator):
     _phase: Phase | None = None
 
     def _keep_settings(self, arguments: Mapping[str, Any]) -> None:

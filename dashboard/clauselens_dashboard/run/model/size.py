@@ -17,6 +17,7 @@ from clauselens_server.views import scorecard
 from clauselens_server.views.scorecard import Size
 from clauselens_server.workspace import Workspace
 
+LEAST_SPAN = 0.03  # of the lowest loss: stretched over the whole plot, mere chance would look like a gain
 LABELLED_SIZES = 10  # more would run together on a phone
 
 
@@ -90,7 +91,8 @@ def _losses(sizes: list[Size], chosen: int) -> Content:
     losses = [size.loss for size in sizes if size.loss is not None]
     if len(losses) < len(sizes):
         return None
-    least, most = min(losses), max(losses)
+    least = min(losses)
+    most = max(*losses, least * (1 + LEAST_SPAN))
     xs = [100 * place / (len(sizes) - 1) for place in range(len(sizes))]
     ys = [100 * (most - loss) / (most - least or 1) for loss in losses]
     marks = []

@@ -14,7 +14,7 @@ from clauselens.explain.scorecard import curves, rules, training_rows
 from clauselens.explain.summary import meaning_of_score
 from clauselens.model.clause_set import ClauseSet
 
-SCALING_SHARE = 0.01  # a step or rule with fewer of the rows does not set the length of all the other bars
+SCALED_SHARE = 0.99  # of the lines, by their rows, fit the bars' scale: a rare extreme would flatten the rest
 
 
 class Slots:
@@ -86,15 +86,16 @@ class Sheet:
             return _lined_up(weight, self._longest_bar, sign="+")
         return _lined_up(weight, 1.0, sign="+")
 
-    def outcome(self, mean: float) -> str:
-        """A mean value, or a share that is not rounded to none or all."""
+    def outcome(self, mean: float, finer: bool = False) -> str:
+        """A mean value, or a share that is not rounded to none or all. `finer` adds a decimal."""
         if np.isnan(mean):
             return "–"
         if self.model.target.is_regression:
-            return _lined_up(mean, self._longest_bar)
+            return _lined_up(mean, self._spread / 10 if finer else self._spread)
         if 0 < min(mean, 1 - mean) < 0.001:
             return "<0.1%" if mean < 0.5 else ">99.9%"
-        return f"{mean:.1%}" if 0 < min(mean, 1 - mean) < 0.01 else f"{mean:.0%}"
+        near_an_end = 0 < min(mean, 1 - mean) < 0.01
+        return f"{mean:.{int(near_an_end) + int(finer)}%}"
 
     def bar(self, weight: float) -> Element:
         """Left or right from the middle, on one scale for the page. One that runs off it has a point."""
@@ -108,9 +109,16 @@ class Sheet:
     def _longest_bar(self) -> float:
         lines = (self.steps, self.rules)
         weights = np.abs(np.concatenate([table["weight"] for table in lines]))
-        shares = np.concatenate([table["rows"] for table in lines]) / (training_rows(self.model) or 1)
-        common = weights[shares >= SCALING_SHARE]
-        return float(common.max(initial=0) or weights.max(initial=0) or 1)
+        rows = np.concatenate([table["rows"] for table in lines])
+        if not rows.any():
+            return 1.0
+        return float(np.quantile(weights, SCALED_SHARE, weights=rows, method="inverted_cdf") or 1)
+
+    @cached_property
+    def _spread(self) -> float:
+        """How far apart the observed means lie, which says how many of their decimals matter."""
+        means = pd.concat([self.steps["observed"], self.rules["observed"]]).dropna()
+        return float(np.ptp(means)) if len(means) else 0.0
 
     def _own(self, table: pd.DataFrame) -> pd.DataFrame:
         own: pd.DataFrame = table[self.model.output[table.index] == self.output]
