@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from clauselens.archive import Archive
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Snapshot
+from clauselens.model.steering import steered_like
 from clauselens.recipes import RECIPES
 from clauselens.recipes.epochs import EpochRecipe
 from clauselens.recipes.protocol import Recipe
@@ -59,7 +60,9 @@ def with_model(phase: Phase, model: ClauseSet, settings: Mapping[str, object]) -
     recipe = copy.deepcopy(stream.recipe)
     recipe.plan = replace(recipe.plan, **settings)
     if isinstance(recipe, Scorecard):
-        recipe.learn_on_from(model)
+        recipe.learn_on_from(model.unedited)
+    if recipe.follows_every_row:  # what it shows is then not the model that scores the next rows
+        model = steered_like(stream.model, model)
     return replace(stream, recipe=recipe, model=model, shown=shown)
 
 
@@ -67,7 +70,7 @@ def restore_phase(snapshot: Snapshot, archive: Archive) -> Phase:
     if "plan" not in archive.header:
         return Frozen(snapshot)
     assert isinstance(snapshot.model, ClauseSet)
-    recipe = RECIPES[archive.header["plan"]["recipe"]].restore(archive, snapshot.model)
+    recipe = RECIPES[archive.header["plan"]["recipe"]].restore(archive, snapshot.model.unedited)
     if "due" in archive.header:
         return Stream.restore(archive, recipe, snapshot)
     return Fitting(recipe, snapshot)

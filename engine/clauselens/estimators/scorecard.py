@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
+from clauselens.estimators.steering import SteeringMethods
 from clauselens.explain import scorecard
 from clauselens.explain.summary import summary
 from clauselens.model.clause_set import ClauseSet
@@ -11,7 +12,7 @@ from clauselens.model.scorecard import resized
 from clauselens.recipes.scorecard.plan import MAX_RULES
 
 
-class ScorecardMethods:
+class ScorecardMethods(SteeringMethods):
     if TYPE_CHECKING:
 
         @property

@@ -101,7 +101,11 @@ def _goal(model: ClauseSet, scores: Floats, target: Label) -> _Goal:
     margin = np.where(rivals < wanted, slack, -slack)  # a tie goes to the first class
     if model.target.task.name == "binary":
         sign = np.array([model.target.task.toward(wanted)[1]])
-        return _Goal(np.zeros(1, np.int64), sign, margin - sign * bias)
+        if model.cutoff is None:
+            return _Goal(np.zeros(1, np.int64), sign, margin - sign * bias)
+        reaching = model.cutoff.lowest_score(lambda votes: model.probabilities_of(votes + bias[None])[0, 1])
+        needed = reaching if wanted == 1 else -np.nextafter(reaching, -np.inf)
+        return _Goal(np.zeros(1, np.int64), sign, np.array([needed]))
     total = np.append(wanted, rivals).argsort()
     return _Goal(total, np.where(total == 0, 1.0, -1.0), margin + bias[rivals] - bias[wanted])
 

@@ -65,6 +65,12 @@ def sizes(model: ClauseSet) -> pd.DataFrame:
     return table.drop_duplicates("rules", keep="last").sort_values("rules", ignore_index=True)
 
 
+def edits(model: ClauseSet) -> pd.DataFrame:
+    """One row for each edit, oldest first."""
+    columns = ["output", "text", "weight", "before", "reason"]
+    return pd.DataFrame([[getattr(edit, name) for name in columns] for edit in model.edits], columns=columns)
+
+
 def training_rows(model: ClauseSet) -> float:
     """How many rows the evidence is of: a fit's, or those that a stream remembers."""
     return float(card_of(model).code_rows[: model.encoder.first_codes[1]].sum())

@@ -7,6 +7,8 @@ import pandas as pd
 
 from clauselens.explain.scorecard import curves, rules, training_rows
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.cutoff import Cutoff
+from clauselens.model.edit import Edit
 
 
 def summary(model: ClauseSet) -> str:
@@ -20,7 +22,29 @@ def summary(model: ClauseSet) -> str:
         lines += [f"The sum is {meaning_of_score(model, output)}."]
         lines += _curve_lines(model, own_steps)
         lines += _rule_lines(model, own_rules)
+    if model.cutoff is not None:
+        lines += ["", cutoff_sentence(model), f"That is a sum of {model.cutoff_score:z.4f} or more."]
+    if model.edits:
+        lines += ["", "Edits", *(f"{'':4}{edit_sentence(model, edit)}" for edit in model.edits)]
     return "\n".join(lines)
+
+
+def cutoff_sentence(model: ClauseSet) -> str:
+    """For a model of two classes."""
+    cutoff = model.cutoff or Cutoff(0.5)
+    sentence = f"Cut-off: it says {model.target.classes[1]} from a probability of {cutoff.probability:.4g} up"
+    if cutoff.costs is None:
+        return f"{sentence}."
+    miss, false_alarm = cutoff.costs.miss, cutoff.costs.false_alarm
+    return f"{sentence}, since a miss costs {miss:,g} and a false alarm {false_alarm:,g}."
+
+
+def edit_sentence(model: ClauseSet, edit: Edit) -> str:
+    """Such as `age < 25: struck, was +0.31. Reason: not allowed`."""
+    subject = f"{edit.text} (for {edit.output})" if model.target.n_scores > 1 else edit.text
+    change = f"set to {_weight(model, edit.weight)}" if edit.weight else "struck"
+    reason = f" Reason: {' '.join(edit.reason.split())}" if edit.reason else ""
+    return f"{subject}: {change}, was {_weight(model, edit.before)}.{reason}"
 
 
 def meaning_of_score(model: ClauseSet, output: int) -> str:

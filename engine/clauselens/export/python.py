@@ -42,11 +42,15 @@ def to_python(model: Exportable) -> str:
 
 
 def _votes(model: ClauseSet) -> list[list[str]]:
-    scores = ["def scores(row):", *_reading(model.encoder), f"total = {model.score_bias.tolist()!r}"]
+    scores = ["def scores(row):", *_reading(model.encoder), f"total = {[0.0] * model.target.n_scores}"]
     for score in range(model.target.n_scores):
         for weight, conjunction in voting_clauses(model, score):
             scores += [f"if {_holds(conjunction)}:", f"    total[{score}] += {weight!r}"]
+        scores.append(f"total[{score}] += {float(model.score_bias[score])!r}  # the bias")
     result = _PREDICTION[model.target.task.name].format(classes=model.target.classes)
+    if model.cutoff is not None:
+        remark = f"a probability of {float(model.cutoff.probability)!r}"
+        result = f"{model.target.classes!a}[total[0] >= {model.cutoff_score!r}]  # {remark}"
     return [[*scores, "return total"], ["def predict(row):", "total = scores(row)", f"return {result}"]]
 
 

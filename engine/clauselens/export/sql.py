@@ -78,6 +78,8 @@ def _votes(model: ClauseSet) -> tuple[list[str], list[str]]:
             return sums, [f"{scores[0]} AS prediction"]
         case "log_regression":
             return sums, [f"EXP({scores[0]}) AS prediction"]
+        case "binary" if model.cutoff_score is not None:
+            wins = [f"{scores[0]} < {sql_constant(model.cutoff_score)}"]
         case "binary":
             wins = [f"{scores[0]} <= 0"]
         case _:
@@ -86,10 +88,12 @@ def _votes(model: ClauseSet) -> tuple[list[str], list[str]]:
 
 
 def _score(model: ClauseSet, score: int) -> str:
-    terms = [sql_constant(model.score_bias[score])]
+    """The bias comes last, as in the engine: the weights add up exactly, so it is the only rounding."""
+    terms = []
     for weight, conjunction in voting_clauses(model, score):
         terms.append(f"CASE WHEN {_holds(conjunction)} THEN {sql_constant(weight)} ELSE 0 END")
-    return _sum(terms)
+    bias = sql_constant(model.score_bias[score])
+    return f"{_sum(terms)}\n      + {bias}" if terms else bias
 
 
 def _checklist(model: Checklist) -> tuple[list[str], list[str]]:

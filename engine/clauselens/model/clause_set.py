@@ -11,6 +11,8 @@ from clauselens.arrays import Array, Bools, Codes, Floats, Ints, Words, unpack
 from clauselens.encoding import Encoder
 from clauselens.errors import DataError, SettingError
 from clauselens.model.card import Card
+from clauselens.model.cutoff import Cutoff
+from clauselens.model.edit import Edit
 from clauselens.model.firing import (
     Groups,
     Program,
@@ -54,6 +56,9 @@ class ClauseSet:
     mirrored: bool = False
     card: Card | None = None  # what the clauses of a scorecard were made from
     error_sample: ErrorSample | None = None  # for the intervals of a scorecard of a number
+    cutoff: Cutoff | None = None  # None: the likelier class
+    edits: tuple[Edit, ...] = ()  # the clauses and the card already follow them
+    learnt: "ClauseSet | None" = None  # if there are edits, the model without them
 
     def __post_init__(self) -> None:
         n, n_outputs, encoder = len(self.weight), len(self.target.outputs), self.encoder
@@ -66,6 +71,7 @@ class ClauseSet:
             and self.temperature > 0
             and (n_outputs == 2 or not self.mirrored)
             and encoder.holds(self.background)
+            and (n_outputs == 2 or self.cutoff is None)
         )
         if not sound:
             raise DataError("The clauses do not fit their encoder and target.")
@@ -73,6 +79,10 @@ class ClauseSet:
     @property
     def kind(self) -> Literal["tsetlin"]:
         return "tsetlin"
+
+    @property
+    def unedited(self) -> "ClauseSet":
+        return self if self.learnt is None else self.learnt
 
     def __len__(self) -> int:
         return len(self.weight)
@@ -92,6 +102,13 @@ class ClauseSet:
         """(scores,)."""
         column, sign = self._toward.T
         return np.bincount(column.astype(np.int64), sign * self.bias).astype(np.float64)
+
+    @cached_property
+    def cutoff_score(self) -> float | None:
+        """The cut-off as a score: the lowest that gives the second class."""
+        if self.cutoff is None:
+            return None
+        return self.cutoff.lowest_score(lambda score: self.probabilities_of(np.array([[score]]))[0, 1])
 
     def firing(self, codes: Codes) -> Words:
         """(clauses, words): the rows on which each clause fires."""
@@ -115,7 +132,9 @@ class ClauseSet:
         return self.target.task.probabilities(scores / self.temperature)
 
     def outputs_of(self, scores: Floats) -> Ints:
-        """(rows,): the position of the predicted output. A tie goes to the first class."""
+        """(rows,): the position of the predicted output. Without a cut-off, a tie goes to the first class."""
+        if self.cutoff_score is not None:
+            return (scores[:, 0] >= self.cutoff_score).astype(np.int64)
         return self.target.task.predicted_outputs(scores)
 
     def predictions_of(self, scores: Floats) -> Array:
@@ -175,10 +194,22 @@ class ClauseSet:
             self.card.store(archive, prefix)
         if self.error_sample is not None:
             self.error_sample.store(archive, prefix)
+        if self.cutoff is not None:
+            archive.put(f"{prefix}cutoff", self.cutoff)
+        if self.learnt is not None:
+            archive.put(f"{prefix}edits", self.edits)
+            self.learnt.store(archive, f"{prefix}learnt.")
 
     @classmethod
     def restore(cls, archive: Archive, prefix: str = "") -> "ClauseSet":
         encoder, target = archive.take("encoder", Encoder), archive.take("target", Target)
+        cutoff, learnt = None, None
+        edits: tuple[Edit, ...] = ()
+        if f"{prefix}cutoff" in archive.header:
+            cutoff = archive.take(f"{prefix}cutoff", Cutoff)
+        if f"{prefix}edits" in archive.header:
+            edits = archive.take(f"{prefix}edits", tuple[Edit, ...])
+            learnt = cls.restore(archive, f"{prefix}learnt.")
         return cls(
             encoder,
             target,
@@ -191,6 +222,9 @@ class ClauseSet:
             archive.take(f"{prefix}mirrored", bool),
             Card.restore(archive, prefix, encoder, target.n_scores),
             error_sample=ErrorSample.restore(archive, prefix, encoder),
+            cutoff=cutoff,
+            edits=edits,
+            learnt=learnt,
         )
 
     def _checked(self, codes: Codes) -> Codes:

@@ -14,6 +14,8 @@ from clauselens.model.clause_set import ClauseSet, summable
 from clauselens.model.target import Target
 from clauselens.settings import check_range
 
+_EDITED_BITS = 44  # of a float's 53, which leaves room to add up 512 of the largest weight exactly
+
 
 class Steps(NamedTuple):
     """The steps of all curves, by score and field, then along the scale. Missing values come last."""
@@ -67,21 +69,41 @@ def rebuilt(model: ClauseSet, card: Card, encoder: Encoder | None = None) -> Cla
     """The model with the clauses of another card, and all else as it was."""
     built = scorecard(card, encoder or model.encoder, model.target, model.background)
     clauses = {name: getattr(built, name) for name in ("encoder", "include", "output", "weight", "bias")}
+    if model.learnt is not None:
+        clauses["weight"] = _edited_weights(card, built.encoder, model)
     return replace(model, card=card, **clauses)
+
+
+def _edited_weights(card: Card, encoder: Encoder, model: ClauseSet) -> Floats:
+    """Still summable, but the learnt weights keep their own rounding, and those that were set get less."""
+    assert model.learnt is not None
+    weights = np.append(steps_of(card, encoder).weight, card.weights[card.weights != 0])
+    is_set = np.isin(weights, [edit.weight for edit in model.edits])
+    largest_learnt = np.abs(model.learnt.weight).max(initial=0)
+    as_learnt = summable(np.append(weights * ~is_set, largest_learnt))[:-1]
+    return summable(np.where(is_set, weights, as_learnt), _EDITED_BITS)
 
 
 def resized(model: ClauseSet, most_rules: int) -> ClauseSet:
     """The largest of the model's sizes with at most this many rules."""
     card = card_of(model)
     check_range("rules", "nothing" if most_rules is None else most_rules, 0, 1_000_000, whole=True)
-    return rebuilt(model, card.resized(most_rules))
+    card = card.resized(most_rules)
+    if model.learnt is not None:
+        learnt = card_of(model.learnt)
+        spare_sizes = len(card.size_losses) - len(learnt.size_losses)  # for rules that were set by hand
+        learnt = replace(learnt, size=max(card.size - spare_sizes, 0))
+        model = replace(model, learnt=rebuilt(model.learnt, learnt))
+    return rebuilt(model, card)
 
 
 def with_encoder(model: ClauseSet, encoder: Encoder) -> ClauseSet:
     """The model for an encoder that has gained bits. A new level scores as it did while it was "other"."""
     if model.card is None:
         return replace(model, encoder=encoder, include=encoder.widened(model.include))
-    card = model.card
+    if model.learnt is not None:
+        model = replace(model, learnt=with_encoder(model.learnt, encoder))
+    card = card_of(model)
     for first, old, new in zip(encoder.first_codes, model.encoder.fields, encoder.fields, strict=False):
         for code in range(old.n_codes, new.n_codes):
             card = card.with_code(first + code, like=first + (old.other or MISSING))

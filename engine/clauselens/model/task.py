@@ -70,8 +70,8 @@ class TwoClasses:
         return np.asarray(probability * (1 - probability))
 
     def probabilities(self, scores: Floats) -> Floats:
-        both = np.column_stack([np.zeros(len(scores)), scores])
-        return np.asarray(softmax(both, axis=1))
+        # Unlike a softmax, this never falls as the score rises, even in its last bit. A cut-off needs that.
+        return np.column_stack([expit(-scores), expit(scores)])
 
     def values(self, scores: Floats) -> Floats:
         return np.asarray(expit(scores))

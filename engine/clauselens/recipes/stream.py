@@ -11,8 +11,9 @@ from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import MISSING, columns
 from clauselens.evaluate.change import last_change
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import with_encoder
+from clauselens.model.scorecard import resized, with_encoder
 from clauselens.model.snapshot import Progress, Snapshot
+from clauselens.model.steering import steered_like
 from clauselens.model.target import Target
 from clauselens.recipes.memory import RECENT_ROWS
 from clauselens.recipes.opening import OPENING_ROWS, Opening
@@ -57,7 +58,7 @@ class Stream:
 
     def snapshot(self) -> Snapshot:
         if self.shown is None:
-            model = self.recipe.model() if self.recipe.follows_every_row else self.model
+            model = self._steered(self.recipe.model()) if self.recipe.follows_every_row else self.model
             self.shown = Snapshot(model, self.progress)
         return self.shown
 
@@ -107,6 +108,7 @@ class Stream:
             fresh = self.opened(
                 type(recipe), recipe.plan, self.opening, recipe.memory.target, data.class_weight
             )
+            fresh.model = self._steered(fresh.model)
             vars(self).update(vars(fresh))
         return predictions
 
@@ -125,6 +127,8 @@ class Stream:
                 stop = start + max(1, int(is_novel.argmax()))
             scores = self.model.scores(codes[:, start:stop])
             predictions.append(self.model.predictions_of(scores))
+            if self.model.learnt is not None:  # an edit is not a change in the world
+                scores = self.model.learnt.scores(codes[:, start:stop])
             errors = memory.coding.errors(self.model, scores, values[start:stop])
             if is_novel[0]:
                 self._add_bits(np.flatnonzero(novel[:, 0]), frame, codes, start)
@@ -150,8 +154,15 @@ class Stream:
             stale_rows = last_change(memory.errors)
         if self.due == 0 or stale_rows:
             memory.forget(max(stale_rows, memory.rows.size - RECENT_ROWS))
-            self.model = self.recipe.refit()
+            self.model = self._steered(self.recipe.refit())
             self.due = self._rows_between_refits()
+
+    def _steered(self, learnt: ClauseSet) -> ClauseSet:
+        """The recipe's model, with the analyst's edits and cut-off. Rules that were set count to its size."""
+        model = steered_like(learnt, self.model)
+        if model.edits and self.recipe.plan.max_rules is not None:
+            return resized(model, self.recipe.plan.max_rules)
+        return model
 
     def _rows_between_refits(self) -> int:
         """It grows with the rows remembered, so that the cost a row stays level."""

@@ -145,3 +145,13 @@ def test_a_trained_model_runs_without_any_installed_package(tmp_path):
         check=True,
     )
     assert json.loads(ran.stdout) == model.predict(NEW).tolist()
+
+
+def test_sql_decides_as_the_model_does_on_the_cutoff_itself(database):
+    table = mixed_table(0, 300)
+    fitted = TsetlinClassifier(random_state=0).fit(table, table["age"].fillna(0) + 9 * table["rooms"] > 60)
+    fitted = fitted.edit(fitted.curves().text[0], 0.1)
+    probability = fitted.predict_proba(table)[:, 1]
+    for p in [*probability[:3], *np.nextafter(probability[:3], 1)]:
+        found = database("rows", table, fitted.with_cutoff(p).to_sql("rows"))
+        assert found["prediction"].astype(bool).tolist() == (probability >= p).tolist()
