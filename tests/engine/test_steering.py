@@ -105,7 +105,7 @@ def test_what_cannot_be_honoured_is_refused(model):
         TsetlinRegressor().fit(X[:200], VALUE[:200]).with_cutoff(0.3)
     with pytest.raises(SettingError, match="Only a scorecard"):
         TsetlinClassifier(epochs=1).fit(X[:200], Y[:200]).edit("late < 1", 0)
-    with pytest.raises(SettingError, match="no step or rule .* The nearest is"):
+    with pytest.raises(SettingError, match=r"no step or rule .* The nearest is"):
         model.edit(model.rules().text[0] + " ", 0)
     with pytest.raises(SettingError, match="weight: expected a number"):
         model.edit(model.rules().text[0], np.nan)
@@ -161,7 +161,9 @@ def test_a_struck_rule_stays_away_and_a_set_step_stays_while_the_model_learns_on
 
 def test_a_set_rule_stays_when_the_rows_no_longer_bear_it_out(model):
     text = model.rules().text[0]
-    edited = model.edit(text, 2).partial_fit(MORE, np.where(MORE.late > 3, "yes", "no"))
+    by_lateness = TsetlinClassifier(random_state=0).fit(X, np.where(X.late > 3, "yes", "no"))
+    edited = by_lateness.steered(None, model.edit(text, 2).model_.edits)
+    edited.partial_fit(MORE[:500], np.where(MORE.late[:500] > 3, "yes", "no"))
     assert weight_of(edited, text) == 2
     assert weight_of(edited.undo(), text) == 0
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from clauselens.archive import Archive
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Snapshot
-from clauselens.model.steering import steered_like
+from clauselens.model.steering import steered
 from clauselens.recipes import RECIPES
 from clauselens.recipes.epochs import EpochRecipe
 from clauselens.recipes.protocol import Recipe
@@ -62,7 +62,7 @@ def with_model(phase: Phase, model: ClauseSet, settings: Mapping[str, object]) -
     if isinstance(recipe, Scorecard):
         recipe.learn_on_from(model.unedited)
     if recipe.follows_every_row:  # what it shows is then not the model that scores the next rows
-        model = steered_like(stream.model, model)
+        model = steered(stream.model, model.cutoff, model.edits)
     return replace(stream, recipe=recipe, model=model, shown=shown)
 
 

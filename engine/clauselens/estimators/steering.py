@@ -1,5 +1,6 @@
 """The cut-off and edits as methods of an estimator. Each gives a new estimator, and changes no old one."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
 import pandas as pd
@@ -8,6 +9,7 @@ from clauselens.explain import scorecard
 from clauselens.model import steering
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.cutoff import Cutoff
+from clauselens.model.edit import Edit
 from clauselens.model.target import Label
 
 
@@ -49,6 +51,10 @@ class SteeringMethods:
         `text` is as in `curves()` or `rules()`. `output` names the class, if several have that text.
         """
         return self._with_model(steering.edited(self.model_, text, weight, reason, output))
+
+    def steered(self, cutoff: Cutoff | None, edits: Sequence[Edit]) -> Self:
+        """A new model with these in place of its own: another's `model_.cutoff` and `model_.edits`."""
+        return self._with_model(steering.steered(self.model_, cutoff, edits))
 
     def undo(self, position: int = -1) -> Self:
         """A new model without the latest edit, or the one at this position of `edits_`."""

@@ -92,6 +92,10 @@ _ATTRIBUTES = """Attributes
         The immutable model, of which every prediction and explanation is a function.
     plan_ : dataclass
         The settings in force, with those that were left at None filled in.
+    cutoff_ : float
+        For two classes, the probability from which `predict` says the second. See `with_cutoff`.
+    edits_ : DataFrame
+        The steps and rules whose weight was set by `edit`, oldest first.
     schema_ : mapping of str to ColumnSchema
         The kind of each training column.
     origin_ : mapping

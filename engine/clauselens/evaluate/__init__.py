@@ -2,7 +2,16 @@
 
 from clauselens.evaluate.comparison import Disagreement, disagreement
 from clauselens.evaluate.coverage import Coverage, bin_coverage
-from clauselens.evaluate.cutoff import Curves, Rates, confusion, cutoff_curves, rates
+from clauselens.evaluate.cutoff import (
+    Calibration,
+    Curves,
+    Rates,
+    calibration,
+    confusion,
+    cutoff_curves,
+    rates,
+)
+from clauselens.evaluate.decisions import CostCurve, Effect, Lift, cost_curve, effect, lift
 from clauselens.evaluate.drift import Drift, find_drift
 from clauselens.evaluate.marks import Change
 from clauselens.evaluate.metrics import Metrics, auc, baseline, measure
@@ -11,11 +20,15 @@ from clauselens.evaluate.slices import Slice, slice_by
 from clauselens.evaluate.stream_record import StreamRecord
 
 __all__ = [
+    "Calibration",
     "Change",
+    "CostCurve",
     "Coverage",
     "Curves",
     "Disagreement",
     "Drift",
+    "Effect",
+    "Lift",
     "Metrics",
     "Outcomes",
     "Rates",
@@ -25,10 +38,14 @@ __all__ = [
     "auc",
     "baseline",
     "bin_coverage",
+    "calibration",
     "confusion",
+    "cost_curve",
     "cutoff_curves",
     "disagreement",
+    "effect",
     "find_drift",
+    "lift",
     "measure",
     "rates",
     "slice_by",

@@ -26,6 +26,19 @@ class Rates:
     precision: float | None
     recall: float | None
     false_alarms: float | None
+    base_rate: float | None = None
+    """The class's share of all rows: the precision of flagging at random."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """For each band of probability that has rows: the mean `stated`, and the share `observed`."""
+
+    stated: list[float]
+    observed: list[float]
+    rows: list[int]
+    error: float
+    """The mean gap between the two, over the rows."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +78,7 @@ def rates(outcomes: Outcomes, output: int = 1) -> Rates:
         precision=share(positive, among=flagged),
         recall=share(flagged, among=positive),
         false_alarms=share(flagged, among=~positive),
+        base_rate=share(positive, among=seen.labelled),
     )
 
 
@@ -77,23 +91,31 @@ def cutoff_curves(outcomes: Outcomes, output: int = 1) -> Curves:
     precision, recall, _ = precision_recall_curve(
         positive, scores, sample_weight=weights, drop_intermediate=True
     )
+    bands = calibration(seen, output)
     return Curves(
         roc=_thinned(false_alarms, hits),
         precision_recall=_thinned(recall, precision),
-        calibration=_calibration(positive, scores, weights),
+        calibration=(np.array(bands.stated), np.array(bands.observed)),
         auc=auc(positive, scores, weights),
         average_precision=float(average_precision_score(positive, scores, sample_weight=weights)),
         prevalence=float(np.average(positive, weights=weights)),
     )
 
 
-def _calibration(positive: Bools, scores: Floats, weights: Floats) -> Curve:
+def calibration(outcomes: Outcomes, output: int = 1) -> Calibration:
     """The stated probability and the observed share, in even bins. scikit-learn's takes no weights."""
+    seen = outcomes.counted()
+    positive, scores, weights = seen.truth == output, seen.class_probabilities(output), seen.weights
+    if not len(scores):
+        raise DataError("Calibration needs rows with a label, and there are none.")
     n_bins = int(np.clip(len(scores) // _ROWS_A_BIN, _FEWEST_BINS, _MOST_BINS))
     inner_edges = np.linspace(0, 1, n_bins + 1)[1:-1]
     _, bins = np.unique(inner_edges.searchsorted(scores), return_inverse=True)
     totals = np.bincount(bins, weights)
-    return np.bincount(bins, weights * scores) / totals, np.bincount(bins, weights * positive) / totals
+    stated = np.bincount(bins, weights * scores) / totals
+    observed = np.bincount(bins, weights * positive) / totals
+    error = float(np.average(np.abs(stated - observed), weights=totals))
+    return Calibration(stated.tolist(), observed.tolist(), np.bincount(bins).tolist(), error)
 
 
 def _thinned(x: Floats, y: Floats) -> Curve:

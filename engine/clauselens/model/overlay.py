@@ -132,7 +132,7 @@ def _with_rule(
         if rule_text(model.encoder, card.rule_allowed[rule]) not in edit.spared:
             weights[:, rule] = 0
     card = replace(card, rule_weights=weights)
-    breaks = broken_direction(card, model.encoder, edit.weight * allowed) is not None
+    breaks = broken_direction(card, model.encoder, np.where(allowed, edit.weight, 0.0)) is not None
     if edit.weight == 0 or breaks:
         return card
     if not _is_rule(card, score, allowed).any():

@@ -44,11 +44,11 @@ def with_edits(model: ClauseSet, edits: Sequence[Edit]) -> ClauseSet:
     return changed
 
 
-def steered_like(model: ClauseSet, former: ClauseSet) -> ClauseSet:
-    """A newly learnt model, with the edits of a former one, and its cut-off while there are two classes."""
-    model = with_edits(model, former.edits)
-    if former.cutoff != model.cutoff and len(model.target.classes) == 2:
-        return with_cutoff(model, former.cutoff)
+def steered(model: ClauseSet, cutoff: Cutoff | None, edits: Sequence[Edit]) -> ClauseSet:
+    """With what was set on an earlier model. The cut-off lapses once a stream has met a third class."""
+    model = with_edits(model, edits)
+    if cutoff != model.cutoff and len(model.target.classes) == 2:
+        return with_cutoff(model, cutoff)
     return model
 
 
@@ -132,7 +132,7 @@ def _refuse_against_direction(model: ClauseSet, edit: Edit) -> None:
         raise SettingError(f"The model no longer has the class or the values of {edit.text!r}.")
     score, allowed = place
     if edit.is_rule:
-        added, tolerance = edit.weight * allowed, 0.0
+        added, tolerance = np.where(allowed, edit.weight, 0.0), 0.0
     else:
         code_fields = np.repeat([field.name for field in encoder.fields], np.diff(encoder.first_codes))
         in_step = allowed & (code_fields == edit.conditions[0].field)

@@ -13,7 +13,7 @@ from clauselens.evaluate.change import last_change
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import resized, with_encoder
 from clauselens.model.snapshot import Progress, Snapshot
-from clauselens.model.steering import steered_like
+from clauselens.model.steering import steered
 from clauselens.model.target import Target
 from clauselens.recipes.memory import RECENT_ROWS
 from clauselens.recipes.opening import OPENING_ROWS, Opening
@@ -159,7 +159,7 @@ class Stream:
 
     def _steered(self, learnt: ClauseSet) -> ClauseSet:
         """The recipe's model, with the analyst's edits and cut-off. Rules that were set count to its size."""
-        model = steered_like(learnt, self.model)
+        model = steered(learnt, self.model.cutoff, self.model.edits)
         if model.edits and self.recipe.plan.max_rules is not None:
             return resized(model, self.recipe.plan.max_rules)
         return model
