@@ -45,7 +45,8 @@ def tally(field: Field, codes: Codes, values: Floats) -> Tally:
 
 
 def bands(target: Target, field: Field, shown: list[int], effects: Floats, seen: Tally) -> list[Band]:
-    """The scale's bands in order, then each other code of `shown`. `effects` is by code."""
+    """The scale's bands, then each other code that is in `shown` or has rows. `effects` is by code."""
+    shown = shown + np.setdiff1d(np.flatnonzero(seen.rows), shown).tolist()
     runs = [range(code, code + 1) for code in shown if code not in field.scale]
     if scale := field.scale:
         starts = _starts(effects[scale], seen.rows[scale]) + scale.start

@@ -21,6 +21,7 @@ _MOST_FIELDS = 3  # in one sentence
 _LEAST_SHARE = 0.03  # of the rows, in a cluster
 _LEAST_GAIN = 0.02  # of the contributions' variance, for a split
 _FIELDS_TRIED = 8  # those of the features whose contributions vary most
+_FIELDS_OF_A_FEATURE = 5  # a text's many words must leave room for the other features
 _MOST_COLUMNS = 48  # of features x scores: the others hardly move a point
 _SPLIT_DIMENSIONS = 6  # principal components on which a split is judged
 _TRIAL_ROWS = 256  # to find those columns from
@@ -150,6 +151,8 @@ def _axes_on(columns: Ints, other: ClusterMap) -> Floats:
 def _fields_to_try(encoder: Encoder, column_features: Ints, contributions: Floats) -> list[int]:
     by_feature = np.bincount(column_features, contributions.var(axis=0), len(encoder.features))
     by_field = by_feature[encoder.field_feature]
+    place_in_feature = np.arange(len(by_field)) - encoder.field_feature.searchsorted(encoder.field_feature)
+    by_field[place_in_feature >= _FIELDS_OF_A_FEATURE] = 0
     strongest = np.argsort(-by_field, kind="stable")[:_FIELDS_TRIED]
     return [int(field) for field in strongest if by_field[field] > 0]
 

@@ -12,6 +12,7 @@ from clauselens.estimators.explanations import Explanations
 from clauselens.estimators.loading import estimator_of
 from clauselens.explain.counterfactual import SearchTimeout
 from clauselens.model.target import Label
+from clauselens_server.api import panels
 from clauselens_server.api.context import Answer, Output, Work, output_named
 from clauselens_server.errors import Conflict
 from clauselens_server.views import checklist
@@ -21,6 +22,7 @@ from clauselens_server.views.row import find_row, neighbours
 from clauselens_server.views.what_if import smallest_change
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["explanations"])
+router.include_router(panels.router)
 
 
 class Clauses(Answer):

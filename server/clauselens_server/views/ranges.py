@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clauselens.arrays import Floats
-from clauselens.encoding import Field
+from clauselens.encoding import Encoder, Field
+from clauselens.encoding.fields.text import HAS, LACKS
 from clauselens.explain.bands import Band, bands, tally
 from clauselens.explain.effects import effects
 from clauselens.explain.observed import outcome_values
@@ -18,6 +19,7 @@ from clauselens_server.views.evidence import Evidence, evidence
 from clauselens_server.views.importance import thinned
 from clauselens_server.views.samples import Sample, coded, plotted
 
+WORDS_SHOWN = 6  # of a text column's thousands
 BACKGROUND_ROWS = 100  # at most, for a group or tier: the bars are redrawn with every frame
 
 
@@ -55,20 +57,17 @@ def range_bars(
     target, seen = model.target, _evidence_in_tier(rows, model, tier, group)
     values = outcome_values(target, seen.truth, output)
     line = output if tier is None else tier
-    rank = {feature: i for i, feature in enumerate(features)}
     bars = []
-    for i, field in enumerate(model.encoder.fields):
-        if field.feature not in rank:
-            continue
+    for i in _fields_to_show(model.encoder, features, moves[output], seen):
+        field = model.encoder.fields[i]
         low, high = float(spans.low[line, i]), float(spans.high[line, i])
         published = None if np.isnan(low) else (low, high)
         counts, shown = tally(field, seen.codes[i], values), model.encoder.seen_codes(i)
-        shown += np.setdiff1d(np.flatnonzero(counts.rows), shown).tolist()
         by_code = dict(zip(shown, moves[output, i, shown].tolist(), strict=True))
         pooled = bands(target, field, shown, moves[output, i], counts)
         inverted = bool(spans.inverted[line, i])
         bars.append(RangeBar(field, i, by_code, published, inverted, pooled, target, output, seen.words))
-    return sorted(bars, key=lambda bar: rank[bar.field.feature])
+    return bars
 
 
 @cached
@@ -82,6 +81,21 @@ def effects_and_ranges(
     if tier is not None and (inside := tiers_of(model.scores(codes)[:, 0]) == tier).any():
         codes = codes[:, inside]
     return effects(model, codes[:, :: -(-codes.shape[1] // BACKGROUND_ROWS)]), spans
+
+
+def _fields_to_show(encoder: Encoder, features: list[str], moves: Floats, seen: Evidence) -> list[int]:
+    """All of these features' fields, but of a text's words only those that move the score most in all."""
+    shown = []
+    for feature in features:
+        own = encoder.field_feature == encoder.features.index(feature)
+        terms = np.flatnonzero(own & encoder.is_term)
+        if len(terms):
+            rows_with = np.count_nonzero(seen.codes[terms] == HAS, axis=1)
+            sizes = np.abs(moves[terms, HAS] - moves[terms, LACKS]) * rows_with
+            shown += terms[np.argsort(-sizes, kind="stable")[:WORDS_SHOWN]].tolist()
+        else:
+            shown += np.flatnonzero(own).tolist()
+    return shown
 
 
 def _evidence_in_tier(rows: RunRows, model: ClauseSet, tier: int | None, group: Sample | None) -> Evidence:
