@@ -18,4 +18,6 @@ def warm_up() -> None:
     model.effects()
     model.clusters(X)
     model.counterfactual(row, not model.predict(row)[0])
+    notes = pd.Series([f"note {i} says {outcome}" for i, outcome in enumerate(y)])
+    TsetlinClassifier(random_state=0).fit(X.assign(note=notes), y)
     ChecklistClassifier(time_limit=0.001).fit(X, y)

@@ -188,3 +188,27 @@ def test_the_kind_that_the_user_chose_holds(kind, field, n_different):
     table = pd.concat([reviews(n_different)[0]] * (200 // n_different), ignore_index=True)
     problem = prepare(table.assign(y=[0, 1] * 100), "y", kinds={"review": kind, "y": "number"})
     assert isinstance(fit_encoder(problem.training()[0]).fields[0], field)
+
+
+@pytest.mark.parametrize("recipe", ["scorecard", "cascade"])
+def test_the_shades_spell_the_text_and_add_up_to_the_column(recipe):
+    X, (refund, thanks) = reviews(400)
+    X["price"] = np.arange(len(X)) % 7
+    y = np.where(refund & ~thanks, "cross", np.where(X["price"] > 3, "rich", "glad"))
+    model = TsetlinClassifier(recipe=recipe, random_state=0, max_terms=60).fit(X, y)
+    for text in [*X["review"][:3], "<b>Refund</b>, refund 😀 thanks", None]:
+        row = pd.DataFrame({"review": [text], "price": [5]})
+        shaded = model.shaded_text(row, "review", "cross")
+        assert "".join(piece.text for piece in shaded.pieces) == (text or "")
+        assert shaded.total == pytest.approx(model.shapley(row).values[0, 0, 0])
+
+
+def test_a_word_is_shaded_by_its_weight_against_the_usual_row(fitted):
+    model = fitted.resized(0)
+    weight = model.curves().set_index("text")["weight"]['review has "refund"']
+    usual = np.mean(
+        model.model_.background[[f.part_name for f in model.model_.encoder.fields].index('"refund"')] == HAS
+    )
+    pieces = model.shaded_text(pd.DataFrame({"review": ["zz Refund zz"]}), "review").pieces
+    assert [piece.contribution for piece in pieces] == pytest.approx([0, weight * (1 - usual), 0])
+    assert set(model.words(reviews(100)[0], "review")["term"][:2]) == {"refund", "thanks"}

@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from clauselens.arrays import Array, Floats, Ints
+from clauselens.encoding.sparse import by_column, sparse_frame
 from clauselens.errors import DataError
 from clauselens.schema import Kind
 
 Rows = Any
-"""A DataFrame, or anything that scikit-learn takes as a two-dimensional array."""
+"""A DataFrame, a sparse matrix, or anything that scikit-learn takes as a two-dimensional array."""
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(["integer", "floating", "mixed-integer-float", "decimal"], "number"),
@@ -22,6 +24,9 @@ _KINDS: dict[str, Kind] = {
 
 def as_frame(X: Rows) -> pd.DataFrame:
     """The rows with text for column names. An array's columns are called x0, x1 and so on."""
+    if issparse(X):
+        matrix = by_column(X)
+        return sparse_frame(matrix, range(matrix.shape[1]))
     if not isinstance(X, pd.DataFrame):
         try:
             mixed = isinstance(X, list) and np.asarray(X).dtype.kind == "U"
@@ -38,6 +43,8 @@ def as_frame(X: Rows) -> pd.DataFrame:
 
 def kind_of(column: pd.Series) -> Kind:
     """Number, date, boolean or category; "empty" if no row has a value."""
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.astype(column.dtype.subtype)
     if pd.isna(column.array).all():
         return "empty"
     return _KINDS.get(pd.api.types.infer_dtype(column, skipna=True), "category")
@@ -45,6 +52,8 @@ def kind_of(column: pd.Series) -> Kind:
 
 def numbers(column: pd.Series) -> Array:
     """The column as plain numbers, with NaN where a value is missing."""
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.astype(column.dtype.subtype)
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return column.to_numpy()
     if column.dtype.kind == "M":

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from clauselens.arrays import Array, Bools, Codes, Ints, Words, pack
 from clauselens.encoding.columns import Rows, as_frame
@@ -15,6 +16,7 @@ from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, Field
 from clauselens.encoding.fields.levels import OTHER
 from clauselens.encoding.fields.text import Term
 from clauselens.encoding.masks import include_literals
+from clauselens.encoding.sparse import by_column, sparse_frame
 from clauselens.errors import DataError
 from clauselens.schema import Schema
 
@@ -30,11 +32,13 @@ class Encoder:
     A feature is a column of the table. It has one field, up to four if it is a date, and one more for each
     term if it is a text.
     A `complete` encoder has the bits for any set of levels, and prints such a set as a set.
+    It has a `width` if its features were chosen from that many columns of a sparse matrix.
     """
 
     fields: tuple[AnyField, ...]
     bits: tuple[Bit, ...]
     complete: bool = False
+    width: int | None = None
 
     def __post_init__(self) -> None:
         for field in self.fields:
@@ -125,6 +129,9 @@ class Encoder:
         """The model's columns in its order: by name from a DataFrame, by position from an array."""
         if isinstance(X, pd.DataFrame) and tuple(X.columns.tolist()) == self.features:
             return X
+        if issparse(X):
+            matrix = by_column(X)
+            return sparse_frame(matrix, self._places_among(matrix.shape[1])).set_axis(self._columns, axis=1)
         frame = as_frame(X)
         if isinstance(X, pd.DataFrame):
             if not (absent := self._columns.difference(frame.columns, sort=False).tolist()):
@@ -135,12 +142,22 @@ class Encoder:
                 raise DataError(
                     f"The model needs the columns {_listed(absent)}; the rows lack them.{instead}"
                 )
-        elif frame.shape[1] != len(self.features):
-            raise DataError(
-                f"X has {frame.shape[1]} features, but ClauseLens is expecting {len(self.features)} "
-                f"features as input: {_listed(list(self.features))}."
-            )
+        elif frame.shape[1] != len(self.features) or self.width:
+            frame = frame.iloc[:, self._places_among(frame.shape[1])]
         return frame.set_axis(self._columns, axis=1)
+
+    def _places_among(self, n_columns: int) -> list[int]:
+        """Where the features stand in a matrix of so many columns."""
+        expected = self.width or len(self.features)
+        if n_columns != expected:
+            names = "" if self.width else f": {_listed(list(self.features))}"
+            raise DataError(
+                f"X has {n_columns} features, but ClauseLens is expecting {expected} "
+                f"features as input{names}."
+            )
+        if self.width:
+            return [int(feature.removeprefix("x")) for feature in self.features]
+        return list(range(n_columns))
 
     def encode(self, X: Rows) -> Codes:
         frame = self.select(X)

@@ -4,19 +4,23 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csc_array, issparse
 
 from clauselens.arrays import Array, Codes, Ints
 from clauselens.encoding import columns
+from clauselens.encoding.columns import Rows
 from clauselens.encoding.cuts import Binning
 from clauselens.encoding.encoder import Encoder
 from clauselens.encoding.fields import FIELD_KINDS, AnyField
 from clauselens.encoding.fields.base import MAX_CODES, MAX_TERMS, MISSING, Bit, FitSettings
 from clauselens.encoding.fields.number import Number
 from clauselens.encoding.fields.text import HAS, Text
-from clauselens.encoding.vocabulary import n_common
+from clauselens.encoding.sparse import WIDTH, by_column, sparse_frame
+from clauselens.encoding.vocabulary import choose_columns, n_common
 from clauselens.errors import DataError, SettingError
 from clauselens.threads import each
 
@@ -56,7 +60,26 @@ def fit_encoder(
     for own_fields, own_bits in each(fit_column, len(series), n_jobs):
         bits += [replace(bit, field=len(fields) + bit.field) for bit in own_bits]
         fields += own_fields
-    return Encoder(tuple(fields), tuple(bits))
+    return Encoder(tuple(fields), tuple(bits), width=frame.attrs.get(WIDTH))
+
+
+def training_frame(X: Rows, y: Any, is_regression: bool, max_terms: int | None) -> pd.DataFrame:
+    """The rows to fit. Of a sparse matrix with more columns than `max_terms`, the most telling ones."""
+    most = max_terms or MAX_TERMS
+    if not issparse(X) or X.ndim != 2 or X.shape[1] <= most:
+        return columns.as_frame(X)
+    matrix, targets = by_column(X), pd.Series(np.ravel(y))
+    guide = None
+    if len(targets) == matrix.shape[0]:  # if not, the estimator will say so
+        guide = (
+            pd.to_numeric(targets, errors="coerce").to_numpy(float)
+            if is_regression
+            else pd.factorize(targets)[0]
+        )
+    presence = csc_array(matrix != 0)
+    used = np.flatnonzero(np.diff(presence.indptr))
+    chosen = used[choose_columns(presence[:, used], guide, most)]
+    return sparse_frame(matrix, sorted(chosen.tolist()))
 
 
 def text_columns(frame: pd.DataFrame) -> list[str]:

@@ -7,12 +7,14 @@ from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, is_regressor
 from sklearn.exceptions import NotFittedError
 
 from clauselens.archive import Archive, write_file
 from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding.columns import Rows
+from clauselens.encoding.fitting import training_frame
 from clauselens.errors import DataError
 from clauselens.model.snapshot import Model, Progress, Snapshot
 from clauselens.schema import Schema
@@ -99,12 +101,12 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
 
     @property
     def n_features_in_(self) -> int:
-        return len(self.model_.encoder.features)
+        return self.model_.encoder.width or len(self.model_.encoder.features)
 
     @property
     def feature_names_in_(self) -> Array:
         features = self.model_.encoder.features
-        if features == tuple(f"x{i}" for i in range(len(features))):
+        if self.model_.encoder.width or features == tuple(f"x{i}" for i in range(len(features))):
             raise AttributeError("The model was fitted on columns without names.")
         return np.array(features, dtype=object)
 
@@ -134,6 +136,10 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         estimator._restore(snapshot, archive)
         return estimator
 
+    def _frame_to_fit(self, X: Rows, y: Any) -> pd.DataFrame:
+        self.check_settings()
+        return training_frame(X, y, is_regressor(self), getattr(self, "max_terms", None))
+
     def _apply(self, function: Callable[[Codes], Array], X: Rows) -> Array:
         """Encode the rows and apply the function, a part on each thread."""
         encoder = self.model_.encoder
@@ -153,7 +159,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
 

@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from clauselens.archive import Archive
 from clauselens.arrays import Array, Codes, Floats
 from clauselens.checklist.search import PROGRAM_CLAUSES, NoRuleInTime, Plan, Search, Solver
-from clauselens.encoding import as_frame, fit_encoder
+from clauselens.encoding import fit_encoder
 from clauselens.encoding.columns import Rows
 from clauselens.encoding.fitting import most_literals, most_terms
 from clauselens.encoding.vocabulary import MOST_TERMS
@@ -113,7 +113,7 @@ class ChecklistClassifier(Classifier):
 
     def memory_needed(self, X: Rows, y: Any) -> int:
         """Each rule has a bit for each literal and row. The whole program has every row in every clause."""
-        frame = as_frame(X)
+        frame = self._frame_to_fit(X, y)
         n_classes = len(_classes(y, len(frame))[0].classes)
         n_rules = n_classes if n_classes > 2 else 1
         n_terms = most_terms(frame, self._max_terms)
@@ -136,7 +136,7 @@ class ChecklistClassifier(Classifier):
             return
         if saved is None or self._seed is None:
             self._seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        frame = as_frame(X)
+        frame = self._frame_to_fit(X, y)
         search = self._new_search(frame, y, self._seed)
         try:
             for fraction in search.run():

@@ -10,7 +10,7 @@ import pandas as pd
 from clauselens.arrays import Array, Floats
 from clauselens.encoding import Field
 from clauselens.encoding.columns import Rows
-from clauselens.errors import ClauseLensError
+from clauselens.errors import ClauseLensError, DataError
 from clauselens.evaluate.outcomes import assess
 from clauselens.evaluate.weak_spots import as_table, weak_spots
 from clauselens.explain.clusters import Layout, choose_centroids, clusters
@@ -19,6 +19,7 @@ from clauselens.explain.effects import effects
 from clauselens.explain.ranges import TIERS, ranges, tier_ranges
 from clauselens.explain.shapley import base_values, shapley_values
 from clauselens.explain.strength import local_strength, output_position, strength
+from clauselens.explain.words import ShadedText, shaded_text, word_importance
 from clauselens.export.python import to_python
 from clauselens.export.sql import to_sql
 from clauselens.model.clause_set import ClauseSet
@@ -128,6 +129,24 @@ class Explanations:
         if model.target.n_scores == 1:
             return ShapleyValues(values[:, :, 0], base[:, 0], names, encoder.select(X))
         return ShapleyValues(values, base, names, encoder.select(X), list(map(str, model.target.classes)))
+
+    def words(self, X: Rows, feature: str, output: Label | None = None) -> pd.DataFrame:
+        """A text column's terms, most important on these rows first: `effect`, `share` and `importance`.
+
+        The effect is toward `output`, which is by default the last class.
+        """
+        model = self.model_
+        position = -1 if output is None else output_position(model, output)
+        found = word_importance(model, effects(model)[position], model.encoder.encode(X), feature)
+        return found.reset_index(drop=True)
+
+    def shaded_text(self, row: Rows, feature: str, output: Label | None = None) -> ShadedText:
+        """One row's text in pieces, which share the column's Shapley value. `output` is as in `words`."""
+        model, cells = self.model_, self.model_.encoder.select(row)
+        if len(cells) != 1:
+            raise DataError(f"Expected one row to shade, found {len(cells)}.")
+        position = len(model.target.outputs) - 1 if output is None else output_position(model, output)
+        return shaded_text(model, cells, feature, position)
 
     def clusters(
         self,

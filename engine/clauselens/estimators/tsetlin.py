@@ -14,7 +14,7 @@ from sklearn.utils import check_random_state
 
 from clauselens.archive import Archive
 from clauselens.arrays import Array, Codes, Floats
-from clauselens.encoding import Binning, Encoder, as_frame
+from clauselens.encoding import Binning, Encoder
 from clauselens.encoding.columns import Rows
 from clauselens.encoding.vocabulary import MOST_TERMS
 from clauselens.errors import DataError, ModelFileError, SettingError
@@ -84,7 +84,8 @@ _PARAMETERS = """Parameters
     monotonic : mapping of column to +1 or -1, optional
         A scorecard's score may only rise, or only fall, as that column rises, for every row.
     max_terms : int, optional
-        The most words and pairs of words, shared among the text columns. The default is 2,000."""
+        The most words and pairs of words, shared among the text columns, and the most columns that are
+        taken from a sparse matrix. The default is 2,000."""
 
 _ATTRIBUTES = """Attributes
     ----------
@@ -152,7 +153,7 @@ class _Tsetlin(ScorecardMethods, Explanations, ShownAsScorecard, Estimator):
         self._refuse_foreign_settings()
 
     def memory_needed(self, X: Rows, y: Any) -> int:
-        data = self._training_data(as_frame(X), y)
+        data = self._training_data(self._frame_to_fit(X, y), y)
         plan = self._plan(data.shape)
         return RECIPES[self._recipe_name].memory_needed(plan, data)
 
@@ -186,7 +187,7 @@ class _Tsetlin(ScorecardMethods, Explanations, ShownAsScorecard, Estimator):
             frame = self.model_.encoder.select(X)
             steps = recipe.resume(self._rows_to_fit(frame, y, sample_weight), self.n_jobs)
         else:
-            data = self._rows_to_fit(as_frame(X), y, sample_weight)
+            data = self._rows_to_fit(self._frame_to_fit(X, y), y, sample_weight)
             if getattr(self, "validation", None) != "latest":  # a series may keep exactly to its level
                 refuse_one_value(data.target.name, data.y)
             plan = self._plan(data.shape)
@@ -211,7 +212,7 @@ class _Tsetlin(ScorecardMethods, Explanations, ShownAsScorecard, Estimator):
     def _learn(self, X: Rows, y: Any, classes: Any, sample_weight: Any) -> Array:
         if isinstance(self._phase, Frozen):
             raise ModelFileError("This model is a moment of a run's history: it predicts, but cannot learn.")
-        frame = as_frame(X) if self._phase is None else self._encoder.select(X)
+        frame = self._frame_to_fit(X, None) if self._phase is None else self._encoder.select(X)
         data = self._training_data(frame, y, sample_weight)
         counted = data.weights > 0
         if counted.all():

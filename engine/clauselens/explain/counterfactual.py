@@ -55,7 +55,7 @@ def counterfactual(
     locked = {locked} if isinstance(locked, str) else set(map(str, locked))
     if len(cells) != 1:
         raise DataError(f"A counterfactual expects one row, found {len(cells)}.")
-    if unknown := locked.difference(encoder.features, as_frame(row).columns):
+    if locked and (unknown := locked.difference(encoder.features, as_frame(row).columns)):
         raise SettingError(f"locked: expected names of the row's columns, found {sorted(unknown)}.")
     options = [options_for(fields, cells[name], name in locked) for name, fields in encoder.fields_of.items()]
     scores = model.scores(encoder.encode(cells))[0]

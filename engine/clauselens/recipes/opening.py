@@ -27,11 +27,14 @@ class Opening:
 
     def extended(self, frame: pd.DataFrame, y: Array, weight: Floats) -> "Opening":
         frame = pd.concat([self.frame, frame], ignore_index=True)
+        frame.attrs = self.frame.attrs
         return Opening(frame, np.concatenate([self.y, y]), np.append(self.weight, weight))
 
     def plain(self) -> pd.DataFrame:
         """With one type a column, so that it is stored without loss and is the same however it came."""
-        return pd.DataFrame({name: _plain(column) for name, column in self.frame.items()})
+        plain = pd.DataFrame({name: _plain(column) for name, column in self.frame.items()})
+        plain.attrs = self.frame.attrs
+        return plain
 
     def readable(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A column that was empty at the last doubling has no kind yet, and stays empty until the next."""
@@ -43,6 +46,7 @@ class Opening:
     def to_array(self) -> Array:
         """Parquet bytes, with the target last."""
         table = pd.concat([self.plain(), pd.DataFrame({0: self.y})], axis=1, ignore_index=True)
+        table.attrs = self.frame.attrs
         return np.frombuffer(table.rename(columns=str).to_parquet(index=False), np.uint8)
 
     @classmethod

@@ -140,7 +140,10 @@ class Term(Field):
         return range(LACKS, HAS + 1)
 
     def encode(self, column: pd.Series) -> Codes:
-        raise _only_through_text()
+        """For a picture of one term. Unlike in `Text`, a letter that training never saw ends no word."""
+        texts = texts_of(column)
+        splitter = Splitter.fitted(texts)
+        return np.array([HAS if self.term in splitter.terms(text) else LACKS for text in texts], np.uint8)
 
     @property
     def part_name(self) -> str:
