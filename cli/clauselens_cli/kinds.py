@@ -8,10 +8,12 @@ import pandas as pd
 from clauselens.arrays import Codes, Floats
 from clauselens.explain.reasons import scored
 from clauselens.explain.shapley import base_values, mean_absolute_shapley, shapley_values
+from clauselens.explain.summary import summary
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import ModelKind
 
+_SUMMARY_LINES = 60  # with more, the metrics above it would scroll out of a terminal
 _CHECKLIST_REASONS = 10  # a checklist seldom has more items
 
 
@@ -19,7 +21,7 @@ class Kind(Protocol):
     """Each method is given a model of its own kind."""
 
     def in_words(self, model: Any) -> str | None:
-        """The whole model, if it is short enough to print after training."""
+        """The model as it is printed after training, if it can be read."""
 
     def importance(self, model: Any, codes: Codes) -> Floats:
         """(features,)."""
@@ -29,7 +31,13 @@ class Kind(Protocol):
 
 class TsetlinKind:
     def in_words(self, model: ClauseSet) -> str | None:
-        return None
+        if model.card is None:
+            return None
+        lines = summary(model).splitlines()
+        if len(lines) <= _SUMMARY_LINES:
+            return "\n".join(lines)
+        rest = f"... {len(lines) - _SUMMARY_LINES:,} more lines. For all of it: clauselens summary MODEL"
+        return "\n".join([*lines[:_SUMMARY_LINES], rest])
 
     def importance(self, model: ClauseSet, codes: Codes) -> Floats:
         return np.asarray(mean_absolute_shapley(model, codes).mean(axis=0))

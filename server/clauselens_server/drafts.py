@@ -15,6 +15,7 @@ from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.choosing import target_of
 from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
+from clauselens.model.clause_set import ClauseSet
 from clauselens.recipes import recipe_of
 from clauselens.recipes.targets import refuse_unknown_classes
 from clauselens.tables import Problem, ReadOptions, Split, prepare
@@ -115,13 +116,22 @@ def adopted(estimator: Estimator, X: Any, y: Any, name: str, *, trained: bool) -
         classes=model.target.classes,
         model=model.kind,
         imitates=target if "imitates" in estimator.origin_ else None,
-        settings=to_jsonable_python(estimator.get_params(), fallback=str),
+        settings=_settings_of(estimator),
         split=NOTHING_HELD_OUT,
         state=State.FINISHED,
         table_rows=len(table),
     )
     roles = np.where(is_labelled(table[target]), Role.TRAINED if trained else Role.HELD_OUT, Role.UNLABELLED)
     return Draft(run, table, roles.astype(np.uint8), table.iloc[:0])
+
+
+def _settings_of(estimator: Estimator) -> dict[str, Any]:
+    """The file of a moment has no settings, but its model still shows whether it is a scorecard."""
+    settings: dict[str, Any] = to_jsonable_python(estimator.get_params(), fallback=str)
+    model = estimator.model_
+    if isinstance(model, ClauseSet) and model.card is None and recipe_of(settings) == "scorecard":
+        return settings | {"recipe": "cascade"}
+    return settings
 
 
 def _in_order(table: pd.DataFrame, replay: Replay) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from xml.etree.ElementTree import Element
 
+import numpy as np
 import pandas as pd
 
 from clauselens.explain.labels import short_label
@@ -19,14 +20,48 @@ def curve_cards(sheet: Sheet) -> Element:
     """The strongest first, and then the names of the columns that have no curve."""
     model = sheet.model
     steps = steps_of(card_of(model), model.encoder)
-    by_field = sheet.steps.groupby(steps.field[sheet.steps.index], sort=False)
-    cards = [_card(sheet, steps, lines, rank) for rank, (_, lines) in enumerate(by_field, start=1)]
+    cards = []
+    for rank, lines in enumerate(_curves(sheet, steps), start=1):
+        if model.encoder.is_term[steps.field[lines.index[0]]]:
+            cards.append(_terms_card(sheet, steps, lines, rank))
+        else:
+            cards.append(_card(sheet, steps, lines, rank))
     strong, weak = cards[:OPEN_CURVES], cards[OPEN_CURVES:]
     parts: list[Content] = [tag("div", "sc-cards", *strong)]
     if weak:
         summary = tag("summary", "", f"Weaker curves: {len(weak):,} more")
         parts.append(tag("details", "sc-more", summary, tag("div", "sc-cards", *weak), data_fold=""))
     return tag("div", "", *parts, _without_curves(sheet))
+
+
+def _curves(sheet: Sheet, steps: Steps) -> list[pd.DataFrame]:
+    """The lines of each card, the strongest first: a field's steps, or all the terms of a text column."""
+    encoder, fields = sheet.model.encoder, steps.field[sheet.steps.index]
+    names = [
+        f"terms of {encoder.fields[field].feature}" if encoder.is_term[field] else f"field {field}"
+        for field in fields
+    ]
+    groups = [lines for _, lines in sheet.steps.groupby(np.array(names), sort=False)]
+    return sorted(groups, key=lambda lines: -(lines["weight"].abs() * lines["rows"]).sum())
+
+
+def _terms_card(sheet: Sheet, steps: Steps, lines: pd.DataFrame, rank: int) -> Element:
+    """The terms that add most and those that take most away, with the others folded."""
+    fields, feature = sheet.model.encoder.fields, lines["feature"].iloc[0]
+
+    def table(terms: pd.DataFrame) -> Element:
+        return _table(sheet, feature, terms, [fields[field].part_name for field in steps.field[terms.index]])
+
+    lines = lines.sort_values("weight", ascending=False, kind="stable")
+    name = sheet.slots.curve_name(int(steps.field[lines.index[0]]), f"words in {feature}")
+    heading = tag("div", "sc-card-heading", tag("span", "sc-rank", str(rank)), tag("strong", "", name))
+    note = tag("p", "sc-note", "Add every line whose words the text has.")
+    middle = lines.iloc[LISTED_STEPS:-LISTED_STEPS]
+    parts = [heading, note, table(lines.drop(middle.index))]
+    if len(middle):
+        summary = tag("summary", "", f"Weaker words: {len(middle):,} more")
+        parts.append(tag("details", "sc-more", summary, table(middle), data_fold=f"words in {feature}"))
+    return tag("div", "sc-card", *parts)
 
 
 def _card(sheet: Sheet, steps: Steps, lines: pd.DataFrame, rank: int) -> Element:
