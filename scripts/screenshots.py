@@ -27,7 +27,7 @@ STILLS = {
     "row": ("", "#explanation"),
     "what-if": ("aspect=what-if&row.worst radius=25", "#explanation"),
     "errors": ("tab=errors", ".tab-body:visible"),
-    "clauses": ("tab=clauses", "#clauses-panel"),
+    "clauses": ("tab=model", ".model-view"),
     "feature": ("tab=feature", "#feature-panel"),
 }
 

@@ -69,7 +69,7 @@ def test_watch_the_search_tick_a_row_pick_a_shorter_rule_and_print_it(site, page
 def test_find_the_rule_that_imitates_a_tsetlin_machine(site, page, table):
     run_id = finished_run(site.workspace, table, "risk")
     page.goto(f"{site.url}runs/{run_id}?row=0")
-    page.get_by_role("tab", name="Checklist").click()
+    page.get_by_role("tab", name="Decide").click()
     expect(page.locator("#imitation-card")).to_contain_text("urgent if at least 2 of these 4 hold")
     expect(page.locator("#imitation-stats")).to_contain_text(re.compile(r"held-out rows.*accuracy100\.0%"))
     expect(page.locator("#imitation-row .on")).to_have_count(2)

@@ -37,7 +37,7 @@ def test_names_are_shown_as_typed_and_classes_in_natural_order(site, page):
     )
     assert colours == list(SERIES[:3])
 
-    page.get_by_role("tab", name="Feature").click()
+    page.get_by_role("tab", name="Model").click()
     pick(page, "Feature", "$x^2$")
     expect(page.locator("#feature-plots .xtitle")).to_have_text("$x^2$")
     page.locator("#explanation").get_by_text("What if", exact=True).click()

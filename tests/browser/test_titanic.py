@@ -82,9 +82,7 @@ def test_find_what_drives_survival_the_worst_error_its_reason_and_what_would_cha
     missed = int(((held_out.survived == 1) & (misses > 0)).sum())
     expect(page.locator("#group")).to_contain_text(f"{missed} rows truly 1 and predicted 0")
 
-    page.get_by_role("tab", name="Clauses").click()
-    page.get_by_label("Search the clauses").fill("female")
-    clauses = page.locator("#clauses .ag-row [col-id=text]")
-    expect(clauses.filter(has_not_text="female")).to_have_count(0)
-    clauses.first.click()
-    expect(page.locator("#group")).to_contain_text(re.compile('rows where .*sex is "female"'))
+    page.get_by_role("tab", name="Model").click()
+    women = titanic[(rows.roles == 0) & (titanic.sex == "female")]
+    step = page.get_by_role("table", name="sex").get_by_role("row", name="female")
+    expect(step).to_contain_text(f"{len(women)}{women.survived.mean():.0%}")

@@ -69,6 +69,18 @@ def test_a_run_streams_pauses_and_takes_rows_and_learns_the_same_model(server, d
     assert_same_model(downloaded(server, run_id), unbroken(table(), fed, **QUICK))
 
 
+def test_a_scorecard_is_paused_fed_and_the_same_as_in_python(server, dataset):
+    run_id, fed = server.train(dataset, split=EVERY_ROW, pace_seconds=60), table(700, seed=1)
+    server.until(run_id, lambda run: run["moment"])
+    server.post(f"/api/runs/{run_id}/pause")
+    server.post(f"/api/runs/{run_id}/rows", 202, json=as_json(fed))
+    server.post(f"/api/runs/{run_id}/pace", json={})
+    server.post(f"/api/runs/{run_id}/resume")
+    server.finished(run_id)
+    assert server.get(f"/api/runs/{run_id}/curves")["curves"]
+    assert_same_model(downloaded(server, run_id), unbroken(table(), fed))
+
+
 def test_stopping_and_deleting_free_the_workers_for_the_queue(server, cluster, dataset):
     runs = [server.train(dataset, **SLOWLY | {"pace_seconds": 3600}) for _ in range(3)]
     for run_id in runs[:2]:
