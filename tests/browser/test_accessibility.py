@@ -36,12 +36,10 @@ def test_axe_finds_nothing_serious_and_nothing_overflows(site, page, run_id, the
     views = [
         ("Rows", "#rows .ag-cell", "Why", ".waterfall"),
         ("Errors", "#slices td", "What if", ".edit"),
-        ("Clauses", "#clauses .ag-cell", "Similar rows", "#row-body td"),
-        ("Feature", "#feature-plots .bars", None, None),
-        ("Checklist", "#imitation-row .on", None, None),
-        ("Stream", "#drift-note .state", None, None),
-        ("Moments", "#moments td", None, None),
-        ("Tune", "#seeds-note .state", None, None),
+        ("Model", ".sc-card", "Similar rows", "#row-body td"),
+        ("Decide", "#imitation-row .on", None, None),
+        ("Over time", "#moments td", None, None),
+        ("Improve", "#seeds-note .state", None, None),
     ]
     for tab, in_tab, aspect, in_aspect in views:
         page.get_by_role("tab", name=tab).click()
@@ -68,7 +66,9 @@ def test_axe_finds_nothing_serious_in_open_menus_or_a_comparison(site, page, run
     assert serious_findings(page) == []
 
 
-def test_a_tab_is_as_it_was_left(site, page, run_id):
+def test_a_tab_is_as_it_was_left(site, page):
+    iris = load_iris(as_frame=True).frame
+    run_id = finished_run(site.workspace, iris, "target", settings={"recipe": "cascade"})
     open_run(page, site.url, run_id, "tab=clauses")
     page.get_by_label("Search the clauses").fill("sepal")
     expect(page.locator("#clauses .ag-row").filter(has_not_text="sepal")).to_have_count(0)
@@ -78,7 +78,7 @@ def test_a_tab_is_as_it_was_left(site, page, run_id):
         expect(page.locator("#threshold-words")).to_contain_text("from 51% up")
         expect(page.get_by_role("slider", name="Threshold")).to_have_attribute("aria-valuenow", "0.51")
         expect(page.locator("#confusion td")).to_have_count(9)
-        page.get_by_role("tab", name="Clauses").click()
+        page.get_by_role("tab", name="Model").click()
         expect(page.get_by_label("Search the clauses")).to_have_value("sepal")
         expect(page.locator("#clauses .ag-row").first).to_contain_text("sepal")
         page.get_by_role("tab", name="Errors").click()

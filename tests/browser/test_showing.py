@@ -28,6 +28,7 @@ def test_names_are_shown_as_typed_and_classes_in_natural_order(site, page):
         page.locator("#importance .bars").first.locator(".point").nth(position).hover(force=True)
         expect(page.locator("#importance .hovertext")).to_contain_text(LONG if "…" in name else name)
     assert set(page.locator("#explanation .pair .muted").all_text_contents()) == set(NAMES)
+    page.get_by_role("tab", name="Rows").click()
     expect(page.locator("#rows .ag-row[row-index='0'] [col-id='5']")).to_have_text(f"{values[0, 0]:g}")
     expect(page.locator("#rows .ag-header-cell[col-id='5']")).to_have_text("a.b")
 

@@ -91,6 +91,7 @@ def test_upload_train_watch_turn_the_plot_and_click_a_point(site, page, tmp_path
 def test_a_row_of_the_table_is_explained_as_the_model_learns_and_the_run_obeys(site, page):
     run_id = start_run(site.workspace, load_iris(as_frame=True).frame, "target", pace_seconds=200)
     open_run(page, site.url, run_id)
+    page.get_by_role("tab", name="Rows").click()
     page.locator("#rows .ag-row[row-index='3'] .ag-cell").last.click()
     expect(page.locator("#explanation")).to_contain_text("Row 3:")
     first = page.locator("#row-body").text_content()
