@@ -7,7 +7,7 @@ from dash import Dash
 from clauselens_dashboard.checklist import imitation, live
 from clauselens_dashboard.pages import compare, start
 from clauselens_dashboard.pages.setup import page as setup
-from clauselens_dashboard.run import answers, header, retrain, tsetlin
+from clauselens_dashboard.run import answers, automata, events, header, retrain, tsetlin
 from clauselens_dashboard.run.model import section as scorecard
 from clauselens_dashboard.run.page import RunPage
 from clauselens_dashboard.run.parts import Action, LiveView, Tab
@@ -40,6 +40,7 @@ TABS: list[Tab] = [
             scorecard.SECTION,
             clauses.SECTION,
             feature.SECTION,
+            automata.SECTION,
         ],
     ),
     Tab(
@@ -75,6 +76,7 @@ TABS: list[Tab] = [
         answers.what_changed,
         [
             stream.SECTION,
+            events.SECTION,
             moments.SECTION,
         ],
     ),

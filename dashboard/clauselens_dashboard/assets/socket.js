@@ -5,6 +5,9 @@ window.lens = window.lens || {};
   const RUN_IS_GONE = 4404;
   const OUT_OF_SIGHT_MS = 1500;
   const WORDS_FIRST_MS = 150;
+  const GLIDE_MS = 150; // shorter than the time between two frames
+  const SETTLED_MS = 1000;
+  const stillness = matchMedia("(prefers-reduced-motion: reduce)");
   const queues = new Map();
   let chosenAt = 0;
   let socket = null;
@@ -41,9 +44,19 @@ window.lens = window.lens || {};
     if (from === socket) send({ ack: name });
   }
 
+  /** Bars glide to their new lengths while the model moves. After a choice they are simply drawn. */
+  function glide(id, figure) {
+    const old = document.getElementById(id)?.querySelector(".js-plotly-plot")?.data;
+    const areBars = (traces) => traces?.length > 0 && traces.every(({ type }) => type === "bar");
+    const wanted = performance.now() - chosenAt > SETTLED_MS && !stillness.matches;
+    if (wanted && areBars(old) && areBars(figure.data) && old.length === figure.data.length)
+      figure.layout.transition = { duration: GLIDE_MS, easing: "linear", ordering: "traces first" };
+  }
+
   async function setProps(byId) {
     for (const [id, props] of Object.entries(byId)) {
       if (props.figure) lens.prepareFigure(id, props.figure);
+      if (props.figure) glide(id, props.figure);
       dash_clientside.set_props(id.startsWith("{") ? JSON.parse(id) : id, props);
     }
     await nextFrame();

@@ -11,14 +11,19 @@ from clauselens_server.records import Moment
 
 
 def curve_figure(moments: Sequence[Moment], name: str, at: int | None = None) -> Figure:
-    """One held-out metric over its baseline, with a stream's rolling one. `at` marks a moment."""
+    """One held-out metric over its baseline, with a stream's rolling one. `at` marks a moment.
+
+    A fit stands by its rows, on a log axis; a scorecard's rounds of rules share one count, and rise from it.
+    """
     progress = [_progress(moment) for moment in moments]
+    is_fit = all(moment.rows_seen and not moment.learnt_rows for moment in moments)
+    places = {moment.seq: moment.rows_seen if is_fit else moment.seq for moment in moments}
     strokes = {
         f"baseline_{name}": {"color": NEUTRAL, "width": 1.2, "dash": "dot"},
         name: {"color": ACCENT, "width": 2},
         "rolling_rmse" if name == "rmse" else "rolling_accuracy": {"color": SERIES[2], "width": 2},
     }
-    lines = [_line(moments, progress, key) | {"line": stroke} for key, stroke in strokes.items()]
+    lines = [_line(moments, places, progress, key) | {"line": stroke} for key, stroke in strokes.items()]
     lines = [line for line in lines if line["x"]]
     if not lines:
         return message("No rows are held out, so there is nothing to score.")
@@ -27,8 +32,8 @@ def curve_figure(moments: Sequence[Moment], name: str, at: int | None = None) ->
         lines,
         chooses="at",
         showlegend=len(lines) > 2,
-        shapes=[] if at is None else [marker | {"x0": at, "x1": at}],
-        xaxis=_slider_axis(moments, progress),
+        shapes=[marker | {"x0": places[at], "x1": places[at]}] if at in places else [],
+        xaxis=_rows_axis(moments) if is_fit else _slider_axis(moments, progress),
         yaxis=axis(
             nticks=5,
             range=_window(lines, ceiling=math.inf if name == "rmse" else 1),
@@ -43,6 +48,17 @@ def curve_figure(moments: Sequence[Moment], name: str, at: int | None = None) ->
 def _progress(moment: Moment) -> str:
     """The rows learnt so far. A search counts none, and goes by its share of the work."""
     return f"{moment.rows_seen:,}" if moment.rows_seen else f"{moment.fraction:.0%}"
+
+
+def _rows_axis(moments: Sequence[Moment]) -> Part:
+    """While the fit is young the axis reaches ahead, so that the curve is seen to grow along it."""
+    first, last = moments[0].rows_seen, moments[-1].rows_seen
+    if moments[-1].fraction < 1:
+        last = 10 ** math.ceil(math.log10(last))
+    ticks = [digit * 10**power for power in range(1, 12) for digit in (1, 3) if digit * 10**power <= last]
+    span = [math.log10(first) - 0.03, math.log10(last) + 0.03]
+    labels = {"tickvals": ticks, "ticktext": [f"{tick:,}" for tick in ticks]}
+    return axis(None, type="log", range=span, showgrid=False, zeroline=False, tickangle=0, **labels)
 
 
 def _slider_axis(moments: Sequence[Moment], progress: list[str]) -> Part:
@@ -62,7 +78,7 @@ def _window(lines: list[Part], ceiling: float) -> list[float]:
     return [min(own) - margin, min(max(own) + margin, ceiling + margin / 8)]
 
 
-def _line(moments: Sequence[Moment], progress: list[str], key: str) -> Part:
+def _line(moments: Sequence[Moment], places: dict[int, int], progress: list[str], key: str) -> Part:
     known = [
         (x, m.seq, m.metrics[key])
         for x, m in zip(progress, moments, strict=True)
@@ -73,7 +89,7 @@ def _line(moments: Sequence[Moment], progress: list[str], key: str) -> Part:
         "type": "scatter",
         "mode": "lines" if len(known) > 1 else "markers",
         "name": label,
-        "x": [seq for _, seq, _ in known],
+        "x": [places[seq] for _, seq, _ in known],
         "y": [value for _, _, value in known],
         "customdata": [seq for _, seq, _ in known],
     }

@@ -5,6 +5,7 @@ from clauselens_dashboard import text
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_server.rows import Role
 from clauselens_server.views.drift import drift
+from clauselens_server.views.learning import headline
 from clauselens_server.views.outcomes import clause_set
 from clauselens_server.views.weak_spots import weak_spots
 
@@ -70,7 +71,13 @@ def what_changed(viewer: Viewer) -> str:
     run, history = viewer.run, viewer.workspace.history
     moments = history.moments(run.id)
     if not run.learnt_rows:
-        return f"The model has learnt from one table, and is kept at {text.count(len(moments), 'moment')}."
+        kept = f"The model has learnt from one table, and is kept at {text.count(len(moments), 'moment')}."
+        first, last = moments[0], moments[-1]
+        name = headline(run, last.metrics)
+        if last.metrics.get(name) is None or first.rows_seen == last.rows_seen:
+            return kept
+        start, end = (f"{text.metric(name, m.metrics.get(name))} at {m.rows_seen:,}" for m in (first, last))
+        return f"{text.METRIC_NAMES[name]} on held-out rows went from {start} rows learnt to {end}. {kept}"
     changes = drift(run, moments, history.stream_record(run.id)).changes
     fed = text.count(run.learnt_rows, "fed row")
     if not changes:

@@ -4,14 +4,18 @@ import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
 
+from clauselens.evaluate.outlook import Outlook
 from clauselens_dashboard.figures.curve import curve_figure
 from clauselens_dashboard.kinds import KINDS
+from clauselens_dashboard.run import events
 from clauselens_dashboard.run.controls import choice_id, chooser, painted_choice
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import graph, panel
 from clauselens_dashboard.shell.routing import link
-from clauselens_dashboard.text import METRIC_NAMES
+from clauselens_dashboard.text import METRIC_NAMES, number
+from clauselens_server.records import Moment
+from clauselens_server.views.learning import headline, outlook
 
 
 def layout(viewer: Viewer) -> Component:
@@ -19,33 +23,58 @@ def layout(viewer: Viewer) -> Component:
         id=choice_id("at"), value=0, label=None, thumbLabel="Moment", size="xs", restrictToMarks=True
     )
     controls = html.Div(id="moment", className="controls")
-    return panel(
-        "curve", "Learning curve", None, graph("curve"), html.Div(slider, className="time"), controls=controls
-    )
+    body = [
+        graph("curve"),
+        html.Div(slider, className="time"),
+        html.Div(id="curve-event", className="curve-line"),
+        html.P(id="curve-outlook", className="muted"),
+    ]
+    return panel("curve", "Learning curve", None, *body, controls=controls)
 
 
 def paint(viewer: Viewer) -> Props:
     run, shown = viewer.run, viewer.scene.moment
     moments = viewer.workspace.history.moments(run.id)
     earlier = viewer.selection.at is not None and (shown.seq < moments[-1].seq or run.state.wants_worker)
-    name = _headline(viewer)
+    name = headline(run, shown.metrics)
     slider = {"min": moments[0].seq, "max": moments[-1].seq, "marks": [{"value": m.seq} for m in moments]}
-    measured = "Rolling score" if run.replay else f"Held-out {METRIC_NAMES[name].replace('Acc', 'acc')}"
+    measured = "Rolling score" if run.replay else f"Held-out {_in_a_sentence(name)}"
     along = "during the search" if KINDS[run.model].is_searched else "by rows learnt"
     return {
         "curve": {"figure": curve_figure(moments, name, shown.seq if earlier else None)},
         "curve-subtitle": {"children": f"Is it still improving? {measured} {along}. Slide to look back."},
+        "curve-event": {"children": events.latest([m for m in moments if m.seq <= shown.seq])},
+        "curve-outlook": {"children": _remarks(viewer, moments, name)},
         painted_choice("at"): slider | {"value": shown.seq, "disabled": len(moments) < 2},
         "moment": {"children": _past(viewer) if earlier else None},
     }
 
 
-def _headline(viewer: Viewer) -> str:
-    if viewer.run.task == "regression":
-        return "rmse"
-    has_scores = KINDS[viewer.run.model].has_clauses
-    ranked = has_scores and viewer.model.target.task.name == "binary" and not viewer.run.fed_rows
-    return "auc" if ranked and viewer.scene.moment.metrics.get("auc") is not None else "accuracy"
+def _remarks(viewer: Viewer, moments: list[Moment], name: str) -> str:
+    """What the curve says of more rows, and what its early part cannot be trusted for."""
+    run = viewer.run
+    if KINDS[run.model].is_searched or run.replay:
+        return ""
+    remarks = []
+    if found := outlook(run, viewer.rows, moments):
+        remarks.append(_outlook_words(found, name))
+    if run.recipe in ("cascade", "paper"):
+        remarks.append("Early points flatter: this recipe's cuts and baseline come from all training rows.")
+    return " ".join(remarks)
+
+
+def _outlook_words(found: Outlook, name: str) -> str:
+    if found.verdict == "level":
+        return "More rows would hardly help: the curve has levelled off."
+    if found.verdict == "unclear":
+        return "The curve is too uneven to say whether more rows would help."
+    amount = f"{number(100 * found.gain, 1)} points" if name == "accuracy" else number(found.gain, 1)
+    verb = "lower" if name == "rmse" else "raise"
+    return f"More rows should help: twice as many may {verb} {_in_a_sentence(name)} by about {amount}."
+
+
+def _in_a_sentence(name: str) -> str:
+    return METRIC_NAMES[name].replace("Acc", "acc")
 
 
 def _past(viewer: Viewer) -> list[Component]:

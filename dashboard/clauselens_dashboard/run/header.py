@@ -132,7 +132,9 @@ def _status(viewer: Viewer) -> Children:
     elif run.moment is not None and run.state != records.State.FINISHED:
         progress = viewer.workspace.history.scene(run.id).snapshot.progress
         epoch = f"epoch {min(max(progress.epoch, 1), progress.epochs)}/{progress.epochs}"
-        has_epochs = progress.epochs and not KINDS[run.model].is_searched
+        has_epochs = progress.epochs > 1 and not KINDS[run.model].is_searched
+        if progress.rows_seen and not KINDS[run.model].is_searched and not has_epochs:
+            facts.append(f"{text.count(progress.rows_seen, 'row')} learnt")
         facts.append(epoch if has_epochs else text.percent(run.fraction))
     else:
         facts.append(f"{text.count(run.table_rows, 'row')}, {text.count(len(run.features), 'feature')}")

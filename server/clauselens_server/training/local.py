@@ -87,12 +87,13 @@ class LocalPool:
         self.capacity = capacity
         self._idle: list[Process] = []
         self._lock = threading.Lock()
-        self._closed = False
+        self._closed = self._keeps_warm = False
 
     def open(self, on_growth: Callable[[], None]) -> None:
         on_growth()
 
     def start_warming(self) -> None:
+        self._keeps_warm = True
         self._warming = Process(self._take_back, child.WARM_UP)
         self._take_back(self._warming)
 
@@ -117,8 +118,10 @@ class LocalPool:
         with self._lock:
             if process.is_free and not self._closed and len(self._idle) < self.capacity:
                 self._idle.append(process)
-            else:
-                process.close()
+                return
+            process.close()
+            if self._keeps_warm and not self._closed and not self._idle:  # the next run should not wait
+                self._idle.append(Process(self._take_back, child.WARM_UP))
 
 
 def in_a_child(errand: Callable[[], T]) -> T:

@@ -43,7 +43,7 @@ def paint(viewer: Viewer) -> Props:
     first = history.scene(run.id, moments[len(moments) // 8].seq if choices.first is None else choices.first)
     second = history.scene(run.id, choices.second)
     labels = options(
-        {str(moment.seq): _name(moment, run) for moment in [*moments, first.moment, second.moment]}
+        {str(moment.seq): _name(moment, moments, run) for moment in [*moments, first.moment, second.moment]}
     )
     return {
         "moments-importance": {
@@ -57,12 +57,20 @@ def paint(viewer: Viewer) -> Props:
     }
 
 
-def _name(moment: Moment, run: Run) -> str:
+def _name(moment: Moment, moments: list[Moment], run: Run) -> str:
     if KINDS[run.model].is_searched:
         return f"{text.percent(moment.fraction)} searched"
     if moment.learnt_rows:
         return text.count(moment.learnt_rows, "fed row")
-    return f"{text.count(moment.rows_seen, 'row')} learnt" if moment.rows_seen else f"step {moment.seq}"
+    if not moment.rows_seen:
+        return f"step {moment.seq}"
+    name = f"{text.count(moment.rows_seen, 'row')} learnt"
+    alike = [other.seq for other in moments if other.rows_seen == moment.rows_seen and not other.revises]
+    if moment.revises:
+        return f"{name}, as changed"
+    if len(alike) > 1 and moment.seq in alike:  # a scorecard's rounds of rules
+        return f"{name}, round {alike.index(moment.seq) + 1}"
+    return name
 
 
 def _metrics(first: Scene, second: Scene) -> Component:
