@@ -39,7 +39,7 @@ from clauselens.tsetlin.machine import Machine
 
 _MOST_RULES = 150  # unless `max_rules` asks for more: past this, nobody would read on
 _SEARCH_ROWS = 100_000  # enough to find rules; all rows then set their cuts and weights
-_PREFIXES_END = 0.7  # of the fit's progress. They are most of its steps, and so of a paced run's time
+_USUAL_LATE_STEPS = 4  # rounds of rules and the last refit. Progress goes by steps, to be paced evenly
 _USUAL_TEMPERATURE = 1.2  # of many classes, where no validation rows say better
 _FEWEST_FOR_TRIAL = 64  # first rows of a stream: a third of fewer would give no interval
 
@@ -225,13 +225,12 @@ class Scorecard:
         # Later rows' targets had a say in which terms there are, but not in which are the commonest.
         commonest = common_terms(self.encoder, sample.codes, self.plan.max_terms)
         early = replace(learner, scores=replace(learner.scores, open_terms=commonest))
+        usual_steps = len(counts) + _USUAL_LATE_STEPS
         for number, count in enumerate(counts, start=1):
             seen = training.take(slice(count))
             searches = early.update(seen, known)
             known = [search.rules for search in searches]
-            self._arrive(
-                Path.ends(searches, learner.most_rules), seen, given, _PREFIXES_END * number / len(counts)
-            )
+            self._arrive(Path.ends(searches, learner.most_rules), seen, given, number / usual_steps)
             yield
         learner = replace(learner, scores=learner.scores.with_word_penalty(training, validation))
         self.position = replace(self.position, word_penalty=learner.scores.word_penalty)
@@ -241,7 +240,7 @@ class Scorecard:
                 Path.ends(searches, learner.most_rules),
                 training,
                 given,
-                1 - (1 - _PREFIXES_END) * 0.85**number,
+                1 - _USUAL_LATE_STEPS / usual_steps * _share_left(number),
             )
             yield
         path, size, verdict = learner.finish(searches, sample, validation)
@@ -341,6 +340,11 @@ def _check_directions(monotonic: Mapping[str, int], encoder: Encoder) -> None:
         if others or not first.scale:
             kind = first.schema.kind
             raise SettingError(f"monotonic: expected a column with one order, but {name!r} is a {kind}.")
+
+
+def _share_left(rounds: int) -> float:
+    """Of the late steps. It falls slowly, so that rules which keep coming still get some of a paced run."""
+    return 2 / (2 + rounds)
 
 
 def _scored_labels(target: Target) -> list[Any]:
