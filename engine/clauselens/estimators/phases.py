@@ -9,11 +9,9 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Snapshot
 from clauselens.model.steering import steered
 from clauselens.recipes import RECIPES
-from clauselens.recipes.epochs import EpochRecipe
 from clauselens.recipes.protocol import Recipe
 from clauselens.recipes.scorecard.recipe import Scorecard
 from clauselens.recipes.stream import Stream
-from clauselens.tsetlin.machine import Machine
 from clauselens.tsetlin.sampling import sample_automata
 
 
@@ -27,7 +25,7 @@ class Fitting:
     def snapshot(self) -> Snapshot:
         if self.shown is None:
             model = self.recipe.model()
-            automata = sample_automata(_machine(self.recipe), model)
+            automata = sample_automata(self.recipe.machine, model)
             self.shown = Snapshot(model, self.recipe.progress(), automata)
         return self.shown
 
@@ -74,10 +72,3 @@ def restore_phase(snapshot: Snapshot, archive: Archive) -> Phase:
     if "due" in archive.header:
         return Stream.restore(archive, recipe, snapshot)
     return Fitting(recipe, snapshot)
-
-
-def _machine(recipe: Recipe) -> Machine:
-    if isinstance(recipe, Scorecard):
-        return recipe.proposer.machine
-    assert isinstance(recipe, EpochRecipe)
-    return recipe.machine

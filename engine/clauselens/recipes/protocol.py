@@ -16,6 +16,7 @@ from clauselens.model.target import Target
 from clauselens.recipes.memory import Memory
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.targets import ClassWeight
+from clauselens.tsetlin.machine import Machine
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,10 @@ class Recipe(Protocol):
 
     memory: Memory
     """The target and some rows. A fit leaves its own here, and a stream then adds and forgets rows."""
+
+    @property
+    def machine(self) -> Machine:
+        """Its automata, of which a snapshot carries a sample."""
 
     @classmethod
     def make_plan(cls, given: Mapping[str, Any], shape: Shape, seed: int) -> Any:

@@ -113,6 +113,10 @@ class Scorecard:
             vars(self).update(vars(again))
             yield
 
+    @property
+    def machine(self) -> Machine:
+        return self.proposer.machine
+
     def progress(self) -> Progress:
         return Progress(self.position.rows_seen, 1, 1, self.position.fraction)
 
