@@ -70,7 +70,7 @@ def _outlook_words(found: Outlook, name: str) -> str:
         return "The curve is too uneven to say whether more rows would help."
     amount = f"{number(100 * found.gain, 1)} points" if name == "accuracy" else number(found.gain, 1)
     verb = "lower" if name == "rmse" else "raise"
-    return f"More rows should help: twice as many may {verb} {_in_a_sentence(name)} by about {amount}."
+    return f"More rows would still help: twice as many may {verb} {_in_a_sentence(name)} by about {amount}."
 
 
 def _in_a_sentence(name: str) -> str:

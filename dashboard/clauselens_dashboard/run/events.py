@@ -68,9 +68,9 @@ def _change(event: Event) -> str:
     if event.change is None:
         return ""
     if event.metric.endswith("accuracy"):
-        amount = f"{100 * event.change:+.1f} points"
+        amount = f"{round(100 * event.change, 1) + 0.0:+.1f} points"
     elif event.metric == "auc":
-        amount = f"{event.change:+.3f}"
+        amount = f"{round(event.change, 3) + 0.0:+.3f}"  # adding 0 drops the sign of -0
     else:
         amount = text.number(event.change, 2, signed=True)
     return f"{text.METRIC_NAMES[event.metric]} {amount.replace('-', '−', 1)}"
