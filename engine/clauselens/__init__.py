@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from clauselens.estimators.checklist import ChecklistClassifier
     from clauselens.estimators.forecaster import Forecaster
     from clauselens.estimators.loading import load
+    from clauselens.estimators.outliers import TsetlinOutlierDetector
     from clauselens.estimators.surrogates import surrogate
     from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
     from clauselens.model.clause_set import ClauseSet
@@ -28,6 +29,7 @@ __all__ = [
     "Snapshot",
     "TableError",
     "TsetlinClassifier",
+    "TsetlinOutlierDetector",
     "TsetlinRegressor",
     "load",
     "read_table",
@@ -43,6 +45,7 @@ _MODULES = {
     "Forecaster": "estimators.forecaster",
     "Snapshot": "model.snapshot",
     "TsetlinClassifier": "estimators.tsetlin",
+    "TsetlinOutlierDetector": "estimators.outliers",
     "TsetlinRegressor": "estimators.tsetlin",
     "load": "estimators.loading",
     "read_table": "tables",

@@ -3,9 +3,11 @@ import re
 
 import pytest
 
-from clauselens import ChecklistClassifier, TsetlinClassifier, TsetlinRegressor
+from clauselens import ChecklistClassifier, TsetlinClassifier, TsetlinOutlierDetector, TsetlinRegressor
 
-pytestmark = pytest.mark.parametrize("kind", [TsetlinClassifier, TsetlinRegressor, ChecklistClassifier])
+pytestmark = pytest.mark.parametrize(
+    "kind", [TsetlinClassifier, TsetlinRegressor, ChecklistClassifier, TsetlinOutlierDetector]
+)
 
 
 def test_the_example_runs(kind):

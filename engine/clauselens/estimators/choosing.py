@@ -6,6 +6,7 @@ from typing import Any
 from clauselens.errors import SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.checklist import ChecklistClassifier
+from clauselens.estimators.outliers import TsetlinOutlierDetector
 from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
 from clauselens.model.snapshot import ModelKind
 from clauselens.model.target import Target, class_labels
@@ -17,6 +18,7 @@ _ESTIMATORS: dict[tuple[str, bool], type[Estimator]] = {
     ("tsetlin", False): TsetlinClassifier,
     ("tsetlin", True): TsetlinRegressor,
     ("checklist", False): ChecklistClassifier,
+    ("outliers", True): TsetlinOutlierDetector,
 }
 
 

@@ -9,7 +9,7 @@ from clauselens.encoding import Encoder
 from clauselens.model.automata import Automata
 from clauselens.model.target import Target
 
-ModelKind = Literal["tsetlin", "checklist"]
+ModelKind = Literal["tsetlin", "checklist", "outliers"]
 
 
 class Model(Protocol):

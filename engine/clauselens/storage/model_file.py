@@ -5,9 +5,14 @@ from clauselens.model.automata import Automata
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Progress, Snapshot
+from clauselens.outliers.model import OutlierModel
 from clauselens.storage.migrations import migrated
 
-MODELS: dict[str, type[ClauseSet | Checklist]] = {"tsetlin": ClauseSet, "checklist": Checklist}
+MODELS: dict[str, type[ClauseSet | Checklist | OutlierModel]] = {
+    "tsetlin": ClauseSet,
+    "checklist": Checklist,
+    "outliers": OutlierModel,
+}
 
 
 def snapshot_to_bytes(snapshot: Snapshot) -> bytes:

@@ -111,6 +111,20 @@ def prepare(
     )
 
 
+def columns_to_judge(
+    table: pd.DataFrame, kinds: Mapping[str, Kind], drop: Collection[str]
+) -> tuple[str, ...]:
+    """Those in which to look for unusual values. In free text and identifiers, every value is."""
+    for name in drop:
+        if name not in table.columns:
+            raise DataError(no_such_column(name, table.columns, "to leave out"))
+    unused = (*UNUSED_KINDS, "text")
+    names = tuple(name for name in table.columns if name not in drop and kinds[name] not in unused)
+    if not names:
+        raise DataError("Every column is left out, free text, an identifier, constant or empty.")
+    return names
+
+
 def prepare_imitation(table: pd.DataFrame, scores: str, **choices: Any) -> Problem:
     """As `prepare`, for a column of another model's scores. Probabilities are learnt as their log-odds."""
     if choices.get("task") == "classification":

@@ -1,0 +1,27 @@
+"""What an outlier model did with each column, in sentences."""
+
+from clauselens.outliers.model import OutlierModel
+
+_NAMES_LISTED = 6
+
+
+def notes(model: OutlierModel) -> list[str]:
+    """One sentence for the columns left out, and one for those that were not learnt from the others."""
+    found = []
+    if model.left_out:
+        found.append(f"Left out as free text or identifiers: {_some(model.left_out)}.")
+    features, modelled = model.encoder.features, set(model.modelled)
+    alone = tuple(name for name in features if name not in modelled)
+    if alone:
+        found.append(
+            f"{len(modelled):,} of {len(features):,} columns were learnt from each other. The rest are past "
+            f"the cap (max_columns) or vary too little, and are judged only on their own: {_some(alone)}."
+        )
+    return found
+
+
+def _some(names: tuple[str, ...]) -> str:
+    listed = ", ".join(names[:_NAMES_LISTED])
+    if len(names) > _NAMES_LISTED:
+        return f"{listed} and {len(names) - _NAMES_LISTED:,} more"
+    return listed
