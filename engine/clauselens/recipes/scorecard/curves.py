@@ -35,6 +35,15 @@ class Curves(NamedTuple):
         return _add_values(self.values, codes) + self.bias
 
 
+def code_shares(rows: Rows, layout: Layout) -> Floats:
+    """(fields, codes): the share of the rows that has each code."""
+    shares, unused = np.zeros((2, len(layout.n_codes), layout.n_codes.max()))
+    by_row = np.repeat(rows.weight[:, None] / rows.weight.sum(), 2, axis=1)
+    for field, column in enumerate(rows.codes):
+        _histogram(column, by_row, shares[field], unused[field])
+    return np.asarray(shares)
+
+
 def evidence_alone(rows: Rows, layout: Layout) -> Floats:
     """(fields,): the evidence for each field's curve if there were no other curves."""
     curves = Curves.flat(layout, rows.flat_score())

@@ -2,23 +2,38 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from clauselens.recipes.sample import Sample
+from clauselens.recipes.scorecard.plan import MAX_RULES
 from clauselens.recipes.scorecard.problem import Scores
 from clauselens.recipes.scorecard.proposals import Proposer
 from clauselens.recipes.scorecard.rows import Rows
-from clauselens.recipes.scorecard.search import GROWTH, Search
+from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.sizes import Path, Verdict, allot, judge
 from clauselens.recipes.scorecard.terms import Terms
 
 _STRICT_PRICE = 1.0  # times what a rule gains by chance
-_EXPLORING_PRICE = 0.4  # lower, since the validation rows have the last word
+_EXPLORING_PRICE = 0.3  # lower, since the validation rows have the last word
+_FINAL_PRICE = 0.7  # a rule that they let through must nearly stand on its own, on all rows
 _PATIENCE = 2  # rounds without progress; the rules from them fill the size slider's far end
 _PROGRESS = 0.998  # a round must bring the validation deviance below this share of the best
 _FIRST_RULES = 6  # in a round, at least
-_FINAL_SETTLES = 2  # the rules move the curves, and those the rules again
+_GROWTH = 0.4  # and this share of those it has, so that a large model needs few rounds
+_LOGIC_RULES = 24  # at most, in a model of rules alone
+_LOGIC_PROGRESS = 0.9  # each rule of plain logic removes a good part of the deviance that is left
+_LOGIC_SHARE = 0.15  # of all that a model explains must come from its rules, for rules alone to be tried
+
+
+class _Effort(NamedTuple):
+    passes: int  # of the automata over a small table
+    polished: int  # clauses; polishing is most of a round's time
+
+
+_QUICK = _Effort(passes=2, polished=8)
+_THOROUGH = _Effort(passes=8, polished=24)
 
 
 @dataclass(frozen=True)
@@ -35,7 +50,7 @@ class Learner:
         searches = self.scores.searches(sample, _STRICT_PRICE)
         for score, search in enumerate(searches):
             changed = search.adopt(known[score])
-            if self._propose(score, search) or changed:
+            if self._round(score, search, _QUICK) or changed:
                 search.settle()
         return searches
 
@@ -56,22 +71,26 @@ class Learner:
             if not going:
                 break
             for score in going:
-                if self._propose(score, searches[score]):
+                if self._round(score, searches[score], _THOROUGH):
                     searches[score].settle()
                 watches[score].note(searches[score])
             yield searches
+        for score, search in enumerate(searches):
+            searches[score] = self._plainer(score, search, watches[score])
 
     def finish(self, explored: list[Search], sample: Sample, validation: Sample) -> tuple[Path, int, Verdict]:
         """Choose a size on the validation rows, and refit it on all. Returns the path and that size in it."""
         path = Path.of(explored, allot([search.rank() for search in explored], self.most_rules))
         verdict = judge(path, explored, self.scores, validation)
-        searches = self.scores.searches(sample, _EXPLORING_PRICE)
+        searches = self.scores.searches(sample, _FINAL_PRICE)
         chosen_gains, spare_gains = [], []
         for score, search in enumerate(searches):
             chosen = path.rules(score, verdict.size)
+            if explored[score].rules_first and chosen.size:
+                search = searches[score] = search.from_nothing()
             if search.adopt(chosen):
-                for _ in range(_FINAL_SETTLES):
-                    search.settle()
+                search.settle(curves=not search.rules_first)
+                search.settle()  # the rules have moved the curves, and those move the rules again
             chosen_gains.append(search.rank())
             n_chosen = search.n_rules
             search.adopt(path.rules(score).take(slice(chosen.size, None)))
@@ -81,24 +100,53 @@ class Learner:
         counts = allot(gains, self.most_rules, also=n_chosen)
         return Path.of(searches, counts), int(counts.sum(axis=1).searchsorted(n_chosen)), verdict
 
-    def _propose(self, score: int, search: Search) -> bool:
-        room = min(self.most_rules - search.n_rules, _FIRST_RULES + int(search.n_rules * GROWTH))
+    def _plainer(self, score: int, search: Search, watch: "_Watch") -> Search:
+        """Curves take the first claim on an effect, which hides a target that is plain logic.
+
+        So where a few rules explain much, try rules alone, all for the outcome or all against it. The simpler
+        model is taken if it does as well on the validation rows.
+        """
+        flat, curved, ruled = (
+            fit.residuals.deviance for fit in (search.from_nothing().fit, search.base, search.fit)
+        )
+        if not 0 < search.n_rules <= _LOGIC_RULES or curved - ruled < _LOGIC_SHARE * (flat - ruled):
+            return search
+        best, least = search, watch.best
+        for sign in (+1, -1):
+            rival, rival_watch = search.from_nothing(sign), _Watch(watch.rows, _LOGIC_PROGRESS)
+            while rival_watch.idle_rounds < 2:
+                if self._round(score, rival, _THOROUGH, _LOGIC_RULES):
+                    rival.settle(curves=False)
+                rival_watch.note(rival)
+            if rival.n_rules and rival_watch.best <= least:
+                best, least = rival, rival_watch.best
+        return best
+
+    def _round(self, score: int, search: Search, effort: _Effort, most: int = MAX_RULES) -> bool:
+        """The automata propose, and the best of their clauses become rules. Returns whether any did."""
+        more = int(search.n_rules * _GROWTH)
+        room = min(min(most, self.most_rules) - search.n_rules, _FIRST_RULES + more)
         if room <= 0:
             return False
-        proposed = self.proposer.propose(score, search.rows, search.fit.residuals.gradient)
-        return search.extend(proposed, room)
+        proposed = self.proposer.propose(score, search.rows, search.fit.residuals.gradient, effort.passes)
+        return search.extend(proposed, effort.polished + more, room)
 
 
 @dataclass
 class _Watch:
-    """Counts the rounds since one score's validation deviance last fell."""
+    """Counts the rounds since one score's validation deviance, or its training cost, last fell."""
 
     rows: Rows
+    progress: float = _PROGRESS
     best: float = np.inf
+    cheapest: float = np.inf
     idle_rounds: int = 0
 
     def note(self, search: Search) -> None:
         scores = search.fit.terms.fired(self.rows.codes).scores(search.fit.weights)
         deviance = float(self.rows.deviances(scores) @ self.rows.weight)
-        self.idle_rounds = 0 if deviance < _PROGRESS * self.best else self.idle_rounds + 1
-        self.best = min(self.best, deviance)
+        cost = search.cost(search.fit.terms, search.fit.weights)
+        self.idle_rounds += 1
+        if deviance < self.progress * self.best or cost < self.progress * self.cheapest:
+            self.idle_rounds = 0
+        self.best, self.cheapest = min(self.best, deviance), min(self.cheapest, cost)

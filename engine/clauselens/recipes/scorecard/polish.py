@@ -1,4 +1,4 @@
-"""Polishing a rule: with its other conditions fixed, one histogram gives the best cut or set for each."""
+"""Polishing a rule: each condition in turn becomes the best one given the others, or goes. One may come."""
 
 import math
 from typing import NamedTuple
@@ -9,123 +9,170 @@ from clauselens import simd
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints, Words
 from clauselens.encoding.fields.base import MAX_CODES
 from clauselens.jit import inlined, kernel
-from clauselens.recipes.scorecard.rows import Layout
+from clauselens.recipes.scorecard.conditions import (
+    CONDITION_COST,
+    CONDITION_SHARE,
+    COUNT,
+    CURVATURE,
+    GRADIENT,
+    Scoring,
+    best_condition,
+)
+from clauselens.recipes.scorecard.rows import Layout, Link, Rows, variance
 from clauselens.recipes.scorecard.terms import MOST_CONDITIONS, UNUSED, Terms, mark_rows
 
-_PASSES = 3
-_GRADIENT, _CURVATURE, _COUNT = range(3)
+_PASSES = 3  # over a rule's conditions; nearly all have come to rest by then
+_DISCOUNT = 0.5  # of a polished clause's effect is taken out, so that the next looks elsewhere
+_NEWTON_STEPS = 3  # for one weight, from a good start
+_LONGEST_STEP = 2.0  # in log-odds: Newton's method overshoots where a class is rare
 
 
-class Goal(NamedTuple):
-    """What a rule is judged on. Gains and costs are deviances."""
+class _Work(NamedTuple):
+    """The rows, what is expected of them as rules come and go, and room to work in."""
 
     codes: Codes
-    gradient: Floats
-    curvature: Floats
-    total: float  # of the curvature
-    penalty: float
-    fewest_rows: int
-    noise: float  # what one more free choice gains by chance
-    share: float  # of a rule's gain, which each of its conditions must bring
+    y: Floats
+    weight: Floats
+    link: int
+    expected: Floats
+    marks: Words  # (MOST_CONDITIONS, words): the rows that pass each condition of the rule at hand
+    listed: Array  # (rows,) uint32: some rows
+    residuals: Floats  # (rows, 2): the gradient and curvature of each listed row
+    sums: Floats  # (MAX_CODES + 1, 3): their histogram
+    trial: Bools  # (MAX_CODES,): the codes of a condition
 
 
-class _Scratch(NamedTuple):
-    marks: Words  # (MOST_CONDITIONS, words): the rows that pass each condition
-    rows: Array  # (rows,) uint32: some rows, listed
-    picked: Floats  # (rows, 2): their gradients and curvatures
-    sums: Floats  # (MAX_CODES + 1, 3): a histogram of those
-    trial: Bools  # (MAX_CODES,)
+class Polisher:
+    """Works on what these scores miss, and changes the rules that it is given in place."""
+
+    def __init__(self, rows: Rows, layout: Layout, scores: Floats, penalty: float) -> None:
+        n_rows, expected = len(scores), rows.expected(scores).copy()
+        self._layout = layout
+        curvature = float(rows.residuals(scores).curvature.sum())
+        self._scoring = Scoring(0.0, penalty, curvature, rows.noise(scores))
+        self._work = _Work(
+            rows.codes,
+            rows.y,
+            rows.weight,
+            int(rows.link),
+            expected,
+            np.empty((MOST_CONDITIONS, n_rows // 64), np.uint64),
+            np.empty(n_rows, np.uint32),
+            np.empty((n_rows, 2)),
+            np.empty((MAX_CODES + 1, 3)),
+            np.empty(MAX_CODES, bool),
+        )
+
+    def polish_new(self, clauses: Terms) -> Bools:
+        """Returns those that became rules: with two conditions or more, none of them needless."""
+        sound = np.zeros(clauses.size, bool)
+        for i, (fields, allowed) in enumerate(zip(clauses.fields, clauses.allowed, strict=True)):
+            scoring = self._scoring._replace(sign=float(clauses.sign[i]))
+            sound[i] = _polish(self._work, scoring, self._layout, fields, allowed)
+            if sound[i]:
+                weight, _ = _best_weight(self._work, fields, allowed, scoring.penalty, 0.0, 1)
+                _add_weight(self._work, fields, allowed, _DISCOUNT * weight)
+        return sound
+
+    def polish_own(self, rules: Terms, weights: Floats) -> None:
+        """For rules that the scores include. A change stays only if the exact deviance bears it out."""
+        for i, (fields, allowed) in enumerate(zip(rules.fields, rules.allowed, strict=True)):
+            _add_weight(self._work, fields, allowed, -weights[i])
+            new_fields, new_allowed = fields.copy(), allowed.copy()
+            scoring = self._scoring._replace(sign=float(rules.sign[i]))
+            sound = _polish(self._work, scoring, self._layout, new_fields, new_allowed)
+            if sound and not (np.array_equal(new_allowed, allowed) and np.array_equal(new_fields, fields)):
+                _, old_merit = self._merit(fields, allowed, rules.penalty[i], weights[i])
+                weight, merit = self._merit(new_fields, new_allowed, rules.penalty[i], weights[i])
+                if merit > old_merit and weight * scoring.sign > 0:
+                    fields[:], allowed[:], weights[i] = new_fields, new_allowed, weight
+            _add_weight(self._work, fields, allowed, weights[i])
+
+    def _merit(self, fields: Ints, allowed: Bools, penalty: float, start: float) -> tuple[float, float]:
+        """A rule's best weight, and its gain less the cost of its conditions."""
+        weight, gain = _best_weight(self._work, fields, allowed, penalty, start, _NEWTON_STEPS)
+        cost = CONDITION_SHARE * gain + CONDITION_COST * self._scoring.noise
+        return weight, gain - cost * np.count_nonzero(fields != UNUSED)
 
 
 @kernel
-def polish(goal: Goal, layout: Layout, rules: Terms, weights: Floats, rate: float) -> Floats:
-    """Improve the rules in place, one after the other, and return their gains: 0 for a needless one.
-
-    A rule's own weight is given back to the gradient first. Afterwards `rate` times its best weight is
-    taken out, so that later rules look for something else. `weights` is kept up to date.
-    """
-    n_rows = len(goal.gradient)
-    scratch = _Scratch(
-        np.empty((MOST_CONDITIONS, n_rows // 64), np.uint64),
-        np.empty(n_rows, np.uint32),
-        np.empty((n_rows, 2)),
-        np.empty((MAX_CODES + 1, 3)),
-        np.empty(MAX_CODES, np.bool_),
-    )
-    gains = np.zeros(len(weights))
-    for rule in range(len(weights)):
-        fields, allowed = rules.fields[rule], rules.allowed[rule]
-        for place in range(MOST_CONDITIONS):
-            if fields[place] != UNUSED:
-                mark_rows(goal.codes[fields[place]], allowed[place], scratch.marks[place])
-        if weights[rule]:
-            _shift(goal, scratch, _list_rows(goal, scratch, fields, UNUSED), -weights[rule])
-        gains[rule] = _polish_one(goal, layout, scratch, fields, allowed, rules.sign[rule])
-        count = _list_rows(goal, scratch, fields, UNUSED)
-        best = scratch.picked[:count, 0].sum() / (scratch.picked[:count, 1].sum() + goal.penalty)
-        weights[rule] = rate * best if gains[rule] > 0 else 0.0
-        _shift(goal, scratch, count, weights[rule])
-    return gains
-
-
-@kernel
-def _polish_one(
-    goal: Goal, layout: Layout, scratch: _Scratch, fields: Ints, allowed: Bools, sign: float
-) -> float:
-    gain, sound = 0.0, False
+def _polish(work: _Work, scoring: Scoring, layout: Layout, fields: Ints, allowed: Bools) -> bool:
+    """Returns whether the result is sound."""
+    _mark(work, fields, allowed)
+    sound = False
     for turn in range(_PASSES):
         changed, sound = False, True
         for place in range(MOST_CONDITIONS):
-            field = fields[place]
-            if field == UNUSED:
+            if fields[place] == UNUSED:
                 continue
-            count = _list_rows(goal, scratch, fields, place)
-            gain, without = _best_condition(goal, layout, scratch, field, count, sign)
-            needless = gain - without < goal.share * gain + 2 * goal.noise
-            if needless and (fields != UNUSED).sum() > 2:
-                fields[place], gain, changed = UNUSED, without, True
+            _tally(work, layout, fields[place], _list_rows(work, fields, place))
+            gain, without = best_condition(scoring, layout, fields[place], work.sums, work.trial)
+            needless = gain * (1 - CONDITION_SHARE) - without < CONDITION_COST * scoring.noise
+            if needless and _length(fields) > 2:
+                fields[place], changed = UNUSED, True
                 allowed[place] = False
-            elif gain > 0 and (scratch.trial != allowed[place]).any():
-                allowed[place], changed = scratch.trial, True
-                mark_rows(goal.codes[field], allowed[place], scratch.marks[place])
-            sound = sound and not (needless and fields[place] != UNUSED) and gain > 0
-        if turn < _PASSES - 1 and _grow(goal, layout, scratch, fields, allowed, sign):
-            changed = True
+                continue
+            sound = sound and not needless
+            if gain > 0:
+                changed |= _take_trial(work, fields, allowed, place)
+        if turn < _PASSES - 1:
+            changed |= _grow(work, scoring, layout, fields, allowed)
         if not changed:
             break
-    return gain if sound and (fields != UNUSED).sum() > 1 else 0.0
+    return sound and _length(fields) > 1
 
 
 @kernel
-def _grow(goal: Goal, layout: Layout, scratch: _Scratch, fields: Ints, allowed: Bools, sign: float) -> bool:
+def _grow(work: _Work, scoring: Scoring, layout: Layout, fields: Ints, allowed: Bools) -> bool:
     """Add the best condition on another field, if it gains more than the best of so many would by chance."""
-    place = fields.argmin()
-    if fields[place] != UNUSED:
+    place = 0
+    while place < MOST_CONDITIONS and fields[place] != UNUSED:
+        place += 1
+    if place == MOST_CONDITIONS:
         return False
-    count = _list_rows(goal, scratch, fields, UNUSED)
-    best = 2 * goal.noise * (1 + math.log(len(goal.codes)))
-    for field in range(len(goal.codes)):
+    count = _list_rows(work, fields, UNUSED)
+    best = scoring.noise * (CONDITION_COST + 2 * math.log(len(work.codes)))
+    for field in range(len(work.codes)):
         if field in fields:
             continue
-        gain, without = _best_condition(goal, layout, scratch, field, count, sign)
-        if gain * (1 - goal.share) - without > best:
-            best, fields[place], allowed[place] = gain * (1 - goal.share) - without, field, scratch.trial
-    if fields[place] == UNUSED:
-        return False
-    mark_rows(goal.codes[fields[place]], allowed[place], scratch.marks[place])
-    return True
+        _tally(work, layout, field, count)
+        gain, without = best_condition(scoring, layout, field, work.sums, work.trial)
+        if gain * (1 - CONDITION_SHARE) - without > best:
+            best, fields[place] = gain * (1 - CONDITION_SHARE) - without, field
+            _take_trial(work, fields, allowed, place)
+    return bool(fields[place] != UNUSED)
+
+
+@inlined
+def _length(fields: Ints) -> int:
+    length = 0
+    for field in fields:
+        length += field != UNUSED
+    return length
 
 
 @kernel
-def _list_rows(goal: Goal, scratch: _Scratch, fields: Ints, skipped: int) -> int:
-    """List the rows that pass all conditions but the skipped one, and return their number."""
-    marks, rows, picked, gradient, curvature = (
-        scratch.marks,
-        scratch.rows,
-        scratch.picked,
-        goal.gradient,
-        goal.curvature,
-    )
+def _take_trial(work: _Work, fields: Ints, allowed: Bools, place: int) -> bool:
+    """Make `work.trial` the condition at this place. Returns whether that changes it."""
+    changed = False
+    for code in range(MAX_CODES):
+        changed |= allowed[place, code] != work.trial[code]
+        allowed[place, code] = work.trial[code]
+    mark_rows(work.codes[fields[place]], allowed[place], work.marks[place])
+    return changed
+
+
+@kernel
+def _mark(work: _Work, fields: Ints, allowed: Bools) -> None:
+    for place in range(MOST_CONDITIONS):
+        if fields[place] != UNUSED:
+            mark_rows(work.codes[fields[place]], allowed[place], work.marks[place])
+
+
+@kernel
+def _list_rows(work: _Work, fields: Ints, skipped: int) -> int:
+    """List the rows that pass all marked conditions but the skipped one, and return their number."""
+    _, y, weight, link, expected, marks, listed, residuals, _, _ = work
     count = 0
     for at in range(marks.shape[1]):
         word = ~np.uint64(0)
@@ -134,115 +181,66 @@ def _list_rows(goal: Goal, scratch: _Scratch, fields: Ints, skipped: int) -> int
                 word &= marks[place, at]
         while word:
             row = np.uint32(64 * at + simd.lowest_bit(word))
-            rows[count], picked[count, 0], picked[count, 1] = row, gradient[row], curvature[row]
+            listed[count] = row
+            residuals[count, GRADIENT] = weight[row] * (y[row] - expected[row])
+            residuals[count, CURVATURE] = weight[row] * variance(link, expected[row])
             count += 1
             word = simd.without_lowest_bit(word)
     return count
 
 
 @kernel
-def _shift(goal: Goal, scratch: _Scratch, count: int, weight: float) -> None:
-    """Bring the gradient up to date with a weight added on the listed rows."""
-    for row in scratch.rows[:count]:
-        goal.gradient[row] -= weight * goal.curvature[row]
-
-
-@inlined
-def _gain(goal: Goal, sign: float, gradient: float, curvature: float, count: float) -> float:
-    """The fall in deviance from a weight of this sign on some rows, with the bias refitted."""
-    if sign * gradient <= 0 or count < goal.fewest_rows:
-        return 0.0
-    return gradient * gradient / (max(curvature * (1 - curvature / goal.total), 0.0) + goal.penalty)
-
-
-@inlined
-def _run_gain(goal: Goal, sign: float, sums: Floats, start: int, stop: int) -> float:
-    gradient, curvature = sums[stop, 0] - sums[start, 0], sums[stop, 1] - sums[start, 1]
-    return _gain(goal, sign, gradient, curvature, sums[stop, 2] - sums[start, 2])
-
-
-@kernel
-def _best_condition(
-    goal: Goal, layout: Layout, scratch: _Scratch, field: int, count: int, sign: float
-) -> tuple[float, float]:
-    """Put a field's best codes for the listed rows in `scratch.trial`. Returns the gains with and without."""
-    sums, trial, column, n_codes = scratch.sums, scratch.trial, goal.codes[field], layout.n_codes[field]
-    rows, picked = scratch.rows, scratch.picked
-    sums[: n_codes + 1] = 0
-    bins = sums[1:]
+def _tally(work: _Work, layout: Layout, field: int, count: int) -> None:
+    """The histogram of the listed rows by one field, as `best_condition` takes it."""
+    column, listed, residuals, histogram = work.codes[field], work.listed, work.residuals, work.sums[1:]
+    work.sums[: layout.n_codes[field] + 1] = 0
     for i in range(count):
-        code = column[rows[i]]
-        bins[code, _GRADIENT] += picked[i, 0]
-        bins[code, _CURVATURE] += picked[i, 1]
-        bins[code, _COUNT] += 1
-    trial[:] = False
-    best, low, high = 0.0, 0, 0
-    if layout.has_levels[field]:
-        best = _best_set(goal, sign, bins[:n_codes], trial)
-    for code in range(n_codes):  # from here on, sums[c] is the total of the codes before c
-        for column_ in range(3):
-            sums[code + 1, column_] += sums[code, column_]
-    first, stop = layout.first[field], layout.stop[field]
-    for code in range(1 if layout.has_levels[field] else n_codes):
-        gain = 0.0 if first <= code < stop else _run_gain(goal, sign, sums, code, code + 1)
-        if gain > best:
-            best, low, high = gain, code, code + 1
-    gain, start, end = _best_run(goal, sign, sums, first, stop, sign * layout.direction[field])
-    if gain > best:
-        best, low, high = gain, start, end
-    if high:
-        trial[:] = False
-        trial[low:high] = True
-    return best, _run_gain(goal, sign, sums, 0, n_codes)
+        code = column[listed[i]]
+        histogram[code, GRADIENT] += residuals[i, GRADIENT]
+        histogram[code, CURVATURE] += residuals[i, CURVATURE]
+        histogram[code, COUNT] += 1
+
+
+@inlined
+def _moved(link: int, expected: float, weight: float, factor: float) -> float:
+    """What is expected once a weight is added to the score. `factor` is exp(weight)."""
+    if link == Link.IDENTITY:
+        return expected + weight
+    if link == Link.LOG:
+        return expected * factor
+    return expected * factor / (1 - expected + expected * factor)
 
 
 @kernel
-def _best_run(
-    goal: Goal, sign: float, sums: Floats, first: int, stop: int, side: float
-) -> tuple[float, int, int]:
-    """The best run of a scale's codes. `side` is +1 if it must reach the top, and -1 if the bottom."""
-    above, below, start, end = 0.0, 0.0, first, stop
-    for cut in range(first + 1, stop):
-        gain = _run_gain(goal, sign, sums, cut, stop) if side >= 0 else 0.0
-        if gain > above:
-            above, start = gain, cut
-        gain = _run_gain(goal, sign, sums, first, cut) if side <= 0 else 0.0
-        if gain > below:
-            below, end = gain, cut
-    best, low, high = (above, start, stop) if above > below else (below, first, end)
-    if side != 0 or best == 0:
-        return best, low, high
-    # A second bound has to pay for itself, as a condition does.
-    cost = goal.share * best + 3 * goal.noise
-    for cut in range(start + 1, stop):
-        gain = _run_gain(goal, sign, sums, start, cut) - cost
-        if gain > best:
-            best, low, high = gain, start, cut
-    for cut in range(first + 1, end):
-        gain = _run_gain(goal, sign, sums, cut, end) - cost
-        if gain > best:
-            best, low, high = gain, cut, end
-    return best, low, high
+def _add_weight(work: _Work, fields: Ints, allowed: Bools, weight: float) -> None:
+    _mark(work, fields, allowed)
+    factor, expected = math.exp(weight), work.expected
+    for row in work.listed[: _list_rows(work, fields, UNUSED)]:
+        expected[row] = _moved(work.link, expected[row], weight, factor)
 
 
 @kernel
-def _best_set(goal: Goal, sign: float, bins: Floats, trial: Bools) -> float:
-    """The best set of levels is those with the largest mean residuals. Each one named has a cost."""
-    seen = 1 + np.flatnonzero(bins[1:, _COUNT])
-    order = seen[
-        np.argsort(-sign * bins[seen, _GRADIENT] / (bins[seen, _CURVATURE] + goal.penalty), kind="mergesort")
-    ]
-    best, size, gradient, curvature, count = 0.0, 0, 0.0, 0.0, 0.0
-    for taken in range(1, len(order)):
-        level = bins[order[taken - 1]]
-        gradient, curvature, count = gradient + level[0], curvature + level[1], count + level[2]
-        named = min(taken, len(order) - taken)
-        gain = _gain(goal, sign, gradient, curvature, count) - 1.5 * goal.noise * (named - 1)
-        if gain > best:
-            best, size = gain, taken
-    if 2 * size > len(order):  # shorter to say as "not the others", which takes in the levels without rows
-        trial[1 : len(bins)] = True
-        trial[order[size:]] = False
-    else:
-        trial[order[:size]] = True
-    return best
+def _best_weight(
+    work: _Work, fields: Ints, allowed: Bools, penalty: float, weight: float, n_steps: int
+) -> tuple[float, float]:
+    """By Newton's method from this weight. Returns it, and how far it lowers the penalised deviance."""
+    _mark(work, fields, allowed)
+    rows = work.listed[: _list_rows(work, fields, UNUSED)]
+    _, y, row_weight, link, expected, _, _, _, _, _ = work
+    for _ in range(n_steps):
+        factor, gradient, curvature = math.exp(weight), -penalty * weight, penalty
+        for row in rows:
+            mean = _moved(link, expected[row], weight, factor)
+            gradient += row_weight[row] * (y[row] - mean)
+            curvature += row_weight[row] * variance(link, mean)
+        weight += min(max(gradient / curvature, -_LONGEST_STEP), _LONGEST_STEP)
+    factor, gain = math.exp(weight), -penalty * weight**2
+    for row in rows:  # the log-likelihood is y times the score, less a cumulant that rises by this
+        if link == Link.IDENTITY:
+            rise = weight * (expected[row] + weight / 2)
+        elif link == Link.LOG:
+            rise = expected[row] * (factor - 1)
+        else:
+            rise = math.log(1 + expected[row] * (factor - 1))
+        gain += 2 * row_weight[row] * (y[row] * weight - rise)
+    return weight, gain

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clauselens.arrays import Codes, Floats, Ints
-from clauselens.jit import kernel
+from clauselens.jit import inlined, kernel
 from clauselens.recipes.scorecard.word_weights import WordWeights
 
 _SURE = 30.0  # log-odds past this are certainty, and exp() of them is still far from overflowing
@@ -79,9 +79,6 @@ class Rows:
     def without_offset(self, scores: Floats) -> Floats:
         return scores if self.offset is None else scores - self.offset
 
-    def reweighted(self, weight: Floats) -> "Rows":
-        return replace(self, weight=weight)
-
     def flat_score(self) -> float:
         """The best constant. Half a row of each outcome keeps it finite."""
         if self.offset is not None:  # it has a bias of its own
@@ -127,9 +124,13 @@ def _derivatives(
     link: int, expected: Floats, y: Floats, weight: Floats, gradient: Floats, curvature: Floats
 ) -> None:
     for row in range(len(y)):
-        mean = expected[row]
-        variance = 1.0
-        if link != Link.IDENTITY:
-            variance = mean * (1 - mean) if link == Link.LOGIT else mean
-        gradient[row] = weight[row] * (y[row] - mean)
-        curvature[row] = weight[row] * variance
+        gradient[row] = weight[row] * (y[row] - expected[row])
+        curvature[row] = weight[row] * variance(link, expected[row])
+
+
+@inlined
+def variance(link: int, expected: float) -> float:
+    """Of an outcome, in units of the noise. It is the loss's curvature too."""
+    if link == Link.IDENTITY:
+        return 1.0
+    return expected * (1 - expected) if link == Link.LOGIT else expected

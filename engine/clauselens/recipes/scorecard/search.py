@@ -1,10 +1,12 @@
 """The search for one score's rules, on top of its curves."""
 
+import copy
+
 import numpy as np
 
 from clauselens.arrays import Bools, Floats, Ints
-from clauselens.recipes.scorecard.curves import fit_curves
-from clauselens.recipes.scorecard.polish import Goal, polish
+from clauselens.recipes.scorecard.curves import Curves, code_shares, fit_curves
+from clauselens.recipes.scorecard.polish import Polisher
 from clauselens.recipes.scorecard.ridge import Fit, fit_weights, solve_signed
 from clauselens.recipes.scorecard.rows import Layout, Link, Rows
 from clauselens.recipes.scorecard.selection import Net, alike, choose, gain_by_chance, worth_keeping
@@ -12,15 +14,10 @@ from clauselens.recipes.scorecard.steps import steps_of
 from clauselens.recipes.scorecard.terms import Design, Planes, Terms
 
 _LOGIT_PENALTY = 2.0  # a prior of about ±0.7 in log-odds on a rule's weight
-_VALUE_PENALTY = 8.0  # as if so many more of a rule's rows had been predicted exactly
+_VALUE_PENALTY = 25.0  # as if so many more of a rule's rows had been predicted exactly
 _TAILS = 3.0  # the degrees of freedom of that prior, a Student's t
-_POLISHED = 24  # clauses a round, at least; polishing is most of a round's time
-GROWTH = 0.4  # a round may enlarge the model by this share, so that a large one needs few rounds
-_DISCOUNT = 0.5  # of a polished clause's effect is taken out, so that the next looks elsewhere
 _FADE = 0.1  # a round stops at this share of its best gain
 _KEEP = 0.8  # of its price keeps a rule, so that one on the edge does not come and go
-_FEWEST_ROWS = 10  # a rule on fewer rows is an anecdote
-_CONDITION_SHARE = 0.03  # of a rule's gain must come from each condition
 
 
 class Search:
@@ -33,15 +30,30 @@ class Search:
         self.rows, self._layout, self._relevant, self._price = rows, layout, relevant, price
         self._present = Planes.of((rows.weight > 0).astype(float))
         self._penalty = _LOGIT_PENALTY if rows.link == Link.LOGIT else _VALUE_PENALTY
+        self._shares = code_shares(rows, layout)
         no_rules = np.zeros(len(rows.y))
         self._curves = fit_curves(rows, layout, relevant, no_rules)
         self.base = self.fit = self._joint_fit(Terms.blank(0), np.zeros(0), no_rules)
+        self.rules_first = False
+        self._sign = 0
+
+    def from_nothing(self, sign: int = 0) -> "Search":
+        """A search on the same rows that begins with no curves, and has none until `settle` is told to.
+
+        With a sign, it looks only for rules of that sign.
+        """
+        search = copy.copy(self)
+        search.rules_first, search._relevant = True, np.zeros_like(self._relevant)
+        search._sign = sign
+        search._curves = Curves.flat(self._layout, self.rows.flat_score())
+        search.fit = search._joint_fit(Terms.blank(0), np.zeros(0), np.zeros(len(self.rows.y)))
+        return search
 
     def cost(self, terms: Terms, weights: Floats) -> float:
         """The deviance of these terms, plus what their rules would have gained by chance."""
         deviance = self.rows.deviances(terms.fired(self.rows.codes).scores(weights)) @ self.rows.weight
         by_chance = gain_by_chance(terms.take(terms.lengths > 1), self._layout).sum()
-        return float(deviance / self.rows.noise(self.fit.scores) + by_chance)
+        return float(deviance + by_chance * self.rows.noise(self.fit.scores))
 
     @property
     def n_rules(self) -> int:
@@ -51,35 +63,40 @@ class Search:
     def rules(self) -> Terms:
         return self.fit.terms.take(self._rules)
 
-    def extend(self, proposed: Terms, most: int) -> bool:
+    def extend(self, proposed: Terms, n_polished: int, most: int) -> bool:
         """Polish the most promising of these clauses, and add the best. Returns whether any were."""
-        goal, design = self._goal(), proposed.fired(self.rows.codes)
-        gradient, curvature = design.sums(goal.gradient), design.sums(goal.curvature)
-        gains = gradient**2 / (np.abs(curvature * (1 - curvature / goal.total)) + goal.penalty)
+        design, residuals = proposed.fired(self.rows.codes), self.fit.residuals
+        gradient, curvature = design.sums(residuals.gradient), design.sums(residuals.curvature)
+        beside_bias = np.abs(curvature * (1 - curvature / residuals.curvature.sum()))
+        gains = gradient**2 / (beside_bias + self._penalty)
         best_first = np.unique(-gains, return_index=True)[1]  # clauses with equal gains are copies
-        promising = best_first[: _POLISHED + int(self.n_rules * GROWTH)]
-        candidates = proposed._replace(sign=np.sign(gradient)).take(promising)
-        gains = polish(goal, self._layout, candidates, np.zeros(candidates.size), _DISCOUNT)
-        return self._add(candidates.take(gains > 0), most, self._price, _FADE)
+        proposed = proposed._replace(sign=np.sign(gradient))
+        usable = self._agree(proposed, design) & (proposed.sign != -self._sign)
+        candidates = proposed.take(best_first[usable[best_first]][:n_polished])
+        sound = self._polisher().polish_new(candidates)
+        return self._add(candidates.take(sound), most, self._price, _FADE)
 
     def adopt(self, rules: Terms) -> bool:
         """Add those rules, found on other rows, that help on these too. Returns whether any do."""
         return self._add(rules, rules.size, 0.0, 0.0)
 
-    def settle(self) -> None:
+    def settle(self, curves: bool = True) -> None:
         """Polish each rule beside the others, fit the curves afresh, and drop what is not worth its price."""
         rules = self.fit.terms.take(np.arange(self.fit.terms.size)[self._rules])
         weights = self.fit.weights[self._rules].copy()
-        gains = polish(self._goal(), self._layout, rules, weights, 1.0)
+        self._polisher().polish_own(rules, weights)
         design = rules.fired(self.rows.codes)
         repeats = np.tril(alike(design, design, self._present), -1).any(axis=1)
-        kept = (gains > 0) & self._agree(rules, design) & ~repeats
+        kept = self._agree(rules, design) & ~repeats
         if not kept.any():
-            self.fit = self.base
+            self.fit = self.base if curves else self.from_nothing(self._sign).fit
             return
         rules = rules._replace(penalty=self._penalties(weights))
         by_rules = design.scores(weights * kept)
-        self._curves = fit_curves(self.rows, self._layout, self._relevant, by_rules, self._curves)
+        if curves:
+            self._curves = fit_curves(self.rows, self._layout, self._relevant, by_rules, self._curves)
+        else:
+            self._curves = Curves.flat(self._layout, self.fit.weights[0])
         self.fit = self._joint_fit(rules.take(kept), weights[kept], by_rules)
         kept = worth_keeping(
             self._net_rules().hessian,
@@ -104,11 +121,30 @@ class Search:
         """The fit with only these of its rules."""
         if not len(rules):
             return self.base
+        if np.array_equal(rules, np.arange(self.n_rules)):
+            return self.fit
         fit, n_steps = self.fit, self._rules.start
         kept = np.append(np.arange(n_steps), n_steps + rules)
         terms, hessian = fit.terms.take(kept), fit.hessian[kept][:, kept]
         start = solve_signed(hessian, fit.hessian[kept] @ fit.weights, terms.sign)
         return fit_weights(terms, self.rows, start, fit.design.take(kept))
+
+    def smaller(self, count: int) -> Fit:
+        """The fit with its first rules. Curves that the others had made needless come back."""
+        fit = self.with_rules(np.arange(count))
+        has_curve = fit.terms.fields[fit.terms.lengths == 1, 0]
+        lost = (self.base.terms.lengths == 1) & ~np.isin(self.base.terms.fields[:, 0], has_curve)
+        if count == self.n_rules or not self.rules_first or not lost.any():
+            return fit
+        n_steps = fit.terms.size - count
+        parts = (
+            fit.terms.take(slice(n_steps)),
+            self.base.terms.take(lost),
+            fit.terms.take(slice(n_steps, None)),
+        )
+        return fit_weights(
+            Terms.joined(parts), self.rows, np.insert(fit.weights, n_steps, np.zeros(lost.sum()))
+        )
 
     @property
     def _rules(self) -> slice:
@@ -118,7 +154,7 @@ class Search:
         scores = self._curves.scores(self.rows.codes) + by_rules
         noise = self.rows.noise(scores)
         deviance = float(self.rows.deviances(scores) @ self.rows.weight)
-        steps, step_weights = steps_of(self._curves, self._layout, deviance / noise)
+        steps, step_weights = steps_of(self._curves, self._layout, deviance / noise, self._shares)
         steps = steps._replace(penalty=steps.penalty * noise)
         return fit_weights(Terms.joined([steps, rules]), self.rows, np.append(step_weights, weights))
 
@@ -158,17 +194,5 @@ class Search:
     def _prices(self, rules: Terms, price: float) -> Floats:
         return price * self.rows.noise(self.fit.scores) * gain_by_chance(rules, self._layout)
 
-    def _goal(self) -> Goal:
-        gradient, curvature, _ = self.fit.residuals
-        noise = self.rows.noise(self.fit.scores)
-        total = float(curvature.sum())
-        return Goal(
-            self.rows.codes,
-            gradient.copy(),
-            curvature,
-            total,
-            self._penalty,
-            _FEWEST_ROWS,
-            noise,
-            _CONDITION_SHARE,
-        )
+    def _polisher(self) -> Polisher:
+        return Polisher(self.rows, self._layout, self.fit.scores, self._penalty)

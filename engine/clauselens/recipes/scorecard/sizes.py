@@ -41,7 +41,7 @@ class Path:
     def of(cls, searches: list[Search], counts: Ints) -> "Path":
         variants = []
         for search, own in zip(searches, counts.T, strict=True):
-            fits = {count: search.with_rules(np.arange(count)) for count in np.unique(own).tolist()}
+            fits = {count: search.smaller(count) for count in np.unique(own).tolist()}
             variants.append({count: Variant(fit.terms, fit.weights) for count, fit in fits.items()})
         return cls(counts, variants, [search.rows.words for search in searches])
 

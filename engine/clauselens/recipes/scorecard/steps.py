@@ -11,18 +11,21 @@ from clauselens.recipes.scorecard.terms import Terms
 
 _MERGE_SHARE = 0.0002  # of the deviance may be lost in merging two steps
 _MERGE_MOST = 2.0  # but no more than the rows could begin to tell apart
-_CURVE_SHARE = 0.005  # a curve that explains much may lose this share of it instead,
+_CURVE_SHARE = 0.003  # a curve that explains much may lose this share of it instead,
 _TOLD_APART = 6.0  # unless the two steps clearly differ
 _MOST_STEPS = 600  # in all curves of a score, as the joint fit's time grows with their square
 _MEDIAN_STEPS = 11  # the usual curve should be read at a glance
 
 
-def steps_of(curves: Curves, layout: Layout, deviance: float) -> tuple[Terms, Floats]:
+def steps_of(curves: Curves, layout: Layout, deviance: float, shares: Floats) -> tuple[Terms, Floats]:
     """The bias and the curves' terms, with first guesses at their weights.
 
     Along a scale a term is a jump, `code >= c`, so that a ridge on the terms is the random walk again.
     """
     least = min(_MERGE_SHARE * deviance, _MERGE_MOST)
+    # Where the model is sure, the loss would let every step merge, but the order of those rows matters too.
+    evenly = shares * curves.curvature.sum(axis=1, keepdims=True)
+    curves = curves._replace(curvature=(curves.curvature + evenly) / 2)
     explained = (curves.curvature * curves.values**2).sum(axis=1)
     tolerances = np.clip(_CURVE_SHARE * explained, least, _TOLD_APART)
     while True:
