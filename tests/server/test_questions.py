@@ -34,6 +34,21 @@ def test_clauses_and_effects_are_the_models(ask, model):
     assert [step["effect"] for step in ask("effects")["effects"]] == approx(expected)
 
 
+def test_reasons_bands_and_clusters_are_the_models(ask, model):
+    reasons, expected = ask("rows/0/explanation")["reasons"], model.reasons(TABLE[FEATURES].head(1))
+    assert reasons["effects"] == approx(dict(zip(expected["feature"], expected["effect"], strict=True)))
+    assert reasons["predicted"] == approx(100 * model.predict_proba(TABLE[FEATURES].head(1)).max())
+    bands, clusters = ask("bands", feature=FEATURES[0]), ask("clusters")
+    assert bands["counted_on"] == clusters["counted_on"] == "training rows"
+
+    def totals(parts):
+        seen = [part["observed"] for part in parts if part["observed"]["rows"]]
+        return sum(one["rows"] for one in seen), sum(one["rows"] * one["mean"] for one in seen)
+
+    assert totals(bands["bands"]) == approx(totals(clusters["clusters"]))
+    ask("bands", 422, feature="no such column")
+
+
 def test_a_counterfactual_changes_the_prediction_unless_all_is_locked(ask, model):
     row = TABLE[FEATURES].iloc[[0]]
     other = {"yes": "no", "no": "yes"}[model.predict(row)[0]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from clauselens.arrays import Array, Floats
 from clauselens.encoding import Field
 from clauselens.encoding.columns import Rows
 from clauselens.errors import ClauseLensError, DataError
+from clauselens.estimators.readings import Readings
 from clauselens.evaluate.outcomes import assess
 from clauselens.evaluate.weak_spots import as_table, weak_spots
 from clauselens.explain.clusters import Layout, choose_centroids, clusters
@@ -53,13 +54,8 @@ class ShapleyValues:
         )
 
 
-class Explanations:
+class Explanations(Readings):
     """For an estimator whose `model_` is a `ClauseSet`."""
-
-    if TYPE_CHECKING:
-
-        @property
-        def model_(self) -> ClauseSet: ...
 
     def weak_spots(self, X: Rows, y: Any, sample_weight: Any = None) -> pd.DataFrame:
         """Segments of these rows, best held out, where the model does clearly worse. The worst is first.

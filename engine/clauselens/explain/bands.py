@@ -46,9 +46,9 @@ def tally(field: Field, codes: Codes, values: Floats) -> Tally:
 
 def bands(target: Target, field: Field, shown: list[int], effects: Floats, seen: Tally) -> list[Band]:
     """The scale's bands, then each other code that is in `shown` or has rows. `effects` is by code."""
-    shown = shown + np.setdiff1d(np.flatnonzero(seen.rows), shown).tolist()
-    runs = [range(code, code + 1) for code in shown if code not in field.scale]
-    if scale := field.scale:
+    scale, codes = field.scale, dict.fromkeys([*shown, *np.flatnonzero(seen.rows).tolist()])
+    runs = [range(code, code + 1) for code in codes if code not in scale]
+    if scale:
         starts = _starts(effects[scale], seen.rows[scale]) + scale.start
         runs = [range(*ends) for ends in pairwise([*starts.tolist(), scale.stop])] + runs
     return [_band(target, run, effects, seen) for run in runs]

@@ -89,7 +89,7 @@ class _Split(NamedTuple):
 
 
 def cluster_map(model: ClauseSet, codes: Codes, previous: ClusterMap | None = None) -> ClusterMap:
-    """Given an earlier model's map, the picture is turned to match it, so that points keep their places."""
+    """Given an earlier map of the same rows, the picture is turned so that points keep their places."""
     columns = _varying_columns(model, codes)
     contributions = _contributions(model, codes, columns)
     typical = float(np.sqrt(contributions.var(axis=0).sum()))
@@ -109,7 +109,7 @@ def cluster_map(model: ClauseSet, codes: Codes, previous: ClusterMap | None = No
     gathered = _gathered(values, means[members])
     axes = principal_axes(gathered, 3)
     if previous is not None:
-        axes = axes @ orthogonal_procrustes(axes, _axes_on(columns, previous))[0]
+        axes = axes @ _turn_toward(gathered @ axes, previous.points)
     points = gathered @ axes
     middle = (points.max(axis=0) + points.min(axis=0)) / 2
     reach = np.abs(points - middle).max(axis=0)
@@ -142,10 +142,11 @@ def _gathered(values: Floats, centres: Floats) -> Floats:
     return centres + _KEPT_SPREAD * (values - centres)
 
 
-def _axes_on(columns: Ints, other: ClusterMap) -> Floats:
-    """(columns, 3): another map's axes, with zeros for the columns that it left out."""
-    same = columns[:, None] == other.measure.columns
-    return np.asarray(same @ other.axes)
+def _turn_toward(points: Floats, earlier: Floats) -> Floats:
+    """(3, 3): the rotation or reflection that moves the points least. A stream adds its rows at the end."""
+    shared = min(len(points), len(earlier))
+    ours, theirs = points[:shared], earlier[:shared]
+    return np.asarray(orthogonal_procrustes(ours - ours.mean(axis=0), theirs - theirs.mean(axis=0))[0])
 
 
 def _fields_to_try(encoder: Encoder, column_features: Ints, contributions: Floats) -> list[int]:

@@ -11,7 +11,7 @@ import pandas as pd
 from clauselens.arrays import Floats, Ints
 from clauselens.encoding.columns import Rows, as_frame
 from clauselens.errors import ClauseLensError, DataError, SettingError
-from clauselens.explain.options import Options, options_for
+from clauselens.explain.options import Options, options_for, without_values
 from clauselens.explain.players import players_of
 from clauselens.explain.search import SearchSpace, search
 from clauselens.explain.strength import output_position
@@ -57,6 +57,7 @@ def counterfactual(
         raise DataError(f"A counterfactual expects one row, found {len(cells)}.")
     if locked and (unknown := locked.difference(encoder.features, as_frame(row).columns)):
         raise SettingError(f"locked: expected names of the row's columns, found {sorted(unknown)}.")
+    locked |= without_values(model)
     options = [options_for(fields, cells[name], name in locked) for name, fields in encoder.fields_of.items()]
     scores = model.scores(encoder.encode(cells))[0]
     space = _search_space(model, options, _goal(model, scores, target))

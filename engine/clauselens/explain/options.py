@@ -8,6 +8,7 @@ import pandas as pd
 
 from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import Field
+from clauselens.model.clause_set import ClauseSet
 
 
 class Options(NamedTuple):
@@ -31,3 +32,20 @@ def options_for(fields: Sequence[Field], cell: pd.Series, locked: bool) -> Optio
     repeated = pd.DataFrame(codes[:, cheapest_first].T).duplicated().to_numpy()
     nearest = cheapest_first[~repeated]
     return Options(values[nearest[1:] - 1], codes[:, nearest], cost[nearest])
+
+
+def without_values(model: ClauseSet) -> set[str]:
+    """The features whose training rows were all missing or special. Their scale is a stand-in, at zero."""
+    encoder, empty = model.encoder, set()
+    for position, field in enumerate(encoder.fields):
+        bins = field.bins
+        if bins is None or bins.cuts or (bins.low, bins.high) != (0, 0):
+            continue
+        only_bin = bins.scale[0]  # a column of zeros has the same scale, but has rows on it
+        if model.card is not None:
+            has_rows = model.card.code_rows[encoder.first_codes[position] + only_bin] > 0
+        else:
+            has_rows = (model.background[position] == only_bin).any()
+        if not has_rows:
+            empty.add(field.feature)
+    return empty

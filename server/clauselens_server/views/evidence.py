@@ -1,12 +1,15 @@
 """The labelled rows whose outcomes are shown beside a model's effects and clusters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from clauselens.arrays import Array, Codes
 from clauselens.encoding import Encoder
 from clauselens.evaluate.outcomes import truths
+from clauselens.explain.bands import Tally, tally
+from clauselens.explain.observed import outcome_values
+from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
@@ -20,6 +23,15 @@ class Evidence:
     """(rows,): class numbers, or values."""
     words: str
     """Which rows these are."""
+    _tallies: dict[tuple[int, int], Tally] = field(default_factory=dict)
+
+    def tally(self, model: ClauseSet, position: int, output: int) -> Tally:
+        """Of the field at this position. It is kept, since it is the same at every moment of training."""
+        key = position, output
+        if key not in self._tallies:
+            values = outcome_values(model.target, self.truth, output)
+            self._tallies[key] = tally(model.encoder.fields[position], self.codes[position], values)
+        return self._tallies[key]
 
 
 @cached

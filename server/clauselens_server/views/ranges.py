@@ -1,15 +1,15 @@
 """Range bars: for each field, its bands with their effects and outcomes, and the published range."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from clauselens.arrays import Floats
 from clauselens.encoding import Encoder, Field
 from clauselens.encoding.fields.text import HAS, LACKS
-from clauselens.explain.bands import Band, bands, tally
+from clauselens.explain.bands import Band, bands
 from clauselens.explain.effects import effects
-from clauselens.explain.observed import outcome_values
 from clauselens.explain.ranges import Ranges, ranges, tier_ranges, tiers_of
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
@@ -39,7 +39,7 @@ class RangeBar:
     counted: str
     """Which rows the bands count, such as "training rows"."""
 
-    @property
+    @cached_property
     def n_rows(self) -> int:
         return sum(band.observed.rows for band in self.bands)
 
@@ -55,14 +55,13 @@ def range_bars(
     """In the order of `features`. A group, or a tier of a regression's predictions, narrows the rows."""
     moves, spans = effects_and_ranges(rows, model, tier, group)
     target, seen = model.target, _evidence_in_tier(rows, model, tier, group)
-    values = outcome_values(target, seen.truth, output)
     line = output if tier is None else tier
     bars = []
     for i in _fields_to_show(model.encoder, features, moves[output], seen):
         field = model.encoder.fields[i]
         low, high = float(spans.low[line, i]), float(spans.high[line, i])
         published = None if np.isnan(low) else (low, high)
-        counts, shown = tally(field, seen.codes[i], values), model.encoder.seen_codes(i)
+        counts, shown = seen.tally(model, i, output), model.encoder.seen_codes(i)
         by_code = dict(zip(shown, moves[output, i, shown].tolist(), strict=True))
         pooled = bands(target, field, shown, moves[output, i], counts)
         inverted = bool(spans.inverted[line, i])

@@ -78,3 +78,14 @@ def test_points_keep_their_places_when_two_features_swap_ranks(shop):
     codes = after.encoder.encode(X)
     assert np.abs(cluster_map(after, codes).points - first.points).max() > 0.5
     assert np.abs(cluster_map(after, codes, first).points - first.points).max() < 0.15
+
+
+def test_an_estimator_gives_reasons_bands_and_clusters_as_tables(shop):
+    X, y = shop
+    model = TsetlinRegressor(random_state=0).fit(X, y)
+    reasons = model.reasons(X.head(1))
+    assert reasons["value"].tolist() == X.loc[0, reasons["feature"]].tolist()
+    assert reasons.usual[0] + reasons.effect.sum() + reasons.remainder[0] == approx(model.predict(X)[0])
+    town_b = model.bands(X, y).set_index(["feature", "values"]).loc["town", "b"]
+    assert (town_b.rows, town_b.observed) == approx(((X.town == "b").sum(), y[X.town == "b"].mean()))
+    assert model.describe_clusters(X, y)["observed"].tolist() == approx([7, 4, 3, 0], abs=0.05)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from clauselens import TsetlinClassifier
 from clauselens.errors import DataError, SettingError
 from clauselens.explain.counterfactual import SearchTimeout
 from tests.engine.explain.models import TARGETS, Explained, drawn, mixed_table, written
@@ -125,3 +126,12 @@ def test_bad_requests_are_named():
         model.counterfactual(PEOPLE[:1], "yes", locked=["height"])
     with pytest.raises(SettingError, match="expected a number"):
         Explained(drawn(PEOPLE, "regression", 0)).counterfactual(PEOPLE[:1], "high")
+
+
+def test_a_column_with_no_value_on_its_scale_is_given_none():
+    X = pd.DataFrame({"asked": [-9.0, np.nan] * 60})
+    y = X["asked"].isna()
+    model = TsetlinClassifier(special={"asked": [-9]}, random_state=0).fit(X, y)
+    assert model.counterfactual(X.iloc[[0]], True) is model.counterfactual(X.iloc[[1]], False) is None
+    zeros = TsetlinClassifier(random_state=0).fit(X.replace(-9, 0), y)
+    assert zeros.counterfactual(X.iloc[[1]], False).changes["asked"].after == 0
