@@ -17,7 +17,10 @@ def run(model: Path, file: Path, overrides: Overrides, lenient: bool, with_rows:
     check_writable(out, model, file)
     estimator = load(model)
     sha256, target = sha256_of(file), estimator.model_.target
-    schema = {target.name: _schema_of(target), **estimator.schema_}
+    origin = estimator.origin_
+    schema = {origin.get("imitates", target.name): _schema_of(target), **estimator.schema_}
+    if "weight" in origin:
+        schema[origin["weight"]] = ColumnSchema("number")
     if sha256 and sha256 == estimator.origin_.get("sha256"):
         # Read exactly as for training, with every column typed, so that the split can be made again.
         stored = estimator.origin_.get("options", estimator.origin_.get("reading", {}))

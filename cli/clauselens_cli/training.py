@@ -25,7 +25,7 @@ from clauselens_cli.options import Choices, Overrides, pairs
 from clauselens_cli.terminal import check_writable, progress_bar, show, show_table, tell
 from clauselens_dashboard import text
 from clauselens_server.drafts import check_model, is_scorecard
-from clauselens_server.estimators import columns_in_origin
+from clauselens_server.estimators import columns_in_origin, file_in_origin
 from clauselens_server.settings import Settings
 
 _TOP_FEATURES = 10
@@ -127,7 +127,7 @@ def _set_up(
         "sha256": dataset.sha256,
         "split": split.model_dump(),
         "reading": {"day_first": dataset.found.day_first, "missing": options["missing"]},
-        "options": options,
+        **file_in_origin(dataset.options, dataset.found),
         **columns_in_origin(choices.weight, problem.imitates),
     }
     return estimator, problem

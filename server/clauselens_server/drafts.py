@@ -66,6 +66,8 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
         reading=ReadOptions(
             decimal=found.decimal, day_first=found.day_first, missing=dataset.options.missing
         ),
+        overrides=dataset.options,
+        found=found,
         features=problem.features,
         drop=problem.left_out,
         task=problem.task,

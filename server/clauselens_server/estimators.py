@@ -8,7 +8,7 @@ from clauselens.estimators.base import Estimator
 from clauselens.estimators.choosing import chosen_estimator
 from clauselens.model.target import Target
 from clauselens.model.weights import weighting
-from clauselens.tables import labels
+from clauselens.tables import ReadOptions, labels
 from clauselens.tables.weights import weights_in
 from clauselens_server.records import Run
 
@@ -16,10 +16,22 @@ from clauselens_server.records import Run
 def new_estimator(run: Run) -> Estimator:
     """Unfitted, with its settings checked, and a note of its data that goes into the model file."""
     estimator = chosen_estimator(run.model, Target(run.target, run.classes), run.settings)
-    reading = run.reading.model_dump(mode="json", include={"day_first", "missing"})
-    estimator.origin_ = {"sha256": run.data_hash, "split": run.split.model_dump(), "reading": reading}
-    estimator.origin_ = {**estimator.origin_, **columns_in_origin(run.weight, run.imitates)}
+    estimator.origin_ = origin_of(run)
     return estimator
+
+
+def origin_of(run: Run) -> dict[str, Any]:
+    reading = run.reading.model_dump(mode="json", include={"day_first", "missing"})
+    origin: dict[str, Any] = {"sha256": run.data_hash, "split": run.split.model_dump(), "reading": reading}
+    if run.overrides is not None and run.found is not None:
+        origin |= file_in_origin(run.overrides, run.found)
+    return origin | columns_in_origin(run.weight, run.imitates)
+
+
+def file_in_origin(overrides: ReadOptions, found: ReadOptions) -> dict[str, Any]:
+    """What a model file says of how its table was read. The columns' kinds are in its encoder."""
+    found_plainly = found.model_dump(mode="json", exclude_defaults=True, exclude={"kinds", "missing"})
+    return {"options": overrides.model_dump(mode="json"), "found": found_plainly}
 
 
 def columns_in_origin(weight: str | None, imitates: str | None) -> dict[str, str]:

@@ -94,6 +94,8 @@ class Run(BaseModel):
     name: str
     data_hash: str
     reading: ReadOptions = Field(default=ReadOptions(), description="How the cells of further rows are read.")
+    overrides: ReadOptions | None = Field(default=None, description="What the user said of the file, if known.")
+    found: ReadOptions | None = Field(default=None, description="How it was read, by override or by guess.")
     target: str
     features: tuple[str, ...]
     drop: tuple[str, ...] = Field(description="Every column that is left out, asked for or not.")

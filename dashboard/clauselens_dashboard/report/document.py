@@ -17,13 +17,17 @@ from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model, ModelKind
 from clauselens.tables import Split, prepare
+from clauselens.tables.scores import with_log_odds
+from clauselens.tables.weights import check_weights
 from clauselens_dashboard.figures.base import CONFIG
-from clauselens_dashboard.report import sections
+from clauselens_dashboard.report import record, sections
+from clauselens_dashboard.report.errors import error_sections
 from clauselens_dashboard.report.markup import markup
 from clauselens_dashboard.report.rows import ExplainedRows, explained_rows
 from clauselens_dashboard.report.sections import Section
 from clauselens_dashboard.shell.blocks import notice, page
 from clauselens_server.drafts import adopted
+from clauselens_server.estimators import origin_of
 from clauselens_server.history import Scene
 from clauselens_server.records import Moment, Run
 from clauselens_server.rows import Role, RunRows
@@ -54,8 +58,9 @@ img-src data: blob:; script-src 'unsafe-eval' {hashes}">
 
 def report_of_run(scene: Scene, moments: Sequence[Moment], with_rows: bool = True) -> str:
     run, model = scene.run, scene.snapshot.model
-    facts = sections.facts(run, scene.rows, scene.moment)
-    return _report(run, scene.rows, model, [sections.quality(scene.rows, model, moments), facts], with_rows)
+    quality = sections.quality(scene.rows, model, moments, run.imitates)
+    facts = record.facts(run, scene.rows, origin_of(run), scene.moment)
+    return _report(run, scene.rows, model, [quality, facts], with_rows)
 
 
 def report_of_table(
@@ -70,17 +75,22 @@ def report_of_table(
     If `sha256`, the hash of the table's file, is the one in the model's `origin_`, its split is made again.
     """
     model, origin = estimator.model_, estimator.origin_
+    scores = origin.get("imitates")
+    if scores in table.columns and model.target.name not in table.columns:
+        table = with_log_odds(table, str(scores), model.target.name)
+    weight = origin.get("weight") if origin.get("weight") in table.columns else None
     y = table.get(model.target.name, pd.Series(None, table.index, float))
     draft = adopted(estimator, table, y, name, trained=False)
     run, roles = draft.run.model_copy(update={"data_hash": sha256 or draft.run.data_hash}), draft.roles
     if sha256 and sha256 == origin.get("sha256") and "split" in origin:
         run = run.model_copy(update={"split": Split.model_validate(origin["split"])})
-        roles[prepare(table, run.target, keep=run.features, task=run.task, split=run.split).train] = (
-            Role.TRAINED
-        )
-    rows = RunRows(draft.table, roles, run.target, run.features)
-    facts = sections.facts(run, rows, trained_on=origin.get("sha256"))
-    return _report(run, rows, model, [sections.quality(rows, model, []), facts], with_rows)
+        problem = prepare(table, run.target, keep=run.features, task=run.task, split=run.split, weight=weight)
+        roles[problem.train] = Role.TRAINED
+    if weight is not None:
+        check_weights(table[weight], y.notna().to_numpy())
+    rows = RunRows(draft.table, roles, run.target, run.features, weight=weight)
+    ends = [sections.quality(rows, model, [], run.imitates), record.facts(run, rows, origin)]
+    return _report(run, rows, model, ends, with_rows)
 
 
 _Body = tuple[list[Section], ExplainedRows | None]
@@ -88,15 +98,16 @@ _Body = tuple[list[Section], ExplainedRows | None]
 
 
 def _tsetlin_body(rows: RunRows, model: ClauseSet, with_rows: bool) -> _Body:
-    drivers, clauses = sections.drivers(rows, model), sections.clauses(rows, model)
+    whole = sections.clauses(rows, model) if model.card is None else sections.scorecard(rows, model)
+    parts = [*record.decisions(model), *error_sections(rows, model), sections.drivers(rows, model), whole]
     if not with_rows:
-        return [drivers, clauses], None
+        return parts, None
     shown = explained_rows(rows, model)
-    return [drivers, shown.section, clauses], shown
+    return [*parts, shown.section], shown
 
 
 def _checklist_body(rows: RunRows, model: Checklist, with_rows: bool) -> _Body:
-    return [sections.checklist(model)], None
+    return [sections.checklist(model), *error_sections(rows, model)], None
 
 
 _BODIES: dict[ModelKind, Callable[[RunRows, Any, bool], _Body]] = {
@@ -108,7 +119,7 @@ _BODIES: dict[ModelKind, Callable[[RunRows, Any, bool], _Body]] = {
 def _report(run: Run, rows: RunRows, model: Model, ends: Sequence[Section], with_rows: bool) -> str:
     """`ends` are the first section and the last."""
     middle, shown = _BODIES[model.kind](rows, model, with_rows)
-    parts = [ends[0], *middle, ends[1]]
+    parts = [ends[0], *middle, ends[1], record.signatures(model)]
     if shown:
         contents = notice(f"This file contains values from {len(shown.rows):,} rows of the table.", "warning")
     else:

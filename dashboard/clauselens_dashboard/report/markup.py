@@ -10,10 +10,16 @@ from clauselens_dashboard.shell.blocks import Children
 _RENAMED = {"className": "class", "htmlFor": "for"}
 
 
+class Html(str):
+    """Text that is HTML already, made by code that has escaped every name in it."""
+
+
 def markup(children: Children) -> str:
     """Every piece of text is escaped, so a user's names cannot become tags."""
     if isinstance(children, list | tuple):
         return "".join(map(markup, children))
+    if isinstance(children, Html):
+        return children
     if not isinstance(children, Component):
         return "" if children is None else escape(str(children))
     described = children.to_plotly_json()

@@ -74,8 +74,13 @@
     if (document.getElementById(name)) draw(name);
   });
 
-  const dark = matchMedia("(prefers-color-scheme: dark)").matches;
-  document.documentElement.dataset.mantineColorScheme = dark ? "dark" : "light";
+  const setTheme = (dark) => {
+    document.documentElement.dataset.mantineColorScheme = dark ? "dark" : "light";
+  };
+  const wantsDark = () => matchMedia("(prefers-color-scheme: dark)").matches;
+  setTheme(wantsDark());
+  addEventListener("beforeprint", () => setTheme(false));
+  addEventListener("afterprint", () => setTheme(wantsDark()));
   if (rowList && !lens.hasWebGL()) Object.assign(listFor("clusters"), { value: "1", hidden: true });
   for (const plot of document.querySelectorAll(".plot")) draw(plot.id);
   if (rowList) explain();

@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
 from clauselens.evaluate.slices import natural_order
+from clauselens.explain.page import scorecard_html
 from clauselens.explain.ranges import TIERS
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
+from clauselens.model.target import Target
 from clauselens_dashboard.checklist.card import blank_card
 from clauselens_dashboard.figures.base import Figure
 from clauselens_dashboard.figures.curve import curve_figure
@@ -20,6 +23,7 @@ from clauselens_dashboard.figures.importance import importance_figure
 from clauselens_dashboard.figures.ranges import ROW_PIXELS, ranges_figure
 from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.palette import push_colours
+from clauselens_dashboard.report.markup import Html
 from clauselens_dashboard.shell.blocks import Children, attributes, panel, stat, swatch, table
 from clauselens_dashboard.text import METRIC_NAMES, count, metric, number, percent
 from clauselens_server.records import Moment, Run
@@ -33,7 +37,7 @@ from clauselens_server.views.ranges import range_bars
 FEATURES = 12
 CLASSES = 20
 CLAUSES = 15
-UNSPLIT = "not known: if the model has seen some of these rows, the metrics flatter it"
+SCORECARDS = 10  # of many classes: each takes a few pages
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ def choice(name: str, label: str, options: Sequence[str]) -> Component:
     return html.Select(listed, hidden=len(listed) < 2, **attributes(data_switches=name, aria_label=label))
 
 
-def quality(rows: RunRows, model: Model, moments: Sequence[Moment]) -> Section:
+def quality(rows: RunRows, model: Model, moments: Sequence[Moment], imitates: str | None = None) -> Section:
     metrics = moments[-1].metrics if moments else held_out_metrics(rows, model)
     stats = [
         stat(label, metric(name, metrics[name]), _baseline(name, metrics.get(f"baseline_{name}")))
@@ -68,6 +72,8 @@ def quality(rows: RunRows, model: Model, moments: Sequence[Moment]) -> Section:
         if stats
         else "No labelled rows are held out to judge it on."
     )
+    if imitates is not None and stats:
+        words = f"It imitates another model. R² says how faithfully, on {judged_on}, and its weak spots where not."
     main = "rmse" if model.target.is_regression else "auc" if len(model.target.classes) == 2 else "accuracy"
     figures = {"curve": curve_figure(moments, main)} if len(moments) > 2 and stats else {}
     curve = [html.H3(f"{METRIC_NAMES[main]} during training"), plot("curve", 150)] if figures else []
@@ -82,7 +88,7 @@ def drivers(rows: RunRows, model: ClauseSet) -> Section:
     }
     features, target = measures["Shapley values"].features[:FEATURES], model.target
     views: list[tuple[str, int, int | None]] = [
-        (name, output, None) for output, name in _outputs(model).items()
+        (name, output, None) for output, name in _outputs(rows, model).items()
     ]
     views += [(f"{name} predictions", 0, tier) for tier, name in enumerate(TIERS) if target.is_regression]
     bars = [range_bars(rows, model, features, output, tier)[:FEATURES] for _, output, tier in views]
@@ -114,7 +120,7 @@ def drivers(rows: RunRows, model: ClauseSet) -> Section:
 
 
 def clauses(rows: RunRows, model: ClauseSet) -> Section:
-    regression, outputs = model.target.is_regression, _outputs(model)
+    regression, outputs = model.target.is_regression, _outputs(rows, model)
     headings = ["When", "Adds to the score", "Coverage", "Mean target" if regression else "Precision"]
     tables = []
     for output in outputs:
@@ -148,34 +154,21 @@ def checklist(model: Checklist) -> Section:
     return Section(panel("checklist", "Checklist", "This is the whole model.", card))
 
 
-def facts(run: Run, rows: RunRows, moment: Moment | None = None, trained_on: str | None = None) -> Section:
-    """What someone needs to make the same model again. `trained_on` is the hash of its training file."""
-    settings = [
-        f"{name} = {json.dumps(value, ensure_ascii=False)}"
-        for name, value in run.settings.items()
-        if value is not None
-    ]
-    roles = [f"{len(found):,} {role.words}" for role in Role if len(found := rows.positions(role))]
-    lines = {
-        "Data": f"{run.name}, {count(run.table_rows, 'row')}"
-        + (f", and {run.fed_rows:,} fed later" if run.fed_rows else ""),
-        "SHA-256 of the data": run.data_hash,
-        "Target": f"{run.target} ({run.task})",
-        "Split": f"{_split(run)} ({', '.join(roles)})"
-        if {Role.TRAINED, Role.FED} & set(rows.roles)
-        else UNSPLIT,
-        "Seed": str(seed) if (seed := run.settings.get("random_state")) is not None else "none was set",
-        "Model": KINDS[run.model].name,
-        "Settings": "; ".join([*settings, "the rest chosen from the data"]),
-        "Columns used": ", ".join(run.features),
-        "Columns left out": ", ".join(run.drop) or "none",
-    }
-    if trained_on not in (None, run.data_hash):
-        lines["Trained on"] = f"another file, with the SHA-256 {trained_on}"
-    if moment is not None and moment.fraction < 1:
-        lines["Training"] = f"only {percent(moment.fraction)} done"
-    listed = html.Dl([part for name, text in lines.items() for part in (html.Dt(name), html.Dd(text))])
-    return Section(panel("record", "Record", "How was it made?", listed))
+def scorecard(rows: RunRows, model: ClauseSet) -> Section:
+    scored = model.target.task.scored_outputs
+    shown = largest_outputs(rows, model.target, SCORECARDS) if len(scored) > 1 else list(scored)
+    words = "This is the whole model."
+    if len(shown) < len(scored):
+        words = f"The {len(shown)} largest of {len(scored)} classes. `clauselens summary` prints them all."
+    return Section(panel("scorecard", "Scorecard", words, Html(scorecard_html(model, shown))))
+
+
+def largest_outputs(rows: RunRows, target: Target, most: int) -> list[int]:
+    """The classes with the most rows, in the order of their names."""
+    numbers = target.class_numbers(rows.y.dropna())
+    sizes = np.bincount(numbers[numbers >= 0], minlength=len(target.classes))
+    largest = np.argsort(-sizes, kind="stable")[:most]
+    return [output for output in natural_order(class_names(target)) if output in largest]
 
 
 def _switched(name: str, parts: Sequence[Children]) -> list[Component]:
@@ -191,15 +184,10 @@ def _colour_key(model: ClauseSet, output: int) -> Component:
     return html.Div(key, className="stats muted")
 
 
-def _split(run: Run) -> str:
-    kind = f"by {run.split.kind} ({run.split.column})" if run.split.column else "at random, stratified"
-    return f"{percent(run.split.share)} held out {kind}, seed {run.split.seed}" if run.split.share else "none"
-
-
-def _outputs(model: ClauseSet) -> dict[int, str]:
+def _outputs(rows: RunRows, model: ClauseSet) -> dict[int, str]:
     """The outputs on offer, by number: the second of two classes comes first."""
     names = class_names(model.target)
-    order = [1, 0] if len(names) == 2 else natural_order(names)[:CLASSES]
+    order = [1, 0] if len(names) == 2 else largest_outputs(rows, model.target, CLASSES)
     return {output: f"{model.target.name} = {names[output]}" for output in order} or {0: "all predictions"}
 
 

@@ -1,6 +1,7 @@
 """Steps from the usual prediction to a row's: its main reasons, or all Shapley values of its score."""
 
 from itertools import accumulate
+import math
 from typing import NamedTuple
 
 import pandas as pd
@@ -38,6 +39,8 @@ def reasons_table(why: Reasons, row: pd.DataFrame, target: Target) -> Component:
         unit = "Change"
         usual, predicted = text.in_column(why.usual, largest), text.in_column(why.predicted, largest)
         amounts = [text.in_column(move, largest, signed=True) for move in moves]
+        if target.link == "log":
+            amounts = [f"{math.expm1(effect):+.1%}".replace("-", "−") for effect in why.on_score[: len(moves)]]
     else:
         unit = html.Abbr("Points", title="Percentage points")
         usual, predicted = _percent(why.usual), _percent(why.predicted)

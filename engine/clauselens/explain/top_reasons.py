@@ -38,6 +38,8 @@ class Reasons:
     """The largest first."""
     remainder: float
     predicted: float
+    on_score: list[float]
+    """What each reason, and last the remainder, adds to the first score. Under a log link these multiply."""
 
 
 def top_reasons(model: ClauseSet, row: Codes, output: int | None = None) -> Reasons:
@@ -58,7 +60,8 @@ def top_reasons(model: ClauseSet, row: Codes, output: int | None = None) -> Reas
     *effects, remainder = _shared_out(model, base, np.vstack([contributions[chosen], rest]), output)
     names = [model.encoder.features[feature] for feature in chosen]
     reasons = sorted(map(Reason, names, effects), key=lambda reason: -abs(reason.effect))
-    return Reasons(output, usual, reasons, remainder, predicted)
+    on_score = [contributions[model.encoder.features.index(reason.feature), 0] for reason in reasons]
+    return Reasons(output, usual, reasons, remainder, predicted, [*map(float, on_score), float(rest[0])])
 
 
 def _predictions(model: ClauseSet, scores: Floats, output: int) -> Floats:

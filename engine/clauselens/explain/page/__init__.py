@@ -1,5 +1,7 @@
 """A scorecard as HTML that needs no script: for the Model view, the report and a notebook."""
 
+from collections.abc import Sequence
+
 from clauselens.explain.page.curves import curve_cards
 from clauselens.explain.page.rules import rule_list
 from clauselens.explain.page.sheet import Sheet, styled
@@ -8,10 +10,13 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import card_of
 
 
-def scorecard_html(model: ClauseSet) -> str:
-    """The whole model, with its own style. Of many classes the first is open, and the others are folded."""
+def scorecard_html(model: ClauseSet, outputs: Sequence[int] | None = None) -> str:
+    """The whole model, with its own style. Of many classes the first is open, and the others are folded.
+
+    `outputs` are the classes to show, if not all.
+    """
     card_of(model)
-    outputs = model.target.task.scored_outputs
+    outputs = outputs or model.target.task.scored_outputs
     parts = []
     for output in outputs:
         sheet = Sheet(model, output)
@@ -22,7 +27,7 @@ def scorecard_html(model: ClauseSet) -> str:
             tag("h3", "sc-heading", "Rules"),
             rule_list(sheet),
         ]
-        if len(outputs) == 1:
+        if model.target.n_scores == 1:
             parts += body
         else:
             title = tag("summary", "", sheet.title)

@@ -1,0 +1,130 @@
+"""The parts of a report that say where the model is wrong. All are tables, so that they print."""
+
+import numpy as np
+from dash import html
+from dash.development.base_component import Component
+
+from clauselens import evaluate
+from clauselens.evaluate import Outcomes
+from clauselens.evaluate.calibration import calibration
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.intervals import DEFAULT_COVERAGE
+from clauselens.model.snapshot import Model
+from clauselens_dashboard import text, units
+from clauselens_dashboard.report.sections import Section, largest_outputs
+from clauselens_dashboard.run.tabs.weak_spots import spots_table
+from clauselens_dashboard.shell.blocks import panel, stat, table
+from clauselens_server.rows import RunRows
+from clauselens_server.views.errors import slices
+from clauselens_server.views.outcomes import class_names, outcomes
+from clauselens_server.views.samples import coded, judged
+from clauselens_server.views.weak_spots import weak_spots
+
+CLASSES = 8  # as many columns as half a page has room for
+GROUP_COLUMNS = 12
+MOST_LEVELS = 12
+FEWEST_ROWS = 5  # of a group: fewer say nothing, and their level could name a person
+
+
+def error_sections(rows: RunRows, model: Model) -> list[Section]:
+    """None if there are no labelled rows to judge on."""
+    seen, among = outcomes(rows, model, judged(rows)), judged(rows).words
+    if not len(seen.counted().truth):
+        return []
+    tables = [_calibration(rows, model, seen)]
+    if model.target.classes:
+        tables.insert(0, _confusion(rows, model, seen))
+    spots = weak_spots(rows, model)
+    listed = spots_table(spots, model.target, [f"{spot.rows:,}" for spot in spots])
+    parts = [
+        html.Div(tables, className="columns"),
+        panel("weak-spots", "Weak spots", f"For which {among} is it clearly worse than overall?", listed),
+        _groups(rows, model, seen),
+    ]
+    return [Section(part) for part in parts]
+
+
+def _confusion(rows: RunRows, model: Model, seen: Outcomes) -> Component:
+    matrix, all_names = evaluate.confusion(seen), class_names(model.target)
+    shown = largest_outputs(rows, model.target, CLASSES)
+    names, groups = [text.shorten(all_names[output], 16) for output in shown], [[output] for output in shown]
+    if others := np.setdiff1d(np.arange(len(all_names)), shown).tolist():
+        names.append(f"{len(others):,} others")
+        groups.append(others)
+    lines = [
+        [name, *(f"{matrix[np.ix_(true, said)].sum():,}" for said in groups)]
+        for name, true in zip(names, groups, strict=True)
+    ]
+    body = [table(["True ↓ Predicted →", *names], lines, range(1, len(names) + 1))]
+    if len(all_names) == 2:
+        rates = evaluate.rates(seen)
+        shares = {
+            "Base rate": float(np.average(seen.truth == 1, weights=seen.weights * seen.labelled)),
+            "Precision": rates.precision,
+            "Recall": rates.recall,
+            "False alarms": rates.false_alarms,
+        }
+        stats = [stat(label, text.percent(share, 1)) for label, share in shares.items()]
+        body += [html.H3(f"For {all_names[1]}"), html.Div(stats, className="stats")]
+    words = f"What is mistaken for what, among {judged(rows).words}?"
+    if rows.weight is not None:
+        words += " The cells count rows, whatever their weights."
+    return panel("confusion", "Confusion matrix", words, *body)
+
+
+def _calibration(rows: RunRows, model: Model, seen: Outcomes) -> Component:
+    intervals, target = None, model.target
+    if isinstance(model, ClauseSet) and model.has_intervals():
+        intervals = model.intervals(coded(rows, model.encoder, judged(rows)))
+    headings = ["Rows", "Stated chance of being right", "Right"]
+    if len(target.classes) in (0, 2):
+        headings = ["Rows", f"Predicted {units.outcome_name(target, 1)}", "True"]
+    if intervals is not None:
+        headings.append(f"Inside their {text.percent(DEFAULT_COVERAGE)} range")
+    lines = []
+    for band in calibration(seen, intervals):
+        line = [f"{band.rows:,}", units.outcome(target, band.predicted), units.outcome(target, band.observed)]
+        lines.append(line if band.covered is None else [*line, text.percent(band.covered)])
+    words = "Do rows turn out as it says? From the lowest predictions up."
+    return panel("calibration", "Calibration", words, table(headings, lines, range(len(headings))))
+
+
+def _groups(rows: RunRows, model: Model, seen: Outcomes) -> Component:
+    names = class_names(model.target)
+    headings = ["RMSE", "Mean error", "Bias"]
+    if len(names) == 2:
+        headings = ["AUC", f"Says {text.shorten(names[1], 12)}", "Recall", "False alarms"]
+    elif names:
+        headings = ["Accuracy", "Log loss"]
+    tables = []
+    for column in _group_columns(rows):
+        found = [group for group in slices(rows, seen, column, 0 if len(names) == 1 else 1) if group.rows >= FEWEST_ROWS]
+        lines = [[text.shorten(group.name, 30), f"{group.rows:,}", *_measures(group, names)] for group in found]
+        if len(lines) > 1:
+            tables.append(table([column, "Rows", *headings], lines, range(1, len(headings) + 2)))
+    words = (
+        f"Does it treat groups alike? On {judged(rows).words}, by the columns with few values, also those "
+        f"that it does not use. Groups of under {FEWEST_ROWS} rows are left out."
+    )
+    body = html.Div(tables, className="groups") if tables else html.P("No groups are large enough.")
+    return panel("groups", "By group", words, body)
+
+
+def _group_columns(rows: RunRows) -> list[str]:
+    """Categories first, then numbers with few values. A table with neither gets fifths of its features."""
+    columns = rows.table.iloc[judged(rows).positions].drop(columns=[rows.target])
+    few = [name for name in columns.columns if 2 <= columns[name].nunique() <= MOST_LEVELS]
+    few = [name for name in few if name != rows.weight]
+    few.sort(key=lambda name: columns[name].dtype.kind in "iuf")
+    numbers = [name for name in rows.features if columns[name].dtype.kind in "iuf"]
+    return few[:GROUP_COLUMNS] or numbers[:4]
+
+
+def _measures(group: evaluate.Slice, names: list[str]) -> list[str]:
+    metrics, rates = group.metrics, group.rates
+    if rates is None:
+        return [text.number(metrics["rmse"]), text.number(metrics["mae"]), text.number(group.bias, signed=True)]
+    if len(names) != 2:
+        return [text.metric(name, metrics[name]) for name in ("accuracy", "log_loss")]
+    shares = (rates.flagged, rates.recall, rates.false_alarms)
+    return [text.metric("auc", metrics["auc"]), *(text.percent(share, 1) for share in shares)]

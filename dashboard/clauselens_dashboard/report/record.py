@@ -1,0 +1,90 @@
+"""The parts of a report that one signs for: what was decided, how the model was made, and who agrees."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+from dash import html
+from dash.development.base_component import Component
+
+from clauselens.archive import Archive
+from clauselens.explain import provenance
+from clauselens.explain.summary import cutoff_sentence, edit_sentence
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.snapshot import Model
+from clauselens_dashboard.kinds import KINDS
+from clauselens_dashboard.report.sections import Section
+from clauselens_dashboard.shell.blocks import Children, panel
+from clauselens_dashboard.text import count, percent
+from clauselens_server.records import Moment, Run
+from clauselens_server.rows import Role, RunRows
+
+UNSPLIT = "not known: if the model has seen some of these rows, the metrics flatter it"
+
+
+def decisions(model: ClauseSet) -> list[Section]:
+    """What people have decided about the model, as against what it has learnt. None if they cannot have."""
+    lines: dict[str, Children] = {**provenance.constraints(model)}
+    if len(model.target.classes) == 2:
+        lines["Cut-off"] = cutoff_sentence(model).removeprefix("Cut-off: ")
+    if model.card is not None:
+        edits = [html.Li(edit_sentence(model, edit)) for edit in model.edits]
+        lines["Edits"] = html.Ol(edits) if edits else "none"
+    if not lines:
+        return []
+    return [Section(panel("decisions", "Decisions", "What was it told, and what was changed?", _listed(lines)))]
+
+
+def facts(run: Run, rows: RunRows, origin: Mapping[str, Any], moment: Moment | None = None) -> Section:
+    """What someone needs to make the same model again. `origin` is as the model's `origin_`."""
+    data = f"{run.name}, {count(run.table_rows, 'row')}"
+    if run.fed_rows:
+        data += f", and {run.fed_rows:,} fed later"
+    lines = {"Data": data, "SHA-256 of the data": run.data_hash}
+    if origin.get("sha256") not in (None, run.data_hash):
+        lines["Trained on"] = f"another file, with the SHA-256 {origin['sha256']}"
+    lines |= provenance.reading(origin)
+    lines["Target"] = f"{run.target} ({run.task})"
+    if "weight" in origin:
+        in_metrics = "and in every metric" if rows.weight else "only: these rows have none"
+        lines["Weights"] = f"{origin['weight']}, in training {in_metrics}"
+    seed = run.settings.get("random_state")
+    lines |= {
+        "Split": _split(run, rows),
+        "Seed": "none was set" if seed is None else str(seed),
+        "Model": KINDS[run.model].name + (f", by the {run.recipe} recipe" if run.recipe else ""),
+        "Settings": provenance.settings_in_words(run.settings),
+        "Columns used": ", ".join(run.features),
+        "Columns left out": ", ".join(run.drop) or "none",
+    }
+    if moment is not None and moment.chosen.rules is not None:
+        lines["Size"] = f"set to at most {count(moment.chosen.rules, 'rule')}"
+    if moment is not None and moment.fraction < 1:
+        lines["Training"] = f"only {percent(moment.fraction)} done"
+    return Section(panel("record", "Record", "How was it made?", _listed(lines)))
+
+
+def signatures(model: Model) -> Section:
+    """The fingerprint ties a signature to this very model: any edit, size or cut-off changes it."""
+    archive = Archive()
+    model.store(archive)
+    digest = hashlib.sha256(repr(archive.header).encode())
+    for array in archive.arrays.values():
+        digest.update(array.tobytes())
+    blanks = [
+        html.Div([html.Strong(part), *(html.Span(blank) for blank in ("Name", "Date", "Signature"))])
+        for part in ("Prepared by", "Approved by")
+    ]
+    words = f"For the model above, whose fingerprint is {digest.hexdigest()[:16]}."
+    return Section(panel("signatures", "Signatures", words, html.Div(blanks, className="signatures")))
+
+
+def _split(run: Run, rows: RunRows) -> str:
+    if not {Role.TRAINED, Role.FED} & set(rows.roles):
+        return UNSPLIT
+    roles = [f"{len(found):,} {role.words}" for role in Role if len(found := rows.positions(role))]
+    return f"{provenance.split_in_words(run.split.model_dump())} ({', '.join(roles)})"
+
+
+def _listed(lines: Mapping[str, Children]) -> Component:
+    return html.Dl([part for name, words in lines.items() for part in (html.Dt(name), html.Dd(words))])
