@@ -171,6 +171,14 @@ def report(
 
 
 @app.command()
+def summary(model: Model, out: Out = None) -> None:
+    """Print the whole model as text, and how it was made."""
+    from clauselens_cli import reporting
+
+    reporting.summary(model, out)
+
+
+@app.command()
 def export(
     model: Model,
     language: Annotated[Literal["sql", "python"], typer.Option("--format", help="The language.")],

@@ -1,12 +1,14 @@
-"""`clauselens report`."""
+"""`clauselens report` and `clauselens summary`."""
 
 from pathlib import Path
 
+from clauselens.errors import SettingError
 from clauselens.estimators.loading import load
 from clauselens.model.target import Target
 from clauselens.schema import ColumnSchema
 from clauselens.tables import ReadOptions, read, read_by_schema
 from clauselens_cli.files import as_in_training, offering_lenience, sha256_of, source_of, warn
+from clauselens_cli.kinds import KINDS
 from clauselens_cli.options import Overrides
 from clauselens_cli.terminal import check_writable, tell, write
 from clauselens_dashboard.report import report_of_table
@@ -34,6 +36,18 @@ def run(model: Path, file: Path, overrides: Overrides, lenient: bool, with_rows:
         )
     write([report_of_table(estimator, table, file.name, sha256 or None, with_rows)], out)
     tell(f"Wrote {out}." + " It contains rows of the table; --no-rows leaves them out." * with_rows)
+
+
+def summary(model: Path, out: Path | None) -> None:
+    check_writable(out, model)
+    estimator = load(model)
+    if hasattr(estimator, "summary"):
+        words = estimator.summary()
+    else:
+        words = KINDS[estimator.model_.kind].in_words(estimator.model_)
+    if words is None:
+        raise SettingError(f"A model of the kind {estimator.model_.kind!r} has no summary.")
+    write([words.rstrip("\n") + "\n"], out)
 
 
 def _schema_of(target: Target) -> ColumnSchema:

@@ -94,7 +94,9 @@ class Run(BaseModel):
     name: str
     data_hash: str
     reading: ReadOptions = Field(default=ReadOptions(), description="How the cells of further rows are read.")
-    overrides: ReadOptions | None = Field(default=None, description="What the user said of the file, if known.")
+    overrides: ReadOptions | None = Field(
+        default=None, description="What the user said of the file, if known."
+    )
     found: ReadOptions | None = Field(default=None, description="How it was read, by override or by guess.")
     target: str
     features: tuple[str, ...]

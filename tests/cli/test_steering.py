@@ -1,6 +1,9 @@
 """The options that steer a scorecard, its intervals, and the surrogate command."""
 
+import html
 import io
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -82,3 +85,21 @@ def test_a_surrogate_says_first_how_faithful_it_is_and_where_not(cli):
         f"It imitates risk with an R² of {clauselens.load('model').fidelity_:.3f}, on 600"
     )
     assert 'colour is "red"' in printed
+    assert cli("summary", "model").out.splitlines()[0] == printed.splitlines()[0]
+    cli("report", "model", "scores.csv", "--out", "report.html", "--no-rows")
+    assert "R² says how faithfully, on 600 held-out rows" in Path("report.html").read_text()
+
+
+def test_summary_and_report_say_how_the_model_was_made(cli, sales):
+    with pd.ExcelWriter("book.xlsx") as book:
+        table(30).to_excel(book, sheet_name="old", index=False)
+        pd.read_csv("sales.csv")[:400].to_excel(book, sheet_name="new", index=False)
+    options = ["--sheet", "new", "--increasing", "a", "--special", "b=-9", "--weight", "w"]
+    printed = cli("train", "book.xlsx", *sales[1:], *options).out
+    cli("report", "model", "book.xlsx", "--out", "report.html", "--no-rows")
+    report = html.unescape(Path("report.html").read_text())
+    for words in ('sheet = "new"', "can only rise with a", "b: -9", "20% held out"):
+        assert words in cli("summary", "model").out
+        assert words in report
+    weighted_rmse = re.search(r"RMSE\W+([\d.]+)", printed)[1]
+    assert f"<strong>{weighted_rmse}</strong>" in report

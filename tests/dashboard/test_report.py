@@ -8,6 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 from dash import dcc, html
+from sklearn.metrics import confusion_matrix
 
 from clauselens import ChecklistClassifier, ClauseLensError, TsetlinClassifier, TsetlinRegressor
 from clauselens.tables import Split, prepare
@@ -106,6 +107,39 @@ def test_a_checklist_report_shows_the_card():
         == [markup(item) for item in re.findall(r"\[ \] (.*)", str(model.rule_))]
         != []
     )
+
+
+def part_of(report, name):
+    return re.search(rf'id="{name}-panel">(.*?)</section>', report, re.DOTALL)[1]
+
+
+def test_a_report_to_sign_follows_the_edits_and_the_cutoff():
+    y = TARGETS["two"]
+    plain = TsetlinClassifier(random_state=0).fit(X, y)
+    step = plain.curves().text[0]
+    model = plain.edit(step, 0, reason="<b>unfair</b>").with_cutoff(0.9)
+    table = TABLE.assign(y=y, sex=["f", "m"] * 74 + ["x", "x"])
+    before, report = (report_of_table(each, table, with_rows=False) for each in (plain, model))
+    assert "from a probability of 0.9 up" in part_of(report, "decisions")
+    assert "Reason: &lt;b&gt;unfair" in part_of(report, "decisions")
+    cells = re.findall(r'<td class="numeric">(\d+)<', part_of(report, "confusion"))
+    assert list(map(int, cells)) == confusion_matrix(y, model.predict(X)).ravel().tolist()
+    groups = re.findall(r">(\w)</td><td[^>]*>(\d+)<", part_of(report, "groups").partition(">sex<")[2])
+    assert groups[:2] == [("f", "74"), ("m", "74")]
+    assert ("x", "2") not in groups
+    assert "sc-card" in words_of(report)
+    assert part_of(report, "signatures") != part_of(before, "signatures")
+
+
+def test_a_report_of_many_classes_shows_the_largest():
+    y = pd.Series(np.repeat(np.arange(30), np.arange(30) + 5), name="y")
+    table = pd.DataFrame({"a": y + np.random.default_rng(0).random(len(y)), "y": y})
+    model = TsetlinClassifier(max_rules=0, random_state=0).fit(table[["a"]], y)
+    report = report_of_table(model, table, with_rows=False)
+    assert re.findall(r"<summary[^>]*>y is (\d+)<", report) == [str(n) for n in range(20, 30)]
+    assert "22 others" in part_of(report, "confusion")
+    cells = re.findall(r'<td class="numeric">(\d+)<', part_of(report, "confusion"))
+    assert (len(cells), sum(map(int, cells))) == (81, len(y))
 
 
 def test_markup_keeps_text_as_text():

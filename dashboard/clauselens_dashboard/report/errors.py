@@ -98,8 +98,14 @@ def _groups(rows: RunRows, model: Model, seen: Outcomes) -> Component:
         headings = ["Accuracy", "Log loss"]
     tables = []
     for column in _group_columns(rows):
-        found = [group for group in slices(rows, seen, column, 0 if len(names) == 1 else 1) if group.rows >= FEWEST_ROWS]
-        lines = [[text.shorten(group.name, 30), f"{group.rows:,}", *_measures(group, names)] for group in found]
+        found = [
+            group
+            for group in slices(rows, seen, column, 0 if len(names) == 1 else 1)
+            if group.rows >= FEWEST_ROWS
+        ]
+        lines = [
+            [text.shorten(group.name, 30), f"{group.rows:,}", *_measures(group, names)] for group in found
+        ]
         if len(lines) > 1:
             tables.append(table([column, "Rows", *headings], lines, range(1, len(headings) + 2)))
     words = (
@@ -123,7 +129,11 @@ def _group_columns(rows: RunRows) -> list[str]:
 def _measures(group: evaluate.Slice, names: list[str]) -> list[str]:
     metrics, rates = group.metrics, group.rates
     if rates is None:
-        return [text.number(metrics["rmse"]), text.number(metrics["mae"]), text.number(group.bias, signed=True)]
+        return [
+            text.number(metrics["rmse"]),
+            text.number(metrics["mae"]),
+            text.number(group.bias, signed=True),
+        ]
     if len(names) != 2:
         return [text.metric(name, metrics[name]) for name in ("accuracy", "log_loss")]
     shares = (rates.flagged, rates.recall, rates.false_alarms)

@@ -32,7 +32,9 @@ def decisions(model: ClauseSet) -> list[Section]:
         lines["Edits"] = html.Ol(edits) if edits else "none"
     if not lines:
         return []
-    return [Section(panel("decisions", "Decisions", "What was it told, and what was changed?", _listed(lines)))]
+    return [
+        Section(panel("decisions", "Decisions", "What was it told, and what was changed?", _listed(lines)))
+    ]
 
 
 def facts(run: Run, rows: RunRows, origin: Mapping[str, Any], moment: Moment | None = None) -> Section:

@@ -121,7 +121,8 @@ def _explain(model: ClauseSet, table: pd.DataFrame, codes: Codes, verdicts: list
         table[list(model.encoder.features)].to_numpy(object),
         unpack(model.firing(codes), len(scores)).T,
     )
-    names, found = [f"score for {name}" for name in class_names(model.target)] or ["prediction"], []
+    of_a_number = "log of the prediction" if model.target.link == "log" else "prediction"
+    names, found = [f"score for {name}" for name in class_names(model.target)] or [of_a_number], []
     for i, output in enumerate(outputs.tolist()):
         start, end = (number(float(for_output(model, score, output)), 4) for score in (base, scores[i]))
         votes = weights[output] * fired[i]

@@ -1,6 +1,5 @@
 """The parts of a report that hold no rows."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,12 +20,11 @@ from clauselens_dashboard.figures.base import Figure
 from clauselens_dashboard.figures.curve import curve_figure
 from clauselens_dashboard.figures.importance import importance_figure
 from clauselens_dashboard.figures.ranges import ROW_PIXELS, ranges_figure
-from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.report.markup import Html
 from clauselens_dashboard.shell.blocks import Children, attributes, panel, stat, swatch, table
 from clauselens_dashboard.text import METRIC_NAMES, count, metric, number, percent
-from clauselens_server.records import Moment, Run
+from clauselens_server.records import Moment
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.clauses import clause_list, counted
 from clauselens_server.views.importance import importance
@@ -73,7 +71,7 @@ def quality(rows: RunRows, model: Model, moments: Sequence[Moment], imitates: st
         else "No labelled rows are held out to judge it on."
     )
     if imitates is not None and stats:
-        words = f"It imitates another model. R² says how faithfully, on {judged_on}, and its weak spots where not."
+        words = f"It imitates another model. R² says how faithfully, on {judged_on}."
     main = "rmse" if model.target.is_regression else "auc" if len(model.target.classes) == 2 else "accuracy"
     figures = {"curve": curve_figure(moments, main)} if len(moments) > 2 and stats else {}
     curve = [html.H3(f"{METRIC_NAMES[main]} during training"), plot("curve", 150)] if figures else []

@@ -1,7 +1,7 @@
 """Steps from the usual prediction to a row's: its main reasons, or all Shapley values of its score."""
 
-from itertools import accumulate
 import math
+from itertools import accumulate
 from typing import NamedTuple
 
 import pandas as pd
@@ -40,7 +40,9 @@ def reasons_table(why: Reasons, row: pd.DataFrame, target: Target) -> Component:
         usual, predicted = text.in_column(why.usual, largest), text.in_column(why.predicted, largest)
         amounts = [text.in_column(move, largest, signed=True) for move in moves]
         if target.link == "log":
-            amounts = [f"{math.expm1(effect):+.1%}".replace("-", "−") for effect in why.on_score[: len(moves)]]
+            amounts = [
+                f"{math.expm1(effect):+.1%}".replace("-", "−") for effect in why.on_score[: len(moves)]
+            ]
     else:
         unit = html.Abbr("Points", title="Percentage points")
         usual, predicted = _percent(why.usual), _percent(why.predicted)

@@ -1,14 +1,16 @@
 """What an estimator can do if its recipe is the scorecard. With another, each raises `SettingError`."""
 
-from typing import TYPE_CHECKING, Self
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
 from clauselens.estimators.steering import SteeringMethods
-from clauselens.explain import scorecard
+from clauselens.evaluate.fidelity import fidelity_lines
+from clauselens.explain import provenance, scorecard
 from clauselens.explain.summary import summary
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import resized
+from clauselens.model.scorecard import card_of, resized
 from clauselens.recipes.scorecard.plan import MAX_RULES
 
 
@@ -17,6 +19,11 @@ class ScorecardMethods(SteeringMethods):
 
         @property
         def model_(self) -> ClauseSet: ...
+
+        @property
+        def origin_(self) -> Mapping[str, Any]: ...
+
+        def get_params(self, deep: bool = True) -> dict[str, Any]: ...
 
         def _with_model(self, model: ClauseSet, **settings: object) -> Self: ...
 
@@ -43,5 +50,12 @@ class ScorecardMethods(SteeringMethods):
         return self._with_model(resized(self.model_, n), max_rules=min(n, MAX_RULES))
 
     def summary(self) -> str:
-        """The whole model as text."""
-        return summary(self.model_)
+        """The whole model as text, and how it was made. A surrogate says first how faithful it is."""
+        model, origin = self.model_, self.origin_
+        card_of(model)
+        facts = {"Settings": provenance.settings_in_words(self.get_params())}
+        facts |= provenance.constraints(model) | provenance.origin_facts(origin)
+        parts = [summary(model), "\n".join(f"{name}: {words}" for name, words in facts.items())]
+        if "imitates" in origin:
+            parts.insert(0, "\n".join(fidelity_lines(model, origin["imitates"])))
+        return "\n\n".join(parts)

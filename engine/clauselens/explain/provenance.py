@@ -52,7 +52,7 @@ def split_in_words(split: Mapping[str, Any]) -> str:
 
 def origin_facts(origin: Mapping[str, Any]) -> Facts:
     """Empty for a model that was fitted in Python, unless its `origin_` was filled in."""
-    facts = {"Data": origin.get("name"), "SHA-256 of the data": origin.get("sha256"), **reading(origin)}
+    facts = {"SHA-256 of the data": origin.get("sha256"), **reading(origin)}
     facts["Weights"] = origin.get("weight")
     if isinstance(split := origin.get("split"), Mapping) and split.keys() >= {"share", "kind", "seed"}:
         facts["Split"] = split_in_words(split)
