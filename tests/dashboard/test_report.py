@@ -110,7 +110,7 @@ def test_a_checklist_report_shows_the_card():
 
 
 def part_of(report, name):
-    return re.search(rf'id="{name}-panel">(.*?)</section>', report, re.DOTALL)[1]
+    return re.search(rf'id="{name}-panel"[^>]*>(.*?)</section>', report, re.DOTALL)[1]
 
 
 def test_a_report_to_sign_follows_the_edits_and_the_cutoff():

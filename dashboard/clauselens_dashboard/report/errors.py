@@ -6,7 +6,7 @@ from dash.development.base_component import Component
 
 from clauselens import evaluate
 from clauselens.evaluate import Outcomes
-from clauselens.evaluate.calibration import calibration
+from clauselens.evaluate.bands import prediction_bands
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens.model.snapshot import Model
@@ -59,7 +59,7 @@ def _confusion(rows: RunRows, model: Model, seen: Outcomes) -> Component:
     if len(all_names) == 2:
         rates = evaluate.rates(seen)
         shares = {
-            "Base rate": float(np.average(seen.truth == 1, weights=seen.weights * seen.labelled)),
+            "Base rate": rates.base_rate,
             "Precision": rates.precision,
             "Recall": rates.recall,
             "False alarms": rates.false_alarms,
@@ -82,7 +82,7 @@ def _calibration(rows: RunRows, model: Model, seen: Outcomes) -> Component:
     if intervals is not None:
         headings.append(f"Inside their {text.percent(DEFAULT_COVERAGE)} range")
     lines = []
-    for band in calibration(seen, intervals):
+    for band in prediction_bands(seen, intervals):
         line = [f"{band.rows:,}", units.outcome(target, band.predicted), units.outcome(target, band.observed)]
         lines.append(line if band.covered is None else [*line, text.percent(band.covered)])
     words = "Do rows turn out as it says? From the lowest predictions up."

@@ -20,8 +20,7 @@ class ScorecardMethods(SteeringMethods):
         @property
         def model_(self) -> ClauseSet: ...
 
-        @property
-        def origin_(self) -> Mapping[str, Any]: ...
+        origin_: Mapping[str, Any]
 
         def get_params(self, deep: bool = True) -> dict[str, Any]: ...
 

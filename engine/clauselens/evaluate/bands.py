@@ -24,7 +24,7 @@ class Band:
     covered: float | None
 
 
-def calibration(outcomes: Outcomes, intervals: Floats | None = None) -> list[Band]:
+def prediction_bands(outcomes: Outcomes, intervals: Floats | None = None) -> list[Band]:
     """From the lowest predictions up, with about as many rows in each. `intervals` is (rows, 2)."""
     counts = outcomes.labelled & (outcomes.weights > 0)
     seen = outcomes.where(counts)
