@@ -179,6 +179,47 @@ def summary(model: Model, out: Out = None) -> None:
 
 
 @app.command()
+def cutoff(
+    model: Model,
+    out: ModelOut,
+    at: Annotated[float | None, typer.Option(help="Say the second class from this probability up.")] = None,
+    miss: Annotated[float | None, typer.Option(help="The cost of missing a row of the second class.")] = None,
+    false_alarm: Annotated[float | None, typer.Option(help="The cost of flagging one of the first.")] = None,
+) -> None:
+    """Give a model of two classes a cut-off, or the costs from which one follows."""
+    from clauselens_cli import steering
+
+    steering.set_cutoff(model, at, miss, false_alarm, out)
+
+
+@app.command()
+def edit(
+    model: Model,
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="A step or rule, as `summary` prints it.")],
+    weight: Annotated[float, typer.Option(help="Its new weight. 0 strikes it.")],
+    out: ModelOut,
+    reason: Annotated[str, typer.Option(help="Why. It goes into the summary and the report.")] = "",
+    output: Annotated[str | None, typer.Option("--class", help="If several classes have that text.")] = None,
+) -> None:
+    """Strike a scorecard's step or rule, or set its weight."""
+    from clauselens_cli import steering
+
+    steering.edit(model, text, weight, reason, output, out)
+
+
+@app.command()
+def undo(
+    model: Model,
+    out: ModelOut,
+    position: Annotated[int, typer.Option(help="Which edit, from 0.", show_default="the latest")] = -1,
+) -> None:
+    """Take an edit back."""
+    from clauselens_cli import steering
+
+    steering.undo(model, position, out)
+
+
+@app.command()
 def export(
     model: Model,
     language: Annotated[Literal["sql", "python"], typer.Option("--format", help="The language.")],

@@ -8,12 +8,14 @@ from clauselens_dashboard.checklist import imitation, live
 from clauselens_dashboard.pages import compare, start
 from clauselens_dashboard.pages.setup import page as setup
 from clauselens_dashboard.run import answers, automata, events, header, retrain, tsetlin
+from clauselens_dashboard.run.model import direction, edits
 from clauselens_dashboard.run.model import section as scorecard
 from clauselens_dashboard.run.page import RunPage
 from clauselens_dashboard.run.parts import Action, LiveView, Tab
 from clauselens_dashboard.run.tabs import (
     again,
     clauses,
+    cutoff,
     errors,
     feature,
     moments,
@@ -38,6 +40,8 @@ TABS: list[Tab] = [
         answers.what_it_learnt,
         [
             scorecard.SECTION,
+            direction.SECTION,
+            edits.SECTION,
             clauses.SECTION,
             feature.SECTION,
             automata.SECTION,
@@ -66,6 +70,7 @@ TABS: list[Tab] = [
         "Decide",
         answers.what_to_do,
         [
+            cutoff.SECTION,
             imitation.SECTION,
             handover.SECTION,
         ],
@@ -114,6 +119,9 @@ WIRING: list[Callable[[Dash, Workspace], None]] = [
     setup.wire,
     RUN_PAGE.wire,
     scorecard.wire,
+    edits.wire,
+    direction.wire,
+    cutoff.wire,
     rows.wire,
     live.wire,
     stream.wire,

@@ -87,7 +87,7 @@ METRIC_NAMES = {
     "accuracy": "Accuracy",
     "log_loss": "Log loss",
     "rmse": "RMSE",
-    "mae": "Mean error",
+    "mae": "Mean absolute error",
     "r2": "R²",
     "rolling_accuracy": "Rolling accuracy",
     "rolling_rmse": "Rolling RMSE",

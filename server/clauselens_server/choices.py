@@ -8,6 +8,7 @@ from dataclasses import replace
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.loading import estimator_of, from_bytes
 from clauselens.estimators.scorecard import ScorecardMethods
+from clauselens.estimators.steering import SteeringMethods
 from clauselens.model.snapshot import Snapshot
 from clauselens_server.errors import Conflict
 from clauselens_server.records import Chosen
@@ -17,11 +18,25 @@ NOTHING_CHOSEN = Chosen()
 
 def applied(estimator: Estimator, chosen: Chosen) -> Estimator:
     """A new estimator that follows the choices. Raises if its kind of model cannot."""
+    if chosen.cutoff is not None or chosen.edits:
+        if not isinstance(estimator, SteeringMethods):
+            raise Conflict("Only a Tsetlin model takes a cut-off or edits.")
+        estimator = estimator.steered(chosen.cutoff, chosen.edits)
     if chosen.rules is not None:
         if not isinstance(estimator, ScorecardMethods):
             raise Conflict("Only a scorecard has a number of rules to choose.")
         estimator = estimator.resized(chosen.rules)
     return estimator
+
+
+def taken_apart(estimator: Estimator) -> tuple[Estimator, Chosen]:
+    """A model from Python as it was learnt, and what was chosen for it there."""
+    if not isinstance(estimator, ScorecardMethods):
+        return estimator, NOTHING_CHOSEN
+    chosen = Chosen(cutoff=estimator.model_.cutoff, edits=estimator.model_.edits)
+    if chosen == NOTHING_CHOSEN:
+        return estimator, chosen
+    return estimator.steered(None, ()), chosen
 
 
 def chosen_snapshot(learnt: Snapshot, chosen: Chosen) -> Snapshot:

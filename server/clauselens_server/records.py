@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 
 from clauselens.evaluate import Metrics
 from clauselens.explain.events import EventKind
+from clauselens.model.cutoff import Cutoff
+from clauselens.model.edit import Edit
 from clauselens.model.snapshot import ModelKind
 from clauselens.model.target import Label
 from clauselens.recipes import recipe_of
@@ -83,6 +85,8 @@ class Chosen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     rules: RuleCount | None = Field(default=None, description="The most rules, or null for the model's own.")
+    cutoff: Cutoff | None = None
+    edits: tuple[Edit, ...] = ()
 
 
 class Run(BaseModel):

@@ -9,12 +9,13 @@ from clauselens.estimators.base import Estimator
 from clauselens.estimators.loading import from_bytes
 from clauselens.storage.model_file import snapshot_to_bytes
 from clauselens_server import drafts, incoming
+from clauselens_server.choices import NOTHING_CHOSEN, taken_apart
 from clauselens_server.datasets import Datasets
 from clauselens_server.errors import Busy, Conflict
 from clauselens_server.history import History
 from clauselens_server.kinds import KINDS
 from clauselens_server.ledger import Ledger
-from clauselens_server.records import Pace, Receipt, Run, RunRequest, State
+from clauselens_server.records import Chosen, Pace, Receipt, Run, RunRequest, State
 from clauselens_server.settings import Settings
 from clauselens_server.store.checkpoints import Checkpoint, Checkpoints
 from clauselens_server.store.feed_log import FeedLog
@@ -48,30 +49,33 @@ class Runs:
         """A queued run that does not wait for one waits for its worker to start."""
         return self._supervisor.is_waiting(run_id)
 
-    def create(self, request: RunRequest) -> Run:
+    def create(self, request: RunRequest, chosen: Chosen = NOTHING_CHOSEN) -> Run:
         self._require_room_in_queue()
         dataset, table = self._datasets.with_table(request.dataset_id)
         draft = drafts.requested(request, dataset, table, self._settings.max_model_bytes)
+        run = draft.run.model_copy(update={"chosen": chosen})
         with self._home.new_folder("runs", draft.run.id) as folder:
             write_first_rows(folder, draft.table, draft.roles)
             with self._ledger.lock:
                 self._require_room_in_queue()
                 self._datasets.get(dataset.id)  # it may have been deleted meanwhile
-                with self._ledger.saving(draft.run):
+                with self._ledger.saving(run):
                     self._log(draft.run.id).append(0, draft.to_replay)
                 self._supervisor.enqueue(draft.run.id)
-        return draft.run
+        return run
 
     def adopt(
         self, estimator: Estimator, X: Any, y: Any, name: str = "model", *, trained: bool = False
     ) -> Run:
         """A finished run for a model from Python. Its rows count as held out, unless `trained`."""
         draft = drafts.adopted(estimator, X, y, name, trained=trained)
+        learnt, chosen = taken_apart(estimator)
+        run = draft.run.model_copy(update={"chosen": chosen})
         with self._home.new_folder("runs", draft.run.id) as folder:
             write_first_rows(folder, draft.table, draft.roles)
-            with self._ledger.saving(draft.run):
+            with self._ledger.saving(run):
                 pass
-        return self._set_model(draft.run, estimator)
+        return self._set_model(run, learnt)
 
     def pause(self, run_id: str) -> Run:
         """A stream that has caught up can be paused too: rows are then kept, and learnt on `resume`."""

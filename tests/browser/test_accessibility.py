@@ -73,10 +73,10 @@ def test_a_tab_is_as_it_was_left(site, page):
     page.get_by_label("Search the clauses").fill("sepal")
     expect(page.locator("#clauses .ag-row").filter(has_not_text="sepal")).to_have_count(0)
     page.get_by_role("tab", name="Errors").click()
-    page.get_by_role("slider", name="Threshold").press("ArrowRight")
+    page.get_by_role("slider", name="Cut-off to try").press("ArrowRight")
     for _ in range(2):
-        expect(page.locator("#threshold-words")).to_contain_text("from 51% up")
-        expect(page.get_by_role("slider", name="Threshold")).to_have_attribute("aria-valuenow", "0.51")
+        expect(page.locator("#cutoff-words")).to_contain_text("from 51% up")
+        expect(page.get_by_role("slider", name="Cut-off to try")).to_have_attribute("aria-valuenow", "0.51")
         expect(page.locator("#confusion td")).to_have_count(9)
         page.get_by_role("tab", name="Model").click()
         expect(page.get_by_label("Search the clauses")).to_have_value("sepal")

@@ -1,4 +1,4 @@
-"""Curves over thresholds for a classifier, and predicted against true for a regression."""
+"""Curves over cut-offs for a classifier, and predicted against true for a regression."""
 
 from collections.abc import Sequence
 
@@ -114,5 +114,5 @@ def _guide(x: list[float], y: list[float]) -> Part:
 def _dot(x: float | None, y: float | None) -> Part:
     marker = {"color": INK, "size": 8}
     return {"type": "scatter", "mode": "markers", "x": [x], "y": [y], "marker": marker} | hover(
-        ["at this threshold"]
+        ["at this cut-off"]
     )

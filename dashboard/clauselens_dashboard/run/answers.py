@@ -2,6 +2,7 @@
 
 from clauselens.explain.scorecard import curves, rules
 from clauselens_dashboard import text
+from clauselens_dashboard.run.tabs import cutoff
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_server.rows import Role
 from clauselens_server.views.drift import drift
@@ -64,6 +65,8 @@ def how_wrong(viewer: Viewer) -> str:
 
 
 def what_to_do(viewer: Viewer) -> str:
+    if cutoff.has_cutoff(viewer.run):
+        return cutoff.answer(viewer)
     return "Take the model away as a report to sign, or as code that gives the same predictions."
 
 

@@ -23,6 +23,7 @@ from clauselens_server.api import (
     runs,
     scorecard,
     scoring,
+    steering,
     stream,
     tuning,
 )
@@ -40,6 +41,7 @@ ROUTES = [
     results,
     learning,
     scorecard,
+    steering,
     explanations,
     evaluation,
     tuning,

@@ -1,12 +1,12 @@
 """All that passes between the server and a worker, wherever the worker runs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import pandas as pd
 
-from clauselens_server.records import Pace, Run
+from clauselens_server.records import Chosen, Pace, Run
 from clauselens_server.store.checkpoints import Checkpoint
 from clauselens_server.store.feed_log import Scores
 
@@ -36,6 +36,8 @@ class FedRows:
     """The answer to `WantRows`, unless that is `Halt`. None if the log has no more."""
 
     rows: pd.DataFrame | None
+    chosen: Chosen = field(default_factory=Chosen)
+    """What the analyst has chosen by now. The rows are scored by it."""
 
 
 Command = Halt | Kept | FedRows | Pace

@@ -114,7 +114,7 @@ class Session:
     def _answer(self, offset: int, limit: int) -> Command:
         stop = min(offset + limit, self._ledger.get(self.run_id).fed_rows)
         if stop > offset:
-            return FedRows(self._log.read(offset, stop))
+            return FedRows(self._log.read(offset, stop), self._ledger.get(self.run_id).chosen)
         # A trickle of rows must not keep a worker from the runs in the queue for ever.
         return Halt() if self._others_wait() else FedRows(None)
 

@@ -15,6 +15,7 @@ from clauselens.errors import ClauseLensError
 from clauselens.estimators.loading import from_bytes
 from clauselens.model.snapshot import Progress
 from clauselens.tables import Task
+from clauselens_server.choices import applied
 from clauselens_server.estimators import examples, new_estimator, weights_of
 from clauselens_server.records import Pace
 from clauselens_server.store.feed_log import BATCH_ROWS
@@ -67,6 +68,7 @@ class Training:
         self._pacer = Pacer(run.pace)
         self._reporter = Reporter(self._estimator, channel)
         self._answer: FedRows | None = None
+        self._chosen = run.chosen
         self._halted = False
 
     def run(self) -> None:
@@ -152,11 +154,15 @@ class Training:
         run = self._job.run
         known = rows[run.target].notna().to_numpy()
         guesses, losses = np.empty(len(rows), object), np.full(len(rows), np.nan)
+        # A copy follows the analyst's choices and scores the rows. The model itself stays as it is learnt.
+        scorer: Any = applied(self._estimator, self._chosen)
         if not known.all():
-            guesses[~known] = self._estimator.predict(rows[list(run.features)][~known]).tolist()
+            guesses[~known] = scorer.predict(rows[list(run.features)][~known]).tolist()
         if known.any():
             X, y = examples(run, rows[known])
-            guesses[known] = self._estimator.score_then_learn(X, y, **weights_of(run, rows[known])).tolist()
+            guesses[known] = scorer.score_then_learn(X, y, **weights_of(run, rows[known])).tolist()
+            if scorer is not self._estimator:
+                self._estimator.partial_fit(X, y, **weights_of(run, rows[known]))
             losses[known] = _losses(y, guesses[known], run.task)
         self._reporter.note_progress((guesses, losses))
 
@@ -182,7 +188,7 @@ class Training:
                 case Pace():
                     self._pacer.set(command)
                 case FedRows():
-                    self._answer = command
+                    self._answer, self._chosen = command, command.chosen
                 case Kept(seconds):
                     self._reporter.note_kept(seconds)
 

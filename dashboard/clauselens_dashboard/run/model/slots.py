@@ -6,9 +6,12 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from clauselens.arrays import unpack
+from clauselens.encoding import level_text
 from clauselens.explain.page.sheet import Slots
 from clauselens.explain.page.tags import Content
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.scorecard import card_of
+from clauselens_dashboard.run.model.direction import DIRECTION_NAMES
 from clauselens_dashboard.run.model.raw import chooser_tag
 from clauselens_dashboard.run.model.rule_detail import rule_detail
 from clauselens_dashboard.run.viewer import Viewer
@@ -22,6 +25,28 @@ class LiveSlots(Slots):
     def curve_name(self, field: int, name: str) -> Content:
         feature = self.model.encoder.fields[field].feature
         return chooser_tag(name, "plain-button", feature=feature, tab="feature")
+
+    def curve(self, field: int) -> Content:
+        described = self.model.encoder.fields[field]
+        has_order = len(described.scale) > 1 and not described.part_name
+        if not has_order or self.viewer.run.dataset_id is None or self.model.target.n_scores > 1:
+            return None
+        direction = int(card_of(self.model).directions[field])
+        words = DIRECTION_NAMES[direction] if direction else "Direction"
+        button = chooser_tag(words, "text-button on-screen", direct=described.feature, tab="direction")
+        button.set("aria-label", f"{words}: {described.feature}")
+        return button
+
+    def step(self, clause: int) -> Content:
+        words, label = self.model.text(clause), self.model.target.outputs[self.model.output[clause]]
+        is_edited = any((edit.text, edit.output) == (words, label) for edit in self.model.edits)
+        choices = {"edit": words, "edit.output": level_text(label), "tab": "edits"}
+        button = chooser_tag("Edited" if is_edited else "Edit", "text-button", **choices)
+        button.set("aria-label", f"{button.text}: {words}")
+        return button
+
+    def rule(self, clause: int) -> Content:
+        return self.step(clause)
 
     def rule_words(self, clause: int, words: Element) -> Content:
         is_open = self._is_selected(clause)

@@ -21,6 +21,7 @@ from clauselens_dashboard.run.controls import (
     select,
 )
 from clauselens_dashboard.run.parts import Painter, Props, Section
+from clauselens_dashboard.run.tabs.cutoff import has_cutoff
 from clauselens_dashboard.run.verdicts import predicted, truly
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import clipped, graph, panel, stat, state, table
@@ -28,6 +29,7 @@ from clauselens_server.views.errors import slices
 from clauselens_server.views.outcomes import class_names, outcomes
 from clauselens_server.views.row import find_row
 from clauselens_server.views.samples import judged
+from clauselens_server.views.steering import cutoff_of, two_class_model
 
 TABULATED_CLASSES = 10
 LISTED_ERRORS = 256
@@ -69,10 +71,12 @@ def layout(viewer: Viewer) -> Component:
         min=0,
         max=1,
         step=0.01,
-        thumbLabel="Threshold",
+        thumbLabel="Cut-off to try",
         size="sm",
     )
-    decision = [html.P(id="threshold-words"), slider, html.Div(id="rates", className="stats")]
+    # Two classes have one cut-off, which is the model's. With more, one can only be tried here.
+    control = chooser("Change the cut-off", tab="cutoff") if has_cutoff(viewer.run) else slider
+    decision = [html.P(id="cutoff-words"), html.Div(control), html.Div(id="rates", className="stats")]
     confusion = panel(
         "confusion",
         "Confusion matrix",
@@ -88,7 +92,7 @@ def layout(viewer: Viewer) -> Component:
     return html.Div(
         [
             html.Div([confusion, worst], className="columns"),
-            panel("curves", "At every threshold", None, plots),
+            panel("curves", "At every cut-off", None, plots),
             by_level,
         ],
         className="stack",
@@ -96,7 +100,7 @@ def layout(viewer: Viewer) -> Component:
 
 
 def paint_confusion(viewer: Viewer) -> Props:
-    seen, output, threshold = _judge(viewer), viewer.output, viewer.choices(ErrorChoices).threshold
+    seen, output, threshold = _judge(viewer), viewer.output, _tried_cutoff(viewer)
     names = class_names(viewer.model.target)
     order, rule = natural_order(names), "" if threshold is None else f":{output}:{threshold}"
     matrix = evaluate.confusion(seen)[order][:, order]
@@ -108,25 +112,22 @@ def paint_confusion(viewer: Viewer) -> Props:
         "Recall": rates.recall,
         "False alarms": rates.false_alarms,
     }
-    name = text.shorten(names[output])
-    words = (
-        f"Threshold: say {name} when it is likeliest"
-        if threshold is None
-        else f"Threshold: say {name} from {threshold:.0%} up"
-    )
+    remarks = {"Precision": f"base rate {text.percent(rates.base_rate, 1)}"}
+    stats = [stat(label, text.percent(share, 1), remarks.get(label, "")) for label, share in shares.items()]
     return {
         "confusion": {"children": _matrix(matrix, [names[k] for k in order], groups)},
         "confusion-subtitle": {
             "children": f"What is mistaken for what, among {judged(viewer.rows).words}? Click a cell."
         },
-        "threshold-words": {"children": words},
-        "rates": {"children": [stat(label, text.percent(share, 1)) for label, share in shares.items()]},
+        "cutoff-words": {"children": _cutoff_words(viewer)},
+        "rates": {"children": stats},
     }
 
 
 def paint_curves(viewer: Viewer) -> Props:
     seen, output = _judge(viewer), viewer.output
     curves, now = evaluate.cutoff_curves(seen, output), evaluate.rates(seen, output)
+    gap = evaluate.calibration(seen, output).error
     colour, name = (
         class_colours(viewer.model.target)[output],
         text.shorten(class_names(viewer.model.target)[output]),
@@ -141,7 +142,7 @@ def paint_curves(viewer: Viewer) -> Props:
             "children": f"Precision and recall: average {curves.average_precision:.3f}"
         },
         "precision-recall": {"figure": figures.precision_recall_figure(curves, now, colour)},
-        "calibration-title": {"children": "Calibration"},
+        "calibration-title": {"children": f"Calibration: off by {100 * gap:.1f} points on average"},
         "calibration": {"figure": figures.calibration_figure(curves, colour)},
     }
 
@@ -198,7 +199,7 @@ def paint_slices(viewer: Viewer) -> Props:
             "False alarms",
         ]
         if names
-        else ["RMSE", "Mean error", "Bias"]
+        else ["RMSE", "Mean absolute error", "Bias"]
     )
     lines = [
         [
@@ -221,9 +222,24 @@ def paint_slices(viewer: Viewer) -> Props:
 
 
 def _judge(viewer: Viewer) -> Outcomes:
-    """The judged rows' outcomes at the chosen threshold."""
+    """The judged rows' outcomes at the cut-off in force, or the one that is tried."""
     seen = outcomes(viewer.rows, viewer.model, judged(viewer.rows))
-    return seen.at_cutoff(viewer.choices(ErrorChoices).threshold, viewer.output)
+    return seen.at_cutoff(_tried_cutoff(viewer), viewer.output)
+
+
+def _tried_cutoff(viewer: Viewer) -> float | None:
+    return None if has_cutoff(viewer.run) else viewer.choices(ErrorChoices).threshold
+
+
+def _cutoff_words(viewer: Viewer) -> str:
+    names, tried = class_names(viewer.model.target), _tried_cutoff(viewer)
+    if has_cutoff(viewer.run):
+        cutoff = cutoff_of(two_class_model(viewer.model))
+        return f"Cut-off: it says {text.shorten(names[1])} from {100 * cutoff:.3g}% up."
+    name = text.shorten(names[viewer.output])
+    if tried is None:
+        return f"It says {name} when that is likeliest. Try a cut-off, in this tab only:"
+    return f"Trying a cut-off, in this tab only: say {name} from {tried:.0%} up"
 
 
 def _measures(found: evaluate.Slice) -> list[str]:

@@ -1,0 +1,149 @@
+"""The Edits section: try a weight for a step or rule, keep it with a reason, and undo it."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Dash, Input, State, ctx, dcc, html, set_props
+from dash.development.base_component import Component
+from pydantic import Field
+
+from clauselens.errors import SettingError
+from clauselens.evaluate import Effect
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.steering import MAX_REASON
+from clauselens_dashboard import text
+from clauselens_dashboard.run.controls import choice_id, chooser, painted_choice, text_box
+from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard
+from clauselens_dashboard.run.viewer import Choices, Viewer
+from clauselens_dashboard.shell.blocks import attributes, notice, panel, stat, table
+from clauselens_dashboard.shell.callbacks import callback, notify
+from clauselens_server.steering import add_edit, undo_edit
+from clauselens_server.views.samples import judged
+from clauselens_server.views.scorecard import scorecard_of
+from clauselens_server.views.steering import effect_of_edit, effect_of_edits
+from clauselens_server.workspace import Workspace
+
+WEIGHT = "edit.weight"
+
+
+class EditChoices(Choices):
+    edit: str | None = None
+    """The text of the step or rule that is being edited."""
+    output: str | None = Field(None, alias="edit.output")
+    weight: str = Field("", alias="edit.weight")
+
+
+def layout(viewer: Viewer) -> Component:
+    reason = dmc.TextInput(
+        id="edit-reason",
+        placeholder="Why? The reason goes into the report",
+        inputProps={"maxLength": MAX_REASON},
+        size="xs",
+        w=340,
+        **attributes(aria_label="Reason"),
+    )
+    controls = [
+        text_box(WEIGHT, "New weight", viewer.choices(EditChoices).weight, "New weight; 0 strikes it"),
+        reason,
+        dmc.Button("Strike it", id="keep-edit", size="xs"),
+        chooser("Close", edit=None),
+    ]
+    form = [
+        html.P(id="edit-subject"),
+        html.Div(controls, className="steering-form"),
+        html.Div(id="edit-effect"),
+    ]
+    editor = html.Div(html.Div(form, className="stack editor"), id="editor", hidden=True)
+    question = (
+        "What have you corrected? Choose Edit beside a step or rule. Edits hold as the model learns on."
+    )
+    body = html.Div([editor, html.Div(id="edit-list", className="stack")], className="stack")
+    return panel("edits", "Edits", question, body, dcc.Store(id="edit-asked"))
+
+
+def paint(viewer: Viewer) -> Props:
+    model, asked = scorecard_of(viewer.model), viewer.choices(EditChoices)
+    props: Props = {"edit-list": {"children": _listing(viewer, model)}, "editor": {"hidden": not asked.edit}}
+    if not asked.edit:
+        return props | {painted_choice(WEIGHT): {"value": ""}}
+    try:
+        weight = _weight(asked.weight)
+        effect = effect_of_edit(viewer.rows, model, asked.edit, weight, asked.output)
+    except SettingError as error:
+        shown, button = notice(str(error), "warning"), {"disabled": True}
+    else:
+        shown = _effect(effect, f"What it would do to {judged(viewer.rows).words}")
+        button = {"disabled": not effect.moved and _is_made(model, asked.edit, weight)}
+    return props | {
+        "edit-subject": {"children": html.Strong(asked.edit)},
+        "edit-asked": {"data": {"text": asked.edit, "output": asked.output}},
+        painted_choice(WEIGHT): {"value": asked.weight},
+        "keep-edit": button | {"children": "Set the weight" if asked.weight.strip() else "Strike it"},
+        "edit-effect": {"children": shown},
+    }
+
+
+def wire(app: Dash, workspace: Workspace) -> None:
+    run = State("run-id", "data")
+    form = State("edit-asked", "data"), State(choice_id(WEIGHT), "value"), State("edit-reason", "value")
+
+    @callback(app, Input("keep-edit", "n_clicks"), *form, run)
+    def keep(clicks: int | None, asked: dict[str, Any], typed: str, reason: str | None, run_id: str) -> None:
+        if clicks and asked:
+            add_edit(workspace, run_id, asked["text"], _weight(typed or ""), reason or "", asked["output"])
+            set_props("edit-reason", {"value": ""})
+            notify("The edit is made. Every view, download and export follows it.")
+
+    @callback(app, Input({"undo": ALL}, "n_clicks"), run)
+    def undo(_: list[int | None], run_id: str) -> None:
+        # Dash also calls this when buttons come and go, and then names all of them.
+        if len(ctx.triggered) == 1 and ctx.triggered[0]["value"]:
+            undo_edit(workspace, run_id, ctx.triggered_id["undo"])
+
+
+def _weight(typed: str) -> float:
+    try:
+        return float(typed.strip().replace("−", "-") or 0)
+    except ValueError:
+        raise SettingError(f"Expected a weight such as -0.25, found {typed!r}.") from None
+
+
+def _is_made(model: ClauseSet, words: str, weight: float) -> bool:
+    return any((edit.text, edit.weight) == (words, weight) for edit in model.edits)
+
+
+def _listing(viewer: Viewer, model: ClauseSet) -> list[Component]:
+    if not model.edits:
+        return [html.P("No edits: the model is as it was learnt.", className="muted")]
+    is_newest = viewer.scene.moment.seq == viewer.run.moment
+    lines = []
+    for position, edit in enumerate(model.edits):
+        words = f"{edit.text} (for {edit.output})" if model.target.n_scores > 1 else edit.text
+        now = text.number(edit.weight, signed=True) if edit.weight else "struck"
+        undo = dmc.Button(
+            "Undo",
+            id={"undo": position},
+            n_clicks=0,
+            disabled=not is_newest,
+            size="compact-xs",
+            variant="subtle",
+            **attributes(aria_label=f"Undo: {words}"),
+        )
+        lines.append([words, text.number(edit.before, signed=True), now, edit.reason, undo])
+    together = _effect(
+        effect_of_edits(viewer.rows, model), f"What the edits do to {judged(viewer.rows).words}"
+    )
+    return [table(["Step or rule", "Was", "Is", "Reason", "Undo"], lines, (1, 2)), together]
+
+
+def _effect(effect: Effect, title: str) -> Component:
+    stats = [stat("Rows that move", f"{effect.moved:,}", f"of {effect.rows:,}")]
+    if effect.changed_class is not None:
+        stats.append(stat("Change class", f"{effect.changed_class:,}"))
+    for name, after in effect.after.items():
+        before = text.metric(name, effect.before[name])
+        stats.append(stat(text.METRIC_NAMES[name], text.metric(name, after), f"from {before}"))
+    return html.Div([html.H3(title), html.Div(stats, className="stats")])
+
+
+SECTION = Section("edits", layout, [Painter("edits", paint)], is_scorecard)
