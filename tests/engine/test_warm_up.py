@@ -47,7 +47,7 @@ def ask(model, X, y):
         model.predict(rows)
         model.shapley(rows)
         model.local_strength(rows)
-    for method in (model.clauses, model.strength, model.ranges, model.effects, model.to_sql, model.to_python):
+    for method in (model.clauses, model.strength, model.ranges, model.effects, model.to_python):
         method()
     model.clusters(X)
     model.weak_spots(X, y)
