@@ -1,23 +1,98 @@
 """How every kernel is compiled: cached on disk, and free of the interpreter lock."""
 
+import hashlib
+import pickle
+import re
+import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.core import caching
+from numba.misc.appdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_HOLDS_KERNELS = re.compile(rb"^(@kernel|@bare_kernel|@inlined|import numba|from numba)", re.MULTILINE)
+
 
 def kernel(function: Function) -> Function:
-    """Compile with numba. Its cache misses edits to a kernel that is called from another file."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    """Compile with numba."""
+    return _cached(function)
 
 
 def bare_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, so that passing arrays around in it counts no references."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+    return _cached(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
     """A kernel that is pasted into its callers, for the bodies of hot loops."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+@cache
+def cache_folder() -> Path:
+    """Under NUMBA_CACHE_DIR or the user's cache, named by the versions and all files that hold kernels.
+
+    numba's own check looks at one file's time, and so misses an edit to a kernel that another file calls.
+    """
+    versions = sys.version_info[:2], numba.__version__, np.__version__, version("clauselens")
+    sources = (path.read_bytes() for path in Path(__file__).parent.rglob("*.py"))
+    digest = hashlib.sha256(repr(versions).encode())
+    for source in sorted(filter(_HOLDS_KERNELS.search, sources)):
+        digest.update(source)
+    root = numba.config.CACHE_DIR or user_cache_dir("clauselens", appauthor=False)
+    return Path(root, f"kernels-{digest.hexdigest()[:16]}")
+
+
+def _cached(function: Function, **options: bool) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled._cache = _Cache(function)  # as `cache=True` does, which offers no choice of folder
+    return cast(Function, compiled)
+
+
+class _Locator(caching._CacheLocator):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._module = function.__module__
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], file: str) -> "_Locator":
+        return cls(function)
+
+    def get_cache_path(self) -> str:
+        return str(cache_folder() / self._module)
+
+    def get_source_stamp(self) -> str:
+        return cache_folder().name
+
+    def get_disambiguator(self) -> str:
+        return "0"  # no two kernels of a module share a name
+
+
+class _Files(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """A folder that cannot be read or written only means compiling again."""
+
+    _impl_class = _Files
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except (OSError, EOFError, pickle.UnpicklingError, AttributeError, ImportError):
+            # The last two: the index names a type that has since been renamed.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)

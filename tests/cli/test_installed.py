@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -17,16 +16,6 @@ from tests.server import samples
 from tests.server.process import ROOT, ServerProcess
 
 
-def lend_kernels(site):
-    """Saves compiling them again. Numba trusts its cache while the source has the same size and time."""
-    for cached in (ROOT / "engine").rglob("*.nb[ic]"):
-        copy = site / cached.relative_to(ROOT / "engine")
-        copy.parent.mkdir(exist_ok=True)
-        shutil.copy(cached, copy)
-    for source in site.glob("clauselens/**/*.py"):
-        shutil.copystat(ROOT / "engine" / source.relative_to(site), source)
-
-
 def install(folder):
     """A new environment with the wheel's files. It borrows the dependencies, but not the editable install."""
     wheel = next(WheelBuilder(str(ROOT)).build(directory=str(folder), versions=["standard"]))
@@ -34,7 +23,6 @@ def install(folder):
     paths = sysconfig.get_paths("venv", {"base": folder / "env", "platbase": folder / "env"})
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(paths["purelib"])
-    lend_kernels(Path(paths["purelib"]))
     Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     return Path(paths["scripts"], Path(sys.executable).name), paths["purelib"]
 
