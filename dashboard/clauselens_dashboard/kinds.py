@@ -35,6 +35,7 @@ KINDS: dict[ModelKind, Kind] = {
             "threshold": "Threshold T",
             "specificity": "Specificity s",
             "n_bins": "Bins",
+            "max_terms": "Terms of text",
             "epochs": "Epochs",
             "random_state": "Seed",
         },
@@ -55,6 +56,7 @@ KINDS: dict[ModelKind, Kind] = {
             "penalty": "Penalty an item",
             "time_limit": "Seconds at most",
             "n_bins": "Bins",
+            "max_terms": "Terms of text",
             "random_state": "Seed",
         },
         menus={

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from clauselens.encoding import MISSING
-from clauselens.encoding.fields.text import Term
 from clauselens.explain.bands import single_value
 from clauselens_dashboard.figures.band_words import band_hover
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message, name_axis
@@ -167,8 +166,6 @@ def _ticks(strips: list[Strip], row: pd.DataFrame | None) -> Part:
     for y, strip in enumerate(strips if row is not None else []):
         assert row is not None
         field, column = strip.bar.field, row[strip.bar.field.feature]
-        if isinstance(field, Term):  # it cannot read a text by itself
-            continue
         code = int(field.encode(column)[0])
         for placed in strip.cells:
             if code not in placed.band.codes:

@@ -1,4 +1,4 @@
-"""Tables to try at once: scikit-learn's bundled ones, and a made-up stream whose rule changes."""
+"""Tables to try at once: scikit-learn's bundled ones, and made-up ones with text and with a changing rule."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -49,6 +49,57 @@ def changing_customers(rows: int = 12_000, seed: int = 0) -> pd.DataFrame:
     return table.assign(churn=np.where(leaves, "yes", "no"))
 
 
+_TICKET_TOPICS = {  # each with what it adds to the log-odds that the ticket is escalated
+    "How do I change the address on my {thing} order?": -1.5,
+    "Can you tell me when the {thing} will be back in stock?": -2.0,
+    "I would like a copy of the invoice for my {thing}.": -1.5,
+    "The manual for the {thing} is hard to follow.": -0.8,
+    "My {thing} is a few days late.": -0.3,
+    "The {thing} is working again after a restart.": -1.8,
+    "The {thing} is not working at all.": 0.8,
+    "My {thing} arrived broken.": 1.0,
+    "I was charged twice for one {thing}.": 1.5,
+    "The {thing} never arrived, and nobody answers the phone.": 1.8,
+}
+_TICKET_OPENINGS = {
+    "": 0.0,
+    "Hello,": 0.0,
+    "Good morning.": -0.2,
+    "Quick question:": -0.8,
+    "Third time I write!": 1.6,
+}
+_TICKET_ENDINGS = {
+    "": 0.0,
+    "Thanks 🙂": -1.2,
+    "No hurry.": -1.4,
+    "Please call me.": 0.3,
+    "I want a refund.": 1.5,
+    "Could I get a refund? Thanks.": -0.6,
+    "This is unacceptable 😡": 2.0,
+    "Fix it or I cancel.": 2.2,
+}
+_THINGS = ["kettle", "lamp", "router", "printer", "bike lock", "toaster", "headset", "desk fan"]
+
+
+def support_tickets(rows: int = 4000, seed: int = 0) -> pd.DataFrame:
+    """Made-up messages. Whether one is escalated follows from its phrases, the wait and the order's value."""
+    random = np.random.default_rng(seed)
+    parts = (_TICKET_OPENINGS, _TICKET_TOPICS, _TICKET_ENDINGS)
+    phrases = [pd.Series(random.choice(list(part), rows)) for part in parts]
+    messages = map(" ".join, zip(*phrases, strict=True))
+    table = pd.DataFrame(
+        {
+            "message": [message.strip().format(thing=random.choice(_THINGS)) for message in messages],
+            "days waiting": random.poisson(3, rows),
+            "order value": random.lognormal(4, 0.7, rows).round(2),
+            "channel": random.choice(["mail", "chat", "web form"], rows),
+        }
+    )
+    by_words = sum(own.map(part) for own, part in zip(phrases, parts, strict=True))
+    log_odds = by_words + 0.5 * table["days waiting"] + 1.5 * (table["order value"] > 100) - 3
+    return table.assign(escalated=np.where(log_odds + random.logistic(size=rows) > 0, "yes", "no"))
+
+
 EXAMPLES = (
     Example(
         "breast cancer.csv",
@@ -77,6 +128,13 @@ EXAMPLES = (
         "How far will the disease progress in a year?",
         "442 rows · a number",
         _diabetes,
+    ),
+    Example(
+        "support tickets (synthetic).csv",
+        "Support tickets",
+        "Which words get a made-up message escalated?",
+        "Synthetic · text",
+        support_tickets,
     ),
     Example(
         "changing customers (synthetic).csv",

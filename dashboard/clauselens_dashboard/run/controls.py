@@ -64,6 +64,22 @@ def text_box(key: str, label: str, value: str, placeholder: str) -> Component:
     return control
 
 
+def text_area(key: str, label: str, value: str) -> Component:
+    """A `text_box` for several lines."""
+    control: Component = dmc.Textarea(
+        id=choice_id(key),
+        value=value,
+        placeholder="no text",
+        debounce=True,
+        size="xs",
+        autosize=True,
+        minRows=2,
+        maxRows=6,
+        **attributes(aria_label=label, data_typed=key),
+    )
+    return control
+
+
 def chooser(children: Children, look: str = "text-button", /, **choices: object) -> Component:
     """A button that sets these keys of the selection. None clears a key."""
     return html.Button(children, className=look, **attributes(data_choose=json.dumps(choices)))

@@ -16,6 +16,7 @@ from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.verdicts import predicted, truly
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.run.waterfall import reasons_table, waterfall
+from clauselens_dashboard.run.words import shaded_texts
 from clauselens_dashboard.shell.blocks import Children, panel, state, table
 from clauselens_dashboard.units import score_name
 from clauselens_server.views.outcomes import class_names, clause_set
@@ -86,6 +87,8 @@ def _why(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
     else:
         heading = f"Why not {names[reasons.output]}, the chosen class: what moves its chance"
     main = html.Div([html.H3(heading), reasons_table(reasons, row.table, target)])
+    if texts := shaded_texts(model, row.table, reasons.output):
+        main = html.Div([*texts, main], className="stack")
     if model.has_intervals():
         main = html.Div([_interval(model, row), main], className="stack")
     choices = viewer.choices(RowChoices)

@@ -15,6 +15,7 @@ from clauselens_dashboard.palette import NEUTRAL, push_colours
 from clauselens_dashboard.shell.blocks import Children
 from clauselens_server.views.row import Explanation
 
+LONGEST_VALUE = 60  # characters: a text is shown whole elsewhere
 STRENGTH = (
     "Local strength: how often the predicted class's firing clauses mention the feature, plain / negated"
 )
@@ -103,6 +104,8 @@ def _bar(span: list[float], colour: str) -> Component:
 
 def _label(feature: str, row: pd.DataFrame) -> Component:
     value = text.cell(row[feature].iloc[0])
+    if len(value) > LONGEST_VALUE:
+        value = f"{value[:LONGEST_VALUE]}…"
     parts = [html.Span(feature, className="muted"), html.Span(value)]
     return html.Div(parts, title=f"{feature} = {value}", className="pair")
 

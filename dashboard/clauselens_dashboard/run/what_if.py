@@ -6,16 +6,18 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens.encoding import Field, level_text
+from clauselens.encoding import Field, Text, level_text
 from clauselens.evaluate import Outcomes
 from clauselens.explain.counterfactual import Counterfactual, SearchTimeout
+from clauselens.explain.words import text_features
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Label
 from clauselens_dashboard import text
-from clauselens_dashboard.run.controls import choice_id, chooser, more_button, select, text_box
+from clauselens_dashboard.run.controls import choice_id, chooser, more_button, select, text_area, text_box
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.verdicts import named_class, predicted
 from clauselens_dashboard.run.viewer import Choices, Names, Viewer
+from clauselens_dashboard.run.words import shaded_texts
 from clauselens_dashboard.shell.blocks import Children, panel, table
 from clauselens_server.views.outcomes import class_names, clause_set
 from clauselens_server.views.row import Row, explain, find_row
@@ -81,6 +83,7 @@ def editor(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
         html.Div(change, id="what-if", className="before-after"),
         html.Div(inputs, className="edits"),
         html.Div(more_button("inputs", limit, len(ranked))),
+        *shaded_texts(model, after.table, int(model.outputs_of(np.array([after.scores]))[0])),
     ]
 
 
@@ -102,6 +105,8 @@ def paint(viewer: Viewer) -> Props:
             }
         }
     none = ["No change to the unlocked columns makes it ", *words, "."]
+    if text_features(model.encoder):
+        none.append(" The search does not rewrite text: edit that yourself.")
     return {"flip-answer": {"children": none if found is None else _answer(found, words, bool(edits))}}
 
 
@@ -156,10 +161,12 @@ def _typed(value: object) -> str:
 
 
 def _input(field: Field, value: str, edited: bool, remark: str | None) -> Component:
-    key = EDIT + field.feature
+    key, look = EDIT + field.feature, "edit edited" if edited else "edit"
     if field.choices is not None:
         labels = {level: level or "missing" for level in [*field.choices, value, ""]}
         control = select(key, field.feature, labels, value, searchable=len(labels) > 8, w="100%")
+    elif isinstance(field, Text):
+        control, look = text_area(key, field.feature, value), f"{look} edit-text"
     else:
         control = text_box(key, field.feature, value, "missing")
     parts = [
@@ -167,7 +174,7 @@ def _input(field: Field, value: str, edited: bool, remark: str | None) -> Compon
         control,
         html.P(remark, role="status") if remark else None,
     ]
-    return html.Div(parts, key=field.feature, className="edit edited" if edited else "edit")
+    return html.Div(parts, key=field.feature, className=look)
 
 
 PAINTER = Painter("flip", paint)

@@ -9,13 +9,17 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import Steps, card_of, steps_of
 
 
-def curves(model: ClauseSet) -> pd.DataFrame:
+def curves(model: ClauseSet, output: int | None = None) -> pd.DataFrame:
     """One row for each step, with the curves that move the score most first. The index is its clause.
 
     `low` and `high` are NaN off a scale. `observed` is the share of the output's class, or the mean value.
+    Given an `output`, it lists only the steps of that one.
     """
     steps = steps_of(card_of(model), model.encoder)
     clauses = np.arange(len(steps.field))
+    if output is not None:
+        clauses = clauses[model.output[clauses] == output]
+        steps = Steps(*(part[clauses] for part in steps))
     fields = [model.encoder.fields[field] for field in steps.field]
     bounds = np.array([_bounds(*step) for step in zip(fields, steps.allowed, strict=True)]).reshape(-1, 2)
     table = pd.DataFrame(
@@ -28,7 +32,8 @@ def curves(model: ClauseSet) -> pd.DataFrame:
             "weight": model.weight[clauses],
             "rows": np.rint(steps.rows).astype(np.int64),
             "observed": steps.observed,
-        }
+        },
+        index=clauses,
     )
     return table.iloc[np.lexsort((-_importance(steps), steps.score))]
 

@@ -1,4 +1,4 @@
-"""A text column opened into its words: for one row, over many rows, and as a scorecard's lines."""
+"""A text column opened into its words: for one row, and over many."""
 
 from dataclasses import dataclass
 from itertools import groupby
@@ -15,7 +15,6 @@ from clauselens.errors import SettingError
 from clauselens.explain.players import players_of
 from clauselens.explain.shapley import checked_background
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import card_of, steps_of
 
 
 class Piece(NamedTuple):
@@ -92,26 +91,6 @@ def word_importance(model: ClauseSet, moves: Floats, codes: Codes, feature: str)
     importance = 2 * share * (1 - share) * np.abs(effect)
     table = pd.DataFrame({"term": terms, "effect": effect, "share": share, "importance": importance}, fields)
     return table.iloc[np.flatnonzero(effect)].sort_values("importance", ascending=False, kind="stable")
-
-
-def word_lines(model: ClauseSet) -> pd.DataFrame:
-    """A scorecard's words, heaviest first: `score`, `feature`, `term`, `weight`, `rows` and `observed`.
-
-    The index is the clause.
-    """
-    encoder, steps = model.encoder, steps_of(card_of(model), model.encoder)
-    clauses = np.flatnonzero(encoder.is_term[steps.field])
-    fields = steps.field[clauses].tolist()
-    columns = {
-        "score": steps.score[clauses],
-        "feature": pd.array([encoder.fields[field].feature for field in fields], dtype="str"),
-        "term": pd.array([_term(encoder, field) for field in fields], dtype="str"),
-        "weight": model.weight[clauses],
-        "rows": np.rint(steps.rows[clauses]).astype(np.int64),
-        "observed": steps.observed[clauses],
-    }
-    table = pd.DataFrame(columns, index=clauses)
-    return table.iloc[np.argsort(-np.abs(model.weight[clauses]), kind="stable")]
 
 
 def _unit_values(ours: Bools, theirs: Bools, clause: Ints) -> Floats:

@@ -4,12 +4,14 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens.explain.bands import band_name
+from clauselens.explain.words import text_features
 from clauselens_dashboard import text, units
 from clauselens_dashboard.figures.feature import feature_figure
 from clauselens_dashboard.run import retrain
 from clauselens_dashboard.run.controls import painted_choice, scrolling, select
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Viewer
+from clauselens_dashboard.run.words import word_table
 from clauselens_dashboard.shell.blocks import graph, panel, table
 from clauselens_server.views.feature import Histogram, feature_effects
 from clauselens_server.views.importance import importance
@@ -35,9 +37,12 @@ def layout(viewer: Viewer) -> Component:
 def paint(viewer: Viewer) -> Props:
     rows, model = viewer.rows, clause_set(viewer.model)
     feature = viewer.selection.feature or importance(rows, model).features[0]
-    fields = feature_effects(rows, model, feature, viewer.output)
-    unit = units.score_name(model, viewer.output)
-    plots = [_field(viewer, bar, histogram, unit) for bar, histogram in fields]
+    if feature in text_features(model.encoder):
+        plots = [word_table(viewer, model, feature)]
+    else:
+        fields = feature_effects(rows, model, feature, viewer.output)
+        unit = units.score_name(model, viewer.output)
+        plots = [_field(viewer, bar, histogram, unit) for bar, histogram in fields]
     return {
         "feature-title": {"children": feature},
         "feature-retrain": {"children": retrain.button(viewer.run, feature)},

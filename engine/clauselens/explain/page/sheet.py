@@ -51,7 +51,7 @@ class Sheet:
 
     @cached_property
     def steps(self) -> pd.DataFrame:
-        return self._own(curves(self.model))
+        return curves(self.model, self.output)
 
     @cached_property
     def rules(self) -> pd.DataFrame:
@@ -74,8 +74,9 @@ class Sheet:
 
     def how_to_read(self) -> str:
         start = self.weight(self.model.bias[self.output]).removeprefix("+")
+        words = " each word that the text has," if self.model.encoder.is_term.any() else ""
         return (
-            f"Start at {start}, then add one line from each curve, and every rule that holds. "
+            f"Start at {start}, then add one line from each curve,{words} and every rule that holds. "
             f"The sum is {meaning_of_score(self.model, self.output)}. Beside each line are its rows, of "
             f"{training_rows(self.model):,.0f} in training, and what was observed: {self.observed_means}."
         )

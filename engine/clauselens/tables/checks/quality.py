@@ -26,9 +26,6 @@ def check_table(table: pd.DataFrame, kinds: Mapping[str, Kind], options: ReadOpt
     for name, kind in kinds.items():
         if kind in UNUSED_KINDS:
             yield _unused(name, table[name], kind)
-        elif kind == "text":
-            message = f"{quoted(name)} is text. The model learns from its words, and from pairs of them."
-            yield Note(column=name, kind="text", message=message, remedy=Remedy(label="Leave out", drop=name))
         elif kind == "number":
             yield from _suspect_numbers(name, table[name], options)
     repeats = _count_duplicates(table)
