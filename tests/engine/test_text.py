@@ -212,3 +212,26 @@ def test_a_word_is_shaded_by_its_weight_against_the_usual_row(fitted):
     pieces = model.shaded_text(pd.DataFrame({"review": ["zz Refund zz"]}), "review").pieces
     assert [piece.contribution for piece in pieces] == pytest.approx([0, weight * (1 - usual), 0])
     assert set(model.words(reviews(100)[0], "review")["term"][:2]) == {"refund", "thanks"}
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        TsetlinClassifier(random_state=0, max_terms=60),
+        TsetlinRegressor(random_state=0),
+        TsetlinClassifier(recipe="cascade", random_state=0, max_terms=300),
+    ],
+    ids=["in the place of idle ones", "a number", "cascade"],
+)
+def test_a_stream_gains_words_that_come_late_however_it_is_cut_and_saved(model, tmp_path):
+    (early, (refund, _)), (late, (broken, _)) = reviews(300), reviews(900, 1, ("broken", "thanks"))
+    early["n"], late["n"] = np.arange(300) % 5, np.arange(900) % 5
+    late.loc[895, "review"] += " zebracorn"
+    model.fit(early, refund.astype(int)).save(tmp_path / "model")
+    load(tmp_path / "model").partial_fit(late[:333], broken[:333].astype(int)).save(tmp_path / "model")
+    in_parts = load(tmp_path / "model").partial_fit(late[333:], broken[333:].astype(int))
+    predicted = model.score_then_learn(late, broken.astype(int))
+    assert np.mean(np.abs(predicted - broken)[-200:]) < 0.05
+    assert model.model_.encoder.is_term.sum() <= (model.max_terms or 2000)
+    assert (in_parts.model_.weight == model.model_.weight).all()
+    assert b"zebracorn" not in model.to_bytes()

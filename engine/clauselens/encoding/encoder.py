@@ -1,6 +1,6 @@
 """The encoder: rows to codes, and the literals that each code satisfies."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from clauselens.encoding.conditions import Condition, Missing
 from clauselens.encoding.fields import AnyField
 from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, Field
 from clauselens.encoding.fields.levels import OTHER
-from clauselens.encoding.fields.text import Term
+from clauselens.encoding.fields.text import HAS, Term
 from clauselens.encoding.masks import include_literals
 from clauselens.encoding.sparse import by_column, sparse_frame
 from clauselens.errors import DataError
@@ -72,6 +72,11 @@ class Encoder:
         """(fields,): each field's position in `features`. It never decreases."""
         position = {feature: i for i, feature in enumerate(self.features)}
         return np.array([position[field.feature] for field in self.fields], np.int64)
+
+    @cached_property
+    def place_in_feature(self) -> Ints:
+        """(fields,): 0 for a feature's first field, and so on."""
+        return np.arange(len(self.fields)) - self.field_feature.searchsorted(self.field_feature)
 
     @cached_property
     def is_term(self) -> Bools:
@@ -288,6 +293,16 @@ class Encoder:
         position = {old: new for new, old in enumerate(chosen.tolist())}
         bits = (replace(bit, field=position[bit.field]) for bit in self.bits if bit.field in position)
         return replace(self, fields=tuple(self.fields[i] for i in position), bits=tuple(bits))
+
+    def with_terms(self, added: Sequence[Term], replacing: Mapping[Term, Term]) -> "Encoder":
+        """With more terms of one text, last among its fields, and with others in the place of old ones."""
+        fields = [replacing.get(field, field) if isinstance(field, Term) else field for field in self.fields]
+        if not added:
+            return replace(self, fields=tuple(fields))
+        at = int(self.field_feature.searchsorted(self.features.index(added[0].feature), side="right"))
+        moved = (replace(bit, field=bit.field + len(added)) if bit.field >= at else bit for bit in self.bits)
+        new_bits = (Bit(at + i, HAS) for i in range(len(added)))
+        return replace(self, fields=(*fields[:at], *added, *fields[at:]), bits=(*moved, *new_bits))
 
     def with_missing(self, field: int) -> "Encoder":
         """With one more bit, for a field's missing values."""

@@ -11,6 +11,7 @@ from clauselens.errors import SettingError
 from clauselens.jit import kernel
 from clauselens.model.card import Card
 from clauselens.model.clause_set import ClauseSet, summable
+from clauselens.model.new_terms import with_new_terms
 from clauselens.model.target import Target
 from clauselens.settings import check_range
 
@@ -99,6 +100,8 @@ def resized(model: ClauseSet, most_rules: int) -> ClauseSet:
 
 def with_encoder(model: ClauseSet, encoder: Encoder) -> ClauseSet:
     """The model for an encoder that has gained bits. A new level scores as it did while it was "other"."""
+    if len(encoder.fields) > len(model.encoder.fields):
+        return with_new_terms(model, encoder)
     if model.card is None:
         return replace(model, encoder=encoder, include=encoder.widened(model.include))
     if model.learnt is not None:

@@ -111,7 +111,7 @@ class Recipe(Protocol):
         """Fit to the remembered rows."""
 
     def grow_encoder(self, encoder: Encoder) -> None:
-        """The encoder has gained bits, for a new level or a first missing value. Old bits stay in place."""
+        """The encoder has gained bits, for a new level, new terms or a first missing value. Old bits stay."""
 
     def add_class(self, old: Target) -> None:
         """`memory` has gained a class since `old`, and the others may be renumbered. A refit follows."""

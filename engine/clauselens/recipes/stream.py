@@ -1,5 +1,6 @@
 """Learning from rows as they come. Everything happens at fixed row counts, so batches leave no mark."""
 
+import dataclasses
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,14 +9,17 @@ import pandas as pd
 
 from clauselens.archive import Archive
 from clauselens.arrays import Array, Codes, Floats
-from clauselens.encoding import MISSING, columns
+from clauselens.encoding import HAS, LACKS, MISSING, Term, columns
 from clauselens.evaluate.change import last_change
+from clauselens.explain.words import text_features
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.new_terms import lacking_new_terms
 from clauselens.model.scorecard import resized, with_encoder
 from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.steering import steered
 from clauselens.model.target import Target
 from clauselens.recipes.memory import RECENT_ROWS
+from clauselens.recipes.new_words import NewWords
 from clauselens.recipes.opening import OPENING_ROWS, Opening
 from clauselens.recipes.protocol import Recipe, TrainingData
 from clauselens.recipes.sample import Sample
@@ -37,6 +41,7 @@ class Stream:
     due: int = 1
     opening: Opening | None = None
     shown: Snapshot | None = None  # kept until the next row
+    new_words: NewWords = dataclasses.field(default_factory=NewWords)
 
     @classmethod
     def after_fit(cls, recipe: Recipe, fitted: Snapshot) -> "Stream":
@@ -71,14 +76,19 @@ class Stream:
             room = self.opening.until_doubled
             predictions.append(self._learn_opening(self.opening, data.take(slice(room))))
             data = data.take(slice(room, None))
-        if len(data.y):
-            predictions.append(self._learn_settled(data, n_jobs))
+        while len(data.y):
+            # A refit may bring new words, and the rows after it must then be encoded afresh.
+            part = data.take(slice(self.due)) if self._gains_words else data
+            predictions.append(self._learn_settled(part, n_jobs))
+            data = data.take(slice(len(predictions[-1]), None))
         return np.concatenate(predictions) if predictions else data.y
 
     def store(self, archive: Archive) -> None:
         self.recipe.store(archive)
         self.model.store(archive, "stream.")
         archive.put("due", self.due)
+        if self.new_words.n_rows:
+            self.new_words.store(archive)
         if self.opening is not None:
             archive.arrays["opening"] = self.opening.to_array()
             archive.arrays["opening.weight"] = self.opening.weight
@@ -91,7 +101,13 @@ class Stream:
             opening = Opening.from_array(archive.array("opening", np.uint8, None), model.encoder.features)
             if "opening.weight" in archive.arrays:
                 opening = replace(opening, weight=archive.array("opening.weight", np.float64, len(opening.y)))
-        return cls(recipe, model, shown.progress, max(1, archive.take("due", int)), opening, shown)
+        due = max(1, archive.take("due", int))
+        return cls(recipe, model, shown.progress, due, opening, shown, NewWords.restore(archive))
+
+    @property
+    def _gains_words(self) -> bool:
+        """An opening chooses its words afresh at each doubling."""
+        return self.opening is None and bool(text_features(self.model.encoder))
 
     def _refuse_bad_rows(self, frame: pd.DataFrame, y: Array) -> None:
         """Raise for a bad row now, before any row of its batch is learnt."""
@@ -99,6 +115,9 @@ class Stream:
             self.model.target.with_classes(y)
         if self.opening is not None:  # later, a batch is encoded whole before anything else
             self.model.encoder.encode(self.opening.readable(frame))
+        elif self._gains_words and len(frame) > self.due:
+            encoder = self.model.encoder
+            encoder.of_fields(np.flatnonzero(~encoder.is_term)).encode(frame)
 
     def _learn_opening(self, opening: Opening, data: TrainingData) -> Array:
         """Rows up to the next doubling, at which the stream starts afresh."""
@@ -114,7 +133,10 @@ class Stream:
         return predictions
 
     def _learn_settled(self, data: TrainingData, n_jobs: int | None) -> Array:
-        """In slices that end at each refit and each look for a change. A novel row goes alone."""
+        """In slices that end at each refit and each look for a change. A novel row goes alone.
+
+        It stops early if the model gains words.
+        """
         memory, frame, y, weights = self.recipe.memory, data.frame, data.y, data.weights
         codes = self.model.encoder.encode(frame)
         values = memory.coding.encode(y)
@@ -137,7 +159,12 @@ class Stream:
                 self._add_class(y[start:stop], data.class_weight)
                 values = memory.coding.encode(y)
             rows = Sample(codes[:, start:stop], values[start:stop], weights[start:stop])
+            if self._gains_words:
+                self.new_words.note(self.model.encoder, frame.iloc[start:stop])
+            encoder = self.model.encoder
             self._absorb(rows, errors, n_jobs)
+            if self._gains_words and self.model.encoder is not encoder:
+                break
             start = stop
         return np.concatenate(predictions)
 
@@ -154,6 +181,7 @@ class Stream:
         if self.due == 0 or streamed % _WATCH_ROWS == 0:
             stale_rows = last_change(memory.errors)
         if self.due == 0 or stale_rows:
+            self._add_words()
             memory.forget(max(stale_rows, memory.rows.size - RECENT_ROWS))
             self.model = self._steered(self.recipe.refit())
             self.due = self._rows_between_refits()
@@ -182,6 +210,26 @@ class Stream:
                 encoder = encoder.with_level(field, columns.level_text(column.iloc[row]))
                 codes[field] = encoder.fields[field].encode(column)
         self.recipe.grow_encoder(encoder)
+        self.model = with_encoder(self.model, encoder)
+
+    def _add_words(self) -> None:
+        """Of the remembered rows, those from before the last refit are taken to lack them."""
+        memory, words, self.new_words = self.recipe.memory, self.new_words, NewWords()
+        if not words.spelt:
+            return
+        y = memory.rows.y[-words.n_rows :]
+        guide = y if memory.target.is_regression else y.astype(np.int64)
+        learnt = self.model if self.model.learnt is None else self.model.learnt
+        encoder, found = words.admitted(learnt, guide, self.recipe.plan.max_terms)
+        if not found:
+            return
+        codes = lacking_new_terms(memory.rows.codes, self.model.encoder, encoder)
+        for position, term in enumerate(encoder.fields):
+            if isinstance(term, Term) and term in found:
+                codes[position] = LACKS
+                codes[position, found[term] - words.n_rows] = HAS
+        self.recipe.grow_encoder(encoder)
+        memory.rows = memory.rows._replace(codes=codes)
         self.model = with_encoder(self.model, encoder)
 
     def _add_class(self, label: Array, class_weight: ClassWeight) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from clauselens.arrays import Bools, Codes, Floats, Ints
 from clauselens.encoding import LACKS, Encoder
+from clauselens.encoding.vocabulary import RULE_TERMS
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.curves import Curves, evidence_alone, fit_curves
 from clauselens.recipes.scorecard.rows import Layout, Link, Rows
@@ -20,7 +21,6 @@ from clauselens.recipes.targets import TargetCoding
 _MOST_IMBALANCE = 30
 _UNTHINNED_ROWS = 50_000  # shared among the scores
 _RELEVANT = 2.5  # evidence that a column of noise reaches about once in a hundred times
-_RULE_TERMS = 32  # of each text. A rarer word seldom meets another condition in enough rows
 _TUNED_SCORES = 8  # of many classes: these choose the words' penalty for all
 _HELD_EVERY = 4  # one row in so many chooses that penalty, where there are no validation rows
 _FEWEST_FOR_WORDS = 16  # rows
@@ -162,7 +162,4 @@ class Scores:
 
 def searched_fields(encoder: Encoder) -> Ints:
     """All fields but a text's terms, of which only the first, the most telling, can stand in rules."""
-    place_in_feature = np.arange(len(encoder.fields)) - encoder.field_feature.searchsorted(
-        encoder.field_feature
-    )
-    return np.flatnonzero(~encoder.is_term | (place_in_feature <= _RULE_TERMS))
+    return np.flatnonzero(~encoder.is_term | (encoder.place_in_feature <= RULE_TERMS))

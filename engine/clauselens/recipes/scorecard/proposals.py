@@ -53,7 +53,7 @@ def coarse(encoder: Encoder) -> Encoder:
     """The searched fields, with bits for only a few cuts of each scale. Bits gained later come last."""
     if encoder.is_term.any():
         encoder = encoder.of_fields(searched_fields(encoder))
-    n_cuts = int(np.clip(_CUTS_IN_ALL // len(encoder.fields), 2, _MOST_CUTS))
+    n_cuts = int(np.clip(_CUTS_IN_ALL // np.sum(~encoder.is_term), 2, _MOST_CUTS))
     skipped = []
     for field in encoder.fields:
         kept = np.linspace(field.scale.start, field.scale.stop, n_cuts + 2).round().astype(int)
