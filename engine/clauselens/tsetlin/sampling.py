@@ -46,7 +46,9 @@ def _literals_in(whole: Encoder, part: Encoder) -> Ints:
     if whole is part:
         return np.arange(part.n_literals)
     places = {(bit.field, bit.code): place for place, bit in enumerate(whole.bits) if not bit.spare}
-    bits = np.array([places[bit.field, bit.code] for bit in part.bits], np.int64)
+    # The part may lack a text's later terms, so a field is found by its place in its feature.
+    fields = (whole.field_feature.searchsorted(part.field_feature) + part.place_in_feature).tolist()
+    bits = np.array([places[fields[bit.field], bit.code] for bit in part.bits], np.int64)
     return np.column_stack([2 * bits, 2 * bits + 1]).ravel()
 
 
