@@ -66,7 +66,9 @@ def with_numbers(folder: Path, n_splits: int) -> Iterator[list[object]]:
         errors, losses = [], []
         for split in splits(table[columns], table["label"] == "spam", n_splits, regression=False):
             model = TsetlinClassifier(random_state=0).fit(split.X_train, split.y_train)
-            of_truth = model.predict_proba(split.X_test)[np.arange(len(split.y_test)), split.y_test.astype(int)]
+            of_truth = model.predict_proba(split.X_test)[
+                np.arange(len(split.y_test)), split.y_test.astype(int)
+            ]
             errors.append(np.mean(of_truth < 0.5))
             losses.append(-np.log(of_truth).mean())
         yield [", ".join(columns), f"{np.mean(errors):.4f}", f"{np.mean(losses):.4f}"]

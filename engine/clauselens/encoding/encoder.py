@@ -22,6 +22,7 @@ from clauselens.schema import Schema
 
 _FEW_ROWS = 256  # up to here, pandas' cost for each column outweighs a copy of the whole table
 _MOST_COPIED_BYTES = 1 << 27  # `to_numpy` may copy, and memory should not double for a short cut
+LEADING_TERMS = 32  # of a text; a later one seldom meets another condition in enough rows
 _NAMES_LISTED = 10  # in a message, which should fit on a few lines
 
 
@@ -77,6 +78,11 @@ class Encoder:
     def place_in_feature(self) -> Ints:
         """(fields,): 0 for a feature's first field, and so on."""
         return np.arange(len(self.fields)) - self.field_feature.searchsorted(self.field_feature)
+
+    @cached_property
+    def leading_fields(self) -> Ints:
+        """Those worth searching for rules in: all but a text's later, less telling terms."""
+        return np.flatnonzero(~self.is_term | (self.place_in_feature <= LEADING_TERMS))
 
     @cached_property
     def is_term(self) -> Bools:

@@ -11,7 +11,6 @@ from clauselens.encoding.words import Splitter
 
 MOST_TERMS = 20_000  # that a setting may ask for: each takes a byte for every row
 FEWEST_ROWS = 5  # so that no single row's words end up in a model
-RULE_TERMS = 32  # the first of a text may stand in a scorecard's rules; others seldom meet enough rows
 _MOST_ROWS = 60_000  # counting every pair of more would take much memory, and find the same terms
 _COMMON_SHARE = 8  # one term in so many is there for being common, whatever the target
 _PICKED_IN_TURN = 300  # each such pick takes longer than the last, and later ones matter little

@@ -112,8 +112,10 @@ def worst_segment(encoder: Encoder, codes: Codes, losses: Floats, weight: Floats
     weight = weight / weight.mean()
     deviations = losses - np.average(losses, weights=weight)
     search = _Search(encoder, codes, weight, weight * deviations / (weight * deviations).std())
-    firsts = search.narrowed((), list(range(len(codes))))[:_MOST_FIELDS]
-    fields = list(range(len(codes))) if len(codes) <= _MOST_FIELDS else [f.segment[0][0] for f in firsts]
+    fields = encoder.leading_fields.tolist()
+    firsts = search.narrowed((), fields)[:_MOST_FIELDS]
+    if len(fields) > _MOST_FIELDS:
+        fields = [found.segment[0][0] for found in firsts]
     beam = firsts[:_BEAM]
     best = max(beam, default=_Found(0, ()))
     for _ in range(MOST_CONDITIONS - 1):

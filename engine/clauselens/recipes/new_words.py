@@ -12,7 +12,7 @@ from scipy.sparse import csc_array
 from clauselens.archive import Archive
 from clauselens.arrays import Array, Ints, unpack
 from clauselens.encoding import Encoder, Term, Text
-from clauselens.encoding.vocabulary import FEWEST_ROWS, RULE_TERMS, choose_columns
+from clauselens.encoding.vocabulary import FEWEST_ROWS, choose_columns
 from clauselens.encoding.words import texts_of
 from clauselens.model.clause_set import ClauseSet
 
@@ -46,7 +46,8 @@ class NewWords:
 
         Once a column has its share of `max_terms`, a new term takes the place of one that no clause uses.
         """
-        encoder, found = model.encoder, {}
+        encoder = model.encoder
+        found: dict[Term, Ints] = {}
         texts = [own for own in encoder.fields if isinstance(own, Text)]
         for text in texts:
             first, *terms = encoder.fields_of[text.feature]
@@ -87,6 +88,7 @@ def _idle_terms(model: ClauseSet) -> list[Term]:
     """The least telling first. Those that a scorecard's rules may use at another size are never idle."""
     encoder = model.encoder
     literals = unpack(np.bitwise_or.reduce(model.include, axis=0), encoder.n_literals)
-    is_idle = encoder.is_term & (encoder.place_in_feature > RULE_TERMS)
+    is_idle = encoder.is_term.copy()
+    is_idle[encoder.leading_fields] = False
     is_idle[encoder.literal_field[literals]] = False
     return [cast(Term, encoder.fields[position]) for position in np.flatnonzero(is_idle)[::-1]]

@@ -9,7 +9,7 @@ from clauselens.model.card import Card
 from clauselens.model.clause_set import summable
 from clauselens.model.scorecard import conditions_of
 from clauselens.recipes.sample import Sample
-from clauselens.recipes.scorecard.problem import Scores, searched_fields
+from clauselens.recipes.scorecard.problem import Scores
 from clauselens.recipes.scorecard.sizes import Path, Variant
 from clauselens.recipes.scorecard.terms import UNUSED, Terms
 from clauselens.recipes.scorecard.word_weights import WordWeights
@@ -64,7 +64,7 @@ def rules_in(card: Card, encoder: Encoder, score: int) -> Terms:
     rule, field, allowed = conditions_of(card.rule_allowed[own], encoder)
     place = np.arange(len(rule)) - rule.searchsorted(rule)
     rules = Terms.blank(len(own))
-    rules.fields[rule, place] = searched_fields(encoder).searchsorted(field)
+    rules.fields[rule, place] = encoder.leading_fields.searchsorted(field)
     rules.allowed[rule, place, : allowed.shape[1]] = allowed
     return rules._replace(sign=np.sign(card.weights[own]))
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from clauselens.arrays import Bools, Codes, Floats, Ints
 from clauselens.encoding import LACKS, Encoder
-from clauselens.encoding.vocabulary import RULE_TERMS
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.curves import Curves, evidence_alone, fit_curves
 from clauselens.recipes.scorecard.rows import Layout, Link, Rows
@@ -60,7 +59,7 @@ class Scores:
     @cached_property
     def searched(self) -> Ints:
         """The fields that curves and rules are sought in. `Terms` and `Rows` number them in this order."""
-        return searched_fields(self.encoder)
+        return self.encoder.leading_fields
 
     @cached_property
     def layout(self) -> Layout:
@@ -158,8 +157,3 @@ class Scores:
         rows = np.append(rare, kept)
         thinned = Rows.of(self._searched_codes(sample).take(rows, axis=1), outcomes[rows], weight, self.link)
         return thinned if words is None else thinned.beside(words, words.scores(sample.codes)[rows])
-
-
-def searched_fields(encoder: Encoder) -> Ints:
-    """All fields but a text's terms, of which only the first, the most telling, can stand in rules."""
-    return np.flatnonzero(~encoder.is_term | (encoder.place_in_feature <= RULE_TERMS))

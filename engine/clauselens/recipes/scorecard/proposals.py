@@ -9,7 +9,6 @@ from clauselens.arrays import Bools, Floats, Ints, Words
 from clauselens.encoding import Encoder
 from clauselens.jit import kernel
 from clauselens.recipes.scorecard.plan import Plan
-from clauselens.recipes.scorecard.problem import searched_fields
 from clauselens.recipes.scorecard.rows import Rows
 from clauselens.recipes.scorecard.terms import MOST_CONDITIONS, UNUSED, Terms
 from clauselens.tsetlin.machine import Machine, MachineSettings
@@ -52,7 +51,7 @@ def machine_settings(plan: Plan) -> MachineSettings:
 def coarse(encoder: Encoder) -> Encoder:
     """The searched fields, with bits for only a few cuts of each scale. Bits gained later come last."""
     if encoder.is_term.any():
-        encoder = encoder.of_fields(searched_fields(encoder))
+        encoder = encoder.of_fields(encoder.leading_fields)
     n_cuts = int(np.clip(_CUTS_IN_ALL // np.sum(~encoder.is_term), 2, _MOST_CUTS))
     skipped = []
     for field in encoder.fields:
