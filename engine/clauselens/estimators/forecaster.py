@@ -16,10 +16,10 @@ from clauselens.errors import DataError, SettingError
 from clauselens.estimators.tsetlin import TsetlinRegressor
 from clauselens.evaluate import Metrics
 from clauselens.forecast import answers
-from clauselens.forecast.history import History
 from clauselens.forecast.lags import Lags
 from clauselens.forecast.planning import find_layout, plan_lags
 from clauselens.forecast.series import Layout, Timeline, require_columns
+from clauselens.forecast.tails import Tails
 from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens.model.snapshot import Snapshot
 from clauselens.settings import check_range
@@ -93,18 +93,18 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     @classmethod
-    def of(cls, history: History, regressor: TsetlinRegressor) -> Self:
+    def of(cls, tails: Tails, regressor: TsetlinRegressor) -> Self:
         """A fitted forecaster, from a regressor that has learnt these lags."""
-        layout, shared = history.lags.layout, regressor.get_params()
+        layout, shared = tails.lags.layout, regressor.get_params()
         time = layout.time[0] if len(layout.time) == 1 else list(layout.time)
-        model = cls(time, layout.target, history.lags.horizon, layout.group, list(layout.known) or None)
+        model = cls(time, layout.target, tails.lags.horizon, layout.group, list(layout.known) or None)
         model.set_params(**{name: shared[name] for name in model.get_params() if name not in _OWN_SETTINGS})
-        model.regressor_, model._history = regressor, history
+        model.regressor_, model._tails = regressor, tails
         return model
 
     @property
     def lags_(self) -> Lags:
-        return self._fitted_history().lags
+        return self._fitted_tails().lags
 
     def layout(self, table: pd.DataFrame) -> Layout:
         """The parts that the table's columns would play, with the step. The settings are checked first."""
@@ -127,20 +127,20 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
         regressor = TsetlinRegressor(recipe="scorecard", validation="latest", **settings)
         X, y, weights = _examples(lags, lags.features(Timeline.of(lags.layout, rows)), rows)
         self.regressor_ = regressor.fit(X, y, callback, sample_weight=weights)
-        self._history = History.of(lags, rows)
+        self._tails = Tails.of(lags, rows)
         return self
 
     def partial_fit(self, table: pd.DataFrame) -> Self:
         """Learn rows that come after all earlier ones. The next forecast starts where they end."""
         if not hasattr(self, "regressor_"):
             return self.fit(table)
-        history = self._history
+        tails = self._tails
         require_columns(as_frame(table), [self.lags_.layout.target], "to forecast")
         rows = self._tidy(table)
-        history.refuse_known_times(rows)
-        X, y, weights = _examples(history.lags, history.features(rows), rows)
+        tails.refuse_known_times(rows)
+        X, y, weights = _examples(tails.lags, tails.features(rows), rows)
         self.regressor_.partial_fit(X, y, sample_weight=weights)
-        self._history = history.followed_by(rows)
+        self._tails = tails.followed_by(rows)
         return self
 
     def features(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -148,7 +148,7 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
 
         Rows that carry on from the training rows find their history in the model.
         """
-        return self._fitted_history().features(self._tidy(table)).set_axis(as_frame(table).index)
+        return self._fitted_tails().features(self._tidy(table)).set_axis(as_frame(table).index)
 
     def predict(self, table: pd.DataFrame) -> Floats:
         """One value for each row, from what was known `horizon` steps before it. NaN without history."""
@@ -167,7 +167,7 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
         the end of the training table serve as well.
         """
         layout, rows = self.lags_.layout, self._next_rows(future)
-        table = self._answers(self._history.features(rows), coverage)
+        table = self._answers(self._tails.features(rows), coverage)
         if layout.group is not None:
             table.insert(0, "group", rows[layout.group].array)
         table.insert(0, "time", layout.step.times(rows.index.to_numpy()))
@@ -178,7 +178,7 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
     ) -> answers.Reasons:
         """The reasons for `predict(table)`, or else for `forecast(future)`, in the target's units."""
         if table is None:
-            features = self._fitted_history().features(self._next_rows(future))
+            features = self._fitted_tails().features(self._next_rows(future))
         else:
             features = self.features(table)
         return answers.reasons(self.lags_, self.regressor_.model_, features)
@@ -186,8 +186,8 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
     def evaluate(self, table: pd.DataFrame, coverage: float = DEFAULT_COVERAGE) -> Metrics:
         """By rolling origin, beside the seasonal naive forecast. Give it rows that it was not fitted on."""
         rows = self._tidy(table)
-        naive = self.lags_.naive_forecasts(self._history.timeline(rows))[: len(rows)]
-        forecasts = self._answers(self._history.features(rows), coverage)
+        naive = self.lags_.naive_forecasts(self._tails.timeline(rows))[: len(rows)]
+        forecasts = self._answers(self._tails.features(rows), coverage)
         return answers.measure(rows[self.lags_.layout.target].to_numpy(), forecasts, naive)
 
     def summary(self) -> str:
@@ -196,9 +196,9 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
 
     def to_bytes(self) -> bytes:
         """The content of the model file. It holds the last rows of each series."""
-        history = self._fitted_history()
+        tails = self._fitted_tails()
         archive = self.regressor_.to_archive()
-        history.store(archive)
+        tails.store(archive)
         return archive.to_bytes()
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -208,12 +208,12 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
     def restored(cls, regressor: Any, archive: Archive) -> Self:
         if not isinstance(regressor, TsetlinRegressor):
             raise ValueError("its lags have no regressor")
-        return cls.of(History.restore(archive), regressor)
+        return cls.of(Tails.restore(archive), regressor)
 
-    def _fitted_history(self) -> History:
+    def _fitted_tails(self) -> Tails:
         if not hasattr(self, "regressor_"):
             raise NotFittedError("This Forecaster is not fitted yet. Call `fit` first.")
-        return self._history
+        return self._tails
 
     def _tidy(self, table: pd.DataFrame) -> pd.DataFrame:
         layout, frame = self.lags_.layout, as_frame(table)
@@ -221,13 +221,13 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
         return layout.checked(frame)
 
     def _next_rows(self, future: pd.DataFrame | None) -> pd.DataFrame:
-        history = self._fitted_history()
+        tails = self._fitted_tails()
         rows, known = (
-            history.next_rows(None if future is None else as_frame(future)),
-            history.lags.layout.known,
+            tails.next_rows(None if future is None else as_frame(future)),
+            tails.lags.layout.known,
         )
         if future is None and known and rows[list(known)].isna().all(axis=1).any():
-            steps = history.lags.layout.step.say(history.lags.horizon)
+            steps = tails.lags.layout.step.say(tails.lags.horizon)
             raise DataError(
                 f"Expected `future`: a table with the time and {listed(known)} for the next {steps}."
             )

@@ -19,7 +19,7 @@ from clauselens.tables.notes import quoted
 
 FEWEST_ROWS = 12  # with a target and a level: fewer leave nothing to learn from once some are set aside
 MOST_LAGGED = 20  # other columns; each gives two features
-_LEAST_FILLED = 0.1  # of the steps; rows that are sparser are events, not a series
+LEAST_FILLED = 0.1  # of the steps; rows that are sparser are events, not a series
 _SEASONAL = 0.1  # the correlation from one season to the next that shows a pattern
 _CYCLES = 4  # seasons in a usual value: enough to even out a holiday, and few enough to keep up
 _LONGEST_MEAN = 1500  # steps; a mean costs its length for each row
@@ -195,7 +195,7 @@ def _checked_span(timeline: Timeline, horizon: int) -> int:
     known = timeline.rows[~np.isnan(timeline.y)]
     slots = known.index.to_series().groupby(layout.series_of(known))
     spans = slots.max() - slots.min() + 1
-    if len(known) < _LEAST_FILLED * spans.sum():
+    if len(known) < LEAST_FILLED * spans.sum():
         raise DataError(
             f"The times in {quoted(layout.time_name)} are irregular: only {len(known):,} of {spans.sum():,} "
             f"steps of {layout.step.say(1)} have a value. Sum or average the rows by a longer step first."

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import dash_mantine_components as dmc
+import pandas as pd
 from dash import dcc, html
 from dash.development.base_component import Component
 from pydantic import ValidationError
@@ -14,6 +15,8 @@ from clauselens.tables.options import in_words
 from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.pages.setup import steering
+from clauselens_dashboard.pages.setup.fields import column_menu, field, names
+from clauselens_dashboard.pages.setup.goals import GOALS, PREDICT
 from clauselens_dashboard.shell.blocks import Children, attributes
 from clauselens_server.datasets import Dataset
 from clauselens_server.records import RunRequest
@@ -29,26 +32,21 @@ _SPLITS = {
 }
 
 
-def field(name: str) -> dict[str, str]:
-    return {"field": name}
-
-
-def names(dataset: Dataset, ordered_only: bool = False) -> list[str]:
-    """The columns that a menu offers."""
-    unfit = ("empty", "constant", "category", "text", "boolean") if ordered_only else ()
-    return [column.name for column in dataset.columns if column.kind not in unfit]
-
-
-def layout(dataset: Dataset, replay: str | None) -> Component:
+def layout(dataset: Dataset, table: pd.DataFrame, replay: str | None) -> Component:
     """`replay` is the column to order a replay by, if the page is to open with one."""
-    target = _column_menu("target", "Column to predict", names(dataset), dataset.target, allowDeselect=False)
+    target = column_menu("target", "Column to predict", names(dataset), dataset.target, allowDeselect=False)
     tasks = {"classification": "Classes", "regression": "A number"}
     models: dict[str, str] = {model: kind.name for model, kind in KINDS.items()}
+    question, other_fields = goals(dataset, table, PREDICT)
     parts = [
-        target,
-        _switch("task", "Predict it as", tasks, dataset.task or "classification"),
-        steering.number_menu(dataset),
-        _switch("model", "Model", models, "tsetlin"),
+        html.Div(question, id="goal-question"),
+        html.Div(target, id="target-choice"),
+        html.Div(other_fields, id="goal-fields"),
+        html.Div(
+            _switch("task", "Predict it as", tasks, dataset.task or "classification"), className="if-predict"
+        ),
+        html.Div(steering.number_menu(dataset), className="if-predict"),
+        html.Div(_switch("model", "Model", models, "tsetlin"), className="if-predict"),
         *(html.P(kind.hint, className=f"hint if-{model}") for model, kind in KINDS.items()),
         *_testing(dataset, replay),
         html.Div(id="train-error"),
@@ -56,16 +54,29 @@ def layout(dataset: Dataset, replay: str | None) -> Component:
         html.P(id="train-summary", className="hint centred"),
         html.Details(
             [html.Summary("Settings"), steering.weight_menu(dataset), *map(_settings, KINDS)],
-            className="fold",
+            className="fold if-predict",
         ),
         dcc.Store(id="setup-dataset", data=dataset.id),
     ]
-    return html.Div(parts, id="setup-form", className=mode("tsetlin", "replay" if replay else "stratified"))
+    return html.Div(
+        parts, id="setup-form", className=mode(PREDICT, "tsetlin", "replay" if replay else "stratified")
+    )
 
 
-def mode(model: str, split: str) -> str:
+def goals(dataset: Dataset, table: pd.DataFrame, chosen: str) -> tuple[Children, Children]:
+    """The question of what the user wants, and the fields of each other goal that suits the table."""
+    offered = {key: own for key, goal in GOALS.items() if (own := goal.fields(dataset, table)) is not None}
+    labels = {PREDICT: "Predict"} | {key: GOALS[key].label for key in offered}
+    question = _switch("goal", "What do you want?", labels, chosen if chosen in labels else PREDICT)
+    fields = [html.Div(own, className=f"goal-fields if-{key}") for key, own in offered.items()]
+    return html.Div(question, hidden=not offered), fields
+
+
+def mode(goal: str, model: str, split: str) -> str:
     """The form's classes, by which the style sheet shows only the fields that apply."""
-    return f"setup-form is-{model} is-{split}"
+    if goal != PREDICT:
+        return f"setup-form is-{goal}"
+    return f"setup-form is-{goal} is-{model} is-{split}"
 
 
 def _testing(dataset: Dataset, replay: str | None) -> list[Children]:
@@ -75,13 +86,13 @@ def _testing(dataset: Dataset, replay: str | None) -> list[Children]:
     order = replay if replay in ordered else None
     rate = max(5, min(2000, round(dataset.rows / 30, -1)))
     return [
-        menu(field("split"), _SPLITS, split, label="Test it on", size="sm"),
-        html.Div(_column_menu("group", "Group column", names(dataset), None), className="if-group"),
-        html.Div(_column_menu("time", "Time column", ordered, date), className="if-time"),
+        html.Div(menu(field("split"), _SPLITS, split, label="Test it on", size="sm"), className="if-predict"),
+        html.Div(column_menu("group", "Group column", names(dataset), None), className="if-group"),
+        html.Div(column_menu("time", "Time column", ordered, date), className="if-time"),
         html.Div(
             [
                 html.P("Each row is predicted first, and then learnt.", className="hint"),
-                _column_menu("order", "Order by", ordered, order, placeholder="File order"),
+                column_menu("order", "Order by", ordered, order, placeholder="File order"),
                 dmc.NumberInput(
                     id=field("rate"), label="Rows a second", value=rate, placeholder="Full speed"
                 ),
@@ -102,12 +113,6 @@ def _testing(dataset: Dataset, replay: str | None) -> list[Children]:
             className="unless-replay",
         ),
     ]
-
-
-def _column_menu(name: str, label: str, data: list[str], value: str | None, **more: Any) -> Component:
-    settings = {"placeholder": "Choose a column", "searchable": True, "limit": 200} | more
-    select: Component = dmc.Select(id=field(name), label=label, data=data, value=value, **settings)
-    return select
 
 
 def _switch(name: str, label: str, choices: Mapping[str, str], value: str) -> Component:
@@ -139,6 +144,20 @@ def _settings(model: ModelKind) -> Component:
 def request(dataset: Dataset, fields: Mapping[str, Any], used: set[str]) -> RunRequest:
     """`used` are the names of the ticked columns."""
     given = {name: value for name, value in fields.items() if value not in (None, "")}
+    goal = given.get("goal", PREDICT)
+    if goal == PREDICT:
+        body = _prediction(dataset, given, used)
+    else:
+        body = {"dataset_id": dataset.id, "pace_seconds": PACE_SECONDS} | GOALS[goal].body(
+            dataset, given, used
+        )
+    try:
+        return RunRequest.model_validate(body)
+    except ValidationError as error:
+        raise SettingError(in_words(error)) from None
+
+
+def _prediction(dataset: Dataset, given: Mapping[str, Any], used: set[str]) -> dict[str, Any]:
     if "target" not in given:
         raise SettingError("Choose the column to predict.")
     model, split = given["model"], given["split"]
@@ -161,7 +180,4 @@ def request(dataset: Dataset, fields: Mapping[str, Any], used: set[str]) -> RunR
         share = float(given.get("share", 20)) / 100
         body |= {"split": {"kind": split, "column": given.get(split), "share": share}}
         body |= {"pace_seconds": PACE_SECONDS}
-    try:
-        return RunRequest.model_validate(steering.steered(body, dataset, given))
-    except ValidationError as error:
-        raise SettingError(in_words(error)) from None
+    return steering.steered(body, dataset, given)

@@ -14,7 +14,7 @@ from clauselens.tables import Task, guess_task
 from clauselens_dashboard import text
 from clauselens_dashboard.pages import overrides
 from clauselens_dashboard.pages.setup import columns, form, steering
-from clauselens_dashboard.pages.setup.form import field
+from clauselens_dashboard.pages.setup.fields import field, names
 from clauselens_dashboard.shell.blocks import Children, attributes, notice, page, panel
 from clauselens_dashboard.shell.callbacks import callback, notify
 from clauselens_dashboard.shell.routing import Page, Visit, navigate
@@ -74,7 +74,7 @@ def layout(visit: Visit) -> Component:
             html.Div(columns.first_rows(table), id="preview"),
         ),
     ]
-    aside = panel("choices", "What should it learn?", None, form.layout(dataset, replay))
+    aside = panel("choices", "What should it learn?", None, form.layout(dataset, table, replay))
     return page(
         dataset.name,
         html.Span(_shape(dataset), id="setup-shape"),
@@ -166,10 +166,11 @@ def _wire_rereading(app: Dash, workspace: Workspace) -> None:
             Input({"kind": ALL}, "value"),
             Input({"remedy": ALL}, "n_clicks"),
         ],
-        [State({"remedy": ALL}, "value"), State("used", "value"), State(field("target"), "value"), DATASET],
+        [State({"remedy": ALL}, "value"), State("used", "value")],
+        [State(field("target"), "value"), State(field("goal"), "value"), DATASET],
     )
     def reread(*values: Any) -> None:
-        *_, used, target, key = values
+        *_, used, target, goal, key = values
         before = after = workspace.datasets.get(key)
         changes = _changes(before)
         if not changes:
@@ -178,7 +179,7 @@ def _wire_rereading(app: Dash, workspace: Workspace) -> None:
             after = _reread(workspace, before, changes)
         except ClauseLensError as error:
             notify(str(error), error=True)
-        _show_reading(workspace, before, after, used, target)
+        _show_reading(workspace, before, after, used, target, goal)
 
 
 def _changes(dataset: Dataset) -> dict[str, Any]:
@@ -208,31 +209,36 @@ def _reread(workspace: Workspace, dataset: Dataset, changes: dict[str, Any]) -> 
 
 
 def _show_reading(
-    workspace: Workspace, before: Dataset, after: Dataset, used: list[str], target: str
+    workspace: Workspace, before: Dataset, after: Dataset, used: list[str], target: str, goal: str
 ) -> None:
     """A column keeps its tick unless its kind has changed. After a refusal this resets the control."""
     ticks = {(c.name, c.kind): str(at) in used for at, c in enumerate(before.columns)}
     now_used = [
         str(at) for at, c in enumerate(after.columns) if ticks.get((c.name, c.kind), c.name not in after.drop)
     ]
-    names = form.names(after)
+    offered = names(after)
     set_props("used", {"value": now_used})
     set_props("setup-shape", {"children": _shape(after)})
     set_props("reading", {"children": _reading(after, is_open="override" in ctx.triggered_id)})
     set_props("preview", {"children": columns.first_rows(workspace.datasets.table(after.id))})
-    set_props(field("target"), {"data": names, "value": target if target in names else after.target})
-    set_props(field("group"), {"data": names})
+    set_props(field("target"), {"data": offered, "value": target if target in offered else after.target})
+    set_props(field("group"), {"data": offered})
     for name in ("time", "order"):
-        set_props(field(name), {"data": form.names(after, ordered_only=True)})
+        set_props(field(name), {"data": names(after, ordered_only=True)})
+    question, goal_fields = form.goals(after, workspace.datasets.table(after.id), goal)
+    set_props("goal-question", {"children": question})
+    set_props("goal-fields", {"children": goal_fields})
     set_props("setup-revision", {"data": uuid.uuid4().hex})
 
 
 def _wire_form(app: Dash, workspace: Workspace) -> None:
     @callback(
-        app, Output("setup-form", "className"), Input(field("model"), "value"), Input(field("split"), "value")
+        app,
+        Output("setup-form", "className"),
+        [Input(field(name), "value") for name in ("goal", "model", "split")],
     )
-    def show_fields(model: str, split: str) -> str:
-        return form.mode(model, split)
+    def show_fields(goal: str, model: str, split: str) -> str:
+        return form.mode(goal, model, split)
 
     @callback(
         app,
@@ -259,8 +265,8 @@ def _wire_form(app: Dash, workspace: Workspace) -> None:
         fields = {state["id"]["field"]: state.get("value") for state in ctx.states_list[0]}
         try:
             dataset = workspace.datasets.get(key)
-            names = {column.name for at, column in enumerate(dataset.columns) if str(at) in used}
-            run = workspace.runs.create(form.request(dataset, fields, names))
+            ticked = {column.name for at, column in enumerate(dataset.columns) if str(at) in used}
+            run = workspace.runs.create(form.request(dataset, fields, ticked))
         except ClauseLensError as error:
             return notice(str(error), "error")
         navigate(f"/runs/{run.id}")

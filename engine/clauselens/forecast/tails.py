@@ -16,7 +16,7 @@ from clauselens.tables.notes import listed, quoted
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class Tails:
     """`rows` are tidy. Those after a series' last target are its future: they hold known columns."""
 
     lags: Lags
@@ -77,12 +77,12 @@ class History:
     def store(self, archive: Archive) -> None:
         archive.put("lags", self.lags)
         plain = self.rows.apply(_one_type)
-        archive.arrays["history"] = np.frombuffer(plain.to_parquet(index=True), np.uint8)
+        archive.arrays["tails"] = np.frombuffer(plain.to_parquet(index=True), np.uint8)
 
     @classmethod
     def restore(cls, archive: Archive) -> Self:
         lags = archive.take("lags", Lags)
-        rows = pd.read_parquet(io.BytesIO(archive.array("history", np.uint8, None).tobytes()))
+        rows = pd.read_parquet(io.BytesIO(archive.array("tails", np.uint8, None).tobytes()))
         return cls(lags, rows[lags.layout.values])
 
     def _tidy_future(self, future: pd.DataFrame) -> pd.DataFrame:
