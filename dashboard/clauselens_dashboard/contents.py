@@ -8,6 +8,8 @@ from clauselens_dashboard.checklist import imitation, live
 from clauselens_dashboard.pages import compare, start
 from clauselens_dashboard.pages.setup import page as setup
 from clauselens_dashboard.run import answers, automata, events, header, retrain, tsetlin
+from clauselens_dashboard.run.forecast import live as forecast
+from clauselens_dashboard.run.forecast import section as next_steps
 from clauselens_dashboard.run.model import direction, edits
 from clauselens_dashboard.run.model import section as scorecard
 from clauselens_dashboard.run.page import RunPage
@@ -31,6 +33,7 @@ from clauselens_server.workspace import Workspace
 LIVE_VIEWS: dict[str, LiveView] = {
     "tsetlin": tsetlin.LIVE_VIEW,
     "checklist": live.LIVE_VIEW,
+    "forecast": forecast.LIVE_VIEW,
 }
 
 TABS: list[Tab] = [
@@ -80,6 +83,7 @@ TABS: list[Tab] = [
         "Over time",
         answers.what_changed,
         [
+            next_steps.SECTION,
             stream.SECTION,
             events.SECTION,
             moments.SECTION,
@@ -97,6 +101,7 @@ TABS: list[Tab] = [
 ]
 
 ACTIONS: list[Action] = [
+    next_steps.ACTION,
     downloads.REPORT,
     header.DOWNLOAD_MODEL,
     downloads.CODE,

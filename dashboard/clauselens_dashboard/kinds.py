@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from clauselens.model.snapshot import ModelKind
+from clauselens_server.records import RunKind
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,11 @@ class Kind:
     """The settings that take a number, with their labels."""
     menus: dict[str, tuple[str, dict[str, str]]]
     """The settings that take a choice, with their labels and options. The empty one is the default."""
+    predicts: bool = True
+    """Set-up offers it to predict a column. Other kinds are goals of their own there."""
 
 
-KINDS: dict[ModelKind, Kind] = {
+KINDS: dict[RunKind, Kind] = {
     "tsetlin": Kind(
         name="Tsetlin Machine",
         hint="Many weighted rules, explained exactly.",
@@ -44,6 +46,16 @@ KINDS: dict[ModelKind, Kind] = {
             "binning": ("Binning", {"": "Automatic", "quantile": "Quantiles", "uniform": "Even steps"}),
             "class_weight": ("Class weights", {"": "As they come", "balanced": "Balanced"}),
         },
+    ),
+    "forecast": Kind(
+        name="Forecast",
+        hint="A scorecard of a series' past and the calendar.",
+        importance="mean |Shapley value|",
+        is_searched=False,
+        has_clauses=True,
+        numbers={},
+        menus={},
+        predicts=False,
     ),
     "checklist": Kind(
         name="Checklist",

@@ -22,6 +22,7 @@ from clauselens.tables import Problem, ReadOptions, Split, prepare
 from clauselens.tables.checks.target import is_labelled
 from clauselens.tables.notes import no_such_column
 from clauselens.tables.problem import prepare_imitation
+from clauselens_server import forecasting
 from clauselens_server.datasets import Dataset
 from clauselens_server.estimators import new_estimator
 from clauselens_server.kinds import KINDS
@@ -50,13 +51,18 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
     table = _in_order(table, request.replay) if request.replay else table
     choices = request.model_dump(include={"drop", "keep", "task", "weight"})
     pose = prepare_imitation if request.imitate else prepare
-    problem = pose(table, request.target, kinds=dataset.kinds, split=split, **choices)
+    lags = None
+    if request.model == "forecast":
+        problem, lags, split = forecasting.posed(request, table)
+    else:
+        problem = pose(table, request.target, kinds=dataset.kinds, split=split, **choices)
     table = problem.table
     first = _opening_rows(problem) if request.replay else len(table)
     found = dataset.found
     run = Run(
         **request.model_dump(include={"weight", "model", "replay", "rows_per_second", "pace_seconds"}),
-        target=problem.target,
+        target=problem.target if lags is None else lags.layout.target,
+        lags=lags,
         imitates=problem.imitates,
         id=new_id(),
         created=datetime.now(UTC),

@@ -10,12 +10,17 @@ from clauselens.model.target import Target
 from clauselens.model.weights import weighting
 from clauselens.tables import ReadOptions, labels
 from clauselens.tables.weights import weights_in
+from clauselens_server.forecasting import forecaster
 from clauselens_server.records import Run
 
 
 def new_estimator(run: Run) -> Estimator:
     """Unfitted, with its settings checked, and a note of its data that goes into the model file."""
-    estimator = chosen_estimator(run.model, Target(run.target, run.classes), run.settings)
+    estimator: Estimator
+    if run.model == "forecast":
+        estimator = forecaster(run.target, run.settings).new_regressor()
+    else:
+        estimator = chosen_estimator(run.model, Target(run.target, run.classes), run.settings)
     estimator.origin_ = origin_of(run)
     return estimator
 
@@ -41,10 +46,12 @@ def columns_in_origin(weight: str | None, imitates: str | None) -> dict[str, str
 
 def weights_of(run: Run, rows: pd.DataFrame) -> dict[str, Any]:
     """The rows' weights as an argument of `fit` and its like, if the run has any."""
+    if run.lags is not None:
+        return weighting(run.lags.weights(rows))
     return weighting(None if run.weight is None else weights_in(rows[run.weight]))
 
 
 def examples(run: Run, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
     """X and y of rows that all have a label."""
-    y = rows[run.target]
+    y = rows[run.learnt]
     return rows[list(run.features)], labels(y) if run.task == "classification" else y

@@ -11,8 +11,11 @@ from weakref import WeakValueDictionary
 
 import pandas as pd
 
+from clauselens.estimators.forecaster import Forecaster
+from clauselens.estimators.loading import from_bytes
 from clauselens.evaluate import Metrics, StreamRecord
 from clauselens.evaluate.stream_record import ROLLING_ROWS
+from clauselens.forecast.tails import Tails
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Snapshot
 from clauselens.schema import Schema
@@ -71,6 +74,10 @@ class History:
     def schema(self, run_id: str) -> Schema:
         return self._table(run_id).schema
 
+    def tails(self, run_id: str, offset: int) -> Tails | None:
+        """Where a forecast's series end after so many fed rows, learnt or not."""
+        return self._table(run_id).tails(offset)
+
     def training_table(self, run_id: str) -> pd.DataFrame:
         rows = self._table(run_id).first
         weight = [] if rows.weight is None else [rows.weight]
@@ -94,7 +101,10 @@ class History:
             checkpoint, _ = Checkpoints(self._home.folder("runs", run_id)).newest_sound()
             if checkpoint and checkpoint.seq == (moment.revises or moment.seq):
                 learnt = checkpoint.model
-        return chosen_file(learnt, moment.chosen)
+        chosen = chosen_file(learnt, moment.chosen)
+        if tails := self.tails(run_id, moment.learnt_rows):
+            return Forecaster.of(tails, from_bytes(chosen)).to_bytes()
+        return chosen
 
     def add(self, run_id: str, data: bytes, learnt: int, scores: Scores | None, *, follows: int) -> int:
         """Keep a snapshot as the newest moment, after the one numbered `follows`. Returns its seq."""

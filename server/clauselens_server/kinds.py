@@ -7,12 +7,16 @@ from clauselens.arrays import Codes
 from clauselens.evaluate import Metrics
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.snapshot import ModelKind, Snapshot
+from clauselens.model.snapshot import Snapshot
+from clauselens_server.errors import Conflict
+from clauselens_server.records import RunKind
 from clauselens_server.rows import RunRows
 from clauselens_server.views.checklist import checklist_json, ticks_json
+from clauselens_server.views.forecast import forecast_metrics, point_json
 from clauselens_server.views.frame import Json, clause_set_json
 from clauselens_server.views.importance import importance
 from clauselens_server.views.metrics import held_out_metrics
+from clauselens_server.views.outcomes import clause_set
 from clauselens_server.views.row import find_row, row_json, shapley_json
 from clauselens_server.views.samples import coded, explained
 
@@ -59,6 +63,18 @@ class TsetlinKind:
         return model
 
 
+class ForecastKind(TsetlinKind):
+    """Its model is a scorecard of lags. Only its metrics are in the target's own units."""
+
+    def summary(self, rows: RunRows, model: ClauseSet) -> Summary:
+        return Summary(forecast_metrics(rows, model), importance(rows, model).totals)
+
+    def exportable(self, model: ClauseSet) -> ClauseSet:
+        raise Conflict(
+            "A forecast needs its series' past, so it is not exported as code. Download its model."
+        )
+
+
 class ChecklistKind:
     learns_streams = False
     has_sizes = True
@@ -78,11 +94,16 @@ class ChecklistKind:
         return model
 
 
-KINDS: dict[ModelKind, Kind] = {"tsetlin": TsetlinKind(), "checklist": ChecklistKind()}
+KINDS: dict[RunKind, Kind] = {
+    "forecast": ForecastKind(),
+    "tsetlin": TsetlinKind(),
+    "checklist": ChecklistKind(),
+}
 
 
 def summarize(rows: RunRows, snapshot: Snapshot) -> Summary:
-    return KINDS[snapshot.model.kind].summary(rows, snapshot.model)
+    kind: RunKind = snapshot.model.kind if rows.tails is None else "forecast"
+    return KINDS[kind].summary(rows, snapshot.model)
 
 
 def frame_json(rows: RunRows, snapshot: Snapshot) -> Json:
@@ -93,5 +114,7 @@ def frame_json(rows: RunRows, snapshot: Snapshot) -> Json:
 
 def explanation_json(rows: RunRows, snapshot: Snapshot, number: int) -> Json:
     model = snapshot.model
+    if rows.tails is not None:
+        return point_json(rows, clause_set(model), number)
     row = find_row(rows, model, number)
     return row_json(rows, model, row) | KINDS[model.kind].explanation(model, row.codes)

@@ -2,18 +2,22 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 
 from clauselens.evaluate import Metrics
 from clauselens.explain.events import EventKind
+from clauselens.forecast.lags import Lags
 from clauselens.model.cutoff import Cutoff
 from clauselens.model.edit import Edit
 from clauselens.model.snapshot import ModelKind
 from clauselens.model.target import Label
 from clauselens.recipes import recipe_of
 from clauselens.tables import ReadOptions, Split, Task
+
+RunKind = ModelKind | Literal["forecast"]
+"""A forecast's model is of the kind "tsetlin": a scorecard of its lags."""
 
 
 class Request(BaseModel):
@@ -43,7 +47,7 @@ class RunRequest(Pace):
     drop: tuple[str, ...] = ()
     keep: tuple[str, ...] = Field(default=(), description="Identifier and text columns to use all the same.")
     task: Task | None = None
-    model: ModelKind = "tsetlin"
+    model: RunKind = "tsetlin"
     settings: dict[str, JsonValue] = {}
     split: Split = Split()
     replay: Replay | None = None
@@ -107,9 +111,10 @@ class Run(BaseModel):
     drop: tuple[str, ...] = Field(description="Every column that is left out, asked for or not.")
     task: Task
     classes: tuple[Label, ...] = Field(default=(), description="Fed rows' classes included.")
-    model: ModelKind
+    model: RunKind
     settings: dict[str, JsonValue]
     split: Split
+    lags: Lags | None = Field(default=None, description="A forecast's step, seasons, level and lags.")
     replay: Replay | None = None
     weight: str | None = None
     imitates: str | None = Field(
@@ -142,7 +147,14 @@ class Run(BaseModel):
     @property
     def recipe(self) -> str | None:
         """The recipe by which a Tsetlin Machine's run learns, whether its settings name it or not."""
+        if self.model == "forecast":
+            return "scorecard"
         return recipe_of(self.settings) if self.model == "tsetlin" else None
+
+    @property
+    def learnt(self) -> str:
+        """The column that the model predicts: the target, or for a forecast its distance from the level."""
+        return self.target if self.lags is None else self.lags.learnt
 
     def request_again(self, **changes: object) -> RunRequest:
         """For the same table, columns, split and settings, at full speed."""

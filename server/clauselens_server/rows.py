@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from clauselens.arrays import Floats, Ints
+from clauselens.forecast.tails import Tails
 from clauselens.tables.weights import weights_in
 from clauselens_server.errors import NotFound
 
@@ -46,6 +47,9 @@ class RunRows:
 
     weight: str | None = None
     """The column that says how much each row counts."""
+
+    tails: Tails | None = None
+    """Of a forecast: its lags, and where its series end."""
 
     @property
     def X(self) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.loading import from_bytes
 from clauselens.storage.model_file import snapshot_to_bytes
-from clauselens_server import drafts, incoming
+from clauselens_server import drafts, forecasting, incoming
 from clauselens_server.choices import NOTHING_CHOSEN, taken_apart
 from clauselens_server.datasets import Datasets
 from clauselens_server.errors import Busy, Conflict
@@ -141,11 +141,12 @@ class Runs:
         with self._ledger.lock:
             run = self.get(run_id)
             if key is not None and (start := log.start_of(key)) is not None:
-                if not log.holds(start, batch):
+                if not log.holds(start, self._as_stored(run_id, batch, start)):
                     raise Conflict(f"The Idempotency-Key {key!r} was already used for other rows.")
                 return Receipt(first_row=run.table_rows + start, rows=len(batch), repeated=True)
             _require_learner(run)
             self._require_room_in_backlog(run)
+            batch = self._as_stored(run_id, batch, run.fed_rows)
             wakes = run.state in (State.FINISHED, State.STOPPED)
             fed = run.changed(
                 state=State.QUEUED if wakes else run.state,
@@ -179,6 +180,11 @@ class Runs:
         seq = self._history.add(run.id, snapshot_to_bytes(estimator.snapshot()), 0, None, follows=run.seq)
         Checkpoints(self._home.folder("runs", run.id)).add(Checkpoint(seq, 0, estimator.to_bytes()))
         return self.get(run.id)
+
+    def _as_stored(self, run_id: str, batch: pd.DataFrame, offset: int) -> pd.DataFrame:
+        """A forecast's rows are stored with their lags, which depend on the rows fed before them."""
+        tails = self._history.tails(run_id, offset)
+        return batch if tails is None else forecasting.with_lags(batch, tails)
 
     def _log(self, run_id: str) -> FeedLog:
         return FeedLog(self._home.database, run_id)

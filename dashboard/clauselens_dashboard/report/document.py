@@ -22,6 +22,7 @@ from clauselens.tables.weights import check_weights
 from clauselens_dashboard.figures.base import CONFIG
 from clauselens_dashboard.report import record, sections
 from clauselens_dashboard.report.errors import error_sections
+from clauselens_dashboard.report.forecast import forecast
 from clauselens_dashboard.report.markup import markup
 from clauselens_dashboard.report.rows import ExplainedRows, explained_rows
 from clauselens_dashboard.report.sections import Section
@@ -31,6 +32,7 @@ from clauselens_server.estimators import origin_of
 from clauselens_server.history import Scene
 from clauselens_server.records import Moment, Run
 from clauselens_server.rows import Role, RunRows
+from clauselens_server.views.outcomes import clause_set
 
 _PACKAGE = files("clauselens_dashboard")
 
@@ -119,6 +121,8 @@ _BODIES: dict[ModelKind, Callable[[RunRows, Any, bool], _Body]] = {
 def _report(run: Run, rows: RunRows, model: Model, ends: Sequence[Section], with_rows: bool) -> str:
     """`ends` are the first section and the last."""
     middle, shown = _BODIES[model.kind](rows, model, with_rows)
+    if rows.tails is not None:
+        middle = [forecast(rows, clause_set(model), with_rows), *middle]
     parts = [ends[0], *middle, ends[1], record.signatures(model)]
     if shown:
         contents = notice(f"This file contains values from {len(shown.rows):,} rows of the table.", "warning")

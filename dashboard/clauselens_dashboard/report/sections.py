@@ -96,7 +96,7 @@ def drivers(rows: RunRows, model: ClauseSet) -> Section:
     for n, (_, output, _) in enumerate(views):
         figures[f"ranges/{n}"] = ranges_figure(bars[n], push_colours(target, output))
     height = ROW_PIXELS * len(bars[0]) + 30
-    keys = _switched("ranges", [_colour_key(model, output) for _, output, _ in views])
+    keys = switched("ranges", [_colour_key(model, output) for _, output, _ in views])
     panels = [
         panel(
             "importance",
@@ -140,7 +140,7 @@ def clauses(rows: RunRows, model: ClauseSet) -> Section:
             "clauses",
             "Top clauses",
             words,
-            *_switched("clauses", tables),
+            *switched("clauses", tables),
             controls=choice("clauses", "Toward", list(outputs.values())),
         )
     )
@@ -169,7 +169,7 @@ def largest_outputs(rows: RunRows, target: Target, most: int) -> list[int]:
     return [output for output in natural_order(class_names(target)) if output in largest]
 
 
-def _switched(name: str, parts: Sequence[Children]) -> list[Component]:
+def switched(name: str, parts: Sequence[Children]) -> list[Component]:
     """One part for each option of the `choice` with this name."""
     marks = [attributes(data_part=name, data_choice=str(n)) for n in range(len(parts))]
     return [html.Div(part, hidden=n > 0, **marks[n]) for n, part in enumerate(parts)]

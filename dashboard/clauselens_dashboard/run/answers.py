@@ -56,7 +56,11 @@ def how_wrong(viewer: Viewer) -> str:
         return faithful
     if (miss := metrics.get("mae")) is not None:
         words = f"On held-out rows it is off by {text.number(miss)} on average"
-        return f"{words}; always saying the mean is off by {text.number(metrics.get('baseline_mae'))}."
+        baseline_miss = text.number(metrics.get("baseline_mae"))
+        if (lags := viewer.run.lags) is not None:
+            words += f"; repeating “{lags.naive.name}” is off by {baseline_miss}"
+            return f"{words}. The figures below are of “{lags.learnt}”."
+        return f"{words}; always saying the mean is off by {baseline_miss}."
     accuracy, baseline = metrics.get("accuracy"), metrics.get("baseline_accuracy")
     if accuracy is None or baseline is None:
         return "No rows are held out, so the model is judged on rows that it has learnt."
@@ -67,6 +71,8 @@ def how_wrong(viewer: Viewer) -> str:
 def what_to_do(viewer: Viewer) -> str:
     if cutoff.has_cutoff(viewer.run):
         return cutoff.answer(viewer)
+    if viewer.run.lags is not None:
+        return "Take the forecast away as a table, or as a report to sign."
     return "Take the model away as a report to sign, or as code that gives the same predictions."
 
 

@@ -25,6 +25,15 @@ def is_tsetlin(run: Run) -> bool:
     return KINDS[run.model].has_clauses
 
 
+def is_forecast(run: Run) -> bool:
+    return run.lags is not None
+
+
+def takes_rows_alone(run: Run) -> bool:
+    """Whether a row can be scored by itself. A forecast needs its series' past."""
+    return run.lags is None
+
+
 def is_scorecard(run: Run) -> bool:
     return run.recipe == "scorecard"
 

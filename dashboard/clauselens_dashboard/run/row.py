@@ -51,7 +51,7 @@ def paint(viewer: Viewer) -> Props:
             "Click a point, or a row of the table below.",
             chooser("Explain the first row", row=0),
         )
-        return _show("Row", "Why did one row get its prediction?", hint, None)
+        return shown("Row", "Why did one row get its prediction?", hint, None)
     choices, model = viewer.choices(RowChoices), clause_set(viewer.model)
     row = find_row(viewer.rows, model, viewer.selection.row)
     title = [
@@ -62,10 +62,10 @@ def paint(viewer: Viewer) -> Props:
     ]
     subtitle = [html.Span(row.role.words, className="tag"), " Why this prediction, and what would change it?"]
     bodies = {"why": _why, "what-if": what_if.editor, "similar": _similar}
-    return _show(title, subtitle, bodies[choices.aspect](viewer, model, row), choices.aspect)
+    return shown(title, subtitle, bodies[choices.aspect](viewer, model, row), choices.aspect)
 
 
-def _show(title: Children, subtitle: Children, body: Children, aspect: str | None) -> Props:
+def shown(title: Children, subtitle: Children, body: Children, aspect: str | None) -> Props:
     return {
         "row-title": {"children": title},
         "row-subtitle": {"children": subtitle},

@@ -29,7 +29,7 @@ class Line(NamedTuple):
 
 def reasons_table(why: Reasons, row: pd.DataFrame, target: Target) -> Component:
     """The main reasons with the row's values, in percentage points or the target's units."""
-    labels: list[Children] = [_label(reason.feature, row) for reason in why.reasons]
+    labels: list[Children] = [feature_label(reason.feature, row) for reason in why.reasons]
     moves = [reason.effect for reason in why.reasons]
     if why.remainder:
         labels.append(html.Span("Everything else", className="muted"))
@@ -54,13 +54,13 @@ def reasons_table(why: Reasons, row: pd.DataFrame, target: Target) -> Component:
         Line(html.Strong("This row"), [html.Strong(predicted)]),
     ]
     head = [html.Th("Reason"), html.Td(), html.Th(unit)]
-    return _table(head, lines, moves, push_colours(target, why.output), "waterfall reasons")
+    return steps_table(head, lines, moves, push_colours(target, why.output), "waterfall reasons")
 
 
 def waterfall(why: Explanation, row: pd.DataFrame, colours: tuple[str, str], steps: int) -> Component:
     """The `steps` largest Shapley values, and the rest as one. `colours` are for up and for down."""
     shown, rest = why.contributions[:steps], why.contributions[steps:]
-    labels: list[Children] = [_label(part.feature, row) for part in shown]
+    labels: list[Children] = [feature_label(part.feature, row) for part in shown]
     moves = [part.shapley for part in shown]
     strengths = [f"{part.plain} / {part.negated}" for part in shown]
     if rest:
@@ -73,10 +73,10 @@ def waterfall(why: Explanation, row: pd.DataFrame, colours: tuple[str, str], ste
         lines.append(Line(label, [text.in_column(move, largest, signed=True), strength]))
     lines.append(Line(html.Strong("This row"), [html.Strong(text.in_column(why.score, largest)), ""]))
     head = [html.Th("Feature"), html.Th("Shapley value", colSpan=2), html.Th("Strength", title=STRENGTH)]
-    return _table(head, lines, moves, colours, "waterfall scores")
+    return steps_table(head, lines, moves, colours, "waterfall scores")
 
 
-def _table(
+def steps_table(
     head: list[Children], lines: list[Line], moves: list[float], colours: tuple[str, str], style: str
 ) -> Component:
     """`lines` are the start, one for each move, and the end."""
@@ -102,7 +102,7 @@ def _bar(span: list[float], colour: str) -> Component:
     return html.Div(style=style, className="step")
 
 
-def _label(feature: str, row: pd.DataFrame) -> Component:
+def feature_label(feature: str, row: pd.DataFrame) -> Component:
     value = text.cell(row[feature].iloc[0])
     if len(value) > LONGEST_VALUE:
         value = f"{value[:LONGEST_VALUE]}…"

@@ -3,7 +3,7 @@
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens_dashboard.run.parts import Action
+from clauselens_dashboard.run.parts import Action, takes_rows_alone
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.routing import link
 from clauselens_server.api.downloads import file_stem
@@ -50,4 +50,4 @@ def _code_dialog(viewer: Viewer) -> Component:
 
 
 REPORT = Action("report", "Download a report", dialog=_report_dialog)
-CODE = Action("code", "Export as SQL or Python", dialog=_code_dialog)
+CODE = Action("code", "Export as SQL or Python", dialog=_code_dialog, suits=takes_rows_alone)

@@ -5,7 +5,7 @@ from typing import Any
 from dash import Dash, Input, Output, State, html
 from dash.development.base_component import Component
 
-from clauselens_dashboard.run.parts import Action
+from clauselens_dashboard.run.parts import Action, takes_rows_alone
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.sharing.downloads import offer
 from clauselens_dashboard.shell.blocks import clipped, notice, table
@@ -41,4 +41,4 @@ def wire(app: Dash, workspace: Workspace) -> None:
         ]
 
 
-ACTION = Action("score", "Score a new file", dialog=_dialog)
+ACTION = Action("score", "Score a new file", dialog=_dialog, suits=takes_rows_alone)

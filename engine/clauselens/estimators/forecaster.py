@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from clauselens.archive import Archive, write_file
+from clauselens.archive import write_file
 from clauselens.arrays import Floats
 from clauselens.encoding import as_frame
 from clauselens.errors import DataError, SettingError
@@ -93,8 +93,10 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     @classmethod
-    def of(cls, tails: Tails, regressor: TsetlinRegressor) -> Self:
+    def of(cls, tails: Tails, regressor: object) -> Self:
         """A fitted forecaster, from a regressor that has learnt these lags."""
+        if not isinstance(regressor, TsetlinRegressor):
+            raise ValueError("its lags have no regressor")
         layout, shared = tails.lags.layout, regressor.get_params()
         time = layout.time[0] if len(layout.time) == 1 else list(layout.time)
         model = cls(time, layout.target, tails.lags.horizon, layout.group, list(layout.known) or None)
@@ -117,14 +119,20 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
                 raise SettingError(f"Setting {name}: expected the name of one column, found {column!r}.")
         return find_layout(as_frame(table), time, self.target, self.group, known)
 
+    def new_regressor(self) -> TsetlinRegressor:
+        """Unfitted, with its share of the settings checked."""
+        settings = {name: value for name, value in self.get_params().items() if name not in _OWN_SETTINGS}
+        regressor = TsetlinRegressor(recipe="scorecard", validation="latest", **settings)
+        regressor.check_settings()
+        return regressor
+
     def fit(self, table: pd.DataFrame, callback: Callable[[Snapshot], object] | None = None) -> Self:
         """Rows may come in any order. `callback` receives the regressor's snapshot after each step."""
         layout = self.layout(table)
         rows = layout.checked(as_frame(table))
         lags = plan_lags(layout, rows, int(self.horizon))
         rows = rows[lags.layout.values]
-        settings = {name: value for name, value in self.get_params().items() if name not in _OWN_SETTINGS}
-        regressor = TsetlinRegressor(recipe="scorecard", validation="latest", **settings)
+        regressor = self.new_regressor()
         X, y, weights = _examples(lags, lags.features(Timeline.of(lags.layout, rows)), rows)
         self.regressor_ = regressor.fit(X, y, callback, sample_weight=weights)
         self._tails = Tails.of(lags, rows)
@@ -203,12 +211,6 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_file(path, self.to_bytes())
-
-    @classmethod
-    def restored(cls, regressor: Any, archive: Archive) -> Self:
-        if not isinstance(regressor, TsetlinRegressor):
-            raise ValueError("its lags have no regressor")
-        return cls.of(Tails.restore(archive), regressor)
 
     def _fitted_tails(self) -> Tails:
         if not hasattr(self, "regressor_"):

@@ -9,6 +9,7 @@ from clauselens.errors import ModelFileError
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.choosing import estimator_class
 from clauselens.estimators.forecaster import Forecaster
+from clauselens.forecast.tails import Tails
 from clauselens.model.snapshot import Snapshot
 from clauselens.storage.model_file import snapshot_in
 
@@ -22,7 +23,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     with opened(data) as archive:
         estimator = _restored(snapshot_in(archive), archive)
         if "lags" in archive.header:
-            return Forecaster.restored(estimator, archive)
+            return Forecaster.of(Tails.restore(archive), estimator)
         return estimator
 
 

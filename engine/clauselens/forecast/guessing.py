@@ -43,9 +43,9 @@ def guess_series(table: pd.DataFrame, time: tuple[str, ...] = (), group: str | N
 
 def _time_columns(table: pd.DataFrame) -> list[tuple[str, ...]]:
     """A date with an hour comes first, since the hour would also pass for a group."""
-    dates = [name for name in table if table[name].dtype.kind == "M"][:_MOST_TRIED]
-    hours = [name for name in table if name not in dates and _HOUR_NAME.search(name)][:_MOST_TRIED]
-    counts = [name for name in table if name not in dates and _COUNT_NAME.search(name)][:_MOST_TRIED]
+    dates = [name for name in table.columns if table[name].dtype.kind == "M"][:_MOST_TRIED]
+    hours = [name for name in table.columns if name not in dates and _HOUR_NAME.search(name)][:_MOST_TRIED]
+    counts = [name for name in table.columns if name not in dates and _COUNT_NAME.search(name)][:_MOST_TRIED]
     days = [name for name in dates if (table[name] == table[name].dt.normalize()).all()]
     return [*product(days, hours), *((name,) for name in (*dates, *counts))]
 

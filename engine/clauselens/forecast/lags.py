@@ -122,6 +122,16 @@ class Lags:
         return f"{self.layout.target}, {above} its recent level"
 
     @property
+    def naive_name(self) -> str:
+        return f"{self.layout.target}, seasonal naive forecast"
+
+    @property
+    def made(self) -> list[str]:
+        """The names of all that is worked out from the user's columns."""
+        names = [lag.name for lag in self.lags] + [change.name for change in self.changes]
+        return [*names, *self.calendar, self.learnt, self.naive_name]
+
+    @property
     def reach(self) -> int:
         """The most steps that a row looks back."""
         compared = [lag for change in self.changes for lag in (change.lag, change.against)]

@@ -12,6 +12,7 @@ from clauselens.encoding import columns
 from clauselens.errors import DataError
 from clauselens.forecast.lags import Lags
 from clauselens.forecast.series import Timeline, require_columns, say_time
+from clauselens.forecast.times import may_come_twice
 from clauselens.tables.notes import listed, quoted
 
 
@@ -48,7 +49,8 @@ class Tails:
         both = pd.concat([rows, self.rows]).dropna(subset=layout.target)
         slots, is_new = both.index.to_numpy(), np.arange(len(both)) < rows[layout.target].count()
         ends = pd.Series(slots).where(~is_new).groupby(layout.series_of(both)).transform("max").to_numpy()
-        stale = np.flatnonzero(is_new & (slots <= ends))
+        comes_twice = (slots == ends) & may_come_twice(layout.step.times(slots))
+        stale = np.flatnonzero(is_new & (slots <= ends) & ~comes_twice)
         if len(stale):
             found, end = layout.step.times(np.array([slots[stale[0]], ends[stale[0]]], np.int64))
             raise DataError(

@@ -114,8 +114,9 @@ def _times_of_day(column: pd.Series) -> pd.TimedeltaIndex:
     if column.dtype.kind == "m":
         return pd.TimedeltaIndex(column)
     hours = pd.to_numeric(column.astype(object), errors="coerce")
-    clock = column.astype("str").str.extract(r"^\s*(\d\d?):(\d\d)(?::(\d\d))?\s*$").astype(float)
-    hours = hours.fillna(clock[0] + clock[1] / 60 + clock[2].fillna(0) / HOUR)
+    if hours.isna().any():
+        clock = column.astype("str").str.extract(r"^\s*(\d\d?):(\d\d)(?::(\d\d))?\s*$").astype(float)
+        hours = hours.fillna(clock[0] + clock[1] / 60 + clock[2].fillna(0) / HOUR)
     _refuse(column, ~hours.between(0, 24).to_numpy(), "an hour from 0 to 24, or a time such as 13:30")
     return pd.to_timedelta(np.round(hours.to_numpy(np.float64) * HOUR), unit="s")
 

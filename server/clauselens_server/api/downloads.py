@@ -44,7 +44,7 @@ def export(
     """The model as code. The query reads from `table`, which by default is named after the run's file."""
     scene = work.history.scene(run_id, at)
     model, stem = scene.snapshot.model, file_stem(scene.run)
-    exportable = KINDS[model.kind].exportable(model)
+    exportable = KINDS[scene.run.model].exportable(model)
     if format == "sql":
         return download(to_sql(exportable, table or stem), f"{stem}.sql", "application/sql")
     return download(to_python(exportable), f"{stem}_model.py", "text/x-python")

@@ -3,15 +3,20 @@
 from pathlib import PurePosixPath
 from typing import Any
 
+import pandas as pd
 from fastapi import APIRouter, Response
 from pydantic import Field
 
 from clauselens.explain.reasons import intervals_of, usual_coverage
+from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens_server.api.context import Answer, Work, download
 from clauselens_server.api.stream import frame_of
-from clauselens_server.incoming import rows_to_score
+from clauselens_server.history import Scene
+from clauselens_server.incoming import rows_of_series, rows_to_score
 from clauselens_server.kinds import explanation_json
 from clauselens_server.records import Moment, Rows
+from clauselens_server.views.forecast import forecasts_of
+from clauselens_server.views.outcomes import clause_set
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["results"])
 
@@ -51,6 +56,9 @@ def predict(
     """A scorecard of a number also answers with intervals: of 90%, unless `coverage` asks for another."""
     scene = work.history.scene(run_id, at)
     model = scene.snapshot.model
+    if scene.run.lags is not None:
+        rows = rows_of_series(body.rows, scene.run, scene.run.lags, work.history.schema(run_id))
+        return _forecasts(scene, rows, DEFAULT_COVERAGE if coverage is None else coverage)
     codes = model.encoder.encode(rows_to_score(body.rows, scene.run, work.history.schema(run_id)))
     scores = model.scores(codes)
     answer = Predictions(
@@ -70,3 +78,12 @@ def predict(
 def model_file(run_id: str, work: Work, at: int | None = None) -> Response:
     stem = PurePosixPath(work.runs.get(run_id).name).stem + ("" if at is None else f"-{at}")
     return download(work.history.model_file(run_id, at), f"{stem}.clauselens")
+
+
+def _forecasts(scene: Scene, rows: pd.DataFrame, coverage: float) -> Predictions:
+    """A row without history has NaN, which JSON gives as null."""
+    found = forecasts_of(scene.rows, clause_set(scene.snapshot.model), rows, coverage)
+    values, low, high = (found[name].tolist() for name in ("prediction", "low", "high"))
+    return Predictions(
+        seq=scene.moment.seq, predictions=values, scores=values, coverage=coverage, low=low, high=high
+    )

@@ -12,7 +12,7 @@ from clauselens.explain.reasons import scored, usual_coverage
 from clauselens.tables import Note, read_chunks, to_csv
 from clauselens_server.api.context import Work, download
 from clauselens_server.api.uploads import received
-from clauselens_server.errors import NotFound
+from clauselens_server.errors import Conflict, NotFound
 from clauselens_server.store.files import replacing
 from clauselens_server.store.home import is_id, new_id
 from clauselens_server.views.cells import cell
@@ -53,6 +53,8 @@ def score_file(workspace: Workspace, run_id: str, source: Path) -> Scored:
     """A few megabytes at a time, and all by the model of one moment."""
     scene, folder = workspace.history.scene(run_id), _folder(workspace, run_id)
     model, known = scene.snapshot.model, workspace.history.schema(run_id)
+    if scene.run.lags is not None:
+        raise Conflict("A forecast takes no file to score. Feed it the rows, or ask for its next steps.")
     schema = {name: known[name] for name in scene.run.features}
     result = Scored(id=new_id(), rows=0, notes=[], preview=[])
 

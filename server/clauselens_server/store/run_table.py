@@ -1,7 +1,7 @@
 """A run's own copy of its first table, and that table joined with its fed rows."""
 
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from clauselens.forecast.tails import Tails
 from clauselens.schema import ColumnSchema, Schema
 from clauselens.tables import schema_of
 from clauselens_server.records import Run
@@ -36,9 +37,10 @@ class RunTable:
             roles = np.load(folder / ROLES, allow_pickle=False)
         except (OSError, ValueError, EOFError) as error:
             raise damaged(folder / ROLES) from error
-        self.first = RunRows(
-            read_table(folder / TABLE), roles, run.target, run.features, run.id, weight=run.weight
-        )
+        table = read_table(folder / TABLE)
+        tails = None if run.lags is None else Tails.of(run.lags, run.lags.layout.tidy(table))
+        self.first = RunRows(table, roles, run.learnt, run.features, run.id, weight=run.weight, tails=tails)
+        self._recent_tails: deque[tuple[int, Tails]] = deque(maxlen=2 * JOINS_KEPT)
         self._log, self._window = log, window
         self._joins: OrderedDict[tuple[int, int | None], RunRows] = OrderedDict()
         self._newest_fed = self.first.table.iloc[:0]
@@ -67,6 +69,17 @@ class RunTable:
                 self._joins.popitem(last=False)
             return rows
 
+    def tails(self, offset: int) -> Tails | None:
+        """A forecast's, after so many fed rows. They carry on from the nearest that were worked out."""
+        if self.first.tails is None:
+            return None
+        earlier = [known for known in tuple(self._recent_tails) if known[0] <= offset]
+        start, tails = max(earlier, key=lambda known: known[0], default=(0, self.first.tails))
+        if start < offset:
+            tails = tails.followed_by(tails.lags.layout.tidy(self._log.read(start, offset)))
+            self._recent_tails.append((offset, tails))
+        return tails
+
     def _join(self, start: int, stop: int, also: int | None) -> RunRows:
         first = self.first
         parts, guesses = [self._fed_window(start, stop)], [self._guesses(start, stop)]
@@ -77,8 +90,9 @@ class RunTable:
         fed = _stacked(parts)
         roles = np.where(fed[first.target].notna(), Role.FED, Role.UNLABELLED).astype(np.uint8)
         table = _stacked([first.table, fed])
+        roles = np.append(first.roles, roles)
         return replace(
-            first, table=table, roles=np.append(first.roles, roles), first_guesses=pd.concat(guesses)
+            first, table=table, roles=roles, first_guesses=pd.concat(guesses), tails=self.tails(stop)
         )
 
     def _fed_window(self, start: int, stop: int) -> pd.DataFrame:

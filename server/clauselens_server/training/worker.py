@@ -152,7 +152,7 @@ class Training:
 
     def _score_then_learn(self, rows: pd.DataFrame) -> None:
         run = self._job.run
-        known = rows[run.target].notna().to_numpy()
+        known = rows[run.learnt].notna().to_numpy()
         guesses, losses = np.empty(len(rows), object), np.full(len(rows), np.nan)
         # A copy follows the analyst's choices and scores the rows. The model itself stays as it is learnt.
         scorer: Any = applied(self._estimator, self._chosen)
@@ -164,6 +164,8 @@ class Training:
             if scorer is not self._estimator:
                 self._estimator.partial_fit(X, y, **weights_of(run, rows[known]))
             losses[known] = _losses(y, guesses[known], run.task)
+        if run.lags is not None:  # in the target's units
+            losses *= run.lags.level.unit(run.lags.levels(rows)) ** 2
         self._reporter.note_progress((guesses, losses))
 
     def _keep_pace(self) -> None:

@@ -10,7 +10,6 @@ from dash.development.base_component import Component
 from pydantic import ValidationError
 
 from clauselens.errors import SettingError
-from clauselens.model.snapshot import ModelKind
 from clauselens.tables.options import in_words
 from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.pages.menus import menu
@@ -19,11 +18,12 @@ from clauselens_dashboard.pages.setup.fields import column_menu, field, names
 from clauselens_dashboard.pages.setup.goals import GOALS, PREDICT
 from clauselens_dashboard.shell.blocks import Children, attributes
 from clauselens_server.datasets import Dataset
-from clauselens_server.records import RunRequest
+from clauselens_server.records import RunKind, RunRequest
 
 PACE_SECONDS = 10
 """A small table trains in a blink, so the page stretches its run to be seen."""
 
+_MODELS = {model: kind for model, kind in KINDS.items() if kind.predicts}
 _SPLITS = {
     "stratified": "A random sample",
     "group": "Whole groups of a column",
@@ -36,7 +36,7 @@ def layout(dataset: Dataset, table: pd.DataFrame, replay: str | None) -> Compone
     """`replay` is the column to order a replay by, if the page is to open with one."""
     target = column_menu("target", "Column to predict", names(dataset), dataset.target, allowDeselect=False)
     tasks = {"classification": "Classes", "regression": "A number"}
-    models: dict[str, str] = {model: kind.name for model, kind in KINDS.items()}
+    models: dict[str, str] = {model: kind.name for model, kind in _MODELS.items()}
     question, other_fields = goals(dataset, table, PREDICT)
     parts = [
         html.Div(question, id="goal-question"),
@@ -47,13 +47,13 @@ def layout(dataset: Dataset, table: pd.DataFrame, replay: str | None) -> Compone
         ),
         html.Div(steering.number_menu(dataset), className="if-predict"),
         html.Div(_switch("model", "Model", models, "tsetlin"), className="if-predict"),
-        *(html.P(kind.hint, className=f"hint if-{model}") for model, kind in KINDS.items()),
+        *(html.P(kind.hint, className=f"hint if-{model}") for model, kind in _MODELS.items()),
         *_testing(dataset, replay),
         html.Div(id="train-error"),
         dmc.Button("Train", id="train", fullWidth=True, size="md"),
         html.P(id="train-summary", className="hint centred"),
         html.Details(
-            [html.Summary("Settings"), steering.weight_menu(dataset), *map(_settings, KINDS)],
+            [html.Summary("Settings"), steering.weight_menu(dataset), *map(_settings, _MODELS)],
             className="fold if-predict",
         ),
         dcc.Store(id="setup-dataset", data=dataset.id),
@@ -123,7 +123,7 @@ def _switch(name: str, label: str, choices: Mapping[str, str], value: str) -> Co
     return html.Div([html.Div(label, className="field-label"), control])
 
 
-def _settings(model: ModelKind) -> Component:
+def _settings(model: RunKind) -> Component:
     menus = [
         menu(field(f"{model}-{name}"), choices, "", label=label)
         for name, (label, choices) in KINDS[model].menus.items()

@@ -87,7 +87,7 @@ def _some_rows(viewer: Viewer, model: ClauseSet, clause: int) -> Element:
     assert group is not None
     starts, fields, _ = model.conditions
     features = [model.encoder.fields[field].feature for field in fields[starts[clause] : starts[clause + 1]]]
-    columns = list(dict.fromkeys([*features, viewer.run.target]))
+    columns = list(dict.fromkeys([*features, viewer.run.learnt]))
     shown = viewer.rows.table.iloc[group.positions[:LISTED_ROWS]][columns]
     head = tag("tr", "", *(tag("th", "", _clipped(name), scope="col") for name in ["Row", *columns]))
     body = []

@@ -19,7 +19,7 @@ from clauselens_server.workspace import Workspace
 
 
 def layout(viewer: Viewer) -> Component:
-    title = html.H2(f"Scorecard for {viewer.run.target}, from {viewer.run.name}", className="on-paper")
+    title = html.H2(f"Scorecard for {viewer.run.learnt}, from {viewer.run.name}", className="on-paper")
     curves = panel(
         "model-curves",
         "Curves",

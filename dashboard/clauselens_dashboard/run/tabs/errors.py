@@ -150,7 +150,7 @@ def paint_curves(viewer: Viewer) -> Props:
 def paint_fit(viewer: Viewer) -> Props:
     seen = _judge(viewer)
     return {
-        "fit": {"figure": figures.fit_figure(seen, viewer.run.target)},
+        "fit": {"figure": figures.fit_figure(seen, viewer.run.learnt)},
         "residuals": {"figure": figures.residual_figure(seen)},
     }
 

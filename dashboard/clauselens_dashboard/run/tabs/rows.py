@@ -118,7 +118,9 @@ def _columns(run: Run, table: pd.DataFrame) -> list[dict[str, Any]]:
     own = [
         {
             "headerName": name,
-            "headerTooltip": name if name == run.target or name in run.features else f"{name} (left out)",
+            "headerTooltip": name
+            if name in (run.target, run.learnt) or name in run.features
+            else f"{name} (left out)",
             "width": _width(name, table[name]),
             "tooltipField": str(len(LEADING) + i),
             "cellClassRules": {"muted": "params.value == 'missing'"},

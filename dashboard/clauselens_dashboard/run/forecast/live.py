@@ -1,0 +1,77 @@
+"""The first screen of a forecast: the series over time, above the panels of its regressor."""
+
+from typing import Literal
+
+from dash import html
+from dash.development.base_component import Component
+
+from clauselens.forecast.lags import Lags
+from clauselens.tables.notes import listed
+from clauselens_dashboard.figures.forecast import forecast_figure
+from clauselens_dashboard.run import row, tsetlin
+from clauselens_dashboard.run.controls import options, painted_choice, select, switch
+from clauselens_dashboard.run.forecast import point
+from clauselens_dashboard.run.parts import LiveView, Painter, Props
+from clauselens_dashboard.run.viewer import Choices, Viewer
+from clauselens_dashboard.shell.blocks import graph, panel
+from clauselens_server.views.forecast import ahead, group_names, not_given, one_series, tails_of
+from clauselens_server.views.outcomes import clause_set
+
+_SPANS = {"recent": "Recent", "longer": "Longer"}
+_MOST_POINTS = 2000  # the browser draws so many in time for the next frame
+_FEWEST_POINTS = 72
+_HORIZONS_SHOWN = 7
+_LONGER = 12  # times the recent span
+
+
+class ForecastChoices(Choices):
+    series: str | None = None
+    span: Literal["recent", "longer"] = "recent"
+
+
+def layout(viewer: Viewer) -> Component:
+    choices, lags = viewer.choices(ForecastChoices), viewer.run.lags
+    assert lags is not None
+    named = {choices.series: choices.series} if choices.series else {}
+    series = select("series", "Series", named, choices.series, searchable=True, limit=200)
+    controls = [
+        html.Div(series, hidden=lags.layout.group is None),
+        switch("span", "How far back", _SPANS, choices.span),
+    ]
+    over_time = panel("forecast", "Forecast", None, graph("forecast"), controls=controls)
+    return html.Div([over_time, tsetlin.layout(viewer)], className="live-forecast")
+
+
+def paint(viewer: Viewer) -> Props:
+    rows, lags = viewer.rows, tails_of(viewer.rows).lags
+    name, n_past = chosen_series(viewer), recent_steps(lags)
+    if viewer.choices(ForecastChoices).span == "longer":
+        n_past = min(_LONGER * n_past, _MOST_POINTS)
+    steps = one_series(rows, clause_set(viewer.model), name, n_past)
+    words = f"What comes in the next {lags.layout.step.say(lags.horizon)}? "
+    if absent := not_given(rows, ahead(rows)):
+        words += f"Made without {listed(absent)}: feed rows that give the future of these, and no target."
+    elif steps["low"].notna().any():
+        words += "The band should hold 9 values in 10. Click a point to see why."
+    else:
+        words += "The band of likely values comes when training ends."
+    names = {each: each or "(none)" for each in group_names(rows)}
+    return {
+        "forecast": {"figure": forecast_figure(steps, lags.layout.target, viewer.selection.row)},
+        "forecast-subtitle": {"children": words},
+        painted_choice("series"): {"data": options(names), "value": name},
+    }
+
+
+def chosen_series(viewer: Viewer) -> str:
+    names, asked = group_names(viewer.rows), viewer.choices(ForecastChoices).series
+    return asked if asked is not None and asked in names else names[0]
+
+
+def recent_steps(lags: Lags) -> int:
+    """Enough of the past to judge the next steps by."""
+    return min(max(_HORIZONS_SHOWN * lags.horizon, _FEWEST_POINTS), _MOST_POINTS)
+
+
+_SHARED = [painter for painter in tsetlin.PAINTERS if painter is not row.PAINTER]
+LIVE_VIEW = LiveView(layout, [Painter("forecast", paint), point.PAINTER, *_SHARED], aside=row.layout)

@@ -1,0 +1,56 @@
+"""The next steps as a table, with what was found in the series."""
+
+import pandas as pd
+from dash import html
+from dash.development.base_component import Component
+
+from clauselens.forecast.series import say_time
+from clauselens_dashboard import text
+from clauselens_dashboard.run.controls import chooser, scrolling
+from clauselens_dashboard.run.forecast.live import chosen_series, recent_steps
+from clauselens_dashboard.run.parts import Action, Painter, Props, Section, is_forecast
+from clauselens_dashboard.run.viewer import Viewer
+from clauselens_dashboard.shell.blocks import Children, panel, table
+from clauselens_dashboard.shell.routing import link
+from clauselens_server.records import Run
+from clauselens_server.views.forecast import FORECAST, one_series, tails_of
+from clauselens_server.views.outcomes import clause_set
+
+MOST_LISTED = 200  # the download has all
+
+
+def layout(viewer: Viewer) -> Component:
+    assert viewer.run.lags is not None
+    found = html.P(" ".join(viewer.run.lags.summary().splitlines()), className="muted")
+    steps = scrolling("The next steps", html.Div(id="next-steps"))
+    download = html.A("Download as CSV", href=_address(viewer.run), download="")
+    return panel("next", "The next steps", None, found, steps, controls=download)
+
+
+def paint(viewer: Viewer) -> Props:
+    lags, name = tails_of(viewer.rows).lags, chosen_series(viewer)
+    steps = one_series(viewer.rows, clause_set(viewer.model), name, recent_steps(lags))
+    steps = steps[steps["role"] == FORECAST].head(MOST_LISTED)
+    times = [chooser(say_time(time), row=number) for number, time in steps["time"].items()]
+    return {
+        "next-steps": {"children": steps_table(steps, times)},
+        "next-subtitle": {"children": f"What is expected{name and f' for {name}'}, and within what range?"},
+    }
+
+
+def steps_table(steps: pd.DataFrame, times: list[Children]) -> Component:
+    figures = steps[["prediction", "low", "high"]]
+    largest = float(figures.abs().max().max())
+    lines = [
+        [time, *("–" if pd.isna(value) else text.in_column(value, largest) for value in values)]
+        for time, values in zip(times, figures.to_numpy(), strict=True)
+    ]
+    return table(["Time", "Forecast", "Low (90% interval)", "High"], lines, [1, 2, 3])
+
+
+def _address(run: Run) -> str:
+    return link(f"/api/runs/{run.id}/forecast", format="csv")
+
+
+SECTION = Section("forecast", layout, [Painter("next", paint)], is_forecast)
+ACTION = Action("forecast", "Download the forecast", _address, suits=is_forecast)

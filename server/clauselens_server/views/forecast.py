@@ -1,0 +1,184 @@
+"""A forecast's run in the target's own units: its past, its next steps, and the reasons for any of them.
+
+The next steps are numbered on from the last row, so that they can be selected like rows.
+"""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clauselens.arrays import Floats
+from clauselens.encoding import level_text
+from clauselens.evaluate import Metrics
+from clauselens.forecast import answers
+from clauselens.forecast.tails import Tails
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.intervals import DEFAULT_COVERAGE
+from clauselens_server.errors import Conflict, NotFound
+from clauselens_server.rows import Role, RunRows
+from clauselens_server.views.cache import cached
+from clauselens_server.views.samples import JUDGED, draw
+
+FORECAST = "forecast"
+"""The role of a step that is still to come."""
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """Rows of one shape, whether past or to come. Both tables have the row numbers as their index."""
+
+    facts: pd.DataFrame
+    """`time`, `group` (as text, and empty without one), `role` and `truth`."""
+    features: pd.DataFrame
+
+    def take(self, rows: Any) -> "Steps":
+        return Steps(self.facts.iloc[rows], self.features.iloc[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """One row or step, and why it has its forecast."""
+
+    facts: pd.Series
+    """As in `Steps`, with `prediction`, `low` and `high`."""
+    features: pd.DataFrame
+    reasons: answers.Reasons
+
+
+def tails_of(rows: RunRows) -> Tails:
+    if rows.tails is None:
+        raise Conflict('Only a run with model "forecast" has forecasts.')
+    return rows.tails
+
+
+@cached
+def past(rows: RunRows) -> Steps:
+    """The rows that have a target."""
+    layout = tails_of(rows).lags.layout
+    has_target = rows.table[layout.target].notna().to_numpy()
+    table = rows.table[has_target]
+    roles = np.array([role.words for role in Role])[rows.roles[has_target]]
+    return Steps(_facts(rows, layout.tidy(table), roles, table.index), table[list(rows.features)])
+
+
+@cached
+def ahead(rows: RunRows) -> Steps:
+    return next_steps(rows, None)
+
+
+def next_steps(rows: RunRows, future: pd.DataFrame | None) -> Steps:
+    """Without `future`, the known columns come from rows without a target, or are missing."""
+    tails = tails_of(rows)
+    tidy = tails.next_rows(future)
+    by_time = np.argsort(tidy.index, kind="stable")
+    numbers = pd.RangeIndex(len(tidy)) + int(rows.table.index[-1]) + 1
+    features = tails.features(tidy).iloc[by_time].set_axis(numbers)
+    return Steps(_facts(rows, tidy.iloc[by_time], FORECAST, numbers), features)
+
+
+def not_given(rows: RunRows, steps: Steps) -> list[str]:
+    """The known columns that some of these steps lack."""
+    return [name for name in tails_of(rows).lags.layout.known if steps.features[name].isna().any()]
+
+
+def forecasts(
+    rows: RunRows, model: ClauseSet, steps: Steps, coverage: float = DEFAULT_COVERAGE
+) -> pd.DataFrame:
+    """The facts, with `prediction`, `low` and `high`."""
+    return steps.facts.join(answers.with_intervals(tails_of(rows).lags, model, steps.features, coverage))
+
+
+def forecasts_of(
+    rows: RunRows, model: ClauseSet, table: pd.DataFrame, coverage: float = DEFAULT_COVERAGE
+) -> pd.DataFrame:
+    """`prediction`, `low` and `high` of other rows. Their past is their own, and before that the run's."""
+    lags = tails_of(rows).lags
+    whole_past = Tails(lags, lags.layout.tidy(rows.table))
+    features = whole_past.features(lags.layout.checked(table))
+    return answers.with_intervals(lags, model, features, coverage).set_axis(table.index)
+
+
+@cached
+def group_names(rows: RunRows) -> list[str]:
+    return sorted(ahead(rows).facts["group"].unique())
+
+
+@cached
+def one_series(rows: RunRows, model: ClauseSet, group: str, n_past: int) -> pd.DataFrame:
+    """The forecasts of its latest rows, and then of its next steps."""
+    earlier, later = past(rows), ahead(rows)
+    own = np.flatnonzero(earlier.facts["group"] == group)
+    own = own[np.argsort(earlier.facts["time"].to_numpy()[own], kind="stable")]
+    parts = earlier.take(own[-n_past:]), later.take(np.flatnonzero(later.facts["group"] == group))
+    return pd.concat([forecasts(rows, model, steps) for steps in parts])
+
+
+def point(rows: RunRows, model: ClauseSet, number: int) -> Point:
+    """Any row of the table, or any of the next steps."""
+    steps = past(rows) if number in past(rows).facts.index else ahead(rows)
+    if number not in steps.facts.index:
+        steps = _unlabelled(rows, number)
+    one = steps.take([steps.facts.index.get_loc(number)])
+    reasons = answers.reasons(tails_of(rows).lags, model, one.features)
+    return Point(forecasts(rows, model, one).iloc[0], one.features, reasons)
+
+
+@cached
+def forecast_metrics(rows: RunRows, model: ClauseSet) -> Metrics:
+    """On the held-out rows, each forecast from its own origin, beside the seasonal naive forecast."""
+    lags, table = tails_of(rows).lags, rows.table.iloc[draw(rows.positions(Role.HELD_OUT), JUDGED)]
+    if table.empty:
+        return {}
+    found = answers.with_intervals(lags, model, table)
+    return answers.measure(_numbers(table[lags.layout.target]), found, _numbers(table[lags.naive_name]))
+
+
+def point_json(rows: RunRows, model: ClauseSet, number: int) -> dict[str, Any]:
+    """`base_value` is the level plus the usual distance from it. With `shapley` it adds up to `score`."""
+    found = point(rows, model, number)
+    why, effects = found.reasons, found.reasons.effects.iloc[0]
+    numbers = {
+        "level": why.level[0],
+        "base_value": why.level[0] + why.usual[0],
+        "score": why.prediction[0] - why.raised[0],
+    }
+    values = rows.table.loc[[number]] if number in rows.table.index else found.features
+    return {
+        "row": number,
+        **records(found.facts.to_frame().T.infer_objects())[0],
+        **records(pd.DataFrame([numbers]))[0],
+        "level_name": tails_of(rows).lags.level.lag.name,
+        "values": records(values)[0],
+        "shapley": records(effects[effects.abs().sort_values(ascending=False).index].to_frame().T)[0],
+    }
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """As JSON values: times in ISO form, and null for what is missing."""
+    text = table.to_json(orient="records", date_format="iso", date_unit="s", double_precision=15)
+    return list(json.loads(text))
+
+
+def _unlabelled(rows: RunRows, number: int) -> Steps:
+    if number not in rows.table.index:
+        last = ahead(rows).facts.index[-1]
+        raise NotFound(f"There is no row {number}: rows and forecasts are numbered from 0 to {last}.")
+    table = rows.table.loc[[number]]
+    tidy = tails_of(rows).lags.layout.tidy(table)
+    return Steps(_facts(rows, tidy, Role.UNLABELLED.words, table.index), table[list(rows.features)])
+
+
+def _facts(rows: RunRows, tidy: pd.DataFrame, roles: Any, numbers: pd.Index) -> pd.DataFrame:
+    layout = tails_of(rows).lags.layout
+    groups: Any = ""
+    if layout.group is not None:
+        groups = tidy[layout.group].map(level_text, na_action="ignore").fillna("").to_numpy()
+    times, truth = layout.step.times(tidy.index.to_numpy()), tidy[layout.target].to_numpy()
+    return pd.DataFrame({"time": times, "group": groups, "role": roles, "truth": truth}).set_axis(numbers)
+
+
+def _numbers(column: pd.Series) -> Floats:
+    return column.to_numpy(np.float64, na_value=np.nan)

@@ -1,0 +1,103 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import clauselens
+from tests.engine.test_forecasts import shops
+
+SHOPS = shops().round({"sold": 2, "rain": 2})
+PAST, JUNE = SHOPS[SHOPS.day < "2024-06-01"], SHOPS[SHOPS.day.dt.month == 6]
+SETTINGS = {"time": "day", "horizon": 7, "group": "shop", "known": ["offer"]}
+
+
+def records(table):
+    return table.astype({"day": str}).to_dict("records")
+
+
+@pytest.fixture(scope="module")
+def sales(server):
+    return server.upload(PAST.sample(frac=1, random_state=0))
+
+
+@pytest.fixture(scope="module")
+def run(server, sales):
+    return server.finished(server.train(sales, "sold", model="forecast", settings=SETTINGS))
+
+
+def downloaded(server, run_id, tmp_path):
+    (tmp_path / "model").write_bytes(server.http.get(f"/api/runs/{run_id}/model").content)
+    return clauselens.load(tmp_path / "model")
+
+
+def test_a_run_is_the_python_model_of_its_earlier_rows_scored_on_the_later(run):
+    later = PAST.day >= "2024-05-02"
+    expected = clauselens.Forecaster(target="sold", **SETTINGS).fit(PAST[~later]).evaluate(PAST[later])
+    assert (run["model"], run["target"]) == ("forecast", "sold")
+    assert run["metrics"] == pytest.approx(expected)
+
+
+def test_the_next_steps_are_the_model_files(server, run, tmp_path):
+    path, model = f"/api/runs/{run['id']}", downloaded(server, run["id"], tmp_path)
+    assert server.get(f"{path}/forecast")["not_given"] == ["offer"]
+    answer = server.post(f"{path}/forecast", json={"rows": records(JUNE[["day", "shop", "offer"]])})
+    found, expected = pd.DataFrame(answer["forecast"]), model.forecast(JUNE).sort_values(["time", "group"])
+    assert answer["not_given"] == []
+    assert pd.to_datetime(found.time).tolist() == expected.time.tolist()
+    np.testing.assert_allclose(found[["prediction", "low", "high"]], expected[["prediction", "low", "high"]])
+    predicted = server.post(f"{path}/predict", json={"rows": records(SHOPS)})["predictions"]
+    assert predicted[0] is None
+    np.testing.assert_allclose(np.array(predicted, float), model.predict(SHOPS))
+
+
+def test_a_past_row_and_a_next_step_are_explained_from_their_level(server, run):
+    path = f"/api/runs/{run['id']}"
+    step = server.get(f"{path}/forecast")["forecast"][3]
+    for number in (250, step["row"]):
+        why = server.get(f"{path}/rows/{number}/explanation")
+        assert why["base_value"] + sum(why["shapley"].values()) == pytest.approx(why["prediction"])
+        assert why["level"] == pytest.approx(why["values"][why["level_name"]])
+    assert (why["prediction"], why["time"], why["role"]) == (step["prediction"], step["time"], "forecast")
+    assert server.get(f"{path}/rows/0/explanation")["prediction"] is None
+    server.get(f"{path}/rows/9999/explanation", 404)
+
+
+def test_fed_rows_move_the_forecast_on(server, sales, tmp_path):
+    run_id = server.finished(server.train(sales, "sold", model="forecast", settings=SETTINGS))["id"]
+    path, before = f"/api/runs/{run_id}", downloaded(server, run_id, tmp_path)
+    july = SHOPS[SHOPS.day.between("2024-07-01", "2024-07-07")]
+    first, second = JUNE[JUNE.day < "2024-06-20"], JUNE[JUNE.day >= "2024-06-20"]
+    for number, batch in enumerate([first, second, july[["day", "shop", "offer"]]]):
+        server.post(
+            f"{path}/rows", 202, json={"rows": records(batch)}, headers={"Idempotency-Key": str(number)}
+        )
+    assert server.post(f"{path}/rows", 202, json={"rows": records(second)}, headers={"Idempotency-Key": "1"})[
+        "repeated"
+    ]
+    refusal = server.post(f"{path}/rows", 422, json={"rows": records(second)})
+    assert "Expected rows after 2024-06-30" in refusal["detail"]
+    server.until(run_id, lambda run: run["learnt_rows"] == 74 and run["state"] == "finished")
+    found = pd.read_csv(io.BytesIO(server.http.get(f"{path}/forecast?format=csv").content))
+    assert list(found) == ["time", "group", "prediction", "low", "high"]
+    truth = july.sort_values(["day", "shop"])
+    assert pd.to_datetime(found.time).tolist() == truth.day.tolist()
+    np.testing.assert_allclose(found.prediction, truth.sold, rtol=0.35)
+    after = downloaded(server, run_id, tmp_path).forecast().sort_values(["time", "group"])
+    np.testing.assert_allclose(after.prediction, found.prediction)
+    assert before.forecast(JUNE).time.max() < after.time.min()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"time": "day"}, 'name "shop" as the group'),
+        ({}, "needs the name of its time column"),
+        (SETTINGS | {"horizon": 500}, "Too little history"),
+        (SETTINGS | {"epochs": 3}, "Unknown setting 'epochs'"),
+        (SETTINGS | {"max_rules": -1}, "Setting max_rules"),
+    ],
+)
+def test_a_forecast_that_cannot_be_made_is_refused_at_once(server, sales, settings, message):
+    body = {"dataset_id": sales["id"], "target": "sold", "model": "forecast", "settings": settings}
+    assert message in server.post("/api/runs", 422, json=body)["detail"]
