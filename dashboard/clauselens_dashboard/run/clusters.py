@@ -134,7 +134,7 @@ def _sentences(viewer: Viewer, model: ClauseSet, found: Cloud) -> tuple[list[Com
     buttons = []
     for number, group, cluster in zip(found.centroids, found.groups, described, strict=True):
         mean = units.outcome(target, cluster.observed.mean)
-        outcome = f"{mean} {shorten(names[cluster.output])}" if names else f"Mean {mean}"
+        outcome = f"{mean} are {shorten(names[cluster.output])}" if names else f"Mean {mean}"
         size = f" in {count(cluster.observed.rows, 'row')} ({percent(cluster.share)}): "
         words: list[Children]
         if len(described) == 1:
