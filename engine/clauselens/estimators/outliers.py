@@ -18,7 +18,7 @@ from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.outliers.learning import MOST_ROWS, Contamination, Settings, learn
 from clauselens.outliers.model import OutlierModel
 from clauselens.outliers.reasons import MOST_REASONS, reasons
-from clauselens.outliers.summary import notes
+from clauselens.outliers.summary import notes, summary
 from clauselens.settings import check_range, check_seed
 
 MAX_COLUMNS = 60  # a fit's time grows with the square of the columns modelled
@@ -146,6 +146,10 @@ class TsetlinOutlierDetector(OutlierMixin, Estimator):  # type: ignore[misc]
         if names == tuple(f"x{i}" for i in range(len(names))):
             raise AttributeError("The model was fitted on columns without names.")
         return np.array(names, dtype=object)
+
+    def summary(self) -> str:
+        """Each column, with those that it is mainly judged against."""
+        return summary(self.model_)
 
     def surprises(self, X: Rows) -> pd.DataFrame:
         """The surprise of each value. A row's sum is minus its `score_samples`."""

@@ -13,7 +13,7 @@ from scipy.special import expit
 from clauselens.arrays import Array, Codes, Floats, Ints
 from clauselens.encoding import MISSING, Bins, Field
 from clauselens.encoding.fields.base import MAX_CODES
-from clauselens.outliers.spread import scale_of, surprise_of
+from clauselens.outliers.spread import least_scale, scale_of, surprise_of
 
 _TRIMMED = 0.01  # at each end is pulled in before learning, so that odd values do not bend the curves
 _LARGEST = 1e150  # infinity counts as this, whose square is still finite
@@ -34,7 +34,7 @@ class Quantity:
     trimmed: tuple[float, float]
     rounding: float  # half the least gap between two values: a smaller miss is none
     scale_alone: float  # the usual distance from the centre, in units
-    scale_given: float = 1.0  # and from the prediction, once there is one
+    scale_given: float  # and from the prediction; until there is one, the least that this may be
 
     n_scores = 1
 
@@ -48,7 +48,7 @@ class Quantity:
             low, high = present[0], present[-1]
         centre = float(np.median(present))
         unit = float(present.clip(low, high).std()) or abs(centre) or 1.0
-        gaps = np.diff(np.unique(present))
+        gaps, distances = np.diff(np.unique(present)), np.abs(present - centre) / unit
         return cls(
             "quantity",
             position,
@@ -58,7 +58,8 @@ class Quantity:
             unit,
             (float(low), float(high)),
             float(gaps.min()) / 2 if len(gaps) else 0.0,
-            scale_of(np.abs(present - centre) / unit),
+            max(scale_of(distances), least_scale(distances)),
+            least_scale(distances),
         )
 
     @staticmethod
@@ -80,7 +81,7 @@ class Quantity:
         return np.asarray((scores[:, 0] * self.unit + self.centre).clip(*self.trimmed))
 
     def calibrated(self, values: Floats, scores: Floats) -> Self:
-        return replace(self, scale_given=scale_of(self._misses(values, scores)))
+        return replace(self, scale_given=max(self.scale_given, scale_of(self._misses(values, scores))))
 
     def surprise_alone(self, values: Floats) -> Floats:
         return surprise_of(np.abs(values - self.centre) / self.unit, self.scale_alone)

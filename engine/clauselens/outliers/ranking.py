@@ -10,7 +10,8 @@ from clauselens.outliers.model import OutlierModel
 from clauselens.outliers.reasons import reasons
 
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))  # spreads any number of directions evenly over a sphere
-_SHARPNESS = 3  # a row is drawn to each reason by this power of its surprise, so the main one leads
+_STEEPNESS = 4  # keeps the usual rows together in the middle, clear of the odd ones
+_SHARPNESS = 5  # a row is drawn to each reason by this power of its surprise, so the main one leads
 
 
 @dataclass(frozen=True)
@@ -72,5 +73,5 @@ def points(model: OutlierModel, rows: pd.DataFrame, dimensions: int) -> Floats:
     surprises = model.surprises(rows)
     toward = surprises**_SHARPNESS @ directions(surprises.shape[1], dimensions)
     toward /= np.linalg.norm(toward, axis=1, keepdims=True) + 1e-12
-    squared = surprises.sum(axis=1, keepdims=True) ** 2
-    return np.asarray(toward * squared / (squared + model.facts.cutoff**2 + 1e-12))
+    relative = surprises.sum(axis=1, keepdims=True) / (model.facts.cutoff + 1e-12)
+    return np.asarray(toward * (1 - 1 / (1 + relative**_STEEPNESS)))

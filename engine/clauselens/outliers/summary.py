@@ -5,6 +5,14 @@ from clauselens.outliers.model import OutlierModel
 _NAMES_LISTED = 6
 
 
+def summary(model: OutlierModel) -> str:
+    features, cutoff = model.encoder.features, model.facts.cutoff
+    lines = [f"Finds unusual rows, learnt from {model.facts.n_rows:,}. A surprise above {cutoff:.1f} is odd."]
+    for position in model.scorecards:
+        lines.append(f"  {features[position]}, by {', '.join(model.predictors(position)) or 'no other column'}")
+    return "\n".join([*lines, *notes(model)])
+
+
 def notes(model: OutlierModel) -> list[str]:
     """One sentence for the columns left out, and one for those that were not learnt from the others."""
     found = []
