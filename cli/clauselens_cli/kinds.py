@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Codes, Floats
+from clauselens.errors import SettingError
 from clauselens.explain.reasons import scored
 from clauselens.explain.shapley import base_values, mean_absolute_shapley, shapley_values
 from clauselens.explain.summary import summary
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import ModelKind
+from clauselens.outliers.model import OutlierModel
+from clauselens.outliers.summary import summary as outliers_summary
 
 _SUMMARY_LINES = 60  # with more, the metrics above it would scroll out of a terminal
 _CHECKLIST_REASONS = 10  # a checklist seldom has more items
@@ -58,7 +61,23 @@ class ChecklistKind:
         return scored(model, rows, _CHECKLIST_REASONS)
 
 
-KINDS: dict[ModelKind, Kind] = {"tsetlin": TsetlinKind(), "checklist": ChecklistKind()}
+class OutliersKind:
+    def in_words(self, model: OutlierModel) -> str | None:
+        return outliers_summary(model)
+
+    def importance(self, model: OutlierModel, codes: Codes) -> Floats:
+        raise SettingError("A model of unusual rows has no importance.")
+
+    def explain(self, model: OutlierModel, rows: pd.DataFrame, output: int | None) -> pd.DataFrame:
+        """Each value's surprise. They add up to the row's."""
+        return pd.DataFrame(model.surprises(rows), rows.index, list(model.encoder.features))
+
+
+KINDS: dict[ModelKind, Kind] = {
+    "tsetlin": TsetlinKind(),
+    "checklist": ChecklistKind(),
+    "outliers": OutliersKind(),
+}
 
 
 def _shapley(model: ClauseSet, rows: pd.DataFrame, output: int | None) -> pd.DataFrame:

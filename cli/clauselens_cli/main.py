@@ -98,6 +98,32 @@ def surrogate(file: File, choices: Choices, out: ModelOut, overrides: Overrides)
 
 @app.command()
 @grouped
+def outliers(
+    file: File,
+    overrides: Overrides,
+    top: Annotated[int, typer.Option(min=0, help="How many rows to print.")] = 20,
+    out: Annotated[Path | None, typer.Option(help="Write all rows as CSV, oddest first.")] = None,
+    save: Annotated[Path | None, typer.Option(metavar="MODEL", help="Where to save the model.")] = None,
+    drop: Annotated[list[str] | None, typer.Option(metavar="COL", help="Leave out. Repeatable.")] = None,
+    carry: Carry = None,
+    share: Annotated[
+        float | None, typer.Option(help="Call this share of the rows odd, such as 0.01.")
+    ] = None,
+    max_columns: Annotated[
+        int | None, typer.Option(help="The most columns to learn from each other.", show_default="60")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same result.")] = 0,
+) -> None:
+    """Find the unusual rows of a table, and say why. No target is needed."""
+    from clauselens_cli import outliers
+
+    outliers.run(
+        outliers.Job(file, overrides, drop or [], carry or [], top, out, save), share, max_columns, seed
+    )
+
+
+@app.command()
+@grouped
 def tune(
     file: File,
     choices: Choices,

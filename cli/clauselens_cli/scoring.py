@@ -14,8 +14,10 @@ from clauselens.encoding import level_text
 from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.loading import load
+from clauselens.estimators.outliers import TsetlinOutlierDetector
 from clauselens.explain.reasons import scored
 from clauselens.model.snapshot import Model, Snapshot
+from clauselens.outliers import ranking
 from clauselens.storage.model_file import snapshot_from_bytes, snapshot_to_bytes
 from clauselens.tables import read_chunks, to_csv
 from clauselens.tables.notes import listed, no_such_column, quoted
@@ -41,7 +43,11 @@ class Job:
 
 
 def predict(job: Job, reasons: int, coverage: float | None = None) -> None:
-    _run(job, load(job.model), partial(scored, n_reasons=reasons, coverage=coverage))
+    estimator = load(job.model)
+    work: Callable[..., pd.DataFrame] = partial(scored, n_reasons=reasons, coverage=coverage)
+    if isinstance(estimator, TsetlinOutlierDetector):
+        work = partial(ranking.scored, n_reasons=reasons)
+    _run(job, estimator, work)
 
 
 def explain(job: Job, output: str | None) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dash import Dash
 
 from clauselens_dashboard.checklist import imitation, live
+from clauselens_dashboard.outliers import live as outliers
 from clauselens_dashboard.pages import compare, start
 from clauselens_dashboard.pages.setup import page as setup
 from clauselens_dashboard.run import answers, automata, events, header, retrain, tsetlin
@@ -33,6 +34,7 @@ from clauselens_server.workspace import Workspace
 LIVE_VIEWS: dict[str, LiveView] = {
     "tsetlin": tsetlin.LIVE_VIEW,
     "checklist": live.LIVE_VIEW,
+    "outliers": outliers.LIVE_VIEW,
     "forecast": forecast.LIVE_VIEW,
 }
 

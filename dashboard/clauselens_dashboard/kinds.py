@@ -57,6 +57,16 @@ KINDS: dict[RunKind, Kind] = {
         menus={},
         predicts=False,
     ),
+    "outliers": Kind(
+        name="Odd rows",
+        hint="A scorecard for each column, from the others.",
+        importance="odd rows whose main reason it is",
+        is_searched=True,
+        has_clauses=False,
+        numbers={},
+        menus={},
+        predicts=False,
+    ),
     "checklist": Kind(
         name="Checklist",
         hint="One short rule, to apply by hand.",

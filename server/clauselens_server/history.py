@@ -80,8 +80,8 @@ class History:
 
     def training_table(self, run_id: str) -> pd.DataFrame:
         rows = self._table(run_id).first
-        weight = [] if rows.weight is None else [rows.weight]
-        return rows.table[[*rows.features, rows.target, *weight]].iloc[rows.positions(Role.TRAINED)]
+        beside = [name for name in (rows.target, rows.weight) if name]
+        return rows.table[[*rows.features, *beside]].iloc[rows.positions(Role.TRAINED)]
 
     def moments(self, run_id: str) -> list[Moment]:
         return Moments(self._home.database, self._ledger.get(run_id).id).all()

@@ -48,7 +48,8 @@ def rows_to_learn(rows: Records | pd.DataFrame | Path, run: Run, schema: Schema)
         raise DataError("Expected at least one row to feed, found none.")
     if run.imitates not in (None, run.target):
         table = with_log_odds(table, str(run.imitates), run.target)
-    _check_target(table[run.target], run)
+    if run.target:
+        _check_target(table[run.target], run)
     if run.weight is not None:
         check_weights(table[run.weight], table[run.target].notna().to_numpy())
     # Batches of whole and of broken numbers are read back as one column, so each must fit a float.
@@ -58,8 +59,10 @@ def rows_to_learn(rows: Records | pd.DataFrame | Path, run: Run, schema: Schema)
 
 def classes_with(batch: pd.DataFrame, run: Run) -> tuple[Label, ...]:
     """The run's classes once it has these rows. Raises if they would be too many."""
+    if run.task != "classification":
+        return run.classes
     y = batch[run.target].dropna().drop_duplicates()
-    if run.task == "regression" or y.empty:
+    if y.empty:
         return run.classes
     return Target(run.target, run.classes).with_classes(class_labels(labels(y), len(y))).classes
 

@@ -8,9 +8,11 @@ from clauselens.evaluate import Metrics
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Snapshot
+from clauselens.outliers.model import OutlierModel
 from clauselens_server.errors import Conflict
 from clauselens_server.records import RunKind
 from clauselens_server.rows import RunRows
+from clauselens_server.views import outliers
 from clauselens_server.views.checklist import checklist_json, ticks_json
 from clauselens_server.views.forecast import forecast_metrics, point_json
 from clauselens_server.views.frame import Json, clause_set_json
@@ -94,10 +96,29 @@ class ChecklistKind:
         return model
 
 
+class OutliersKind:
+    learns_streams = True  # it takes fed rows, though only to score them
+    has_sizes = False
+
+    def summary(self, rows: RunRows, model: OutlierModel) -> Summary:
+        by_reason = outliers.ranked(rows, model).ranking.odd_by_reason(model)
+        return Summary(outliers.metrics(rows, model), dict(by_reason))
+
+    def frame(self, rows: RunRows, model: OutlierModel) -> Json:
+        return outliers.outliers_json(rows, model)
+
+    def explanation(self, model: OutlierModel, row: Codes) -> Json:
+        raise Conflict("An odd row is explained by its values, not by their bins.")
+
+    def exportable(self, model: OutlierModel) -> ClauseSet:
+        raise Conflict("A model of unusual rows is not exported as code. Download its model file.")
+
+
 KINDS: dict[RunKind, Kind] = {
     "forecast": ForecastKind(),
     "tsetlin": TsetlinKind(),
     "checklist": ChecklistKind(),
+    "outliers": OutliersKind(),
 }
 
 
@@ -116,5 +137,7 @@ def explanation_json(rows: RunRows, snapshot: Snapshot, number: int) -> Json:
     model = snapshot.model
     if rows.tails is not None:
         return point_json(rows, clause_set(model), number)
+    if isinstance(model, OutlierModel):
+        return outliers.oddness_json(rows, model, number)
     row = find_row(rows, model, number)
     return row_json(rows, model, row) | KINDS[model.kind].explanation(model, row.codes)

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from clauselens.evaluate import Metrics
 from clauselens.explain.events import EventKind
@@ -43,7 +43,7 @@ class Pace(Request):
 
 class RunRequest(Pace):
     dataset_id: str
-    target: str
+    target: str = Field(default="", description='Required, but for the model "outliers", which takes none.')
     drop: tuple[str, ...] = ()
     keep: tuple[str, ...] = Field(default=(), description="Identifier and text columns to use all the same.")
     task: Task | None = None
@@ -53,6 +53,17 @@ class RunRequest(Pace):
     replay: Replay | None = None
     weight: str | None = Field(default=None, description="A column that says how much each row counts.")
     imitate: bool = Field(default=False, description="The target holds another model's scores.")
+
+    @field_validator("target", mode="before")
+    @classmethod
+    def _null_is_none(cls, target: object) -> object:
+        return "" if target is None else target
+
+    @model_validator(mode="after")
+    def _needs_a_target(self) -> Self:
+        if not self.target and self.model != "outliers":
+            raise ValueError('target is required. To find unusual rows instead, give the model "outliers"')
+        return self
 
     @field_validator("replay", mode="before")
     @classmethod
@@ -106,10 +117,10 @@ class Run(BaseModel):
         default=None, description="What the user said of the file, if known."
     )
     found: ReadOptions | None = Field(default=None, description="How it was read, by override or by guess.")
-    target: str
+    target: str = Field(description="Empty if the run finds unusual rows. Its task is then null.")
     features: tuple[str, ...]
     drop: tuple[str, ...] = Field(description="Every column that is left out, asked for or not.")
-    task: Task
+    task: Task | None
     classes: tuple[Label, ...] = Field(default=(), description="Fed rows' classes included.")
     model: RunKind
     settings: dict[str, JsonValue]
@@ -139,6 +150,10 @@ class Run(BaseModel):
     table_rows: int = Field(description="Rows in the first table. Fed rows are numbered on from here.")
     fed_rows: int = Field(default=0, description="Fed rows that are safe on disk.")
     learnt_rows: int = Field(default=0, description="Fed rows that the newest model has been through.")
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} → {self.target or 'unusual rows'}"
 
     @property
     def pace(self) -> Pace:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from clauselens.arrays import Floats, Ints
 from clauselens.forecast.tails import Tails
 from clauselens.tables.weights import weights_in
-from clauselens_server.errors import NotFound
+from clauselens_server.errors import Conflict, NotFound
 
 
 class Role(IntEnum):
@@ -57,6 +57,8 @@ class RunRows:
 
     @property
     def y(self) -> pd.Series:
+        if not self.target:
+            raise Conflict("This run finds unusual rows, so it has no target.")
         return self.table[self.target]
 
     @property

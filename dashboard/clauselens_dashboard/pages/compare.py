@@ -225,7 +225,7 @@ def _prediction(value: str | float, confidence: float | None = None) -> str:
 
 def _label(run: Run) -> str:
     when = f"{run.created.astimezone():%d %b %H:%M:%S}"
-    return f"{run.name} → {run.target}, {run.model}, {count(len(run.features), 'column')}, {when}"
+    return f"{run.title}, {run.model}, {count(len(run.features), 'column')}, {when}"
 
 
 PAGE = Page("/compare", layout)

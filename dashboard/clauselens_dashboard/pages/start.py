@@ -88,7 +88,7 @@ def _run(run: Run) -> Component:
     facts = f"{kind} · {text.count(len(run.features), 'column')} · {_age(run.created)}"
     status = html.Span(run.state.value, className=f"tag run-{run.state.value}", title=run.error or "")
     result = html.Span(_result(run), className="numeric")
-    return _entry("run", run.id, f"{run.name} → {run.target}", link(f"/runs/{run.id}"), facts, result, status)
+    return _entry("run", run.id, run.title, link(f"/runs/{run.id}"), facts, result, status)
 
 
 def _table(dataset: Dataset) -> Component:
@@ -109,6 +109,8 @@ def _entry(kind: str, key: str, title: str, address: str, facts: str, *extras: C
 
 
 def _result(run: Run) -> str:
+    if (n_odd := run.metrics.get("odd_rows")) is not None:
+        return text.count(int(n_odd), "odd row")
     name = next((name for name in HEADLINE if run.metrics.get(name) is not None), None)
     return f"{text.METRIC_NAMES[name]} {text.metric(name, run.metrics[name])}" if name else ""
 
@@ -179,7 +181,7 @@ def _wire_deleting(app: Dash, workspace: Workspace) -> None:
         kind, key = ctx.triggered_id["delete"], ctx.triggered_id["key"]
         if kind == "run":
             run = workspace.runs.get(key)
-            what = f"The run “{run.name} → {run.target}”, with its model and history,"
+            what = f"The run “{run.title}”, with its model and history,"
         else:
             runs = sum(run.dataset_id == key for run in workspace.runs.all())
             what = f"The table “{workspace.datasets.get(key).name}”"

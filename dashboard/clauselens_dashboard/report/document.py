@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from importlib.resources import files
@@ -16,11 +16,12 @@ from clauselens.estimators.base import Estimator
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model, ModelKind
+from clauselens.outliers.model import OutlierModel
 from clauselens.tables import Split, prepare
 from clauselens.tables.scores import with_log_odds
 from clauselens.tables.weights import check_weights
 from clauselens_dashboard.figures.base import CONFIG
-from clauselens_dashboard.report import record, sections
+from clauselens_dashboard.report import outliers, record, sections
 from clauselens_dashboard.report.errors import error_sections
 from clauselens_dashboard.report.forecast import forecast
 from clauselens_dashboard.report.markup import markup
@@ -60,6 +61,9 @@ img-src data: blob:; script-src 'unsafe-eval' {hashes}">
 
 def report_of_run(scene: Scene, moments: Sequence[Moment], with_rows: bool = True) -> str:
     run, model = scene.run, scene.snapshot.model
+    if isinstance(model, OutlierModel):
+        facts = record.facts(run, scene.rows, origin_of(run), scene.moment)
+        return _report_of_outliers(run, scene.rows, model, facts, with_rows)
     quality = sections.quality(scene.rows, model, moments, run.imitates)
     facts = record.facts(run, scene.rows, origin_of(run), scene.moment)
     return _report(run, scene.rows, model, [quality, facts], with_rows)
@@ -84,6 +88,10 @@ def report_of_table(
     y = table.get(model.target.name, pd.Series(None, table.index, float))
     draft = adopted(estimator, table, y, name, trained=False)
     run, roles = draft.run.model_copy(update={"data_hash": sha256 or draft.run.data_hash}), draft.roles
+    if isinstance(model, OutlierModel):
+        run = run.model_copy(update={"target": "", "task": None})
+        rows = RunRows(draft.table, roles, run.target, run.features)
+        return _report_of_outliers(run, rows, model, record.facts(run, rows, origin), with_rows)
     if sha256 and sha256 == origin.get("sha256") and "split" in origin:
         run = run.model_copy(update={"split": Split.model_validate(origin["split"])})
         problem = prepare(table, run.target, keep=run.features, task=run.task, split=run.split, weight=weight)
@@ -118,22 +126,36 @@ _BODIES: dict[ModelKind, Callable[[RunRows, Any, bool], _Body]] = {
 }
 
 
+def _report_of_outliers(run: Run, rows: RunRows, model: OutlierModel, facts: Section, with_rows: bool) -> str:
+    parts, n_shown = [outliers.findings(rows, model)], 0
+    if with_rows:
+        oddest, n_shown = outliers.oddest(rows, model)
+        parts.append(oddest)
+    return _document(run, [*parts, facts, record.signatures(model)], n_shown, {})
+
+
 def _report(run: Run, rows: RunRows, model: Model, ends: Sequence[Section], with_rows: bool) -> str:
     """`ends` are the first section and the last."""
     middle, shown = _BODIES[model.kind](rows, model, with_rows)
     if rows.tails is not None:
         middle = [forecast(rows, clause_set(model), with_rows), *middle]
     parts = [ends[0], *middle, ends[1], record.signatures(model)]
-    if shown:
-        contents = notice(f"This file contains values from {len(shown.rows):,} rows of the table.", "warning")
+    if shown is None:
+        return _document(run, parts, 0, {})
+    return _document(run, parts, len(shown.rows), shown.as_json())
+
+
+def _document(run: Run, parts: Sequence[Section], n_shown: int, row_data: Mapping[str, Any]) -> str:
+    if n_shown:
+        contents = notice(f"This file contains values from {n_shown:,} rows of the table.", "warning")
     else:
         contents = notice(
             "This file contains no rows. It does show cut points, extremes and names of levels."
         )
-    title = f"{run.name} → {run.target}"
+    title = run.title
     made = f"Made by ClauseLens {version('clauselens')} on {datetime.now(UTC):%Y-%m-%d at %H:%M} UTC."
     figures = {name: figure for part in parts for name, figure in part.figures.items()}
-    data = {"config": CONFIG, "figures": figures} | (shown.as_json() if shown else {})
+    data = {"config": CONFIG, "figures": figures, **row_data}
     return _assemble(markup(title), markup(page(title, made, contents, *(part.body for part in parts))), data)
 
 

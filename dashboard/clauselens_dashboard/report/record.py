@@ -46,7 +46,8 @@ def facts(run: Run, rows: RunRows, origin: Mapping[str, Any], moment: Moment | N
     if origin.get("sha256") not in (None, run.data_hash):
         lines["Trained on"] = f"another file, with the SHA-256 {origin['sha256']}"
     lines |= provenance.reading(origin)
-    lines["Target"] = f"{run.target} ({run.task})"
+    if run.target:
+        lines["Target"] = f"{run.target} ({run.task})"
     if "weight" in origin:
         in_metrics = "and in every metric" if rows.weight else "only: these rows have none"
         lines["Weights"] = f"{origin['weight']}, in training {in_metrics}"
@@ -82,6 +83,8 @@ def signatures(model: Model) -> Section:
 
 
 def _split(run: Run, rows: RunRows) -> str:
+    if not run.target:
+        return "none: each row is scored by scorecards that have not learnt from it"
     if not {Role.TRAINED, Role.FED} & set(rows.roles):
         return UNSPLIT
     roles = [f"{len(found):,} {role.words}" for role in Role if len(found := rows.positions(role))]

@@ -28,7 +28,7 @@ HEADLINE = ("rolling_accuracy", "rolling_rmse", "auc", "accuracy", "rmse", "r2")
 
 def layout(viewer: Viewer, actions: Sequence[Action]) -> Component:
     run, chosen = viewer.run, viewer.selection.output
-    title = f"{run.name} → {run.target}"
+    title = run.title
     buttons = [
         dmc.Button(label, id={"command": key}, size="xs", variant="default", display="none")
         for key, label in COMMANDS.items()
@@ -42,7 +42,7 @@ def layout(viewer: Viewer, actions: Sequence[Action]) -> Component:
         leftSectionWidth=50,
         w=170,
     )
-    controls = [*buttons, html.Div(output, hidden=run.task == "regression"), *_menu(viewer, actions)]
+    controls = [*buttons, html.Div(output, hidden=run.task != "classification"), *_menu(viewer, actions)]
     bar = [
         html.Div(
             [html.H1(title, title=title, className="clipped"), html.P(id="status")], className="run-name"
@@ -128,7 +128,8 @@ def _offered(run: Run) -> dict[str, bool]:
 def _status(viewer: Viewer) -> Children:
     run, facts = viewer.run, []
     if run.fed_rows:
-        facts.append(f"{run.learnt_rows:,} of {text.count(run.fed_rows, 'fed row')} learnt")
+        done = "learnt" if run.target else "scored"
+        facts.append(f"{run.learnt_rows:,} of {text.count(run.fed_rows, 'fed row')} {done}")
     elif run.moment is not None and run.state != records.State.FINISHED:
         progress = viewer.workspace.history.scene(run.id).snapshot.progress
         epoch = f"epoch {min(max(progress.epoch, 1), progress.epochs)}/{progress.epochs}"
@@ -148,6 +149,8 @@ def _status(viewer: Viewer) -> Children:
 
 
 def _stats(metrics: Metrics) -> list[Component]:
+    if n_scored := metrics.get("scored_rows"):
+        return [stat("Odd rows", f"{metrics['odd_rows']:,.0f}", f"of {n_scored:,.0f} scored")]
     stats = []
     for name in [name for name in HEADLINE if metrics.get(name) is not None][:3]:
         baseline = metrics.get(f"baseline_{name}")

@@ -26,9 +26,9 @@ class RunPage:
     def layout(self, visit: Visit) -> Component:
         run = visit.workspace.runs.get(visit.parts["run_id"])
         viewer, view = Viewer(visit.workspace, run, visit.query), self.live_views[run.model]
-        actions = [action for action in self.actions if action.suits(run)]
+        actions = [action for action in view.actions or self.actions if action.suits(run)]
         aside = html.Div(view.aside(viewer), className="aside") if view.aside else None
-        tabs = TabStrip.of_run(self.tabs, run).layout(viewer)
+        tabs = TabStrip.of_run(view.tabs or self.tabs, run).layout(viewer)
         parts = [
             dcc.Store(id="run-id", data=run.id),
             dcc.Store(id="run-socket", data=link(f"/runs/{run.id}/live")),
@@ -59,8 +59,9 @@ class RunPage:
         group.wire(app, workspace)
 
     def _painters(self, run: Run) -> list[tuple[Painter, InSight]]:
-        first_screen = [header.PAINTER, group.PAINTER, *self.live_views[run.model].painters]
+        view = self.live_views[run.model]
+        first_screen = [header.PAINTER, group.PAINTER, *view.painters]
         always_painted: list[tuple[Painter, InSight]] = [
             (painter, lambda _: True) for painter in first_screen
         ]
-        return always_painted + TabStrip.of_run(self.tabs, run).painters()
+        return always_painted + TabStrip.of_run(view.tabs or self.tabs, run).painters()

@@ -61,6 +61,9 @@ class LiveView:
     painters: Sequence[Painter]
     aside: Layout | None = None
     """A column on the right that stays in sight beside the tabs too."""
+    tabs: "Sequence[Tab] | None" = None
+    actions: "Sequence[Action] | None" = None
+    """In place of the usual ones, which ask about a target."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,9 @@ def summary(model: OutlierModel) -> str:
     features, cutoff = model.encoder.features, model.facts.cutoff
     lines = [f"Finds unusual rows, learnt from {model.facts.n_rows:,}. A surprise above {cutoff:.1f} is odd."]
     for position in model.scorecards:
-        lines.append(f"  {features[position]}, by {', '.join(model.predictors(position)) or 'no other column'}")
+        lines.append(
+            f"  {features[position]}, by {', '.join(model.predictors(position)) or 'no other column'}"
+        )
     return "\n".join([*lines, *notes(model)])
 
 

@@ -20,6 +20,7 @@ from clauselens_server.api import (
     explanations,
     forecast,
     learning,
+    outliers,
     results,
     runs,
     scorecard,
@@ -49,6 +50,7 @@ ROUTES = [
     tuning,
     scoring,
     downloads,
+    outliers,
     stream,
 ]
 

@@ -9,6 +9,9 @@ from pydantic import Field
 
 from clauselens.explain.reasons import intervals_of, usual_coverage
 from clauselens.model.intervals import DEFAULT_COVERAGE
+from clauselens.outliers import ranking
+from clauselens.outliers.model import OutlierModel
+from clauselens.outliers.reasons import MOST_REASONS
 from clauselens_server.api.context import Answer, Work, download
 from clauselens_server.api.stream import frame_of
 from clauselens_server.history import Scene
@@ -29,6 +32,7 @@ class Predictions(Answer):
     coverage: float | None = Field(default=None, description="The share of true values from `low` to `high`.")
     low: list[float] | None = None
     high: list[float] | None = None
+    reasons: list[list[str]] | None = Field(default=None, description="Of a run that finds unusual rows.")
 
 
 @router.get("/history")
@@ -59,7 +63,10 @@ def predict(
     if scene.run.lags is not None:
         rows = rows_of_series(body.rows, scene.run, scene.run.lags, work.history.schema(run_id))
         return _forecasts(scene, rows, DEFAULT_COVERAGE if coverage is None else coverage)
-    codes = model.encoder.encode(rows_to_score(body.rows, scene.run, work.history.schema(run_id)))
+    table = rows_to_score(body.rows, scene.run, work.history.schema(run_id))
+    if isinstance(model, OutlierModel):
+        return _oddness(scene.moment.seq, model, table)
+    codes = model.encoder.encode(table)
     scores = model.scores(codes)
     answer = Predictions(
         seq=scene.moment.seq,
@@ -87,3 +94,11 @@ def _forecasts(scene: Scene, rows: pd.DataFrame, coverage: float) -> Predictions
     return Predictions(
         seq=scene.moment.seq, predictions=values, scores=values, coverage=coverage, low=low, high=high
     )
+
+
+def _oddness(seq: int, model: OutlierModel, table: pd.DataFrame) -> Predictions:
+    """As in Python: -1 for an odd row, and a score that is lower the odder it is."""
+    found = ranking.scored(model, table, MOST_REASONS)
+    reasons = [list(filter(None, texts)) for texts in found.filter(like="reason").to_numpy()]
+    predictions, scores = found["prediction"].tolist(), (-found["surprise"]).tolist()
+    return Predictions(seq=seq, predictions=predictions, scores=scores, reasons=reasons)

@@ -9,6 +9,8 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
 from clauselens.explain.reasons import scored, usual_coverage
+from clauselens.outliers import ranking
+from clauselens.outliers.model import OutlierModel
 from clauselens.tables import Note, read_chunks, to_csv
 from clauselens_server.api.context import Work, download
 from clauselens_server.api.uploads import received
@@ -66,7 +68,10 @@ def score_file(workspace: Workspace, run_id: str, source: Path) -> Scored:
         partial.open("w", encoding="utf-8", newline="") as file,
     ):
         for chunk in read_chunks(source, schema, options=scene.run.reading, on_note=keep):
-            answers = scored(model, chunk, REASONS, usual_coverage(model))
+            if isinstance(model, OutlierModel):
+                answers = ranking.scored(model, chunk, REASONS)
+            else:
+                answers = scored(model, chunk, REASONS, usual_coverage(model))
             first = answers.head(PREVIEWED - len(result.preview))
             result.preview += zip(map(cell, first["prediction"]), first["reason_1"], strict=True)
             file.write(to_csv(_side_by_side(chunk, answers), header=file.tell() == 0))

@@ -88,7 +88,9 @@ class RunTable:
             parts.insert(place, self._fed(also, also + 1))
             guesses.insert(place, self._guesses(also, also + 1))
         fed = _stacked(parts)
-        roles = np.where(fed[first.target].notna(), Role.FED, Role.UNLABELLED).astype(np.uint8)
+        roles = np.full(len(fed), Role.FED, np.uint8)
+        if first.target:
+            roles[fed[first.target].isna().to_numpy()] = Role.UNLABELLED
         table = _stacked([first.table, fed])
         roles = np.append(first.roles, roles)
         return replace(

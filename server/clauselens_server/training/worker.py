@@ -85,7 +85,7 @@ class Training:
         self._reporter.save(self._offset)
 
     def _learn_table(self, table: pd.DataFrame) -> None:
-        X, y = examples(self._job.run, table)
+        X, y = examples(self._job.run, table) if self._job.run.target else (table, None)
         weights = weights_of(self._job.run, table)
         if self._job.run.replay:
             self._estimator.partial_fit(X, y, **weights)
@@ -152,7 +152,7 @@ class Training:
 
     def _score_then_learn(self, rows: pd.DataFrame) -> None:
         run = self._job.run
-        known = rows[run.learnt].notna().to_numpy()
+        known = rows[run.learnt].notna().to_numpy() if run.target else np.zeros(len(rows), bool)
         guesses, losses = np.empty(len(rows), object), np.full(len(rows), np.nan)
         # A copy follows the analyst's choices and scores the rows. The model itself stays as it is learnt.
         scorer: Any = applied(self._estimator, self._chosen)
@@ -195,7 +195,7 @@ class Training:
                     self._reporter.note_kept(seconds)
 
 
-def _losses(y: pd.Series, guesses: Array, task: Task) -> Array:
+def _losses(y: pd.Series, guesses: Array, task: Task | None) -> Array:
     if task == "regression":
         return np.asarray((y.to_numpy(float) - guesses.astype(float)) ** 2)
     return np.asarray(y.to_numpy(object) != guesses)

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from clauselens_dashboard.pages.setup import forecast
+from clauselens_dashboard.pages.setup import forecast, outliers
 from clauselens_dashboard.shell.blocks import Children
 from clauselens_server.datasets import Dataset
 
@@ -27,4 +27,5 @@ class Goal:
 
 GOALS = {
     "forecast": Goal("Forecast", forecast.fields, forecast.body),
+    "outliers": Goal("Odd rows", outliers.fields, outliers.body),
 }

@@ -131,13 +131,16 @@ def _wire_columns(app: Dash, workspace: Workspace) -> None:
         [Output(name, "children") for name in ("column-table", "general-warnings", "train-error")],
         Output("column-page", "total"),
         [Input(field("target"), "value"), Input(field("task"), "value"), Input("setup-revision", "data")],
-        [Input("column-search", "value"), Input("column-page", "value"), DATASET],
+        [Input("column-search", "value"), Input("column-page", "value")],
+        [Input(field("goal"), "value"), DATASET],
     )
     def show_columns(
-        target: str | None, task: Task, _: object, search: str | None, number: int, key: str
+        target: str | None, task: Task, _: object, search: str | None, number: int, goal: str, key: str
     ) -> Any:
         dataset, table = workspace.datasets.with_table(key)
         error = None
+        if goal == "outliers":
+            target = None
         try:
             dataset = checked(key, dataset.revision, target, task) if target else dataset.without_target(None)
         except DataError as refusal:
@@ -243,10 +246,18 @@ def _wire_form(app: Dash, workspace: Workspace) -> None:
     @callback(
         app,
         Output("train-summary", "children"),
-        [Input("used", "value"), Input(field("target"), "value"), Input(steering.WEIGHT, "value"), DATASET],
+        [
+            Input("used", "value"),
+            Input(field("target"), "value"),
+            Input(steering.WEIGHT, "value"),
+            Input(field("goal"), "value"),
+            DATASET,
+        ],
         prevent_initial_call=False,
     )
-    def count_columns(used: list[str], target: str | None, weight: str | None, key: str) -> str:
+    def count_columns(used: list[str], target: str | None, weight: str | None, goal: str, key: str) -> str:
+        if goal == "outliers":
+            target = weight = None
         others = [
             at for at, c in enumerate(workspace.datasets.get(key).columns) if c.name not in (target, weight)
         ]

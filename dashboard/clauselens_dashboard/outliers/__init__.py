@@ -1,0 +1,1 @@
+"""The Run page of a run that finds unusual rows."""
