@@ -37,10 +37,11 @@ class ErrorSample(NamedTuple):
     truth: Floats  # (rows,)
     weight: Floats  # (rows,)
     floor: float  # 0 if no target was negative, or else minus infinity
+    pull: Floats  # (rows,): how far the prediction has moved since, partly toward the row's own value
 
     def store(self, archive: Archive, prefix: str) -> None:
         archive.put(f"{prefix}errors.signed", bool(self.floor < 0))
-        for name in ("codes", "truth", "weight"):
+        for name in ("codes", "truth", "weight", "pull"):
             archive.arrays[f"{prefix}errors.{name}"] = getattr(self, name)
 
     @classmethod
@@ -50,10 +51,11 @@ class ErrorSample(NamedTuple):
         truth = archive.array(f"{prefix}errors.truth", np.float64, None)
         codes = archive.array(f"{prefix}errors.codes", np.uint8, None, len(truth))
         weight = archive.array(f"{prefix}errors.weight", np.float64, len(truth))
-        if not (encoder.holds(codes) and np.isfinite(truth).all() and (weight > 0).all()):
+        pull = archive.array(f"{prefix}errors.pull", np.float64, len(truth))
+        if not (encoder.holds(codes) and np.isfinite(truth + pull).all() and (weight > 0).all()):
             raise ValueError("the rows for intervals do not fit the model")
         is_signed = archive.take(f"{prefix}errors.signed", bool)
-        return cls(codes, truth, weight, -math.inf if is_signed else 0.0)
+        return cls(codes, truth, weight, -math.inf if is_signed else 0.0, pull)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,7 @@ class Spread:
     @classmethod
     def of(cls, sample: ErrorSample, predictions: Floats, encoder: Encoder) -> "Spread":
         errors = sample.truth - predictions
+        predictions = predictions - sample.pull  # or a row's band would depend on its own error
         weight = sample.weight / sample.weight.mean()
         n_groups = min(max(len(errors) // _ROWS_A_GROUP, 2), _MOST_GROUPS)
         edges = _even_edges(predictions, n_groups)
