@@ -17,6 +17,7 @@ from clauselens_cli.options import (
     Out,
     Overrides,
     Scheduler,
+    Series,
     Task,
     grouped,
 )
@@ -120,6 +121,21 @@ def outliers(
     outliers.run(
         outliers.Job(file, overrides, drop or [], carry or [], top, out, save), share, max_columns, seed
     )
+
+
+@app.command()
+@grouped
+def forecast(
+    file: File,
+    series: Series,
+    overrides: Overrides,
+    out: Out = None,
+    save: Annotated[Path | None, typer.Option(metavar="MODEL", help="Also save the model here.")] = None,
+) -> None:
+    """Write the next steps of a series as CSV, with their intervals."""
+    from clauselens_cli import forecasting
+
+    forecasting.run(file, overrides, series, out, save)
 
 
 @app.command()
@@ -253,11 +269,11 @@ def export(
     out: Out = None,
 ) -> None:
     """Write the model as an SQL query, or as a Python module with no dependencies."""
-    from clauselens.estimators.loading import load
+    from clauselens.estimators.loading import load_for_rows
     from clauselens_cli.terminal import check_writable, write
 
     check_writable(out, model)
-    trained: Any = load(model)
+    trained: Any = load_for_rows(model)
     code = trained.to_sql(table) if language == "sql" else trained.to_python()
     write([code.rstrip("\n") + "\n"], out)
 

@@ -91,6 +91,23 @@ class Choices:
         return {name: value for name, value in settings.items() if value}
 
 
+@dataclass(frozen=True)
+class Series:
+    target: Annotated[str | None, typer.Option(metavar="COL", help="The column to forecast.")] = None
+    time: Annotated[
+        list[str] | None, typer.Option(metavar="COL", help="The time. Give it twice for a date and an hour.")
+    ] = None
+    horizon: Annotated[int | None, typer.Option(help="Steps ahead.", show_default="one season")] = None
+    group: Annotated[str | None, typer.Option(metavar="COL", help="What tells many series apart.")] = None
+    known: Annotated[
+        list[str] | None, typer.Option(metavar="COL", help="A column known in advance. Repeatable.")
+    ] = None
+    future: Annotated[Path | None, typer.Option(metavar="FILE", help="The known columns' next rows.")] = None
+    coverage: Annotated[float, typer.Option(min=0.01, max=0.999, help="Of the interval.")] = 0.9
+    held_out: Annotated[float, typer.Option(min=0, max=0.9, help="The latest share to test on.")] = 0.2
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same forecast.")] = 0
+
+
 def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:
     """NAME=VALUE, split at the last equals sign, since a column's name may hold one."""
     for pair in given or ():
@@ -100,9 +117,9 @@ def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
-    """Offer the fields of an `Overrides` or `Choices` parameter as options of their own."""
+    """Offer the fields of an `Overrides`, `Choices` or `Series` parameter as options of their own."""
     own = inspect.signature(command).parameters
-    groups = {name: p.annotation for name, p in own.items() if p.annotation in (Overrides, Choices)}
+    groups = {name: p.annotation for name, p in own.items() if p.annotation in (Overrides, Choices, Series)}
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}
     flat = [each for name, p in own.items() for each in (members[name].values() if name in groups else [p])]
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from clauselens.errors import SettingError
-from clauselens.estimators.loading import load
+from clauselens.estimators.loading import load, load_for_rows
 from clauselens.model.target import Target
 from clauselens.schema import ColumnSchema
 from clauselens.tables import ReadOptions, read, read_by_schema
@@ -17,7 +17,7 @@ from clauselens_dashboard.report import report_of_table
 @offering_lenience()
 def run(model: Path, file: Path, overrides: Overrides, lenient: bool, with_rows: bool, out: Path) -> None:
     check_writable(out, model, file)
-    estimator = load(model)
+    estimator = load_for_rows(model)
     sha256, target = sha256_of(file), estimator.model_.target
     origin = estimator.origin_
     schema = {origin.get("imitates", target.name): _schema_of(target), **estimator.schema_}

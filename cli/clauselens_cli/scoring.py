@@ -13,7 +13,7 @@ from clauselens import cluster
 from clauselens.encoding import level_text
 from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
-from clauselens.estimators.loading import load
+from clauselens.estimators.loading import load_for_rows
 from clauselens.estimators.outliers import TsetlinOutlierDetector
 from clauselens.explain.reasons import scored
 from clauselens.model.snapshot import Model, Snapshot
@@ -43,7 +43,7 @@ class Job:
 
 
 def predict(job: Job, reasons: int, coverage: float | None = None) -> None:
-    estimator = load(job.model)
+    estimator = load_for_rows(job.model)
     work: Callable[..., pd.DataFrame] = partial(scored, n_reasons=reasons, coverage=coverage)
     if isinstance(estimator, TsetlinOutlierDetector):
         work = partial(ranking.scored, n_reasons=reasons)
@@ -51,7 +51,7 @@ def predict(job: Job, reasons: int, coverage: float | None = None) -> None:
 
 
 def explain(job: Job, output: str | None) -> None:
-    estimator = load(job.model)
+    estimator = load_for_rows(job.model)
     classes = [level_text(label) for label in estimator.model_.target.classes]
     if output is not None and output not in classes:
         raise SettingError(

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from clauselens.errors import SettingError
-from clauselens.estimators.loading import load
+from clauselens.estimators.loading import load_for_rows
 from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
 from clauselens.explain.summary import cutoff_sentence, edit_sentence
 from clauselens_cli.terminal import check_writable, show, tell
@@ -36,7 +36,7 @@ def undo(model: Path, position: int, out: Path) -> None:
 
 
 def _load(model: Path) -> Steerable:
-    estimator = load(model)
+    estimator = load_for_rows(model)
     if not isinstance(estimator, Steerable):
         raise SettingError(f"A {type(estimator).__name__} takes no cut-off and no edits.")
     return estimator

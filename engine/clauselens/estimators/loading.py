@@ -27,6 +27,17 @@ def load(path: str | os.PathLike[str]) -> Any:
         return estimator
 
 
+def load_for_rows(path: str | os.PathLike[str]) -> Any:
+    """A model that scores each row by itself, as a forecaster cannot."""
+    model = load(path)
+    if isinstance(model, Forecaster):
+        raise ModelFileError(
+            f"{str(path)!r} is a forecaster, which needs its series' past. Use `clauselens forecast`, "
+            "`clauselens summary`, or `clauselens.load` in Python."
+        )
+    return model
+
+
 def from_bytes(data: bytes) -> Estimator:
     """Of a forecaster's file, this is the regressor."""
     with opened(data) as archive:

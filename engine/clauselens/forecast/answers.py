@@ -13,6 +13,9 @@ from clauselens.forecast.lags import Lags
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.intervals import DEFAULT_COVERAGE
 
+_FEWEST_FOR_QUANTILES = 100  # errors; fewer are a few spells of luck, and their quantiles lean to one side
+_ERRORS_A_SPELL = 4  # neighbouring errors are alike, so about so many count as one
+
 
 @dataclass(frozen=True, eq=False)
 class Reasons:
@@ -75,10 +78,13 @@ def measure(truth: Floats, forecasts: pd.DataFrame, naive: Floats) -> Metrics:
 
 def _bounds(model: ClauseSet, codes: Codes, coverage: float) -> Floats:
     """(rows, 2). A short series has too few errors for their quantiles, so they are taken to be normal."""
-    if model.has_intervals(coverage):
-        return model.intervals(codes, coverage)
-    if model.error_sample is None:
+    sample = model.error_sample
+    if sample is None:
         return np.full((codes.shape[1], 2), np.nan)
-    errors = model.error_sample.truth - model.predictions(model.error_sample.codes)
-    half_width = stdtrit(len(errors), (1 + coverage) / 2) * np.sqrt(np.mean(errors**2))
+    if model.has_intervals(coverage) and len(sample.truth) >= _FEWEST_FOR_QUANTILES:
+        return model.intervals(codes, coverage)
+    errors = sample.truth - model.predictions(sample.codes)
+    n_independent = max(len(errors) / _ERRORS_A_SPELL, 2)
+    spread = np.sqrt(np.mean(errors**2) * (1 + 1 / n_independent))
+    half_width = stdtrit(n_independent, (1 + coverage) / 2) * spread
     return np.asarray(model.predictions(codes)[:, None] + half_width * np.array([-1, 1]))
