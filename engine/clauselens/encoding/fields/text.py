@@ -1,6 +1,7 @@
 """A column of prose. Its first field says whether there is any text, and each further one is a term."""
 
 import json
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -77,10 +78,13 @@ class Text(Field):
     def encode_feature(self, column: pd.Series, others: Sequence[Field]) -> list[Codes]:
         terms = cast(Sequence[Term], others)
         position = {field.term: i for i, field in enumerate(terms)}
+        found, counts = array("i"), []
+        for text in texts_of(column):
+            own = position.keys() & self.splitter.terms(text)
+            found.extend(map(position.__getitem__, own))
+            counts.append(len(own))
         codes = np.full((len(terms), len(column)), LACKS, np.uint8)
-        for row, text in enumerate(texts_of(column)):
-            found = position.keys() & self.splitter.terms(text)
-            codes[[position[term] for term in found], row] = HAS
+        codes[np.asarray(found), np.repeat(np.arange(len(column)), np.array(counts, np.int64))] = HAS
         return [self.encode(column), *codes]
 
     def label(self, code: int) -> str:

@@ -1,7 +1,7 @@
 """The two ways in which a scorecard learns: a quick update from the rules it has, and a full search."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.plan import MAX_RULES
 from clauselens.recipes.scorecard.problem import Scores
 from clauselens.recipes.scorecard.proposals import Proposer
-from clauselens.recipes.scorecard.rows import Rows
+from clauselens.recipes.scorecard.rows import Link, Rows
 from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.sizes import Path, Verdict, allot, judge
 from clauselens.recipes.scorecard.terms import Terms
@@ -18,6 +18,7 @@ from clauselens.recipes.scorecard.terms import Terms
 _STRICT_PRICE = 1.0  # times what a rule gains by chance
 _EXPLORING_PRICE = 0.3  # lower, since the validation rows have the last word
 _FINAL_PRICE = 0.7  # a rule that they let through must nearly stand on its own, on all rows
+_SHIFT_PENALTY = 10.0  # a prior of about ±0.3 in log-odds on that
 _PATIENCE = 2  # rounds without progress; the rules from them fill the size slider's far end
 _PROGRESS = 0.998  # a round must bring the validation deviance below this share of the best
 _FIRST_RULES = 6  # in a round, at least
@@ -98,7 +99,8 @@ class Learner:
         n_chosen = sum(map(len, chosen_gains))
         gains = [np.append(*own) for own in zip(chosen_gains, spare_gains, strict=True)]
         counts = allot(gains, self.most_rules, also=n_chosen)
-        return Path.of(searches, counts), int(counts.sum(axis=1).searchsorted(n_chosen)), verdict
+        final = _recentred(Path.of(searches, counts), self.scores, validation, verdict)
+        return final, int(counts.sum(axis=1).searchsorted(n_chosen)), verdict
 
     def _plainer(self, score: int, search: Search, watch: "_Watch") -> Search:
         """Curves take the first claim on an effect, which hides a target that is plain logic.
@@ -130,6 +132,17 @@ class Learner:
             return False
         proposed = self.proposer.propose(score, search.rows, search.fit.residuals.gradient, effort.passes)
         return search.extend(proposed, effort.polished + more, room)
+
+
+def _recentred(path: Path, scores: Scores, validation: Sample, verdict: Verdict) -> Path:
+    """Words that were chosen for their rows flatter the rarer class. The validation rows say by how much."""
+    words = path.words[0]
+    if words is None or scores.count > 1 or scores.link != Link.LOGIT:
+        return path
+    rows = scores.rows(validation, 0)
+    gradient, curvature, _ = rows.residuals(np.pad(verdict.scores[0], (0, len(rows.y) - rows.size)))
+    shift = gradient.sum() / (curvature.sum() + _SHIFT_PENALTY)
+    return replace(path, words=[words._replace(bias=words.bias + float(shift))])
 
 
 @dataclass
