@@ -26,9 +26,8 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 def mean_words(distinct: pd.Series) -> float:
     """Of a column's different values."""
     texts = _glance(distinct)
-    spaced = sum(len(_UNSPACED.sub(" ", text).split()) for text in texts)
-    unspaced = sum(len(_UNSPACED.findall(text)) for text in texts)
-    return (spaced + unspaced / _CHARACTERS_A_WORD) / len(texts)
+    spaced, n_unspaced = _UNSPACED.subn(" ", " ".join(texts))
+    return (len(spaced.split()) + n_unspaced / _CHARACTERS_A_WORD) / len(texts)
 
 
 def label_kind(name: str, distinct: pd.Series) -> Label | None:
