@@ -1,133 +1,154 @@
-"""The default model beside XGBoost's defaults, and its time to fit beside the EBM's."""
+"""The scorecard's loss beside the cascade's, XGBoost's and the EBM's; its size; its stability."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
-from sklearn.metrics import log_loss, roc_auc_score, root_mean_squared_error
-from sklearn.model_selection import KFold, StratifiedKFold
-from xgboost import XGBClassifier, XGBRegressor
+from scipy.stats import gmean
+from sklearn.metrics import roc_auc_score, root_mean_squared_error
 
-from benchmarks.datasets import TASKS, Split, load, splits
+from benchmarks.datasets import TASKS, Split, splits
 from benchmarks.measure import options, print_table
+from benchmarks.peers import Maker, clauselens, ebm, numbered, xgboost
 from benchmarks.tsetlin_peers import timed
-from clauselens import TsetlinClassifier, TsetlinRegressor
+from clauselens.tsetlin.machine import Machine
 from clauselens.warm_up import warm_up
 
-Maker = Callable[[bool], Any]
+SEEDS = range(3)
+LEAST_LOSS = 0.01  # below this, a ratio of two losses is a ratio of a few rows
+MODELS: dict[str, Maker] = {
+    "scorecard": clauselens,
+    "20 rules": partial(clauselens, max_rules=20),
+    "cascade": partial(clauselens, recipe="cascade"),
+    "XGBoost": xgboost,
+}
 
 
-def clauselens(regression: bool) -> Any:
-    return (TsetlinRegressor if regression else TsetlinClassifier)(random_state=0)
-
-
-def xgboost(regression: bool) -> Any:
-    return (XGBRegressor if regression else XGBClassifier)(enable_categorical=True, n_jobs=1)
-
-
-def ebm(regression: bool) -> Any:
-    """One process, so that its processor time can be read. That changes nothing else."""
-    return (ExplainableBoostingRegressor if regression else ExplainableBoostingClassifier)(n_jobs=1)
-
-
-def measures(make: Maker, split: Split, regression: bool) -> dict[str, float]:
-    seconds, model = timed(partial(make(regression).fit, split.X_train, split.y_train))
-    found = {"seconds": seconds}
-    if make is clauselens:
-        found |= {"clauses": len(model.model_), "length": np.diff(model.model_.conditions.starts).mean()}
+def loss(model: Any, split: Split, regression: bool) -> float:
+    """RMSE, 1 - AUC for two classes, or the error rate for more."""
     if regression:
-        rmse = root_mean_squared_error(split.y_test, model.predict(split.X_test))
-        return found | {"loss": rmse, "RMSE": rmse}
+        return root_mean_squared_error(split.y_test, model.predict(split.X_test))
     chances = model.predict_proba(split.X_test)
-    found["accuracy"] = np.mean(chances.argmax(axis=1) == split.y_test)
-    if chances.shape[1] > 2:
-        return found | {"loss": 1.01 - found["accuracy"]}
-    auc = roc_auc_score(split.y_test, chances[:, 1])
-    return found | {"loss": 1.01 - auc, "AUC": auc, "log loss": log_loss(split.y_test, chances[:, 1])}
+    if chances.shape[1] == 2:
+        return 1 - roc_auc_score(split.y_test, chances[:, 1])
+    return np.mean(chances.argmax(axis=1) != split.y_test)
 
 
-def means(make: Maker, parts: Iterable[Split], regression: bool) -> pd.Series:
-    return pd.DataFrame([measures(make, split, regression) for split in parts]).mean()
+def fitted(make: Maker, split: Split, regression: bool, seed: int) -> Any:
+    return make(regression, random_state=seed).fit(split.X_train, split.y_train)
 
 
-def numbered(folder: Path, name: str) -> tuple[pd.DataFrame, pd.Series]:
-    """XGBoost wants classes as numbers."""
-    X, y = load(folder, name)
-    return X, y if TASKS[name].regression else pd.Series(pd.factorize(y, sort=True)[0])
+def seeded_splits(folder: Path, name: str) -> list[Split]:
+    return list(splits(*numbered(folder, name), len(SEEDS), regression=TASKS[name].regression))
 
 
-def folds(X: pd.DataFrame, y: pd.Series, regression: bool) -> Iterator[Split]:
-    for train, test in (KFold if regression else StratifiedKFold)(5, shuffle=True, random_state=0).split(
-        X, y
-    ):
-        yield Split(X.iloc[train], X.iloc[test], y.iloc[train], y.iloc[test])
+def measures(folder: Path, name: str) -> pd.Series:
+    """Means over the seeds, each of which has its own split."""
+    regression, found = TASKS[name].regression, []
+    for seed, split in enumerate(seeded_splits(folder, name)):
+        models = {label: fitted(make, split, regression, seed) for label, make in MODELS.items()}
+        steps = models["scorecard"].curves().groupby(["output", "feature"]).size()
+        sizes = {"rules": len(models["scorecard"].rules()), "steps": steps.median()}
+        found.append(sizes | {label: loss(model, split, regression) for label, model in models.items()})
+    means = pd.DataFrame(found).mean()
+    means[list(MODELS)] = means[list(MODELS)].clip(lower=LEAST_LOSS)
+    return means.fillna(0)
 
 
-def relative_losses(folder: Path) -> Iterator[list[str]]:
-    ratios = []
-    for name, task in TASKS.items():
-        X, y = numbered(folder, name)
-        parts = list(splits(X, y, 5 if len(X) < 10_000 else 1, regression=task.regression))
-        ours, theirs = (means(make, parts, task.regression) for make in (clauselens, xgboost))
-        ratios.append(ours.loss / theirs.loss)
-        losses = [f"{ours.loss:.4f}", f"{theirs.loss:.4f}", f"{ratios[-1]:.2f}"]
+def losses(folder: Path, names: list[str]) -> Iterator[list[str]]:
+    rows = []
+    for name in names:
+        found = measures(folder, name)
+        ratios = found[["scorecard", "20 rules", "XGBoost"]] / found["cascade"]
+        rows.append(pd.concat([ratios, found[["rules", "steps"]]]))
         yield [
             name,
-            *losses,
-            f"{ours.clauses:,.0f}",
-            f"{ours.length:.1f}",
-            f"{ours.seconds:.1f}",
-            f"{theirs.seconds:.1f}",
+            f"{found['cascade']:.4g}",
+            *ratios.map("{:.3f}".format),
+            *rows[-1][-2:].map("{:.0f}".format),
         ]
-    yield ["Geometric mean", "", "", f"{np.exp(np.log(ratios).mean()):.2f}", "", "", "", ""]
+    table = pd.DataFrame(rows)
+    means, medians = table.iloc[:, :3].apply(gmean), table.iloc[:, 3:].median()
+    yield ["Geometric mean, or median", "", *means.map("{:.3f}".format), *medians.map("{:.0f}".format)]
 
 
-def named_targets(folder: Path) -> Iterator[list[str]]:
-    protocols = {
-        "california_housing": ("5 folds", folds, ["RMSE"]),
-        "adult": ("80/20", lambda X, y, _: splits(X, y, 1), ["AUC", "log loss"]),
-        "compas": ("5 folds", folds, ["AUC"]),
-        "wdbc": ("ten 70/30 splits", lambda X, y, _: splits(X, y, 10, 0.3), ["accuracy", "AUC"]),
-    }
-    for name, (protocol, divide, wanted) in protocols.items():
-        regression = TASKS[name].regression
-        parts = list(divide(*numbered(folder, name), regression))
-        results = [means(make, parts, regression) for make in (clauselens, xgboost)]
-        for measure in wanted:
-            yield [name, protocol, measure, *(f"{result[measure]:.4f}" for result in results)]
-
-
-def against_ebm(folder: Path) -> Iterator[list[str]]:
-    for name in ("wdbc", "compas", "adult", "california_housing"):
-        regression = TASKS[name].regression
-        split = next(splits(*numbered(folder, name), 1, regression=regression))
-        ours, theirs = (measures(make, split, regression) for make in (clauselens, ebm))
-        times = [
-            f"{ours['seconds']:.1f}",
-            f"{theirs['seconds']:.1f}",
-            f"{ours['seconds'] / theirs['seconds']:.3f}",
+def stability(folder: Path, names: list[str]) -> Iterator[list[str]]:
+    """The least correlation of Shapley values between two seeds, and the top rules that come back."""
+    for name in names:
+        split = seeded_splits(folder, name)[0]
+        models = [fitted(clauselens, split, TASKS[name].regression, seed) for seed in SEEDS]
+        rows, background = split.X_test[:1000], split.X_train[:100]
+        values = [model.shapley(rows, background).values.ravel() for model in models]
+        features = [[frozenset(names) for names in model.rules().features] for model in models]
+        back = [
+            rule in second
+            for pair in combinations(features, 2)
+            for first, second in (pair, pair[::-1])
+            for rule in first[:10]
         ]
-        yield [name, *times, f"{ours['loss']:.4f}", f"{theirs['loss']:.4f}"]
+        counts = ", ".join(str(len(rules)) for rules in features)
+        yield [name, f"{np.corrcoef(values).min():.3f}", counts, f"{np.mean(back):.0%}" if back else ""]
+
+
+def random_clauses(machine: Machine, bank: int) -> np.ndarray:
+    """In place of the automata's: as many clauses, each of two to four literals drawn evenly."""
+    random = np.random.default_rng(machine.banks[bank].generator)
+    include = np.zeros((machine.settings.n_clauses, -(-machine.encoder.n_literals // 64)), np.uint64)
+    for clause in include:
+        for literal in random.integers(machine.encoder.n_literals, size=random.integers(2, 5)):
+            clause[literal // 64] |= np.uint64(1) << np.uint64(literal % 64)
+    return include
+
+
+def proposals(folder: Path, names: list[str]) -> Iterator[list[str]]:
+    """On the tables that need rules."""
+    for name in sorted(
+        {"tictactoe", "bank", "bike", "california_housing", "beijing_air"}.intersection(names)
+    ):
+        regression, parts = TASKS[name].regression, seeded_splits(folder, name)
+
+        def mean_loss(regression: bool = regression, parts: list[Split] = parts) -> float:
+            return np.mean(
+                [loss(fitted(clauselens, s, regression, i), s, regression) for i, s in enumerate(parts)]
+            )
+
+        with patch.object(Machine, "include_of", random_clauses):
+            by_chance = mean_loss()
+        yield [name, f"{mean_loss():.4g}", f"{by_chance:.4g}"]
+
+
+def against_ebm(folder: Path, names: list[str]) -> Iterator[list[str]]:
+    """On the first split only, as the EBM takes minutes."""
+    for name in names:
+        regression, split = TASKS[name].regression, seeded_splits(folder, name)[0]
+        seconds, models = zip(
+            *(timed(partial(fitted, make, split, regression, 0)) for make in (clauselens, ebm)), strict=True
+        )
+        both = [f"{loss(model, split, regression):.4g}" for model in models]
+        yield [name, *both, f"{seconds[0]:.2f}", f"{seconds[1]:.0f}", f"{seconds[1] / seconds[0]:.0f}"]
 
 
 TABLES = {
     "losses": (
-        ["Table", "Loss", "XGBoost's", "Ratio", "Clauses", "Conditions each", "Seconds", "XGBoost's"],
-        relative_losses,
+        ["Table", "Cascade's loss", "Scorecard", "At most 20 rules", "XGBoost", "Rules", "Steps"],
+        losses,
     ),
-    "targets": (["Table", "Protocol", "Measure", "ClauseLens", "XGBoost"], named_targets),
-    "ebm": (["Table", "Seconds", "EBM's", "Ratio", "Loss", "EBM's"], against_ebm),
+    "stability": (["Table", "Correlation", "Rules", "Top ten that come back"], stability),
+    "proposals": (["Table", "Loss with the automata", "With random clauses"], proposals),
+    "ebm": (["Table", "Loss", "EBM's", "Seconds", "EBM's", "Times as fast"], against_ebm),
 }
 
 if __name__ == "__main__":
     parser = options(__doc__)
-    parser.add_argument("--only", choices=TABLES)
+    parser.add_argument("--only", nargs="+", choices=TABLES, default=TABLES)
+    parser.add_argument("--tables", nargs="+", choices=TASKS, default=list(TASKS))
     arguments = parser.parse_args()
     warm_up()
-    for key, (header, rows) in TABLES.items():
-        if arguments.only in (None, key):
-            print_table(header, rows(arguments.data))
+    for key in arguments.only:
+        header, rows = TABLES[key]
+        print_table(header, rows(arguments.data, arguments.tables))

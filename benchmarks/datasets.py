@@ -28,6 +28,9 @@ TASKS = {
     "adult": Task("income"),
     "buzz_twitter": Task("buzz"),
     "credit_card_fraud": Task("Class"),
+    "bank": Task("deposit"),
+    "bike": Task("cnt", ("instant", "dteday"), regression=True),
+    "beijing_air": Task("pm2.5", ("time",), regression=True),
 }
 
 
@@ -41,7 +44,7 @@ class Split(NamedTuple):
 def load(folder: Path, name: str) -> tuple[pd.DataFrame, pd.Series]:
     """Features and target. Text columns are categorical, which every peer accepts."""
     task = TASKS[name]
-    table = pd.read_csv(folder / f"{name}.csv.gz")
+    table = pd.read_csv(folder / f"{name}.csv.gz").dropna(subset=[task.target])
     X = table.drop(columns=[task.target, *task.drop])
     return X.astype(dict.fromkeys(X.select_dtypes(exclude=["number", "bool"]), "category")), table[
         task.target

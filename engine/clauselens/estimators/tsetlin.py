@@ -31,7 +31,7 @@ from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.target import Target, class_labels, refuse_one_value, target_name, target_values
 from clauselens.model.task import LinkName
 from clauselens.model.weights import are_counts, checked_weights
-from clauselens.recipes import RECIPES
+from clauselens.recipes import RECIPES, recipe_of
 from clauselens.recipes.opening import Opening
 from clauselens.recipes.protocol import Shape, TrainingData
 from clauselens.recipes.scorecard.order import Validation
@@ -46,8 +46,6 @@ from clauselens.settings import (
     is_list_of_numbers,
     is_sign,
 )
-
-_MACHINE_SETTINGS = {"n_clauses", "threshold", "specificity", "max_literals", "epochs"}
 
 # The parts that the two estimators' docstrings share.
 _PARAMETERS = """Parameters
@@ -254,12 +252,7 @@ class _Tsetlin(ScorecardMethods, Explanations, ShownAsScorecard, Estimator):
 
     @property
     def _recipe_name(self) -> str:
-        """A call that sizes a Tsetlin Machine, and names nothing of the scorecard's, asks for the cascade."""
-        if self.recipe is not None:
-            return str(self.recipe)
-        given = self._given_settings()
-        only_scorecard = RECIPES["scorecard"].settings - RECIPES["cascade"].settings
-        return "cascade" if given & _MACHINE_SETTINGS and not given & only_scorecard else "scorecard"
+        return recipe_of({name: getattr(self, name) for name in self._given_settings()})
 
     def _training_data(self, frame: pd.DataFrame, y: Any, sample_weight: Any = None) -> TrainingData:
         values, target = self._targets(y, len(frame))

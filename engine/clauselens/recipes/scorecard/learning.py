@@ -16,10 +16,11 @@ from clauselens.recipes.scorecard.sizes import Path, Verdict, allot, judge
 from clauselens.recipes.scorecard.terms import Terms
 
 _STRICT_PRICE = 1.0  # times what a rule gains by chance
-_EXPLORING_PRICE = 0.3  # lower, since the validation rows have the last word
+_EXPLORING_PRICE = 0.45  # lower, since the validation rows have the last word
 _FINAL_PRICE = 0.7  # a rule that they let through must nearly stand on its own, on all rows
 _SHIFT_PENALTY = 10.0  # a prior of about ±0.3 in log-odds on that
 _PATIENCE = 2  # rounds without progress; the rules from them fill the size slider's far end
+_RULES_A_ROUND = 40  # one more such round for so many rules: a large model grows by fits and starts
 _PROGRESS = 0.998  # a round must bring the validation deviance below this share of the best
 _FIRST_RULES = 6  # in a round, at least
 _GROWTH = 0.4  # and this share of those it has, so that a large model needs few rounds
@@ -68,7 +69,7 @@ class Learner:
             watches[score].note(search)
             search.adopt(known[score])
         for _ in range(most_rounds):
-            going = [score for score, watch in enumerate(watches) if watch.idle_rounds < _PATIENCE]
+            going = [score for score, watch in enumerate(watches) if not watch.is_over]
             if not going:
                 break
             for score in going:
@@ -116,7 +117,7 @@ class Learner:
         best, least = search, watch.best
         for sign in (+1, -1):
             rival, rival_watch = search.from_nothing(sign), _Watch(watch.rows, _LOGIC_PROGRESS)
-            while rival_watch.idle_rounds < 2:
+            while not rival_watch.is_over:
                 if self._round(score, rival, _THOROUGH, _LOGIC_RULES):
                     rival.settle(curves=False)
                 rival_watch.note(rival)
@@ -154,11 +155,17 @@ class _Watch:
     best: float = np.inf
     cheapest: float = np.inf
     idle_rounds: int = 0
+    n_rules: int = 0
+
+    @property
+    def is_over(self) -> bool:
+        return self.idle_rounds >= _PATIENCE + self.n_rules // _RULES_A_ROUND
 
     def note(self, search: Search) -> None:
         scores = search.fit.terms.fired(self.rows.codes).scores(search.fit.weights)
         deviance = float(self.rows.deviances(scores) @ self.rows.weight)
         cost = search.cost(search.fit.terms, search.fit.weights)
+        self.n_rules = search.n_rules
         self.idle_rounds += 1
         if deviance < self.progress * self.best or cost < self.progress * self.cheapest:
             self.idle_rounds = 0

@@ -5,12 +5,16 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Codes, Floats, Ints, Words
+from clauselens.arrays import Bools, Codes, Floats, Ints, Words
 from clauselens.jit import kernel
 from clauselens.recipes.sample import Sample
 
 _VALIDATION_EVERY = 5  # one row in so many: fewer could not tell one size from the next on a small table
 _MOST_VALIDATION_ROWS = 40_000
+# More rows with the same values are no copies, but a common case, which both sides should have.
+_FEW_COPIES = 10
+_COPIES_SHARE = 0.002
+_FEWEST_DISTINCT = 50  # with fewer, the training rows could not spare a whole case
 _FIRST_PREFIX = 16
 _CHEAP_ROWS = 2048  # up to here an update takes the same few milliseconds, so there can be many
 
@@ -34,18 +38,29 @@ def shuffled(sample: Sample, seed: int, validation: Validation = "random") -> Or
     """The order in which to take these rows.
 
     The order follows from the rows' content and the seed, so sorting a table does not change its model.
-    Validation rows are taken at even steps through the targets, or are the last ones of the table.
+    Validation rows are taken at even steps through the targets, or are the last ones of the table. They are
+    the same for every seed, so that one table has one size of model.
     """
     by_content = np.argsort(_hashes(sample.codes, sample.y), kind="stable")
-    order = by_content[np.random.RandomState(seed).permutation(sample.size)]
-    every = max(_VALIDATION_EVERY, -(-sample.size // _MOST_VALIDATION_ROWS))
-    by_target = np.argsort(sample.y[order], kind="stable")
-    is_validation = np.zeros(sample.size, bool)
-    is_validation[by_target[min(every, sample.size) // 2 :: every]] = True
+    order = by_content[np.random.RandomState(0).permutation(sample.size)]
+    is_validation = _every_few(_hashes(sample.codes, np.zeros(sample.size))[order], sample.y[order])
     if validation == "latest":
         is_validation = order >= sample.size - is_validation.sum()
-    order = np.append(order[~is_validation], order[is_validation])
-    return Order(order, int((~is_validation).sum()))
+    training = np.random.RandomState(seed).permutation(order[~is_validation])
+    return Order(np.append(training, order[is_validation]), len(training))
+
+
+def _every_few(content: Words, y: Floats) -> Bools:
+    """Rows at even steps through the targets. Copies go together, or one would give the other away."""
+    _, first, copy_of, copies = np.unique(content, return_index=True, return_inverse=True, return_counts=True)
+    is_copy = copies[copy_of] <= max(_FEW_COPIES, _COPIES_SHARE * len(y))
+    leader = np.where(is_copy, first[copy_of], np.arange(len(y)))
+    leaders = np.flatnonzero(leader == np.arange(len(y)))
+    if len(leaders) < _FEWEST_DISTINCT:
+        leader = leaders = np.arange(len(y))
+    every = max(_VALIDATION_EVERY, -(-len(y) // _MOST_VALIDATION_ROWS))
+    by_target = leaders[np.argsort(y[leaders], kind="stable")]
+    return np.isin(leader, by_target[min(every, len(leaders)) // 2 :: every])
 
 
 def prefixes(n_rows: int, n_scores: int) -> list[int]:

@@ -13,10 +13,10 @@ from clauselens.recipes.scorecard.selection import Net, alike, choose, gain_by_c
 from clauselens.recipes.scorecard.steps import steps_of
 from clauselens.recipes.scorecard.terms import Design, Planes, Terms
 
-_LOGIT_PENALTY = 2.0  # a prior of about ±0.7 in log-odds on a rule's weight
+_LOGIT_PENALTY = 6.0  # a prior of about ±0.4 in log-odds on a rule's weight
 _VALUE_PENALTY = 25.0  # as if so many more of a rule's rows had been predicted exactly
 _TAILS = 3.0  # the degrees of freedom of that prior, a Student's t
-_FADE = 0.1  # a round stops at this share of its best gain
+_FADE = 0.05  # a round stops at this share of its best gain
 _KEEP = 0.8  # of its price keeps a rule, so that one on the edge does not come and go
 
 

@@ -82,9 +82,9 @@ class Verdict:
 
 
 def judge(path: Path, searches: list[Search], scores: Scores, validation: Sample) -> Verdict:
-    """Among the sizes that the validation rows cannot tell from the best, take the most economical.
+    """Among the sizes that the validation rows cannot tell from the best, take the smallest economical one.
 
-    That is the one with the least training deviance once its rules are charged what chance gains.
+    That is one with about the least training deviance once its rules are charged what chance gains.
     """
     by_size = np.empty((len(path.counts), scores.count, validation.size))
     cost = np.zeros(len(path.counts))
@@ -111,7 +111,8 @@ def judge(path: Path, searches: list[Search], scores: Scores, validation: Sample
     best = means.argmin()
     standard_errors = (losses - losses[best]).std(axis=1) * validation.size**0.5
     close = means - means[best] <= np.maximum(_STANDARD_ERRORS * standard_errors, _SLACK * means[best])
-    size = int(np.where(close, cost, np.inf).argmin())
+    economical = cost <= (1 + _SLACK) * cost[close].min()
+    size = int((close & economical).argmax())
     if scores.coding.target.is_regression:
         misses = task.values(by_size[:, 0]) - validation.y
         means = np.sqrt(misses**2 @ share) * scores.coding.unit
