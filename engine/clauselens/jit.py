@@ -1,6 +1,7 @@
 """How every kernel is compiled: cached on disk, and free of the interpreter lock."""
 
 import hashlib
+import inspect
 import pickle
 import re
 import sys
@@ -18,7 +19,7 @@ from numba.misc.appdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_HOLDS_KERNELS = re.compile(rb"^(@kernel|@bare_kernel|@inlined|import numba|from numba)", re.MULTILINE)
+_HOLDS_KERNELS = re.compile(r"^(@kernel|@bare_kernel|@inlined|import numba|from numba)", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
@@ -37,18 +38,30 @@ def inlined(function: Function) -> Function:
 
 
 @cache
-def cache_folder() -> Path:
-    """Under NUMBA_CACHE_DIR or the user's cache, named by the versions and all files that hold kernels.
+def cache_folder(module: str) -> Path:
+    """Under NUMBA_CACHE_DIR or the user's cache, named by the versions and the source that kernels rest on.
 
     numba's own check looks at one file's time, and so misses an edit to a kernel that another file calls.
     """
     versions = sys.version_info[:2], numba.__version__, np.__version__, version("clauselens")
-    sources = (path.read_bytes() for path in Path(__file__).parent.rglob("*.py"))
-    digest = hashlib.sha256(repr(versions).encode())
-    for source in sorted(filter(_HOLDS_KERNELS.search, sources)):
-        digest.update(source)
     root = numba.config.CACHE_DIR or user_cache_dir("clauselens", appauthor=False)
-    return Path(root, f"kernels-{digest.hexdigest()[:16]}")
+    return Path(root, f"kernels-{_digest(repr(versions))}", f"{module}-{_source_key(module)}")
+
+
+@cache
+def _source_key(module: str) -> str:
+    """Of a module with kernels, and of all such modules that it imports from. Empty for any other."""
+    source = inspect.getsource(sys.modules[module])
+    if not _HOLDS_KERNELS.search(source):
+        return ""
+    imported = {inspect.getmodule(value) for value in vars(sys.modules[module]).values()}
+    names = {other.__name__ for other in imported if other is not None} - {module}
+    ours = sorted(name for name in names if name.startswith(f"{__package__}."))
+    return _digest(source + "".join(map(_source_key, ours)))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _cached(function: Function, **options: bool) -> Function:
@@ -66,10 +79,10 @@ class _Locator(caching._CacheLocator):  # type: ignore[misc]
         return cls(function)
 
     def get_cache_path(self) -> str:
-        return str(cache_folder() / self._module)
+        return str(cache_folder(self._module))
 
     def get_source_stamp(self) -> str:
-        return cache_folder().name
+        return cache_folder(self._module).name
 
     def get_disambiguator(self) -> str:
         return "0"  # no two kernels of a module share a name
