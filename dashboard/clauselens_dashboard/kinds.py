@@ -27,11 +27,12 @@ class Kind:
 KINDS: dict[RunKind, Kind] = {
     "tsetlin": Kind(
         name="Tsetlin Machine",
-        hint="Many weighted rules, explained exactly.",
+        hint="A weighted sum of conditions, explained exactly.",
         importance="mean |Shapley value|",
         is_searched=False,
         has_clauses=True,
         numbers={
+            "max_rules": "Rules at most",
             "n_clauses": "Clauses",
             "max_literals": "Literals a clause",
             "threshold": "Threshold T",
@@ -42,7 +43,6 @@ KINDS: dict[RunKind, Kind] = {
             "random_state": "Seed",
         },
         menus={
-            "recipe": ("Recipe", {"": "Cascade", "paper": "As published"}),
             "binning": ("Binning", {"": "Automatic", "quantile": "Quantiles", "uniform": "Even steps"}),
             "class_weight": ("Class weights", {"": "As they come", "balanced": "Balanced"}),
         },

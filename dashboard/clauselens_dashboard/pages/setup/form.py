@@ -13,7 +13,7 @@ from clauselens.errors import SettingError
 from clauselens.tables.options import in_words
 from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.pages.menus import menu
-from clauselens_dashboard.pages.setup import steering
+from clauselens_dashboard.pages.setup import recipes, steering
 from clauselens_dashboard.pages.setup.fields import column_menu, field, names
 from clauselens_dashboard.pages.setup.goals import GOALS, PREDICT
 from clauselens_dashboard.shell.blocks import Children, attributes
@@ -48,6 +48,7 @@ def layout(dataset: Dataset, table: pd.DataFrame, replay: str | None) -> Compone
         html.Div(steering.number_menu(dataset), className="if-predict"),
         html.Div(_switch("model", "Model", models, "tsetlin"), className="if-predict"),
         *(html.P(kind.hint, className=f"hint if-{model}") for model, kind in _MODELS.items()),
+        recipes.choice(),
         *_testing(dataset, replay),
         html.Div(id="train-error"),
         dmc.Button("Train", id="train", fullWidth=True, size="md"),
@@ -135,6 +136,7 @@ def _settings(model: RunKind) -> Component:
             placeholder="0" if name == "random_state" else "Automatic",
             hideControls=True,
             size="xs",
+            className=recipes.shown_for(f"{model}-{name}"),
         )
         for name, label in KINDS[model].numbers.items()
     ]
@@ -146,7 +148,7 @@ def request(dataset: Dataset, fields: Mapping[str, Any], used: set[str]) -> RunR
     given = {name: value for name, value in fields.items() if value not in (None, "")}
     goal = given.get("goal", PREDICT)
     if goal == PREDICT:
-        body = _prediction(dataset, given, used)
+        body = _prediction(dataset, recipes.in_sight(given), used)
     else:
         body = {"dataset_id": dataset.id, "pace_seconds": PACE_SECONDS} | GOALS[goal].body(
             dataset, given, used

@@ -46,7 +46,9 @@ def number_menu(dataset: Dataset) -> Component:
         menu(NUMBER, _NUMBERS, "amount", label="The number is", size="sm"),
         html.P(id="number-hint", className="hint"),
     ]
-    return html.Div(html.Div(parts, id="number", hidden=dataset.task != "regression"), className="if-tsetlin")
+    return html.Div(
+        html.Div(parts, id="number", hidden=dataset.task != "regression"), className="if-tsetlin if-scorecard"
+    )
 
 
 def weight_menu(dataset: Dataset) -> Component:
@@ -60,6 +62,7 @@ def weight_menu(dataset: Dataset) -> Component:
         limit=200,
         size="xs",
         mb=8,
+        className="if-scorecard",
     )
     return select
 

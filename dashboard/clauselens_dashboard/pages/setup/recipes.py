@@ -1,0 +1,45 @@
+"""The choice among a Tsetlin Machine's recipes, and the fields of the form that each one understands."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+from dash.development.base_component import Component
+
+DEFAULT = "scorecard"
+
+_CHOICES = {
+    "scorecard": ("Readable", "Curves and a few rules, on one page."),
+    "cascade": ("Most accurate", "Hundreds of clauses, explained row by row."),
+    "paper": ("As published", "The Tsetlin Machine of the paper."),
+}
+_OF_SCORECARD = {"tsetlin-max_rules", "number", "weight"}
+# A scorecard takes these too, but there they only size the machine that proposes its rules.
+_OF_MACHINES = {
+    f"tsetlin-{name}" for name in ("n_clauses", "max_literals", "threshold", "specificity", "epochs")
+}
+
+
+def choice() -> Component:
+    options = [
+        dmc.Radio(value=recipe, label=label, description=meaning, size="xs")
+        for recipe, (label, meaning) in _CHOICES.items()
+    ]
+    group = dmc.RadioGroup(
+        dmc.Stack(options, gap=6, mt=4), id={"field": "tsetlin-recipe"}, value=DEFAULT, label="Make it"
+    )
+    return html.Div(group, className="if-tsetlin recipes")
+
+
+def shown_for(name: str) -> str:
+    """The class by which the style sheet hides this field while the chosen recipe has no use for it."""
+    if name in _OF_SCORECARD:
+        return "if-scorecard"
+    return "unless-scorecard" if name in _OF_MACHINES else ""
+
+
+def in_sight(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Without what was filled in for another recipe."""
+    hidden = _OF_MACHINES if given.get("tsetlin-recipe", DEFAULT) == "scorecard" else _OF_SCORECARD
+    return {name: value for name, value in given.items() if name not in hidden}
