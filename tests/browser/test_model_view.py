@@ -55,3 +55,18 @@ def test_a_link_to_a_section_opens_its_tab_there(site, page, run_id):
     open_run(page, site.url, run_id, "space=2d&tab=moments")
     expect(page.get_by_role("tab", name="Over time")).to_have_attribute("aria-selected", "true")
     expect(page.locator("#moments td").first).to_be_in_viewport()
+
+
+def test_set_up_shows_and_sends_only_the_settings_of_the_chosen_recipe(site, page):
+    dataset = site.workspace.datasets.add("table.csv", crossed(200).to_csv(index=False).encode())
+    page.goto(f"{site.url}datasets/{dataset.id}")
+    expect(page.get_by_label("Readable")).to_be_checked()
+    page.get_by_text("Settings", exact=True).click()
+    page.get_by_label("Rules at most").fill("3")
+    expect(page.get_by_label("Epochs")).to_be_hidden()
+    page.get_by_label("Most accurate").check()
+    expect(page.get_by_label("Rules at most")).to_be_hidden()
+    page.get_by_label("Epochs").fill("2")
+    page.get_by_role("button", name="Train", exact=True).click()
+    expect(page.locator("#clauses-panel")).to_be_visible()
+    assert site.workspace.runs.all()[0].settings == {"recipe": "cascade", "epochs": 2, "random_state": 0}
