@@ -110,6 +110,13 @@ def test_rows_that_repeat_are_evidence_for_each_other():
     assert np.flatnonzero(TsetlinOutlierDetector(random_state=0).fit_predict(X) == -1).tolist() == [200]
 
 
+def test_a_level_whose_numbers_are_all_extreme_is_still_learnt():
+    size = np.repeat([1, 10, 11, 12], [30, 200, 200, 200])
+    X = pd.DataFrame({"size": size, "name": [f"no. {value}" for value in size]}).astype({"name": "category"})
+    surprises = TsetlinOutlierDetector(random_state=0).fit(X).surprises(X)
+    assert surprises["name"][0] < -np.log(30 / 630)
+
+
 def test_a_wide_table_is_capped_and_says_so():
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 12))).add_prefix("c")
     X["c9"] = 2 * X.c4

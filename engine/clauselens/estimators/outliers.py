@@ -65,12 +65,12 @@ class TsetlinOutlierDetector(OutlierMixin, Estimator):  # type: ignore[misc]
     >>> import pandas as pd
     >>> from clauselens import TsetlinOutlierDetector
     >>> X = pd.DataFrame({"age": [2, 40] * 100, "weight": [11, 70, 13, 80] * 50})
-    >>> X.loc[5, "weight"] = 7
+    >>> X.loc[5, "weight"] = 11
     >>> odd = TsetlinOutlierDetector(random_state=0).fit(X)
     >>> int(odd.score_samples(X).argmin())
     5
     >>> odd.reasons(X.iloc[[5]]).set_index("feature").text["weight"]
-    'weight is 7; most rows with age >= 21 have 70 to 80'
+    'weight is 11; most rows with age >= 21 have 70 to 80'
     """
 
     _shown: Snapshot | None = None

@@ -17,6 +17,7 @@ from clauselens.outliers.spread import least_scale, scale_of, surprise_of
 
 _TRIMMED = 0.01  # at each end is pulled in before learning, so that odd values do not bend the curves
 _LARGEST = 1e150  # infinity counts as this, whose square is still finite
+_LEAST_CHANCE = 1e-6  # the rows learnt from are too few to vouch for a smaller one
 _MOST_LEVELS = 16  # get a scorecard each. Rarer ones share one
 _FEWEST_ROWS = 10  # of a level with its own scorecard
 
@@ -168,4 +169,4 @@ def _surprise_of_codes(probabilities: Array, codes: Ints) -> Floats:
     """Minus the log of the probability of each row's code, or of any that is no more likely."""
     own = probabilities[np.arange(len(codes)), codes]
     as_rare = (probabilities * (probabilities <= own[:, None])).sum(axis=1)
-    return np.asarray(-np.log(as_rare.clip(1 / _LARGEST, 1)))
+    return np.asarray(-np.log(as_rare.clip(_LEAST_CHANCE, 1)))

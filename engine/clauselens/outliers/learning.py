@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Bools, Codes, Floats, Ints
-from clauselens.encoding import Encoder, fit_encoder
+from clauselens.encoding import Encoder, Levels, fit_encoder
 from clauselens.encoding.columns import kind_of
 from clauselens.errors import DataError
 from clauselens.model.target import Target
 from clauselens.outliers.columns import Choice, Column, Quantity, column_of
-from clauselens.outliers.model import Facts, OutlierModel
+from clauselens.outliers.model import Facts, Judged, OutlierModel
 from clauselens.outliers.scorecards import FOLDS, Scorecards, folds_of, hashes_of
 from clauselens.recipes.protocol import Shape
 from clauselens.recipes.sample import Sample
@@ -67,8 +67,7 @@ def learn(frame: pd.DataFrame, settings: Settings, begun: OutlierModel | None) -
         model = begun
     judged = model.judge(sample)
     folded = model.folded(judged.codes)
-    is_quantity = [isinstance(column, Quantity) for column in model.facts.columns]
-    extremeness = np.where(np.isnan(judged.values), 0, judged.alone)[:, is_quantity].sum(axis=1)
+    extremeness = _extremeness(model, judged)
     for position in model.facts.modelled[len(model.scorecards) :]:
         yield _with_cutoff(model, judged.surprises.sum(axis=1), settings.contamination)
         is_present = ~np.isnan(judged.values[:, position])
@@ -127,6 +126,18 @@ def _is_learnable(column: Column, codes: Codes) -> bool:
     if isinstance(column, Choice) and column.n_classes < 2:
         return False
     return len(present) >= _FEWEST_ROWS and bool((present != present[0]).any())
+
+
+def _extremeness(model: OutlierModel, judged: Judged) -> Floats:
+    """(rows,), by their numbers. It is 0 for the milder half of each level, so that all are learnt."""
+    is_quantity = [isinstance(column, Quantity) for column in model.facts.columns]
+    totals = pd.Series(np.where(np.isnan(judged.values), 0, judged.alone)[:, is_quantity].sum(axis=1))
+    extremeness, limit = totals.to_numpy(copy=True), totals.quantile(1 - _SET_ASIDE)
+    for field, codes in zip(model.encoder.fields, judged.codes, strict=True):
+        if isinstance(field, Levels):
+            is_spared = (totals > limit) & (totals <= totals.groupby(codes).transform("median"))
+            extremeness[is_spared.to_numpy()] = 0
+    return extremeness
 
 
 def _core(extremeness: Floats, is_present: Bools) -> Bools:
