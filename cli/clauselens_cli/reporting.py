@@ -21,6 +21,8 @@ def run(model: Path, file: Path, overrides: Overrides, lenient: bool, with_rows:
     sha256, target = sha256_of(file), estimator.model_.target
     origin = estimator.origin_
     schema = {origin.get("imitates", target.name): _schema_of(target), **estimator.schema_}
+    if estimator.model_.kind == "outliers":  # its target is no column
+        schema = dict(estimator.schema_)
     if "weight" in origin:
         schema[origin["weight"]] = ColumnSchema("number")
     if sha256 and sha256 == estimator.origin_.get("sha256"):

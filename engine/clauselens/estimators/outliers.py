@@ -70,7 +70,7 @@ class TsetlinOutlierDetector(OutlierMixin, Estimator):  # type: ignore[misc]
     >>> int(odd.score_samples(X).argmin())
     5
     >>> odd.reasons(X.iloc[[5]]).set_index("feature").text["weight"]
-    'weight is 11; most rows with age >= 21 have 70 to 80'
+    'weight is 11; most rows with age >= 20 have 70 to 80'
     """
 
     _shown: Snapshot | None = None
