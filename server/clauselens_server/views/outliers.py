@@ -103,7 +103,7 @@ def chosen(rows: RunRows, model: OutlierModel, reason: str | None = None, fed: b
             raise DataError(no_such_column(reason, model.encoder.features, "among the reasons"))
         is_chosen &= found.is_odd & (found.ranking.reason == model.encoder.features.index(reason))
     order = _order(rows, model)
-    return order[is_chosen[order]]
+    return np.asarray(order[is_chosen[order]])
 
 
 def odd_rows(rows: RunRows, model: OutlierModel, places: Ints, most: int = MOST_REASONS) -> list[OddRow]:
