@@ -53,8 +53,11 @@ def reasons_table(found: Point, lags: Lags, most: int | None) -> Component:
     why, effects = found.reasons, found.reasons.effects.iloc[0]
     effects = effects[effects != 0].sort_values(key=abs, ascending=False)
     main = effects.iloc[:most]
+    values = found.features.copy()
+    for change in lags.changes:  # a quotient has more digits than anyone reads
+        values[change.name] = float(f"{values[change.name].iloc[0]:.3g}")
     moves: list[tuple[Children, float]] = [("Its usual distance from that", why.usual[0])]
-    moves += [(feature_label(str(name), found.features), effect) for name, effect in main.items()]
+    moves += [(feature_label(str(name), values), effect) for name, effect in main.items()]
     if len(main) < len(effects):
         moves.append((html.Span("Everything else", className="muted"), effects.sum() - main.sum()))
     if why.raised[0]:
