@@ -177,7 +177,8 @@ class History:
         try:
             summary = summarize(rows, snapshot)
             metrics, importance = dict(summary.metrics), dict(summary.importance)
-            if snapshot.progress.fraction < 1 and not learnt:
+            # A forecast's naive baseline learns nothing, so it is the same at every moment.
+            if snapshot.progress.fraction < 1 and not learnt and run.lags is None:
                 metrics |= baseline_so_far(rows, snapshot.model)
         except Exception:  # a figure that cannot be worked out must not cost days of training
             log.exception("No metrics for this moment of run %s", run.id)

@@ -38,6 +38,11 @@ def test_a_run_is_the_python_model_of_its_earlier_rows_scored_on_the_later(run):
     assert run["metrics"] == pytest.approx(expected)
 
 
+def test_every_moment_is_measured_against_the_seasonal_naive_forecast(server, run):
+    moments = server.get(f"/api/runs/{run['id']}/history")
+    assert {moment["metrics"]["baseline_mae"] for moment in moments} == {run["metrics"]["baseline_mae"]}
+
+
 def test_the_next_steps_are_the_model_files(server, run, tmp_path):
     path, model = f"/api/runs/{run['id']}", downloaded(server, run["id"], tmp_path)
     assert server.get(f"{path}/forecast")["not_given"] == ["offer"]
