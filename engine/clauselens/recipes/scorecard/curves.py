@@ -12,6 +12,9 @@ from clauselens.recipes.scorecard.smoothing import keep_direction, smooth_levels
 _LONGEST_MOVE = 1.5  # in log-odds; a Newton step overshoots wildly where a class is rare
 _LOGIT_SPREAD = 2.5  # what a curve is expected to span, in log-odds
 _VALUE_SPREAD = 1.0  # and in standard deviations of the target
+_FAINT_SPREAD = 0.5  # for asking whether a column says anything at all
+_SURE = 30.0  # exp() of a score past this could overflow within a sweep
+_TINY = 1e-12  # in place of no weight, so that nothing is divided by 0
 _RATES = (0.25, 0.4, 0.6, 0.8, 1.0, 1.0)  # by sweep: short first moves let columns that say the same share it
 _WARM_RATES = (1.0, 1.0)  # from curves that are nearly right
 _NEEDED = 2.5  # evidence for a curve whose column says nothing alone
@@ -21,7 +24,6 @@ class Curves(NamedTuple):
     values: Floats  # (fields, codes)
     curvature: Floats  # (fields, codes): how much the rows say about each value, in units of the noise
     variance: Floats  # (fields, codes): the prior's, of the jump into a bin or of a code off the scale
-    spread: Floats  # (fields,)
     evidence: Floats  # (fields,): for the curve, given the others
     bias: Floats  # (1,)
 
@@ -29,7 +31,7 @@ class Curves(NamedTuple):
     def flat(cls, layout: Layout, bias: float) -> "Curves":
         n_fields = len(layout.n_codes)
         values, curvature, variance = np.zeros((3, n_fields, layout.n_codes.max()))
-        return cls(values, curvature, variance, np.ones(n_fields), np.zeros(n_fields), np.array([bias]))
+        return cls(values, curvature, variance, np.zeros(n_fields), np.array([bias]))
 
     def scores(self, codes: Codes) -> Floats:
         return _add_values(self.values, codes) + self.bias
@@ -48,7 +50,7 @@ def evidence_alone(rows: Rows, layout: Layout) -> Floats:
     """(fields,): the evidence for each field's curve if there were no other curves."""
     curves = Curves.flat(layout, rows.flat_score())
     everything = np.ones(len(layout.n_codes), bool)
-    _sweep_rows(curves, rows, layout, curves.scores(rows.codes), everything, usual=0.5, rate=0.0)
+    _sweep_rows(curves, rows, layout, curves.scores(rows.codes), everything, usual=_FAINT_SPREAD, rate=0.0)
     return curves.evidence
 
 
@@ -64,7 +66,7 @@ def fit_curves(
     usual = _LOGIT_SPREAD if rows.link == Link.LOGIT else _VALUE_SPREAD
     scores = curves.scores(rows.codes) + offset
     for rate in rates:
-        scores = _sweep_rows(curves, rows, layout, scores, relevant, float(usual), rate)
+        scores = _sweep_rows(curves, rows, layout, scores, relevant, usual, rate)
     return curves
 
 
@@ -74,7 +76,7 @@ def _sweep_rows(
     weight = rows.weight / rows.noise(scores)
     needed = np.where(relevant, -np.inf, _NEEDED)
     scores = rows.with_offset(scores)
-    state = scores.copy() if rows.link == Link.IDENTITY else np.exp(np.clip(scores, -30, 30))
+    state = scores.copy() if rows.link == Link.IDENTITY else np.exp(np.clip(scores, -_SURE, _SURE))
     _sweep(curves, layout, rows.codes, rows.y, weight, int(rows.link), state, needed, usual, rate)
     return rows.without_offset(state if rows.link == Link.IDENTITY else np.log(state))
 
@@ -94,41 +96,51 @@ def _sweep(
 ) -> None:
     """Move each curve by this share of its Newton step. `state` is the score, or exp() of it under a link."""
     by_row = np.empty((len(y), 2))
-    stale = True
+    stale = True  # whether `by_row` lags behind the state
     for field in range(len(codes)):
         if stale:
             _derive(link, state, y, weight, by_row)
         n_codes, column = layout.n_codes[field], codes[field]
-        old, curvature = curves.values[field, :n_codes], curves.curvature[field, :n_codes]
-        information = np.empty(n_codes)
-        _histogram(column, by_row, information, curvature)
-        information += curvature * old
-        new = _smooth(curves, layout, field, information, usual)
-        if curves.evidence[field] < needed[field]:
-            new[:] = information.sum() / (curvature.sum() + 1e-12)
-        stale = rate > 0 and bool(curves.evidence[field] >= needed[field] or old.any())
+        values, curvature = curves.values[field, :n_codes], curves.curvature[field, :n_codes]
+        gradient = np.empty(n_codes)
+        _histogram(column, by_row, gradient, curvature)
+        move = _smooth(curves, layout, field, gradient + curvature * values, usual) - values
+        is_useful = curves.evidence[field] >= needed[field]
+        stale = rate > 0 and bool(is_useful or values.any())
         if not stale:
             continue
-        move = (new - old) * (rate if curves.evidence[field] >= needed[field] else 1.0)
-        if link != Link.IDENTITY and curves.evidence[field] >= needed[field]:
-            move = np.minimum(np.maximum(move, -_LONGEST_MOVE), _LONGEST_MOVE)
-        old += move
-        mean = (old * curvature).sum() / (curvature.sum() + 1e-12)
-        curves.bias[0] += mean
-        old -= mean
-        if curves.evidence[field] < needed[field]:
-            old[:] = 0
-        if link == Link.IDENTITY:
-            for row in range(len(y)):
-                state[row] += move[column[row]]
+        if not is_useful:
+            move = -values
+        elif link == Link.IDENTITY:
+            move *= rate
         else:
-            factor = np.exp(move)
-            for row in range(len(y)):
-                state[row] *= factor[column[row]]
+            move = np.minimum(np.maximum(move * rate, -_LONGEST_MOVE), _LONGEST_MOVE)
+        values += move
+        mean = _mean(values, curvature)
+        curves.bias[0] += mean
+        values -= mean
+        _apply(link, move, column, state)
+
+
+@kernel
+def _mean(values: Floats, weights: Floats) -> float:
+    return float((values * weights).sum() / (weights.sum() + _TINY))
+
+
+@kernel
+def _apply(link: int, move: Floats, column: Codes, state: Floats) -> None:
+    if link == Link.IDENTITY:
+        for row in range(len(state)):
+            state[row] += move[column[row]]
+    else:
+        factor = np.exp(move)
+        for row in range(len(state)):
+            state[row] *= factor[column[row]]
 
 
 @kernel
 def _derive(link: int, state: Floats, y: Floats, weight: Floats, by_row: Floats) -> None:
+    """Fill in each row's gradient and curvature, side by side."""
     if link == Link.LOGIT:
         for row in range(len(y)):
             rest = 1 / (1 + state[row])
@@ -159,28 +171,22 @@ def _smooth(curves: Curves, layout: Layout, field: int, information: Floats, usu
     """The field's new values. Beside the codes off the scale, the whole scale counts as one more level."""
     first, stop, n_codes = layout.first[field], layout.stop[field], len(information)
     curvature, variance = curves.curvature[field, :n_codes].copy(), curves.variance[field, :n_codes]
-    information, shape = information.copy(), np.zeros(n_codes)
-    spread, evidence = usual, 0.0
+    shape, evidence = np.zeros(n_codes), 0.0
     if stop - first > 1:
-        on_information, on_curvature, on_shape = (
-            information[first:stop],
-            curvature[first:stop],
-            shape[first:stop],
-        )
-        spread, evidence = smooth_scale(on_information, on_curvature, usual, variance[first:stop], on_shape)
+        scale = slice(first, stop)
+        _, evidence = smooth_scale(information[scale], curvature[scale], usual, variance[scale], shape[scale])
         if layout.direction[field]:
-            keep_direction(on_shape, on_curvature, layout.direction[field])
-        on_shape -= (on_shape * on_curvature).sum() / (on_curvature.sum() + 1e-12)
-        information[first], curvature[first] = on_information.sum(), on_curvature.sum()
-        information[first + 1 : stop], curvature[first + 1 : stop] = 0, 0
-    values = np.empty(n_codes)
-    level_spread, level_evidence = smooth_levels(information, curvature, usual, values)
-    if stop > first:
-        values[first:stop] = values[first]
-    variance[: first + 1], variance[stop:] = level_spread**2 / 4, level_spread**2 / 4
-    curves.spread[field] = spread if stop - first > 1 else level_spread
-    curves.evidence[field] = max(evidence, level_evidence, evidence + level_evidence)
-    return values + shape
+            keep_direction(shape[scale], curvature[scale], layout.direction[field])
+        shape[scale] -= _mean(shape[scale], curvature[scale])
+        for pooled in (information, curvature):
+            pooled[first] = pooled[scale].sum()
+            pooled[first + 1 : stop] = 0
+    levels = np.empty(n_codes)
+    level_spread, level_evidence = smooth_levels(information, curvature, usual, levels)
+    levels[first:stop] = levels[first]
+    variance[: first + 1] = variance[stop:] = (level_spread / 2) ** 2
+    curves.evidence[field] = max(evidence, level_evidence, evidence + level_evidence)  # either part, or both
+    return levels + shape
 
 
 @kernel

@@ -24,6 +24,7 @@ _RULES_A_ROUND = 40  # one more such round for so many rules: a large model grow
 _PROGRESS = 0.998  # a round must bring the validation deviance below this share of the best
 _FIRST_RULES = 6  # in a round, at least
 _GROWTH = 0.4  # and this share of those it has, so that a large model needs few rounds
+_FEW_RULES = 12  # more lean on each other so much that choosing among their flips afresh does harm
 _LOGIC_RULES = 24  # at most, in a model of rules alone
 _LOGIC_PROGRESS = 0.9  # each rule of plain logic removes a good part of the deviance that is left
 _LOGIC_SHARE = 0.15  # of all that a model explains must come from its rules, for rules alone to be tried
@@ -90,7 +91,8 @@ class Learner:
             chosen = path.rules(score, verdict.size)
             if explored[score].rules_first and chosen.size:
                 search = searches[score] = search.from_nothing()
-            if search.adopt(chosen):
+            adopt = search.adopt if search.rules_first or chosen.size > _FEW_RULES else search.adopt_simplest
+            if adopt(chosen):
                 search.settle(curves=not search.rules_first)
                 search.settle()  # the rules have moved the curves, and those move the rules again
             chosen_gains.append(search.rank())

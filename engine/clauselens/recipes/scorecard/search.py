@@ -6,6 +6,7 @@ import numpy as np
 
 from clauselens.arrays import Bools, Floats, Ints
 from clauselens.recipes.scorecard.curves import Curves, code_shares, fit_curves
+from clauselens.recipes.scorecard.flips import flips
 from clauselens.recipes.scorecard.polish import Polisher
 from clauselens.recipes.scorecard.ridge import Fit, fit_weights, solve_signed
 from clauselens.recipes.scorecard.rows import Layout, Link, Rows
@@ -79,6 +80,12 @@ class Search:
     def adopt(self, rules: Terms) -> bool:
         """Add those rules, found on other rows, that help on these too. Returns whether any do."""
         return self._add(rules, rules.size, 0.0, 0.0)
+
+    def adopt_simplest(self, rules: Terms) -> bool:
+        """Likewise, but a rule may give way to one of its flips."""
+        return self._add(
+            Terms.joined([rules, flips(rules, self._layout)]), rules.size, self._price * _KEEP, 0.0
+        )
 
     def settle(self, curves: bool = True) -> None:
         """Polish each rule beside the others, fit the curves afresh, and drop what is not worth its price."""
