@@ -58,13 +58,13 @@ class Choices:
     target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")]
     drop: Annotated[list[str] | None, typer.Option(metavar="COL", help="Leave out. Repeatable.")] = None
     keep: Annotated[
-        list[str] | None, typer.Option(metavar="COL", help="Use an identifier or text all the same.")
+        list[str] | None, typer.Option(metavar="COL", help="Use an identifier all the same.")
     ] = None
     model: Annotated[Literal["tsetlin", "checklist"], typer.Option(help="The kind of model.")] = "tsetlin"
     task: Annotated[Task | None, typer.Option(help="Guessed from the target if not given.")] = None
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For the split and the model.")] = 0
     setting: Annotated[
-        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting, such as epochs=20.")
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting, such as max_rules=9.")
     ] = None
     held_out: Annotated[float, typer.Option(min=0, max=0.9, help="The share of rows to hold out.")] = 0.2
     split_by_group: Annotated[str | None, typer.Option(metavar="COL", help="Hold out whole groups.")] = None

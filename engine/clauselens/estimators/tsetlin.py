@@ -56,10 +56,11 @@ _PARAMETERS = """Parameters
         Any other setting left at None is chosen by the recipe, from the table's shape.
     n_clauses : int, optional
         Clauses in one cascade, for one class in the paper recipe, or proposing a scorecard's rules.
+        At most 100,000.
     threshold : float, optional
-        T, the vote at which a row counts as learnt. It is not a cut-off for probabilities.
+        T, the vote at which a row counts as learnt, up to a million. It is not a cut-off for probabilities.
     specificity : float, optional
-        s. Higher makes longer clauses.
+        s, from 1 to 1,000. Higher makes longer clauses.
     max_literals : int, optional
         A clause with more literals than this gains none from Type I feedback.
     boost : bool, default=True
@@ -67,7 +68,7 @@ _PARAMETERS = """Parameters
     n_bins : int, optional
         The most bins for a number, from 2 to 255.
     binning : {"auto", "quantile", "uniform"}, default="auto"
-        Where to cut numbers. "auto" places some of the cuts against the target.
+        Where to cut numbers. "auto" places some cuts against the target, except in a scorecard.
     epochs : int, optional
         Passes over the rows. Giving a number turns early stopping off. A scorecard has at most so many
         rounds of rules.
@@ -76,14 +77,14 @@ _PARAMETERS = """Parameters
     random_state : int or RandomState, optional
         The same seed and rows give the same model.
     max_rules : int, optional
-        The most rules in a scorecard; 0 is curves alone. Validation rows choose how many it takes.
+        The most rules in a scorecard, up to 1,000; 0 is curves alone. Validation rows choose how many.
     special : mapping of column to list of float, optional
         Codes such as -9 for "not asked". In a scorecard, each is a level apart from the column's scale.
     monotonic : mapping of column to +1 or -1, optional
         A scorecard's score may only rise, or only fall, as that column rises, for every row.
     max_terms : int, optional
         The most words and pairs of words, shared among the text columns, and the most columns that are
-        taken from a sparse matrix. The default is 2,000."""
+        taken from a sparse matrix. The default is 2,000, and the limit 20,000."""
 
 _ATTRIBUTES = """Attributes
     ----------

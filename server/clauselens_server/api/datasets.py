@@ -24,12 +24,13 @@ async def upload(request: Request, work: Work, name: str = "table", target: str 
 
 @router.get("")
 async def list_datasets(work: Work) -> list[Dataset]:
+    """The data sets, newest first."""
     return work.datasets.all()
 
 
 @router.get("/{dataset_id}")
 def get_dataset(dataset_id: str, work: Work, target: str | None = None, task: Task | None = None) -> Dataset:
-    """With `target`, the warnings are for that target."""
+    """Its columns, the reader's guesses and the warnings: with `target`, those for that target."""
     return (
         work.datasets.get(dataset_id)
         if target is None
@@ -45,5 +46,5 @@ def reread(dataset_id: str, changes: Annotated[dict[str, Any], Body()], work: Wo
 
 @router.delete("/{dataset_id}", status_code=204)
 def delete_dataset(dataset_id: str, work: Work) -> None:
-    """Deletes its runs too."""
+    """Deletes its runs too, since they hold copies of its rows."""
     work.datasets.delete(dataset_id)

@@ -59,6 +59,7 @@ def errors(
     worst: Annotated[int, Query(ge=0, le=1000)] = 10,
     at: int | None = None,
 ) -> Errors:
+    """Metrics, the worst rows and the confusion matrix. `by` adds the metrics for each level of a column."""
     scene = work.history.scene(run_id, at)
     model, sample = scene.snapshot.model, judged(scene.rows)
     position = output_named(model.target, output)

@@ -108,7 +108,7 @@ def counterfactual(
     locked: Annotated[tuple[str, ...], Query(description="Features that may not change.")] = (),
     at: int | None = None,
 ) -> Counterfactual:
-    """The fewest changes to a row that give another prediction."""
+    """The fewest changes that give the class `output`, or take a number past `value`. It has 2 seconds."""
     scene = work.history.scene(run_id, at, row=number)
     model = clause_set(scene.snapshot.model)
     goal: Label

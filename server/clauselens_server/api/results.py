@@ -37,6 +37,7 @@ class Predictions(Answer):
 
 @router.get("/history")
 def history(run_id: str, work: Work) -> list[Moment]:
+    """The kept moments, oldest first."""
     return work.history.moments(run_id)
 
 
@@ -49,6 +50,7 @@ def frame(run_id: str, work: Work, at: int | None = None) -> dict[str, Any]:
 
 @router.get("/rows/{number}/explanation")
 def explanation(run_id: str, number: int, work: Work, at: int | None = None) -> dict[str, Any]:
+    """Why this row, counted from 0, got its prediction."""
     scene = work.history.scene(run_id, at, row=number)
     return {**explanation_json(scene.rows, scene.snapshot, number), "seq": scene.moment.seq}
 
@@ -83,6 +85,7 @@ def predict(
 
 @router.get("/model")
 def model_file(run_id: str, work: Work, at: int | None = None) -> Response:
+    """The model file. With `at`, or during training, it may only predict and explain."""
     stem = PurePosixPath(work.runs.get(run_id).name).stem + ("" if at is None else f"-{at}")
     return download(work.history.model_file(run_id, at), f"{stem}.clauselens")
 

@@ -21,41 +21,49 @@ class Pick(BaseModel):
 
 @router.post("", status_code=201)
 def create_run(request: RunRequest, work: Work) -> Run:
+    """Start a run."""
     return work.runs.create(request)
 
 
 @router.get("")
 async def list_runs(work: Work) -> list[Run]:
+    """The runs, newest first."""
     return work.runs.all()
 
 
 @router.get("/{run_id}")
 async def get_run(run_id: str, work: Work) -> Run:
+    """Its request, state, progress and metrics."""
     return work.runs.get(run_id)
 
 
 @router.delete("/{run_id}", status_code=204)
 def delete_run(run_id: str, work: Work) -> None:
+    """End it, and remove its files, history and fed rows."""
     work.runs.delete(run_id)
 
 
 @router.post("/{run_id}/pause")
 def pause(run_id: str, work: Work) -> Run:
+    """Save a checkpoint and free the worker. Fed rows are still taken."""
     return work.runs.pause(run_id)
 
 
 @router.post("/{run_id}/resume")
 def resume(run_id: str, work: Work) -> Run:
+    """Go on from the checkpoint, or try a failed run again. Not for a finished or stopped run."""
     return work.runs.resume(run_id)
 
 
 @router.post("/{run_id}/stop")
 def stop(run_id: str, work: Work) -> Run:
+    """Keep the model as it is, and give up the rest of the training."""
     return work.runs.stop(run_id)
 
 
 @router.post("/{run_id}/pace")
 def set_pace(run_id: str, pace: Pace, work: Work) -> Run:
+    """An empty body is full speed."""
     return work.runs.set_pace(run_id, pace)
 
 
@@ -67,6 +75,7 @@ def pick_checklist(run_id: str, pick: Pick, work: Work) -> Run:
 
 @router.post("/{run_id}/rows", status_code=202)
 def feed(run_id: str, body: Rows, work: Work, idempotency_key: Key = None) -> Receipt:
+    """Feed rows. The answer comes once they are on disk."""
     return work.runs.feed(run_id, body.rows, idempotency_key)
 
 

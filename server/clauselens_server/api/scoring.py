@@ -45,6 +45,7 @@ async def score(run_id: str, name: str, request: Request, work: Work) -> Scored:
 
 @router.get("/scored/{file_id}")
 def scored_file(run_id: str, file_id: str, work: Work, name: str = "rows") -> Response:
+    """The scored file, as CSV."""
     if not is_id(file_id) or not (path := _folder(work, run_id) / f"scored-{file_id}.csv").exists():
         raise NotFound(f"There is no such scored file: a run keeps its last {FILES_KEPT}. Score it again.")
     naming = download("", f"{PurePosixPath(name).stem}-scored.csv").headers["Content-Disposition"]

@@ -11,6 +11,7 @@ router = APIRouter(prefix="/runs/{run_id}/tuning", tags=["tuning"])
 
 @router.post("", status_code=202)
 def start_study(run_id: str, request: StudyRequest, work: Work) -> Study:
+    """Start a `"search"` of the settings, or fits with several `"seeds"`."""
     return work.studies.start(run_id, request)
 
 
@@ -25,4 +26,5 @@ def get_study(run_id: str, work: Work, kind: Kind = "search") -> Study:
 
 @router.delete("", status_code=204)
 def cancel_study(run_id: str, work: Work) -> None:
+    """Cancel the study that is running."""
     work.studies.cancel(run_id)
