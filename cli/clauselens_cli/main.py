@@ -1,13 +1,14 @@
 """The `clauselens` command. Each command imports its module only when it runs, so the start is quick."""
 
 import sys
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, Literal, NoReturn
 
 import typer
 
-from clauselens.errors import ClauseLensError
+from clauselens.errors import ClauseLensError, DataWarning
 from clauselens_cli.options import (
     Choices,
     File,
@@ -294,6 +295,7 @@ def feed(
 
 
 def main() -> None:
+    warnings.simplefilter("ignore", DataWarning)  # the checks of the table have said it, with a remedy
     try:
         app(prog_name="clauselens")
     except ClauseLensError as error:

@@ -17,7 +17,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from clauselens.arrays import Array
-from clauselens.errors import ModelFileError
+from clauselens.errors import MissingFolderError, ModelFileError
 from clauselens.files import whole_file
 
 VERSION = 2  # storage/migrations.py has a step from each earlier one
@@ -81,6 +81,8 @@ def opened(data: bytes) -> Iterator[Archive]:
 
 
 def write_file(path: str | os.PathLike[str], data: bytes) -> None:
+    if not Path(path).parent.is_dir():
+        raise MissingFolderError(f"Cannot save {str(path)!r}: there is no folder {str(Path(path).parent)!r}.")
     with whole_file(Path(path)) as file:
         file.write(data)
 

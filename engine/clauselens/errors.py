@@ -19,3 +19,11 @@ class SettingError(ClauseLensError):
 
 class ModelFileError(ClauseLensError):
     """A model file is damaged, foreign or too new."""
+
+
+class MissingFolderError(ClauseLensError, FileNotFoundError):
+    """A file cannot be saved, since its folder does not exist."""
+
+
+class DataWarning(UserWarning):
+    """Rows or a target can be learnt from, but probably not as their owner meant."""

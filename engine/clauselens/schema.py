@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["number", "category", "boolean", "date", "text", "identifier", "constant", "empty"]
+Kind = Literal["number", "category", "boolean", "date", "text", "identifier", "constant", "empty", "time"]
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,10 @@ TABLE = pd.DataFrame(
         "sex": ["f", "m"] * 4,
         "owner": [True, False] * 4,
         "since": pd.date_range("2024-01-30", periods=8),
+        "wait": pd.to_timedelta(range(0, 80, 10), unit="h"),
+        "grade": pd.Categorical(
+            ["low", "fair", "good", "top"] * 2, ["low", "fair", "good", "top"], ordered=True
+        ),
         "note": ["a refund now", "refund", "no refund", "refund it", "Refund!", "thanks", "ok", "fine"],
     }
 )

@@ -35,7 +35,7 @@ def cut_names(bins: Bins, cuts: Sequence[float]) -> list[str]:
     if not bins.is_quantity:
         whole = [bins.spell(cut) for cut in cuts]
         days = [name.split(" ")[0] for name in whole]
-        return days if len(set(days)) == len(set(whole)) else whole
+        return days if bins.is_time and len(set(days)) == len(set(whole)) else whole
     for digits in _DIGITS:
         names = [_rounded(cut, digits) for cut in cuts]
         if len(set(names)) == len(set(cuts)):

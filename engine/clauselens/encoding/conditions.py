@@ -109,8 +109,3 @@ def sql_constant(value: str | float) -> str:
 def sql_text(column: str) -> str:
     """Going through text is the one way to read dates and booleans that all three databases share."""
     return f"CAST({column} AS TEXT)"
-
-
-def sql_unless_blank(column: str, value: str) -> str:
-    """`value`, or NULL where the column holds an empty text or NaN."""
-    return f"CASE WHEN LOWER({sql_text(column)}) NOT IN ('', 'nan') THEN {value} END"

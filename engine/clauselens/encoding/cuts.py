@@ -12,6 +12,7 @@ Binning = Literal["auto", "quantile", "uniform"]
 
 _CANDIDATES = 2048  # fine quantiles that the tree may split at: within 0.05% of the rows of any cut
 _TAIL_ROWS = 20  # an outermost bin with fewer rows could say little
+_GLANCE = 100  # values; a column of 8-byte decimals gives itself away among the first
 _GUIDING_ROWS = 200_000  # about 100 rows between two candidates; more would only cost time
 
 
@@ -38,6 +39,25 @@ def choose_cuts(values: Array, guide: Array | None, n_bins: int, binning: Binnin
         slack = _TAIL_ROWS / 4 / len(values) if guide is None else 1 / (2 * _CANDIDATES)
         positions = np.union1d(_rounder(guided, distinct, counts, slack), spread)
     return [shortest_between(distinct[i - 1], distinct[i]) for i in np.unique(positions) if i > 0]
+
+
+def clear_of_short_floats(cuts: list[float], values: Array) -> list[float]:
+    """A 4-byte 0.7 is 0.69999999: below a cut at 0.7, but not once it is printed and read again.
+
+    Such a cut moves up, within the same gap between values. Cuts among 8-byte decimals stay.
+    """
+    some = values[:_GLANCE].astype(np.float64).clip(-1e38, 1e38)
+    if values.dtype.kind != "f" or (some.astype(np.float32) != some).any():
+        return cuts
+    cleared = []
+    for cut in cuts:
+        if not cut.is_integer():  # so it is small enough for 4 bytes
+            short = np.float32(cut)
+            if abs(short) > 0 and float(short) < cut and (values == np.float64(short)).any():
+                above = float(values[values >= np.float64(cut)].min())
+                cut = shortest_between(cut, above) if cut < above else cut
+        cleared.append(cut)
+    return cleared
 
 
 def shortest_between(below: float, above: float) -> float:

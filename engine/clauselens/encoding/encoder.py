@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from clauselens.arrays import Array, Bools, Codes, Ints, Words, pack
-from clauselens.encoding.columns import Rows, as_frame
+from clauselens.encoding.columns import Rows, as_frame, refuse_surrogates, with_names
 from clauselens.encoding.conditions import Condition, Missing
 from clauselens.encoding.fields import AnyField
 from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, Field
@@ -137,7 +137,8 @@ class Encoder:
         return {field.feature: field.schema for field in self.fields}
 
     def select(self, X: Rows) -> pd.DataFrame:
-        """The model's columns in its order: by name from a DataFrame, by position from an array."""
+        """The model's columns in its order: by name from a frame, by position from an array."""
+        X = with_names(X)
         if isinstance(X, pd.DataFrame) and tuple(X.columns.tolist()) == self.features:
             return X
         if issparse(X):
@@ -178,7 +179,11 @@ class Encoder:
         for i, (feature, (first, *others)) in enumerate(self.fields_of.items()):
             stop = start + 1 + len(others)
             quick = None if matrix is None else first.encode_array(matrix[:, i])
-            own = first.encode_feature(frame[feature], others) if quick is None else [quick]
+            try:
+                own = first.encode_feature(frame[feature], others) if quick is None else [quick]
+            except UnicodeEncodeError:
+                refuse_surrogates(f"Column {feature!r}", frame[feature])
+                raise
             np.stack(own, out=codes[start:stop])
             start = stop
         return codes

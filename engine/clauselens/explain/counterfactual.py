@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Floats, Ints
-from clauselens.encoding.columns import Rows, as_frame
+from clauselens.encoding.columns import Rows, as_frame, with_names
 from clauselens.errors import ClauseLensError, DataError, SettingError
 from clauselens.explain.options import Options, options_for, without_values
 from clauselens.explain.players import players_of
@@ -51,6 +51,7 @@ def counterfactual(
     model: ClauseSet, row: Rows, target: Label, locked: Iterable[str] = (), time_limit: float = 5.0
 ) -> Counterfactual | None:
     """`target` is a class, or the value that a regression should pass. None if provably nothing will do."""
+    row = with_names(row)
     encoder, cells = model.encoder, model.encoder.select(row)
     locked = {locked} if isinstance(locked, str) else set(map(str, locked))
     if len(cells) != 1:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from clauselens.encoding import Encoder, Text
 from clauselens.encoding.conditions import sql_constant
+from clauselens.encoding.sql_cells import sql_is_filled
 from clauselens.errors import DataError, SettingError
 from clauselens.export.source import Conjunction, Exportable, checklist_items, inputs, voting_clauses
 from clauselens.export.sql_words import splitting
@@ -16,19 +17,20 @@ _TERMS_IN_A_BRACKET = 50  # databases refuse an expression that is nested 1,000 
 # Each step is MATERIALIZED, or a planner would paste its expressions into every use of them.
 _QUERY = """\
 -- A ClauseLens model. It returns the table's rows, numbered, with a prediction for each.
+-- That is NULL where a cell cannot be read, such as a word among numbers.
 WITH {recursive}clauselens_rows AS MATERIALIZED (
   SELECT ROW_NUMBER() OVER () AS clauselens_row, t.* FROM {table} AS t
 ), clauselens_inputs AS MATERIALIZED (
   SELECT t.clauselens_row,
     {inputs}
-  FROM clauselens_rows AS t
+  FROM {cells} AS t
 {splitting}), clauselens_scores AS MATERIALIZED (
   SELECT clauselens_row,
     {scores}
-  FROM clauselens_inputs{joins}
+  FROM clauselens_inputs{joins}{readable}
 )
 SELECT {columns}
-FROM clauselens_rows AS t JOIN clauselens_scores AS s ON s.clauselens_row = t.clauselens_row
+FROM clauselens_rows AS t LEFT JOIN clauselens_scores AS s ON s.clauselens_row = t.clauselens_row
 ORDER BY t.clauselens_row
 """
 
@@ -44,12 +46,16 @@ def to_sql(model: Exportable, table: str | Sequence[str]) -> str:
     texts = [
         splitting(name, field.splitter) for name, field in inputs(encoder).items() if isinstance(field, Text)
     ]
+    cells, reads = _inputs(encoder)
+    counts, readable = _readable(encoder)
     query = _QUERY.format(
+        cells=cells,
+        readable=readable,
         recursive="RECURSIVE " if texts else "",
         splitting="".join(steps for steps, _ in texts),
         joins="".join(join for _, join in texts),
         table=".".join(map(_name, parts)),
-        inputs=",\n    ".join(_inputs(encoder)),
+        inputs=",\n    ".join([*reads, *counts]),
         scores=",\n    ".join(scores),
         columns=",\n  ".join(["t.clauselens_row" if clash else "t.*", *results]),
     )
@@ -58,12 +64,34 @@ def to_sql(model: Exportable, table: str | Sequence[str]) -> str:
     return query
 
 
-def _inputs(encoder: Encoder) -> list[str]:
+def _inputs(encoder: Encoder) -> tuple[str, list[str]]:
+    """The rows with the cells that take a step of their own, and the expressions that read the fields."""
+    cells: dict[str, str] = {}
     reads = []
     for variable, field in inputs(encoder).items():
-        column = f"t.{_name(field.feature)}"  # without "t.", SQLite would take an unknown name for a string
+        column = _column(field.feature)
+        cell = field.sql_cell(column)
+        if cell != column:
+            column = cells.setdefault(cell, f"clauselens_cell_{len(cells)}")
         reads.append(f"{field.sql_value(column)} AS {variable}")
-    return reads
+    if not cells:
+        return "clauselens_rows", reads
+    added = "".join(f",\n    {cell} AS {name}" for cell, name in cells.items())
+    return f"(SELECT t.*{added}\n  FROM clauselens_rows AS t)", reads
+
+
+def _readable(encoder: Encoder) -> tuple[list[str], str]:
+    """A count of each row's filled cells, and a filter for the rows in which as many could be read."""
+    strict = {field.feature: name for name, field in inputs(encoder).items() if field.refuses_strays}
+    if not strict:
+        return [], ""
+    filled = _count([sql_is_filled(_column(feature)) for feature in strict])
+    read = _count([f"{variable} IS NOT NULL" for variable in strict.values()])
+    return [f"{filled} AS clauselens_filled"], f"\n  WHERE {read} = clauselens_filled"
+
+
+def _column(feature: str) -> str:
+    return f"t.{_name(feature)}"  # without "t.", SQLite would take an unknown name for a string
 
 
 def _votes(model: ClauseSet) -> tuple[list[str], list[str]]:
@@ -84,7 +112,8 @@ def _votes(model: ClauseSet) -> tuple[list[str], list[str]]:
             wins = [f"{scores[0]} <= 0"]
         case _:
             wins = [" AND ".join(f"{a} >= {b}" for b in scores[i + 1 :]) for i, a in enumerate(scores[:-1])]
-    return sums, [*scores, f"{_first_of(wins, labels)} AS prediction"]
+    prediction = f"CASE WHEN {scores[0]} IS NOT NULL THEN {_first_of(wins, labels)} END"
+    return sums, [*scores, f"{prediction} AS prediction"]
 
 
 def _score(model: ClauseSet, score: int) -> str:
@@ -111,7 +140,11 @@ def _rule(encoder: Encoder, rule: Rule) -> str:
 
 
 def _at_least(count: int, tests: list[str]) -> str:
-    return f"{_sum([f'CASE WHEN {test} THEN 1 ELSE 0 END' for test in tests])} >= {count}"
+    return f"{_count(tests)} >= {count}"
+
+
+def _count(tests: list[str]) -> str:
+    return _sum([f"CASE WHEN {test} THEN 1 ELSE 0 END" for test in tests])
 
 
 def _first_of(tests: list[str], labels: list[str]) -> str:

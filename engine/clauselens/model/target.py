@@ -1,5 +1,6 @@
 """What a model predicts: one of some classes, or a number."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,9 +10,10 @@ import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
 from clauselens.arrays import Array, Floats, Ints
-from clauselens.encoding.columns import numbers
-from clauselens.errors import DataError
+from clauselens.encoding.columns import numbers, refuse_surrogates
+from clauselens.errors import DataError, DataWarning
 from clauselens.model.task import LinkName, Task, task_for
+from clauselens.tables.checks.wild import refuse_huge, wild_in_words, wild_rows
 
 Label = bool | int | float | str
 MAX_CLASSES = 200  # more are nearly always an identifier or a quantity
@@ -65,6 +67,7 @@ class Target:
             raise DataError(
                 f"Unknown label type: target {self.name!r} should be text or numbers, not {kinds}."
             )
+        refuse_surrogates(f"Target {self.name!r}", found)
         if len(found) > MAX_CLASSES:
             raise DataError(
                 f"Target {self.name!r}: expected at most {MAX_CLASSES} classes, found {len(found)}."
@@ -91,9 +94,10 @@ def target_values(y: Any, n_rows: int) -> Floats:
     """The checked values of a regressor's rows."""
     values, name = _column(y, n_rows), target_name(y)
     values = (values if values.dtype.kind in "biuf" else numbers(pd.Series(values, name=name))).astype(float)
-    if not np.isfinite(values).all():
-        row = np.isfinite(values).argmin()
-        raise DataError(f"Row {row}, target {name!r}: expected a finite number, found infinity.")
+    refuse_huge(name, values)
+    wild = wild_rows(values)
+    if len(wild):
+        warnings.warn(wild_in_words(name, values, wild), DataWarning, stacklevel=2)
     return values
 
 

@@ -58,6 +58,9 @@ class Opening:
 
 
 def _plain(column: pd.Series) -> Any:
+    if order := columns.levels_in_order(column):
+        positions, names = columns.levels(column)
+        return pd.Categorical(np.array([*names, None], dtype=object)[positions], order, ordered=True)
     match columns.kind_of(column):
         case "empty" if column.dtype == "str" or column.dtype.kind == "M":
             return column.array
@@ -67,6 +70,8 @@ def _plain(column: pd.Series) -> Any:
             return columns.numbers(column).astype(np.float64)
         case "date":
             return columns.dates(column).to_numpy()
+        case "time" if column.dtype.kind == "m":
+            return column.array
         case "boolean":
             return column.astype("boolean").array
     positions, names = columns.levels(column)

@@ -17,6 +17,7 @@ from clauselens.tables.formats.json_lines import json_text
 from clauselens.tables.notes import Note, Report, listed, quoted
 from clauselens.tables.options import Limits, ReadOptions
 from clauselens.tables.reading import open_cells, within_limits
+from clauselens.tables.values.clocks import are_times
 from clauselens.tables.values.columns import RawColumn, Values
 from clauselens.tables.values.conventions import Conventions, find_conventions
 from clauselens.tables.values.levels import name_key
@@ -42,6 +43,8 @@ def _column_schema(values: pd.Series) -> ColumnSchema:
         return ColumnSchema("date")
     if pd.api.types.is_numeric_dtype(values):
         return ColumnSchema("number")
+    if are_times(values):
+        return ColumnSchema("time")
     levels = values.dropna().unique()
     if len(levels) > _MOST_LEVELS:
         return ColumnSchema("text")

@@ -20,6 +20,7 @@ NoteKind = Literal[
     "rare_class",
     "unlabelled",
     "special",
+    "wild",
 ]
 
 

@@ -17,8 +17,8 @@ from clauselens_dashboard.shell.blocks import Children, attributes, clipped, gri
 from clauselens_server.datasets import Dataset
 
 PAGE_SIZE = 40
-_KINDS = ("number", "category", "boolean", "date", "text", "identifier")
-_URGENT = ("leak", "ambiguous", "unreadable", "rare_class", "special")
+_KINDS = ("number", "category", "boolean", "date", "time", "text", "identifier")
+_URGENT = ("leak", "ambiguous", "unreadable", "rare_class", "special", "wild")
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 50, 200
 
 

@@ -62,6 +62,9 @@ class Field(ABC):
 
     can_be_missing: ClassVar[bool] = True
 
+    refuses_strays: ClassVar[bool] = False
+    """Whether a cell can be of the wrong kind, as a word is among numbers. Such a row has no prediction."""
+
     # Fitting
 
     @classmethod
@@ -141,9 +144,13 @@ class Field(ABC):
     def conditions(self, allowed: Bools) -> list[Condition]:
         """The same for exports: conditions that all hold, on what `sql_value` and `python_value` give."""
 
+    def sql_cell(self, column: str) -> str:
+        """A first step in reading a column, whose name is already quoted. A feature's fields share it."""
+        return column
+
     @abstractmethod
     def sql_value(self, column: str) -> str:
-        """An expression that reads the field from a column, whose name is already quoted."""
+        """An expression that reads the field from the column that `sql_cell` gives."""
 
     @abstractmethod
     def python_value(self) -> str:

@@ -31,6 +31,8 @@ class Bins(Field):
     high: float
     whole: bool
 
+    refuses_strays = True
+
     def __post_init__(self) -> None:
         if not all(a < b for a, b in pairwise(self.cuts)):
             raise DataError(f"Column {self.feature!r} has cuts out of order.")
@@ -95,10 +97,13 @@ class Bins(Field):
     def describe(self, allowed: Bools, as_set: bool) -> str:
         match self._cuts_around(allowed):
             case {">=": low, "<": high}:
-                return f"{self.spell(low)} <= {self.name} < {self.spell(high)}"
+                return f"{self._in_a_clause(low)} <= {self.name} < {self._in_a_clause(high)}"
             case one_side:
                 ((operator, cut),) = one_side.items()
-                return f"{self.name} {operator} {self.spell(cut)}"
+                return f"{self.name} {operator} {self._in_a_clause(cut)}"
+
+    def _in_a_clause(self, cut: float) -> str:
+        return self.spell(cut)
 
     def conditions(self, allowed: Bools) -> list[Condition]:
         cuts = self._cuts_around(allowed)

@@ -9,10 +9,10 @@ import pandas as pd
 
 from clauselens.arrays import Array, Bools, Codes, Floats
 from clauselens.encoding import columns
-from clauselens.encoding.conditions import sql_text
 from clauselens.encoding.fields.base import Bit, Field, FitSettings
 from clauselens.encoding.fields.bins import Bins
 from clauselens.encoding.fields.number import Number
+from clauselens.encoding.sql_cells import sql_without_zeros, sql_word
 from clauselens.errors import DataError
 from clauselens.schema import ColumnSchema, Kind
 
@@ -57,10 +57,10 @@ class Boolean(Bins):
         return f"{self.name} is {self.label(int(allowed.argmax()))}"
 
     def sql_value(self, column: str) -> str:
-        word = f"LOWER({sql_text(column)})"
+        word = sql_without_zeros(sql_word(column))
         return (
-            f"CASE WHEN {word} IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 1"
-            f" WHEN {word} IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 0 END"
+            f"CASE WHEN {word} IN ('true', 't', 'yes', 'y', '1') THEN 1"
+            f" WHEN {word} IN ('false', 'f', 'no', 'n', '0') THEN 0 END"
         )
 
     def python_value(self) -> str:

@@ -11,10 +11,10 @@ import pandas as pd
 
 from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import columns
-from clauselens.encoding.conditions import sql_text, sql_unless_blank
 from clauselens.encoding.cuts import choose_cuts
 from clauselens.encoding.fields.base import Bit, Field, FitSettings
 from clauselens.encoding.fields.bins import Bins, extent, without_rows
+from clauselens.encoding.sql_cells import sql_iso_time
 from clauselens.errors import DataError
 from clauselens.schema import ColumnSchema, Kind
 
@@ -30,7 +30,7 @@ def _date(row, column, part):
     if value is MISSING or str(value) == "":
         return MISSING
     try:
-        at = datetime.fromisoformat(str(value))
+        at = datetime.fromisoformat(str(getattr(value, "start_time", value)))  # a period has a start
     except ValueError:
         raise ValueError(f"Column {column!r}: expected a date such as 2024-01-31, found {value!r}.") from None
     at = at.astimezone(timezone.utc) if at.tzinfo else at
@@ -100,8 +100,11 @@ class Date(Bins):
             return int(re.sub("[-T:]", "", str(np.datetime64(int(cut), "s"))))
         return float(cut)
 
+    def sql_cell(self, column: str) -> str:
+        return sql_iso_time(column)
+
     def sql_value(self, column: str) -> str:
-        return sql_unless_blank(column, _sql_part(sql_text(column), self.part))
+        return _sql_part(column, self.part)
 
     def python_value(self) -> str:
         return f"_date(row, {self.feature!a}, {self.part!a})"

@@ -1,7 +1,7 @@
 """A column of categories, which have no order."""
 
 import json
-import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,16 +10,19 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Array, Bools, Codes, Floats
+from clauselens.arrays import Array, Bools, Codes, Floats, Ints
 from clauselens.encoding import columns
-from clauselens.encoding.conditions import Among, Condition, sql_constant, sql_text
+from clauselens.encoding.conditions import Among, Condition
 from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, Field, FitSettings, membership
+from clauselens.encoding.sql_cells import sql_level
+from clauselens.errors import DataWarning
 from clauselens.schema import ColumnSchema, Kind
 
 OTHER = 1
 _FIRST_LEVEL = 2
 _FEW_LEVELS = 12  # up to here every level is kept, however rare: so few bits cost nothing
 _RARE_BELOW = 3  # a level in fewer rows than this can only be memorised
+_FEW_WORDS = 3  # different ones; more beside numbers are codes, such as 12, 14B and C7
 
 _READER = """\
 def _level(row, column):
@@ -48,6 +51,7 @@ class Levels(Field):
         """The commonest levels, in order of their names."""
         positions, names = columns.levels(column)
         counts = np.bincount(positions[positions >= 0], minlength=len(names))
+        _warn_of_numbers(column, names, counts)
         common = np.argsort(-counts, kind="stable")[: MAX_CODES - _FIRST_LEVEL]
         if len(names) > _FEW_LEVELS:
             common = common[counts[common] >= _RARE_BELOW]
@@ -118,22 +122,13 @@ class Levels(Field):
         return [Among(self._levels_where(allowed), negated=False)]
 
     def sql_value(self, column: str) -> str:
-        text = sql_text(column)
-        whens = [f"WHEN {sql_constant(alias)} THEN {sql_constant(level)}" for alias, level in self._aliases()]
-        return f"CASE {text} {' '.join(whens)} ELSE {text} END" if whens else text
-
-    def _aliases(self) -> list[tuple[str, str]]:
-        """How a database prints a level that it holds as a float or a boolean."""
-        pairs = [(f"{level}.0", level) for level in self.levels if re.fullmatch(r"-?[0-9]+", level)]
-        if set(self.levels) <= {"False", "True"}:
-            pairs += [("false", "False"), ("0", "False"), ("true", "True"), ("1", "True")]
-        return [(alias, level) for alias, level in pairs if alias not in self.levels]
+        return sql_level(column, self.levels)
 
     def python_value(self) -> str:
         return f"_level(row, {self.feature!a})"
 
     def alternatives(self, cell: pd.Series, others: Sequence[Field]) -> tuple[Array, Floats]:
-        return np.array(self.levels, object), np.ones(len(self.levels))
+        return columns.like_cell(self.levels, cell), np.ones(len(self.levels))
 
     @property
     def choices(self) -> tuple[str, ...]:
@@ -141,3 +136,17 @@ class Levels(Field):
 
     def parse(self, typed: str) -> str:
         return typed
+
+
+def _warn_of_numbers(column: pd.Series, names: list[str], counts: Ints) -> None:
+    """One word in a file makes pandas read all of its column as text."""
+    if len(names) <= _FEW_LEVELS or isinstance(column.dtype, pd.CategoricalDtype):
+        return
+    is_word = pd.to_numeric(pd.Series(names, dtype=object), errors="coerce").isna().to_numpy()
+    if 0 < is_word.sum() <= _FEW_WORDS and 2 * counts[is_word].sum() < counts.sum():
+        warnings.warn(
+            f"Column {column.name!r} holds numbers but for {names[is_word.argmax()]!r}, so each is learnt "
+            "as a level. Convert it to numbers, or to a pandas category if levels are meant.",
+            DataWarning,
+            stacklevel=2,
+        )

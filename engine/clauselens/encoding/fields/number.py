@@ -10,14 +10,13 @@ import pandas as pd
 
 from clauselens.arrays import Array, Bools, Codes, Floats
 from clauselens.encoding import columns
-from clauselens.encoding.conditions import Among, Condition, sql_unless_blank
-from clauselens.encoding.cuts import choose_cuts
+from clauselens.encoding.conditions import Among, Condition
+from clauselens.encoding.cuts import choose_cuts, clear_of_short_floats
 from clauselens.encoding.fields.base import MAX_CODES, Bit, Field, FitSettings, membership
 from clauselens.encoding.fields.bins import Bins, extent, without_rows
+from clauselens.encoding.sql_cells import sql_number
 from clauselens.errors import DataError
 from clauselens.schema import ColumnSchema, Kind
-
-_EXACT_INTEGERS = 2**53  # a float holds every integer up to here
 
 _READER = """\
 def _number(row, column):
@@ -26,7 +25,7 @@ def _number(row, column):
         value = {"": MISSING, "true": 1, "yes": 1, "false": 0, "no": 0}.get(value.strip().lower(), value)
     try:
         return MISSING if isnan(float(value)) else float(value)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise ValueError(f"Column {column!r}: expected a number, found {value!r}.") from None
 """
 
@@ -50,7 +49,7 @@ class Number(Bins):
         off_scale = np.isnan(values) | np.isin(values, special)
         values, guide = without_rows(off_scale, values, settings.guide)
         n_bins = min(settings.n_bins, MAX_CODES - 1 - len(special))
-        cuts = choose_cuts(values, guide, n_bins, settings.binning)
+        cuts = clear_of_short_floats(choose_cuts(values, guide, n_bins, settings.binning), values)
         field = cls(str(column.name), "value", tuple(cuts), *extent(values, cuts), special)
         return [field], field.bits(0)
 
@@ -113,7 +112,7 @@ class Number(Bins):
         return tuple(self.special[i] for i in np.flatnonzero(chosen[self.scale.stop :]))
 
     def sql_value(self, column: str) -> str:
-        return sql_unless_blank(column, f"CAST({column} AS DOUBLE PRECISION)")
+        return sql_number(column)
 
     def python_value(self) -> str:
         return f"_number(row, {self.feature!a})"
@@ -127,7 +126,7 @@ class Number(Bins):
     def alternatives(self, cell: pd.Series, others: Sequence[Field]) -> tuple[Array, Floats]:
         places = self._ends_of_bins()
         costs = self._costs(float(self.measure(cell)[0]), places)
-        if self.whole and np.abs(places).max(initial=0) < _EXACT_INTEGERS:
+        if self.whole and np.abs(places).max(initial=0) < columns.EXACT_INTEGERS:
             return places.astype(np.int64), costs
         return places, costs
 

@@ -13,7 +13,7 @@ from clauselens.schema import Kind
 from clauselens.tables.cells import is_text, matches
 from clauselens.tables.checks.prose import label_kind, mean_words
 from clauselens.tables.notes import Note, counted, quoted
-from clauselens.tables.values import levels, missing, numbers
+from clauselens.tables.values import clocks, levels, missing, numbers
 from clauselens.tables.values.columns import RawColumn, Values
 from clauselens.tables.values.dates import look_like_dates
 
@@ -23,7 +23,7 @@ UNUSED_KINDS: tuple[Kind, ...] = ("identifier", "constant", "empty")
 TEXT_COLUMNS = "clauselens.text"
 """In a DataFrame's `attrs`: for each column whose kind is settled, whether it is text."""
 
-NOUNS = {"number": "a number", "date": "a date", "boolean": "true or false"}
+NOUNS = {"number": "a number", "date": "a date", "boolean": "true or false", "time": "a time"}
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)($|[\W_]))|[a-z](ID|Id)$|(?i:^unnamed: ?0$)")
 _SERIAL_NAME = re.compile(r"(?i)(^|[\W_])(key|code|no|nr|number)\.?$|^(#|index|idx|row|rownames?|serial)$")
@@ -31,7 +31,7 @@ _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|dob)($|[\W_]))|[a-z]Date$")
 _DATE_IN_DIGITS = r"(?:19|20)\d\d[01]\d[0-3]\d|[1-5]\d{4}(?:\.\d+)?"  # 20240131, or a spreadsheet's 45322
 
 _FEW_STRAYS = 0.05  # of the values; so few words among numbers are slips
-_FEWEST_MEASUREMENTS = 8  # different values; fewer beside a word are levels, as in 1, 2, 3, 4+
+FEWEST_MEASUREMENTS = 8  # different values; fewer beside a word are levels, as in 1, 2, 3, 4+
 _FEW_SPELLINGS = 30  # so few are quick to look at one by one
 _NEARLY_UNIQUE = 0.9  # different values for each filled cell; such a column has no levels to learn from
 _MOST_LEVELS = 254  # that a model can tell apart; of more phrases than that, it had better learn the words
@@ -53,7 +53,13 @@ def read_as(column: RawColumn, kind: Kind, lines: Ints) -> Values:
 
 
 def typed(column: RawColumn, kind: Kind) -> Values:
-    return {"number": column.as_numbers, "date": column.as_dates, "boolean": column.as_booleans}[kind]()
+    readers = {
+        "number": column.as_numbers,
+        "date": column.as_dates,
+        "boolean": column.as_booleans,
+        "time": column.as_times,
+    }
+    return readers[kind]()
 
 
 def read_freely(column: RawColumn, lines: Ints) -> Values:
@@ -74,11 +80,13 @@ def read_freely(column: RawColumn, lines: Ints) -> Values:
         return _if_mostly(column, "number", lines)
     if look_like_dates(sample).mean() >= 0.5:
         return _if_mostly(column, "date", lines)
+    if clocks.look_like_times(sample).mean() >= 0.5 and matches(sample, ".*:.*").any():
+        return _if_mostly(column, "time", lines)
     return _truths_or_words(column)
 
 
 def _if_mostly(column: RawColumn, kind: Kind, lines: Ints) -> Values:
-    """As numbers or dates, unless so many cells are something else that the column is better kept as text."""
+    """As this kind, unless so many cells are something else that the column is better kept as text."""
     values = typed(column, kind)
     if kind == "number" and numbers.are_codes(column.texts, values.series.to_numpy()):
         note = column.note(
@@ -93,7 +101,7 @@ def _if_mostly(column: RawColumn, kind: Kind, lines: Ints) -> Values:
     strays = column.texts.take(values.strays)
     are_few = len(strays) <= max(1, _FEW_STRAYS * values.series.count())
     are_one_word = len(strays.unique()) == 1 and not matches(strays, r".*\d.*").any()
-    if (are_few or are_one_word) and values.series.nunique() >= _FEWEST_MEASUREMENTS:
+    if (are_few or are_one_word) and values.series.nunique() >= FEWEST_MEASUREMENTS:
         return with_strays_noted(column, values, kind, lines)
     message = f"{_strays_in_words(column, values, kind, lines)}, so the whole column was read as text."
     # Many cells of several spellings are no slips, but codes such as 12, 14B and C7.
@@ -143,6 +151,8 @@ def kind_of(name: str, values: pd.Series, is_index: bool = False) -> Kind:
         return "boolean"
     if pd.api.types.is_datetime64_any_dtype(values):
         return "date"
+    if values.dtype.kind == "m" or clocks.are_times(present):
+        return "time"
     if not pd.api.types.is_numeric_dtype(values):
         return _kind_of_words(name, present.astype("str"), is_index)
     if _ID_NAME.search(name):
@@ -186,9 +196,11 @@ def is_prose(column: pd.Series) -> bool:
 
 
 def with_text_marked(table: pd.DataFrame, kinds: Mapping[str, Kind]) -> pd.DataFrame:
-    """So that a model takes these kinds' word for what is text, on any part of the rows."""
+    """So that a model takes these kinds' word for text and for levels, on any part of the rows."""
     marks = {name: True for name, kind in kinds.items() if kind == "text"}
-    marks |= {name: False for name, kind in kinds.items() if kind == "category" and is_prose(table[name])}
+    for name, kind in kinds.items():
+        if kind == "category" and (is_prose(table[name]) or clocks.are_times(table[name])):
+            marks[name] = False
     if not marks:
         return table
     marked = table.copy(deep=False)

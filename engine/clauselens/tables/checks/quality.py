@@ -12,6 +12,7 @@ from clauselens.tables.checks.leaks import LeakTests
 from clauselens.tables.checks.prose import label_kind
 from clauselens.tables.checks.special import special_codes
 from clauselens.tables.checks.target import Task, is_labelled, labels
+from clauselens.tables.checks.wild import spelt, wild_in_words, wild_rows
 from clauselens.tables.notes import Note, Remedy, counted, listed, quoted
 from clauselens.tables.options import ReadOptions
 
@@ -54,6 +55,8 @@ def check_target(
             yield Note(column=name, kind="leak", message=message, remedy=Remedy(label="Leave out", drop=name))
     if task == "classification":
         yield from _rare_classes(target, labels(y), options)
+    else:
+        yield from _wild_values(target, y.to_numpy(np.float64), options)
     if not labelled.all():
         rows = counted(int((~labelled).sum()), "row")
         message = f"{quoted(target)} has no value in {rows}. Such rows are predicted, but not trained on."
@@ -145,3 +148,11 @@ def _rare_classes(target: str, y: pd.Series, options: ReadOptions) -> Iterator[N
             "They can hardly be learnt or measured.",
             remedy=remedy if len(counts) - len(rare) >= 2 else None,
         )
+
+
+def _wild_values(target: str, values: Floats, options: ReadOptions) -> Iterator[Note]:
+    wild = wild_rows(values)
+    if len(wild):
+        marks = [spelt(value) for value in np.unique(values[wild])]
+        remedy = Remedy(label="Do not train on it", options=options.also_missing(target, *marks))
+        yield Note(column=target, kind="wild", message=wild_in_words(target, values, wild), remedy=remedy)

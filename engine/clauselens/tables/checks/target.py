@@ -10,6 +10,7 @@ import pandas as pd
 from clauselens.arrays import Bools
 from clauselens.errors import DataError
 from clauselens.schema import Kind
+from clauselens.tables.checks.wild import refuse_huge
 from clauselens.tables.notes import listed, no_such_column, quoted
 from clauselens.tables.options import Limits
 
@@ -86,6 +87,8 @@ def checked_task(table: pd.DataFrame, target: str, task: Task | None, limits: Li
     task = task or guess_task(y)
     if task == "regression" and (pd.api.types.is_bool_dtype(y) or not pd.api.types.is_numeric_dtype(y)):
         raise DataError(f"Regression needs numbers, but the target {name} holds {listed(y.unique(), 3)}.")
+    if task == "regression":
+        refuse_huge(target, table[target].to_numpy(np.float64, na_value=np.nan))
     if task == "classification" and distinct > limits.max_classes:
         raise DataError(
             f"The target {name} has {distinct:,} classes, and the limit is {limits.max_classes:,}. "

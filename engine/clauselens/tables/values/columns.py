@@ -15,7 +15,7 @@ from clauselens.arrays import Array, Bools, Ints
 from clauselens.tables.cells import NO_TEXT, as_text, is_text, matches, spread, tidy, truths
 from clauselens.tables.notes import Note, NoteKind, Remedy, listed, quoted
 from clauselens.tables.options import Decimal, ReadOptions
-from clauselens.tables.values import dates, levels, missing, numbers
+from clauselens.tables.values import clocks, dates, levels, missing, numbers
 from clauselens.tables.values.conventions import Conventions
 
 
@@ -210,6 +210,18 @@ class RawColumn:
         if readings.has_zones:
             notes.append(self.note("guess", "times with a zone were converted to UTC."))
         return notes
+
+    def as_times(self) -> Values:
+        """Times of day and durations keep their text, which a model reads as a scale."""
+        seconds = clocks.seconds(self.distinct)
+        notes = []
+        short = self.distinct.filter(matches(self.distinct, r"\d+:\d\d"))
+        if len(short) and matches(self.distinct, r"\d+:\d\d:.*").any():
+            message = f"only some times have three parts. {quoted(short[0])} was read as hours and minutes."
+            notes.append(self.note("ambiguous", message))
+        read = self._spread_out(seconds, notes)
+        texts = self._word_cells(pc.if_else(np.isnan(seconds), NO_TEXT, self.distinct))
+        return Values(texts, read.strays, read.notes)
 
     def as_booleans(self) -> Values:
         if pa.types.is_boolean(self.cells.type):
