@@ -48,7 +48,7 @@ class ShapleyValues:
             self.values,
             self.base_values,
             data=np.column_stack([_as_numbers(column) for _, column in self.data.items()]),
-            display_data=self.data.to_numpy(dtype=object, na_value=np.nan),
+            display_data=self.data.astype(object).where(self.data.notna(), np.nan).to_numpy(),
             feature_names=self.feature_names,
             output_names=self.output_names,
         )
