@@ -43,6 +43,8 @@ class Overrides:
     drop_duplicates: Annotated[bool | None, _reading("Keep one of equal rows.", "--drop-duplicates")] = None
     quote: Annotated[str | None, _reading("Around a quoted cell: \" or '", metavar="MARK")] = None
     escape: Annotated[str | None, _reading("Before a quote inside a cell: \\", metavar="MARK")] = None
+    keep_totals: Annotated[bool | None, _reading("Take totals as rows of data.", "--keep-totals")] = None
+    latest_year: Annotated[int | None, _reading("The latest that two digits mean.", metavar="YEAR")] = None
 
     def changes(self) -> dict[str, object]:
         """Those that were given, as `ReadOptions.updated` takes them."""
@@ -57,9 +59,9 @@ class Overrides:
 class Choices:
     target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")]
     drop: Annotated[list[str] | None, typer.Option(metavar="COL", help="Leave out. Repeatable.")] = None
-    keep: Annotated[
-        list[str] | None, typer.Option(metavar="COL", help="Use an identifier all the same.")
-    ] = None
+    keep: Annotated[list[str] | None, typer.Option(metavar="COL", help="Use an identifier all the same.")] = (
+        None
+    )
     model: Annotated[Literal["tsetlin", "checklist"], typer.Option(help="The kind of model.")] = "tsetlin"
     task: Annotated[Task | None, typer.Option(help="Guessed from the target if not given.")] = None
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For the split and the model.")] = 0

@@ -49,7 +49,11 @@ def run(job: Job, share: float | None, max_columns: int | None, seed: int) -> No
         tell(sentence, "Note")
     if job.save is not None:
         options = dataset.options.model_dump(mode="json")
-        reading = {"day_first": dataset.found.day_first, "missing": options["missing"]}
+        reading = {
+            "day_first": dataset.found.day_first,
+            "missing": options["missing"],
+            "latest_year": options["latest_year"],
+        }
         detector.origin_ = {"sha256": dataset.sha256, "reading": reading, "options": options}
         detector.save(job.save)
         tell(f"Saved the model to {job.save}.")

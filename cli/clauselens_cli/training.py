@@ -126,7 +126,11 @@ def _set_up(
     estimator.origin_ = {
         "sha256": dataset.sha256,
         "split": split.model_dump(),
-        "reading": {"day_first": dataset.found.day_first, "missing": options["missing"]},
+        "reading": {
+            "day_first": dataset.found.day_first,
+            "missing": options["missing"],
+            "latest_year": options["latest_year"],
+        },
         **file_in_origin(dataset.options, dataset.found),
         **columns_in_origin(choices.weight, problem.imitates),
     }

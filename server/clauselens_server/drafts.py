@@ -70,7 +70,10 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
         name=dataset.name,
         data_hash=dataset.sha256,
         reading=ReadOptions(
-            decimal=found.decimal, day_first=found.day_first, missing=dataset.options.missing
+            decimal=found.decimal,
+            day_first=found.day_first,
+            missing=dataset.options.missing,
+            latest_year=dataset.options.latest_year,
         ),
         overrides=dataset.options,
         found=found,

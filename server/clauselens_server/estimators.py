@@ -26,7 +26,7 @@ def new_estimator(run: Run) -> Estimator:
 
 
 def origin_of(run: Run) -> dict[str, Any]:
-    reading = run.reading.model_dump(mode="json", include={"day_first", "missing"})
+    reading = run.reading.model_dump(mode="json", include={"day_first", "missing", "latest_year"})
     origin: dict[str, Any] = {"sha256": run.data_hash, "split": run.split.model_dump(), "reading": reading}
     if run.overrides is not None and run.found is not None:
         origin |= file_in_origin(run.overrides, run.found)

@@ -1,7 +1,7 @@
 """A file's cells before they have kinds: what every format is turned into."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, time
 from itertools import zip_longest
@@ -102,6 +102,8 @@ class Cells:
     """Columns with numbers that the file stores as numbers, and whose decimal mark is so a point."""
 
     sheets: tuple[str, ...] = ()
+    ordered: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Columns whose levels the file puts in order, with those levels."""
 
 
 def tidy(column: pa.Array) -> pa.Array:

@@ -51,6 +51,10 @@ class ReadOptions(BaseModel):
     escape: Literal["\\"] | None = Field(
         default=None, description="What stands before a quote inside a cell. Otherwise it is doubled."
     )
+    keep_totals: bool = Field(default=False, description="Take totals and subtotals as rows of data.")
+    latest_year: int | None = Field(
+        default=None, ge=1900, le=2200, description="The latest year that two digits can stand for."
+    )
 
     @field_validator("separator")
     @classmethod

@@ -15,12 +15,14 @@ from clauselens.errors import TableError
 from clauselens.schema import Kind
 from clauselens.tables.cells import Block, Cells, is_text
 from clauselens.tables.checks.kinds import kind_of, read_as, read_freely
+from clauselens.tables.formats.arff import is_arff, open_arff
 from clauselens.tables.formats.containers import Source, unpacked
 from clauselens.tables.formats.decoding import Text
 from clauselens.tables.formats.delimited import open_delimited
 from clauselens.tables.formats.json_lines import is_json, open_json
 from clauselens.tables.formats.parquet import open_parquet
 from clauselens.tables.formats.workbooks import open_workbook
+from clauselens.tables.layout.sums import without_sum
 from clauselens.tables.notes import Note, Report, TableWarning, counted, listed, no_such_column, quoted
 from clauselens.tables.options import Limits, ReadOptions
 from clauselens.tables.values.columns import RawColumn, Values
@@ -68,6 +70,9 @@ def read(source: Source, options: ReadOptions | None = None, limits: Limits | No
             if name not in cells.names:
                 raise TableError(no_such_column(name, cells.names, "to override"))
         blocks = list(within_limits(cells, limits, notes.append))
+    if not options.keep_totals:
+        blocks, dropped = without_sum(blocks)
+        notes += [dropped] if dropped else []
     conventions = find_conventions(cells, blocks, options, set(cells.names))
     if conventions.decimal == "," and options.decimal is None:
         notes.append(Note(kind="guess", message="The decimal mark is the comma."))
@@ -91,6 +96,8 @@ def open_cells(
             text = Text(file, options.encoding, report)
             if is_json(text.start):
                 yield open_json(text, limits, report)
+            elif is_arff(text.start):
+                yield open_arff(text, limits, report)
             else:
                 yield open_delimited(text, options, limits, expected, report)
 
@@ -126,6 +133,8 @@ def _typed(
             name, pa.concat_arrays(parts.pop(name)), conventions, options, name in cells.native
         )
         chosen = options.kinds.get(name)
+        if name in cells.ordered and not chosen:
+            return column.as_ordered(cells.ordered[name]), "category"
         values = read_as(column, chosen, lines) if chosen else read_freely(column, lines)
         # A text or sheet has its index in front. Parquet, which has no header row, has it behind.
         is_index = name in cells.unnamed and (

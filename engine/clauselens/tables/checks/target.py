@@ -18,8 +18,11 @@ Task = Literal["classification", "regression"]
 
 _TARGET_NAMES = (
     re.compile(r"(?i)target|label|class|outcome|y"),
-    re.compile(r"(?i)(is_?)?(survived|churn(ed)?|default(ed)?|fraud|diagnosis|species|response|saleprice)"),
+    re.compile(r"(?i)(is_?)?(survived|churn(ed)?|defaulted|fraud|diagnosis|species|response|saleprice)"),
 )
+# As often a fact about the row as its outcome, so these count only in the first or the last column.
+_NAMES_AT_AN_END = re.compile(r"(?i)(is_?)?default|price|result|status|quality|income")
+_FEWEST_TO_DOUBT = 3  # columns; among fewer, the last is as good a guess as any
 _MOST_NUMBERED_CLASSES = 10  # the digits, or a rating out of ten
 _ROWS_OF_A_CLASS = 3  # on average; values that repeat less are measurements
 _LONG_TAIL = 0.75  # skewness: that of a Poisson count with a mean of 2 is 0.71
@@ -54,7 +57,10 @@ def guess_task(y: pd.Series) -> Task:
 
 
 def guess_target(table: pd.DataFrame, kinds: Mapping[str, Kind], limits: Limits) -> str | None:
-    """A column with a telling name, or else the last one that could be a target and is mostly filled."""
+    """A column with a telling name, or else the last that could be a target and is mostly filled.
+
+    None if the first column looks more like an outcome than the last: then the user has to pick.
+    """
     usable = [
         name
         for name, kind in kinds.items()
@@ -65,8 +71,20 @@ def guess_target(table: pd.DataFrame, kinds: Mapping[str, Kind], limits: Limits)
         for name in reversed(usable):
             if pattern.fullmatch(name) and not (name.lower() == "y" and {"z", "Z"} & kinds.keys()):
                 return name
-    filled = (name for name in reversed(usable) if 2 * table[name].count() > len(table))
-    return next(filled, usable[-1] if usable else None)
+    filled = [name for name in usable if 2 * table[name].count() > len(table)] or usable
+    if not filled:
+        return None
+    first, last = filled[0], filled[-1]
+    if _NAMES_AT_AN_END.fullmatch(last) or table[last].nunique() == 2:
+        return last
+    if _NAMES_AT_AN_END.fullmatch(first):
+        return first
+    if len(filled) < _FEWEST_TO_DOUBT or guess_task(table[first]) != "classification":
+        return last
+    is_only_class = (
+        all(kinds[name] == "number" for name in filled[1:]) and guess_task(table[last]) == "regression"
+    )
+    return None if is_only_class or table[first].nunique() == 2 else last
 
 
 def checked_task(table: pd.DataFrame, target: str, task: Task | None, limits: Limits) -> Task:

@@ -36,14 +36,26 @@ _FOREIGN = {
     b"{\\rtf": "an RTF document",
 }
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_TABLE_ENDINGS = {".csv", ".tsv", ".data", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl", ".ndjson", ".gz"}
+_TABLE_ENDINGS = {
+    ".csv",
+    ".tsv",
+    ".data",
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".parquet",
+    ".jsonl",
+    ".ndjson",
+    ".gz",
+    ".arff",
+}
 _MOST_LAYERS = 3  # more than people use, and an end to an archive that holds itself
 
 
 def not_a_table(what: str) -> TableError:
     return TableError(
         f"The file is not a table: it is {what}. Expected CSV or other separated text, "
-        "a spreadsheet (xlsx, xls, ods), Parquet or JSON Lines."
+        "a spreadsheet (xlsx, xls, ods), Parquet, JSON or ARFF."
     )
 
 
@@ -72,7 +84,7 @@ def unpacked(source: Source, limits: Limits, report: Report) -> Iterator[tuple[I
 
 
 def _opened(source: Source, limits: Limits, stack: ExitStack) -> IO[bytes]:
-    if isinstance(source, bytes):
+    if isinstance(source, bytes | bytearray | memoryview):
         return io.BytesIO(source)
     if isinstance(source, io.TextIOBase):
         return io.BytesIO(source.read().encode(errors="replace"))
@@ -81,6 +93,12 @@ def _opened(source: Source, limits: Limits, stack: ExitStack) -> IO[bytes]:
             source = stack.enter_context(Path(source).expanduser().open("rb"))
         except OSError as error:
             raise TableError(f"Cannot open {quoted(source, 200)}: {error.strerror}.") from None
+        except ValueError:  # a NUL, or half of a surrogate pair
+            raise TableError(f"Cannot open {str(source)[:200]!a}: no file can have that name.") from None
+    if not hasattr(source, "seekable"):
+        raise TableError(f"Expected a path, bytes or an open file, found {type(source).__name__}.")
+    if getattr(source, "closed", False):
+        raise TableError("Expected an open file, found a closed one.")
     return source if source.seekable() else _copied(source, limits, stack)
 
 

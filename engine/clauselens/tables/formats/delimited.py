@@ -46,18 +46,19 @@ def open_delimited(
         if declared:
             lines.skip(1)
         head = _head(lines, HEAD_ROWS + (options.header_row or 0))
+    uncommented = [record for record in head if not record.cells[0].startswith("#")] or head
     if options.separator is None and options.header_row is None and not expected:
-        _refuse_non_tables(head)
+        _refuse_non_tables(uncommented)
     if options.separator is None:
-        _report_separator(dialect, head, report)
+        _report_separator(dialect, uncommented, report)
     header = find_header(head, options.header_row, limits, expected, report)
 
     def blocks(report: Report) -> Iterator[Block]:
         with text.opened() as stream:
             lines = _Lines(stream, dialect, limits)
             lines.skip(header.first_data_line - 1)
-            is_aligned = dialect.separator == WHITESPACE
-            yield from clean_blocks(lines.blocks(len(header.names)), header, is_aligned, report)
+            as_split = options.updated({"separator": dialect.separator})
+            yield from clean_blocks(lines.blocks(len(header.names), report), header, as_split, report)
 
     found = ReadOptions(separator=dialect.separator, encoding=text.encoding, header_row=header.line)
     return Cells(header.names, blocks, found, header.unnamed)
@@ -95,6 +96,13 @@ def _report_separator(dialect: Dialect, head: list[Record], report: Report) -> N
             remedy = Remedy(label=f"Split at each {name}", options={"separator": name})
             report(Note(kind="ambiguous", message=message, remedy=remedy))
             return
+
+
+def _backslash_note(line: int, quote: str) -> Note:
+    message = (
+        f"Line {line:,} has \\{quote} inside a cell. The backslash was kept, but may only guard the quote."
+    )
+    return Note(kind="ambiguous", message=message, remedy=Remedy(label="Remove it", options={"escape": "\\"}))
 
 
 def _refuse_non_tables(head: list[Record]) -> None:
@@ -150,13 +158,17 @@ class _Lines:
             self.next()
             self._done += 1
 
-    def blocks(self, width: int) -> Iterator[Block]:
+    def blocks(self, width: int, report: Report) -> Iterator[Block]:
+        has_warned = False
         characters = _BLOCK_CHARACTERS * (1 + width // _COLUMNS_PER_BLOCK_SIZE)
         slow_rows = BLOCK_CELLS // max(width, 8) + 1  # a row itself weighs as much as a few cells
         while text := self._stream.read(characters):
             text = _without_debris(text) + self.next()
             if not text.endswith("\n"):
                 text += "\n"
+            if not has_warned and (at := self._dialect.stray_backslash(text)) is not None:
+                report(_backslash_note(self._done + 1 + text.count("\n", 0, at), self._dialect.quote))
+                has_warned = True
             block = self._regular_block(text, width)
             if block is not None:
                 self._done += len(block)

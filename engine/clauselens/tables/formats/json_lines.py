@@ -1,4 +1,4 @@
-"""JSON Lines, and a JSON list of rows."""
+"""JSON Lines, a JSON list of rows, and the JSON that pandas writes."""
 
 import json
 import re
@@ -10,6 +10,7 @@ from clauselens.errors import TableError
 from clauselens.tables.cells import BLOCK_CELLS, Block, Cells, Record, as_text
 from clauselens.tables.formats.containers import not_a_table
 from clauselens.tables.formats.decoding import Text
+from clauselens.tables.formats.json_frames import frame_rows, may_be_frame
 from clauselens.tables.layout.names import unique_names
 from clauselens.tables.notes import Report, quoted
 from clauselens.tables.options import Limits, ReadOptions
@@ -23,8 +24,18 @@ def is_json(start: str) -> bool:
 
 def open_json(text: Text, limits: Limits, report: Report) -> Cells:
     """The file is read twice, since any row may bring a new column."""
+    frame = None
+    if may_be_frame(text.start):
+        with text.opened() as stream:
+            frame = frame_rows(stream.read(), report)
+
+    def every_row() -> Iterator[tuple[int, dict[str, Any]]]:
+        if frame is None:
+            return _rows(text, limits)
+        return ((number, flat_row(row, number)) for number, row in enumerate(frame, 1))
+
     has_floats: dict[str, bool] = {}
-    for _, row in _rows(text, limits):
+    for _, row in every_row():
         for name, value in row.items():
             has_floats[name] = has_floats.get(name, False) or isinstance(value, float)
         limits.check_columns(len(has_floats))
@@ -33,7 +44,7 @@ def open_json(text: Text, limits: Limits, report: Report) -> Cells:
     names, unnamed = unique_names([json_text(name) for name in has_floats], report)
 
     def blocks(report: Report) -> Iterator[Block]:
-        rows = _rows(text, limits)
+        rows = every_row()
         while some := list(islice(rows, BLOCK_CELLS // len(names) + 1)):
             records = [Record(line, [json_text(row.get(name)) for name in has_floats]) for line, row in some]
             yield Block.of_records(records, len(names))

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
 from clauselens.errors import TableError
-from clauselens.tables.cells import Block, Cells, as_text, tidy
+from clauselens.tables.cells import Block, Cells, as_text, is_text, tidy
 from clauselens.tables.layout.names import unique_names
 from clauselens.tables.notes import Report, quoted
 from clauselens.tables.options import Limits
@@ -20,8 +21,12 @@ _BATCH_ROWS = 2**16  # pyarrow's own default
 
 
 def open_parquet(file: IO[bytes], limits: Limits, report: Report) -> Cells:
+    pa.array(pd.PeriodIndex([], freq="D"))  # on first use, pandas makes its periods known to Arrow
     with _refusing_damage():
-        parquet = pyarrow.parquet.ParquetFile(file, pre_buffer=False, buffer_size=2**20)
+        # Old files count nanoseconds in 96 bits. In 64 those would wrap around after the year 2262.
+        parquet = pyarrow.parquet.ParquetFile(
+            file, pre_buffer=False, buffer_size=2**20, coerce_int96_timestamp_unit="us"
+        )
         about = parquet.metadata
         given = ["" if name.startswith("__index_level_") else name for name in parquet.schema_arrow.names]
         limits.check_columns(len(given))
@@ -46,7 +51,20 @@ def open_parquet(file: IO[bytes], limits: Limits, report: Report) -> Cells:
                 limits.check_bytes(size)
                 yield block
 
-    return Cells(names, blocks, unnamed=unnamed)
+    with _refusing_damage():
+        orders = {
+            name: _order(parquet, field) for name, field in zip(names, parquet.schema_arrow, strict=True)
+        }
+    return Cells(names, blocks, unnamed=unnamed, ordered={name: o for name, o in orders.items() if o})
+
+
+def _order(parquet: pyarrow.parquet.ParquetFile, field: pa.Field) -> list[str]:
+    """The levels of an ordered category of text, lowest first. Any other column has none."""
+    if not (pa.types.is_dictionary(field.type) and field.type.ordered):
+        return []
+    first = next(parquet.iter_batches(1, columns=[field.name], use_threads=False)).column(0)
+    levels = tidy(simplified(first.dictionary))
+    return levels.drop_null().unique().to_pylist() if is_text(levels) else []
 
 
 def simplified(column: pa.Array) -> pa.Array:
@@ -54,6 +72,10 @@ def simplified(column: pa.Array) -> pa.Array:
     kind, types = column.type, pa.types
     if types.is_dictionary(kind):
         return simplified(column.dictionary_decode())
+    if getattr(kind, "extension_name", "") == "pandas.period":
+        return simplified(pa.array(column.to_pandas().dt.start_time))
+    if getattr(kind, "extension_name", "") == "pandas.interval":
+        return pa.array(column.to_pandas().astype("str")).cast(pa.string())
     if types.is_boolean(kind):
         return column
     if types.is_integer(kind) and kind != pa.uint64():

@@ -11,6 +11,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 
 from clauselens.errors import TableError
 from clauselens.tables.cells import BLOCK_CELLS, Block, Cells, Record, as_text
+from clauselens.tables.formats.merged_cells import fill_merged
 from clauselens.tables.layout.body import clean_blocks
 from clauselens.tables.layout.header import HEAD_ROWS, find_header
 from clauselens.tables.notes import Note, Remedy, Report, listed, quoted
@@ -32,6 +33,7 @@ def open_workbook(
         limits.check_columns(sheet.width)
         limits.check_bytes(sheet.width * sheet.height * _BYTES_A_CELL)
         rows = sheet.to_python(skip_empty_area=True)
+        fill_merged(rows, sheet, file)
     top = (sheet.start or (0, 0))[0] + 1
 
     def records(first_line: int) -> Iterator[Record]:
@@ -47,7 +49,7 @@ def open_workbook(
             yield Block.of_records(some, len(header.names))
 
     def blocks(report: Report) -> Iterator[Block]:
-        return clean_blocks(raw_blocks(), header, False, report)
+        return clean_blocks(raw_blocks(), header, options.updated({"separator": None}), report)
 
     native = frozenset(
         name

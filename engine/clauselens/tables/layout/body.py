@@ -13,7 +13,9 @@ from clauselens.errors import TableError
 from clauselens.tables.cells import Block, Record, matches, truths
 from clauselens.tables.layout.cell_types import CellType, cell_types, usual_types
 from clauselens.tables.layout.header import Header
+from clauselens.tables.layout.sums import KEEP_TOTALS
 from clauselens.tables.notes import Note, Report, counted, listed
+from clauselens.tables.options import WHITESPACE, ReadOptions
 from clauselens.tables.values import numbers
 
 _FOOT_ROWS = 60  # more than the footnotes of a statistics office fill
@@ -51,15 +53,16 @@ class _LineLog:
 
 
 def clean_blocks(
-    blocks: Iterable[Block], header: Header, is_aligned: bool, report: Report
+    blocks: Iterable[Block], header: Header, options: ReadOptions, report: Report
 ) -> Iterator[Block]:
     """The last rows are held back until it is known whether they are the foot."""
     dropped: dict[str, _LineLog] = defaultdict(_LineLog)
     short = _LineLog()
+    is_aligned = options.separator == WHITESPACE
     held: Block | None = None
     is_whole = True
     for block in blocks:
-        block = _without_clutter(block, header, dropped)
+        block = _without_clutter(block, header, options.keep_totals, dropped)
         if held is not None and len(block) > _TAIL_ROWS:
             yield _checked(held, is_aligned, short)
             held, is_whole = None, False
@@ -69,7 +72,7 @@ def clean_blocks(
             held, is_whole = held[-_TAIL_ROWS:], False
     if held is None or len(held) == 0:
         raise TableError("The file has a header but no rows of data.")
-    yield _checked(_without_foot(held, is_whole, report), is_aligned, short)
+    yield _checked(_without_foot(held, is_whole, options.keep_totals, report), is_aligned, short)
     for what, log in dropped.items():
         report(Note(kind="dropped", message=f"Dropped {counted(log.count, what)} ({log})."))
     if short.count:
@@ -77,7 +80,7 @@ def clean_blocks(
         report(Note(kind="guess", message=message))
 
 
-def _without_clutter(block: Block, header: Header, dropped: dict[str, _LineLog]) -> Block:
+def _without_clutter(block: Block, header: Header, keep_totals: bool, dropped: dict[str, _LineLog]) -> Block:
     first = block.columns[0]
     empty = truths(first.is_null()) & (block.widths <= len(block.columns))
     for column in block.columns[1:]:
@@ -87,9 +90,10 @@ def _without_clutter(block: Block, header: Header, dropped: dict[str, _LineLog])
     if len(block.columns) > 1:
         remarks = matches(first, "#.*")
         if remarks.any() and remarks.mean() < 0.5:
-            clutter["comment"] = remarks & (matches(first, r"# \D.*") | (block.widths == 1))
+            is_split = matches(first, "#") & (block.widths != len(block.columns))  # at its spaces
+            clutter["comment"] = remarks & (matches(first, r"# \D.*") | (block.widths == 1) | is_split)
         clutter["subtotal"] = matches(first, "(?i:sub[ -]?total|zwischensumme)(?:[ :].*)?")
-        clutter["subtotal"] &= clutter["subtotal"].mean() < 0.5
+        clutter["subtotal"] &= clutter["subtotal"].mean() < 0.5 and not keep_totals
     unwanted = np.zeros(len(block), bool)
     for what, rows in clutter.items():
         if rows.any():
@@ -127,19 +131,18 @@ def _checked(block: Block, is_aligned: bool, short: _LineLog) -> Block:
     return block
 
 
-def _without_foot(block: Block, is_whole: bool, report: Report) -> Block:
+def _without_foot(block: Block, is_whole: bool, keep_totals: bool, report: Report) -> Block:
     """`is_whole` says that the block is the whole table, so that a total can be checked by adding up."""
     rows = block[-_TAIL_ROWS:].records()
     types = cell_types(rows, len(block.columns))
     usual = usual_types(types[: max(1, len(rows) * 2 // 3)])
-    end = len(rows)
+    end, remedy = len(rows), None
     while end > max(1, len(rows) - _FOOT_ROWS):
         above = block[: len(block) - len(rows) + end - 1]
-        if not (
-            _is_note(rows, end - 1, types[end - 1], usual)
-            or _is_total(rows[end - 1], types[end - 1], usual, above, is_whole)
-        ):
-            break
+        if not _is_note(rows, end - 1, types[end - 1], usual):
+            if keep_totals or not _is_total(rows[end - 1], types[end - 1], usual, above, is_whole):
+                break
+            remedy = KEEP_TOTALS
         end -= 1
     if end == len(rows):
         return block
@@ -147,7 +150,7 @@ def _without_foot(block: Block, is_whole: bool, report: Report) -> Block:
     message = (
         f"Dropped {counted(len(rows) - end, 'row')} of totals or notes from line {rows[end].line:,}: {foot}."
     )
-    report(Note(kind="dropped", message=message))
+    report(Note(kind="dropped", message=message, remedy=remedy))
     return block[: len(block) - len(rows) + end]
 
 

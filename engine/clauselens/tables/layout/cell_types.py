@@ -56,7 +56,8 @@ class FirstRows:
 
     def __init__(self, rows: Sequence[Record], limits: Limits) -> None:
         self.rows = rows
-        widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1) or Counter([1])
+        uncommented = (row for row in rows if not row.cells[0].startswith("# "))
+        widths = Counter(len(row.cells) for row in uncommented if len(row.cells) > 1) or Counter([1])
         self.width = max(widths, key=lambda width: (widths[width], width))
         limits.check_columns(max(row.reach for row in rows))
         self.types = cell_types(rows, min(self.width, limits.max_columns))
@@ -72,7 +73,11 @@ class FirstRows:
         row = self.rows[at]
         if len(row.filled) == 1 and self.most_filled > 1:
             return self.width == 2 and len(row.cells) == 2 and not row.cells[0]
-        return len(row.filled) >= _FULL_ROW * self.most_filled and not row.cells[0].startswith("# ")
+        return len(row.filled) >= _FULL_ROW * self.most_filled and not self._is_comment(row)
+
+    def _is_comment(self, row: Record) -> bool:
+        """Aligned text is split at the space after the #. But a header can name its first column so."""
+        return row.cells[0].startswith("# ") or (row.cells[0] == "#" and len(row.cells) != self.width)
 
     def names_over_values(self, at: int) -> int:
         """In how many columns of numbers or dates the row has something else, such as a word or a year."""

@@ -17,6 +17,7 @@ HEAD_ROWS = 300
 
 _TOO_FEW_TO_GUESS = 5  # rows, as in a file with one case to predict
 _MOST_TITLE_ROWS = 12  # further down, a row with a number in it is data
+_JSON_OBJECT = re.compile(r"""\{\s*["'].*\}""")
 _UNIT = re.compile(r"[(\[].*[)\]]|[-%$€£]|°[CF]|[kmc]?[gmls]|km/h|m/s|years?|days?|USD|EUR|GBP")
 
 
@@ -47,6 +48,7 @@ def find_header(
         at, first = _by_names(rows, expected) or _guess(head)
     else:
         at, first = _as_told(head, header_row)
+    at, first = _around_import_ids(rows, at, first, is_told=header_row is not None)
     if first >= len(rows):
         raise TableError(f"The file has a header ({quoted(rows[-1].text)}) but no rows of data.")
     _report_skipped(rows, at, first, report)
@@ -64,6 +66,24 @@ def find_header(
     group = rows[at - 1].cells if at > 0 and len(rows[at - 1].filled) > 1 else ()
     names, unnamed = unique_names(cells, report, group)
     return Header(names, unnamed, tuple(cells), rows[at].line, rows[first].line)
+
+
+def _around_import_ids(
+    rows: Sequence[Record], at: int | None, first: int, is_told: bool
+) -> tuple[int | None, int]:
+    """A survey's export has a row of codes, one of questions, and one of JSON for the survey's own tool."""
+    for position, row in enumerate(rows[1:_MOST_TITLE_ROWS], 1):
+        is_json = all(_JSON_OBJECT.fullmatch(cell) for cell in row.filled)
+        if is_json and len(row.filled) > 1:
+            following = rows[position + 1 : position + 2]
+            if any(_JSON_OBJECT.fullmatch(other.filled[0]) for other in following) or (
+                is_told and at is None
+            ):
+                break
+            if is_told:
+                return at, max(first, position + 1)
+            return position - 1, position + 1
+    return at, first
 
 
 def _numbered(first: Record, width: int, report: Report | None) -> Header:
@@ -149,10 +169,12 @@ def _rows_of_names(head: FirstRows, full: list[int]) -> list[int]:
 
 
 def _has_marks_for_names(head: FirstRows, at: int) -> bool:
-    """Whether the row is a header whose columns of numbers are called `missing` or `unknown`."""
+    """Whether the row is a header whose columns of numbers are called `missing`, or nothing."""
     filled = head.rows[at].filled
     are_words = all(re.search(r"\w", cell) and cell.upper() not in ("NA", "N/A", "NAN") for cell in filled)
-    return are_words and len(filled) >= head.most_filled and head.values(at) == 0 and not any(head.recurs(at))
+    over_index = not head.rows[at].cells[0]  # pandas leaves that name out
+    is_full = len(filled) + over_index >= head.most_filled
+    return are_words and is_full and head.values(at) == 0 and not any(head.recurs(at))
 
 
 def _is_stray_data(head: FirstRows, at: int) -> bool:

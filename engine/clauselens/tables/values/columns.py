@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +33,10 @@ class Values:
 
 
 _NO_STRAYS = np.empty(0, np.int64)
+_BIRTH_NAME = re.compile(
+    r"(?i)birth|geburt|geboren|naissance|nacimiento|nascita|(^|[\W_])(born|dob)($|[\W_])"
+)
+_PLANNED_YEARS = 5  # a date so far ahead is usual for a deadline or the end of a contract
 
 
 class RawColumn:
@@ -170,12 +176,30 @@ class RawColumn:
         readings = dates.DateReadings.of(self.distinct)
         day_first, sure = self._order(readings)
         values = readings.dates(day_first)
+        century = self._place_short_years(values, readings.short_years)
         serials = matches(self.distinct, r"\d{5}(?:\.\d+)?")
         values[serials] = dates.from_serials(np.asarray(self.distinct.filter(serials).cast(pa.float64())))
-        notes = self._date_notes(readings, values, day_first, sure)
+        notes = self._date_notes(readings, values, day_first, sure) + century
         if serials.any():
             notes.append(self.note("guess", "five-digit numbers were read as a spreadsheet's dates."))
         return self._spread_out(values, notes, None if sure else readings.either_way)
+
+    def _place_short_years(self, values: Array, is_short: Bools) -> list[Note]:
+        """Changes `values`. Nobody is born in the future; any other date there is in doubt."""
+        if not is_short.any():
+            return []
+        this_year, latest = date.today().year, self._options.latest_year
+        if latest is None and _BIRTH_NAME.search(self.name):
+            latest = this_year
+        values[is_short] = dates.in_century_until(values[is_short], latest or dates.USUAL_LATEST_YEAR)
+        years = pd.DatetimeIndex(values).year.to_numpy(float, na_value=np.nan)
+        ahead = np.where(is_short & (years > this_year + _PLANNED_YEARS), years, 0)
+        if latest is None and ahead.any():
+            text, year = self.distinct[int(ahead.argmax())], int(ahead.max())
+            message = f"{quoted(text)} was read as in {year}, but could be in {year - 100}."
+            return [self.note("ambiguous", message, "Put such years in the past", latest_year=this_year)]
+        latest = latest or dates.USUAL_LATEST_YEAR
+        return [self.note("guess", f"years of two digits were placed in {latest - 99} to {latest}.")]
 
     def _order(self, readings: dates.DateReadings) -> tuple[bool, bool]:
         """Whether the day comes first in the cells that could be read either way, and whether it is sure."""
@@ -205,14 +229,15 @@ class RawColumn:
                 notes.append(
                     self.note("ambiguous", message, f"Put the {other} first", day_first=not day_first)
                 )
-        if readings.has_short_years:
-            notes.append(self.note("guess", "years of two digits were placed in 1969 to 2068."))
         if readings.has_zones:
             notes.append(self.note("guess", "times with a zone were converted to UTC."))
         return notes
 
     def as_times(self) -> Values:
         """Times of day and durations keep their text, which a model reads as a scale."""
+        if pa.types.is_floating(self.cells.type):  # Parquet's durations come as seconds
+            spans = pd.to_timedelta(self.cells.to_pandas(), unit="s", errors="coerce")
+            return Values(spans.astype("str"), _NO_STRAYS)
         seconds = clocks.seconds(self.distinct)
         notes = []
         short = self.distinct.filter(matches(self.distinct, r"\d+:\d\d"))
@@ -254,6 +279,12 @@ class RawColumn:
             change = self._options.also_missing(self.name, "NA")
             notes.append(self.note("ambiguous", message, "Read it as missing", **change))
         return Values(self._word_cells(pc.if_else(marks, NO_TEXT, spelt)), _NO_STRAYS, tuple(notes))
+
+    def as_ordered(self, order: Sequence[str]) -> Values:
+        """As levels in this order, or as plain words if some are not in it."""
+        if not set(self.distinct.to_pylist()) <= set(order):
+            return self.as_words()
+        return Values(self._word_cells(self.distinct).astype(pd.CategoricalDtype(order, True)), _NO_STRAYS)
 
     def as_known_words(self, known: tuple[str, ...]) -> Values:
         """As text, in the spellings of the known levels. A known level is never a mark for missing."""

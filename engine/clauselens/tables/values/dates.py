@@ -28,6 +28,7 @@ _MONTH_NAMES = (
     "dec december dezember dez décembre déc diciembre dic dezembro dicembre",
 )
 _IN_ENGLISH = {name: names[:3] for names in _MONTH_NAMES for name in names.split()}
+_QUARTERS = {"1": "jan", "2": "apr", "3": "jul", "4": "oct"}
 
 # Left to itself, pandas takes much else for a date, such as "May", "12:30" or the version "1.2.10".
 _MONTH = rf"(?:{'|'.join(_IN_ENGLISH)})\.?"
@@ -44,6 +45,7 @@ _DATES = (
     rf"{_FULL_YEAR}年\d\d?月\d\d?日",
     rf"{_FULL_YEAR}[-/m](?:0[1-9]|1[0-2])",  # 2024-03
     rf"(?:\d\d?/|{_MONTH}[-/ ]){_FULL_YEAR}",  # 3/2024, Mar 2024
+    rf"{_FULL_YEAR}[- ]?q[1-4]|q[1-4][-/ ]{_FULL_YEAR}",  # 2024Q1
 )
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?" + "[ \u202f]?" + r"(?:[ap]\.?m\.?)?"
@@ -59,6 +61,7 @@ _DAY_FIRST = ("%d %m %Y", "%d %m %y")
 _MONTH_FIRST = ("%m %d %Y", "%m %d %y")
 _CLOCK_FORMATS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p", "%I:%M:%S.%f%p")
 
+USUAL_LATEST_YEAR = 2068  # that two digits stand for, in POSIX and in pandas
 _SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "us")
 _SECONDS_IN_A_DAY = 86_400
 
@@ -79,6 +82,15 @@ def from_serials(days: Floats) -> Array:
     return dates
 
 
+def in_century_until(moments: Array, latest_year: int) -> Array:
+    """Each moved by whole centuries, into the hundred years that end with this one."""
+    years = moments.astype("datetime64[Y]").astype(np.int64) + 1970
+    centuries = np.where(np.isnat(moments), 0, (latest_year - years) // 100)
+    months = moments.astype("datetime64[M]")
+    moved: Array = months + (1200 * centuries).astype("timedelta64[M]") + (moments - months)
+    return moved
+
+
 @dataclass(frozen=True)
 class DateReadings:
     """Each text read with the day first and with the month first: in UTC, and NaT where it is no date."""
@@ -86,7 +98,7 @@ class DateReadings:
     day_first: Array
     month_first: Array
     has_zones: bool
-    has_short_years: bool
+    short_years: Bools
 
     @classmethod
     def of(cls, texts: pa.Array) -> "DateReadings":
@@ -102,7 +114,7 @@ class DateReadings:
             day_first=_parsed(days, (*_DAY_FIRST, *_FORMATS))[codes] + times,
             month_first=_parsed(days, (*_MONTH_FIRST, *_FORMATS))[codes] + times,
             has_zones=bool(zone.str.contains("[1-9]").any()),
-            has_short_years=bool(days.str.fullmatch(r"\w{1,3} \w+ \d\d").any()),
+            short_years=days.str.fullmatch(r"\w{1,3} \w+ \d\d").to_numpy(bool)[codes],
         )
 
     @property
@@ -125,7 +137,9 @@ class DateReadings:
 
 
 def _spaced(date: str) -> str:
-    """From "25 de marzo de 2024" to "25 mar 2024"."""
+    """From "25 de marzo de 2024" to "25 mar 2024". A quarter becomes its first month."""
+    if quarter := re.search("q([1-4])", date):
+        return f"{_QUARTERS[quarter[1]]} {date.replace(quarter[0], '').strip('-/ ')}"
     words = re.findall(r"\d+|[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th|er)", " ", date))
     return " ".join(_IN_ENGLISH.get(word, word) for word in words if word.isdigit() or word in _IN_ENGLISH)
 
