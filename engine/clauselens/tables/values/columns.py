@@ -284,7 +284,7 @@ class RawColumn:
         """As levels in this order, or as plain words if some are not in it."""
         if not set(self.distinct.to_pylist()) <= set(order):
             return self.as_words()
-        return Values(self._word_cells(self.distinct).astype(pd.CategoricalDtype(order, True)), _NO_STRAYS)
+        return Values(self._word_cells(self.distinct).astype(pd.CategoricalDtype([*order], True)), _NO_STRAYS)
 
     def as_known_words(self, known: tuple[str, ...]) -> Values:
         """As text, in the spellings of the known levels. A known level is never a mark for missing."""
