@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import clauselens
-from clauselens import TsetlinClassifier, TsetlinRegressor
+from clauselens import ChecklistClassifier, TsetlinClassifier, TsetlinRegressor
 from clauselens.errors import SettingError
 from clauselens.evaluate import assess
 from clauselens.explain.reasons import scored
@@ -190,3 +190,10 @@ def test_an_edit_never_breaks_a_direction():
     edited.partial_fit(MORE, np.where(MORE.late + MORE.index % 2 > 6, "yes", "no"))
     swept = np.array([edited.decision_function(X[:100].assign(late=late)) for late in range(8)])
     assert (np.diff(swept, axis=0) >= 0).all()
+
+
+def test_a_checklist_refuses_a_cutoff():
+    with pytest.raises(SettingError, match="no cut-off"):
+        ChecklistClassifier().with_cutoff(0.3)
+    with pytest.raises(SettingError, match="no cut-off"):
+        ChecklistClassifier().with_costs(miss=5, false_alarm=1)

@@ -235,3 +235,13 @@ def test_a_stream_gains_words_that_come_late_however_it_is_cut_and_saved(model, 
     assert model.model_.encoder.is_term.sum() <= (model.max_terms or 2000)
     assert (in_parts.model_.weight == model.model_.weight).all()
     assert b"zebracorn" not in model.to_bytes()
+
+
+def test_an_edited_word_holds_in_a_stream_and_the_model_it_came_from_is_untouched():
+    X, (refund, _) = reviews(300)
+    later, (broken,) = reviews(40, seed=1, words=["broken"])
+    model = TsetlinClassifier(random_state=0).fit(X, refund).partial_fit(later[:20], broken[:20])
+    before = model.to_bytes()
+    edited = model.edit('review has "refund"', 0.5).partial_fit(later[20:], broken[20:])
+    assert edited.curves().set_index("text").weight['review has "refund"'] == 0.5
+    assert model.to_bytes() == before

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, Self, get_args
+from typing import Any, NoReturn, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from clauselens.encoding import fit_encoder
 from clauselens.encoding.columns import Rows
 from clauselens.encoding.fitting import most_literals, most_terms
 from clauselens.encoding.vocabulary import MOST_TERMS
-from clauselens.errors import DataError
+from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Classifier
 from clauselens.export.python import to_python
 from clauselens.export.sql import to_sql
@@ -25,6 +25,7 @@ from clauselens.model.target import MAX_CLASSES, Target, class_labels, refuse_on
 from clauselens.settings import check_choice, check_range, check_seed
 
 _NOT_FOR_NUMBERS = "A checklist predicts classes: group the values into a few, or use TsetlinRegressor."
+_NO_CUTOFF = "A checklist says yes or no, so it has no cut-off to move. Use TsetlinClassifier for that."
 
 
 class ChecklistClassifier(Classifier):
@@ -177,6 +178,14 @@ class ChecklistClassifier(Classifier):
         """From now on predict, print, save and export the rule of this size from `curve`."""
         self._shown, self._search = self.rule_.picked(size), None
         return self
+
+    def with_cutoff(self, p: float | None) -> NoReturn:
+        """Refused: a checklist has no cut-off."""
+        raise SettingError(_NO_CUTOFF)
+
+    def with_costs(self, *, miss: float, false_alarm: float) -> NoReturn:
+        """Refused: a checklist has no cut-off."""
+        raise SettingError(_NO_CUTOFF)
 
     def to_sql(self, table: str | Sequence[str]) -> str:
         """A query on this table with a column `prediction`."""

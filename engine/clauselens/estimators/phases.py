@@ -61,7 +61,7 @@ def with_model(phase: Phase, model: ClauseSet, settings: Mapping[str, object]) -
         recipe.learn_on_from(model.unedited)
     if recipe.follows_every_row:  # what it shows is then not the model that scores the next rows
         model = steered(stream.model, model.cutoff, model.edits)
-    return replace(stream, recipe=recipe, model=model, shown=shown)
+    return replace(stream, recipe=recipe, model=model, shown=shown, new_words=copy.deepcopy(stream.new_words))
 
 
 def restore_phase(snapshot: Snapshot, archive: Archive) -> Phase:

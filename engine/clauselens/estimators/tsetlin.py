@@ -1,7 +1,6 @@
 """`TsetlinClassifier` and `TsetlinRegressor`."""
 
 import copy
-import inspect
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -31,7 +30,7 @@ from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.target import Target, class_labels, refuse_one_value, target_name, target_values
 from clauselens.model.task import LinkName
 from clauselens.model.weights import are_counts, checked_weights
-from clauselens.recipes import RECIPES, recipe_of
+from clauselens.recipes import RECIPES, is_given, recipe_of
 from clauselens.recipes.opening import Opening
 from clauselens.recipes.protocol import Shape, TrainingData
 from clauselens.recipes.scorecard.order import Validation
@@ -253,7 +252,7 @@ class _Tsetlin(ScorecardMethods, Explanations, ShownAsScorecard, Estimator):
 
     @property
     def _recipe_name(self) -> str:
-        return recipe_of({name: getattr(self, name) for name in self._given_settings()})
+        return recipe_of(self.get_params())
 
     def _training_data(self, frame: pd.DataFrame, y: Any, sample_weight: Any = None) -> TrainingData:
         values, target = self._targets(y, len(frame))
@@ -291,15 +290,11 @@ class _Tsetlin(ScorecardMethods, Explanations, ShownAsScorecard, Estimator):
 
     def _refuse_foreign_settings(self) -> None:
         """A setting that the recipe would ignore is a mistake that the user should hear of."""
-        others = {name for recipe in RECIPES.values() for name in recipe.settings}
-        for name in sorted(self._given_settings() & others - RECIPES[self._recipe_name].settings):
-            raise SettingError(f"Setting {name}: the recipe {self._recipe_name!r} has no such setting.")
-
-    def _given_settings(self) -> set[str]:
-        parameters = inspect.signature(type(self)).parameters
-        return {
-            name for name, own in parameters.items() if getattr(self, name) not in (None, own.default, {})
-        }
+        of_any_recipe = {name for recipe in RECIPES.values() for name in recipe.settings}
+        foreign = of_any_recipe - RECIPES[self._recipe_name].settings
+        for name, value in self.get_params().items():
+            if name in foreign and is_given(name, value):
+                raise SettingError(f"Setting {name}: the recipe {self._recipe_name!r} has no such setting.")
 
     def _with_model(self, model: ClauseSet, **settings: object) -> Self:
         """A copy that predicts with this model, and learns on from it with these settings."""

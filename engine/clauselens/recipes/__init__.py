@@ -14,6 +14,16 @@ RECIPES: dict[str, type[Recipe]] = {
 }
 
 _MACHINE_SETTINGS = {"n_clauses", "threshold", "specificity", "max_literals", "epochs"}
+_DEFAULTS = {
+    "boost": True,
+    "binning": "auto",
+    "link": "identity",
+}  # the estimators' others are None
+
+
+def is_given(name: str, value: object) -> bool:
+    """Whether a setting asks for anything that the estimator's own default does not."""
+    return value not in (None, {}, _DEFAULTS.get(name))
 
 
 def recipe_of(settings: Mapping[str, object]) -> str:
@@ -21,7 +31,7 @@ def recipe_of(settings: Mapping[str, object]) -> str:
 
     Those that size a Tsetlin Machine, and name nothing of the scorecard's, ask for the cascade.
     """
-    given = {name for name, value in settings.items() if value is not None}
+    given = {name for name, value in settings.items() if is_given(name, value)}
     if "recipe" in given:
         return str(settings["recipe"])
     only_scorecard = Scorecard.settings - Cascade.settings

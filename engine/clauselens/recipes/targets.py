@@ -30,15 +30,17 @@ class TargetCoding:
     class_weights: tuple[float, ...] = ()
 
     @classmethod
-    def of_classes(cls, target: Target, numbers: Array, class_weight: ClassWeight) -> "TargetCoding":
+    def of_classes(
+        cls, target: Target, numbers: Array, class_weight: ClassWeight, row_weights: Floats | None = None
+    ) -> "TargetCoding":
         """The weights are scaled so that their mean is 1 over rows with these class numbers."""
-        counts = np.bincount(numbers.astype(np.int64), minlength=len(target.classes))
+        counts = np.bincount(numbers.astype(np.int64), row_weights, len(target.classes))
         weights = np.ones(len(counts))
         if isinstance(class_weight, Mapping):
             by_text = {str(label): weight for label, weight in class_weight.items()}  # JSON's keys are text
             weights[:] = [class_weight.get(label, by_text.get(str(label), 1.0)) for label in target.classes]
         elif class_weight == "balanced":
-            weights /= np.maximum(counts, 1)
+            weights /= np.where(counts > 0, counts, counts.sum() / len(numbers))  # an absent class is one row
         weights = weights * counts.sum() / (weights @ counts)
         return cls(target, class_weights=tuple(weights.tolist()))
 

@@ -9,6 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from clauselens import DataError, SettingError, TsetlinClassifier, TsetlinRegressor
 from clauselens.estimators.loading import from_bytes
+from clauselens.recipes import is_given, recipe_of
 from tests.engine.tsetlin.samples import people
 
 
@@ -130,3 +131,23 @@ def test_the_log_link_gives_percentages_in_the_library_and_in_exports():
     assert model.partial_fit(X, random.poisson(mean)).predict(X) == pytest.approx(mean, rel=0.03)
     with pytest.raises(DataError, match=r"Row 1.*0 or more, found -2"):
         TsetlinRegressor(link="log").fit(X[:2], [1, -2])
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1.1])
+def test_classes_are_balanced_by_their_rows_weights(unit):
+    X, y = pd.DataFrame({"noise": [0, 0, 1, 1] * 100}), np.array([0, 1] * 200)
+    model = TsetlinClassifier(class_weight="balanced").fit(X, y, sample_weight=unit * np.where(y, 1, 9))
+    assert model.predict_proba(X) == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e12])
+def test_a_scorecard_of_tiny_or_huge_values_is_shown(unit):
+    X = pd.DataFrame({"a": [0, 1] * 100})
+    assert f"−{unit / 2:.3g}" in TsetlinRegressor().fit(X, X.a * unit)._repr_html_()
+
+
+@pytest.mark.parametrize("kind", [TsetlinClassifier, TsetlinRegressor])
+def test_default_settings_imply_no_recipe(kind):
+    assert not any(is_given(*setting) for setting in kind().get_params().items())
+    assert recipe_of(kind(n_clauses=20, special={}).get_params()) == "cascade"
+    assert recipe_of(kind(n_clauses=20, max_rules=0).get_params()) == "scorecard"

@@ -114,11 +114,12 @@ def paint_confusion(viewer: Viewer) -> Props:
     }
     remarks = {"Precision": f"base rate {text.percent(rates.base_rate, 1)}"}
     stats = [stat(label, text.percent(share, 1), remarks.get(label, "")) for label, share in shares.items()]
+    subtitle = f"What is mistaken for what, among {judged(viewer.rows).words}? Click a cell."
+    if viewer.rows.weight is not None:
+        subtitle += " The cells count rows, whatever their weights."
     return {
         "confusion": {"children": _matrix(matrix, [names[k] for k in order], groups)},
-        "confusion-subtitle": {
-            "children": f"What is mistaken for what, among {judged(viewer.rows).words}? Click a cell."
-        },
+        "confusion-subtitle": {"children": subtitle},
         "cutoff-words": {"children": _cutoff_words(viewer)},
         "rates": {"children": stats},
     }

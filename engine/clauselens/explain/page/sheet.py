@@ -139,7 +139,7 @@ def _style_sheet() -> str:
 def _lined_up(value: float, largest: float, sign: str = "") -> str:
     """With the decimals that give `largest` three digits."""
     if not 1e-4 <= largest < 1e10:
-        return f"{value:{sign}.3g}".replace("-", "−", value < 0)
+        return f"{value:{sign}.3g}".replace("-", "−", int(value < 0))
     decimals = max(2 - int(np.floor(np.log10(largest))), 0)
     rounded = round(value, decimals) + 0.0  # zero has no sign
     return f"{rounded:{sign if rounded else ''},.{decimals}f}".replace("-", "−")

@@ -328,7 +328,7 @@ class Scorecard:
 def _coding(data: TrainingData) -> TargetCoding:
     target = data.target
     if not target.is_regression:
-        return TargetCoding.of_classes(target, target.class_numbers(data.y), data.class_weight)
+        return TargetCoding.of_classes(target, target.class_numbers(data.y), data.class_weight, data.weight)
     ascending = np.sort(data.y)  # a sum in the rows' own order would round differently for each order
     if target.link == "log":
         return TargetCoding(target, 0.0, float(ascending.mean()) or 1.0)
