@@ -21,6 +21,8 @@ def run(file: Path, overrides: Overrides, target: str | None, task: Task | None,
     show(f"{dataset.name}: {counted(dataset.rows, 'row')}, {counted(len(dataset.columns), 'column')}", "bold")
     if dataset.target is not None:
         show(f"Target{'' if target else ' (a guess)'}: {quoted(dataset.target)}, {dataset.task}")
+    else:
+        show("No column is clearly the target. Name it with --target.")
     show()
     rows = [
         (c.name, c.kind, _values(table[c.name]), f"{c.distinct:,}", f"{c.missing:,}") for c in dataset.columns

@@ -88,6 +88,7 @@ FORMS = {
     "notes": CSV + "\nSource: the land registry, 2024, table 3, revised\n* without cellars,,\n",
     "note without a keyword": CSV + "Figures for the last quarter are estimates\n",
     "total and notes": CSV + 'Grand Total,18,455\n"Note: two\nlines"\n',
+    "as NumPy writes it": "# flats\n# " + CSV.replace(",", " "),
     "end of file mark": CSV + "\x1a",
 }
 
@@ -97,9 +98,7 @@ def test_a_form_of_text_reads_as_its_twin(form):
     assert_frame_equal(read_table(FORMS[form].encode()), TWIN)
 
 
-@pytest.mark.parametrize(
-    "text", [CSV.replace(",", " "), TWIN.to_string(index=False), "# flats\n# " + CSV.replace(",", " ")]
-)
+@pytest.mark.parametrize("text", [CSV.replace(",", " "), TWIN.to_string(index=False)])
 def test_text_between_spaces_gets_a_warning_whose_remedy_reads_it(text):
     (doubt,) = [note for note in read(text.encode()).notes if note.is_doubt]
     assert "No separator was found" in doubt.message
