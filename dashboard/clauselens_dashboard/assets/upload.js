@@ -55,9 +55,14 @@
   });
   document.addEventListener("dragleave", (event) => zoneOf(event)?.classList.remove("dragging"));
   document.addEventListener("drop", (event) => {
-    const [zone, file] = [zoneOf(event), event.dataTransfer.files[0]];
-    if (file) event.preventDefault();
-    zone?.classList.remove("dragging");
-    if (zone && file) upload(zone, file);
+    const [zone, files] = [zoneOf(event), event.dataTransfer.files];
+    if (files.length) event.preventDefault();
+    if (!zone) return;
+    zone.classList.remove("dragging");
+    if (files.length === 1) upload(zone, files[0]);
+    if (files.length > 1) {
+      const refusal = `${files.length} files were dropped, and none was read. Drop one at a time.`;
+      report(zone, refusal, { failed: true });
+    }
   });
 })();

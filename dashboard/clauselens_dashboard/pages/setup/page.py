@@ -6,14 +6,15 @@ from functools import lru_cache
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, set_props
 from dash.development.base_component import Component
 
 from clauselens.errors import ClauseLensError, DataError
-from clauselens.tables import Task, guess_task
+from clauselens.tables import Task
+from clauselens.tables.notes import quoted
 from clauselens_dashboard import text
 from clauselens_dashboard.pages import overrides
-from clauselens_dashboard.pages.setup import columns, form, steering
+from clauselens_dashboard.pages.setup import columns, form, memory, steering
 from clauselens_dashboard.pages.setup.fields import field, names
 from clauselens_dashboard.shell.blocks import Children, attributes, notice, page, panel
 from clauselens_dashboard.shell.callbacks import callback, notify
@@ -35,8 +36,8 @@ _TOGGLE = """(clicks, used) => {
 def layout(visit: Visit) -> Component:
     dataset, table = visit.workspace.datasets.with_table(visit.parts["dataset_id"])
     replay = replay if isinstance(replay := visit.query.get("replay"), str) else None
-    # The date that orders a replay would let the model tell the periods apart instead of adapting.
-    used = [str(at) for at, c in enumerate(dataset.columns) if c.name not in (*dataset.drop, replay)]
+    dataset = memory.with_target_of(visit.query, dataset, table)
+    ticks = memory.ticks_of(visit.query)
     first_page = columns.matching(dataset, "")[: columns.PAGE_SIZE]
     pages = -(-len(dataset.columns) // columns.PAGE_SIZE)
     body = [
@@ -46,7 +47,7 @@ def layout(visit: Visit) -> Component:
                 html.Div(columns.column_table(dataset, table, first_page), id="column-table")
             ),
             id="used",
-            value=used,
+            value=memory.used(dataset, ticks),
         ),
         dmc.Pagination(
             id="column-page", total=pages, value=1, size="sm", withControls=False, hideWithOnePage=True
@@ -80,6 +81,7 @@ def layout(visit: Visit) -> Component:
         html.Span(_shape(dataset), id="setup-shape"),
         html.Div([html.Div(main, className="stack"), aside], className="setup"),
         dcc.Store(id="setup-revision", data=dataset.revision),
+        *memory.stores(dataset, table, ticks),
     )
 
 
@@ -92,6 +94,9 @@ def _shape(dataset: Dataset) -> str:
 
 def _reading(dataset: Dataset, is_open: bool = False) -> Children:
     notes = [columns.warning(note, f"note-{n}") for n, note in enumerate(dataset.notes)]
+    if len(dataset.columns) == 1:
+        notes.insert(0, _one_column(dataset.columns[0].name))
+        is_open = True
     controls = [overrides.controls("override", dataset.options, dataset.found, dataset.sheets)]
     if dataset.options.model_dump(exclude_defaults=True):
         undo = json.dumps(dict.fromkeys(dataset.options.model_dump()))
@@ -107,6 +112,14 @@ def _reading(dataset: Dataset, is_open: bool = False) -> Children:
     ]
 
 
+def _one_column(name: str) -> Component:
+    words = (
+        f"This table has only one column, {quoted(name)}, so there is nothing to predict it from. "
+        "If the file has more, change how it is read."
+    )
+    return notice(words, "warning")
+
+
 def wire(app: Dash, workspace: Workspace) -> None:
     app.clientside_callback(
         _TOGGLE,
@@ -118,6 +131,7 @@ def wire(app: Dash, workspace: Workspace) -> None:
     _wire_columns(app, workspace)
     _wire_rereading(app, workspace)
     _wire_form(app, workspace)
+    memory.wire(app, workspace)
     steering.wire(app, workspace)
 
 
@@ -151,15 +165,6 @@ def _wire_columns(app: Dash, workspace: Workspace) -> None:
         shown = columns.column_table(dataset, table, found[first : first + columns.PAGE_SIZE])
         return shown, columns.general_warnings(dataset), error, pages
 
-    @callback(
-        app,
-        Output(field("task"), "value"),
-        [Input(field("target"), "value"), Input("setup-revision", "data"), DATASET],
-    )
-    def choose_task(target: str | None, _revision: object, key: str) -> Any:
-        table = workspace.datasets.table(key)
-        return guess_task(table[target]) if target in table.columns else no_update
-
 
 def _wire_rereading(app: Dash, workspace: Workspace) -> None:
     @callback(
@@ -169,11 +174,11 @@ def _wire_rereading(app: Dash, workspace: Workspace) -> None:
             Input({"kind": ALL}, "value"),
             Input({"remedy": ALL}, "n_clicks"),
         ],
-        [State({"remedy": ALL}, "value"), State("used", "value")],
+        [State({"remedy": ALL}, "value"), memory.TICKS],
         [State(field("target"), "value"), State(field("goal"), "value"), DATASET],
     )
     def reread(*values: Any) -> None:
-        *_, used, target, goal, key = values
+        *_, ticks, target, goal, key = values
         before = after = workspace.datasets.get(key)
         changes = _changes(before)
         if not changes:
@@ -182,7 +187,8 @@ def _wire_rereading(app: Dash, workspace: Workspace) -> None:
             after = _reread(workspace, before, changes)
         except ClauseLensError as error:
             notify(str(error), error=True)
-        _show_reading(workspace, before, after, used, target, goal)
+        memory.show_ticks(after, ticks)
+        _show_reading(workspace, after, target, goal)
 
 
 def _changes(dataset: Dataset) -> dict[str, Any]:
@@ -202,6 +208,8 @@ def _changes(dataset: Dataset) -> dict[str, Any]:
 
 def _reread(workspace: Workspace, dataset: Dataset, changes: dict[str, Any]) -> Dataset:
     """Another sheet or header may have other columns, and then the overrides by column must go."""
+    if "sheet" in changes:
+        changes = {"header_row": None, **changes}  # a header's line holds for one sheet only
     try:
         return workspace.datasets.reread(dataset.id, changes)
     except ClauseLensError:
@@ -211,16 +219,9 @@ def _reread(workspace: Workspace, dataset: Dataset, changes: dict[str, Any]) -> 
     return workspace.datasets.reread(dataset.id, {**changes, "kinds": None, "missing": None})
 
 
-def _show_reading(
-    workspace: Workspace, before: Dataset, after: Dataset, used: list[str], target: str, goal: str
-) -> None:
-    """A column keeps its tick unless its kind has changed. After a refusal this resets the control."""
-    ticks = {(c.name, c.kind): str(at) in used for at, c in enumerate(before.columns)}
-    now_used = [
-        str(at) for at, c in enumerate(after.columns) if ticks.get((c.name, c.kind), c.name not in after.drop)
-    ]
+def _show_reading(workspace: Workspace, after: Dataset, target: str, goal: str) -> None:
+    """After a refusal this resets the control."""
     offered = names(after)
-    set_props("used", {"value": now_used})
     set_props("setup-shape", {"children": _shape(after)})
     set_props("reading", {"children": _reading(after, is_open="override" in ctx.triggered_id)})
     set_props("preview", {"children": columns.first_rows(workspace.datasets.table(after.id))})
