@@ -1,5 +1,6 @@
 """Routes that answer with a file: the model as code, the report, and where two runs disagree."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
 from typing import Literal
@@ -47,7 +48,7 @@ def export(
     exportable = KINDS[scene.run.model].exportable(model)
     if format == "sql":
         return download(to_sql(exportable, table or stem), f"{stem}.sql", "application/sql")
-    return download(to_python(exportable), f"{stem}_model.py", "text/x-python")
+    return download(to_python(exportable), f"{module_name(scene.run)}.py", "text/x-python")
 
 
 @router.get("/disagreements/{other_id}")
@@ -63,3 +64,11 @@ def disagreements(run_id: str, other_id: str, work: Work) -> Response:
 
 def file_stem(run: Run) -> str:
     return PurePosixPath(run.name).name.split(".")[0] or "model"
+
+
+def module_name(run: Run) -> str:
+    """One that `import` takes."""
+    stem = unicodedata.normalize("NFKC", file_stem(run))  # as Python does with the names in its source
+    words = "".join(letter if f"_{letter}".isidentifier() else " " for letter in stem).split()
+    name = "_".join([*words, "model"])
+    return name if name.isidentifier() else f"_{name}"

@@ -6,6 +6,8 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
+_TYPED_DIGITS = 12  # a computed number fills all of a double's 15 to 17
+
 
 def cell(value: object) -> str:
     """A value of the user's table, much as the file had it."""
@@ -14,6 +16,17 @@ def cell(value: object) -> str:
     if isinstance(value, datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(value, Real) and not isinstance(value, bool | int | np.integer):
-        real = float(value)
-        return str(int(real)) if real.is_integer() and abs(real) < 1e15 else f"{real:.7g}"
+        return _number(float(value))
     return str(value)
+
+
+def _number(value: float) -> str:
+    """In full if someone may have typed it. One that was computed is rounded, but never past its cents."""
+    if value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    typed = f"{value:.{_TYPED_DIGITS}g}"
+    if float(typed) == value:
+        return typed
+    if 1e5 <= abs(value) < 1e15:
+        return f"{value:.2f}"
+    return f"{value:.7g}"

@@ -1,5 +1,6 @@
 """The rows of a run with their predictions: searched, sorted, and a page at a time."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,12 +11,16 @@ from clauselens.evaluate.outcomes import outcomes_of
 from clauselens.model.snapshot import Model
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
+from clauselens_server.views.cells import cell
 from clauselens_server.views.groups import find_group
 from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import everything
 
 LEADING = ("row", "role", "prediction", "probability", "miss")
 """The columns that come before the table's own."""
+
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+_ROUNDING = 1e-6  # a cell is shown with seven digits or more
 
 
 @dataclass(frozen=True)
@@ -65,16 +70,42 @@ def _sort_key(rows: RunRows, model: Model, column: int) -> pd.Series:
 
 @cached
 def _matches(rows: RunRows, search: str) -> Bools:
-    """Rows that hold this number or text anywhere. `#12` is row 12 alone."""
-    value = pd.to_numeric(search.removeprefix("#"), errors="coerce")
+    """Rows that hold this number or text anywhere, as it is or as it is shown. `#12` is row 12 alone."""
+    value = _as_number(search.removeprefix("#"))
     found = np.array(rows.table.index == value)
     if search.startswith("#") and not pd.isna(value):
         return found
     for _, column in rows.table.items():
         if column.dtype.kind in "iuf":
-            found |= (column == value).to_numpy(bool, na_value=False)
+            found |= _holds_number(column, value)
         else:
-            members, levels = pd.factorize(column)
-            hits = levels.astype(str).str.contains(search, case=False, regex=False)
-            found |= np.append(hits, False)[members]
+            found |= _holds_text(column, search)
+        if search.casefold() == cell(None):
+            found |= column.isna().to_numpy()
     return found
+
+
+def _as_number(search: str) -> float:
+    """NaN if it is none. The page's own minus sign and groups of thousands are understood."""
+    plain = search.replace("−", "-")
+    if _GROUPED.fullmatch(plain):
+        plain = plain.replace(",", "")
+    return pd.to_numeric(plain, errors="coerce")
+
+
+def _holds_number(column: pd.Series, value: float) -> Bools:
+    equal: Bools = (column == value).to_numpy(bool, na_value=False)
+    if column.dtype.kind != "f":
+        return equal
+    values = column.to_numpy(float, na_value=np.nan)
+    near = np.unique(values[np.isclose(values, float(value), rtol=_ROUNDING, atol=0)])
+    shown_alike = [number for number in near if float(cell(number)) == value]
+    return equal | np.isin(values, shown_alike)
+
+
+def _holds_text(column: pd.Series, search: str) -> Bools:
+    members, levels = pd.factorize(column)
+    if column.dtype.kind == "m":
+        levels = levels.map(cell)  # pandas writes a whole column of durations otherwise than a single one
+    hits = levels.astype(str).str.contains(search, case=False, regex=False)
+    return np.append(hits, False)[members]
