@@ -87,7 +87,7 @@ def used(dataset: Dataset, ticks: Ticks) -> list[str]:
 
 def stores(dataset: Dataset, table: pd.DataFrame, ticks: Ticks) -> list[Component]:
     return [
-        dcc.Store(id="setup-ticks", data=ticks),
+        dcc.Store(id="setup-ticks", data=dict(ticks)),
         dcc.Store(id="setup-columns", data=_suggestions(dataset)),
         dcc.Store(id="setup-guess", data=_guess(dataset, table, dataset.target)),
     ]
