@@ -224,10 +224,8 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
 
     def _next_rows(self, future: pd.DataFrame | None) -> pd.DataFrame:
         tails = self._fitted_tails()
-        rows, known = (
-            tails.next_rows(None if future is None else as_frame(future)),
-            tails.lags.layout.known,
-        )
+        rows = tails.next_rows(None if future is None else as_frame(future))
+        known = tails.lags.layout.known
         if future is None and known and rows[list(known)].isna().all(axis=1).any():
             steps = tails.lags.layout.step.say(tails.lags.horizon)
             raise DataError(

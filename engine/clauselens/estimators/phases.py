@@ -49,12 +49,19 @@ class Frozen:
 Phase = Fitting | Stream | Frozen
 
 
+def as_stream(phase: Fitting | Stream) -> Stream:
+    """A fit under way ends here."""
+    if isinstance(phase, Stream):
+        return phase
+    return Stream.after_fit(phase.recipe, phase.snapshot())
+
+
 def with_model(phase: Phase, model: ClauseSet, settings: Mapping[str, object]) -> Phase:
-    """A phase that shares nothing with this one, and has another model. A fit under way ends here."""
+    """A phase that shares nothing with this one, and has another model."""
     shown = replace(phase.snapshot(), model=model)
     if isinstance(phase, Frozen):
         return Frozen(shown)
-    stream = phase if isinstance(phase, Stream) else Stream.after_fit(phase.recipe, shown)
+    stream = as_stream(phase)
     recipe = copy.deepcopy(stream.recipe)
     recipe.plan = replace(recipe.plan, **settings)
     if isinstance(recipe, Scorecard):

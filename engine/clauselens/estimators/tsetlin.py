@@ -1,49 +1,27 @@
-"""`TsetlinClassifier` and `TsetlinRegressor`."""
+"""`TsetlinClassifier` and `TsetlinRegressor`: their settings, and what depends on the kind of target."""
 
-import copy
-from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import RegressorMixin
-from sklearn.utils import check_random_state
 
-from clauselens.archive import Archive
-from clauselens.arrays import Array, Codes, Floats
-from clauselens.encoding import Binning, Encoder
+from clauselens.arrays import Array
+from clauselens.encoding import Binning
 from clauselens.encoding.columns import Rows
-from clauselens.encoding.vocabulary import MOST_TERMS
-from clauselens.errors import DataError, ModelFileError, SettingError
-from clauselens.estimators.base import Classifier, Estimator
-from clauselens.estimators.display import ShownAsScorecard
-from clauselens.estimators.explanations import Explanations
-from clauselens.estimators.phases import Fitting, Frozen, Phase, restore_phase, with_model
-from clauselens.estimators.scorecard import ScorecardMethods
+from clauselens.errors import DataError
+from clauselens.estimators.base import Classifier
+from clauselens.estimators.recipe_estimator import RecipeEstimator
 from clauselens.evaluate.fidelity import fidelity
-from clauselens.explain.shapley import mean_absolute_shapley
-from clauselens.model.clause_set import ClauseSet
 from clauselens.model.intervals import DEFAULT_COVERAGE
-from clauselens.model.snapshot import Progress, Snapshot
-from clauselens.model.target import Target, class_labels, refuse_one_value, target_name, target_values
+from clauselens.model.target import Target, class_labels, target_name, target_values
 from clauselens.model.task import LinkName
-from clauselens.model.weights import are_counts, checked_weights
-from clauselens.recipes import RECIPES, is_given, recipe_of
-from clauselens.recipes.opening import Opening
-from clauselens.recipes.protocol import Shape, TrainingData
 from clauselens.recipes.scorecard.order import Validation
-from clauselens.recipes.scorecard.plan import MAX_RULES
-from clauselens.recipes.stream import Stream
-from clauselens.recipes.targets import ClassWeight, refuse_unknown_classes
+from clauselens.recipes.targets import ClassWeight
 from clauselens.settings import (
-    check_by_column,
     check_choice,
     check_range,
-    check_seed,
-    is_list_of_numbers,
-    is_sign,
 )
 
 # The parts that the two estimators' docstrings share.
@@ -105,220 +83,7 @@ _ATTRIBUTES = """Attributes
         Their names, if they had any."""
 
 
-class _Tsetlin(ScorecardMethods, Explanations, ShownAsScorecard, Estimator):
-    _phase: Phase | None = None
-
-    def _keep_settings(self, arguments: Mapping[str, Any]) -> None:
-        """scikit-learn wants each argument of the constructor kept, unchanged, under its own name."""
-        for name, value in arguments.items():
-            if name != "self":
-                setattr(self, name, value)
-
-    @abstractmethod
-    def _targets(self, y: Any, n_rows: int) -> tuple[Array, Target]:
-        """The checked targets, and what they are."""
-
-    @property
-    def model_(self) -> ClauseSet:
-        model = self.snapshot().model
-        assert isinstance(model, ClauseSet)
-        return model
-
-    @property
-    def plan_(self) -> Any:
-        """The settings in force, with those that were left at None filled in: the recipe's own dataclass."""
-        if not isinstance(self._phase, Fitting | Stream):
-            raise AttributeError("The model has not been trained here, so it has no plan.")
-        return self._phase.recipe.plan
-
-    def check_settings(self) -> None:
-        check_choice("recipe", self.recipe, *RECIPES, None)
-        check_range("n_clauses", self.n_clauses, 1, 100_000, whole=True)
-        check_range("threshold", self.threshold, 1, 1_000_000)
-        check_range("specificity", self.specificity, 1, 1000)
-        check_range("max_literals", self.max_literals, 1, 100_000, whole=True)
-        check_choice("boost", self.boost, True, False, None)
-        check_range("n_bins", self.n_bins, 2, 255, whole=True)
-        check_choice("binning", self.binning, "auto", "quantile", "uniform", None)
-        check_range("epochs", self.epochs, 1, 1_000_000, whole=True)
-        check_range("max_rules", self.max_rules, 0, MAX_RULES, whole=True)
-        check_range("max_terms", self.max_terms, 1, MOST_TERMS, whole=True)
-        check_by_column("special", self.special, "a list of numbers", is_list_of_numbers)
-        check_by_column("monotonic", self.monotonic, "+1 or -1", is_sign)
-        if self.n_jobs != -1:
-            check_range("n_jobs", self.n_jobs, 1, 1024, whole=True)
-        check_seed(self.random_state)
-        self._refuse_foreign_settings()
-
-    def memory_needed(self, X: Rows, y: Any) -> int:
-        data = self._training_data(self._frame_to_fit(X, y), y)
-        plan = self._plan(data.shape)
-        return RECIPES[self._recipe_name].memory_needed(plan, data)
-
-    def tuning_space(self, n_rows: int) -> dict[str, list[Any]]:
-        # About a third of the draws leave a setting to the data, which keeps many trials near the defaults.
-        space = RECIPES[self._recipe_name].tuning_space
-        return {name: [*values, *[None] * (len(values) // 2)] for name, values in space.items()}
-
-    def fit(
-        self,
-        X: Rows,
-        y: Any,
-        callback: Callable[[Snapshot], object] | None = None,
-        *,
-        sample_weight: Any = None,
-    ) -> Self:
-        """Learn from scratch. `callback` receives a snapshot after each step, and changes nothing.
-
-        A row whose `sample_weight` is 0 is left out. Whole numbers that average at most 5 count as repeated
-        rows. Of any other weights only the ratios matter. Only the scorecard takes weights.
-        """
-        return self._follow(self.steps(X, y, sample_weight=sample_weight), callback)
-
-    def steps(
-        self, X: Rows, y: Any, resume: bool = False, *, sample_weight: Any = None
-    ) -> Iterator[Progress]:
-        if resume and isinstance(self._phase, Stream):  # the fit is over
-            return
-        if resume and isinstance(self._phase, Fitting):
-            recipe = self._phase.recipe
-            frame = self.model_.encoder.select(X)
-            steps = recipe.resume(self._rows_to_fit(frame, y, sample_weight), self.n_jobs)
-        else:
-            data = self._rows_to_fit(self._frame_to_fit(X, y), y, sample_weight)
-            if getattr(self, "validation", None) != "latest":  # a series may keep exactly to its level
-                refuse_one_value(data.target.name, data.y)
-            plan = self._plan(data.shape)
-            refuse_unknown_classes(data.class_weight, data.target)
-            recipe, steps = RECIPES[self._recipe_name].start(plan, data, self.n_jobs)
-        for _ in steps:
-            progress = recipe.progress()
-            self._phase = Fitting(recipe)
-            if progress.fraction == 1:
-                self._phase = Stream.after_fit(recipe, self._phase.snapshot())
-            yield progress
-
-    def partial_fit(self, X: Rows, y: Any, *, sample_weight: Any = None) -> Self:
-        """Learn these rows once each, in order. How rows are split into batches has no effect."""
-        self.score_then_learn(X, y, sample_weight=sample_weight)
-        return self
-
-    def score_then_learn(self, X: Rows, y: Any, *, sample_weight: Any = None) -> Array:
-        """Like `partial_fit`, but returns what was predicted for each row before it was learnt."""
-        return self._learn(X, y, None, sample_weight)
-
-    def _learn(self, X: Rows, y: Any, classes: Any, sample_weight: Any) -> Array:
-        if isinstance(self._phase, Frozen):
-            raise ModelFileError("This model is a moment of a run's history: it predicts, but cannot learn.")
-        frame = self._frame_to_fit(X, None) if self._phase is None else self._encoder.select(X)
-        data = self._training_data(frame, y, sample_weight)
-        counted = data.weights > 0
-        if counted.all():
-            return self._learn_rows(data, classes)
-        guesses = data.y if self._phase is None else self.predict(frame)
-        learnt = self._learn_rows(data.take(counted), classes)
-        predictions = guesses.astype(np.result_type(guesses, learnt))
-        predictions[counted] = learnt
-        return predictions
-
-    def _learn_rows(self, data: TrainingData, classes: Any) -> Array:
-        phase = self._phase
-        if not len(data.y):
-            return data.y
-        if not isinstance(phase, Fitting | Stream):
-            return self._open_stream(data, classes)
-        stream = phase if isinstance(phase, Stream) else Stream.after_fit(phase.recipe, phase.snapshot())
-        predictions = stream.learn(data, self.n_jobs)
-        self._phase = stream
-        return predictions
-
-    def _open_stream(self, data: TrainingData, classes: Any) -> Array:
-        """Nothing can be predicted for the very first row, so it is its own guess."""
-        first, target = data.y[:1], data.target
-        if not target.is_regression:
-            known = first if classes is None else class_labels([*classes, *first], len(classes) + 1)
-            target = Target(target.name).with_classes(known)
-        plan = self._plan(Shape(None, data.frame.shape[1], len(target.classes)))
-        opening = Opening(data.frame.iloc[:1].copy(), first.copy(), data.weights[:1].copy())
-        stream = Stream.opened(RECIPES[self._recipe_name], plan, opening, target, data.class_weight)
-        predictions = stream.learn(data.take(slice(1, None)), self.n_jobs)
-        self._phase = stream
-        return np.concatenate([first, predictions])
-
-    @property
-    def _encoder(self) -> Encoder:
-        """A stream has it at hand, where a snapshot may take work."""
-        return self._phase.model.encoder if isinstance(self._phase, Stream) else self.model_.encoder
-
-    @property
-    def _recipe_name(self) -> str:
-        return recipe_of(self.get_params())
-
-    def _training_data(self, frame: pd.DataFrame, y: Any, sample_weight: Any = None) -> TrainingData:
-        values, target = self._targets(y, len(frame))
-        weights = None
-        if sample_weight is not None:
-            self.check_settings()
-            if not RECIPES[self._recipe_name].takes_weights:
-                raise SettingError('sample_weight: only recipe="scorecard" takes weights for its rows.')
-            weights = checked_weights(sample_weight, len(frame))
-        return TrainingData(frame, values, target, getattr(self, "class_weight", None), weights)
-
-    def _rows_to_fit(self, frame: pd.DataFrame, y: Any, sample_weight: Any) -> TrainingData:
-        """Without the rows that weigh nothing, or a class that only they have, and with counts spelt out."""
-        data = self._training_data(frame, y, sample_weight)
-        if data.weight is None:
-            return data
-        if not data.weight.any():
-            raise DataError("sample_weight: expected some rows to count, found that all weights are zero.")
-        data = data.take(data.weight > 0)
-        if are_counts(data.weights):
-            repeated = np.repeat(np.arange(len(data.y)), data.weights.astype(np.int64))
-            data = replace(data.take(repeated), weight=None)
-        _, target = self._targets(pd.Series(data.y, name=data.target.name), len(data.y))
-        return replace(data, target=target)
-
-    def _plan(self, shape: Shape) -> Any:
-        self.check_settings()
-        recipe = RECIPES[self._recipe_name]
-        given = {}
-        for name, value in self.get_params().items():
-            if name in recipe.settings and value is not None:
-                given[name] = value.item() if isinstance(value, np.generic) else value
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        return recipe.make_plan(given, shape, seed)
-
-    def _refuse_foreign_settings(self) -> None:
-        """A setting that the recipe would ignore is a mistake that the user should hear of."""
-        of_any_recipe = {name for recipe in RECIPES.values() for name in recipe.settings}
-        foreign = of_any_recipe - RECIPES[self._recipe_name].settings
-        for name, value in self.get_params().items():
-            if name in foreign and is_given(name, value):
-                raise SettingError(f"Setting {name}: the recipe {self._recipe_name!r} has no such setting.")
-
-    def _with_model(self, model: ClauseSet, **settings: object) -> Self:
-        """A copy that predicts with this model, and learns on from it with these settings."""
-        assert self._phase is not None
-        changed = copy.copy(self)
-        changed.set_params(**settings)
-        changed._phase = with_model(self._phase, model, settings)
-        return changed
-
-    def _importance(self, codes: Codes) -> Floats:
-        return np.asarray(mean_absolute_shapley(self.model_, codes).mean(axis=0))
-
-    def _snapshot(self) -> Snapshot | None:
-        return None if self._phase is None else self._phase.snapshot()
-
-    def _store(self, archive: Archive) -> None:
-        if self._phase is not None:
-            self._phase.store(archive)
-
-    def _restore(self, snapshot: Snapshot, archive: Archive) -> None:
-        self._phase = restore_phase(snapshot, archive)
-
-
-class TsetlinClassifier(_Tsetlin, Classifier):
+class TsetlinClassifier(RecipeEstimator, Classifier):
     __doc__ = f"""A weighted sum of readable AND-rules that predicts a class.
 
     It takes a raw DataFrame: numbers, categories, booleans, dates, text and missing values.
@@ -382,7 +147,7 @@ class TsetlinClassifier(_Tsetlin, Classifier):
         return labels, Target(target_name(y)).with_classes(labels)
 
 
-class TsetlinRegressor(RegressorMixin, _Tsetlin):  # type: ignore[misc]
+class TsetlinRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
     __doc__ = f"""A weighted sum of readable AND-rules that predicts a number.
 
     It takes a raw DataFrame: numbers, categories, booleans, dates, text and missing values. Its prediction

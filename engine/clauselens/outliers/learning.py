@@ -19,8 +19,8 @@ from clauselens.recipes.protocol import Shape
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.learning import Learner
 from clauselens.recipes.scorecard.plan import Plan
-from clauselens.recipes.scorecard.problem import Scores
 from clauselens.recipes.scorecard.proposals import Proposer
+from clauselens.recipes.scorecard.scores import Scores
 from clauselens.recipes.scorecard.terms import Terms
 from clauselens.recipes.targets import TargetCoding
 from clauselens.tables.checks import kinds

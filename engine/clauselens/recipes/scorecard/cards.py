@@ -9,7 +9,7 @@ from clauselens.model.card import Card
 from clauselens.model.clause_set import summable
 from clauselens.model.scorecard import conditions_of
 from clauselens.recipes.sample import Sample
-from clauselens.recipes.scorecard.problem import Scores
+from clauselens.recipes.scorecard.scores import Scores
 from clauselens.recipes.scorecard.sizes import Path, Variant
 from clauselens.recipes.scorecard.terms import UNUSED, Terms
 from clauselens.recipes.scorecard.word_weights import WordWeights

@@ -8,9 +8,9 @@ import numpy as np
 
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.plan import MAX_RULES
-from clauselens.recipes.scorecard.problem import Scores
 from clauselens.recipes.scorecard.proposals import Proposer
 from clauselens.recipes.scorecard.rows import Link, Rows
+from clauselens.recipes.scorecard.scores import Scores
 from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.sizes import Path, Verdict, allot, judge
 from clauselens.recipes.scorecard.terms import Terms

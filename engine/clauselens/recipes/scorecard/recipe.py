@@ -15,32 +15,34 @@ import numpy as np
 
 from clauselens.archive import Archive
 from clauselens.arrays import Floats
-from clauselens.encoding import Encoder, fit_encoder
+from clauselens.encoding import Encoder
 from clauselens.encoding.fitting import common_terms, most_literals, most_terms, text_columns
-from clauselens.errors import DataError, SettingError
+from clauselens.errors import DataError
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import card_of, scorecard, with_encoder
+from clauselens.model.scorecard import card_of, with_encoder
 from clauselens.model.snapshot import Progress
 from clauselens.model.target import Target
 from clauselens.recipes.memory import RECENT_ROWS, Memory
 from clauselens.recipes.protocol import Shape, TrainingData
 from clauselens.recipes.sample import Sample
-from clauselens.recipes.scorecard.cards import make_card, rules_in
+from clauselens.recipes.scorecard.cards import rules_in
+from clauselens.recipes.scorecard.draft import Draft
+from clauselens.recipes.scorecard.encoded import encoded, target_coding
 from clauselens.recipes.scorecard.errors import Errors
 from clauselens.recipes.scorecard.learning import Learner
 from clauselens.recipes.scorecard.order import order_before_encoding, prefixes, shuffled
 from clauselens.recipes.scorecard.plan import Plan
-from clauselens.recipes.scorecard.problem import Scores
 from clauselens.recipes.scorecard.proposals import Proposer, coarse, machine_settings
+from clauselens.recipes.scorecard.scores import Scores
+from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.sizes import Path, allot
 from clauselens.recipes.scorecard.terms import Terms
-from clauselens.recipes.targets import TargetCoding
 from clauselens.tsetlin.machine import Machine
 
 _MOST_RULES = 150  # unless `max_rules` asks for more: past this, nobody would read on
 _SEARCH_ROWS = 100_000  # enough to find rules; all rows then set their cuts and weights
 _USUAL_LATE_STEPS = 4  # rounds of rules and the last refit. Progress goes by steps, to be paced evenly
-_USUAL_TEMPERATURE = 1.2  # of many classes, where no validation rows say better
+_MOST_SCORED_ROWS = RECENT_ROWS // 8  # validation rows in the memory: enough to show the usual error
 _FEWEST_FOR_TRIAL = 64  # first rows of a stream: a third of fewer would give no interval
 
 
@@ -57,18 +59,6 @@ class Position:
     word_penalty: float | None = None  # as the validation rows chose it
 
 
-@dataclass(frozen=True)
-class _Draft:
-    """A path, and all that it takes to make a model of it when one is asked for."""
-
-    path: Path
-    size: int
-    sample: Sample
-    losses: Floats | None = None
-    temperature: float | None = None
-    errors: Errors | None = None
-
-
 class Scorecard:
     settings: ClassVar[frozenset[str]] = frozenset(Plan.__annotations__) - {"recipe", "seed"}
     tuning_space: ClassVar[Mapping[str, Sequence[float]]] = {
@@ -82,7 +72,7 @@ class Scorecard:
     def __init__(self, plan: Plan, memory: Memory, encoder: Encoder, proposer: Proposer) -> None:
         self.plan, self.memory, self.encoder, self.proposer = plan, memory, encoder, proposer
         self.position = Position()
-        self._latest: ClauseSet | _Draft | None = None
+        self._latest: ClauseSet | Draft | None = None
 
     @classmethod
     def make_plan(cls, given: Mapping[str, Any], shape: Shape, seed: int) -> Plan:
@@ -90,12 +80,14 @@ class Scorecard:
 
     @classmethod
     def memory_needed(cls, plan: Plan, data: TrainingData) -> int:
-        """The codes are copied a few times, and a fit holds some floats and a bit for each term, a row."""
+        """The codes are copied a few times, and a fit holds some floats and a bit for each clause, a row."""
         n_rows, n_features = data.frame.shape
         n_scores = data.target.n_scores
         automata = 4 * plan.n_clauses * n_scores * (256 + most_literals(data.frame, 8))
         words = 3 * n_rows * most_terms(data.frame, plan.max_terms)
-        return automata + words + n_rows * min(n_scores, 30) * (4 * n_features + 600) + n_scores * (4 << 20)
+        searched_rows = n_rows * min(n_scores, 30)  # with more classes, each one's rows are thinned
+        searches = searched_rows * (4 * n_features + 600) + n_scores * (4 << 20)
+        return automata + words + searches
 
     @classmethod
     def start(cls, plan: Plan, data: TrainingData, n_jobs: int | None) -> tuple[Self, Iterator[None]]:
@@ -123,8 +115,8 @@ class Scorecard:
     def model(self) -> ClauseSet:
         latest = self._latest
         assert latest is not None
-        if isinstance(latest, _Draft):
-            latest = self._latest = self._model_of(latest)
+        if isinstance(latest, Draft):
+            latest = self._latest = latest.model(self.encoder, self.memory, self.plan.monotonic)
         return latest
 
     @classmethod
@@ -151,7 +143,7 @@ class Scorecard:
         learner, sample = self._learner(self.memory.rows)
         searches = learner.update(sample, self._known_rules())
         path = Path.of(searches, allot([search.rank() for search in searches], learner.most_rules))
-        self._latest = _Draft(path, len(path.counts) - 1, sample, errors=self._stream_errors())
+        self._latest = Draft(path, len(path.counts) - 1, sample, errors=self._stream_errors())
         self.position = replace(self.position, unlearnt_rows=0)
         return self.model()
 
@@ -188,7 +180,7 @@ class Scorecard:
         """With the training rows and then the validation rows, and the number of the former."""
         if text_columns(data.frame):
             order = order_before_encoding(
-                data.frame, _coding(data).encode(data.y), plan.seed, plan.validation
+                data.frame, target_coding(data).encode(data.y), plan.seed, plan.validation
             )
             recipe, sample = cls._untrained(plan, data.take(order.rows), n_jobs, order.n_training)
             return recipe, sample, order.n_training
@@ -200,22 +192,8 @@ class Scorecard:
     def _untrained(
         cls, plan: Plan, data: TrainingData, n_jobs: int | None, n_guiding: int | None = None
     ) -> tuple[Self, Sample]:
-        """The cuts see no target. The target chooses among them, as bins are merged into steps.
-
-        A text's terms are chosen against the targets of the first `n_guiding` rows, or of all.
-        """
-        target = data.target
-        coding = _coding(data)
-        y = coding.encode(data.y)
-        guide = y.copy() if target.is_regression else y.astype(np.int64)
-        if n_guiding is not None:
-            guide[n_guiding:] = np.nan if target.is_regression else -1
-        encoder = fit_encoder(
-            data.frame, None, plan.n_bins, plan.binning, n_jobs, plan.special, plan.max_terms, guide
-        ).completed()
-        _check_directions(plan.monotonic, encoder)
-        sample = Sample(encoder.encode(data.frame), y, data.weights)
-        proposer = Proposer.fresh(plan, encoder, target.n_scores)
+        encoder, coding, sample = encoded(plan, data, n_jobs, n_guiding)
+        proposer = Proposer.fresh(plan, encoder, data.target.n_scores)
         recipe = cls(plan, Memory.of(coding, sample), encoder, proposer)
         recipe.position = Position(_checksum(sample), weighted=bool((sample.weight != 1).any()))
         return recipe, sample
@@ -240,26 +218,29 @@ class Scorecard:
         self.position = replace(self.position, word_penalty=learner.scores.word_penalty)
         for number, searches in enumerate(learner.explore(training, validation, known, self.plan.epochs), 1):
             # The number of rounds is not known ahead, so each covers a share of what is left.
-            self._arrive(
-                Path.ends(searches, learner.most_rules),
-                training,
-                given,
-                1 - _USUAL_LATE_STEPS / usual_steps * _share_left(number),
-            )
+            fraction = 1 - _USUAL_LATE_STEPS / usual_steps * _share_left(number)
+            self._arrive(Path.ends(searches, learner.most_rules), training, given, fraction)
             yield
+        self._finish(learner, searches, sample, given, n_training)
+        yield
+
+    def _finish(
+        self, learner: Learner, searches: list[Search], sample: Sample, given: Sample, n_training: int
+    ) -> None:
+        """The last step, which learns the validation rows too. `given` has the user's own weights."""
+        validation = sample.take(slice(n_training, None))
         path, size, verdict = learner.finish(searches, sample, validation)
         self._arrive(path, sample, given, 1.0)
         losses = np.interp(path.counts.sum(axis=1), verdict.rules, verdict.losses)
         losses[size] = verdict.losses[verdict.size]
         scores = learner.scores.in_model_units(verdict.scores)
         errors = self._validation_errors(given.take(slice(n_training, None)), scores)
-        self._latest = _Draft(path, size, sample, losses, verdict.temperature, errors)
+        self._latest = Draft(path, size, sample, losses, verdict.temperature, errors)
         self._remember(given, n_training, scores)
-        yield
 
     def _arrive(self, path: Path, seen: Sample, given: Sample, fraction: float) -> None:
         """Note the end of a step, whose model is the path's largest. `given` has the user's own weights."""
-        self._latest = _Draft(path, len(path.counts) - 1, seen)
+        self._latest = Draft(path, len(path.counts) - 1, seen)
         self.memory = Memory.of(self.memory.coding, given.take(slice(min(seen.size, RECENT_ROWS))))
         self.position = replace(
             self.position, steps=self.position.steps + 1, rows_seen=seen.size, fraction=fraction
@@ -268,13 +249,14 @@ class Scorecard:
     def _remember(self, sample: Sample, n_training: int, validation_scores: Floats) -> None:
         """Some validation rows come last, with their errors: they show a stream what error is usual."""
         coding = self.memory.coding
-        n_scored = min(sample.size - n_training, RECENT_ROWS // 8)
+        n_scored = min(sample.size - n_training, _MOST_SCORED_ROWS)
         scored = sample.take(slice(n_training, n_training + n_scored))
         others = np.delete(np.arange(sample.size), slice(n_training, n_training + n_scored))
         by_class = not coding.target.is_regression
         kept = sample.thinned(others, RECENT_ROWS - n_scored, by_class)
         # Thinning raised the weights. In the class that lost fewest rows, one counts as a new row does again.
-        before, after = (np.unique(y * by_class, return_counts=True)[1] for y in (sample.y[others], kept.y))
+        _, before = np.unique(sample.y[others] * by_class, return_counts=True)
+        _, after = np.unique(kept.y * by_class, return_counts=True)
         kept = kept._replace(weight=kept.weight / (before / after).min())
         self.memory = Memory.of(coding, kept)
         scores = validation_scores.T[:n_scored]
@@ -315,35 +297,6 @@ class Scorecard:
             for score, label in enumerate(_scored_labels(model.target)):
                 known[label] = rules_in(card_of(model), model.encoder, score)
         return [known[label] for label in labels]
-
-    def _model_of(self, draft: _Draft) -> ClauseSet:
-        scores = Scores(self.encoder, self.memory.coding, self.plan.monotonic)
-        temperature = draft.temperature or (_USUAL_TEMPERATURE if scores.count > 1 else 1.0)
-        losses = np.full(len(draft.path.counts), np.nan) if draft.losses is None else draft.losses
-        card = make_card(draft.path, draft.size, losses, scores, draft.sample, temperature)
-        model = scorecard(card, self.encoder, self.memory.target, self.memory.background(), temperature)
-        return model if draft.errors is None else draft.errors.given_to(model)
-
-
-def _coding(data: TrainingData) -> TargetCoding:
-    target = data.target
-    if not target.is_regression:
-        return TargetCoding.of_classes(target, target.class_numbers(data.y), data.class_weight, data.weight)
-    ascending = np.sort(data.y)  # a sum in the rows' own order would round differently for each order
-    if target.link == "log":
-        return TargetCoding(target, 0.0, float(ascending.mean()) or 1.0)
-    return TargetCoding(target, float(ascending.mean()), float(ascending.std()) or 1.0)
-
-
-def _check_directions(monotonic: Mapping[str, int], encoder: Encoder) -> None:
-    """The parts of a date go round in circles, so no direction could hold for all of it."""
-    for name in monotonic:
-        if name not in encoder.features:
-            raise SettingError(f"monotonic: expected the name of a column to learn from, found {name!r}.")
-        first, *others = encoder.fields_of[name]
-        if others or not first.scale:
-            kind = first.schema.kind
-            raise SettingError(f"monotonic: expected a column with one order, but {name!r} is a {kind}.")
 
 
 def _share_left(rounds: int) -> float:

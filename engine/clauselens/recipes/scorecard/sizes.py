@@ -8,7 +8,7 @@ from scipy.optimize import minimize_scalar
 
 from clauselens.arrays import Floats, Ints
 from clauselens.recipes.sample import Sample
-from clauselens.recipes.scorecard.problem import Scores
+from clauselens.recipes.scorecard.scores import Scores
 from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.terms import Terms
 from clauselens.recipes.scorecard.word_weights import WordWeights
@@ -92,9 +92,8 @@ def judge(path: Path, searches: list[Search], scores: Scores, validation: Sample
         rows = scores.rows(validation, score, search.rows.words)
         for count, (terms, weights) in path.variants[score].items():
             sizes = path.counts[:, score] == count
-            by_size[sizes, score] = rows.with_offset(terms.fired(rows.codes).scores(weights))[
-                : validation.size
-            ]
+            padded = rows.with_offset(terms.fired(rows.codes).scores(weights))
+            by_size[sizes, score] = padded[: validation.size]
             cost[sizes] += search.cost(terms, weights)
     task, share = scores.coding.target.task, validation.weight / validation.weight.sum()
 
