@@ -59,6 +59,8 @@ class RecipeEstimator(ScorecardMethods, Explanations, ShownAsScorecard, Estimato
 
     @property
     def model_(self) -> ClauseSet:
+        if isinstance(self._phase, Stream) and not self._phase.recipe.follows_every_row:
+            return self._phase.model  # a snapshot would also sample the automata
         model = self.snapshot().model
         assert isinstance(model, ClauseSet)
         return model

@@ -73,6 +73,8 @@ _ATTRIBUTES = """Attributes
         For two classes, the probability from which `predict` says the second. See `with_cutoff`.
     edits_ : DataFrame
         The steps and rules whose weight was set by `edit`, oldest first.
+    sizes_ : DataFrame
+        The numbers of rules that `resized` can give a scorecard, with the validation loss of each.
     schema_ : mapping of str to ColumnSchema
         The kind of each training column.
     origin_ : mapping
@@ -161,6 +163,8 @@ class TsetlinRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
         "latest" takes the last fifth.
 
     {_ATTRIBUTES}
+    fidelity_ : float
+        Of a `surrogate`: its R² against the model that it imitates, on rows that it has not learnt.
 
     Examples
     --------
