@@ -36,7 +36,7 @@ services:
   worker:
     <<: *service
     profiles: [cluster]
-    command: [dask, worker, "tcp://scheduler:8786", --nthreads, "1", --no-dashboard]
+    command: [dask, worker, "tcp://scheduler:8786", --nthreads, "1", --memory-limit, "0", --no-dashboard]
     networks: [cluster]
     scale: 2
     healthcheck: { disable: true }

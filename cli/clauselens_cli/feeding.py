@@ -15,6 +15,7 @@ import httpx
 
 from clauselens.errors import ClauseLensError
 from clauselens.tables import ReadOptions
+from clauselens.tables.formats.containers import can_rewind
 from clauselens.tables.notes import counted, quoted
 from clauselens.tables.relaying import Row, file_rows, line_rows
 from clauselens_cli.files import read_options, source_of, warn
@@ -68,7 +69,8 @@ def _client(url: str, token: str | None) -> httpx.Client:
 
 def _rows(file: Path, options: ReadOptions) -> Iterator[Row]:
     is_stdin = str(file) == "-"
-    if not (not sys.stdin.buffer.seekable() or sys.stdin.isatty() if is_stdin else file.is_fifo()):
+    is_pipe = not can_rewind(sys.stdin.buffer) if is_stdin else file.is_fifo()
+    if not is_pipe:
         yield from file_rows(source_of(file), options, warn)
         return
     # Not sys.stdin itself: Python cannot shut down while a thread waits on that.

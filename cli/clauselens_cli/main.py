@@ -1,5 +1,6 @@
 """The `clauselens` command. Each command imports its module only when it runs, so the start is quick."""
 
+import io
 import sys
 import warnings
 from importlib.metadata import version
@@ -296,6 +297,10 @@ def feed(
 
 def main() -> None:
     warnings.simplefilter("ignore", DataWarning)  # the checks of the table have said it, with a remedy
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            # Windows would write cp1252 to a file or a pipe, which most of the world's names do not fit.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="clauselens")
     except ClauseLensError as error:

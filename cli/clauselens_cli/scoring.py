@@ -21,6 +21,7 @@ from clauselens.outliers import ranking
 from clauselens.storage.model_file import snapshot_from_bytes, snapshot_to_bytes
 from clauselens.tables import read_chunks, to_csv
 from clauselens.tables.notes import listed, no_such_column, quoted
+from clauselens.tables.writing import as_people_write
 from clauselens_cli.files import as_in_training, offering_lenience, source_of, warn
 from clauselens_cli.kinds import KINDS
 from clauselens_cli.options import Overrides
@@ -84,7 +85,10 @@ def _pieces(job: Job, estimator: Estimator) -> Iterator[pd.DataFrame]:
 
 
 def _as_csv(snapshot: Snapshot, rows: pd.DataFrame, work: Work, carry: list[str]) -> str:
-    return to_csv(pd.concat([rows[carry], work(snapshot.model, rows)], axis=1), header=rows.index[0] == 0)
+    return to_csv(
+        pd.concat([as_people_write(rows[carry]), work(snapshot.model, rows)], axis=1),
+        header=rows.index[0] == 0,
+    )
 
 
 def _on_cluster(

@@ -1,7 +1,8 @@
 """The dashboard, added to the server's API so that both share one port."""
 
 from dash import Dash, _dash_renderer
-from fastapi import FastAPI
+from dash.exceptions import PreventUpdate
+from fastapi import FastAPI, Response
 
 from clauselens_dashboard import contents
 from clauselens_dashboard.report import report_of_run
@@ -14,6 +15,8 @@ from clauselens_server.settings import Settings
 
 def create_app(settings: Settings) -> FastAPI:
     api = create_api(settings, report_of_run)
+    # Dash's way of saying that nothing has changed, which the server would take for a fault.
+    api.add_exception_handler(PreventUpdate, lambda request, error: Response(status_code=204))
     workspace = api.state.workspace
     _dash_renderer._set_react_version("19.2.4")  # Mantine needs React 19.
     app = Dash(

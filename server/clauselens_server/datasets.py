@@ -10,17 +10,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from clauselens.errors import TableError
+from clauselens.errors import ClauseLensError
 from clauselens.tables import Description, ReadOptions, Task
 from clauselens_server.errors import NotFound
+from clauselens_server.readers import Readers
 from clauselens_server.store.files import replacing
 from clauselens_server.store.home import INCOMING, Home, new_id
 from clauselens_server.store.parquet import convert, read_table
-from clauselens_server.training.local import in_a_child
-from clauselens_server.training.protocol import WorkerLost
 
 ORIGINAL = "original"
-LARGE_BYTES = 16 * 2**20
 
 
 class Dataset(Description):
@@ -33,8 +31,8 @@ class Dataset(Description):
 
 
 class Datasets:
-    def __init__(self, home: Home, on_delete: Callable[[str], None]) -> None:
-        self._home, self._on_delete = home, on_delete
+    def __init__(self, home: Home, on_delete: Callable[[str], None], readers: Readers) -> None:
+        self._home, self._on_delete, self._readers = home, on_delete, readers
         self._known = {each.id: each for each in map(Dataset.model_validate_json, home.records("datasets"))}
         self._changing = threading.RLock()
         self._read_table = lru_cache(1)(read_table)
@@ -68,7 +66,7 @@ class Datasets:
         """Returns once it is safe on disk. The name is only ever a label."""
         id, label = new_id(), name.replace("\\", "/").rpartition("/")[2].strip()[:255] or "table"
         with self._home.incoming() as table, self._home.new_folder("datasets", id) as folder:
-            description = _converted(source, table, options, target)
+            description = self._converted(source, table, options, target)
             with replacing(folder / ORIGINAL) as copy:
                 if isinstance(source, bytes):
                     copy.write_bytes(source)
@@ -89,7 +87,11 @@ class Datasets:
             options = self.get(id).options.updated(options)
         original = self._home.folder("datasets", self.get(id).id) / ORIGINAL
         with self._home.incoming() as table:
-            description = _converted(original, table, options)
+            try:
+                description = self._converted(original, table, options)
+            except ClauseLensError:
+                self.get(id)  # if it was deleted meanwhile, that is the cause
+                raise
             with self._changing:
                 old = self.get(id)
                 new = self._save(
@@ -120,15 +122,11 @@ class Datasets:
     def _table_path(self, dataset: Dataset) -> Path:
         return self._home.folder("datasets", dataset.id) / f"table-{dataset.revision}.parquet"
 
-
-def _converted(
-    source: Path | bytes, to: Path, options: ReadOptions | None, target: str | None = None
-) -> Description:
-    """Reading takes several times a file's size, so a large one is read outside the server's memory."""
-    errand = partial(convert, source, to, options, target)
-    if isinstance(source, bytes) or not source.is_file() or source.stat().st_size < LARGE_BYTES:
-        return errand()
-    try:
-        return in_a_child(errand)
-    except WorkerLost as lost:
-        raise TableError(f"The file could not be read: {lost}. Try fewer rows or columns.") from None
+    def _converted(
+        self, source: Path | bytes, to: Path, options: ReadOptions | None, target: str | None = None
+    ) -> Description:
+        """Bytes are no upload: they come from the program that runs this server."""
+        errand = partial(convert, source, to, options, target)
+        if isinstance(source, bytes):
+            return errand()
+        return self._readers.call(errand, source)

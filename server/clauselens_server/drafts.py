@@ -20,6 +20,7 @@ from clauselens.recipes import recipe_of
 from clauselens.recipes.targets import refuse_unknown_classes
 from clauselens.tables import Problem, ReadOptions, Split, prepare
 from clauselens.tables.checks.target import is_labelled
+from clauselens.tables.checks.wild import refuse_huge
 from clauselens.tables.notes import no_such_column
 from clauselens.tables.problem import prepare_imitation
 from clauselens_server import forecasting
@@ -114,6 +115,8 @@ def adopted(estimator: Estimator, X: Any, y: Any, name: str, *, trained: bool) -
         target += "_"
     table = table.assign(**{target: pd.Series(y).reset_index(drop=True)})
     table = pd.DataFrame({column: _storable(table[column]) for column in table.columns})
+    if model.target.is_regression and table[target].dtype.kind == "f":
+        refuse_huge(target, table[target].to_numpy(np.float64, na_value=np.nan))
     run = Run(
         id=new_id(),
         created=datetime.now(UTC),

@@ -8,6 +8,8 @@ from clauselens.errors import ClauseLensError
 
 class Refusal(ClauseLensError):
     status = 400
+    extras: Mapping[str, object] = {}
+    """Further fields of the answer, beside `detail`."""
 
 
 class NotFound(Refusal):

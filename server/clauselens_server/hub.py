@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import AsyncGenerator
-from contextlib import suppress
+from contextlib import aclosing, suppress
 
 from clauselens_server.errors import NotFound
 from clauselens_server.records import Run
@@ -57,6 +57,13 @@ class Hub:
                     yield run
         finally:
             self._viewers.pop(changed, None)
+
+    async def deletion(self, run_id: str) -> None:
+        """Returns once the run is gone."""
+        with suppress(NotFound):
+            async with aclosing(self.watch(run_id)) as changes:
+                async for _ in changes:
+                    pass
 
     def _wake(self, run_id: str) -> None:
         for changed, (watched, loop) in self._viewers.copy().items():

@@ -1,6 +1,7 @@
 """Reading new rows as a run's first table was read. What is let into the feed log must be learnable."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,12 @@ from clauselens.forecast.lags import Lags
 from clauselens.model.target import Label, Target, class_labels
 from clauselens.schema import Schema
 from clauselens.tables import labels, read_by_schema, read_records
+from clauselens.tables.checks.wild import LARGEST_TARGET
 from clauselens.tables.notes import quoted
 from clauselens.tables.scores import with_log_odds
 from clauselens.tables.values.levels import name_key
 from clauselens.tables.weights import check_weights
+from clauselens_server.readers import Readers
 from clauselens_server.records import Run
 
 Records = Sequence[Mapping[str, object]]
@@ -29,14 +32,17 @@ def rows_of_series(rows: Records, run: Run, lags: Lags, schema: Schema) -> pd.Da
     return read_records(rows, *_columns_of_series(schema, lags), run.reading)
 
 
-def rows_to_learn(rows: Records | pd.DataFrame | Path, run: Run, schema: Schema) -> pd.DataFrame:
+def rows_to_learn(
+    rows: Records | pd.DataFrame | Path, run: Run, schema: Schema, readers: Readers
+) -> pd.DataFrame:
     """With the first table's columns. The target and those left out may be absent."""
     optional = {run.target, *run.drop}
     if run.lags is not None:
         schema, optional = _columns_of_series(schema, run.lags)
     if isinstance(rows, Path):
         # A file shows its own decimal mark.
-        table = read_by_schema(rows, schema, optional, run.reading.model_copy(update={"decimal": None}))
+        options = run.reading.model_copy(update={"decimal": None})
+        table = readers.call(partial(read_by_schema, rows, dict(schema), optional, options), rows)
         _refuse_unknown_columns([dict.fromkeys(table.columns)], schema, where="The file")
         absent = {name: schema[name] for name in schema if name not in table.columns}
         table = table.join(read_records([{}], absent, absent).reindex(table.index))[list(schema)]
@@ -99,7 +105,7 @@ def _check_target(y: pd.Series, run: Run) -> None:
     if y.dtype.kind != "f":
         return
     values = y.to_numpy(np.float64, na_value=np.nan)
-    bad = np.abs(values) > 1e150  # its square, the loss, must be finite too
+    bad = np.abs(values) > LARGEST_TARGET
     if run.task == "classification":
         bad |= values > np.floor(values)
     if bad.any():

@@ -19,11 +19,21 @@ from clauselens.tables import ReadOptions, Split, Task
 RunKind = ModelKind | Literal["forecast"]
 """A forecast's model is of the kind "tsetlin": a scorecard of its lags."""
 
+_MOST_FIELDS = 100  # more than any request has
+
 
 class Request(BaseModel):
     """A misspelt field is refused, not ignored."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _few_fields(cls, body: object) -> object:
+        """Each unknown field would get a complaint of its own, and there may be a million."""
+        if isinstance(body, dict) and len(body) > _MOST_FIELDS:
+            raise ValueError(f"expected the fields {', '.join(cls.model_fields)}, found {len(body):,} fields")
+        return body
 
 
 class Replay(Request):
@@ -44,8 +54,10 @@ class Pace(Request):
 class RunRequest(Pace):
     dataset_id: str
     target: str = Field(default="", description='Required, but for the model "outliers", which takes none.')
-    drop: tuple[str, ...] = ()
-    keep: tuple[str, ...] = Field(default=(), description="Identifier and text columns to use all the same.")
+    drop: tuple[str, ...] = Field(default=(), fail_fast=True)
+    keep: tuple[str, ...] = Field(
+        default=(), fail_fast=True, description="Identifier and text columns to use all the same."
+    )
     task: Task | None = None
     model: RunKind = "tsetlin"
     settings: dict[str, JsonValue] = {}
@@ -75,7 +87,7 @@ class RunRequest(Pace):
 
 
 class Rows(Request):
-    rows: list[dict[str, Any]] = Field(min_length=1)
+    rows: list[dict[str, Any]] = Field(min_length=1, fail_fast=True)
 
 
 class State(StrEnum):

@@ -15,6 +15,7 @@ from clauselens_server.errors import Busy, Conflict
 from clauselens_server.history import History
 from clauselens_server.kinds import KINDS
 from clauselens_server.ledger import Ledger
+from clauselens_server.readers import Readers
 from clauselens_server.records import Chosen, Pace, Receipt, Run, RunRequest, State
 from clauselens_server.settings import Settings
 from clauselens_server.store.checkpoints import Checkpoint, Checkpoints
@@ -34,9 +35,11 @@ class Runs:
         history: History,
         datasets: Datasets,
         supervisor: Supervisor,
+        readers: Readers,
     ) -> None:
         self._settings, self._home, self._ledger = settings, home, ledger
         self._history, self._datasets, self._supervisor = history, datasets, supervisor
+        self._readers = readers
 
     def all(self) -> list[Run]:
         """Newest first."""
@@ -44,6 +47,11 @@ class Runs:
 
     def get(self, run_id: str) -> Run:
         return self._ledger.get(run_id)
+
+    def require(self, run_id: str) -> None:
+        """Raise `NotFound` if the run is gone. Unlike `get`, it waits for a deletion that is under way."""
+        with self._ledger.lock:
+            self.get(run_id)
 
     def waits_for_a_core(self, run_id: str) -> bool:
         """A queued run that does not wait for one waits for its worker to start."""
@@ -137,7 +145,7 @@ class Runs:
     ) -> Receipt:
         """Returns once the rows are safe on disk. A batch that comes again with its key is kept once."""
         _require_learner(run := self.get(run_id))
-        batch = incoming.rows_to_learn(rows, run, self._history.schema(run_id))
+        batch = incoming.rows_to_learn(rows, run, self._history.schema(run_id), self._readers)
         log = self._log(run_id)
         with self._ledger.lock:
             run = self.get(run_id)

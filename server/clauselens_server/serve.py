@@ -1,6 +1,7 @@
 """Running an application on uvicorn, in the foreground or on a thread."""
 
 import logging
+import mimetypes
 import socket
 import sys
 import threading
@@ -18,6 +19,8 @@ from clauselens_server.settings import Settings
 from clauselens_server.workspace import Workspace
 
 MakeApp = Callable[[Settings], FastAPI]
+
+MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,7 @@ def serve_in_background(settings: Settings, make_app: MakeApp) -> BackgroundServ
 
 
 def _prepare(settings: Settings, make_app: MakeApp) -> Server:
+    _correct_media_types()
     listener = _listen(settings.host, settings.port)
     try:
         settings = settings.model_copy(update={"port": listener.getsockname()[1]})
@@ -98,6 +102,12 @@ def _prepare(settings: Settings, make_app: MakeApp) -> Server:
     workspace: Workspace = app.state.workspace
     link = f"{url}?token={quote(workspace.token, safe='')}" if workspace.token else url
     return Server(url, link, workspace, uvicorn.Server(config), listener)
+
+
+def _correct_media_types() -> None:
+    """Python takes them from the Windows registry, where `.js` is often plain text that no browser runs."""
+    for ending, media_type in MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, ending)
 
 
 def _listen(host: str, port: int) -> socket.socket:

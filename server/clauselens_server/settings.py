@@ -8,7 +8,7 @@ from typing import Annotated
 
 import platformdirs
 import psutil
-from pydantic import AliasChoices, Field, PositiveInt, field_validator
+from pydantic import AliasChoices, Field, PositiveFloat, PositiveInt, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 MIB = 2**20
@@ -40,6 +40,8 @@ class Settings(BaseSettings):
     max_queued_runs: PositiveInt = 100
     max_backlog_rows: PositiveInt = 100_000
     max_model_bytes: PositiveInt = Field(default_factory=lambda: psutil.virtual_memory().total // 2)
+    max_read_bytes: PositiveInt = Field(default_factory=lambda: psutil.virtual_memory().total // 2)
+    max_read_seconds: PositiveFloat = 600
     max_moments: int = Field(default=200, ge=8)
     max_shown_fed_rows: PositiveInt = 20_000
 

@@ -21,6 +21,7 @@ from clauselens_server.records import Request, Run
 from clauselens_server.settings import Settings
 from clauselens_server.store.files import replacing
 from clauselens_server.store.home import Home
+from clauselens_server.training.pipes import OWN_GROUP
 
 Kind = Literal["search", "seeds"]
 
@@ -69,7 +70,7 @@ class Studies:
             command = [sys.executable, "-P", "-m", "clauselens_server.training.study"]
             pipe = subprocess.PIPE
             self._process = process = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, start_new_session=True
+                command, stdin=pipe, stdout=pipe, start_new_session=True, creationflags=OWN_GROUP
             )
             self._running = run_id, study
         threading.Thread(target=self._follow, args=(run_id, study, process, task), daemon=True).start()

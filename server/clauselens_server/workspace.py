@@ -9,6 +9,7 @@ from clauselens_server.datasets import Datasets
 from clauselens_server.history import History
 from clauselens_server.hub import Hub
 from clauselens_server.ledger import Ledger
+from clauselens_server.readers import Readers
 from clauselens_server.records import State
 from clauselens_server.runs import Runs
 from clauselens_server.settings import Settings
@@ -43,8 +44,12 @@ class Workspace:
             )
             supervisor = Supervisor(pool, home, ledger, self.history)
             undo.callback(supervisor.close)
-            self.datasets = Datasets(home, on_delete=lambda id: self.runs.delete_those_of(id))
-            self.runs: Runs = Runs(settings, home, ledger, self.history, self.datasets, supervisor)
+            self.readers = Readers(settings)
+            undo.callback(self.readers.close)
+            self.datasets = Datasets(home, lambda id: self.runs.delete_those_of(id), self.readers)
+            self.runs: Runs = Runs(
+                settings, home, ledger, self.history, self.datasets, supervisor, self.readers
+            )
             if settings.warm_up:
                 pool.start_warming()
                 threading.Thread(target=self._warm_up, args=(pool,), name="warm-up", daemon=True).start()

@@ -121,6 +121,32 @@ def test_a_new_file_comes_back_with_predictions_and_reasons(page, site, run, com
     assert "'=1+1" in set(result["job"])
 
 
+def test_a_sheet_is_picked_odd_cells_are_passed_over_and_new_levels_named(
+    page, site, run, complaints, tmp_path
+):
+    new = TABLE[:3].astype({"age": object}).assign(age=[30, "soon", None], job=["pilot", "pilot", "diver"])
+    with pd.ExcelWriter(tmp_path / "new.xlsx") as book:
+        TABLE[:20].to_excel(book, sheet_name="May", index=False)
+        new.to_excel(book, sheet_name="June & July", index=False)
+    open_action(page, site, run, "Score a new file")
+    page.locator("#score input").set_input_files(tmp_path / "new.xlsx")
+    outcome = page.locator("#score-outcome")
+    expect(outcome).to_contain_text("20 rows")
+
+    outcome.get_by_role("button", name="June & July").click()
+    expect(page.locator("#score-status")).to_contain_text('found "soon"')
+    expect(outcome).not_to_contain_text("20 rows")
+    assert " 422" in complaints.pop()
+    outcome.get_by_role("button", name="Score leniently").click()
+    expect(page.locator("#score-passed-over td")).to_have_text(["3", "age", "soon"])
+    expect(outcome).to_contain_text(
+        'In 3 rows, "job" has a level that the model has never seen: "pilot", "diver"'
+    )
+    page.screenshot(path="/tmp/guard-score.png")
+    result = pd.read_csv(downloaded(page, "3 rows").path(), dtype=str, keep_default_na=False)
+    assert result["age"].tolist() == ["30", "soon", ""]
+
+
 def test_only_the_last_scored_files_are_kept(site, run):
     address, body = f"{site.url}api/runs/{run.id}/scored", as_upload(TABLE[:3])["buffer"]
     ids = [

@@ -105,7 +105,16 @@ class ServerProcess:
         return self.start()
 
     def workers(self):
-        return [child for child in self.process.children() if not is_gone(child)]
+        return [child for child, reads in self._children() if not reads]
+
+    def readers(self):
+        return [child for child, reads in self._children() if reads]
+
+    def _children(self):
+        for child in self.process.children():
+            with suppress(psutil.NoSuchProcess):
+                if not is_gone(child):
+                    yield child, "--errands" in child.cmdline()
 
     def upload(self, table, name="table.csv"):
         """A DataFrame or a file's bytes. Returns the data set."""

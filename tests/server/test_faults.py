@@ -5,13 +5,11 @@ import random
 import socket
 import sqlite3
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import psutil
 import pytest
 
-from clauselens_server.datasets import LARGE_BYTES
 from tests.server.process import PATIENCE, ServerProcess, eventually, is_gone
 from tests.server.samples import EVERY_ROW, QUICK, as_json, assert_same_model, downloaded, table, unbroken
 
@@ -132,19 +130,6 @@ def test_a_run_that_keeps_crashing_fails_with_the_reason_and_can_be_tried_again(
     assert "failed" in server.post(f"/api/runs/{run_id}/rows", 409, json=as_json(table(1)))["detail"]
     server.post(f"/api/runs/{run_id}/resume")
     assert finish_at_full_speed(server, run_id)["error"] is None
-
-
-def test_a_large_file_is_read_by_a_process_whose_end_does_no_harm(server):
-    rows = (b"1," + b"x" * 997 + b"\n2," + b"y" * 997 + b"\n") * (LARGE_BYTES // 1990)
-    known, others = server.get("/api/datasets"), set(server.workers())
-    with ThreadPoolExecutor(1) as pool:
-        refused = pool.submit(server.post, "/api/datasets", 422, content=b"n,word\n" + rows)
-        eventually(lambda: set(server.workers()) - others).pop().kill()
-        assert "when memory runs out" in refused.result()["detail"]
-    assert "absent" in server.post("/api/datasets?target=absent", 422, content=b"n,word\n" + rows)["detail"]
-    assert server.get("/api/datasets") == known
-    assert server.upload(b"n,word\n" + rows)["rows"] == rows.count(b"\n")
-    assert not list(server.home.rglob("*.part")) and set(server.workers()) <= others
 
 
 def test_a_broken_off_upload_leaves_nothing(server):

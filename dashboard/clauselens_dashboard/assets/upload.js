@@ -8,21 +8,26 @@
   }
 
   function finish(zone, file, { status, response }) {
+    const data = { file: file.name, answer: response ?? {}, time: Date.now() };
     if (status >= 200 && status < 300) {
       report(zone, "");
-      const data = { file: file.name, answer: response, time: Date.now() };
+      dash_clientside.set_props(`${zone.id}-refusal`, { data: null });
       dash_clientside.set_props(`${zone.id}-result`, { data });
     } else {
       const silence = status
         ? `The server answered ${status}.`
         : "The upload broke off. Is the server running?";
       report(zone, typeof response?.detail === "string" ? response.detail : silence, { failed: true });
+      dash_clientside.set_props(`${zone.id}-refusal`, { data });
     }
   }
 
-  function upload(zone, file) {
+  const lastSent = new WeakMap();
+
+  function upload(zone, file, query = []) {
+    lastSent.set(zone, { file, query });
     const address = new URL(zone.dataset.upload, location.href);
-    address.searchParams.set("name", file.name);
+    for (const [key, value] of [...query, ["name", file.name]]) address.searchParams.set(key, value);
     const request = new XMLHttpRequest();
     request.open("POST", address);
     request.setRequestHeader("Content-Type", "application/octet-stream");
@@ -46,6 +51,14 @@
     if (!zone || !event.target.files?.length) return;
     upload(zone, event.target.files[0]);
     event.target.value = ""; // so that the same file can be chosen again
+  });
+
+  document.addEventListener("click", (event) => {
+    const button = event.target.closest?.("[data-send-again]");
+    const zone = button && document.getElementById(button.dataset.sendAgain);
+    if (!lastSent.has(zone)) return;
+    const { file, query } = lastSent.get(zone);
+    upload(zone, file, [...query, ...new URLSearchParams(button.dataset.query)]);
   });
 
   // A file dropped beside a zone must not replace the page.

@@ -2,7 +2,6 @@
 
 import asyncio
 import functools
-import logging
 import uuid
 from collections.abc import Callable
 from typing import Any
@@ -12,8 +11,6 @@ from dash import Dash, set_props
 from clauselens.errors import ClauseLensError
 
 Function = Callable[..., Any]
-
-logger = logging.getLogger(__name__)
 
 
 def callback(app: Dash, *dependencies: Any, **options: Any) -> Callable[[Function], Function]:
@@ -46,6 +43,5 @@ def notify(text: str, error: bool = False) -> None:
 def show_mistake(error: Exception) -> None:
     """A `ClauseLensError` that leaves a callback is shown, and the callback's outputs stay as they were."""
     if not isinstance(error, ClauseLensError):
-        logger.error("A callback failed", exc_info=error)  # Dash answers 500 and logs nothing
         raise error
     notify(str(error), error=True)

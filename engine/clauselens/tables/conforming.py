@@ -1,7 +1,8 @@
 """Reading new rows by the kinds that a model was trained with."""
 
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,9 @@ import pyarrow as pa
 from clauselens.arrays import Ints
 from clauselens.errors import DataError
 from clauselens.schema import ColumnSchema, Schema
-from clauselens.tables.cells import tidy
+from clauselens.tables.cells import Cells, tidy
 from clauselens.tables.checks.kinds import NOUNS, read_freely, typed, with_strays_noted
-from clauselens.tables.formats.containers import Source
+from clauselens.tables.formats.containers import Source, limits_for
 from clauselens.tables.formats.json_lines import json_text
 from clauselens.tables.notes import Note, Report, listed, quoted
 from clauselens.tables.options import Limits, ReadOptions
@@ -27,6 +28,16 @@ _MOST_LEVELS = 10_000  # a schema keeps its levels, so it must not grow with a c
 
 class BadCell(DataError):
     """A cell is not of its column's kind."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stray:
+    """A cell that is not of its column's kind, and that a lenient reading took as missing."""
+
+    row: int
+    line: int
+    column: str
+    text: str
 
 
 def schema_of(table: pd.DataFrame) -> dict[str, ColumnSchema]:
@@ -63,7 +74,8 @@ def read_by_schema(
 
     A cell that could be read two ways goes to `on_note`. If nobody listens there, it is refused.
     """
-    return pd.concat(read_chunks(source, schema, optional, options, on_note, limits or Limits()))
+    limits = limits_for(source, limits or Limits())
+    return pd.concat(read_chunks(source, schema, optional, options, on_note, limits))
 
 
 def read_chunks(
@@ -73,12 +85,16 @@ def read_chunks(
     options: ReadOptions | None = None,
     on_note: Report | None = None,
     limits: Limits | None = None,
+    on_open: Callable[[Cells], object] | None = None,
+    on_stray: Callable[[Stray], object] | None = None,
 ) -> Iterator[pd.DataFrame]:
     """As `read_by_schema`, a few megabytes at a time and so with no limit on size. The index counts rows."""
     options, limits = options or ReadOptions(), limits or Limits(max_bytes=sys.maxsize)
     report = _once_each(on_note)
     required = {name for name in schema if name not in optional}
     with open_cells(source, options, limits, required, report) as cells:
+        if on_open is not None:
+            on_open(cells)
         names = _matched(cells.names, schema, required)
         wanted = {given for given, name in names.items() if name in schema and schema[name].kind in NOUNS}
         shown = find_conventions(cells, cells.blocks(_once_each(None)), ReadOptions(), wanted)
@@ -100,6 +116,9 @@ def read_chunks(
                 if len(values.strays) and not options.lenient:
                     at = values.strays[0]
                     raise _bad_cell(column, schema[name], at, f"Row {done + at:,} (line {block.lines[at]:,})")
+                if on_stray is not None:
+                    for at in values.strays.tolist():
+                        on_stray(Stray(done + at, int(block.lines[at]), name, str(column.texts[at])))
                 for note in with_strays_noted(column, values, schema[name].kind, block.lines).notes:
                     report(note)
                 columns[name] = values.series

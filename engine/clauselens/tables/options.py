@@ -11,6 +11,7 @@ from pydantic import (
     Field,
     JsonValue,
     PositiveInt,
+    PrivateAttr,
     ValidationError,
     field_validator,
     model_validator,
@@ -24,6 +25,8 @@ Decimal = Literal[".", ","]
 
 WHITESPACE = "whitespace"
 """The separator of aligned text: any run of spaces and tabs."""
+
+_ALWAYS_UNPACKED = 2**28  # any file may unpack to this much, however small it is
 
 SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
 
@@ -117,6 +120,20 @@ class Limits(BaseSettings):
     max_columns: PositiveInt = 5000
     max_cell_bytes: PositiveInt = 2**20
     max_classes: PositiveInt = 200
+    max_expansion: PositiveInt = 100  # real tables pack to between a third and a fiftieth
+
+    _file_bytes: int | None = PrivateAttr(default=None)
+
+    def for_file(self, size: int) -> Self:
+        """These limits, and also the one on what a file of this size may unpack to."""
+        if self._file_bytes is not None:  # what counts is the size of the outermost archive
+            return self
+        limits = self.model_copy()
+        limits._file_bytes = size
+        return limits
+
+    def most_unpacked(self, file_bytes: int) -> int:
+        return max(_ALWAYS_UNPACKED, self.max_expansion * file_bytes)
 
     @property
     def max_row_bytes(self) -> int:
@@ -128,6 +145,13 @@ class Limits(BaseSettings):
             raise TableError(
                 f"Unpacked, the table is larger than the limit of {_size(self.max_bytes)}. "
                 "Use fewer rows, or raise CLAUSELENS_MAX_BYTES."
+            )
+        if count > _ALWAYS_UNPACKED and self._file_bytes and count > self.most_unpacked(self._file_bytes):
+            raise TableError(
+                f"Unpacked, the table is larger than the limit for a file of its size: "
+                f"{_size(_ALWAYS_UNPACKED)}, or {self.max_expansion:,} times the file if that is more. "
+                "Look for a stray cell far from the table, save it as plain CSV, "
+                "or raise CLAUSELENS_MAX_EXPANSION."
             )
 
     def check_columns(self, count: int) -> None:

@@ -16,7 +16,7 @@ from clauselens.schema import Kind
 from clauselens.tables.cells import Block, Cells, is_text
 from clauselens.tables.checks.kinds import kind_of, read_as, read_freely
 from clauselens.tables.formats.arff import is_arff, open_arff
-from clauselens.tables.formats.containers import Source, unpacked
+from clauselens.tables.formats.containers import Source, limits_for, unpacked
 from clauselens.tables.formats.decoding import Text
 from clauselens.tables.formats.delimited import open_delimited
 from clauselens.tables.formats.json_lines import is_json, open_json
@@ -63,7 +63,7 @@ def read_table(source: Source, *, limits: Limits | None = None, **overrides: obj
 
 def read(source: Source, options: ReadOptions | None = None, limits: Limits | None = None) -> Reading:
     """Read a file, with the kind of each column and a note on every guess and every dropped row."""
-    options, limits = options or ReadOptions(), limits or Limits()
+    options, limits = options or ReadOptions(), limits_for(source, limits or Limits())
     notes: list[Note] = []
     with open_cells(source, options, limits, frozenset(), notes.append) as cells:
         for name in (*options.kinds, *options.missing):

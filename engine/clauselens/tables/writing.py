@@ -23,6 +23,17 @@ def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
     return safe.to_csv(index=False, header=header, lineterminator="\n")
 
 
+def as_people_write(rows: pd.DataFrame) -> pd.DataFrame:
+    """Whole numbers without `.0` and days without `00:00:00`, whatever else their column holds."""
+    written = rows.copy(deep=False)
+    for at, dtype in enumerate(rows.dtypes):
+        if dtype.kind in "fM":
+            column = rows.iloc[:, at]
+            texts = column.astype("str").str.replace(r"( 00:00:00)?(\.0+)?$", "", regex=True)
+            written.isetitem(at, texts.array)
+    return written
+
+
 def _defused(text: str) -> str:
     text = _INNER_FORMULA.sub("'", text.replace("\r\n", "\n").replace("\r", "\n"))
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

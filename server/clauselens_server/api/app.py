@@ -1,4 +1,4 @@
-"""The FastAPI application: the routes, how errors are answered, and the guards around it all."""
+"""The FastAPI application: the routes, and the guards around them."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -8,7 +8,6 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
@@ -30,8 +29,9 @@ from clauselens_server.api import (
     tuning,
 )
 from clauselens_server.api.bodies import BodyLimit
+from clauselens_server.api.faults import UnexpectedErrors, refuse, refuse_malformed
 from clauselens_server.api.guards import HEALTH, Guards
-from clauselens_server.errors import Busy, NotFound, Refusal, in_one_line
+from clauselens_server.errors import NotFound
 from clauselens_server.settings import Settings
 from clauselens_server.workspace import Workspace
 
@@ -77,8 +77,9 @@ def create_api(settings: Settings, render_report: downloads.RenderReport | None 
         openapi_url="/api/openapi.json",
         static_url="/api/docs-assets",
         lifespan=lifespan,
-        exception_handlers={ClauseLensError: _refuse, RequestValidationError: _refuse_malformed},
+        exception_handlers={ClauseLensError: refuse, RequestValidationError: refuse_malformed},
     )
+    api.add_middleware(UnexpectedErrors)
     api.state.workspace = workspace
     api.state.frames = stream.Frames(workspace)
     api.add_api_route(HEALTH, health)
@@ -103,13 +104,3 @@ async def health() -> dict[str, str]:
 
 async def _no_such_route(request: Request, path: str) -> None:
     raise NotFound(f"There is no route {request.method} /api/{path}. The routes are listed at /api/docs.")
-
-
-async def _refuse(_: Request, error: Exception) -> JSONResponse:
-    headers = {"Retry-After": str(error.retry_after_seconds)} if isinstance(error, Busy) else None
-    detail = str(error).encode(errors="replace").decode()  # it may quote a lone surrogate from JSON
-    return JSONResponse({"detail": detail}, error.status if isinstance(error, Refusal) else 422, headers)
-
-
-async def _refuse_malformed(request: Request, error: RequestValidationError) -> JSONResponse:
-    return await _refuse(request, ClauseLensError(in_one_line(error.errors())))

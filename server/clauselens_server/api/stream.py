@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -71,7 +71,15 @@ class Viewer:
         self._acknowledged = asyncio.Event()
 
     async def send_frames(self, workspace: Workspace, run_id: str) -> None:
-        try:
+        """Until the run is deleted, of which even a viewer who owes an acknowledgement is told."""
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._send_changes, workspace, run_id)
+            await workspace.hub.deletion(run_id)
+            tasks.cancel_scope.cancel()
+        await self._socket.close(NO_SUCH_RUN, "There is no such run. It may have been deleted.")
+
+    async def _send_changes(self, workspace: Workspace, run_id: str) -> None:
+        with suppress(NotFound):
             async with aclosing(workspace.hub.watch(run_id)) as changes:
                 async for run in changes:
                     text = await self._socket.app.state.frames.text(run)
@@ -80,9 +88,6 @@ class Viewer:
                     await self._socket.send_text(text)
                     del text  # a viewer that never answers must not hold a frame
                     await self._acknowledged.wait()
-        except NotFound:
-            pass
-        await self._socket.close(NO_SUCH_RUN, "There is no such run. It may have been deleted.")
 
     async def read_acks(self) -> bool:
         """True once the client has left, and False if it sends anything else."""

@@ -12,6 +12,7 @@ from clauselens_server.store.files import cannot_write
 from clauselens_server.store.migrations import MIGRATIONS
 
 VERSION = 2
+PAGES_AT_ONCE = 16  # 64 KiB of log, which the files of a small run make room for
 
 SCHEMA = f"""
 BEGIN;
@@ -48,7 +49,6 @@ COMMIT;
 """
 
 PRAGMAS = """
-PRAGMA auto_vacuum = INCREMENTAL;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
 PRAGMA foreign_keys = ON;
@@ -62,13 +62,11 @@ class Database:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lock = threading.RLock()
-        with self._faults():
-            self._connection = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
         try:
-            self._check_version()
+            self._open("NORMAL")
         except StorageError:
-            self._connection.close()
-            raise
+            # A full disk has no room for the log's index, which an exclusive connection keeps in memory.
+            self._open("EXCLUSIVE")
 
     def query(self, sql: str, *values: object) -> list[Any]:
         """Run one statement and return its rows. Outside `transaction` it is committed at once."""
@@ -86,9 +84,34 @@ class Database:
         with self._lock, suppress(sqlite3.OperationalError):
             self._connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);")
 
+    def delete_in_little_room(self, table: str, id: str) -> None:
+        """Overwriting deleted rows takes as much log as they took space. This cuts them off the file."""
+        with self._lock:
+            self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+            self.query("PRAGMA secure_delete = FAST")
+            try:
+                self.query(f"DELETE FROM {table} WHERE id = ?", id)
+            finally:
+                self.query("PRAGMA secure_delete = ON")
+            [(free_pages,)] = self.query("PRAGMA freelist_count")
+            step = f"PRAGMA wal_checkpoint(TRUNCATE); PRAGMA incremental_vacuum({PAGES_AT_ONCE});"
+            with self._faults():
+                for _ in range(0, free_pages, PAGES_AT_ONCE):
+                    self._connection.executescript(step)
+
     def close(self) -> None:
         with self._lock:
             self._connection.close()
+
+    def _open(self, locking_mode: str) -> None:
+        with self._faults():
+            self._connection = sqlite3.connect(self._path, check_same_thread=False, isolation_level=None)
+        try:
+            self.query(f"PRAGMA locking_mode = {locking_mode}")
+            self._check_version()
+        except StorageError:
+            self._connection.close()
+            raise
 
     def _check_version(self) -> None:
         [(version,)] = self.query("PRAGMA user_version")
@@ -98,6 +121,8 @@ class Database:
                 f"reads up to version {VERSION}. Upgrade ClauseLens, or choose another folder with --home."
             )
         with self._faults():
+            if version == 0:
+                self._connection.execute("PRAGMA auto_vacuum = INCREMENTAL")  # it writes, even if it is set
             self._connection.executescript(PRAGMAS + (SCHEMA if version == 0 else ""))
             for old in range(version or VERSION, VERSION):
                 steps = f"BEGIN; {MIGRATIONS[old]} PRAGMA user_version = {old + 1}; COMMIT;"

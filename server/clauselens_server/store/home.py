@@ -3,6 +3,7 @@
 clauselens.db        records, moments, and the log of fed rows
 datasets/ID/         the file as uploaded, and the table as read
 runs/ID/             the run's own table, and its two newest checkpoints
+runs/ID.deleted/     empty: it was deleted on a full disk, and its record is still to go
 incoming/            uploads under way
 token                the token, if the server had to make one
 """
@@ -11,7 +12,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -25,6 +26,7 @@ from clauselens_server.store.files import disk_faults, replacing
 Shelf = Literal["datasets", "runs"]
 SHELVES: tuple[Shelf, ...] = ("datasets", "runs")
 INCOMING = "incoming"
+DELETED = ".deleted"
 
 
 def new_id() -> str:
@@ -76,22 +78,29 @@ class Home:
             path.unlink(missing_ok=True)
 
     def records(self, shelf: Shelf) -> list[str]:
-        return [record for (record,) in self.database.query(f"SELECT record FROM {shelf} ORDER BY rowid")]
+        deleted = {folder.stem for folder in self._deleted(shelf)}
+        rows = self.database.query(f"SELECT id, record FROM {shelf} ORDER BY rowid")
+        return [record for id, record in rows if id not in deleted]
 
     def save(self, shelf: Shelf, id: str, record: str) -> None:
         upsert = f"INSERT INTO {shelf} VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET record = ?2"
         self.database.query(upsert, id, record)
 
     def delete(self, shelf: Shelf, id: str) -> None:
-        """The record goes first, so that a crash leaves only files, which the next start sweeps up."""
+        """The record goes first, so that a crash leaves only files, which the next start sweeps up.
+
+        A full disk has no room to note the deletion in the database. Renaming the folder takes none, so the
+        new name is the note, and it stays until the record is gone too.
+        """
+        folder = self.folder(shelf, id)
         try:
             self.database.query(f"DELETE FROM {shelf} WHERE id = ?", id)
         except StorageError:
-            # On a full disk, the files must make room for the deletion itself.
-            shutil.rmtree(self.folder(shelf, id), ignore_errors=True)
-            self.database.shrink()
-            self.database.query(f"DELETE FROM {shelf} WHERE id = ?", id)
-        shutil.rmtree(self.folder(shelf, id), ignore_errors=True)
+            with disk_faults():
+                folder.rename(folder.with_suffix(DELETED))
+                sync_folder(folder.parent)
+        shutil.rmtree(folder, ignore_errors=True)
+        self._finish_deletions()
         self.database.shrink()
 
     def token(self) -> str:
@@ -127,6 +136,19 @@ class Home:
     def _folders(self, shelf: Shelf) -> list[Path]:
         return [folder for folder in (self.path / shelf).glob("*") if is_id(folder.name)]
 
+    def _deleted(self, shelf: Shelf) -> list[Path]:
+        return [folder for folder in (self.path / shelf).glob(f"*{DELETED}") if is_id(folder.stem)]
+
+    def _finish_deletions(self) -> None:
+        """As far as there is room. The rest is tried again at the next deletion or start."""
+        for shelf in SHELVES:
+            for folder in self._deleted(shelf):
+                with suppress(StorageError, OSError):
+                    for path in folder.iterdir():
+                        path.unlink()
+                    self.database.delete_in_little_room(shelf, folder.stem)
+                    folder.rmdir()
+
     def _sweep(self) -> None:
         """Remove what a crash left unfinished. Only names of our own making are touched."""
         for name in (*SHELVES, INCOMING):
@@ -141,3 +163,4 @@ class Home:
                     shutil.rmtree(folder)
         for path in partials:
             path.unlink()
+        self._finish_deletions()

@@ -1,4 +1,4 @@
-"""Tables as the home folder keeps them. This imports little, as a process is started for a large file."""
+"""Tables as the home folder keeps them. This imports little, as each reader's process loads it."""
 
 from pathlib import Path
 

@@ -1,15 +1,18 @@
-"""The main module of a worker process: jobs and commands on standard input, messages on standard output."""
+"""The main module of a worker or a reader: its work on standard input, messages on standard output."""
 
 import os
 import pickle
 import queue
+import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO
 
-WARM_UP, ERRAND = "--warm-up", "--errand"
+from clauselens_server.training.pipes import private_pipes
+
+WARM_UP, ERRANDS = "--warm-up", "--errands"
 
 
 class PipeChannel:
@@ -41,22 +44,35 @@ class PipeChannel:
 
 
 def main() -> None:
-    outgoing = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a library that prints must not write into the messages
-    channel = PipeChannel(os.fdopen(os.dup(0), "rb"), outgoing)
-
-    if ERRAND in sys.argv:
-        channel.send(_outcome(channel.receive(None)))
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the server asks for a checkpoint, then ends this
+    channel = PipeChannel(*private_pipes())
+    if ERRANDS in sys.argv:
+        _take_errands(channel)
     else:
         _take_jobs(channel)
 
 
-def _outcome(errand: Callable[[], object]) -> object:
+def only_result(errand: Callable[[], object]) -> list[object]:
+    return [errand()]
+
+
+def _take_errands(channel: PipeChannel) -> None:
+    """Says who it is once it is ready. An errand's results end with its error, or with `StopIteration`."""
+    import clauselens_server.store.parquet  # noqa: F401
+
+    channel.send(os.getpid())
+    while True:
+        channel.send(_ending_of(channel.receive(None), channel))
+
+
+def _ending_of(errand: Callable[[], Iterable[object]], channel: PipeChannel) -> Exception:
     try:
-        return errand()
+        for result in errand():
+            channel.send(result)
     except Exception as error:
         error.add_note(traceback.format_exc())
         return error
+    return StopIteration()
 
 
 def _take_jobs(channel: PipeChannel) -> None:

@@ -6,13 +6,12 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import closing, suppress
-from typing import IO, TypeVar, cast
+from contextlib import suppress
+from typing import IO, cast
 
 from clauselens_server.training import child
+from clauselens_server.training.pipes import OWN_GROUP
 from clauselens_server.training.protocol import Command, Done, Job, Message, WorkerLost
-
-T = TypeVar("T")
 
 
 class Process:
@@ -26,6 +25,7 @@ class Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # Ctrl-C goes to the server alone, which then asks for a checkpoint
+            creationflags=OWN_GROUP,
         )
         self._input = cast(IO[bytes], self._process.stdin)
         self._output = cast(IO[bytes], self._process.stdout)
@@ -50,7 +50,7 @@ class Process:
 
     def receive(self) -> Message:
         self.greeted.wait()
-        message: Message = self._read()
+        message = cast(Message, self.read())
         self._busy = not isinstance(message, Done)
         return message
 
@@ -69,12 +69,13 @@ class Process:
 
     def _await_greeting(self) -> None:
         with suppress(WorkerLost):
-            self._read()
+            self.read()
         self.greeted.set()
 
-    def _read(self) -> Message:
+    def read(self) -> object:
+        """Whatever the child sends next."""
         try:
-            return cast(Message, pickle.load(self._output))
+            return pickle.load(self._output)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(timeout=1)
@@ -124,18 +125,9 @@ class LocalPool:
                 self._idle.append(Process(self._take_back, child.WARM_UP))
 
 
-def in_a_child(errand: Callable[[], T]) -> T:
-    """Call it in a process of its own, which gives all its memory back. It may raise `WorkerLost`."""
-    with closing(Process(Process.close, child.ERRAND)) as process:
-        process.send(errand)
-        outcome = process.receive()
-    if isinstance(outcome, Exception):
-        raise outcome
-    return cast(T, outcome)
-
-
 def _how_it_ended(code: int) -> str:
     if code >= 0:
         return f"its process exited with code {code}"
-    hint = ", as the system does when memory runs out" if -code == 9 else ""
+    hints = {9: ", as the system does when memory runs out", 6: ", as a library does when it gets no memory"}
+    hint = hints.get(-code, "")
     return f"its process was ended by signal {-code} ({signal.strsignal(-code)}){hint}"

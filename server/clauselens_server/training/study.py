@@ -1,27 +1,30 @@
 """The main module of a study's process: one task on standard input, and a line of JSON for each step."""
 
+import io
 import os
 import pickle
 import signal
 import sys
 import threading
 from contextlib import suppress
-from typing import TextIO
+from typing import BinaryIO, TextIO
+
+from clauselens_server.training.pipes import private_pipes
 
 
-def _end_with_the_input() -> None:
+def _end_with_the_input(incoming: BinaryIO) -> None:
     """The pipe closes however the server ends."""
-    os.read(0, 1)
+    os.read(incoming.fileno(), 1)
     signal.raise_signal(signal.SIGTERM)
 
 
-def _study(outgoing: TextIO) -> None:
+def _study(incoming: BinaryIO, outgoing: TextIO) -> None:
     from clauselens.errors import ClauseLensError
     from clauselens.tuning import search, stability
     from clauselens_server.studies import Study
 
-    kind, estimator, X, y, options = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_the_input, daemon=True).start()
+    kind, estimator, X, y, options = pickle.load(incoming)
+    threading.Thread(target=_end_with_the_input, args=(incoming,), daemon=True).start()
 
     def say(**fields: object) -> None:
         with suppress(OSError):
@@ -45,11 +48,10 @@ def _leave(*_: object) -> None:
 
 
 def main() -> None:
-    outgoing = os.fdopen(os.dup(1), "w", encoding="utf-8")
-    os.dup2(2, 1)  # a library that prints must not write into the messages
+    incoming, outgoing = private_pipes()
     signal.signal(signal.SIGTERM, _leave)
     with suppress(EOFError):
-        _study(outgoing)
+        _study(incoming, io.TextIOWrapper(outgoing, encoding="utf-8"))
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
 

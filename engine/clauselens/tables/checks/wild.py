@@ -5,7 +5,7 @@ import numpy as np
 from clauselens.arrays import Floats, Ints
 from clauselens.errors import DataError
 
-_LARGEST = 1e75  # errors are squared, and the spread of those squared again
+LARGEST_TARGET = 1e75  # errors are squared, and the spread of those squared again
 _FEWEST_ROWS = 20  # among fewer, a value stands apart by chance
 _MOST_WILD = 0.02  # of the rows; more are a group of their own
 _GAP = 5  # times as far from the median as any other value; a long tail seldom has such a gap
@@ -13,12 +13,12 @@ _GAP = 5  # times as far from the median as any other value; a long tail seldom 
 
 def refuse_huge(name: str, values: Floats) -> None:
     """Missing values pass."""
-    huge = np.flatnonzero(np.abs(values) > _LARGEST)
+    huge = np.flatnonzero(np.abs(values) > LARGEST_TARGET)
     if len(huge):
         value = values[huge[0]]
         found = "infinity" if np.isinf(value) else f"{value:g}"
         raise DataError(
-            f"Row {huge[0]}, target {name!r}: expected a finite number no larger than {_LARGEST:g}, "
+            f"Row {huge[0]}, target {name!r}: expected a finite number no larger than {LARGEST_TARGET:g}, "
             f"found {found}. Correct it, or mark it as missing."
         )
 

@@ -6,10 +6,11 @@ import io
 import lzma
 import os
 import re
+import stat
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO, Literal
@@ -83,6 +84,24 @@ def unpacked(source: Source, limits: Limits, report: Report) -> Iterator[tuple[I
         yield file, _format(_start(file))
 
 
+def limits_for(source: Source, limits: Limits) -> Limits:
+    """With the limit on what this file may unpack to. A stream has no size to go by."""
+    if isinstance(source, bytes):
+        return limits.for_file(len(source))
+    if isinstance(source, str | os.PathLike):
+        with suppress(OSError, ValueError):  # opening it says what is wrong
+            return limits.for_file(Path(source).expanduser().stat().st_size)
+    return limits
+
+
+def can_rewind(stream: IO[bytes]) -> bool:
+    """On Windows a pipe says that it can seek, so the system is asked what the stream is."""
+    with suppress(OSError, AttributeError):  # one in memory or in an archive has no descriptor
+        if not stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
+            return False
+    return stream.seekable()
+
+
 def _opened(source: Source, limits: Limits, stack: ExitStack) -> IO[bytes]:
     if isinstance(source, bytes | bytearray | memoryview):
         return io.BytesIO(source)
@@ -99,7 +118,7 @@ def _opened(source: Source, limits: Limits, stack: ExitStack) -> IO[bytes]:
         raise TableError(f"Expected a path, bytes or an open file, found {type(source).__name__}.")
     if getattr(source, "closed", False):
         raise TableError("Expected an open file, found a closed one.")
-    return source if source.seekable() else _copied(source, limits, stack)
+    return source if can_rewind(source) else _copied(source, limits, stack)
 
 
 def _copied(stream: IO[bytes] | io.BufferedIOBase, limits: Limits, stack: ExitStack) -> IO[bytes]:

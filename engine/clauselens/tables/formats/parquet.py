@@ -11,6 +11,7 @@ import pyarrow.parquet
 
 from clauselens.errors import TableError
 from clauselens.tables.cells import Block, Cells, as_text, is_text, tidy
+from clauselens.tables.formats.unpacked_sizes import check_dictionaries
 from clauselens.tables.layout.names import unique_names
 from clauselens.tables.notes import Report, quoted
 from clauselens.tables.options import Limits
@@ -32,6 +33,7 @@ def open_parquet(file: IO[bytes], limits: Limits, report: Report) -> Cells:
         limits.check_columns(len(given))
         limits.check_bytes(sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups)))
         limits.check_bytes(about.num_rows * len(given))
+        check_dictionaries(file, about, limits)
     if about.num_rows == 0 or not given:
         raise TableError("The Parquet file has no rows of data.")
     names, unnamed = unique_names(given, report)

@@ -1,5 +1,6 @@
 """Spreadsheets (xlsx, xls, ods), read by calamine."""
 
+import os
 import re
 import zipfile
 from collections.abc import Iterator, Set
@@ -12,26 +13,28 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 from clauselens.errors import TableError
 from clauselens.tables.cells import BLOCK_CELLS, Block, Cells, Record, as_text
 from clauselens.tables.formats.merged_cells import fill_merged
+from clauselens.tables.formats.unpacked_sizes import BYTES_A_CELL, check_repeats
 from clauselens.tables.layout.body import clean_blocks
 from clauselens.tables.layout.header import HEAD_ROWS, find_header
 from clauselens.tables.notes import Note, Remedy, Report, listed, quoted
 from clauselens.tables.options import Limits, ReadOptions
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
-_BYTES_A_CELL = 32  # what calamine allots, filled or not
 
 
 def open_workbook(
     file: IO[bytes], options: ReadOptions, limits: Limits, expected: Set[str], report: Report
 ) -> Cells:
+    limits = limits.for_file(file.seek(0, os.SEEK_END))  # a workbook is held whole, even for scoring
     with _refusing_damage():
         _check_extent(file, limits)
+        check_repeats(file, limits)
         file.seek(0)
         workbook = CalamineWorkbook.from_filelike(file)
         names = tuple(s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet)
         sheet = _chosen(workbook, names, options.sheet) if options.sheet else _likeliest(workbook, report)
         limits.check_columns(sheet.width)
-        limits.check_bytes(sheet.width * sheet.height * _BYTES_A_CELL)
+        limits.check_bytes(sheet.width * sheet.height * BYTES_A_CELL)
         rows = sheet.to_python(skip_empty_area=True)
         fill_merged(rows, sheet, file)
     top = (sheet.start or (0, 0))[0] + 1
@@ -90,7 +93,7 @@ def _check_extent(file: IO[bytes], limits: Limits) -> None:
                 rest = piece[-200:]  # longer than a cell's tag, which may span two pieces
         width = max(map(_column_number, letters), default=0)
         limits.check_columns(width)
-        limits.check_bytes(width * height * _BYTES_A_CELL)
+        limits.check_bytes(width * height * BYTES_A_CELL)
 
 
 def _column_number(letters: bytes) -> int:
