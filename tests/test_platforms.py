@@ -43,14 +43,26 @@ def test_set_up_says_why_it_cannot_install_the_pins(monkeypatch, capsys):
         environment.find_python()
 
 
-def test_scripts_are_served_as_scripts_whatever_the_registry_says(tmp_path):
-    mimetypes.add_type("text/plain", ".js")
-    server = serve_in_background(Settings(home=tmp_path, port=0, warm_up=False), create_app)
-    try:
-        answer = httpx.get(f"{server.url}assets/upload.js", trust_env=False, timeout=90)
-    finally:
-        server.stop()
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    mimetypes.add_type("text/plain", ".js")  # as the registry of many a Windows machine has it
+    settings = Settings(home=tmp_path_factory.mktemp("home"), port=0, warm_up=False)
+    server = serve_in_background(settings, create_app)
+    yield server
+    server.stop()
+
+
+def test_scripts_are_served_as_scripts_whatever_the_registry_says(site):
+    answer = httpx.get(f"{site.url}assets/upload.js", trust_env=False, timeout=90)
     assert answer.headers["content-type"].startswith("text/javascript")
+
+
+def test_a_fault_that_nobody_foresaw_is_logged_and_answered_as_any_error(site, monkeypatch, caplog):
+    monkeypatch.setattr(site.workspace.runs, "all", lambda: 1 / 0)
+    answer = httpx.get(f"{site.url}api/runs", trust_env=False, timeout=90)
+    assert answer.status_code == 500
+    assert "ZeroDivisionError" in answer.json()["detail"]
+    assert "Traceback" in caplog.text and "/api/runs" in caplog.text
 
 
 def test_redirected_output_holds_any_name(tmp_path):
