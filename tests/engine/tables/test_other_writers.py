@@ -168,6 +168,11 @@ def test_the_json_of_pandas(orient, indent):
     assert_frame_equal(read_table(frame.to_json(orient=orient, indent=indent).encode()), frame)
 
 
+def test_json_rows_of_different_lengths_are_refused():
+    with pytest.raises(TableError, match="differ in length"):
+        read_table(b'{"columns": ["a", "b"], "data": [[1, 2], [3]]}')
+
+
 @pytest.mark.parametrize("orient", ["columns", "index"])
 def test_json_with_named_rows(orient):
     table = read_table(FLATS.set_axis(list("abcd")).to_json(orient=orient).encode())

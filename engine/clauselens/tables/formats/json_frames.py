@@ -22,9 +22,10 @@ def may_be_frame(start: str) -> bool:
 def frame_rows(content: str, report: Report) -> list[dict[str, Any]] | None:
     """None if the text is something else, such as a single row."""
     try:
-        orient = _orient(json.loads(content), report)
+        document = json.loads(content)
     except (ValueError, RecursionError):
         return None
+    orient = _orient(document, report)
     if orient is None:
         return None
     # Without the table's own schema nothing is inferred, so that the text "007" stays text.
@@ -46,6 +47,7 @@ def _orient(document: dict[str, Any], report: Report) -> Orient | None:
     if document.keys() == {"schema", "data"}:
         return "table"
     if document.keys() - {"index"} == {"columns", "data"}:
+        _refuse_uneven(document["data"])
         return "split"
     parts = list(document.values())
     if all(isinstance(part, list) and len(part) == len(parts[0]) > 1 for part in parts) and len(parts) > 1:
@@ -63,3 +65,9 @@ def _orient(document: dict[str, Any], report: Report) -> Orient | None:
         message = f"{listed(document, 3)} were read as columns, as pandas writes them. They could be rows."
         report(Note(kind="ambiguous", message=message))
     return "columns"
+
+
+def _refuse_uneven(rows: object) -> None:
+    """pandas would fill up a short row, whichever of its cells is the missing one."""
+    if isinstance(rows, list) and len({len(row) for row in rows if isinstance(row, list)}) > 1:
+        raise TableError("The JSON cannot be read as a table: its rows differ in length.")
