@@ -82,8 +82,6 @@ def kind_of(column: pd.Series) -> Kind:
         return _KINDS[held]
     if column.dtype == object:
         refuse_surrogates(f"Column {column.name!r}", column.to_numpy())
-    if held in ("mixed", "mixed-integer") and _are_numbers_with_words(column):
-        return "number"  # whose reading names the first word
     is_settled = column.name in column.attrs.get(TEXT_COLUMNS, ())
     return "time" if not is_settled and clocks.are_times(column) else "category"
 
@@ -97,12 +95,16 @@ def _would_merge_as_floats(integers: pd.Series) -> bool:
     return n_floats < present.nunique() and n_floats <= _MOST_CODES
 
 
-def _are_numbers_with_words(column: pd.Series) -> bool:
+def refuse_words_among_numbers(column: pd.Series) -> None:
+    """As levels, measurements would lose their order. But a few numbers are levels, as in 1, 2, 3+."""
+    if column.dtype != object or pd.api.types.infer_dtype(column) not in ("mixed", "mixed-integer"):
+        return
     present = column.dropna().tolist()
     found = [value for value in present if isinstance(value, Real)]
     n_words = sum(isinstance(value, str) for value in present)
     is_only_those = len(found) + n_words == len(present)
-    return is_only_those and len(found) > n_words and len(set(found)) >= FEWEST_MEASUREMENTS
+    if is_only_those and len(found) > n_words and len(set(found)) >= FEWEST_MEASUREMENTS:
+        numbers(column)  # which names the first word
 
 
 def refuse_surrogates(where: str, values: Iterable[object]) -> None:

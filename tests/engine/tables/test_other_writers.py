@@ -204,6 +204,11 @@ def test_merged_cells_in_an_open_document():
     assert read_table(saved(document.write))["region"].fillna("").tolist() == ["north"] * 3 + ["south", ""]
 
 
+def test_long_codes_with_gaps_keep_their_digits():
+    codes = pd.array([4 * 10**18, 4 * 10**18 + 1, None], "Int64")
+    assert read_table(pd.DataFrame({"code": codes}).to_parquet())["code"].nunique() == 2
+
+
 def test_far_dates_in_old_parquet():
     days = [datetime.datetime(9999, 12, 31), datetime.datetime(1500, 1, 2, 3), datetime.datetime(2024, 5, 6)]
     table = pa.table({"until": days})

@@ -49,6 +49,7 @@ class Levels(Field):
     @classmethod
     def fit(cls, column: pd.Series, settings: FitSettings) -> tuple[list[Self], list[Bit]]:
         """The commonest levels, in order of their names."""
+        columns.refuse_words_among_numbers(column)
         positions, names = columns.levels(column)
         counts = np.bincount(positions[positions >= 0], minlength=len(names))
         _warn_of_numbers(column, names, counts)

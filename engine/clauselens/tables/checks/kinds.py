@@ -67,6 +67,9 @@ def read_freely(column: RawColumn, lines: Ints) -> Values:
     if not is_text(column.cells):
         if pa.types.is_boolean(column.cells.type):
             return column.as_booleans()
+        if pa.types.is_integer(column.cells.type) and column.cells.null_count:
+            as_floats = column.as_numbers()
+            return column.as_words() if (as_floats.series.abs() >= 2**53).any() else as_floats  # long codes
         return column.as_dates() if pa.types.is_timestamp(column.cells.type) else column.as_numbers()
     sample = column.sample.filter(~column.sampled_marks)
     if len(sample) == 0:

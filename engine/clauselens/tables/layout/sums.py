@@ -14,6 +14,7 @@ KEEP_TOTALS = Remedy(label="Keep it", options={"keep_totals": True})
 
 _GLANCE_ROWS = 30  # hardly any cell but a total is as large as so many above it together
 _GLANCE_COLUMNS = 100
+_CHEAP_ROWS = 2000  # so few are added up even where the last rows give no hint of a sum
 _MOST_CHECKED = 8  # columns that are added up in full
 _FEWEST_TERMS = 3  # 1, 2, 3 is no sum
 _CONCLUSIVE_TERMS = 8  # of one sign; no row of data equals their sum by chance
@@ -42,12 +43,13 @@ def _ends_in_sum(blocks: Sequence[Block]) -> bool:
     above = np.nan_to_num(glance[:, :-1])
     could_be = is_number & (np.abs(glance[:, -1]) >= (1 - _ROUNDING) * np.abs(above).sum(axis=1))
     could_be &= glance[:, -1] != 0
-    if sum(map(len, blocks)) <= _GLANCE_ROWS or could_be.any():
+    if sum(map(len, blocks)) <= _CHEAP_ROWS:
         could_be |= is_number & (above > 0).any(axis=1) & (above < 0).any(axis=1)  # terms that cancel
     if not could_be.any():
         return False
     n_sums = 0
-    for at in np.flatnonzero(could_be)[:_MOST_CHECKED]:
+    largest_first = np.argsort(-np.abs(glance[:, -1]))
+    for at in largest_first[could_be[largest_first]][:_MOST_CHECKED]:
         (values,) = _as_numbers([pa.concat_arrays([block.columns[at] for block in blocks])])
         n_terms = _terms_of_sum(values)
         if n_terms >= _CONCLUSIVE_TERMS and np.nanmin(values) * np.nanmax(values) >= 0:
@@ -79,8 +81,10 @@ def _has_new_label(tail: Block, columns: list[int]) -> bool:
 
 def _as_numbers(columns: Sequence[pa.Array]) -> Floats:
     """(columns, rows), with NaN for any other cell."""
-    texts = pa.concat_arrays([c if is_text(c) else c.cast(pa.string()) for c in columns]).fill_null("")
+    cells = pa.concat_arrays([c if is_text(c) else c.cast(pa.string()) for c in columns])
+    encoded = cells.fill_null("").dictionary_encode()
+    texts = encoded.dictionary
     spellings = numbers.Spellings.of(texts)
     values = numbers.parse(texts, spellings, "," if spellings.evidence == {","} else ".")
     values[np.abs(values) > 1e100] = np.nan  # so that no sum can overflow
-    return values.reshape(len(columns), -1)
+    return values[np.asarray(encoded.indices)].reshape(len(columns), -1)
