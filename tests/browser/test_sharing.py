@@ -142,7 +142,6 @@ def test_a_sheet_is_picked_odd_cells_are_passed_over_and_new_levels_named(
     expect(outcome).to_contain_text(
         'In 3 rows, "job" has a level that the model has never seen: "pilot", "diver"'
     )
-    page.screenshot(path="/tmp/guard-score.png")
     result = pd.read_csv(downloaded(page, "3 rows").path(), dtype=str, keep_default_na=False)
     assert result["age"].tolist() == ["30", "soon", ""]
 
