@@ -20,15 +20,8 @@ TRAINING_SECONDS = 90  # time enough to take the frames; the animation plays the
 
 # The file's name: the address's query, and the element to show.
 STILLS = {
-    "importance": ("", "#importance-panel"),
-    "ranges": ("", "#ranges-panel"),
-    "clusters": ("space=2d&colour=feature", "#clusters-panel"),
-    "curve": ("at=12", "#curve-panel"),
-    "row": ("", "#explanation"),
     "what-if": ("aspect=what-if&row.worst radius=25", "#explanation"),
-    "errors": ("tab=errors", ".tab-body:visible"),
     "clauses": ("tab=model", ".model-view"),
-    "feature": ("tab=feature", "#feature-panel"),
 }
 
 
@@ -74,10 +67,9 @@ def record(page: Page, url: str, run_id: str) -> None:
     save_animation([*frames, picture(page.screenshot())])
     save(page.screenshot(), "run")
     for name, (query, element) in STILLS.items():
-        if query or name == "row":
-            open_run(page, url, run_id, f"row={row}&{query}")
-            page.locator(element).scroll_into_view_if_needed()
-            page.wait_for_timeout(5000)
+        open_run(page, url, run_id, f"row={row}&{query}")
+        page.locator(element).scroll_into_view_if_needed()
+        page.wait_for_timeout(5000)
         save(page.locator(element).screenshot(), name)
 
 

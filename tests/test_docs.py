@@ -13,10 +13,13 @@ from clauselens_cli.main import app
 from clauselens_server.api.app import create_api
 from clauselens_server.serve import serve_in_background
 from clauselens_server.settings import Settings
+from scripts import reference
 from tests.server import samples
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [README, *MANUAL]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 SHELL = re.compile(r"^```sh\n(.*?)^```", re.DOTALL | re.MULTILINE)
 LOANS = samples.table(200).rename(columns={"y": "default"}).assign(id=range(200), collected=range(0, 400, 2))
@@ -35,7 +38,7 @@ def placeholders(tmp_path_factory):
         Settings(home=tmp_path_factory.mktemp("home"), port=0, warm_up=False), create_api
     )
     dataset = server.workspace.datasets.add("loans.csv", LOANS.to_csv(index=False).encode())
-    model = TsetlinClassifier(random_state=0, **samples.QUICK).fit(LOANS[samples.FEATURES], LOANS["default"])
+    model = TsetlinClassifier(random_state=0).fit(LOANS[samples.FEATURES], LOANS["default"])
     run = server.workspace.runs.adopt(model, LOANS, LOANS["default"])
     yield {"http://127.0.0.1:8050": server.url.rstrip("/"), "DATASET_ID": dataset.id, "RUN_ID": run.id}
     server.stop()
@@ -57,18 +60,36 @@ def check_options(arguments):
     get_command(app).commands[arguments[0]].make_context(arguments[0], arguments[1:])
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if EXAMPLE.search(p.read_text())], ids=lambda p: p.name)
-def test_the_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def run_examples(page):
     namespace = {"__name__": "example"}
     for example in EXAMPLE.findall(page.read_text()):
         exec(compile(example, page.name, "exec"), namespace)
 
 
+def shape(text):
+    """The words and signs of each line, without the digits."""
+    return [re.sub(r"\d[\d,.]*", "0", line).split() for line in text.splitlines()]
+
+
+def test_the_reference_is_current():
+    assert reference.PAGE.read_text() == reference.reference(), "Run: python -m scripts.reference"
+
+
+def test_the_readme_shows_the_scorecard_that_its_example_prints(capsys):
+    run_examples(README)
+    shown = re.search(r"^```text\n(.*?)^```", README.read_text(), re.DOTALL | re.MULTILINE)[1]
+    assert shape(shown) == shape(capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("page", [p for p in MANUAL if EXAMPLE.search(p.read_text())], ids=lambda p: p.name)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_examples(page)
+
+
 @pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda p: p.name)
 def test_the_commands_run(page, placeholders, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # starting processes would take longer than the search
     LOANS.to_csv("loans.csv", index=False)
     LOANS.drop(columns="default").head(20).to_csv("new.csv", index=False)
     for line in commands(page):
@@ -93,3 +114,9 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_every_page_and_picture_is_linked():
+    everything = "".join(page.read_text() for page in PAGES)
+    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in README.read_text()] == []
+    assert [own.name for own in (ROOT / "docs" / "images").iterdir() if own.name not in everything] == []

@@ -29,6 +29,7 @@ class Disagreement:
 
 
 def disagreement(first: Outcomes, second: Outcomes) -> Disagreement:
+    """The rows on which two models' outcomes differ."""
     same_task = first.target.is_regression == second.target.is_regression
     if not same_task or not np.array_equal(first.numbers, second.numbers):
         raise DataError("Expected the outcomes of the same rows and the same task from both models.")

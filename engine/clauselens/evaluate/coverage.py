@@ -20,6 +20,7 @@ class Coverage:
 
 
 def bin_coverage(encoder: Encoder, table: pd.DataFrame) -> Coverage:
+    """The share of these rows that lies outside a model's bins and levels."""
     if table.empty:
         return Coverage(0, 0.0, {})
     table = encoder.select(table)

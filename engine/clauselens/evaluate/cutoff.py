@@ -64,6 +64,7 @@ def confusion(outcomes: Outcomes) -> Ints:
 
 
 def rates(outcomes: Outcomes, output: int = 1) -> Rates:
+    """Precision, recall and false alarms of the decision for one class."""
     seen = outcomes.counted()
     seen.class_probabilities(output)  # refuses a class that is not there
     positive, flagged = seen.truth == output, seen.predicted == output
@@ -83,6 +84,7 @@ def rates(outcomes: Outcomes, output: int = 1) -> Rates:
 
 
 def cutoff_curves(outcomes: Outcomes, output: int = 1) -> Curves:
+    """The ROC, precision-recall and calibration curves of one class."""
     seen = outcomes.counted()
     positive, scores, weights = seen.truth == output, seen.class_probabilities(output), seen.weights
     if positive.all() or not positive.any():
