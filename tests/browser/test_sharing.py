@@ -124,7 +124,7 @@ def test_a_new_file_comes_back_with_predictions_and_reasons(page, site, run, com
 def test_a_sheet_is_picked_odd_cells_are_passed_over_and_new_levels_named(
     page, site, run, complaints, tmp_path
 ):
-    new = TABLE[:3].astype({"age": object}).assign(age=[30, "soon", None], job=["pilot", "pilot", "diver"])
+    new = TABLE[:3].astype({"age": object}).assign(age=[30, "soon", None], job=["judge", "judge", "diver"])
     with pd.ExcelWriter(tmp_path / "new.xlsx") as book:
         TABLE[:20].to_excel(book, sheet_name="May", index=False)
         new.to_excel(book, sheet_name="June & July", index=False)
@@ -140,7 +140,7 @@ def test_a_sheet_is_picked_odd_cells_are_passed_over_and_new_levels_named(
     outcome.get_by_role("button", name="Score leniently").click()
     expect(page.locator("#score-passed-over td")).to_have_text(["3", "age", "soon"])
     expect(outcome).to_contain_text(
-        'In 3 rows, "job" has a level that the model has never seen: "pilot", "diver"'
+        'In 3 rows, "job" has a level that the model has never seen: "judge", "diver"'
     )
     result = pd.read_csv(downloaded(page, "3 rows").path(), dtype=str, keep_default_na=False)
     assert result["age"].tolist() == ["30", "soon", ""]

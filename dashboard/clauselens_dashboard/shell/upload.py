@@ -30,4 +30,4 @@ def drop_zone(name: str, address: str, title: str, hint: str = "") -> Component:
 def send_again(name: str, label: str, **query: str) -> Component:
     """A button that posts the zone's last file once more, with these changes to its query."""
     marks = attributes(data_send_again=name, data_query=urlencode(query))
-    return html.Button(label, className="button", **marks)
+    return html.Button(label, className="text-button", **marks)
