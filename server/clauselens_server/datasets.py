@@ -55,6 +55,16 @@ class Datasets:
             dataset = self.get(id)
             return dataset, self._read_table(self._table_path(dataset))
 
+    def read_with(self, id: str, options: ReadOptions | None) -> tuple[Dataset, pd.DataFrame]:
+        """As `with_table`, but by these options, if any. The data set keeps its own reading."""
+        dataset, table = self.with_table(id)
+        if options is None or options == dataset.options:
+            return dataset, table
+        original = self._home.folder("datasets", dataset.id) / ORIGINAL
+        with self._home.incoming() as path:
+            description = self._converted(original, path, options)
+            return dataset.model_copy(update=dict(description)), read_table(path)
+
     def for_target(self, id: str, target: str, task: Task | None = None) -> Dataset:
         """With the warnings for this target."""
         dataset, table = self.with_table(id)

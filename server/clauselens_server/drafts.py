@@ -18,7 +18,7 @@ from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
 from clauselens.model.clause_set import ClauseSet
 from clauselens.recipes import recipe_of
 from clauselens.recipes.targets import refuse_unknown_classes
-from clauselens.tables import Problem, ReadOptions, Split, prepare
+from clauselens.tables import Note, Problem, ReadOptions, Split, Task, prepare
 from clauselens.tables.checks.target import is_labelled
 from clauselens.tables.checks.wild import refuse_huge
 from clauselens.tables.notes import no_such_column
@@ -34,6 +34,7 @@ from clauselens_server.store.home import new_id
 
 NOTHING_HELD_OUT = Split(share=0)
 BY_COLUMN = ("special", "monotonic")  # the settings whose keys are the names of features
+_MOST_NOTES = 20  # of a kind, as a run's record is written again at every moment
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,12 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
     table = _in_order(table, request.replay) if request.replay else table
     choices = request.model_dump(include={"drop", "keep", "task", "weight"})
     pose = prepare_imitation if request.imitate else prepare
-    lags = None
+    lags, leaks = None, []
     if request.model == "forecast":
         problem, lags, split = forecasting.posed(request, table)
     else:
         problem = pose(table, request.target, kinds=dataset.kinds, split=split, **choices)
+        leaks = _leaks(dataset, table, request.target, problem.task)
     table = problem.table
     first = _opening_rows(problem) if request.replay else len(table)
     found = dataset.found
@@ -78,6 +80,7 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
         ),
         overrides=dataset.options,
         found=found,
+        notes=_notes(dataset, problem, leaks),
         features=problem.features,
         drop=problem.left_out,
         task=problem.task,
@@ -93,6 +96,20 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
     rest = table.iloc[first:]
     rest = rest.assign(**{run.target: rest[run.target].where(is_labelled(rest[run.target]))})
     return Draft(run, table.iloc[:first], roles[:first], rest)
+
+
+def _leaks(dataset: Dataset, table: pd.DataFrame, target: str, task: Task) -> list[Note]:
+    if (dataset.target, dataset.task) != (target, task):
+        dataset = dataset.for_target(table, target, task)
+    return [note for note in dataset.warnings if note.kind == "leak"]
+
+
+def _notes(dataset: Dataset, problem: Problem, leaks: list[Note]) -> tuple[Note, ...]:
+    """Those about the whole file, or about a column that is learnt from."""
+    relevant = {None, *problem.features}
+    leaks = [note for note in leaks if note.column in relevant]
+    guesses = [note for note in dataset.notes if note.kind == "guess" and note.column in relevant]
+    return (*leaks[:_MOST_NOTES], *guesses[:_MOST_NOTES])
 
 
 def adopted(estimator: Estimator, X: Any, y: Any, name: str, *, trained: bool) -> Draft:

@@ -37,6 +37,8 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
             missing=dataset.options.missing,
             latest_year=dataset.options.latest_year,
         ),
+        overrides=dataset.options,
+        found=found,
         features=features,
         drop=tuple(name for name in table.columns if name not in features),
         settings=request.settings | {"random_state": request.settings.get("random_state") or 0},

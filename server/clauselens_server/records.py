@@ -14,7 +14,7 @@ from clauselens.model.edit import Edit
 from clauselens.model.snapshot import ModelKind
 from clauselens.model.target import Label
 from clauselens.recipes import recipe_of
-from clauselens.tables import ReadOptions, Split, Task
+from clauselens.tables import Note, ReadOptions, Split, Task
 
 RunKind = ModelKind | Literal["forecast"]
 """A forecast's model is of the kind "tsetlin": a scorecard of its lags."""
@@ -65,6 +65,9 @@ class RunRequest(Pace):
     replay: Replay | None = None
     weight: str | None = Field(default=None, description="A column that says how much each row counts.")
     imitate: bool = Field(default=False, description="The target holds another model's scores.")
+    overrides: ReadOptions | None = Field(
+        default=None, description="How to read the file for this run alone. Null: as the data set is read."
+    )
 
     @field_validator("target", mode="before")
     @classmethod
@@ -123,12 +126,14 @@ class Run(BaseModel):
     created: datetime
     dataset_id: str | None = Field(description="None for a model that was trained in Python.")
     name: str
+    number: int = Field(default=1, description="Among the runs with this name and target, from 1.")
     data_hash: str
     reading: ReadOptions = Field(default=ReadOptions(), description="How the cells of further rows are read.")
     overrides: ReadOptions | None = Field(
         default=None, description="What the user said of the file, if known."
     )
     found: ReadOptions | None = Field(default=None, description="How it was read, by override or by guess.")
+    notes: tuple[Note, ...] = Field(default=(), description="Features that may leak; the reader's guesses.")
     target: str = Field(description="Empty if the run finds unusual rows. Its task is then null.")
     features: tuple[str, ...]
     drop: tuple[str, ...] = Field(description="Every column that is left out, asked for or not.")
@@ -165,7 +170,8 @@ class Run(BaseModel):
 
     @property
     def title(self) -> str:
-        return f"{self.name} → {self.target or 'unusual rows'}"
+        title = f"{self.name} → {self.target or 'unusual rows'}"
+        return title if self.number == 1 else f"{title} ({self.number})"
 
     @property
     def pace(self) -> Pace:
@@ -183,10 +189,15 @@ class Run(BaseModel):
         """The column that the model predicts: the target, or for a forecast its distance from the level."""
         return self.target if self.lags is None else self.lags.learnt
 
+    def has_table_of(self, other: "Run") -> bool:
+        """Whether both have the same file and, as far as is known, read it in the same way."""
+        is_unknown = self.overrides is None or other.overrides is None
+        return self.data_hash == other.data_hash and (is_unknown or self.overrides == other.overrides)
+
     def request_again(self, **changes: object) -> RunRequest:
-        """For the same table, columns, split and settings, at full speed."""
+        """For the same table and reading, columns, split and settings, at full speed."""
         same = self.model_dump(
-            include={"dataset_id", "task", "model", "settings", "split", "replay", "weight"}
+            include={"dataset_id", "task", "model", "settings", "split", "replay", "weight", "overrides"}
         )
         columns = {"target": self.imitates or self.target, "drop": self.drop, "keep": self.features}
         return RunRequest.model_validate(same | columns | {"imitate": self.imitates is not None} | changes)

@@ -59,7 +59,7 @@ class Runs:
 
     def create(self, request: RunRequest, chosen: Chosen = NOTHING_CHOSEN) -> Run:
         self._require_room_in_queue()
-        dataset, table = self._datasets.with_table(request.dataset_id)
+        dataset, table = self._datasets.read_with(request.dataset_id, request.overrides)
         draw_up = outlier_drafts.requested if request.model == "outliers" else drafts.requested
         draft = draw_up(request, dataset, table, self._settings.max_model_bytes)
         run = draft.run.model_copy(update={"chosen": chosen})
@@ -68,6 +68,7 @@ class Runs:
             with self._ledger.lock:
                 self._require_room_in_queue()
                 self._datasets.get(dataset.id)  # it may have been deleted meanwhile
+                run = self._numbered(run)
                 with self._ledger.saving(run):
                     self._log(draft.run.id).append(0, draft.to_replay)
                 self._supervisor.enqueue(draft.run.id)
@@ -82,8 +83,10 @@ class Runs:
         run = draft.run.model_copy(update={"chosen": chosen})
         with self._home.new_folder("runs", draft.run.id) as folder:
             write_first_rows(folder, draft.table, draft.roles)
-            with self._ledger.saving(run):
-                pass
+            with self._ledger.lock:
+                run = self._numbered(run)
+                with self._ledger.saving(run):
+                    pass
         return self._set_model(run, learnt)
 
     def pause(self, run_id: str) -> Run:
@@ -184,6 +187,11 @@ class Runs:
         for run in self.all():
             if run.dataset_id == dataset_id:
                 self.delete(run.id)
+
+    def _numbered(self, run: Run) -> Run:
+        """So that no two runs share a title. Hold the ledger's lock until it is saved."""
+        taken = [other.number for other in self.all() if (other.name, other.target) == (run.name, run.target)]
+        return run.model_copy(update={"number": max(taken, default=0) + 1})
 
     def _set_model(self, run: Run, estimator: Estimator) -> Run:
         seq = self._history.add(run.id, snapshot_to_bytes(estimator.snapshot()), 0, None, follows=run.seq)

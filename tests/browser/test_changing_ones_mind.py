@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
+from clauselens_server.records import RunRequest
 from tests.browser.run_page import finished_run, open_run
 from tests.browser.test_start import TABLE, choose, column, set_up, upload
 from tests.server.samples import QUICK
@@ -86,3 +87,42 @@ def test_rows_are_found_as_they_are_shown(page, site):
     with page.expect_download() as download:
         page.get_by_role("dialog").get_by_role("link", name="Python").click()
     assert download.value.suggested_filename == "_2024_sales_new_model.py"
+
+
+def test_a_leak_follows_the_run_which_is_trained_again_as_it_was_read(page, site):
+    table = TABLE.assign(paid=TABLE["y"].str.upper())
+    table.loc[:1, "y"] = "maybe"
+    table.loc[:1, "paid"] = "MAYBE"
+    table.loc[5, "colour"] = table.loc[5, "colour"].upper()
+    datasets, runs = site.workspace.datasets, site.workspace.runs
+    dataset = datasets.add("loans.csv", table.to_csv(index=False).encode())
+    page.goto(f"{site.url}datasets/{dataset.id}")
+    page.get_by_text("Do not train on them").click()
+    page.get_by_role("button", name="Train", exact=True).click()
+    page.get_by_role("button", name="Full speed").click()
+    first = runs.all()[0]
+    assert first.classes == ("no", "yes")
+    assert datasets.table(dataset.id)["y"].notna().all(), "the column is whole for other targets"
+    expect(page.locator("#header-panel")).to_contain_text('"paid" may leak the target')
+
+    page.get_by_text("Actions").click()
+    page.get_by_role("menuitem", name="Export as SQL or Python").click()
+    expect(page.get_by_role("dialog")).to_contain_text(f'"{table.loc[5, "colour"]}" was read as')
+    page.keyboard.press("Escape")
+
+    datasets.reread(dataset.id, {"kinds": {"b": "category"}})
+    page.get_by_role("button", name="Train again without it").click()
+    expect(page.locator("#compare-setup-panel")).to_contain_text("paid")
+    again = runs.all()[0]
+    assert (again.title, again.overrides, again.classes) == (
+        "loans.csv → y (2)",
+        first.overrides,
+        first.classes,
+    )
+    assert [note.kind for note in again.notes] == ["guess"]
+    expect(page.locator("#comparison")).not_to_contain_text("like for like")
+
+    other = runs.create(RunRequest(dataset_id=dataset.id, target="y", settings=QUICK))
+    page.goto(f"{site.url}compare?a={first.id}&b={other.id}")
+    expect(page.locator("#comparison")).to_contain_text("The runs read the file differently")
+    expect(page.locator("#compare-setup-panel")).to_contain_text("Kind of b")

@@ -86,7 +86,10 @@ def _comparison(workspace: Workspace, first: Run, second: Run) -> list[Children]
         for name, run in (("A", first), ("B", second))
         if run.state.wants_worker
     ]
-    if first.data_hash != second.data_hash or not same_held_out(a.rows, b.rows):
+    if first.data_hash == second.data_hash and not first.has_table_of(second):
+        words = "The runs read the file differently, so their metrics are not like for like."
+        notes.append(notice(words, "warning"))
+    elif first.data_hash != second.data_hash or not same_held_out(a.rows, b.rows):
         notes.append(
             notice("The runs hold out different rows, so their metrics are not like for like.", "warning")
         )
@@ -125,7 +128,8 @@ def _setup(first: Run, second: Run) -> Component:
         split = f"{run.split.column or run.split.kind}, {percent(run.split.share)}, seed {run.split.seed}"
         absent = ", ".join(name for name in other.features if name not in run.features) or "–"
         basics = {"Table": run.name, "Target": run.target, "Model": run.model, "Split": split}
-        return {**basics, "Without": absent if run.data_hash == other.data_hash else "–", **run.settings}
+        basics["Without"] = absent if run.data_hash == other.data_hash else "–"
+        return {**basics, **_overrides(run), **run.settings}
 
     a, b = choices(first, second), choices(second, first)
     lines = [
@@ -139,6 +143,19 @@ def _setup(first: Run, second: Run) -> Component:
     ]
     body = table(["Choice", *links], lines or [["No difference", "", ""]])
     return panel("compare-setup", "Set-up", "How were they trained differently?", body)
+
+
+def _overrides(run: Run) -> dict[str, object]:
+    """What the user said of the file, with a line for each column that has overrides of its own."""
+    if run.overrides is None:
+        return {}
+    whole_file = run.overrides.model_dump(exclude_defaults=True, exclude={"kinds", "missing"})
+    lines: dict[str, object] = {f"Read with {name}": value for name, value in whole_file.items()}
+    for column, kind in run.overrides.kinds.items():
+        lines[f"Kind of {column}"] = kind
+    for column, marks in run.overrides.missing.items():
+        lines[f"Missing in {column}"] = ", ".join(marks)
+    return lines
 
 
 def _importance(a: Scene, b: Scene) -> Component:
@@ -196,7 +213,7 @@ def _rows(a: Scene, b: Scene) -> Component:
 def _answers(first: Run, second: Run, row: int, said: Any) -> list[Children]:
     """The truth, and each run's prediction as a link to its explanation if the run has that row."""
     one, other = (_prediction(said[key], said.get(f"{key}_confidence")) for key in ("first", "second"))
-    shared = (first.data_hash, first.replay) == (second.data_hash, second.replay) and row < second.table_rows
+    shared = first.has_table_of(second) and first.replay == second.replay and row < second.table_rows
     return [
         _prediction(said["truth"]),
         dcc.Link(one, href=link(f"/runs/{first.id}", row=row)),

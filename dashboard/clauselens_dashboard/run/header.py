@@ -12,6 +12,7 @@ from clauselens_dashboard import text
 from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.run.controls import as_button, options, painted_choice, select
 from clauselens_dashboard.run.parts import Action, Painter, Props
+from clauselens_dashboard.run.retrain import leak_notices
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, notice, stat
 from clauselens_dashboard.shell.callbacks import callback
@@ -53,6 +54,7 @@ def layout(viewer: Viewer, actions: Sequence[Action]) -> Component:
     lost = notice("The server does not answer. This page carries on by itself once it is back.", "warning")
     gone = notice("This run has been deleted.", "error", dcc.Link("Go to your runs", href=link("/")))
     notices = [html.Div([lost, gone], id="connection", className="connection"), html.Div(id="run-notices")]
+    notices += leak_notices(run)
     return html.Div(
         [html.Div(bar, className="run-bar"), *notices, html.Div(id="header-note")], id="header-panel"
     )

@@ -4,9 +4,10 @@ import dash_mantine_components as dmc
 from dash import ALL, Dash, Input, ctx, html
 from dash.development.base_component import Component
 
+from clauselens.tables.notes import listed
 from clauselens_dashboard.run.parts import Action
 from clauselens_dashboard.run.viewer import Viewer
-from clauselens_dashboard.shell.blocks import attributes, clipped
+from clauselens_dashboard.shell.blocks import attributes, clipped, notice
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import navigate
 from clauselens_server.drafts import BY_COLUMN
@@ -20,7 +21,7 @@ def can_retrain(run: Run) -> bool:
 
 
 def without(run: Run, feature: str) -> RunRequest:
-    """The same table, split, seed and settings, at full speed."""
+    """The same table and reading, split, seed and settings, at full speed."""
     if run.dataset_id is None:
         raise Conflict("This model was trained in Python, so train it again there.")
     settings = dict(run.settings)
@@ -46,6 +47,18 @@ def button(
         **attributes(aria_label=f"{label}: {feature}"),
     )
     return control
+
+
+def leak_notices(run: Run) -> list[Component]:
+    """One notice at most, however many columns may leak, as the live view has little room."""
+    leaks = [note for note in run.notes if note.kind == "leak"]
+    if not leaks:
+        return []
+    first, *others = leaks
+    words = f"{first.message} If it is not known beforehand, these results are too good."
+    if others:
+        words += f" The same goes for {listed((note.column for note in others), 3)}."
+    return [notice(words, "warning", button(run, str(first.column), "Train again without it", "leak"))]
 
 
 def _dialog(viewer: Viewer) -> Component:

@@ -5,8 +5,10 @@ from dash.development.base_component import Component
 
 from clauselens_dashboard.run.parts import Action, takes_rows_alone
 from clauselens_dashboard.run.viewer import Viewer
+from clauselens_dashboard.shell.blocks import notice
 from clauselens_dashboard.shell.routing import link
 from clauselens_server.api.downloads import file_stem
+from clauselens_server.records import Run
 
 
 def offer(title: str, words: str, address: str) -> Component:
@@ -45,8 +47,21 @@ def _code_dialog(viewer: Viewer) -> Component:
             "Python", "A module with predict(row) that needs nothing installed.", link(path, format="python")
         ),
     ]
-    words = html.P("Both give the same predictions as the newest model.", className="muted")
-    return html.Div([words, html.Ul(offers, className="offers")], className="stack")
+    words = html.P(
+        "Both give the newest model's predictions for rows that are written as in the Rows tab. "
+        "They do not tidy cells as the reader does, so another spelling of a level counts as an unknown one.",
+        className="muted",
+    )
+    return html.Div([words, _tidying(viewer.run), html.Ul(offers, className="offers")], className="stack")
+
+
+def _tidying(run: Run) -> Component | None:
+    guesses = [html.Li(note.message) for note in run.notes if note.kind == "guess"]
+    if not guesses:
+        return None
+    return notice(
+        html.Div(["Your file was not taken as it stands. Do the same first:", html.Ul(guesses)]), "warning"
+    )
 
 
 REPORT = Action("report", "Download a report", dialog=_report_dialog)

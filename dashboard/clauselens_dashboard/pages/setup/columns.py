@@ -12,7 +12,7 @@ from clauselens.tables import Column, Note
 from clauselens_dashboard import text
 from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.pages.setup.profile import outline, profile
-from clauselens_dashboard.pages.setup.steering import special_chip
+from clauselens_dashboard.pages.setup.steering import is_about_labels, special_chip
 from clauselens_dashboard.shell.blocks import Children, attributes, clipped, grid, state
 from clauselens_server.datasets import Dataset
 
@@ -81,7 +81,8 @@ def _missing_share(share: float) -> str:
 
 def warning(note: Note, key: str, at: int | None = None) -> Component:
     """A note with its remedy. The style sheet hides a remedy that the column's checkbox has already met."""
-    remedy, button = note.remedy, None
+    button = None
+    remedy = None if is_about_labels(note) else note.remedy
     if remedy is not None and remedy.options:
         changes = json.dumps(remedy.options)
         button = html.Button(remedy.label, id={"remedy": key}, value=changes, className="remedy")

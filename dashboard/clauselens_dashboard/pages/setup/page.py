@@ -278,7 +278,8 @@ def _wire_form(app: Dash, workspace: Workspace) -> None:
         try:
             dataset = workspace.datasets.get(key)
             ticked = {column.name for at, column in enumerate(dataset.columns) if str(at) in used}
-            run = workspace.runs.create(form.request(dataset, fields, ticked))
+            request = form.request(dataset, fields, ticked)
+            run = workspace.runs.create(steering.with_labels_left_out(request, fields, workspace))
         except ClauseLensError as error:
             return notice(str(error), "error")
         navigate(f"/runs/{run.id}")

@@ -13,6 +13,7 @@ from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.shell.blocks import Children
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_server.datasets import Dataset
+from clauselens_server.records import RunRequest
 from clauselens_server.workspace import Workspace
 
 SPECIAL, WEIGHT, NUMBER = ({"field": name} for name in ("special", "weight", "number"))
@@ -35,10 +36,38 @@ def special_codes_group(columns: Component) -> Component:
 
 
 def special_chip(note: Note) -> Children:
+    """For a remedy that holds for one run, and leaves the table as it is."""
+    if note.remedy is not None and is_about_labels(note):
+        return _chip(note.remedy.label, _unlabel(note.column))
     for remedy in (note.remedy, note.alternative):
         if remedy is not None and remedy.special:
-            return dmc.Chip(remedy.label, value=note.column, size="xs", radius="sm", variant="outline")
+            return _chip(remedy.label, note.column)
     return None
+
+
+def is_about_labels(note: Note) -> bool:
+    """Whether its remedy reads some values as missing only because their column is the target."""
+    return note.kind in ("rare_class", "wild")
+
+
+def _chip(label: str, value: str | None) -> Component:
+    chip: Component = dmc.Chip(label, value=value, size="xs", radius="sm", variant="outline")
+    return chip
+
+
+def _unlabel(target: str | None) -> str:
+    return f"unlabel:{target}"
+
+
+def with_labels_left_out(request: RunRequest, fields: Mapping[str, Any], workspace: Workspace) -> RunRequest:
+    """If the user chose not to train on the target's rare or wild values, the run reads them as missing."""
+    if _unlabel(request.target) not in (fields.get("special") or ()):
+        return request
+    dataset = workspace.datasets.for_target(request.dataset_id, request.target, fields["task"])
+    for note in dataset.warnings:
+        if note.remedy is not None and is_about_labels(note):
+            return request.model_copy(update={"overrides": dataset.options.updated(note.remedy.options)})
+    return request
 
 
 def number_menu(dataset: Dataset) -> Component:

@@ -3,6 +3,7 @@
 from dash import dcc, html
 from dash.development.base_component import Component
 
+from clauselens_dashboard.pages.setup.memory import link_like
 from clauselens_dashboard.run.parts import Section
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import panel
@@ -12,7 +13,7 @@ from clauselens_dashboard.shell.routing import link
 def layout(viewer: Viewer) -> Component:
     run = viewer.run
     ways = [
-        dcc.Link("Set up another run on this table", href=link(f"/datasets/{run.dataset_id}")),
+        dcc.Link("Set up another run on this table", href=link_like(run)),
         dcc.Link("Compare with another run", href=link("/compare", a=run.id)),
     ]
     question = "Would other columns, or another kind of model, do better?"
