@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from clauselens_server.records import RunRequest
+from clauselens_server.records import Pace, RunRequest
 from tests.browser.run_page import finished_run, open_run
 from tests.browser.test_start import TABLE, choose, column, set_up, upload
 from tests.server.samples import QUICK
@@ -99,8 +99,8 @@ def test_a_leak_follows_the_run_which_is_trained_again_as_it_was_read(page, site
     page.goto(f"{site.url}datasets/{dataset.id}")
     page.get_by_text("Do not train on them").click()
     page.get_by_role("button", name="Train", exact=True).click()
-    page.get_by_role("button", name="Full speed").click()
-    first = runs.all()[0]
+    page.wait_for_url("**/runs/*")
+    first = runs.set_pace(runs.all()[0].id, Pace())
     assert first.classes == ("no", "yes")
     assert datasets.table(dataset.id)["y"].notna().all(), "the column is whole for other targets"
     expect(page.locator("#header-panel")).to_contain_text('"paid" may leak the target')

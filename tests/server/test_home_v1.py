@@ -38,6 +38,11 @@ def test_models_of_both_kinds_and_an_earlier_moment_predict_as_they_did(server, 
         assert now["scores"] == pytest.approx(then["scores"], abs=1e-8)
 
 
+def test_its_runs_get_titles_of_their_own(server):
+    titles = [(run["name"], run["target"], run["number"]) for run in server.get("/api/runs")]
+    assert len(set(titles)) == len(titles) > len({title[:2] for title in titles})
+
+
 def test_its_data_set_is_read_again_and_trained_on(server):
     [dataset] = server.get("/api/datasets")
     assert server.http.patch(f"/api/datasets/{dataset['id']}", json={}).json()["rows"] == 120
