@@ -87,6 +87,7 @@ def test_each_mistake_names_its_cause(page, site, complaints):
     expect(page.get_by_label("A number")).to_be_checked()
     expect(page.locator("#train-error")).to_be_empty()
     page.get_by_text("Settings", exact=True).click()
+    page.get_by_label("Most accurate").check()
     page.get_by_label("Specificity s").fill("0")
     page.get_by_role("button", name="Train", exact=True).click()
     expect(page.locator("#train-error")).to_contain_text("specificity: expected a number from 1")

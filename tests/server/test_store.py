@@ -38,9 +38,9 @@ def with_a_data_set(path):
 def test_a_newer_home_is_refused_untouched(tmp_path):
     with_a_data_set(tmp_path)
     with closing(sqlite3.connect(tmp_path / "clauselens.db")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 99")
     before = (tmp_path / "clauselens.db").read_bytes()
-    with pytest.raises(StorageError, match=r"version 2.*Upgrade"):
+    with pytest.raises(StorageError, match=r"version 99.*Upgrade"):
         Home(tmp_path)
     assert (tmp_path / "clauselens.db").read_bytes() == before
 

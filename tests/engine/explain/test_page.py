@@ -56,7 +56,9 @@ def test_every_step_and_rule_is_there_with_its_evidence_and_names_stay_text():
 def test_each_of_many_classes_has_its_own_and_a_long_curve_is_sketched():
     classes = TsetlinClassifier(random_state=0).fit(X, (LARGE.astype(int) + ODD).rename("y"))
     assert [text for text in Page(classes).texts if text.startswith("y is")] == ["y is 0", "y is 1", "y is 2"]
-    slope = TsetlinRegressor(random_state=0, max_rules=0, n_bins=40).fit(X, X["<b>size</b>"] * 1000.0)
+    slope = TsetlinRegressor(random_state=0, max_rules=0, n_bins=40).fit(
+        X, X["<b>size</b>"] * 1000.0 + 9000 * ODD
+    )
     assert Page(slope).tags.count("rect") == 3 * len(slope.curves().query("feature != 'kind'"))
 
 

@@ -29,8 +29,8 @@ def test_scikit_learn_checks(estimator, check):
     """Only the scorecard takes row weights, and the cascade says so."""
     try:
         check(estimator)
-    except (SettingError, AssertionError) as error:
-        assert 'only recipe="scorecard" takes weights' in f"{error} {error.__cause__}"
+    except (ValueError, AssertionError) as error:
+        assert 'only recipe="scorecard" takes weights' in f"{error} {error.__context__}"
 
 
 def test_pipeline_and_grid_search():

@@ -124,7 +124,7 @@ def test_the_threshold_moves_rows_between_the_cells_of_the_confusion_matrix():
     assert evaluate.confusion(seen).tolist() == [[1, 1], [1, 1]]
     strict = seen.at_cutoff(0.8)
     assert evaluate.confusion(strict).tolist() == [[2, 0], [1, 1]]
-    assert evaluate.rates(strict) == evaluate.Rates(0.25, 1, 0.5, 0)
+    assert evaluate.rates(strict) == evaluate.Rates(0.25, 1, 0.5, 0, base_rate=0.5)
     assert evaluate.cutoff_curves(seen, 1).average_precision == approx((1 + 2 / 3) / 2)
 
 
