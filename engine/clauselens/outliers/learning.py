@@ -17,11 +17,11 @@ from clauselens.outliers.model import Facts, Judged, OutlierModel
 from clauselens.outliers.scorecards import FOLDS, Scorecards, folds_of, hashes_of
 from clauselens.recipes.protocol import Shape
 from clauselens.recipes.sample import Sample
+from clauselens.recipes.scorecard.clauses import Clauses
 from clauselens.recipes.scorecard.learning import Learner
 from clauselens.recipes.scorecard.plan import Plan
 from clauselens.recipes.scorecard.proposals import Proposer
 from clauselens.recipes.scorecard.scores import Scores
-from clauselens.recipes.scorecard.terms import Terms
 from clauselens.recipes.targets import TargetCoding
 from clauselens.tables.checks import kinds
 
@@ -159,7 +159,7 @@ def _scorecards(model: OutlierModel, position: int, codes: Codes, values: Floats
     fits = []
     for held_out in _held_out(codes):
         learner = Learner(scores, Proposer.fresh(plan, encoder, scores.count), _MOST_RULES)
-        searches = learner.update(sample.take(np.flatnonzero(~held_out)), [Terms.blank(0)] * scores.count)
+        searches = learner.update(sample.take(np.flatnonzero(~held_out)), [Clauses.blank(0)] * scores.count)
         fits.append([search.fit for search in searches])
     return Scorecards.of(fits, inputs)
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from clauselens.archive import Archive
 from clauselens.arrays import Codes, Floats, Ints, Words
 from clauselens.encoding.fields.base import MAX_CODES
+from clauselens.recipes.scorecard.clauses import MOST_CONDITIONS, UNUSED, Clauses, Design
 from clauselens.recipes.scorecard.ridge import Fit
-from clauselens.recipes.scorecard.terms import MOST_CONDITIONS, UNUSED, Design, Terms
 
 FOLDS = 3  # more would take longer, and a scorecard gains little from the last third of the rows
 _PRIME = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, which spreads small numbers well
@@ -34,7 +34,7 @@ def folds_of(codes: Codes) -> Ints:
 
 @dataclass(frozen=True)
 class Folded:
-    """Encoded rows, divided by fold and padded to whole words, as terms need them."""
+    """Encoded rows, divided by fold and padded to whole words, as clauses need them."""
 
     size: int
     members: tuple[Ints, ...]
@@ -49,26 +49,26 @@ class Folded:
 
 @dataclass(frozen=True, eq=False)
 class Scorecards:
-    """The terms of one scorecard for each fold and score: its bias, the steps of its curves and its rules."""
+    """The clauses of one scorecard for each fold and score: its bias, its steps and its rules."""
 
-    fold: Ints  # (terms,)
-    score: Ints  # (terms,)
-    fields: Ints  # (terms, MOST_CONDITIONS)
-    allowed: NDArray[np.uint8]  # (terms, MOST_CONDITIONS, MAX_CODES / 8): the codes that pass, as bits
-    weight: Floats  # (terms,)
+    fold: Ints  # (clauses,)
+    score: Ints  # (clauses,)
+    fields: Ints  # (clauses, MOST_CONDITIONS)
+    allowed: NDArray[np.uint8]  # (clauses, MOST_CONDITIONS, MAX_CODES / 8): the codes that pass, as bits
+    weight: Floats  # (clauses,)
 
     @classmethod
     def of(cls, fits: list[list[Fit]], inputs: Ints) -> "Scorecards":
         """`fits` are by fold and score. `inputs` are the model's fields that they were given."""
         flat = [(fold, score, fit) for fold, own in enumerate(fits) for score, fit in enumerate(own)]
         folds, scores, fitted = zip(*flat, strict=True)
-        sizes = [fit.terms.size for fit in fitted]
-        terms = Terms.joined(fit.terms for fit in fitted)
+        sizes = [fit.clauses.size for fit in fitted]
+        clauses = Clauses.joined(fit.clauses for fit in fitted)
         return cls(
             np.repeat(folds, sizes),
             np.repeat(scores, sizes),
-            np.where(terms.fields == UNUSED, UNUSED, inputs[terms.fields]),
-            np.packbits(terms.allowed, axis=2),
+            np.where(clauses.fields == UNUSED, UNUSED, inputs[clauses.fields]),
+            np.packbits(clauses.allowed, axis=2),
             np.concatenate([fit.weights for fit in fitted]),
         )
 
@@ -121,4 +121,4 @@ class Scorecards:
         own = np.flatnonzero((self.fold == fold) & (self.score == score))
         allowed = np.unpackbits(self.allowed[own], axis=2).view(bool)
         unused = np.zeros(len(own))
-        return own, Terms(self.fields[own], allowed, unused, unused).fired(rows.codes[fold])
+        return own, Clauses(self.fields[own], allowed, unused, unused).fired(rows.codes[fold])

@@ -6,10 +6,10 @@ from scipy.stats import multivariate_normal
 from sklearn.isotonic import isotonic_regression
 
 from clauselens.recipes.scorecard import smoothing
+from clauselens.recipes.scorecard.clauses import Clauses, Planes
 from clauselens.recipes.scorecard.ridge import fit_weights
 from clauselens.recipes.scorecard.rows import Link, Rows
 from clauselens.recipes.scorecard.selection import Net, choose
-from clauselens.recipes.scorecard.terms import Planes, Terms
 
 
 @pytest.fixture
@@ -18,38 +18,38 @@ def random():
 
 
 @pytest.fixture
-def terms_codes_matrix(random):
-    codes, terms = random.integers(0, 6, (3, 640)).astype(np.uint8), Terms.blank(12)
-    terms.fields[1:, :2] = [random.permutation(3)[:2] for _ in range(11)]
-    terms.allowed[1:, :2, :6] = random.random((11, 2, 6)) < 0.6
-    terms.penalty[1:] = 2
+def clauses_codes_matrix(random):
+    codes, clauses = random.integers(0, 6, (3, 640)).astype(np.uint8), Clauses.blank(12)
+    clauses.fields[1:, :2] = [random.permutation(3)[:2] for _ in range(11)]
+    clauses.allowed[1:, :2, :6] = random.random((11, 2, 6)) < 0.6
+    clauses.penalty[1:] = 2
     matrix = np.ones((12, 640))
-    for term, place in np.argwhere(terms.fields >= 0):
-        matrix[term] *= terms.allowed[term, place][codes[terms.fields[term, place]]]
-    return terms, codes, matrix
+    for clause, place in np.argwhere(clauses.fields >= 0):
+        matrix[clause] *= clauses.allowed[clause, place][codes[clauses.fields[clause, place]]]
+    return clauses, codes, matrix
 
 
-def test_a_design_is_its_matrix(terms_codes_matrix, random):
-    terms, codes, matrix = terms_codes_matrix
-    design, weights, values = terms.fired(codes), random.normal(size=12), random.random(640)
+def test_a_design_is_its_matrix(clauses_codes_matrix, random):
+    clauses, codes, matrix = clauses_codes_matrix
+    design, weights, values = clauses.fired(codes), random.normal(size=12), random.random(640)
     assert design.scores(weights) == pytest.approx(weights @ matrix)
     assert design.sums(values) == pytest.approx(matrix @ values)
     assert design.cross(design, Planes.of(values)) == pytest.approx(matrix * values @ matrix.T, abs=0.2)
 
 
 @pytest.mark.parametrize("link", Link)
-def test_a_fit_is_where_the_penalised_gradient_vanishes(terms_codes_matrix, random, link):
-    terms, codes, matrix = terms_codes_matrix
+def test_a_fit_is_where_the_penalised_gradient_vanishes(clauses_codes_matrix, random, link):
+    clauses, codes, matrix = clauses_codes_matrix
     rows = Rows.of(codes, (random.random(640) < 0.2 + 0.5 * matrix[1]) * 1.0, np.ones(640), link)
-    weights = fit_weights(terms, rows, np.zeros(12)).weights
+    weights = fit_weights(clauses, rows, np.zeros(12)).weights
     assert matrix @ (rows.y - rows.expected(weights @ matrix)) == pytest.approx(
-        terms.penalty * weights, abs=0.2
+        clauses.penalty * weights, abs=0.2
     )
 
 
-def test_rules_are_chosen_by_their_gain_once_all_is_refitted(terms_codes_matrix, random):
-    terms, _, matrix = terms_codes_matrix
-    hessian, gradient = matrix @ matrix.T + np.diag(terms.penalty), matrix @ random.normal(size=640)
+def test_rules_are_chosen_by_their_gain_once_all_is_refitted(clauses_codes_matrix, random):
+    clauses, _, matrix = clauses_codes_matrix
+    hessian, gradient = matrix @ matrix.T + np.diag(clauses.penalty), matrix @ random.normal(size=640)
 
     def explained(chosen):
         return gradient[chosen] @ np.linalg.solve(hessian[np.ix_(chosen, chosen)], gradient[chosen])

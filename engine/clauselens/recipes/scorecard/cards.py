@@ -1,4 +1,4 @@
-"""Between the search's terms and the model's `Card`, which is in the target's units and has the evidence."""
+"""Between the search's clauses and the model's `Card`, which has the target's units and the evidence."""
 
 import numpy as np
 
@@ -9,9 +9,9 @@ from clauselens.model.card import Card
 from clauselens.model.clause_set import summable
 from clauselens.model.scorecard import conditions_of
 from clauselens.recipes.sample import Sample
+from clauselens.recipes.scorecard.clauses import UNUSED, Clauses
 from clauselens.recipes.scorecard.scores import Scores
 from clauselens.recipes.scorecard.sizes import Path, Variant
-from clauselens.recipes.scorecard.terms import UNUSED, Terms
 from clauselens.recipes.scorecard.word_weights import WordWeights
 
 
@@ -32,18 +32,18 @@ def make_card(
     for score, variants in enumerate(path.variants):
         for count, variant in variants.items():
             size_variants[path.counts[:, score] == count, score] = len(biases)
-            renumbered = variant._replace(terms=_in_encoder(variant.terms, scores))
+            renumbered = variant._replace(clauses=_in_encoder(variant.clauses, scores))
             bias, values = _centred(renumbered, encoder, code_rows)
             bias += _add_words(values, path.words[score], encoder)
             weights = np.zeros(first_rule[-1])
-            weights[first_rule[score] :][:count] = variant.weights[variant.terms.size - count :]
+            weights[first_rule[score] :][:count] = variant.weights[variant.clauses.size - count :]
             biases.append(float(scores.in_model_units(np.array(bias))) + shifts[score])
             curves.append(values * scores.weight_unit)
             rule_weights.append(weights * scores.weight_unit)
     return Card(
         code_rows,
         code_outcomes,
-        _allowed(_in_encoder(Terms.joined(rules), scores), encoder),
+        _allowed(_in_encoder(Clauses.joined(rules), scores), encoder),
         np.repeat(np.arange(scores.count), np.diff(first_rule)),
         evidence[0],
         evidence[1] * coding.unit + coding.offset,
@@ -58,26 +58,28 @@ def make_card(
     )
 
 
-def rules_in(card: Card, encoder: Encoder, score: int) -> Terms:
+def rules_in(card: Card, encoder: Encoder, score: int) -> Clauses:
     """The rules of one score that are in force, to go on learning from."""
     own = np.flatnonzero((card.rule_score == score) & (card.weights != 0))
     rule, field, allowed = conditions_of(card.rule_allowed[own], encoder)
     place = np.arange(len(rule)) - rule.searchsorted(rule)
-    rules = Terms.blank(len(own))
+    rules = Clauses.blank(len(own))
     rules.fields[rule, place] = encoder.leading_fields.searchsorted(field)
     rules.allowed[rule, place, : allowed.shape[1]] = allowed
     return rules._replace(sign=np.sign(card.weights[own]))
 
 
-def _in_encoder(terms: Terms, scores: Scores) -> Terms:
+def _in_encoder(clauses: Clauses, scores: Scores) -> Clauses:
     """With each field's position in the encoder, in place of that among the searched fields."""
-    return terms._replace(fields=np.where(terms.fields == UNUSED, UNUSED, scores.searched[terms.fields]))
+    return clauses._replace(
+        fields=np.where(clauses.fields == UNUSED, UNUSED, scores.searched[clauses.fields])
+    )
 
 
 def _add_words(values: Floats, words: WordWeights | None, encoder: Encoder) -> float:
     """Add the words to the values of the codes, and return what the bias gains.
 
-    A term is not centred: lacking it adds nothing, so that each word is one line.
+    A text's term is not centred: lacking it adds nothing, so that each word is one line.
     """
     first = encoder.first_codes[:-1][encoder.is_term]
     lacking = values[first + LACKS]
@@ -92,11 +94,11 @@ def _add_words(values: Floats, words: WordWeights | None, encoder: Encoder) -> f
 def _centred(variant: Variant, encoder: Encoder, code_rows: Floats) -> tuple[float, Floats]:
     """The bias, and the value of each code. A code off the scale that no row has gets 0, the average."""
     places, exists = encoder.code_places
-    is_step = variant.terms.lengths == 1
+    is_step = variant.clauses.lengths == 1
     weights = summable(variant.weights[is_step])  # so that the codes of one step get the very same sum
     values = np.zeros(places.shape)
-    allowed = variant.terms.allowed[is_step, 0, : places.shape[1]]
-    np.add.at(values, variant.terms.fields[is_step, 0], weights[:, None] * allowed)
+    allowed = variant.clauses.allowed[is_step, 0, : places.shape[1]]
+    np.add.at(values, variant.clauses.fields[is_step, 0], weights[:, None] * allowed)
     rows = code_rows[places] * exists
     means = (values * rows).sum(axis=1) / rows.sum(axis=1)
     lowest = np.where(rows > 0, values, np.inf).min(axis=1)
@@ -108,7 +110,7 @@ def _centred(variant: Variant, encoder: Encoder, code_rows: Floats) -> tuple[flo
     return float(variant.weights[0] + means.sum()), values[exists]
 
 
-def _allowed(rules: Terms, encoder: Encoder) -> Bools:
+def _allowed(rules: Clauses, encoder: Encoder) -> Bools:
     """(rules, codes of all fields)."""
     allowed = np.ones((rules.size, encoder.first_codes[-1]), bool)
     for rule, place in np.argwhere(rules.fields != UNUSED):
@@ -117,12 +119,12 @@ def _allowed(rules: Terms, encoder: Encoder) -> Bools:
     return allowed
 
 
-def _evidence(rules: Terms, path: Path, scores: Scores, sample: Sample, score: int) -> Floats:
+def _evidence(rules: Clauses, path: Path, scores: Scores, sample: Sample, score: int) -> Floats:
     """(3, rules): each rule's rows, their mean outcome, and the mean that the curves alone expect."""
     if not rules.size:
         return np.zeros((3, 0))
     rows, alone = scores.rows(sample, score, path.words[score]), path.variants[score][0]
-    expected = rows.expected(alone.terms.fired(rows.codes).scores(alone.weights))
+    expected = rows.expected(alone.clauses.fired(rows.codes).scores(alone.weights))
     design = rules.fired(rows.codes)
     count = design.sums(rows.weight)
     return np.array(

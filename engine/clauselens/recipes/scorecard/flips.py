@@ -8,13 +8,13 @@ import numpy as np
 
 from clauselens.arrays import Bools
 from clauselens.encoding import MISSING
+from clauselens.recipes.scorecard.clauses import UNUSED, Clauses
 from clauselens.recipes.scorecard.rows import Layout
-from clauselens.recipes.scorecard.terms import UNUSED, Terms
 
 
-def flips(rules: Terms, layout: Layout) -> Terms:
+def flips(rules: Clauses, layout: Layout) -> Clauses:
     """Each has the opposite sign. A rule on a field with a direction has none, as they would break it."""
-    found = [Terms.blank(0)]
+    found = [Clauses.blank(0)]
     for rule, place in np.argwhere(rules.fields != UNUSED):
         flip = rules.take(np.array([rule]))
         fields = flip.fields[flip.fields != UNUSED]
@@ -22,7 +22,7 @@ def flips(rules: Terms, layout: Layout) -> Terms:
         if opposite is not None and not layout.direction[fields].any():
             flip.allowed[0, place] = opposite
             found.append(flip._replace(sign=-flip.sign))
-    return Terms.joined(found)
+    return Clauses.joined(found)
 
 
 def _opposite(allowed: Bools, layout: Layout, field: int) -> Bools | None:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from clauselens.recipes.sample import Sample
+from clauselens.recipes.scorecard.clauses import Clauses
 from clauselens.recipes.scorecard.plan import MAX_RULES
 from clauselens.recipes.scorecard.proposals import Proposer
 from clauselens.recipes.scorecard.rows import Link, Rows
 from clauselens.recipes.scorecard.scores import Scores
 from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.sizes import Path, Verdict, allot, judge
-from clauselens.recipes.scorecard.terms import Terms
 
 _STRICT_PRICE = 1.0  # times what a rule gains by chance
 _EXPLORING_PRICE = 0.45  # lower, since the validation rows have the last word
@@ -45,7 +45,7 @@ class Learner:
     proposer: Proposer
     most_rules: int
 
-    def update(self, sample: Sample, known: list[Terms]) -> list[Search]:
+    def update(self, sample: Sample, known: list[Clauses]) -> list[Search]:
         """Refit the curves, keep the known rules that still pay, and look once for more.
 
         No validation rows check this, so a rule must be beyond what chance gives.
@@ -58,7 +58,7 @@ class Learner:
         return searches
 
     def explore(
-        self, training: Sample, validation: Sample, known: list[Terms], most_rounds: int
+        self, training: Sample, validation: Sample, known: list[Clauses], most_rounds: int
     ) -> Iterator[list[Search]]:
         """Add rules in rounds, past the point where they help the validation rows. Yields after each."""
         searches = self.scores.searches(training, _EXPLORING_PRICE)
@@ -164,9 +164,9 @@ class _Watch:
         return self.idle_rounds >= _PATIENCE + self.n_rules // _RULES_A_ROUND
 
     def note(self, search: Search) -> None:
-        scores = search.fit.terms.fired(self.rows.codes).scores(search.fit.weights)
+        scores = search.fit.clauses.fired(self.rows.codes).scores(search.fit.weights)
         deviance = float(self.rows.deviances(scores) @ self.rows.weight)
-        cost = search.cost(search.fit.terms, search.fit.weights)
+        cost = search.cost(search.fit.clauses, search.fit.weights)
         self.n_rules = search.n_rules
         self.idle_rounds += 1
         if deviance < self.progress * self.best or cost < self.progress * self.cheapest:

@@ -9,6 +9,7 @@ from clauselens import simd
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints, Words
 from clauselens.encoding.fields.base import MAX_CODES
 from clauselens.jit import inlined, kernel
+from clauselens.recipes.scorecard.clauses import MOST_CONDITIONS, UNUSED, Clauses, mark_rows
 from clauselens.recipes.scorecard.conditions import (
     CONDITION_COST,
     CONDITION_SHARE,
@@ -19,7 +20,6 @@ from clauselens.recipes.scorecard.conditions import (
     best_condition,
 )
 from clauselens.recipes.scorecard.rows import Layout, Link, Rows, variance
-from clauselens.recipes.scorecard.terms import MOST_CONDITIONS, UNUSED, Terms, mark_rows
 
 _PASSES = 3  # over a rule's conditions; nearly all have come to rest by then
 _DISCOUNT = 0.5  # of a polished clause's effect is taken out, so that the next looks elsewhere
@@ -63,7 +63,7 @@ class Polisher:
             np.empty(MAX_CODES, bool),
         )
 
-    def polish_new(self, clauses: Terms) -> Bools:
+    def polish_new(self, clauses: Clauses) -> Bools:
         """Returns those that became rules: with two conditions or more, none of them needless."""
         sound = np.zeros(clauses.size, bool)
         for i, (fields, allowed) in enumerate(zip(clauses.fields, clauses.allowed, strict=True)):
@@ -74,7 +74,7 @@ class Polisher:
                 _add_weight(self._work, fields, allowed, _DISCOUNT * weight)
         return sound
 
-    def polish_own(self, rules: Terms, weights: Floats) -> None:
+    def polish_own(self, rules: Clauses, weights: Floats) -> None:
         """For rules that the scores include. A change stays only if the exact deviance bears it out."""
         for i, (fields, allowed) in enumerate(zip(rules.fields, rules.allowed, strict=True)):
             _add_weight(self._work, fields, allowed, -weights[i])

@@ -8,9 +8,9 @@ from clauselens import simd
 from clauselens.arrays import Bools, Floats, Ints, Words
 from clauselens.encoding import Encoder
 from clauselens.jit import kernel
+from clauselens.recipes.scorecard.clauses import MOST_CONDITIONS, UNUSED, Clauses
 from clauselens.recipes.scorecard.plan import Plan
 from clauselens.recipes.scorecard.rows import Rows
-from clauselens.recipes.scorecard.terms import MOST_CONDITIONS, UNUSED, Terms
 from clauselens.tsetlin.machine import Machine, MachineSettings
 
 _CUTS_IN_ALL = 512  # shared among the fields, since the automata's time grows with their literals
@@ -28,7 +28,7 @@ class Proposer:
     def fresh(cls, plan: Plan, encoder: Encoder, n_scores: int) -> "Proposer":
         return cls(Machine.fresh(machine_settings(plan), coarse(encoder), n_scores))
 
-    def propose(self, score: int, rows: Rows, gradient: Floats, passes: int) -> Terms:
+    def propose(self, score: int, rows: Rows, gradient: Floats, passes: int) -> Clauses:
         """Teach whether the score is too low or too high, on rows drawn by how far off it is."""
         bank, encoder = self.machine.banks[score], self.machine.encoder
         random = np.random.RandomState(bank.generator.view(np.uint32))
@@ -38,7 +38,7 @@ class Proposer:
         drawn = random.permutation(missed.searchsorted(even_steps * missed[-1]))
         self.machine.learn_bank(score, rows.codes.take(drawn, axis=1), np.sign(gradient[drawn]))
         include = self.machine.include_of(score)
-        clauses = Terms.blank(len(include))
+        clauses = Clauses.blank(len(include))
         _write_conditions(include, encoder.literal_field, encoder.passes, clauses)
         return clauses.take(clauses.lengths > 0)
 
@@ -62,7 +62,7 @@ def coarse(encoder: Encoder) -> Encoder:
 
 
 @kernel
-def _write_conditions(include: Words, literal_field: Ints, passes: Bools, clauses: Terms) -> None:
+def _write_conditions(include: Words, literal_field: Ints, passes: Bools, clauses: Clauses) -> None:
     """A clause that is over its budget keeps the conditions on its first fields."""
     n_codes = passes.shape[1]
     for clause in range(len(include)):

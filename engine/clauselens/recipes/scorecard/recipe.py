@@ -26,6 +26,7 @@ from clauselens.recipes.memory import RECENT_ROWS, Memory
 from clauselens.recipes.protocol import Shape, TrainingData
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.cards import rules_in
+from clauselens.recipes.scorecard.clauses import Clauses
 from clauselens.recipes.scorecard.draft import Draft
 from clauselens.recipes.scorecard.encoded import encoded, target_coding
 from clauselens.recipes.scorecard.errors import Errors
@@ -36,7 +37,6 @@ from clauselens.recipes.scorecard.proposals import Proposer, coarse, machine_set
 from clauselens.recipes.scorecard.scores import Scores
 from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.sizes import Path, allot
-from clauselens.recipes.scorecard.terms import Terms
 from clauselens.tsetlin.machine import Machine
 
 _MOST_RULES = 150  # unless `max_rules` asks for more: past this, nobody would read on
@@ -288,10 +288,10 @@ class Scorecard:
         most_rules = _MOST_RULES if self.plan.max_rules is None else self.plan.max_rules
         return Learner(scores, self.proposer, most_rules), sample
 
-    def _known_rules(self) -> list[Terms]:
+    def _known_rules(self) -> list[Clauses]:
         """For each score, the rules of the latest model. That may have had fewer classes."""
         labels = _scored_labels(self.memory.target)
-        known = dict.fromkeys(labels, Terms.blank(0))
+        known = dict.fromkeys(labels, Clauses.blank(0))
         if self._latest is not None:
             model = self.model()
             for score, label in enumerate(_scored_labels(model.target)):

@@ -1,4 +1,4 @@
-"""The weights of some terms, fitted together: ridge regression by Newton's method, with signs to keep."""
+"""The weights of some clauses, fitted together: ridge regression by Newton's method, with signs to keep."""
 
 from dataclasses import dataclass
 
@@ -6,43 +6,43 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from clauselens.arrays import Bools, Floats
+from clauselens.recipes.scorecard.clauses import Clauses, Design, Planes
 from clauselens.recipes.scorecard.rows import Link, Residuals, Rows
-from clauselens.recipes.scorecard.terms import Design, Planes, Terms
 
 _MOST_STEPS = 8
 _MOST_HALVINGS = 8
 _SETTLED = 0.002  # of the deviance; Newton's next step would gain about the square of this
-_LEAST_PENALTY = 1e-6  # keeps the system solvable when a term has no rows
+_LEAST_PENALTY = 1e-6  # keeps the system solvable when a clause has no rows
 
 
 @dataclass(frozen=True)
 class Fit:
-    """Term 0 is the bias. A term that could not keep its sign has the weight 0."""
+    """Clause 0 is the bias. A clause that could not keep its sign has the weight 0."""
 
-    terms: Terms
+    clauses: Clauses
     design: Design
     weights: Floats
     scores: Floats  # (rows,)
     residuals: Residuals
-    hessian: Floats  # (terms, terms), with the penalties, as of the last step
+    hessian: Floats  # (clauses, clauses), with the penalties, as of the last step
     planes: Planes  # the curvatures behind that Hessian
 
 
-def fit_weights(terms: Terms, rows: Rows, start: Floats, design: Design | None = None) -> Fit:
+def fit_weights(clauses: Clauses, rows: Rows, start: Floats, design: Design | None = None) -> Fit:
     """`start` holds first guesses at the weights."""
-    design = design or terms.fired(rows.codes)
+    design = design or clauses.fired(rows.codes)
     weights, scores = start, design.scores(start)
     residuals = rows.residuals(scores)
     for _ in range(_MOST_STEPS):
         planes = Planes.of(residuals.curvature)
-        hessian = design.cross(design, planes) + np.diag(terms.penalty + _LEAST_PENALTY)
-        gradient = design.sums(residuals.gradient) - terms.penalty * weights
-        step = solve_signed(hessian, gradient + hessian @ weights, terms.sign) - weights
-        before = residuals.deviance + terms.penalty @ weights**2
+        hessian = design.cross(design, planes) + np.diag(clauses.penalty + _LEAST_PENALTY)
+        gradient = design.sums(residuals.gradient) - clauses.penalty * weights
+        step = solve_signed(hessian, gradient + hessian @ weights, clauses.sign) - weights
+        before = residuals.deviance + clauses.penalty @ weights**2
         for _ in range(_MOST_HALVINGS):
             scores = design.scores(weights + step)
             residuals = rows.residuals(scores)
-            after = residuals.deviance + terms.penalty @ (weights + step) ** 2
+            after = residuals.deviance + clauses.penalty @ (weights + step) ** 2
             if after <= before * (1 + _SETTLED) or _ == _MOST_HALVINGS - 1:
                 break
             step /= 2
@@ -50,7 +50,7 @@ def fit_weights(terms: Terms, rows: Rows, start: Floats, design: Design | None =
         exact = rows.link == Link.IDENTITY and len(planes.digits) == 1
         if exact or before - after <= _SETTLED * after:
             break
-    return Fit(terms, design, weights, scores, residuals, hessian, planes)
+    return Fit(clauses, design, weights, scores, residuals, hessian, planes)
 
 
 def solve_signed(hessian: Floats, target: Floats, sign: Floats) -> Floats:

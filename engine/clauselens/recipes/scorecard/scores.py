@@ -13,7 +13,7 @@ from clauselens.recipes.scorecard.curves import Curves, evidence_alone, fit_curv
 from clauselens.recipes.scorecard.rows import Layout, Link, Rows
 from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.word_weights import WordWeights
-from clauselens.recipes.scorecard.words import Problem, choose_penalty, fit_words, presence_of
+from clauselens.recipes.scorecard.words import WordProblem, choose_penalty, fit_words, presence_of
 from clauselens.recipes.targets import TargetCoding
 
 # Rows of a side that outnumbers the other this much add next to nothing. They are thinned, and weigh more.
@@ -58,7 +58,7 @@ class Scores:
 
     @cached_property
     def searched(self) -> Ints:
-        """The fields that curves and rules are sought in. `Terms` and `Rows` number them in this order."""
+        """The fields that curves and rules are sought in. `Clauses` and `Rows` number them in this order."""
         return self.encoder.leading_fields
 
     @cached_property
@@ -91,8 +91,8 @@ class Scores:
         for score in np.unique(np.linspace(0, self.count - 1, _TUNED_SCORES, dtype=int)).tolist():
             rows, unseen = self.rows(training, score), self.rows(validation, score)
             curves = self._without_words(rows)
-            learnt.append(Problem(rows, presences[0], curves.scores(rows.codes)))
-            judged.append(Problem(unseen, presences[1], curves.scores(unseen.codes)))
+            learnt.append(WordProblem(rows, presences[0], curves.scores(rows.codes)))
+            judged.append(WordProblem(unseen, presences[1], curves.scores(unseen.codes)))
         return replace(self, word_penalty=choose_penalty(learnt, judged))
 
     def searches(self, sample: Sample, price: float) -> list[Search]:
@@ -127,7 +127,7 @@ class Scores:
         found: list[WordWeights | None] = []
         for score in range(self.count):
             rows = self.rows(sample, score)
-            problem = Problem(rows, presence, self._without_words(rows).scores(rows.codes))
+            problem = WordProblem(rows, presence, self._without_words(rows).scores(rows.codes))
             found.append(fit_words(problem, self._term_fields, penalty))
         return found
 

@@ -5,14 +5,14 @@ import copy
 import numpy as np
 
 from clauselens.arrays import Bools, Floats, Ints
+from clauselens.recipes.scorecard.clauses import Clauses, Design, Planes
 from clauselens.recipes.scorecard.curves import Curves, code_shares, fit_curves
 from clauselens.recipes.scorecard.flips import flips
 from clauselens.recipes.scorecard.polish import Polisher
 from clauselens.recipes.scorecard.ridge import Fit, fit_weights, solve_signed
 from clauselens.recipes.scorecard.rows import Layout, Link, Rows
 from clauselens.recipes.scorecard.selection import Net, alike, choose, gain_by_chance, worth_keeping
-from clauselens.recipes.scorecard.steps import steps_of
-from clauselens.recipes.scorecard.terms import Design, Planes, Terms
+from clauselens.recipes.scorecard.steps import merged_steps
 
 _LOGIT_PENALTY = 6.0  # a prior of about ±0.4 in log-odds on a rule's weight
 _VALUE_PENALTY = 25.0  # as if so many more of a rule's rows had been predicted exactly
@@ -22,7 +22,7 @@ _KEEP = 0.8  # of its price keeps a rule, so that one on the edge does not come 
 
 
 class Search:
-    """`base` is the fit of curves alone. `fit` has its own curves' terms first, and then the rules.
+    """`base` is the fit of curves alone. `fit` has its own curves' clauses first, and then the rules.
 
     A rule must lower the deviance by `price` times what one like it gains by chance.
     """
@@ -34,7 +34,7 @@ class Search:
         self._shares = code_shares(rows, layout)
         no_rules = np.zeros(len(rows.y))
         self._curves = fit_curves(rows, layout, relevant, no_rules)
-        self.base = self.fit = self._joint_fit(Terms.blank(0), np.zeros(0), no_rules)
+        self.base = self.fit = self._joint_fit(Clauses.blank(0), np.zeros(0), no_rules)
         self.rules_first = False
         self._sign = 0
 
@@ -47,24 +47,24 @@ class Search:
         search.rules_first, search._relevant = True, np.zeros_like(self._relevant)
         search._sign = sign
         search._curves = Curves.flat(self._layout, self.rows.flat_score())
-        search.fit = search._joint_fit(Terms.blank(0), np.zeros(0), np.zeros(len(self.rows.y)))
+        search.fit = search._joint_fit(Clauses.blank(0), np.zeros(0), np.zeros(len(self.rows.y)))
         return search
 
-    def cost(self, terms: Terms, weights: Floats) -> float:
-        """The deviance of these terms, plus what their rules would have gained by chance."""
-        deviance = self.rows.deviances(terms.fired(self.rows.codes).scores(weights)) @ self.rows.weight
-        by_chance = gain_by_chance(terms.take(terms.lengths > 1), self._layout).sum()
+    def cost(self, clauses: Clauses, weights: Floats) -> float:
+        """The deviance of these clauses, plus what their rules would have gained by chance."""
+        deviance = self.rows.deviances(clauses.fired(self.rows.codes).scores(weights)) @ self.rows.weight
+        by_chance = gain_by_chance(clauses.take(clauses.lengths > 1), self._layout).sum()
         return float(deviance + by_chance * self.rows.noise(self.fit.scores))
 
     @property
     def n_rules(self) -> int:
-        return int((self.fit.terms.lengths > 1).sum())
+        return int((self.fit.clauses.lengths > 1).sum())
 
     @property
-    def rules(self) -> Terms:
-        return self.fit.terms.take(self._rules)
+    def rules(self) -> Clauses:
+        return self.fit.clauses.take(self._rules)
 
-    def extend(self, proposed: Terms, n_polished: int, most: int) -> bool:
+    def extend(self, proposed: Clauses, n_polished: int, most: int) -> bool:
         """Polish the most promising of these clauses, and add the best. Returns whether any were."""
         design, residuals = proposed.fired(self.rows.codes), self.fit.residuals
         gradient, curvature = design.sums(residuals.gradient), design.sums(residuals.curvature)
@@ -77,19 +77,19 @@ class Search:
         sound = self._polisher().polish_new(candidates)
         return self._add(candidates.take(sound), most, self._price, _FADE)
 
-    def adopt(self, rules: Terms) -> bool:
+    def adopt(self, rules: Clauses) -> bool:
         """Add those rules, found on other rows, that help on these too. Returns whether any do."""
         return self._add(rules, rules.size, 0.0, 0.0)
 
-    def adopt_simplest(self, rules: Terms) -> bool:
+    def adopt_simplest(self, rules: Clauses) -> bool:
         """Likewise, but a rule may give way to one of its flips."""
         return self._add(
-            Terms.joined([rules, flips(rules, self._layout)]), rules.size, self._price * _KEEP, 0.0
+            Clauses.joined([rules, flips(rules, self._layout)]), rules.size, self._price * _KEEP, 0.0
         )
 
     def settle(self, curves: bool = True) -> None:
         """Polish each rule beside the others, fit the curves afresh, and drop what is not worth its price."""
-        rules = self.fit.terms.take(np.arange(self.fit.terms.size)[self._rules])
+        rules = self.fit.clauses.take(np.arange(self.fit.clauses.size)[self._rules])
         weights = self.fit.weights[self._rules].copy()
         self._polisher().polish_own(rules, weights)
         design = rules.fired(self.rows.codes)
@@ -132,40 +132,40 @@ class Search:
             return self.fit
         fit, n_steps = self.fit, self._rules.start
         kept = np.append(np.arange(n_steps), n_steps + rules)
-        terms, hessian = fit.terms.take(kept), fit.hessian[kept][:, kept]
-        start = solve_signed(hessian, fit.hessian[kept] @ fit.weights, terms.sign)
-        return fit_weights(terms, self.rows, start, fit.design.take(kept))
+        clauses, hessian = fit.clauses.take(kept), fit.hessian[kept][:, kept]
+        start = solve_signed(hessian, fit.hessian[kept] @ fit.weights, clauses.sign)
+        return fit_weights(clauses, self.rows, start, fit.design.take(kept))
 
     def smaller(self, count: int) -> Fit:
         """The fit with its first rules. Curves that the others had made needless come back."""
         fit = self.with_rules(np.arange(count))
-        has_curve = fit.terms.fields[fit.terms.lengths == 1, 0]
-        lost = (self.base.terms.lengths == 1) & ~np.isin(self.base.terms.fields[:, 0], has_curve)
+        has_curve = fit.clauses.fields[fit.clauses.lengths == 1, 0]
+        lost = (self.base.clauses.lengths == 1) & ~np.isin(self.base.clauses.fields[:, 0], has_curve)
         if count == self.n_rules or not self.rules_first or not lost.any():
             return fit
-        n_steps = fit.terms.size - count
+        n_steps = fit.clauses.size - count
         parts = (
-            fit.terms.take(slice(n_steps)),
-            self.base.terms.take(lost),
-            fit.terms.take(slice(n_steps, None)),
+            fit.clauses.take(slice(n_steps)),
+            self.base.clauses.take(lost),
+            fit.clauses.take(slice(n_steps, None)),
         )
         return fit_weights(
-            Terms.joined(parts), self.rows, np.insert(fit.weights, n_steps, np.zeros(lost.sum()))
+            Clauses.joined(parts), self.rows, np.insert(fit.weights, n_steps, np.zeros(lost.sum()))
         )
 
     @property
     def _rules(self) -> slice:
-        return slice(self.fit.terms.size - self.n_rules, None)
+        return slice(self.fit.clauses.size - self.n_rules, None)
 
-    def _joint_fit(self, rules: Terms, weights: Floats, by_rules: Floats) -> Fit:
+    def _joint_fit(self, rules: Clauses, weights: Floats, by_rules: Floats) -> Fit:
         scores = self._curves.scores(self.rows.codes) + by_rules
         noise = self.rows.noise(scores)
         deviance = float(self.rows.deviances(scores) @ self.rows.weight)
-        steps, step_weights = steps_of(self._curves, self._layout, deviance / noise, self._shares)
+        steps, step_weights = merged_steps(self._curves, self._layout, deviance / noise, self._shares)
         steps = steps._replace(penalty=steps.penalty * noise)
-        return fit_weights(Terms.joined([steps, rules]), self.rows, np.append(step_weights, weights))
+        return fit_weights(Clauses.joined([steps, rules]), self.rows, np.append(step_weights, weights))
 
-    def _add(self, candidates: Terms, most: int, price: float, fade: float) -> bool:
+    def _add(self, candidates: Clauses, most: int, price: float, fade: float) -> bool:
         if not candidates.size:
             return False
         fit = self.fit
@@ -174,22 +174,22 @@ class Search:
         both = Design(np.vstack([fit.design.bits, design.bits]))
         across = fit.design.cross(design, fit.planes)
         among = design.cross(design, fit.planes) + np.diag(candidates.penalty)
-        gradient = np.append(np.zeros(fit.terms.size), design.sums(fit.residuals.gradient))
-        net = Net.of(np.block([[fit.hessian, across], [across.T, among]]), gradient, fit.terms.size)
+        gradient = np.append(np.zeros(fit.clauses.size), design.sums(fit.residuals.gradient))
+        net = Net.of(np.block([[fit.hessian, across], [across.T, among]]), gradient, fit.clauses.size)
         repeats = alike(design, fit.design.take(self._rules), self._present).any(axis=1)
         prices = np.where(self._agree(candidates, design) & ~repeats, self._prices(candidates, price), np.inf)
         chosen, _ = choose(net, candidates.sign, prices, alike(design, design, self._present), most, fade)
         if len(chosen):
-            terms = Terms.joined([fit.terms, candidates.take(chosen)])
-            kept = np.append(np.arange(fit.terms.size), fit.terms.size + chosen)
-            self.fit = fit_weights(terms, self.rows, np.pad(fit.weights, (0, len(chosen))), both.take(kept))
+            clauses = Clauses.joined([fit.clauses, candidates.take(chosen)])
+            kept = np.append(np.arange(fit.clauses.size), fit.clauses.size + chosen)
+            self.fit = fit_weights(clauses, self.rows, np.pad(fit.weights, (0, len(chosen))), both.take(kept))
         return len(chosen) > 0
 
     def _net_rules(self) -> Net:
         """The rules as candidates for a model of the fit's curves alone."""
         return Net.of(self.fit.hessian, self.fit.hessian @ self.fit.weights, self._rules.start)
 
-    def _agree(self, rules: Terms, design: Design) -> Bools:
+    def _agree(self, rules: Clauses, design: Design) -> Bools:
         """Whether each rule has the sign of what the curves alone miss on its rows."""
         return np.asarray(rules.sign * design.sums(self.base.residuals.gradient) > 0)
 
@@ -198,7 +198,7 @@ class Search:
         prior_variance = self.rows.noise(self.fit.scores) / self._penalty
         return np.asarray(self._penalty / (1 + weights**2 / prior_variance / _TAILS))
 
-    def _prices(self, rules: Terms, price: float) -> Floats:
+    def _prices(self, rules: Clauses, price: float) -> Floats:
         return price * self.rows.noise(self.fit.scores) * gain_by_chance(rules, self._layout)
 
     def _polisher(self) -> Polisher:

@@ -10,22 +10,22 @@ from scipy.linalg.lapack import dpotrf, dtrtrs
 
 from clauselens.arrays import Bools, Floats, Ints
 from clauselens.jit import kernel
+from clauselens.recipes.scorecard.clauses import UNUSED, Clauses, Design, Planes
 from clauselens.recipes.scorecard.rows import Layout
-from clauselens.recipes.scorecard.terms import UNUSED, Design, Planes, Terms
 
 _DISTINCT_CUTS = 16  # finer cuts of a scale are so alike that they give chance little more room
 _ALIKE = 0.7  # rules that share this much of their rows are one rule to a reader
 
 
 class Net(NamedTuple):
-    """The gradient and Hessian of some candidates, if the model's own terms are refitted along with them."""
+    """The gradient and Hessian of some candidates, if the model's own clauses are refitted with them."""
 
     gradient: Floats  # (candidates,)
     hessian: Floats  # (candidates, candidates)
 
     @classmethod
     def of(cls, hessian: Floats, gradient: Floats, n_own: int) -> "Net":
-        """The model's own terms come first in both arguments."""
+        """The model's own clauses come first in both arguments."""
         factor = dpotrf(hessian[:n_own, :n_own], lower=True)[0]
         across = np.column_stack([hessian[:n_own, n_own:], gradient[:n_own]])
         projected = dtrtrs(factor, across, lower=True)[0]
@@ -33,7 +33,7 @@ class Net(NamedTuple):
         return cls(gradient[n_own:] - shared[:-1, -1], hessian[n_own:, n_own:] - shared[:-1, :-1])
 
 
-def gain_by_chance(rules: Terms, layout: Layout) -> Floats:
+def gain_by_chance(rules: Clauses, layout: Layout) -> Floats:
     """(rules,): about what the best rule of each one's length gains on noise: 2 log of their number."""
     n_codes, n_allowed = layout.n_codes[rules.fields] - 1, rules.allowed.sum(axis=2)
     n_named = np.clip(np.minimum(n_allowed, n_codes - n_allowed), 1, None)

@@ -8,9 +8,9 @@ from scipy.optimize import minimize_scalar
 
 from clauselens.arrays import Floats, Ints
 from clauselens.recipes.sample import Sample
+from clauselens.recipes.scorecard.clauses import Clauses
 from clauselens.recipes.scorecard.scores import Scores
 from clauselens.recipes.scorecard.search import Search
-from clauselens.recipes.scorecard.terms import Terms
 from clauselens.recipes.scorecard.word_weights import WordWeights
 
 # Each size takes a refit and room in the model, and ten rules more hardly show once there are a hundred.
@@ -23,9 +23,9 @@ _SLACK = 0.01  # of the loss: a difference that no user would pay rules for, how
 
 
 class Variant(NamedTuple):
-    """One score's terms with their weights: the bias, the curves' and then the first rules of its order."""
+    """One score's clauses with their weights: the bias, the curves' and then the first rules of its order."""
 
-    terms: Terms
+    clauses: Clauses
     weights: Floats
 
 
@@ -42,7 +42,7 @@ class Path:
         variants = []
         for search, own in zip(searches, counts.T, strict=True):
             fits = {count: search.smaller(count) for count in np.unique(own).tolist()}
-            variants.append({count: Variant(fit.terms, fit.weights) for count, fit in fits.items()})
+            variants.append({count: Variant(fit.clauses, fit.weights) for count, fit in fits.items()})
         return cls(counts, variants, [search.rows.words for search in searches])
 
     @classmethod
@@ -54,12 +54,12 @@ class Path:
         variants = []
         for search in searches:
             fits = {search.n_rules: search.fit, 0: search.base}
-            variants.append({count: Variant(fit.terms, fit.weights) for count, fit in fits.items()})
+            variants.append({count: Variant(fit.clauses, fit.weights) for count, fit in fits.items()})
         return cls(counts, variants, [search.rows.words for search in searches])
 
-    def rules(self, score: int, size: int = -1) -> Terms:
-        terms = self.variants[score][self.counts[size, score]].terms
-        return terms.take(terms.lengths > 1)
+    def rules(self, score: int, size: int = -1) -> Clauses:
+        clauses = self.variants[score][self.counts[size, score]].clauses
+        return clauses.take(clauses.lengths > 1)
 
 
 def allot(gains: list[Floats], most: int, also: int = 0) -> Ints:
@@ -90,11 +90,11 @@ def judge(path: Path, searches: list[Search], scores: Scores, validation: Sample
     cost = np.zeros(len(path.counts))
     for score, search in enumerate(searches):
         rows = scores.rows(validation, score, search.rows.words)
-        for count, (terms, weights) in path.variants[score].items():
+        for count, (clauses, weights) in path.variants[score].items():
             sizes = path.counts[:, score] == count
-            padded = rows.with_offset(terms.fired(rows.codes).scores(weights))
+            padded = rows.with_offset(clauses.fired(rows.codes).scores(weights))
             by_size[sizes, score] = padded[: validation.size]
-            cost[sizes] += search.cost(terms, weights)
+            cost[sizes] += search.cost(clauses, weights)
     task, share = scores.coding.target.task, validation.weight / validation.weight.sum()
 
     def row_losses(values: Floats, temperature: float) -> Floats:

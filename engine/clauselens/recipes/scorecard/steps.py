@@ -1,13 +1,13 @@
-"""From smooth curves to a few steps each, as terms whose weights can be fitted together with rules."""
+"""From smooth curves to a few steps each, as clauses whose weights can be fitted together with rules."""
 
 import numpy as np
 
 from clauselens.arrays import Floats, Ints
 from clauselens.encoding import MISSING
 from clauselens.jit import kernel
+from clauselens.recipes.scorecard.clauses import Clauses
 from clauselens.recipes.scorecard.curves import Curves
 from clauselens.recipes.scorecard.rows import Layout
-from clauselens.recipes.scorecard.terms import Terms
 
 _MERGE_SHARE = 0.0002  # of the deviance may be lost in merging two steps
 _MERGE_MOST = 2.0  # but no more than the rows could begin to tell apart
@@ -17,10 +17,10 @@ _MOST_STEPS = 600  # in all curves of a score, as the joint fit's time grows wit
 _MEDIAN_STEPS = 11  # the usual curve should be read at a glance
 
 
-def steps_of(curves: Curves, layout: Layout, deviance: float, shares: Floats) -> tuple[Terms, Floats]:
-    """The bias and the curves' terms, with first guesses at their weights.
+def merged_steps(curves: Curves, layout: Layout, deviance: float, shares: Floats) -> tuple[Clauses, Floats]:
+    """The bias and the curves' clauses, with first guesses at their weights.
 
-    Along a scale a term is a jump, `code >= c`, so that a ridge on the terms is the random walk again.
+    Along a scale a clause is a jump, `code >= c`, so that a ridge on the clauses is the random walk again.
     """
     least = min(_MERGE_SHARE * deviance, _MERGE_MOST)
     # Where the model is sure, the loss would let every step merge, but the order of those rows matters too.
@@ -36,11 +36,11 @@ def steps_of(curves: Curves, layout: Layout, deviance: float, shares: Floats) ->
             break
         least = 1.5 * least + 1e-3
         tolerances = np.maximum(tolerances, least)
-    terms = Terms.blank(1 + counts.sum())
-    weights = np.zeros(terms.size)
+    clauses = Clauses.blank(1 + counts.sum())
+    weights = np.zeros(clauses.size)
     weights[0] = curves.bias[0]
-    size = _write_terms(curves, layout, groups, terms, weights)
-    return terms.take(slice(size)), weights[:size]
+    size = _write_clauses(curves, layout, groups, clauses, weights)
+    return clauses.take(slice(size)), weights[:size]
 
 
 @kernel
@@ -105,16 +105,13 @@ def _gap(sums: Floats, weights: Floats, start: int, edge: int, stop: int) -> flo
 
 
 @kernel
-def _write_terms(curves: Curves, layout: Layout, groups: Ints, terms: Terms, weights: Floats) -> int:
-    """Fill in the terms after the bias, and return how many there are with it."""
+def _write_clauses(curves: Curves, layout: Layout, groups: Ints, clauses: Clauses, weights: Floats) -> int:
+    """Fill in the clauses after the bias, and return how many there are with it."""
     size = 1
     for field in range(len(groups)):
         group, first, stop = groups[field], layout.first[field], layout.stop[field]
-        values, curvature, variance = (
-            curves.values[field],
-            curves.curvature[field] + 1e-9,
-            curves.variance[field],
-        )
+        values, variance = curves.values[field], curves.variance[field]
+        curvature = curves.curvature[field] + 1e-9
         heads = np.flatnonzero(group == np.arange(len(group)))
         if len(heads) < 2:
             continue
@@ -125,21 +122,21 @@ def _write_terms(curves: Curves, layout: Layout, groups: Ints, terms: Terms, wei
             total = (curvature * members).sum()
             value = (curvature * members * values).sum() / total
             place = (curvature * members * walked).sum() / total
-            terms.fields[size, 0] = field
+            clauses.fields[size, 0] = field
             if first < head < stop:
-                terms.allowed[size, 0, head:stop] = True
-                terms.penalty[size] = 1 / max(place - place_before, 1e-9)
-                terms.sign[size] = layout.direction[field]
+                clauses.allowed[size, 0, head:stop] = True
+                clauses.penalty[size] = 1 / max(place - place_before, 1e-9)
+                clauses.sign[size] = layout.direction[field]
                 weights[size] = value - value_before
-                if weights[size] * terms.sign[size] < 0:
+                if weights[size] * clauses.sign[size] < 0:
                     weights[size] = 0
             else:
-                terms.allowed[size, 0, : len(group)] = members
-                terms.penalty[size] = 1 / variance[MISSING]
+                clauses.allowed[size, 0, : len(group)] = members
+                clauses.penalty[size] = 1 / variance[MISSING]
                 weights[size] = value
                 if head == first and stop > first:  # the level of the whole scale
-                    terms.allowed[size, 0, first:stop] = True
-                    terms.penalty[size] = 1e-3
+                    clauses.allowed[size, 0, first:stop] = True
+                    clauses.penalty[size] = 1e-3
             value_before, place_before = value, place
             size += 1
     return size

@@ -27,7 +27,7 @@ _PASSES = 4  # over the terms, for one Newton step
 _SETTLED = 0.002  # of the penalised deviance
 
 
-class Problem(NamedTuple):
+class WordProblem(NamedTuple):
     """One score's rows, as the ridge sees them."""
 
     rows: Rows
@@ -40,7 +40,7 @@ class Ridge(NamedTuple):
     factor: float  # of the other columns' score
     weights: Floats  # (terms,)
 
-    def scores(self, problem: Problem) -> Floats:
+    def scores(self, problem: WordProblem) -> Floats:
         return np.asarray(self.bias + self.factor * problem.others + problem.presence @ self.weights)
 
     def halfway_to(self, other: "Ridge") -> "Ridge":
@@ -50,13 +50,12 @@ class Ridge(NamedTuple):
 
 def presence_of(codes: Codes, fields: Ints) -> csc_array:
     """(rows, fields), padded as `Rows` are."""
-    rows = [np.flatnonzero(codes[field] == HAS).astype(np.int32) for field in fields]
-    starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
+    starts, members = _rows_with_terms(np.ascontiguousarray(codes), fields.astype(np.int64))
     shape = codes.shape[1] + -codes.shape[1] % 64, len(fields)
-    return csc_array((np.ones(starts[-1]), np.concatenate(rows), starts), shape)
+    return csc_array((np.ones(len(members)), members, starts), shape)
 
 
-def _path(problem: Problem, penalties: tuple[float, ...]) -> Iterator[Ridge]:
+def _path(problem: WordProblem, penalties: tuple[float, ...]) -> Iterator[Ridge]:
     """The fit without words, and then one for each penalty."""
     spreads = _spreads(problem)
     ridge = Ridge(0.0, 1.0, np.zeros(len(spreads)))
@@ -66,7 +65,7 @@ def _path(problem: Problem, penalties: tuple[float, ...]) -> Iterator[Ridge]:
         yield ridge
 
 
-def fit_words(problem: Problem, fields: Ints, penalty: float) -> WordWeights:
+def fit_words(problem: WordProblem, fields: Ints, penalty: float) -> WordWeights:
     """`fields` are those of the problem's terms. The bias takes the mean of the other columns' part."""
     *_, ridge = _path(problem, (penalty,))
     others = ridge.factor * np.average(problem.others, weights=problem.rows.weight)
@@ -74,7 +73,7 @@ def fit_words(problem: Problem, fields: Ints, penalty: float) -> WordWeights:
     return WordWeights(fields[used], ridge.weights[used], float(ridge.bias + others))
 
 
-def choose_penalty(training: list[Problem], validation: list[Problem]) -> float:
+def choose_penalty(training: list[WordProblem], validation: list[WordProblem]) -> float:
     """The one with the least validation deviance, summed over some scores. 0 means no words at all."""
     paths = zip(*(_path(problem, _PENALTIES) for problem in training), strict=True)
     noises = [problem.rows.noise(problem.others) for problem in validation]
@@ -88,7 +87,7 @@ def choose_penalty(training: list[Problem], validation: list[Problem]) -> float:
     return _PENALTIES[best - 1] if deviances[0] - deviances[best] > _CHANCE_GAIN else 0.0
 
 
-def _spreads(problem: Problem) -> Floats:
+def _spreads(problem: WordProblem) -> Floats:
     """(terms,): the prior's standard deviations. For classes, they follow the naive Bayes log-ratios."""
     rows = problem.rows
     if rows.link != Link.LOGIT:
@@ -100,7 +99,7 @@ def _spreads(problem: Problem) -> Floats:
     return np.asarray(_LEAST_SPREAD + np.abs(np.log(inside / outside) - log_odds))
 
 
-def _fitted(problem: Problem, ridge: Ridge, l2: Floats, l1: Floats) -> Ridge:
+def _fitted(problem: WordProblem, ridge: Ridge, l2: Floats, l1: Floats) -> Ridge:
     """Newton's method, with each step found by coordinate descent, as in glmnet."""
 
     def cost(own: Ridge, scores: Floats) -> float:
@@ -128,8 +127,27 @@ def _fitted(problem: Problem, ridge: Ridge, l2: Floats, l1: Floats) -> Ridge:
     return ridge
 
 
-def _deviance(problem: Problem, scores: Floats) -> float:
+def _deviance(problem: WordProblem, scores: Floats) -> float:
     return float(problem.rows.deviances(scores) @ problem.rows.weight)
+
+
+@kernel
+def _rows_with_terms(codes: Codes, fields: Ints) -> tuple[Array, Array]:
+    """Term t is in the rows `members[starts[t] : starts[t + 1]]`. Returns `starts` and `members`."""
+    starts = np.zeros(len(fields) + 1, np.int32)
+    for term in range(len(fields)):
+        column, count = codes[fields[term]], 0
+        for row in range(len(column)):
+            count += column[row] == HAS
+        starts[term + 1] = starts[term] + count
+    members = np.empty(starts[-1], np.int32)
+    for term in range(len(fields)):
+        column, place = codes[fields[term]], starts[term]
+        for row in range(len(column)):
+            if column[row] == HAS:
+                members[place] = row
+                place += 1
+    return starts, members
 
 
 @kernel
@@ -163,8 +181,9 @@ def _descend(
             for row in own_rows:
                 slope += gradient[row]
             net_curvature = own_curvature[term] * (1 - own_curvature[term] / total)
-            pull = slope + net_curvature * weights[term]
-            weight = np.sign(pull) * max(abs(pull) - l1[term], 0.0) / (net_curvature + l2[term])
+            slope_at_zero = slope + net_curvature * weights[term]
+            past_lasso = max(abs(slope_at_zero) - l1[term], 0.0)
+            weight = np.sign(slope_at_zero) * past_lasso / (net_curvature + l2[term])
             move, weights[term] = weight - weights[term], weight
             if move != 0:
                 shift -= move * own_curvature[term] / total

@@ -1,4 +1,4 @@
-"""Terms: ANDs of conditions on up to four fields. The bias, a step of a curve and a rule are all terms."""
+"""The search's clauses: ANDs of conditions on up to four fields. The bias, a step and a rule are each one."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,21 +20,21 @@ UNUSED = -1
 _WEIGHT_BITS = 7
 
 
-class Terms(NamedTuple):
-    fields: Ints  # (terms, MOST_CONDITIONS), with UNUSED in the spare places
-    allowed: Bools  # (terms, MOST_CONDITIONS, MAX_CODES): the codes that pass each condition
-    penalty: Floats  # (terms,): the precision of the prior on its weight
-    sign: Floats  # (terms,): +1 or -1 if the weight must have that sign, else 0
+class Clauses(NamedTuple):
+    fields: Ints  # (clauses, MOST_CONDITIONS), with UNUSED in the spare places
+    allowed: Bools  # (clauses, MOST_CONDITIONS, MAX_CODES): the codes that pass each condition
+    penalty: Floats  # (clauses,): the precision of the prior on its weight
+    sign: Floats  # (clauses,): +1 or -1 if the weight must have that sign, else 0
 
     @classmethod
-    def blank(cls, count: int) -> "Terms":
-        """Terms with no condition, which hold for every row."""
+    def blank(cls, count: int) -> "Clauses":
+        """Clauses with no condition, which hold for every row."""
         fields = np.full((count, MOST_CONDITIONS), UNUSED)
         allowed = np.zeros((count, MOST_CONDITIONS, MAX_CODES), bool)
         return cls(fields, allowed, np.zeros(count), np.zeros(count))
 
     @classmethod
-    def joined(cls, parts: Iterable["Terms"]) -> "Terms":
+    def joined(cls, parts: Iterable["Clauses"]) -> "Clauses":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @property
@@ -45,8 +45,8 @@ class Terms(NamedTuple):
     def lengths(self) -> Ints:
         return np.asarray((self.fields != UNUSED).sum(axis=1))
 
-    def take(self, which: Array | slice) -> "Terms":
-        return Terms(self.fields[which], self.allowed[which], self.penalty[which], self.sign[which])
+    def take(self, which: Array | slice) -> "Clauses":
+        return Clauses(self.fields[which], self.allowed[which], self.penalty[which], self.sign[which])
 
     def fired(self, codes: Codes) -> "Design":
         return Design(_fire(self.fields, self.allowed, codes))
@@ -69,29 +69,29 @@ class Planes(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
-    """The design matrix of some terms, with one bit for each term and row."""
+    """The design matrix of some clauses, with one bit for each clause and row."""
 
-    bits: Words  # (terms, words)
+    bits: Words  # (clauses, words)
 
     def take(self, which: Array | slice) -> "Design":
         return Design(self.bits[which])
 
     def scores(self, weights: Floats) -> Floats:
-        """(rows,): the sum of the weights of the terms that hold."""
+        """(rows,): the sum of the weights of the clauses that hold."""
         scores = np.zeros((1, 64 * self.bits.shape[1]))
         add_sums(self._patterns, self._groups, sum_tables(self._groups, weights), scores, 0)
         return np.asarray(scores[0])
 
     def sums(self, values: Floats) -> Floats:
-        """(terms,): the sum of the values over each term's rows."""
+        """(clauses,): the sum of the values over each clause's rows."""
         return sum_by_clause(self._patterns, self._groups, values[None], len(self.bits))
 
     def counts(self, rows: Planes) -> Ints:
-        """(terms,): how many rows each holds on, if `rows` weigh 1 or nothing."""
+        """(clauses,): how many rows each holds on, if `rows` weigh 1 or nothing."""
         return np.asarray(np.bitwise_count(self.bits & rows.digits[0]).sum(axis=1, dtype=np.int64))
 
     def cross(self, other: "Design", weights: Planes) -> Floats:
-        """(terms, other's terms): the weight of the rows that two terms share."""
+        """(clauses, other's clauses): the weight of the rows that two clauses share."""
         return _cross(self.bits, other.bits, weights.digits, other is self) * weights.unit
 
     @cached_property
@@ -126,12 +126,12 @@ def mark_rows(column: Codes, allowed: Bools, marks: Words) -> None:
 def _fire(fields: Ints, allowed: Bools, codes: Codes) -> Words:
     bits = np.full((len(fields), codes.shape[1] // 64), ~np.uint64(0))
     marks = np.empty(bits.shape[1], np.uint64)
-    for term in range(len(fields)):
+    for clause in range(len(fields)):
         for place in range(MOST_CONDITIONS):
-            if fields[term, place] != UNUSED:
-                mark_rows(codes[fields[term, place]], allowed[term, place], marks)
+            if fields[clause, place] != UNUSED:
+                mark_rows(codes[fields[clause, place]], allowed[clause, place], marks)
                 for word in range(len(marks)):
-                    bits[term, word] &= marks[word]
+                    bits[clause, word] &= marks[word]
     return bits
 
 
