@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import pairwise
 from typing import Any, ClassVar, Self
 
@@ -181,7 +181,7 @@ def _plain(value: Any) -> Any:
     """A setting as JSON. A mapping becomes pairs, so that its keys keep their types."""
     if isinstance(value, Mapping):
         return [[_plain(key), _plain(item)] for key, item in value.items()]
-    if isinstance(value, list | tuple | set | range | np.ndarray):
+    if isinstance(value, Collection) and not isinstance(value, str):
         return [_plain(item) for item in value]
     if isinstance(value, np.random.RandomState):
         return None

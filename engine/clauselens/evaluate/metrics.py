@@ -13,8 +13,6 @@ from clauselens.model.target import Target
 Metrics = dict[str, float | None]
 """By name. One that the rows do not define is None."""
 
-_LEAST_PROBABILITY = 1e-15  # keeps the log loss of a confident mistake finite
-
 
 def measure(outcomes: Outcomes) -> Metrics:
     """`accuracy`, `auc` and `log_loss`, or `rmse`, `mae` and `r2`. Empty if no row has a label."""
@@ -78,9 +76,8 @@ def _of_classes(seen: Outcomes) -> Metrics:
     outputs = [1] if n_classes == 2 else range(n_classes)
     areas = [auc(seen.truth == k, seen.class_probabilities(k), seen.weights) for k in outputs]
     defined = [area for area in areas if area is not None]
-    losses = -np.log(seen.probability_of(seen.truth).clip(_LEAST_PROBABILITY))
     return {
         "accuracy": float(np.average(~seen.wrong, weights=seen.weights)),
         "auc": float(np.mean(defined)) if defined else None,
-        "log_loss": float(np.average(losses, weights=seen.weights)),
+        "log_loss": float(np.average(seen.log_losses, weights=seen.weights)),
     }

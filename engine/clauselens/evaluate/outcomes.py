@@ -13,6 +13,8 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Target
 
+_LEAST_PROBABILITY = 1e-15  # keeps the log loss of a confident mistake finite
+
 
 @runtime_checkable
 class Fitted(Protocol):
@@ -49,6 +51,11 @@ class Outcomes:
         if self.probabilities is None:
             return np.asarray(np.abs(self.predicted - self.truth), np.float64)
         return np.where(self.labelled, 1 - self.probability_of(self.truth), np.nan)
+
+    @property
+    def log_losses(self) -> Floats:
+        """Minus the log of the probability given to each row's class."""
+        return np.asarray(-np.log(self.probability_of(self.truth).clip(_LEAST_PROBABILITY)))
 
     def probability_of(self, classes: Ints) -> Floats:
         """Of one class for each row: 0 for an unknown class, and NaN for regression."""

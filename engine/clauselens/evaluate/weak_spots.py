@@ -17,7 +17,6 @@ _CLEARLY = 1.25  # times the overall loss: with many rows, far smaller differenc
 _SEARCHED_ROWS = 20_000  # enough to place the cuts; all other rows confirm
 _FEWEST_TO_CONFIRM = 10
 _CLIPPED_SHARE = 0.01  # of the losses, so that a few wild rows make no segment
-_LEAST_PROBABILITY = 1e-15  # as in the metrics
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ def _row_losses(seen: Outcomes) -> Floats:
     """Of a number, the absolute error: squares have so long a tail that a test of their mean is weak."""
     if seen.target.is_regression:
         return seen.misses
-    return np.asarray(-np.log(seen.probability_of(seen.truth).clip(_LEAST_PROBABILITY)))
+    return seen.log_losses
 
 
 def _loss(seen: Outcomes, members: Bools) -> float:

@@ -151,3 +151,10 @@ def test_default_settings_imply_no_recipe(kind):
     assert not any(is_given(*setting) for setting in kind().get_params().items())
     assert recipe_of(kind(n_clauses=20, special={}).get_params()) == "cascade"
     assert recipe_of(kind(n_clauses=20, max_rules=0).get_params()) == "scorecard"
+
+
+@pytest.mark.parametrize("holder", [pd.Series, pd.Index, np.array, tuple])
+def test_special_codes_are_saved_whatever_holds_them(holder):
+    X = pd.DataFrame({"a": [-9, 1, 2, 3] * 20})
+    model = TsetlinRegressor(special={"a": holder([-9])}).fit(X, X.a)
+    assert from_bytes(model.to_bytes()).special == {"a": [-9]}
