@@ -16,7 +16,7 @@ from benchmarks.measure import print_table
 from clauselens import TsetlinClassifier, TsetlinRegressor
 from clauselens.explain.projections import project
 
-RECIPES = {"Paper recipe": "paper", "Default": "cascade"}
+RECIPES = {"Paper recipe": "paper", "Cascade": "cascade"}
 PROJECTIONS = {
     "PCA": "pca",
     "Contrastive PCA": "contrastive",
@@ -93,7 +93,7 @@ def mice(folder: Path, picture: Path | None) -> None:
         leaders.append([by_strength(model, "Control") for model in models.values()])
         if picture and number == 0:
             draw(pictures["Paper recipe"], split.y_test, picture)
-    means = zip(pictures["Default"], np.mean(shares, axis=0).T, strict=True)
+    means = zip(pictures["Cascade"], np.mean(shares, axis=0).T, strict=True)
     print_table(
         ["Mice: neighbours of the same class", *RECIPES],
         ([view, *(f"{s:.0%}" for s in row)] for view, row in means),

@@ -87,7 +87,7 @@ def main() -> None:
     parser.add_argument("--picture", type=Path, help="where to draw the mice clusters, as PNG")
     given = parser.parse_args()
     if given.only != "findings":
-        header = ["Task", "Metric", "Paper recipe", "Default", "XGBoost", "Published", "Published XGBoost"]
+        header = ["Task", "Metric", "Paper recipe", "Cascade", "XGBoost", "Published", "Published XGBoost"]
         print_table(header, (row for protocol in PROTOCOLS for row in measured(given.data, protocol)))
     if given.only != "tasks":
         findings.report(given.data, given.picture)

@@ -17,7 +17,7 @@ def test_names_are_shown_as_typed_and_classes_in_natural_order(site, page):
     table = pd.DataFrame(values, columns=NAMES)
     table["<i>y</i>"] = np.array([1, 2, 10])[np.digitize(values.mean(axis=1), [0.45, 0.55])]
     run = finished_run(site.workspace, table, "<i>y</i>", task="classification")
-    open_run(page, site.url, run, "row=0&layout=smooth")  # the layout that writes names in the plot
+    open_run(page, site.url, run, "row=0&layout=smooth&details=true")  # these show every name
 
     expect(page.locator("h1")).to_have_text("table.csv → <i>y</i>")
     for plot in ("importance", "ranges"):

@@ -52,7 +52,9 @@ class ScorecardMethods(SteeringMethods):
         """The whole model as text, and how it was made. A surrogate says first how faithful it is."""
         model, origin = self.model_, self.origin_
         card_of(model)
-        facts = {"Settings": provenance.settings_in_words(self.get_params())}
+        defaults = type(self)().get_params()
+        given = {name: value for name, value in self.get_params().items() if value != defaults[name]}
+        facts = {"Settings": provenance.settings_in_words(given)}
         facts |= provenance.constraints(model) | provenance.origin_facts(origin)
         parts = [summary(model), "\n".join(f"{name}: {words}" for name, words in facts.items())]
         if "imitates" in origin:
