@@ -107,9 +107,9 @@ class Figures:
         )
 
     def clusters(
-        self, dimensions: int = 3, layout: Layout = "smooth", colour: Colouring = "class"
+        self, dimensions: int = 3, layout: Layout = "contributions", colour: Colouring = "class"
     ) -> go.Figure:
-        """`layout` may also be "published", "pca", "contrastive", "tsne" or "shapley"."""
+        """`layout` may also be "smooth", "published", "pca", "contrastive", "tsne" or "shapley"."""
         check_choice("colour", colour, "class", "feature", "error")
         points = cloud(self._rows, self._model, dimensions, layout)
         return _plotly(clusters_figure(points, self._model.target, colour), 560)

@@ -8,13 +8,15 @@ from tests.engine.test_steering import X, Y
 
 def test_steering_from_the_page(site, page):
     run_id = finished_run(site.workspace, X.assign(default=Y), "default")
-    open_run(page, site.url, run_id, "tab=decide")
+    open_run(page, site.url, run_id, "tab=decide&row=0")
     expect(page.get_by_text("Say “yes” from a probability of 50% up")).to_be_visible()
     expect(page.locator("#cutoff-percent")).to_have_value("50%")
     page.get_by_label("Cost of a miss").fill("4")
     page.get_by_label("Cost of a false alarm").fill("1")
-    page.get_by_role("button", name="Use these costs").click()
+    page.get_by_label("Cost of a false alarm").press("Enter")
     expect(page.get_by_text("Say “yes” from a probability of 20% up")).to_be_visible()
+    expect(page.locator("#against-cutoff")).to_contain_text("the cut-off of 20%")
+    expect(page.locator("#metrics")).to_contain_text("at cut-off 20%")
     page.get_by_role("tab", name="Errors").click()
     expect(page.locator("#cutoff-words")).to_contain_text("from 20% up")
 

@@ -1,5 +1,7 @@
 """A run on the start page's text example, with markup in one message."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -36,3 +38,8 @@ def test_open_the_column_into_its_words(site, page, run_id):
     expect(page.locator(".word-table tbody tr")).to_have_count(20)
     expect(page.locator(".word-table")).to_contain_text("cancel")
     expect(page.locator(".sc-card", has_text="words in message")).to_contain_text('"cancel"')
+
+
+def test_errors_are_grouped_by_the_length_of_a_text(site, page, run_id):
+    open_run(page, site.url, run_id, "tab=errors&by=message")
+    expect(page.locator("#slices tbody td").first).to_have_text(re.compile(r"\d+( to \d+)? words"))

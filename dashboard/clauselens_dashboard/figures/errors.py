@@ -6,13 +6,14 @@ import numpy as np
 
 from clauselens.arrays import Ints
 from clauselens.evaluate import Outcomes
-from clauselens.evaluate.cutoff import Curve, Curves, Rates
+from clauselens.evaluate.cutoff import Calibration, Curve, Curves, Rates
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, name_axis
 from clauselens_dashboard.palette import ACCENT, INK, NEUTRAL, translucent
 from clauselens_dashboard.text import count, escape
 from clauselens_server.views.samples import PLOTTED, draw
 
 DOTTED = {"color": NEUTRAL, "width": 1, "dash": "dot"}
+SMALLEST_DOT, LARGEST_DOT = 4, 14  # pixels across
 
 
 def roc_figure(curves: Curves, now: Rates, colour: str) -> Figure:
@@ -26,9 +27,16 @@ def precision_recall_figure(curves: Curves, now: Rates, colour: str) -> Figure:
     return _unit_square(traces, "recall", "precision")
 
 
-def calibration_figure(curves: Curves, colour: str) -> Figure:
-    traces = [_guide([0, 1], [0, 1]), _curve(curves.calibration, colour) | {"mode": "lines+markers"}]
-    return _unit_square(traces, "stated probability", "observed share")
+def calibration_figure(bands: Calibration, colour: str) -> Figure:
+    """A dot for each band, growing with its rows: a band of a few rows strays far by chance alone."""
+    diameters = SMALLEST_DOT + (LARGEST_DOT - SMALLEST_DOT) * np.sqrt(np.divide(bands.rows, max(bands.rows)))
+    texts = [
+        f"{count(rows, 'row')}: stated {stated:.1%}, observed {observed:.1%}"
+        for rows, stated, observed in zip(bands.rows, bands.stated, bands.observed, strict=True)
+    ]
+    marker = {"color": colour, "size": diameters.tolist(), "opacity": 1}
+    dots = {"type": "scatter", "mode": "markers", "x": bands.stated, "y": bands.observed, "marker": marker}
+    return _unit_square([_guide([0, 1], [0, 1]), dots | hover(texts)], "stated probability", "observed share")
 
 
 def confusion_figure(matrix: Ints, names: Sequence[str], groups: Sequence[Sequence[str]]) -> Figure:

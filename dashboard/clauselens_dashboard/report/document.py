@@ -165,7 +165,9 @@ def _assemble(title: str, body: str, data: object) -> str:
     return _DOCUMENT.format(
         hashes=" ".join(f"'sha256-{digest}'" for digest in digests),
         title=title,
-        styles="".join(map(_text, ["assets/shell.css", "assets/checklist.css", "report/report.css"])),
+        styles="".join(
+            map(_text, ["assets/shell.css", "assets/checklist.css", "assets/panels.css", "report/report.css"])
+        ),
         body=body,
         data=json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
         scripts="\n".join(f"<script>{script}</script>" for script in scripts),

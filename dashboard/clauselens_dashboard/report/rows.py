@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from dash import html
+from dash.development.base_component import Component
 
 from clauselens.arrays import Codes, Floats, unpack
 from clauselens.explain.shapley import base_values, for_output, shapley_values
@@ -13,11 +14,13 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens_dashboard.figures.clusters import clusters_figure
 from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.report.sections import Section, choice, plot
+from clauselens_dashboard.run.clusters import cluster_sentence
 from clauselens_dashboard.shell.blocks import attributes, panel
 from clauselens_dashboard.text import cell, number, percent
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.clauses import weights_toward
 from clauselens_server.views.clusters import Cloud, cloud
+from clauselens_server.views.described_clusters import descriptions
 from clauselens_server.views.outcomes import class_names
 from clauselens_server.views.samples import coded, plotted
 
@@ -54,7 +57,7 @@ class ExplainedRows:
 
 
 def explained_rows(rows: RunRows, model: ClauseSet) -> ExplainedRows:
-    sample, clouds = plotted(rows), [cloud(rows, model, dimensions) for dimensions in (3, 2)]
+    sample, clouds = plotted(rows), [cloud(rows, model, dimensions, "contributions") for dimensions in (3, 2)]
     codes, table = coded(rows, model.encoder, sample), rows.table.iloc[sample.positions]
     numbers, verdicts = table.index.tolist(), _verdicts(rows, model, clouds[0])
     explained: list[ExplainedRow] = []
@@ -65,14 +68,14 @@ def explained_rows(rows: RunRows, model: ClauseSet) -> ExplainedRows:
         4
     )
     return ExplainedRows(
-        _section(model, clouds, numbers),
+        _section(rows, model, clouds, numbers),
         dict(zip(numbers, explained, strict=True)),
         dict(zip(numbers, places.tolist(), strict=True)),
         {clause: model.text(clause) for clause in {c for row in explained for c, _ in row.clauses}},
     )
 
 
-def _section(model: ClauseSet, clouds: list[Cloud], numbers: list[int]) -> Section:
+def _section(rows: RunRows, model: ClauseSet, clouds: list[Cloud], numbers: list[int]) -> Section:
     figures = {
         f"clusters/{n}": clusters_figure(c, model.target, row=numbers[0]) for n, c in enumerate(clouds)
     }
@@ -87,12 +90,22 @@ def _section(model: ClauseSet, clouds: list[Cloud], numbers: list[int]) -> Secti
             "clusters",
             "Clusters",
             words,
-            plot("clusters", 470),
+            plot("clusters", 380),
+            _sentences(rows, model, clouds[0]),
             controls=choice("clusters", "View", ["3D", "2D"]),
         ),
         panel("explanation", "One row", "Why did it get this prediction?", explanation, controls=row_list),
     ]
     return Section(html.Div(panels, className="columns"), figures)
+
+
+def _sentences(rows: RunRows, model: ClauseSet, points: Cloud) -> Component:
+    described, counted = descriptions(rows, model, None)
+    lines = [
+        html.Div(cluster_sentence(model.target, name, cluster, len(described) == 1), className="cluster")
+        for name, cluster in zip(points.centroids, described, strict=True)
+    ]
+    return html.Div([*lines, html.P(f"Sizes and outcomes are of the {counted}.", className="muted")])
 
 
 def _verdicts(rows: RunRows, model: ClauseSet, points: Cloud) -> list[str]:

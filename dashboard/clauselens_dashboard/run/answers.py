@@ -19,7 +19,9 @@ def what_it_learnt(viewer: Viewer) -> str:
         parts = text.count(len(model), "weighted clause")
     else:
         n_curves = curves(model).groupby(["output", "feature"]).ngroups
-        parts = f"{text.count(n_curves, 'curve')} and {text.count(len(rules(model)), 'rule')}"
+        parts = text.count(n_curves, "curve")
+        if n_rules := len(rules(model)):
+            parts += f" and {text.count(n_rules, 'rule')}"
     importance = viewer.scene.moment.importance
     used = [name for name in importance if importance[name] > 0]
     strongest = sorted(used, key=importance.__getitem__, reverse=True)[:NAMED_FEATURES]
@@ -65,7 +67,10 @@ def how_wrong(viewer: Viewer) -> str:
     if accuracy is None or baseline is None:
         return "No rows are held out, so the model is judged on rows that it has learnt."
     words = f"It is wrong on {text.percent(1 - accuracy, 1)} of the held-out rows"
-    return f"{words}; always saying the commonest class is wrong on {text.percent(1 - baseline, 1)}."
+    words += f"; always saying the commonest class is wrong on {text.percent(1 - baseline, 1)}."
+    if chosen := cutoff.moved_cutoff(viewer):
+        return f"{words} That is at your cut-off of {chosen}, which trades misses against false alarms."
+    return words
 
 
 def what_to_do(viewer: Viewer) -> str:

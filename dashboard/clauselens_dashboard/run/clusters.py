@@ -8,6 +8,7 @@ from dash.development.base_component import Component
 from pydantic import Field
 
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.target import Target
 from clauselens_dashboard import units
 from clauselens_dashboard.figures.base import CONFIG
 from clauselens_dashboard.figures.clusters import Colouring, clusters_figure
@@ -17,7 +18,7 @@ from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import Children, graph, panel
 from clauselens_dashboard.text import count, percent, shorten, shorten_all
 from clauselens_server.views.clusters import Cloud, Layout, cloud
-from clauselens_server.views.described_clusters import descriptions
+from clauselens_server.views.described_clusters import Description, descriptions
 from clauselens_server.views.outcomes import class_names, clause_set
 
 LAYOUTS = {
@@ -133,18 +134,23 @@ def _sentences(viewer: Viewer, model: ClauseSet, found: Cloud) -> tuple[list[Com
     described, counted = descriptions(viewer.rows, model, output)
     buttons = []
     for number, group, cluster in zip(found.centroids, found.groups, described, strict=True):
-        mean = units.outcome(target, cluster.observed.mean)
-        outcome = f"{mean} are {shorten(names[cluster.output])}" if names else f"Mean {mean}"
-        size = f" in {count(cluster.observed.rows, 'row')} ({percent(cluster.share)}): "
-        words: list[Children]
-        if len(described) == 1:
-            words = [html.Strong(outcome), ". The model tells no large group of rows apart."]
-        else:
-            words = [html.Strong(outcome), html.Span(size, className="muted"), *_conditions(cluster.text)]
-        parts = [html.Span(number, className="cluster-number"), html.Span(words)]
+        parts = cluster_sentence(target, number, cluster, is_alone=len(described) == 1)
         style = "cluster chosen" if group == viewer.selection.group else "cluster"
         buttons.append(chooser(parts, style, group=group))
     return buttons, counted
+
+
+def cluster_sentence(target: Target, number: str, cluster: Description, is_alone: bool) -> list[Component]:
+    """Its number, its outcome and size, and the conditions that describe it."""
+    names, mean = class_names(target), units.outcome(target, cluster.observed.mean)
+    outcome = f"{mean} are {shorten(names[cluster.output])}" if names else f"Mean {mean}"
+    size = f" in {count(cluster.observed.rows, 'row')} ({percent(cluster.share)}): "
+    words: list[Children]
+    if is_alone:
+        words = [html.Strong(outcome), ". The model tells no large group of rows apart."]
+    else:
+        words = [html.Strong(outcome), html.Span(size, className="muted"), *_conditions(cluster.text)]
+    return [html.Span(number, className="cluster-number"), html.Span(words)]
 
 
 def _conditions(sentence: str) -> list[Children]:

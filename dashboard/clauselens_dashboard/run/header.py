@@ -6,13 +6,13 @@ import dash_mantine_components as dmc
 from dash import ALL, MATCH, Dash, Input, Output, State, ctx, dcc, html
 from dash.development.base_component import Component
 
-from clauselens.evaluate import Metrics
 from clauselens.evaluate.slices import natural_order
 from clauselens_dashboard import text
 from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.run.controls import as_button, options, painted_choice, select
 from clauselens_dashboard.run.parts import Action, Painter, Props
 from clauselens_dashboard.run.retrain import leak_notices
+from clauselens_dashboard.run.tabs.cutoff import moved_cutoff
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, notice, stat
 from clauselens_dashboard.shell.callbacks import callback
@@ -69,7 +69,7 @@ def paint(viewer: Viewer) -> Props:
     for key, offered in _offered(run).items():
         props[f'{{"command": "{key}"}}'] = {"display": "block" if offered else "none"}
     if run.moment is not None:
-        props["metrics"] = {"children": _stats(viewer.scene.moment.metrics)}
+        props["metrics"] = {"children": _stats(viewer)}
         if names := class_names(viewer.model.target):
             labels = {names[k]: names[k] for k in natural_order(names)}
             shown = names[viewer.output]
@@ -150,7 +150,8 @@ def _status(viewer: Viewer) -> Children:
     return [html.Span(run.state.value, className="run-state"), " " + " · ".join(facts)]
 
 
-def _stats(metrics: Metrics) -> list[Component]:
+def _stats(viewer: Viewer) -> list[Component]:
+    metrics = viewer.scene.moment.metrics
     if n_scored := metrics.get("scored_rows"):
         return [stat("Odd rows", f"{metrics['odd_rows']:,.0f}", f"of {n_scored:,.0f} scored")]
     stats = []
@@ -158,6 +159,8 @@ def _stats(metrics: Metrics) -> list[Component]:
         baseline = metrics.get(f"baseline_{name}")
         remark = "" if baseline is None else f"baseline {text.metric(name, baseline)}"
         label = text.METRIC_NAMES[name] + ("" if name.startswith("rolling") else ", held out")
+        if name == "accuracy" and (cutoff := moved_cutoff(viewer)):
+            label += f", at cut-off {cutoff}"
         stats.append(stat(label, text.metric(name, metrics[name]), remark))
     return stats
 

@@ -13,6 +13,7 @@ from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.run import what_if
 from clauselens_dashboard.run.controls import chooser, more_button, scrolling, switch
 from clauselens_dashboard.run.parts import Painter, Props
+from clauselens_dashboard.run.tabs.cutoff import moved_cutoff
 from clauselens_dashboard.run.verdicts import predicted, truly
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.run.waterfall import reasons_table, waterfall
@@ -91,11 +92,21 @@ def _why(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
         main = html.Div([*texts, main], className="stack")
     if model.has_intervals():
         main = html.Div([_interval(model, row), main], className="stack")
+    if cutoff := moved_cutoff(viewer):
+        main = html.Div([_against_cutoff(model, row, cutoff), main], className="stack")
     choices = viewer.choices(RowChoices)
     if not choices.details:
         return [main, html.Div(chooser("Show every feature, and the clauses that fired", details=True))]
     fold = html.Div(chooser("Show the main reasons only", details=None))
     return [main, fold, *_details(model, row, reasons.output, choices)]
+
+
+def _against_cutoff(model: ClauseSet, row: Row, cutoff: str) -> Component:
+    """Under a chosen cut-off, the predicted class need not be the likelier one."""
+    chance = text.percent(float(model.probabilities_of(model.scores(row.codes))[0, 1]), 1)
+    side = "reaches" if row.outcome.predicted[0] == 1 else "is below"
+    words = f"Its chance of {class_names(model.target)[1]}, {chance}, {side} the cut-off of {cutoff}."
+    return html.P(words, id="against-cutoff")
 
 
 def _interval(model: ClauseSet, row: Row) -> Component:

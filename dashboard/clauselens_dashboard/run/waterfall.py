@@ -16,6 +16,10 @@ from clauselens_dashboard.shell.blocks import Children
 from clauselens_server.views.row import Explanation
 
 LONGEST_VALUE = 60  # characters: a text is shown whole elsewhere
+USUAL = (
+    "The prediction at the training rows' mean score. It can differ from their mean prediction, "
+    "which a few extreme rows pull their way."
+)
 STRENGTH = (
     "Local strength: how often the predicted class's firing clauses mention the feature, plain / negated"
 )
@@ -49,7 +53,7 @@ def reasons_table(why: Reasons, row: pd.DataFrame, target: Target) -> Component:
         usual, predicted = _percent(why.usual), _percent(why.predicted)
         amounts = [text.in_column(move, 10, signed=True) for move in moves]  # with one decimal
     lines = [
-        Line("A usual row", [usual]),
+        Line(html.Abbr("A usual row", title=USUAL), [usual]),
         *(Line(label, [amount]) for label, amount in zip(labels, amounts, strict=True)),
         Line(html.Strong("This row"), [html.Strong(predicted)]),
     ]

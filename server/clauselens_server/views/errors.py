@@ -1,6 +1,8 @@
 """Where a run's model goes wrong, by the levels of any column of its table."""
 
 from clauselens.arrays import Ints
+from clauselens.encoding.columns import kind_of
+from clauselens.encoding.fields.text import Text
 from clauselens.errors import DataError
 from clauselens.evaluate import Outcomes, Slice
 from clauselens.evaluate.slices import levels_of, slices_of
@@ -19,4 +21,9 @@ def slices(rows: RunRows, seen: Outcomes, column: str, output: int) -> list[Slic
 def column_levels(rows: RunRows, column: str) -> tuple[Ints, list[str]]:
     if column not in rows.table:
         raise DataError(f"There is no column {column!r}. Choose another.")
-    return levels_of(rows.table[column])
+    values = rows.table[column]
+    if not Text.accepts(values, kind_of(values)):
+        return levels_of(values)
+    # Hardly two texts are the same, so they are grouped by their length.
+    levels, lengths = levels_of(values.astype("string").str.count(r"\S+"))
+    return levels, [f"{name} words" if name[0].isdigit() else name for name in lengths]

@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 from clauselens import evaluate
 from clauselens.errors import SettingError
 from clauselens.model.cutoff import Cutoff
-from clauselens_dashboard import text
+from clauselens_dashboard import text, units
 from clauselens_dashboard.figures.decisions import cost_figure, lift_figure
 from clauselens_dashboard.palette import class_colours
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
@@ -31,6 +31,16 @@ def has_cutoff(run: Run) -> bool:
     return is_tsetlin(run) and len(run.classes) == 2
 
 
+def moved_cutoff(viewer: Viewer) -> str | None:
+    """Such as "11.1%". None unless a cut-off has been chosen."""
+    if not has_cutoff(viewer.run):
+        return None
+    chosen = two_class_model(viewer.model).cutoff
+    if chosen is None:
+        return None
+    return f"{100 * chosen.probability:.3g}%"
+
+
 def answer(viewer: Viewer) -> str:
     model = two_class_model(viewer.model)
     rates = evaluate.rates(outcomes(viewer.rows, model, judged(viewer.rows)))
@@ -38,10 +48,13 @@ def answer(viewer: Viewer) -> str:
     words = f"Say {name} from a probability of {100 * cutoff_of(model):.3g}% up."
     if rates.precision is None:
         return f"{words} That flags none of the {judged(viewer.rows).words}."
+    flagged, recall, precision, base_rate = (
+        units.outcome(model.target, share or 0)
+        for share in (rates.flagged, rates.recall, rates.precision, rates.base_rate)
+    )
     return (
-        f"{words} That flags {text.percent(rates.flagged)} of the rows and catches "
-        f"{text.percent(rates.recall)} of the {name}; {text.percent(rates.precision)} of those flagged are "
-        f"{name}, against {text.percent(rates.base_rate)} of all."
+        f"{words} That flags {flagged} of the rows and catches {recall} of the {name}; "
+        f"{precision} of those flagged are {name}, against {base_rate} of all."
     )
 
 
@@ -104,21 +117,28 @@ def wire(app: Dash, workspace: Workspace) -> None:
     run = State("run-id", "data")
     costs = State("cost-miss", "value"), State("cost-false-alarm", "value")
 
-    @callback(app, Input("use-costs", "n_clicks"), *costs, run)
-    def use_costs(clicks: int | None, miss: Typed, false_alarm: Typed, run_id: str) -> None:
-        if clicks:
+    @callback(app, *_presses("use-costs", "cost-false-alarm"), *costs, run)
+    def use_costs(
+        clicks: int | None, enters: int | None, miss: Typed, false_alarm: Typed, run_id: str
+    ) -> None:
+        if clicks or enters:
             cutoff = Cutoff.of_costs(_number(miss, "both costs"), _number(false_alarm, "both costs"))
             set_cutoff(workspace, run_id, cutoff)
 
-    @callback(app, Input("use-cutoff", "n_clicks"), State("cutoff-percent", "value"), run)
-    def use_cutoff(clicks: int | None, percent: Typed, run_id: str) -> None:
-        if clicks:
+    @callback(app, *_presses("use-cutoff", "cutoff-percent"), State("cutoff-percent", "value"), run)
+    def use_cutoff(clicks: int | None, enters: int | None, percent: Typed, run_id: str) -> None:
+        if clicks or enters:
             set_cutoff(workspace, run_id, Cutoff(_number(percent, "a cut-off") / 100))
 
     @callback(app, Input("reset-cutoff", "n_clicks"), run)
     def reset(clicks: int | None, run_id: str) -> None:
         if clicks:
             set_cutoff(workspace, run_id, None)
+
+
+def _presses(button: str, last_box: str) -> tuple[Input, Input]:
+    """A click on a button, and Enter in the box before it."""
+    return Input(button, "n_clicks"), Input(last_box, "n_submit")
 
 
 def _number(typed: Typed, wanted: str) -> float:

@@ -128,7 +128,7 @@ def paint_confusion(viewer: Viewer) -> Props:
 def paint_curves(viewer: Viewer) -> Props:
     seen, output = _judge(viewer), viewer.output
     curves, now = evaluate.cutoff_curves(seen, output), evaluate.rates(seen, output)
-    gap = evaluate.calibration(seen, output).error
+    bands = evaluate.calibration(seen, output)
     colour, name = (
         class_colours(viewer.model.target)[output],
         text.shorten(class_names(viewer.model.target)[output]),
@@ -143,8 +143,8 @@ def paint_curves(viewer: Viewer) -> Props:
             "children": f"Precision and recall: average {curves.average_precision:.3f}"
         },
         "precision-recall": {"figure": figures.precision_recall_figure(curves, now, colour)},
-        "calibration-title": {"children": f"Calibration: off by {100 * gap:.1f} points on average"},
-        "calibration": {"figure": figures.calibration_figure(curves, colour)},
+        "calibration-title": {"children": f"Calibration: off by {100 * bands.error:.1f} points on average"},
+        "calibration": {"figure": figures.calibration_figure(bands, colour)},
     }
 
 

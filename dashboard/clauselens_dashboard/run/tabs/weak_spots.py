@@ -44,7 +44,7 @@ def spots_table(spots: list[WeakSpot], target: Target, counts: list[Children]) -
             spot.text,
             count,
             text.number(spot.loss),
-            f"{spot.loss / spot.overall:.1f} × {text.number(spot.overall)}",
+            f"{spot.loss / spot.overall:.1f} times their {text.number(spot.overall)}",
         ]
         for spot, count in zip(spots, counts, strict=True)
     ]
