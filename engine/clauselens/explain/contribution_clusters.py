@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
 from clauselens.arrays import Bools, Codes, Floats, Ints
-from clauselens.encoding import MISSING, Encoder, Field
+from clauselens.encoding import HAS, MISSING, Encoder, Field
 from clauselens.explain.projections import principal_axes
 from clauselens.explain.shapley import shapley_values
 from clauselens.model.clause_set import ClauseSet
@@ -67,15 +67,37 @@ class ClusterMap:
     def place(self, model: ClauseSet, codes: Codes) -> tuple[Floats, Ints]:
         """The `points` and `members` of other rows."""
         members = _members(self.clusters, codes)
-        values = self.measure.of(_contributions(model, codes, self.measure.columns))
+        contributions = _contributions(model, codes, self.measure.columns)
+        values = self.measure.of(self.measure.words.set_apart(contributions, codes))
         return self.origin + _gathered(values, self.means[members]) @ self.axes, members
+
+
+class _Words(NamedTuple):
+    """A text has one Shapley value, which would put its rows on a line. Its leading words get their own."""
+
+    fields: Ints  # (words,)
+    effects: Floats  # (words, columns): the part of the text's value that goes with having the word
+
+    @classmethod
+    def fitted(cls, encoder: Encoder, codes: Codes, contributions: Floats, column_features: Ints) -> "_Words":
+        fields = np.flatnonzero(encoder.is_term & (_place_in_feature(encoder) < _FIELDS_OF_A_FEATURE))
+        has = codes[fields].T == HAS
+        effects = np.linalg.lstsq(has - has.mean(axis=0), contributions)[0]
+        is_own_column = encoder.field_feature[fields, None] == column_features
+        return cls(fields, effects * is_own_column)
+
+    def set_apart(self, contributions: Floats, codes: Codes) -> Floats:
+        """(rows, columns + words)."""
+        has = codes[self.fields].T == HAS
+        return np.hstack([contributions - has @ self.effects, has * np.linalg.norm(self.effects, axis=1)])
 
 
 class _Measure(NamedTuple):
     """Contributions are centred, and extremes drawn in, so that a few huge values do not fill the plot."""
 
     columns: Ints  # of features x scores
-    mean: Floats  # (columns,)
+    words: _Words
+    mean: Floats  # (columns + words,)
     typical: float  # a row's distance from the mean
 
     def of(self, contributions: Floats) -> Floats:
@@ -92,13 +114,18 @@ def cluster_map(model: ClauseSet, codes: Codes, previous: ClusterMap | None = No
     """Given an earlier map of the same rows, the picture is turned so that points keep their places."""
     columns = _varying_columns(model, codes)
     contributions = _contributions(model, codes, columns)
+    are_all_alike = not np.ptp(contributions, axis=0).any()
+    features = columns // model.target.n_scores
+    words = _Words.fitted(model.encoder, codes, contributions, features)
+    contributions = words.set_apart(contributions, codes)
+    features = np.append(features, model.encoder.field_feature[words.fields])
     typical = float(np.sqrt(contributions.var(axis=0).sum()))
-    if not np.ptp(contributions, axis=0).any():
-        typical = np.inf  # all rows are alike, and rounding must not spread them
-    measure = _Measure(columns, contributions.mean(axis=0), typical)
+    if are_all_alike:
+        typical = np.inf  # rounding must not spread them
+    measure = _Measure(columns, words, contributions.mean(axis=0), typical)
     values = measure.of(contributions)
 
-    fields = _fields_to_try(model.encoder, columns // model.target.n_scores, values)
+    fields = _fields_to_try(model.encoder, features, values)
     components = (values - values.mean(axis=0)) @ principal_axes(values, _SPLIT_DIMENSIONS)
     clusters = _grow(model.encoder, codes, fields, components)
     scores = model.scores(codes)
@@ -152,10 +179,15 @@ def _turn_toward(points: Floats, earlier: Floats) -> Floats:
 def _fields_to_try(encoder: Encoder, column_features: Ints, contributions: Floats) -> list[int]:
     by_feature = np.bincount(column_features, contributions.var(axis=0), len(encoder.features))
     by_field = by_feature[encoder.field_feature]
-    place_in_feature = np.arange(len(by_field)) - encoder.field_feature.searchsorted(encoder.field_feature)
-    by_field[place_in_feature >= _FIELDS_OF_A_FEATURE] = 0
+    by_field[_place_in_feature(encoder) >= _FIELDS_OF_A_FEATURE] = 0
     strongest = np.argsort(-by_field, kind="stable")[:_FIELDS_TRIED]
     return [int(field) for field in strongest if by_field[field] > 0]
+
+
+def _place_in_feature(encoder: Encoder) -> Ints:
+    """(fields,): 0 for a feature's first field, 1 for its second."""
+    features = encoder.field_feature
+    return np.arange(len(features)) - features.searchsorted(features)
 
 
 def _grow(encoder: Encoder, codes: Codes, fields: list[int], values: Floats) -> list[Cluster]:

@@ -89,3 +89,16 @@ def test_an_estimator_gives_reasons_bands_and_clusters_as_tables(shop):
     town_b = model.bands(X, y).set_index(["feature", "values"]).loc["town", "b"]
     assert (town_b.rows, town_b.observed) == approx(((X.town == "b").sum(), y[X.town == "b"].mean()))
     assert model.describe_clusters(X, y)["observed"].tolist() == approx([7, 4, 3, 0], abs=0.05)
+
+
+def test_the_rows_of_a_lone_text_column_do_not_lie_on_a_line():
+    random = np.random.default_rng(0)
+    words = ["good", "bad", "late", "the", "a", "was", "it", "very"]
+    X = pd.DataFrame({"note": [" ".join([*random.choice(words, 6), f"w{i}"]) for i in range(400)]})
+    y = 3 * X.note.str.contains("good") - 2 * X.note.str.contains("bad") - X.note.str.contains("late")
+    model = TsetlinRegressor(random_state=0).fit(X, y).model_
+    codes = model.encoder.encode(X)
+    found = cluster_map(model, codes)
+    spreads = np.linalg.svd(found.points - found.points.mean(axis=0), compute_uv=False)
+    assert spreads[2] > spreads[0] / 10
+    assert found.place(model, codes)[0] == approx(found.points)

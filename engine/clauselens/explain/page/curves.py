@@ -56,12 +56,15 @@ def _terms_card(sheet: Sheet, steps: Steps, lines: pd.DataFrame, rank: int) -> E
     name = sheet.slots.curve_name(int(steps.field[lines.index[0]]), f"words in {feature}")
     heading = tag("div", "sc-card-heading", tag("span", "sc-rank", str(rank)), tag("strong", "", name))
     note = tag("p", "sc-note", "Add every line whose words the text has.")
-    middle = lines.iloc[LISTED_STEPS:-LISTED_STEPS]
-    parts = [heading, note, table(lines.drop(middle.index))]
+    adding = lines[lines["weight"] > 0].head(LISTED_STEPS)
+    taking = lines[lines["weight"] < 0].tail(LISTED_STEPS).iloc[::-1]
+    middle = lines.drop([*adding.index, *taking.index])
+    sides = [table(side) for side in (adding, taking) if len(side)]
+    parts = [heading, note, tag("div", "sc-sides", *sides)]
     if len(middle):
         summary = tag("summary", "", f"Weaker words: {len(middle):,} more")
         parts.append(tag("details", "sc-more", summary, table(middle), data_fold=f"words in {feature}"))
-    return tag("div", "sc-card", *parts)
+    return tag("div", "sc-card sc-words-card", *parts)
 
 
 def _card(sheet: Sheet, steps: Steps, lines: pd.DataFrame, rank: int) -> Element:

@@ -13,6 +13,7 @@ from clauselens.explain.page.tags import Content, as_html, tag
 from clauselens.explain.scorecard import curves, rules, training_rows
 from clauselens.explain.summary import meaning_of_score
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.scorecard import card_of, steps_of
 
 SCALED_SHARE = 0.99  # of the lines, by their rows, fit the bars' scale: a rare extreme would flatten the rest
 
@@ -52,6 +53,15 @@ class Sheet:
     @cached_property
     def steps(self) -> pd.DataFrame:
         return curves(self.model, self.output)
+
+    @cached_property
+    def terms(self) -> pd.DataFrame:
+        """The steps that are a text's words, each with its `term`."""
+        encoder = self.model.encoder
+        fields = steps_of(card_of(self.model), encoder).field[self.steps.index]
+        is_term = encoder.is_term[fields]
+        names = [encoder.fields[field].part_name for field in fields[is_term]]
+        return self.steps[is_term].assign(term=names)
 
     @cached_property
     def rules(self) -> pd.DataFrame:
@@ -113,7 +123,9 @@ class Sheet:
         rows = np.concatenate([table["rows"] for table in lines])
         if not rows.any():
             return 1.0
-        return float(np.quantile(weights, SCALED_SHARE, weights=rows, method="inverted_cdf") or 1)
+        usual = float(np.quantile(weights, SCALED_SHARE, weights=rows, method="inverted_cdf"))
+        # The words in sight are the strongest, and rare: by their rows, all would run off the scale.
+        return max(usual, *self.terms["weight"].abs(), 0.0) or 1.0
 
     @cached_property
     def _spread(self) -> float:
