@@ -48,6 +48,7 @@ TABS: list[Tab] = [
             direction.SECTION,
             edits.SECTION,
             clauses.SECTION,
+            forecast.PATTERNS_SECTION,
             feature.SECTION,
             automata.SECTION,
         ],

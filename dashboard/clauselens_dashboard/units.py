@@ -15,7 +15,7 @@ def score_name(model: ClauseSet, output: int | None) -> str:
     if target.task.name == "log_regression":
         return f"the log of {text.shorten(target.name)}"
     if target.is_regression:
-        return f"units of {text.shorten(target.name)}"
+        return f"units of {text.shorten(target.name, 32)}"
     are_votes = model.card is None and model.temperature != 1
     if output is None:
         return "votes" if are_votes else "log-odds"

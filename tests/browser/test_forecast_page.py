@@ -13,6 +13,8 @@ def test_a_series_is_set_up_forecast_explained_and_moved_on(page, site):
     page.get_by_role("button", name="Train", exact=True).click()
     expect(page.locator("#status")).to_have_attribute("data-state", "finished")
     expect(page.locator("#forecast-subtitle")).to_contain_text("What comes in the next 7 days?")
+    expect(page.locator("#forecast-subtitle")).to_contain_text("% of the last")
+    expect(page.get_by_role("tab", name="Model")).to_be_in_viewport()
     page.locator("#forecast .scatterlayer .point").nth(5).click(force=True)
     expect(page.locator("#row-title")).to_contain_text("north, 2024-06-06: forecast")
     expect(page.locator("#row-body")).to_contain_text("Recent level")

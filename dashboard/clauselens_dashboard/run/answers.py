@@ -1,9 +1,17 @@
 """The sentence with which each tab opens: the short answer to its question."""
 
-from clauselens.explain.scorecard import curves, rules
+from collections.abc import Sequence
+from statistics import median
+
+from clauselens.explain.page.sheet import Sheet
+from clauselens.explain.scorecard import rules
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.scorecard import steps_of
 from clauselens_dashboard import text
+from clauselens_dashboard.run.forecast import section as next_steps
 from clauselens_dashboard.run.tabs import cutoff
 from clauselens_dashboard.run.viewer import Viewer
+from clauselens_server.records import Moment
 from clauselens_server.rows import Role
 from clauselens_server.views.drift import drift
 from clauselens_server.views.learning import headline
@@ -15,21 +23,43 @@ NAMED_FEATURES = 3  # more would not be read as a sentence
 
 def what_it_learnt(viewer: Viewer) -> str:
     model = clause_set(viewer.model)
-    if model.card is None:
-        parts = text.count(len(model), "weighted clause")
-    else:
-        n_curves = curves(model).groupby(["output", "feature"]).ngroups
-        parts = text.count(n_curves, "curve")
-        if n_rules := len(rules(model)):
-            parts += f" and {text.count(n_rules, 'rule')}"
     importance = viewer.scene.moment.importance
     used = [name for name in importance if importance[name] > 0]
     strongest = sorted(used, key=importance.__getitem__, reverse=True)[:NAMED_FEATURES]
     if not strongest:
         return f"The model has found nothing that tells about {viewer.run.target}."
-    return (
-        f"{_how_faithful(viewer)} The model adds up {parts}, and leans most on {_listed(strongest)}.".lstrip()
-    )
+    adds_up = f"The model adds up {_parts(model)}, and leans most on {_listed(strongest)}."
+    return " ".join(filter(None, [_how_faithful(viewer), adds_up, _strongest_words(model, viewer.output)]))
+
+
+def _parts(model: ClauseSet) -> str:
+    """Such as "4 curves, 310 words and 2 rules"."""
+    if model.card is None:
+        return text.count(len(model), "weighted clause")
+    steps = steps_of(model.card, model.encoder)
+    is_term = model.encoder.is_term[steps.field]
+    features = model.encoder.field_feature[steps.field]
+    counts = {
+        "curve": len(set(zip(steps.score[~is_term], features[~is_term], strict=True))),
+        "word": len(set(steps.field[is_term])),
+        "rule": len(rules(model)),
+    }
+    return _joined([text.count(amount, noun) for noun, amount in counts.items() if amount] or ["nothing"])
+
+
+def _strongest_words(model: ClauseSet, output: int) -> str:
+    """Empty unless a scorecard has words on both sides."""
+    if model.card is None or not model.encoder.is_term.any():
+        return ""
+    scored = model.target.task.scored_outputs
+    sheet = Sheet(model, output if output in scored else scored[0])
+    terms = sheet.terms.sort_values("weight")
+    lowering = terms[terms["weight"] < 0]["term"].head(NAMED_FEATURES).tolist()
+    raising = terms[terms["weight"] > 0]["term"].tail(NAMED_FEATURES).tolist()[::-1]
+    if not (lowering and raising):
+        return ""
+    subject = sheet.title if model.target.is_regression else f"the chance that {sheet.title}"
+    return f"{_listed(raising)} raise {subject} most; {_listed(lowering)} lower it most."
 
 
 def _how_faithful(viewer: Viewer) -> str:
@@ -84,6 +114,8 @@ def what_to_do(viewer: Viewer) -> str:
 def what_changed(viewer: Viewer) -> str:
     run, history = viewer.run, viewer.workspace.history
     moments = history.moments(run.id)
+    if run.lags is not None and not run.learnt_rows:
+        return next_steps.answer(viewer)
     if not run.learnt_rows:
         kept = f"The model has learnt from one table, and is kept at {text.count(len(moments), 'moment')}."
         first, last = moments[0], moments[-1]
@@ -94,9 +126,20 @@ def what_changed(viewer: Viewer) -> str:
         return f"{text.METRIC_NAMES[name]} on held-out rows went from {start} rows learnt to {end}. {kept}"
     changes = drift(run, moments, history.stream_record(run.id)).changes
     fed = text.count(run.learnt_rows, "fed row")
-    if not changes:
-        return f"No change has been found in {fed}."
-    return f"{text.count(len(changes), 'change')} showed in {fed}. The newest: {changes[-1].words}"
+    found = f"No change has been found in {fed}."
+    if changes:
+        found = f"{text.count(len(changes), 'change')} showed in {fed}. The newest: {changes[-1].words}"
+    return f"{found} {_rolling_score(moments)}".rstrip()
+
+
+def _rolling_score(moments: Sequence[Moment]) -> str:
+    """A slow decline marks no change, so the score now is set beside its usual level."""
+    for name in ("rolling_accuracy", "rolling_rmse"):
+        scores = [score for moment in moments if (score := moment.metrics.get(name)) is not None]
+        if len(scores) > 1:
+            now, usual = text.metric(name, scores[-1]), text.metric(name, median(scores[:-1]))
+            return f"{text.METRIC_NAMES[name]} is {now} now, against a median of {usual} before."
+    return ""
 
 
 def how_good(viewer: Viewer) -> str:
@@ -109,7 +152,11 @@ def how_good(viewer: Viewer) -> str:
 
 
 def _listed(names: list[str]) -> str:
-    *others, last = [f"“{text.shorten(name, 40)}”" for name in names]
+    return _joined([f"“{text.shorten(name, 40)}”" for name in names])
+
+
+def _joined(phrases: list[str]) -> str:
+    *others, last = phrases
     if not others:
         return last
     return f"{', '.join(others)} and {last}"

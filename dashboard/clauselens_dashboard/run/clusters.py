@@ -7,6 +7,7 @@ from dash import html
 from dash.development.base_component import Component
 from pydantic import Field
 
+from clauselens.explain.cluster_words import Description
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
 from clauselens_dashboard import units
@@ -18,7 +19,7 @@ from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import Children, graph, panel
 from clauselens_dashboard.text import count, percent, shorten, shorten_all
 from clauselens_server.views.clusters import Cloud, Layout, cloud
-from clauselens_server.views.described_clusters import Description, descriptions
+from clauselens_server.views.described_clusters import descriptions
 from clauselens_server.views.outcomes import class_names, clause_set
 
 LAYOUTS = {

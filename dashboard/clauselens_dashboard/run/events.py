@@ -6,7 +6,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens_dashboard import text
-from clauselens_dashboard.run.controls import chooser, more_button
+from clauselens_dashboard.run.controls import chooser, more_button, scrolling
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import panel
@@ -20,7 +20,8 @@ class EventChoices(Choices):
 
 def layout(viewer: Viewer) -> Component:
     question = "What came and went, newest first? A count of rows takes every panel to that moment."
-    return panel("events", "Events", question, html.Div(id="events", className="events"))
+    feed = scrolling("Events", html.Div(id="events", className="events"))
+    return panel("events", "Events", question, feed)
 
 
 def paint(viewer: Viewer) -> Props:

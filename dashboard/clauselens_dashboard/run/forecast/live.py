@@ -1,19 +1,21 @@
-"""The first screen of a forecast: the series over time, above the panels of its regressor."""
+"""The first screen of a forecast: the series over time, above its importance and learning curve."""
 
 from typing import Literal
 
+import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
 from clauselens.forecast.lags import Lags
 from clauselens.tables.notes import listed
 from clauselens_dashboard.figures.forecast import forecast_figure
-from clauselens_dashboard.run import row, tsetlin
+from clauselens_dashboard.run import clusters, curve, importance, ranges, row, what_if
 from clauselens_dashboard.run.controls import options, painted_choice, select, switch
 from clauselens_dashboard.run.forecast import point
-from clauselens_dashboard.run.parts import LiveView, Painter, Props
+from clauselens_dashboard.run.parts import LiveView, Painter, Props, Section, is_forecast
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import graph, panel
+from clauselens_dashboard.text import percent
 from clauselens_server.views.forecast import ahead, group_names, not_given, one_series, tails_of
 from clauselens_server.views.outcomes import clause_set
 
@@ -39,7 +41,14 @@ def layout(viewer: Viewer) -> Component:
         switch("span", "How far back", _SPANS, choices.span),
     ]
     over_time = panel("forecast", "Forecast", None, graph("forecast"), controls=controls)
-    return html.Div([over_time, tsetlin.layout(viewer)], className="live-forecast")
+    learning = html.Div([importance.layout(viewer), curve.layout(viewer)], className="live-tsetlin")
+    return html.Div([over_time, learning], className="live live-forecast")
+
+
+def patterns_layout(viewer: Viewer) -> Component:
+    """The two tall panels, for which a forecast's first screen has no room."""
+    panels = [ranges.layout(viewer), clusters.layout(viewer)]
+    return html.Div(panels, className="live live-tsetlin forecast-patterns")
 
 
 def paint(viewer: Viewer) -> Props:
@@ -52,7 +61,7 @@ def paint(viewer: Viewer) -> Props:
     if absent := not_given(rows, ahead(rows)):
         words += f"Made without {listed(absent)}: feed rows that give the future of these, and no target."
     elif steps["low"].notna().any():
-        words += "The band should hold 9 values in 10. Click a point to see why."
+        words += f"The band should hold 90% of values{_held_lately(steps)}. Click a point to see why."
     else:
         words += "The band of likely values comes when training ends."
     names = {each: each or "(none)" for each in group_names(rows)}
@@ -61,6 +70,15 @@ def paint(viewer: Viewer) -> Props:
         "forecast-subtitle": {"children": words},
         painted_choice("series"): {"data": options(names), "value": name},
     }
+
+
+def _held_lately(steps: pd.DataFrame) -> str:
+    """Bands rest on older errors, so this is where a series that has changed shows."""
+    checked = steps[steps["role"].isin(["held out", "fed"])].dropna(subset=["truth", "low"])
+    if checked.empty:
+        return ""
+    share = checked["truth"].between(checked["low"], checked["high"]).mean()
+    return f", and held {percent(share)} of the last {len(checked):,}"
 
 
 def chosen_series(viewer: Viewer) -> str:
@@ -73,5 +91,6 @@ def recent_steps(lags: Lags) -> int:
     return min(max(_HORIZONS_SHOWN * lags.horizon, _FEWEST_POINTS), _MOST_POINTS)
 
 
-_SHARED = [painter for painter in tsetlin.PAINTERS if painter is not row.PAINTER]
-LIVE_VIEW = LiveView(layout, [Painter("forecast", paint), point.PAINTER, *_SHARED], aside=row.layout)
+PAINTERS = [Painter("forecast", paint), point.PAINTER, importance.PAINTER, curve.PAINTER, what_if.PAINTER]
+LIVE_VIEW = LiveView(layout, PAINTERS, aside=row.layout)
+PATTERNS_SECTION = Section("patterns", patterns_layout, [ranges.PAINTER, clusters.PAINTER], is_forecast)

@@ -28,14 +28,32 @@ def layout(viewer: Viewer) -> Component:
 
 
 def paint(viewer: Viewer) -> Props:
-    lags, name = tails_of(viewer.rows).lags, chosen_series(viewer)
-    steps = one_series(viewer.rows, clause_set(viewer.model), name, recent_steps(lags))
-    steps = steps[steps["role"] == FORECAST].head(MOST_LISTED)
+    name, steps = chosen_series(viewer), _next_steps(viewer).head(MOST_LISTED)
     times = [chooser(say_time(time), row=number) for number, time in steps["time"].items()]
     return {
         "next-steps": {"children": steps_table(steps, times)},
         "next-subtitle": {"children": f"What is expected{name and f' for {name}'}, and within what range?"},
     }
+
+
+def answer(viewer: Viewer) -> str:
+    lags, name = tails_of(viewer.rows).lags, chosen_series(viewer)
+    steps = _next_steps(viewer).dropna(subset="prediction")
+    if steps.empty:
+        return "There is too little history for a forecast."
+    subject = f"“{text.shorten(lags.layout.target, 40)}”{name and f' for {name}'}"
+    peak = steps.iloc[steps["prediction"].argmax()]
+    highest, when = text.number(peak["prediction"]), say_time(peak["time"])
+    if len(steps) == 1:
+        return f"{subject} is forecast to be {highest} at {when}."
+    span, mean = lags.layout.step.say(lags.horizon), text.number(steps["prediction"].mean())
+    return f"In the next {span}, {subject} is forecast to average {mean}, and to peak at {highest} ({when})."
+
+
+def _next_steps(viewer: Viewer) -> pd.DataFrame:
+    n_past = recent_steps(tails_of(viewer.rows).lags)
+    steps = one_series(viewer.rows, clause_set(viewer.model), chosen_series(viewer), n_past)
+    return steps[steps["role"] == FORECAST]
 
 
 def steps_table(steps: pd.DataFrame, times: list[Children]) -> Component:
