@@ -31,6 +31,7 @@ from clauselens_server.views.importance import importance
 from clauselens_server.views.metrics import held_out_metrics
 from clauselens_server.views.outcomes import class_names
 from clauselens_server.views.ranges import range_bars
+from clauselens_server.views.steering import cost_curve
 
 FEATURES = 12
 CLASSES = 20
@@ -70,6 +71,12 @@ def quality(rows: RunRows, model: Model, moments: Sequence[Moment], imitates: st
         if stats
         else "No labelled rows are held out to judge it on."
     )
+    if stats and isinstance(model, ClauseSet) and model.cutoff is not None:
+        words += f" Accuracy is at the chosen cut-off of {100 * model.cutoff.probability:.3g}%."
+        if model.cutoff.costs is not None:
+            costs = cost_curve(rows, model)
+            unaided = number(min(costs.flag_all, costs.flag_none))
+            stats.append(stat("Cost a row", number(costs.now), f"without the model {unaided}"))
     if imitates is not None and stats:
         words = f"It imitates another model. R² says how faithfully, on {judged_on}."
     main = "rmse" if model.target.is_regression else "auc" if len(model.target.classes) == 2 else "accuracy"

@@ -59,7 +59,7 @@ def _strongest_words(model: ClauseSet, output: int) -> str:
     if not (lowering and raising):
         return ""
     subject = sheet.title if model.target.is_regression else f"the chance that {sheet.title}"
-    return f"{_listed(raising)} raise {subject} most; {_listed(lowering)} lower it most."
+    return f"The words {_joined(raising)} raise {subject} most; {_joined(lowering)} lower it most."
 
 
 def _how_faithful(viewer: Viewer) -> str:
