@@ -11,7 +11,7 @@ from clauselens_dashboard.app import create_app
 from clauselens_dashboard.pages.examples import EXAMPLES
 from clauselens_server.serve import serve_in_background
 from clauselens_server.settings import Settings
-from tests.browser.conftest import launch
+from tests.browser.conftest import PATIENCE_MS, launch
 from tests.browser.run_page import click_a_point, open_run, start_run
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
@@ -80,6 +80,7 @@ def main() -> None:
         site = serve_in_background(Settings(home=Path(home), port=0, warm_up=False), create_app)
         try:
             page = launch(playwright).new_page(viewport={"width": 1440, "height": 900})
+            page.set_default_timeout(PATIENCE_MS)
             page.goto(site.url)  # so that the scripts are cached before training starts
             table = example.table()
             run_id = start_run(

@@ -19,7 +19,7 @@ _FED_LISTED = 50
 
 
 def columns_layout(viewer: Viewer) -> Component:
-    body = html.Div(id="odd-columns", className="stack")
+    body = scrolling("Columns", html.Div(id="odd-columns", className="stack"))
     return panel("columns", "Columns", "What is each value compared with?", html.P(METHOD), body)
 
 
