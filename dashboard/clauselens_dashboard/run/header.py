@@ -54,9 +54,9 @@ def layout(viewer: Viewer, actions: Sequence[Action]) -> Component:
     lost = notice("The server does not answer. This page carries on by itself once it is back.", "warning")
     gone = notice("This run has been deleted.", "error", dcc.Link("Go to your runs", href=link("/")))
     notices = [html.Div([lost, gone], id="connection", className="connection"), html.Div(id="run-notices")]
-    notices += leak_notices(run)
+    leaks = leak_notices(run)
     return html.Div(
-        [html.Div(bar, className="run-bar"), *notices, html.Div(id="header-note")], id="header-panel"
+        [html.Div(bar, className="run-bar"), *notices, *leaks, html.Div(id="header-note")], id="header-panel"
     )
 
 
