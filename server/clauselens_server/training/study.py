@@ -9,7 +9,7 @@ import threading
 from contextlib import suppress
 from typing import BinaryIO, TextIO
 
-from clauselens_server.training.pipes import private_pipes
+from clauselens_server.pipes import private_pipes
 
 
 def _end_with_the_input(incoming: BinaryIO) -> None:
