@@ -68,7 +68,10 @@ def measured(folder: Path, protocol: Protocol) -> Iterator[list[str]]:
     regression = TASKS[protocol.table].regression
     y = y if regression else y.astype("category").cat.codes
     ours, theirs = (TsetlinRegressor, XGBRegressor) if regression else (TsetlinClassifier, XGBClassifier)
-    models = [ours(recipe="paper", random_state=0), ours(random_state=0), theirs(enable_categorical=True)]
+    models = [
+        *(ours(recipe=recipe, random_state=0) for recipe in ("paper", "cascade")),
+        theirs(enable_categorical=True),
+    ]
     scores = []
     for split in protocol.split(X.drop(columns=list(protocol.drop)), y):
         fitted = [model.fit(split.X_train, split.y_train) for model in models]
