@@ -33,7 +33,8 @@ def taken_apart(estimator: Estimator) -> tuple[Estimator, Chosen]:
     """A model from Python as it was learnt, and what was chosen for it there."""
     if not isinstance(estimator, ScorecardMethods):
         return estimator, NOTHING_CHOSEN
-    chosen = Chosen(cutoff=estimator.model_.cutoff, edits=estimator.model_.edits)
+    scorecard: ScorecardMethods = estimator
+    chosen = Chosen(cutoff=scorecard.model_.cutoff, edits=scorecard.model_.edits)
     if chosen == NOTHING_CHOSEN:
         return estimator, chosen
     return estimator.steered(None, ()), chosen

@@ -6,13 +6,13 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Literal, cast
+from typing import IO, cast
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from clauselens.errors import ClauseLensError
 from clauselens.tables.splits import folds
-from clauselens.tuning import Folds, Ranking
+from clauselens.tuning import Folds
 from clauselens_server.errors import Conflict
 from clauselens_server.estimators import examples, new_estimator, weights_of
 from clauselens_server.history import History
@@ -22,25 +22,12 @@ from clauselens_server.records import Request, Run
 from clauselens_server.settings import Settings
 from clauselens_server.store.files import replacing
 from clauselens_server.store.home import Home
-
-Kind = Literal["search", "seeds"]
+from clauselens_server.study_record import Kind, Study
 
 
 class StudyRequest(Request):
     kind: Kind
     count: int = Field(ge=2, le=500, description="Trials, or seeds.")
-
-
-class Study(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    kind: Kind
-    state: Literal["running", "finished", "failed"] = "running"
-    done: int = 0
-    total: int = 0
-    error: str | None = None
-    ranking: Ranking | None = None
-    importance: dict[str, list[float]] | None = Field(default=None, description="Each feature's, by seed.")
 
 
 class Studies:

@@ -65,7 +65,9 @@ window.lens = window.lens || {};
     let nearest = { distance: FINGER_PIXELS };
     for (const trace of plot._fullData.filter(({ customdata, visible }) => customdata && visible === true))
       trace.customdata.forEach((customdata, i) => {
-        const place = [trace.x[i], trace.y[i], trace.z[i]].map((value, axis) => value * scene.dataScale[axis]);
+        const place = [trace.x[i], trace.y[i], trace.z[i]].map(
+          (value, axis) => value * scene.dataScale[axis],
+        );
         const [x, y, , w] = times(projection, times(view, times(model, [...place, 1])));
         const across = box.left + ((1 + x / w) * box.width) / 2;
         const down = box.top + ((1 - y / w) * box.height) / 2;

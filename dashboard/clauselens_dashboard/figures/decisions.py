@@ -11,8 +11,8 @@ PERCENT = {"range": [0, 1], "tickformat": ".0%"}
 def cost_figure(curve: CostCurve, cutoff: float, colour: str) -> Figure:
     """The dotted line is the cheaper of flagging every row and flagging none."""
     line = _line(curve.cutoffs, curve.costs, colour, "from %{x:.1%} up: %{y:.3g} a row")
-    now = {"type": "scatter", "mode": "markers", "x": [cutoff], "y": [curve.now]}
-    now |= {"marker": {"color": INK, "size": 9}} | hover(["the cut-off in force"])
+    point = {"x": [cutoff], "y": [curve.now], "marker": {"color": INK, "size": 9}}
+    now = {"type": "scatter", "mode": "markers", **point, **hover(["the cut-off in force"])}
     traces = [_level(min(curve.flag_all, curve.flag_none)), line, now]
     return figure(traces, xaxis=axis("cut-off", **PERCENT), yaxis=axis("cost a row", rangemode="tozero"))
 

@@ -81,7 +81,7 @@ def _shaded(model: ClauseSet, row: DataFrame, feature: str, output: int) -> Comp
             words,
             title=f"{amount} from {terms}" if terms else amount,
             style={"background": translucent(colours[piece.contribution < 0], 0.06 + 0.6 * depth)},
-            **attributes(data_contribution=piece.contribution),
+            **attributes(data_contribution=str(piece.contribution)),
         )
 
     total, present, lacking = (

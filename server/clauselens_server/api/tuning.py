@@ -4,7 +4,8 @@ from fastapi import APIRouter
 
 from clauselens_server.api.context import Work
 from clauselens_server.errors import NotFound
-from clauselens_server.studies import Kind, Study, StudyRequest
+from clauselens_server.studies import StudyRequest
+from clauselens_server.study_record import Kind, Study
 
 router = APIRouter(prefix="/runs/{run_id}/tuning", tags=["tuning"])
 

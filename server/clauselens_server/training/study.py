@@ -21,7 +21,7 @@ def _end_with_the_input(incoming: BinaryIO) -> None:
 def _study(incoming: BinaryIO, outgoing: TextIO) -> None:
     from clauselens.errors import ClauseLensError
     from clauselens.tuning import search, stability
-    from clauselens_server.studies import Study
+    from clauselens_server.study_record import Study
 
     kind, estimator, X, y, options = pickle.load(incoming)
     threading.Thread(target=_end_with_the_input, args=(incoming,), daemon=True).start()

@@ -14,9 +14,8 @@ from clauselens.errors import DataError
 from clauselens.tables import Task, guess_task
 from clauselens_dashboard.pages.setup.fields import field
 from clauselens_dashboard.shell.callbacks import callback
-from clauselens_dashboard.shell.routing import Query, link
+from clauselens_dashboard.shell.routing import Query
 from clauselens_server.datasets import Dataset
-from clauselens_server.records import Run
 from clauselens_server.workspace import Workspace
 
 TICKS = State("setup-ticks", "data")
@@ -47,14 +46,6 @@ class Ticks(TypedDict):
     """Columns that the user left out."""
     keep: list[str]
     """Columns that the user wants although their kind speaks against them."""
-
-
-def link_like(run: Run) -> str:
-    """The set-up of a run's table, with the run's target and without the columns that it left out."""
-    path = f"/datasets/{run.dataset_id}"
-    if run.model == "forecast" or not run.target:
-        return link(path)
-    return link(path, target=run.imitates or run.target, task=run.task, drop=run.drop or None)
 
 
 def with_target_of(query: Query, dataset: Dataset, table: pd.DataFrame) -> Dataset:

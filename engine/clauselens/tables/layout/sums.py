@@ -87,4 +87,4 @@ def _as_numbers(columns: Sequence[pa.Array]) -> Floats:
     spellings = numbers.Spellings.of(texts)
     values = numbers.parse(texts, spellings, "," if spellings.evidence == {","} else ".")
     values[np.abs(values) > 1e100] = np.nan  # so that no sum can overflow
-    return values[np.asarray(encoded.indices)].reshape(len(columns), -1)
+    return np.asarray(values[np.asarray(encoded.indices)]).reshape(len(columns), -1)
