@@ -1,5 +1,7 @@
 """Colours that stay apart under colour blindness, on the light and the dark theme alike."""
 
+from functools import lru_cache
+
 from clauselens.evaluate.slices import natural_order
 from clauselens.model.target import Target
 from clauselens_server.views.outcomes import class_names
@@ -34,8 +36,13 @@ def series_colour(position: int) -> str:
 
 def class_colours(target: Target) -> list[str]:
     """By class number. Colours follow the natural order of the names, so they are the same in every run."""
-    order = natural_order(class_names(target))
-    return [series_colour(order.index(number)) for number in range(len(order))]
+    return list(_colours_of(tuple(class_names(target))))
+
+
+@lru_cache(maxsize=64)  # a report of many classes asks thousands of times
+def _colours_of(names: tuple[str, ...]) -> tuple[str, ...]:
+    order = natural_order(list(names))
+    return tuple(series_colour(order.index(number)) for number in range(len(order)))
 
 
 def push_colours(target: Target, output: int) -> tuple[str, str]:

@@ -129,22 +129,23 @@ def _explain(model: ClauseSet, table: pd.DataFrame, codes: Codes, verdicts: list
     """Toward the second of two classes, or the predicted one of more, as on the Run page."""
     scores, values, base = model.scores(codes), shapley_values(model, codes), base_values(model)
     outputs = np.ones(len(scores), int) if len(model.target.classes) == 2 else model.outputs_of(scores)
-    weights = {output: weights_toward(model, output) for output in set(outputs.tolist())}
     cells, fired = (
         table[list(model.encoder.features)].to_numpy(object),
         unpack(model.firing(codes), len(scores)).T,
     )
     of_a_number = "log of the prediction" if model.target.link == "log" else "prediction"
     names, found = [f"score for {name}" for name in class_names(model.target)] or [of_a_number], []
+    colours = {output: push_colours(model.target, output) for output in set(outputs.tolist())}
     for i, output in enumerate(outputs.tolist()):
         start, end = (number(float(for_output(model, score, output)), 4) for score in (base, scores[i]))
-        votes = weights[output] * fired[i]
-        heaviest = np.argsort(-np.abs(votes), kind="stable")[: min(CLAUSES, np.count_nonzero(votes))].tolist()
+        votes = weights_toward(model, output) * fired[i]
+        voting = np.flatnonzero(votes)
+        heaviest = voting[np.argsort(-np.abs(votes[voting]), kind="stable")[:CLAUSES]].tolist()
         found.append(
             ExplainedRow(
                 verdicts[i],
                 f"The {names[output]} goes from {start} for an average row to {end}.",
-                push_colours(model.target, output),
+                colours[output],
                 _contributions(
                     model.encoder.features, cells[i].tolist(), for_output(model, values[i], output)
                 ),

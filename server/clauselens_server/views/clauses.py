@@ -8,7 +8,6 @@ import numpy as np
 from clauselens.arrays import Floats, unpack
 from clauselens.encoding import Encoder
 from clauselens.evaluate.outcomes import truths
-from clauselens.explain.shapley import for_output
 from clauselens.model.clause_set import ClauseSet
 from clauselens_server.rows import RunRows
 from clauselens_server.views.cache import cached
@@ -55,8 +54,8 @@ def clause_list(rows: RunRows, model: ClauseSet, output: int) -> list[Clause]:
 
 def weights_toward(model: ClauseSet, output: int) -> Floats:
     """(clauses,): what each adds to one output's score when it fires."""
-    by_score = model.score_weight[:, None] * (model.score_column[:, None] == np.arange(model.target.n_scores))
-    return for_output(model, by_score, output)
+    score, sign = model.target.task.toward(output)
+    return np.where(model.score_column == score, sign * model.score_weight, 0.0)
 
 
 @cached
