@@ -8,6 +8,8 @@ def test_a_series_is_set_up_forecast_explained_and_moved_on(page, site):
     past = table[table.day < "2024-06-01"]
     dataset = site.workspace.datasets.add("shops.csv", past.to_csv(index=False).encode())
     page.goto(f"{site.url.rstrip('/')}/datasets/{dataset.id}")
+    page.locator("#target-choice input").first.click()
+    page.get_by_role("option", name="sold", exact=True).click()
     page.locator("#goal-question").get_by_text("Forecast", exact=True).click()
     expect(page.locator("#goal-fields")).to_contain_text("Found 2 series in steps of 1 day")
     page.get_by_role("button", name="Train", exact=True).click()
