@@ -85,7 +85,10 @@ class Learner:
         """Choose a size on the validation rows, and refit it on all. Returns the path and that size in it."""
         path = Path.of(explored, allot([search.rank() for search in explored], self.most_rules))
         verdict = judge(path, explored, self.scores, validation)
-        searches = self.scores.searches(sample, _FINAL_PRICE)
+        if self.scores.count == 1:  # a thinned sample would make the final curves vary with the seed
+            searches = self.scores.searches(sample, _FINAL_PRICE, unthinned=sample.size)
+        else:
+            searches = self.scores.searches(sample, _FINAL_PRICE)
         chosen_gains, spare_gains = [], []
         for score, search in enumerate(searches):
             chosen = path.rules(score, verdict.size)

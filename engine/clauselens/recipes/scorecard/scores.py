@@ -95,10 +95,12 @@ class Scores:
             judged.append(WordProblem(unseen, presences[1], curves.scores(unseen.codes)))
         return replace(self, word_penalty=choose_penalty(learnt, judged))
 
-    def searches(self, sample: Sample, price: float) -> list[Search]:
-        """For each score, its curves alone, ready for rules."""
+    def searches(self, sample: Sample, price: float, unthinned: int = _UNTHINNED_ROWS) -> list[Search]:
+        """For each score, its curves alone, ready for rules. About `unthinned` rows are always used whole."""
         sample = sample._replace(weight=sample.weight * self.worth)
-        by_score = [self._thinned(sample, score, words) for score, words in enumerate(self._words(sample))]
+        by_score = [
+            self._thinned(sample, score, words, unthinned) for score, words in enumerate(self._words(sample))
+        ]
         relevant = self._relevant(by_score)
         return [Search(rows, self.layout, relevant, price) for rows in by_score]
 
@@ -144,10 +146,10 @@ class Scores:
         evidence = np.max([evidence_alone(rows, self.layout) for rows in by_score], axis=0)
         return np.asarray(evidence > _RELEVANT + np.log(self.count))
 
-    def _thinned(self, sample: Sample, score: int, words: WordWeights | None) -> Rows:
+    def _thinned(self, sample: Sample, score: int, words: WordWeights | None, unthinned: int) -> Rows:
         outcomes = self.outcomes(sample, score)
         rare: Ints = np.flatnonzero(outcomes != (outcomes.mean() > 0.5))
-        room = max(_MOST_IMBALANCE * len(rare), _UNTHINNED_ROWS // self.count)
+        room = max(_MOST_IMBALANCE * len(rare), unthinned // self.count)
         if self.link != Link.LOGIT or sample.size - len(rare) <= room:
             return self.rows(sample, score, words)
         common = np.delete(np.arange(sample.size), rare)
