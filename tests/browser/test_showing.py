@@ -40,10 +40,12 @@ def test_names_are_shown_as_typed_and_classes_in_natural_order(site, page):
     assert colours == list(SERIES[:3])
 
     page.get_by_role("tab", name="Model").click()
+    expect(page.locator(".sc-card").first).to_be_visible()  # the curves push the list down as they come
+    expect(page.locator("#feature-plots .xtitle")).to_be_visible()
     pick(page, "Feature", "$x^2$")
     expect(page.locator("#feature-plots .xtitle")).to_have_text("$x^2$")
     page.locator("#explanation").get_by_text("What if", exact=True).click()
-    page.get_by_label("a.b", exact=True).fill("-500")
+    page.locator("#explanation").get_by_label("a.b", exact=True).fill("-500")
     expect(page.locator("#explanation")).to_contain_text("Outside the data")
 
 
