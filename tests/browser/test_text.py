@@ -36,9 +36,9 @@ def test_read_a_shaded_message_and_rewrite_it(site, page, run_id):
 def test_open_the_column_into_its_words(site, page, run_id):
     open_run(page, site.url, run_id, "tab=feature&feature=message")
     expect(page.locator(".word-table tbody tr")).to_have_count(20)
-    # The words of "Fix it or I cancel" always come together, so any of them may lead.
-    expect(page.locator(".word-table")).to_contain_text(re.compile("fix|cancel"))
     expect(page.locator(".word-table")).to_contain_text("thanks")
+    page.locator(".word-table").get_by_role("button", name="Show more").click()
+    expect(page.locator(".word-table")).to_contain_text("cancel")  # it shares its effect with its sentence
     expect(page.locator(".sc-card", has_text="words in message")).to_contain_text('"cancel"')
 
 
