@@ -80,7 +80,7 @@ def test_every_answer_follows_the_chosen_size_and_it_can_be_taken_back(server):
 
     assert resize(server, run_id, None)["metrics"] == before["metrics"]
     assert scores(server, run_id) == pytest.approx(whole.decision_function(NEW))
-    assert len(server.http.get(f"{path}/export?format=python").text) > len(small_code)
+    assert server.http.get(f"{path}/export?format=python").text == whole.to_python() != small_code
 
 
 def test_a_size_that_makes_no_sense_is_refused(server):
