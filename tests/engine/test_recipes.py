@@ -14,6 +14,7 @@ from clauselens.recipes import RECIPES
 from clauselens.recipes.memory import Memory
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.targets import TargetCoding
+from clauselens.tsetlin.machine import Machine, MachineSettings
 
 X = pd.DataFrame({"x": np.arange(100.0), "job": ["cook", "clerk"] * 50})
 
@@ -34,6 +35,11 @@ class Mean:
 
     settings = frozenset({"n_bins"})
     follows_every_row = False
+    takes_weights = False
+
+    @property
+    def machine(self):
+        return Machine.fresh(MachineSettings(2, 1, (2,)), self.encoder, 1)
 
     @classmethod
     def make_plan(cls, given, shape, seed):
