@@ -61,7 +61,6 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
         leaks = _leaks(dataset, table, request.target, problem.task)
     table = problem.table
     first = _opening_rows(problem) if request.replay else len(table)
-    found = dataset.found
     run = Run(
         **request.model_dump(include={"weight", "model", "replay", "rows_per_second", "pace_seconds"}),
         target=problem.target if lags is None else lags.layout.target,
@@ -72,14 +71,9 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
         dataset_id=dataset.id,
         name=dataset.name,
         data_hash=dataset.sha256,
-        reading=ReadOptions(
-            decimal=found.decimal,
-            day_first=found.day_first,
-            missing=dataset.options.missing,
-            latest_year=dataset.options.latest_year,
-        ),
+        reading=reading_of(dataset),
         overrides=dataset.options,
-        found=found,
+        found=dataset.found,
         notes=_notes(dataset, problem, leaks),
         features=problem.features,
         drop=problem.left_out,
@@ -102,6 +96,16 @@ def _leaks(dataset: Dataset, table: pd.DataFrame, target: str, task: Task) -> li
     if (dataset.target, dataset.task) != (target, task):
         dataset = dataset.for_target(table, target, task)
     return [note for note in dataset.warnings if note.kind == "leak"]
+
+
+def reading_of(dataset: Dataset) -> ReadOptions:
+    """How the cells of a run's further rows are read: as those of its table were."""
+    return ReadOptions(
+        decimal=dataset.found.decimal,
+        day_first=dataset.found.day_first,
+        missing=dataset.options.missing,
+        latest_year=dataset.options.latest_year,
+    )
 
 
 def _notes(dataset: Dataset, problem: Problem, leaks: list[Note]) -> tuple[Note, ...]:

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from clauselens.errors import DataError, SettingError
-from clauselens.tables import ReadOptions
 from clauselens.tables.problem import columns_to_judge
 from clauselens_server.datasets import Dataset
-from clauselens_server.drafts import NOTHING_HELD_OUT, Draft
+from clauselens_server.drafts import NOTHING_HELD_OUT, Draft, reading_of
 from clauselens_server.estimators import new_estimator
 from clauselens_server.records import Run, RunRequest
 from clauselens_server.rows import Role
@@ -23,7 +22,7 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
             raise SettingError(f"A run that finds unusual rows takes no {name}. Leave it out.")
     if len(table) < 2:
         raise DataError(f"Expected at least two rows to compare, found {len(table)}.")
-    features, found = columns_to_judge(table, dataset.kinds, request.drop), dataset.found
+    features = columns_to_judge(table, dataset.kinds, request.drop)
     run = Run(
         **request.model_dump(include={"target", "task", "model", "rows_per_second", "pace_seconds"}),
         id=new_id(),
@@ -31,14 +30,9 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
         dataset_id=dataset.id,
         name=dataset.name,
         data_hash=dataset.sha256,
-        reading=ReadOptions(
-            decimal=found.decimal,
-            day_first=found.day_first,
-            missing=dataset.options.missing,
-            latest_year=dataset.options.latest_year,
-        ),
+        reading=reading_of(dataset),
         overrides=dataset.options,
-        found=found,
+        found=dataset.found,
         features=features,
         drop=tuple(name for name in table.columns if name not in features),
         settings=request.settings | {"random_state": request.settings.get("random_state") or 0},
