@@ -18,7 +18,7 @@ from clauselens.recipes.scorecard.sizes import Path, Verdict, allot, judge
 _STRICT_PRICE = 1.0  # times what a rule gains by chance
 _EXPLORING_PRICE = 0.45  # lower, since the validation rows have the last word
 _FINAL_PRICE = 0.7  # a rule that they let through must nearly stand on its own, on all rows
-_SHIFT_PENALTY = 10.0  # a prior of about ±0.3 in log-odds on that
+_SHIFT_PENALTY = 10.0  # a prior of about ±0.3 in log-odds on the shift of the words' bias
 _PATIENCE = 2  # rounds without progress; the rules from them fill the size slider's far end
 _RULES_A_ROUND = 40  # one more such round for so many rules: a large model grows by fits and starts
 _PROGRESS = 0.998  # a round must bring the validation deviance below this share of the best
@@ -114,10 +114,12 @@ class Learner:
         So where a few rules explain much, try rules alone, all for the outcome or all against it. The simpler
         model is taken if it does as well on the validation rows.
         """
+        if not 0 < search.n_rules <= _LOGIC_RULES:
+            return search
         flat, curved, ruled = (
             fit.residuals.deviance for fit in (search.from_nothing().fit, search.base, search.fit)
         )
-        if not 0 < search.n_rules <= _LOGIC_RULES or curved - ruled < _LOGIC_SHARE * (flat - ruled):
+        if curved - ruled < _LOGIC_SHARE * (flat - ruled):
             return search
         best, least = search, watch.best
         for sign in (+1, -1):

@@ -39,11 +39,11 @@ def fit_weights(clauses: Clauses, rows: Rows, start: Floats, design: Design | No
         gradient = design.sums(residuals.gradient) - clauses.penalty * weights
         step = solve_signed(hessian, gradient + hessian @ weights, clauses.sign) - weights
         before = residuals.deviance + clauses.penalty @ weights**2
-        for _ in range(_MOST_HALVINGS):
+        for halving in range(_MOST_HALVINGS):
             scores = design.scores(weights + step)
             residuals = rows.residuals(scores)
             after = residuals.deviance + clauses.penalty @ (weights + step) ** 2
-            if after <= before * (1 + _SETTLED) or _ == _MOST_HALVINGS - 1:
+            if after <= before * (1 + _SETTLED) or halving == _MOST_HALVINGS - 1:
                 break
             step /= 2
         weights = weights + step
