@@ -5,11 +5,11 @@ import sys
 import warnings
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any, Literal, NoReturn
+from typing import Annotated, Literal, NoReturn
 
 import typer
 
-from clauselens.errors import ClauseLensError, DataWarning
+from clauselens.errors import ClauseLensError, DataWarning, SettingError
 from clauselens_cli.options import (
     Choices,
     File,
@@ -269,14 +269,21 @@ def export(
     language: Annotated[Literal["sql", "python"], typer.Option("--format", help="The language.")],
     table: Annotated[str, typer.Option(help="The table that the SQL selects from.")] = "data",
     out: Out = None,
+    coverage: Annotated[
+        float | None, typer.Option(help="For a number: add this interval, such as 0.9.")
+    ] = None,
 ) -> None:
     """Write the model as an SQL query, or as a Python module with no dependencies."""
     from clauselens.estimators.loading import load_for_rows
+    from clauselens.export.python import to_python
+    from clauselens.export.sql import to_sql
     from clauselens_cli.terminal import check_writable, write
 
     check_writable(out, model)
-    trained: Any = load_for_rows(model)
-    code = trained.to_sql(table) if language == "sql" else trained.to_python()
+    trained = load_for_rows(model).model_
+    if trained.kind == "outliers":
+        raise SettingError("A model of unusual rows is not exported as code.")
+    code = to_sql(trained, table, coverage) if language == "sql" else to_python(trained, coverage)
     write([code.rstrip("\n") + "\n"], out)
 
 

@@ -3,7 +3,8 @@
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens_dashboard.run.parts import Action, takes_rows_alone
+from clauselens.model.intervals import DEFAULT_COVERAGE
+from clauselens_dashboard.run.parts import Action, is_scorecard, takes_rows_alone
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import notice
 from clauselens_dashboard.shell.routing import link
@@ -47,8 +48,13 @@ def _code_dialog(viewer: Viewer) -> Component:
             "Python", "A module with predict(row) that needs nothing installed.", link(path, format="python")
         ),
     ]
+    if viewer.run.task == "regression" and is_scorecard(viewer.run):
+        for name, adds in {"SQL": "prediction_low and prediction_high", "Python": "interval(row)"}.items():
+            address = link(path, format=name.lower(), coverage=str(DEFAULT_COVERAGE))
+            title = f"{name}, with {DEFAULT_COVERAGE:.0%} ranges"
+            offers.append(offer(title, f"Adds {adds}. Training must have ended.", address))
     words = html.P(
-        "Both give the newest model's predictions for rows that are written as in the Rows tab. "
+        "They give the newest model's predictions for rows that are written as in the Rows tab. "
         "They do not tidy cells as the reader does, so another spelling of a level counts as an unknown one.",
         className="muted",
     )

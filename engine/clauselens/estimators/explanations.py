@@ -169,13 +169,19 @@ class Explanations(Readings):
         """
         return counterfactual(self.model_, row, target, locked, time_limit)
 
-    def to_sql(self, table: str | Sequence[str]) -> str:
-        """A query for SQLite, DuckDB or PostgreSQL that gives the table's rows with a column `prediction`."""
-        return to_sql(self.model_, table)
+    def to_sql(self, table: str | Sequence[str], coverage: float | None = None) -> str:
+        """A query for SQLite, DuckDB or PostgreSQL that gives the table's rows with a column `prediction`.
 
-    def to_python(self) -> str:
-        """A module with `predict(row: dict)` that needs only the standard library."""
-        return to_python(self.model_)
+        A `coverage` adds the ends of `predict_interval`, as `prediction_low` and `prediction_high`.
+        """
+        return to_sql(self.model_, table, coverage)
+
+    def to_python(self, coverage: float | None = None) -> str:
+        """A module with `predict(row: dict)` that needs only the standard library.
+
+        A `coverage` adds `interval(row)`, which gives the ends of `predict_interval`.
+        """
+        return to_python(self.model_, coverage)
 
 
 def _outputs(model: ClauseSet) -> Array:

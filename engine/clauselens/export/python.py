@@ -2,7 +2,15 @@
 
 from clauselens.encoding import Encoder, Text
 from clauselens.encoding.conditions import words_of
-from clauselens.export.source import Conjunction, Exportable, checklist_items, inputs, voting_clauses
+from clauselens.export.source import (
+    Conjunction,
+    Exportable,
+    Interval,
+    checklist_items,
+    inputs,
+    interval_of,
+    voting_clauses,
+)
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 
@@ -33,9 +41,11 @@ _PREDICTION = {
 }
 
 
-def to_python(model: Exportable) -> str:
-    """The text of a module with `predict(row)`, and for a Tsetlin Machine also `scores(row)`."""
+def to_python(model: Exportable, coverage: float | None = None) -> str:
+    """A module with `predict(row)`, a Tsetlin Machine's `scores(row)`, and for a coverage `interval(row)`."""
     functions = _checklist(model) if isinstance(model, Checklist) else _votes(model)
+    if coverage is not None:
+        functions.append(_interval(model.encoder, interval_of(model, coverage), coverage))
     readers = dict.fromkeys(field.python_reader for field in model.encoder.fields)
     bodies = ["\n    ".join(lines) + "\n" for lines in functions]
     return "\n\n".join([_PREAMBLE, *readers, *bodies])
@@ -52,6 +62,22 @@ def _votes(model: ClauseSet) -> list[list[str]]:
         remark = f"a probability of {float(model.cutoff.probability)!r}"
         result = f"{model.target.classes!a}[total[0] >= {model.cutoff_score!r}]  # {remark}"
     return [[*scores, "return total"], ["def predict(row):", "total = scores(row)", f"return {result}"]]
+
+
+def _interval(encoder: Encoder, interval: Interval, coverage: float) -> list[str]:
+    about = f'"""Low and high, between which {100 * coverage:g}% of true values fall."""'
+    lines = ["def interval(row):", about, "prediction = predict(row)", *_reading(encoder), "size = 1.0"]
+    for cases in interval.factors:
+        for factor, conjunction in cases:
+            lines += [f"if {_holds(conjunction)}:", f"    size *= {factor!r}"]
+    lines += [
+        f"step = sum(prediction > edge for edge in {interval.edges})",
+        f"low = prediction + size * {interval.down}[step]",
+        f"high = prediction + size * {interval.up}[step]",
+    ]
+    if interval.never_negative:
+        lines.append("low = max(low, min(prediction, 0.0))")
+    return [*lines, "return low, high"]
 
 
 def _checklist(model: Checklist) -> list[list[str]]:

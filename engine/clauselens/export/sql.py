@@ -6,13 +6,22 @@ from clauselens.encoding import Encoder, Text
 from clauselens.encoding.conditions import sql_constant
 from clauselens.encoding.sql_cells import sql_is_filled
 from clauselens.errors import DataError, SettingError
-from clauselens.export.source import Conjunction, Exportable, checklist_items, inputs, voting_clauses
+from clauselens.export.source import (
+    Conjunction,
+    Exportable,
+    Interval,
+    checklist_items,
+    inputs,
+    interval_of,
+    voting_clauses,
+)
 from clauselens.export.sql_words import splitting
 from clauselens.model.checklist import Checklist
 from clauselens.model.checklist_rule import Rule
 from clauselens.model.clause_set import ClauseSet
 
 _TERMS_IN_A_BRACKET = 50  # databases refuse an expression that is nested 1,000 deep, as a long sum is
+_VALUE = {"regression": "s.clauselens_score", "log_regression": "EXP(s.clauselens_score)"}
 
 # Each step is MATERIALIZED, or a planner would paste its expressions into every use of them.
 _QUERY = """\
@@ -35,14 +44,23 @@ ORDER BY t.clauselens_row
 """
 
 
-def to_sql(model: Exportable, table: str | Sequence[str]) -> str:
-    """`table` is one name, taken as typed, or the parts of one, such as `("sales", "loans")`."""
+def to_sql(model: Exportable, table: str | Sequence[str], coverage: float | None = None) -> str:
+    """`table` is one name, taken as typed, or the parts of one, such as `("sales", "loans")`.
+
+    A `coverage` adds the columns `prediction_low` and `prediction_high`.
+    """
     parts = [table] if isinstance(table, str) else list(table)
     if not parts or not all(parts):
         raise SettingError(f"table: expected the name of a table, found {table!r}.")
     encoder = model.encoder
     scores, results = _checklist(model) if isinstance(model, Checklist) else _votes(model)
-    clash = "prediction" in map(str.lower, encoder.features)
+    added = {"prediction"}
+    if coverage is not None:
+        interval = interval_of(model, coverage)
+        scores.append(f"{_size(interval)} AS clauselens_size")
+        results += _ends(interval, _VALUE[model.target.task.name])
+        added |= {"prediction_low", "prediction_high"}
+    clash = not added.isdisjoint(map(str.lower, encoder.features))
     texts = [
         splitting(name, field.splitter) for name, field in inputs(encoder).items() if isinstance(field, Text)
     ]
@@ -102,10 +120,8 @@ def _votes(model: ClauseSet) -> tuple[list[str], list[str]]:
     scores = [f"s.{name}" for name in names]
     labels = [sql_constant(label) for label in model.target.classes]
     match model.target.task.name:
-        case "regression":
-            return sums, [f"{scores[0]} AS prediction"]
-        case "log_regression":
-            return sums, [f"EXP({scores[0]}) AS prediction"]
+        case task if task in _VALUE:
+            return sums, [f"{_VALUE[task]} AS prediction"]
         case "binary" if model.cutoff_score is not None:
             wins = [f"{scores[0]} < {sql_constant(model.cutoff_score)}"]
         case "binary":
@@ -123,6 +139,25 @@ def _score(model: ClauseSet, score: int) -> str:
         terms.append(f"CASE WHEN {_holds(conjunction)} THEN {sql_constant(weight)} ELSE 0 END")
     bias = sql_constant(model.score_bias[score])
     return f"{_sum(terms)}\n      + {bias}" if terms else bias
+
+
+def _size(interval: Interval) -> str:
+    factors = ["CAST(1 AS DOUBLE PRECISION)"]
+    for cases in interval.factors:
+        tests = [_holds(conjunction) for _, conjunction in cases]
+        factors.append(_first_of(tests, [*(sql_constant(factor) for factor, _ in cases), "1"]))
+    return "\n    * ".join(factors)
+
+
+def _ends(interval: Interval, value: str) -> list[str]:
+    steps = [f"{value} <= {sql_constant(edge)}" for edge in interval.edges]
+    low, high = (
+        f"{value} + s.clauselens_size * {_first_of(steps, list(map(sql_constant, reaches)))}"
+        for reaches in (interval.down, interval.up)
+    )
+    if interval.never_negative:  # the databases have no GREATEST in common
+        low = _first_of([f"{value} < 0", f"{low} < 0"], [value, "0", low])
+    return [f"{low} AS prediction_low", f"{high} AS prediction_high"]
 
 
 def _checklist(model: Checklist) -> tuple[list[str], list[str]]:

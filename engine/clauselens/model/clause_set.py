@@ -144,12 +144,16 @@ class ClauseSet:
 
     def intervals(self, codes: Codes, coverage: float = DEFAULT_COVERAGE) -> Floats:
         """(rows, 2): low and high, between which this share of true values falls."""
+        return self.spread(coverage).around(codes, self.predictions(codes), coverage)
+
+    def spread(self, coverage: float) -> Spread:
+        """What intervals are made from. Raises if the model has none of this coverage."""
         if not self.target.is_regression:
             raise SettingError(f"Intervals are for a number, but {self.target.name!r} holds classes.")
         if self.card is None:
             raise SettingError('Only a scorecard has intervals. Train the model with recipe="scorecard".')
         refuse_too_few(self.error_sample, coverage)
-        return self._spread.around(codes, self.predictions(codes), coverage)
+        return self._spread
 
     def has_intervals(self, coverage: float = DEFAULT_COVERAGE) -> bool:
         return self.error_sample is not None and len(self.error_sample.truth) >= rows_needed(coverage)

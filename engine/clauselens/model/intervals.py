@@ -63,7 +63,8 @@ class Spread:
     """How far the truth lies from a prediction. The prediction's own bin counts as one more field."""
 
     prediction_edges: Floats
-    factors: dict[int, Floats]  # by field, for each code: their product is the size of a row's error
+    prediction_factors: Floats  # for each bin of the prediction
+    factors: dict[int, Floats]  # by field, for each code: their product is a row's size
     predictions: Floats  # (rows,): of the error sample
     ratios: Floats  # (rows,): its errors over their sizes, ascending
     weight: Floats  # (rows,)
@@ -82,22 +83,36 @@ class Spread:
             for column, field in zip(sample.codes, encoder.fields, strict=True)
         ]
         factors = _fit_factors(np.abs(errors), weight, columns, [*groups, np.arange(len(edges) + 1)])
-        ratios = errors / _sizes(factors, sample.codes, edges.searchsorted(predictions))
+        by_prediction = factors.pop(len(sample.codes), np.ones(len(edges) + 1))
+        ratios = errors / (_sizes(factors, sample.codes) * by_prediction[columns[-1]])
         order = np.argsort(ratios, kind="stable")
-        return cls(edges, factors, predictions[order], ratios[order], weight[order], sample.floor)
+        return cls(
+            edges, by_prediction, factors, predictions[order], ratios[order], weight[order], sample.floor
+        )
 
     def around(self, codes: Codes, predictions: Floats, coverage: float) -> Floats:
-        """(rows, 2): low and high. Each band of predictions has its own quantiles, since skew differs."""
+        """(rows, 2): low and high."""
+        edges, reaches = self.reaches(coverage)
+        sizes = _sizes(self.factors, codes)
+        bounds = predictions[:, None] + sizes[:, None] * reaches[edges.searchsorted(predictions)]
+        lowest = np.minimum(predictions, self.floor)
+        return np.asarray(np.maximum(bounds, lowest[:, None]))
+
+    def reaches(self, coverage: float) -> tuple[Floats, Floats]:
+        """Edges that cut the predictions into steps, and (steps, 2): how far down and up a size of 1 reaches.
+
+        Each band of predictions has its own quantiles, since skew differs.
+        """
         band_edges = self._band_edges(max(_ROWS_A_BAND, rows_needed(coverage)))
         own_bands = band_edges.searchsorted(self.predictions)
         ends = np.empty((len(band_edges) + 1, 2))
         for band in range(len(ends)):
             inside = own_bands == band
             ends[band] = _window(self.ratios[inside], self.weight[inside], coverage)
-        sizes = _sizes(self.factors, codes, self.prediction_edges.searchsorted(predictions))
-        bounds = predictions[:, None] + sizes[:, None] * ends[band_edges.searchsorted(predictions)]
-        lowest = np.minimum(predictions, self.floor)
-        return np.asarray(np.maximum(bounds, lowest[:, None]))
+        edges = np.union1d(band_edges, self.prediction_edges)
+        tops = np.append(edges, np.inf)
+        factors = self.prediction_factors[self.prediction_edges.searchsorted(tops)]
+        return edges, factors[:, None] * ends[band_edges.searchsorted(tops)]
 
     def _band_edges(self, least_rows: int) -> Floats:
         """Tied predictions can leave a band with too few rows. It then joins its neighbour."""
@@ -177,10 +192,10 @@ def _fit_factors(
     return factors
 
 
-def _sizes(factors: dict[int, Floats], codes: Codes, prediction_bins: Ints) -> Floats:
-    sizes = np.ones(len(prediction_bins))
+def _sizes(factors: dict[int, Floats], codes: Codes) -> Floats:
+    sizes = np.ones(codes.shape[1])
     for field, factor in factors.items():
-        sizes *= factor[codes[field] if field < len(codes) else prediction_bins]
+        sizes *= factor[codes[field]]
     return sizes
 
 

@@ -40,15 +40,23 @@ def report_router(render: RenderReport) -> APIRouter:
 
 @router.get("/export")
 def export(
-    run_id: str, work: Work, format: Literal["sql", "python"], table: str | None = None, at: int | None = None
+    run_id: str,
+    work: Work,
+    format: Literal["sql", "python"],
+    table: str | None = None,
+    at: int | None = None,
+    coverage: float | None = None,
 ) -> Response:
-    """The model as code. The query reads from `table`, which by default is named after the run's file."""
+    """The model as code. The query reads from `table`, which by default is named after the run's file.
+
+    A `coverage`, such as 0.9, adds the interval of a predicted number.
+    """
     scene = work.history.scene(run_id, at)
     model, stem = scene.snapshot.model, file_stem(scene.run)
     exportable = KINDS[scene.run.model].exportable(model)
     if format == "sql":
-        return download(to_sql(exportable, table or stem), f"{stem}.sql", "application/sql")
-    return download(to_python(exportable), f"{module_name(scene.run)}.py", "text/x-python")
+        return download(to_sql(exportable, table or stem, coverage), f"{stem}.sql", "application/sql")
+    return download(to_python(exportable, coverage), f"{module_name(scene.run)}.py", "text/x-python")
 
 
 @router.get("/disagreements/{other_id}")

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from clauselens import TsetlinClassifier
+from clauselens import SettingError, TsetlinClassifier, TsetlinRegressor
 from clauselens.encoding import fit_encoder
 from clauselens.export.python import to_python
 from clauselens.export.sql import to_sql
@@ -155,3 +155,31 @@ def test_sql_decides_as_the_model_does_on_the_cutoff_itself(database):
     for p in [*probability[:3], *np.nextafter(probability[:3], 1)]:
         found = database("rows", table, fitted.with_cutoff(p).to_sql("rows"))
         assert found["prediction"].astype(bool).tolist() == (probability >= p).tolist()
+
+
+@pytest.fixture(scope="module", params=["identity", "log"])
+def counter(request):
+    """A model of counts, whose errors' size depends on every code of every field."""
+    table = awkward_table(2, 4500).assign(note=["no rain today", "rain again", None] * 1500)
+    y = np.random.default_rng(0).poisson(table["score"] ** 2 / 2 + table["note"].eq("rain again"))
+    settings = {"link": request.param, "special": {"score": [3]}, "max_rules": 0, "random_state": 0}
+    fitted = TsetlinRegressor(**settings).fit(table, y)
+    spread, random = fitted.model_.spread(0.8), np.random.default_rng(0)
+    for position, field in enumerate(fitted.model_.encoder.fields):
+        spread.factors[position] = random.choice([0.8, 1.25], field.n_codes)
+    rows = NEW.assign(note=table["note"])
+    return fitted, rows, pytest.approx(fitted.predict_interval(rows, 0.8).to_numpy(), abs=1e-9)
+
+
+def test_sql_gives_the_models_intervals(counter, database):
+    fitted, rows, expected = counter
+    found = database("t", rows, fitted.to_sql("t", coverage=0.8))
+    assert found[["prediction_low", "prediction_high"]].to_numpy(float) == expected
+
+
+def test_python_gives_the_models_intervals(counter):
+    (fitted, rows, expected), module = counter, {}
+    exec(fitted.to_python(coverage=0.8), module)
+    assert np.array([module["interval"](row) for row in rows.to_dict("records")]) == expected
+    with pytest.raises(SettingError, match="holds classes"):
+        to_python(MODELS["two"](), 0.8)
