@@ -78,6 +78,13 @@ def probability(share: float) -> str:
     return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share < 0.005 else percent(share)
 
 
+def amount(rows: float) -> str:
+    """A number of rows, or the sum of their weights, which may be far below 1."""
+    if rows >= 100 or rows == round(rows):
+        return f"{rows:,.0f}"
+    return number(rows)
+
+
 def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
 

@@ -109,3 +109,15 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
 def test_a_search_that_cannot_work_says_why(estimator, y, options, message):
     with pytest.raises(ClauseLensError, match=message):
         search(estimator, X, y, n_jobs=1, **options)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_weights_reach_both_the_fits_and_the_scores(n_jobs):
+    """Half of the rows are the other half with 100 added, and weigh nothing."""
+    rows = pd.DataFrame({"a": np.arange(240) // 2 % 3})
+    counts = np.arange(240) % 2 == 0
+    values = rows.a + 100.0 * ~counts
+    estimator = TsetlinRegressor(max_rules=0, random_state=0)
+    found = tune(estimator, rows, values, trials=2, folds=2, n_jobs=n_jobs, sample_weight=0.5 * counts)
+    assert found.score < 0.3
+    assert found.model.predict(rows) == pytest.approx(rows.a, abs=0.3)

@@ -30,9 +30,9 @@ def sales(rows=3000, seed=0):
 def test_metrics_and_baselines_follow_the_weights(server):
     run = finished(server, weighted(), weight="w")
     assert (run["features"], run["weight"]) == (FEATURES, "w")
-    (yes_as_no, yes_as_yes), (no_as_no, no_as_yes) = server.get(f"/api/runs/{run['id']}/errors")["confusion"][
-        ::-1
-    ]
+    errors = server.get(f"/api/runs/{run['id']}/errors")
+    (no_as_no, no_as_yes), (yes_as_no, yes_as_yes) = errors["confusion"]
+    assert errors["weighted_confusion"] == (np.array(errors["confusion"]) * [[7.5], [0.25]]).tolist()
     total = 7.5 * (no_as_no + no_as_yes) + 0.25 * (yes_as_no + yes_as_yes)
     assert run["metrics"]["accuracy"] == pytest.approx((7.5 * no_as_no + 0.25 * yes_as_yes) / total)
     assert run["metrics"]["baseline_accuracy"] == pytest.approx(7.5 * (no_as_no + no_as_yes) / total)
@@ -40,14 +40,18 @@ def test_metrics_and_baselines_follow_the_weights(server):
 
 def test_fed_rows_carry_their_weights(server):
     first, fed = weighted(), weighted(200, 1)
+    fed.loc[::9, "w"] = 0
     run_id = finished(server, first, weight="w", split=EVERY_ROW)["id"]
     refusal = server.post(f"/api/runs/{run_id}/rows", 422, json=as_json(fed.drop(columns="w")))
     assert 'Row 0, column \\"w\\": expected a weight' in str(refusal).replace('"', '\\"')
     server.post(f"/api/runs/{run_id}/rows", 202, json=as_json(fed))
-    server.until(run_id, lambda run: run["learnt_rows"] == len(fed) and run["state"] == "finished")
+    run = server.until(run_id, lambda run: run["learnt_rows"] == len(fed) and run["state"] == "finished")
     expected = unbroken(first).fit(first[FEATURES], first.y, sample_weight=first.w)
-    expected.partial_fit(fed[FEATURES], fed.y, sample_weight=fed.w)
+    right = expected.score_then_learn(fed[FEATURES], fed.y, sample_weight=fed.w) == fed.y
     assert_same_model(downloaded(server, run_id), expected)
+    accuracy = pytest.approx(np.average(right, weights=fed.w))
+    assert run["metrics"]["rolling_accuracy"] == accuracy != right.mean()
+    assert server.get(f"/api/runs/{run_id}/drift")["rolling"][-1][1] == accuracy
 
 
 def test_what_cannot_be_honoured_is_refused_before_training(server):

@@ -90,14 +90,15 @@ def test_any_range_of_the_log_reads_back_across_batches_of_different_types(log):
 
 
 def test_scores_add_up_by_block_and_those_redone_after_a_crash_count_once(log):
-    log.add_scores(Scores(0, ["a"] * 150, np.r_[np.ones(30), np.nan, np.zeros(119)]))
-    log.add_scores(Scores(150, ["lost"] * 200, np.ones(200)))
-    log.add_scores(Scores(150, ["b"] * 60, np.full(60, 0.5)))
+    log.add_scores(Scores(0, ["a"] * 150, np.r_[np.ones(30), np.nan, np.zeros(119)], np.ones(150)))
+    log.add_scores(Scores(150, ["lost"] * 200, np.ones(200), np.ones(200)))
+    log.add_scores(Scores(150, ["b"] * 60, np.full(60, 0.5), np.full(60, 3.0)))
     record = log.record(stop=210, first_number=1000)
     assert record.ends.tolist() == [1100, 1200, 1210]
     assert (record.labelled.tolist(), record.losses.tolist()) == ([99, 100, 10], [30, 25, 5])
     assert log.guesses(149, 400) == ["a"] + ["b"] * 60
-    assert log.recent_loss(210, rows=110) == 30 / 110
+    assert log.recent_loss(210, rows=110) == 3 * 30 / (50 + 3 * 60)
+    assert record.rolling_loss()[1][-1] == (30 + 3 * 30) / (149 + 3 * 60)
 
 
 @given(st.integers(8, 60), st.integers(100, 1500))

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clauselens.arrays import Ints
+from clauselens.arrays import Array, Ints
 from clauselens.evaluate import Outcomes
 from clauselens.evaluate.cutoff import Calibration, Curve, Curves, Rates
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, name_axis
 from clauselens_dashboard.palette import ACCENT, INK, NEUTRAL, translucent
-from clauselens_dashboard.text import count, escape
+from clauselens_dashboard.text import amount, count, escape
 from clauselens_server.views.samples import PLOTTED, draw
 
 DOTTED = {"color": NEUTRAL, "width": 1, "dash": "dot"}
@@ -39,11 +39,11 @@ def calibration_figure(bands: Calibration, colour: str) -> Figure:
     return _unit_square([_guide([0, 1], [0, 1]), dots | hover(texts)], "stated probability", "observed share")
 
 
-def confusion_figure(matrix: Ints, names: Sequence[str], groups: Sequence[Sequence[str]]) -> Figure:
+def confusion_figure(matrix: Array, names: Sequence[str], groups: Sequence[Sequence[str]]) -> Figure:
     """For more classes than a table has room for. A click chooses the cell's entry of `groups`."""
     texts = [
         [
-            f"truly {escape(true)}<br>predicted {escape(said)}<br>{count(n, 'row')}"
+            f"truly {escape(true)}<br>predicted {escape(said)}<br>{amount(n)}"
             for said, n in zip(names, line, strict=True)
         ]
         for true, line in zip(names, matrix.tolist(), strict=True)

@@ -45,14 +45,14 @@ def error_sections(rows: RunRows, model: Model) -> list[Section]:
 
 
 def _confusion(rows: RunRows, model: Model, seen: Outcomes) -> Component:
-    matrix, all_names = evaluate.confusion(seen), class_names(model.target)
+    matrix, all_names = evaluate.confusion(seen, weighted=True), class_names(model.target)
     shown = largest_outputs(rows, model.target, CLASSES)
     names, groups = [text.shorten(all_names[output], 16) for output in shown], [[output] for output in shown]
     if others := np.setdiff1d(np.arange(len(all_names)), shown).tolist():
         names.append(f"{len(others):,} others")
         groups.append(others)
     lines = [
-        [name, *(f"{matrix[np.ix_(true, said)].sum():,}" for said in groups)]
+        [name, *(text.amount(matrix[np.ix_(true, said)].sum()) for said in groups)]
         for name, true in zip(names, groups, strict=True)
     ]
     body = [table(["True ↓ Predicted →", *names], lines, range(1, len(names) + 1))]
@@ -68,7 +68,7 @@ def _confusion(rows: RunRows, model: Model, seen: Outcomes) -> Component:
         body += [html.H3(f"For {all_names[1]}"), html.Div(stats, className="stats")]
     words = f"What is mistaken for what, among {judged(rows).words}?"
     if rows.weight is not None:
-        words += " The cells count rows, whatever their weights."
+        words += f" Each cell is the sum of its rows’ weights, “{rows.weight}”."
     return panel("confusion", "Confusion matrix", words, *body)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_curve
 
-from clauselens.arrays import Bools, Floats, Ints
+from clauselens.arrays import Array, Bools, Floats
 from clauselens.errors import DataError
 from clauselens.evaluate.metrics import auc
 from clauselens.evaluate.outcomes import Outcomes
@@ -53,14 +53,14 @@ class Curves:
     prevalence: float
 
 
-def confusion(outcomes: Outcomes) -> Ints:
-    """(true class, predicted class): counts of rows, whatever their weights."""
+def confusion(outcomes: Outcomes, weighted: bool = False) -> Array:
+    """(true class, predicted class): counts of the rows with any weight, or sums of their weights."""
     if outcomes.target.is_regression:
         raise DataError(f"A confusion matrix needs classes, but {outcomes.target.name!r} is a number.")
     n_classes = len(outcomes.target.classes)
-    known = outcomes.where(outcomes.truth >= 0)
+    known = outcomes.where((outcomes.truth >= 0) & (outcomes.weights > 0))
     cells = known.truth * n_classes + known.predicted
-    return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
+    return np.bincount(cells, known.weights if weighted else None, n_classes**2).reshape(n_classes, n_classes)
 
 
 def rates(outcomes: Outcomes, output: int = 1) -> Rates:

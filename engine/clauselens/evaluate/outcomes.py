@@ -66,7 +66,7 @@ class Outcomes:
 
     def worst(self, count: int) -> Ints:
         """The `numbers` of the wrong rows, the furthest off first."""
-        wrong = self.where(self.wrong)
+        wrong = self.where(self.wrong & (self.weights > 0))
         return wrong.numbers[np.argsort(-wrong.misses, kind="stable")[:count]]
 
     def where(self, inside: Any) -> Self:

@@ -24,6 +24,7 @@ class Errors(Answer):
     slices: list[evaluate.Slice] | None = None
     classes: list[Label] | None = None
     confusion: list[list[int]] | None = Field(default=None, description="By true class, then predicted.")
+    weighted_confusion: list[list[float]] | None = Field(default=None, description="If rows have weights.")
     rates: evaluate.Rates | None = None
 
 
@@ -75,6 +76,8 @@ def errors(
     if model.target.classes:
         answer.classes = list(model.target.classes)
         answer.confusion = evaluate.confusion(seen).tolist()
+        if scene.rows.weight is not None:
+            answer.weighted_confusion = evaluate.confusion(seen, weighted=True).tolist()
         answer.rates = evaluate.rates(seen, position)
     return answer
 

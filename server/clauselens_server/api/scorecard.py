@@ -65,7 +65,7 @@ def pair(run_id: str, number: Annotated[int, Path(ge=0)], work: Work, at: int | 
 
 @router.get("/size")
 def sizes(run_id: str, work: Work, at: int | None = None) -> Sizes:
-    """The sizes that the model can take without training again, and the loss of each."""
+    """The sizes that the model can take without training again, and the loss of each without edits."""
     scene = work.history.scene(run_id, at)
     model = scorecard.scorecard_of(scene.snapshot.model)
     return Sizes(

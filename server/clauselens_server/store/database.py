@@ -11,7 +11,7 @@ from clauselens_server.errors import StorageError
 from clauselens_server.store.files import cannot_write
 from clauselens_server.store.migrations import MIGRATIONS
 
-VERSION = 2
+VERSION = 3
 PAGES_AT_ONCE = 16  # 64 KiB of log, which the files of a small run make room for
 
 SCHEMA = f"""
@@ -42,6 +42,8 @@ CREATE TABLE scores (
     labelled INTEGER NOT NULL,
     loss REAL NOT NULL,
     guesses TEXT NOT NULL,
+    weight REAL,
+    weighted_loss REAL,
     PRIMARY KEY (run_id, stop)
 );
 PRAGMA user_version = {VERSION};

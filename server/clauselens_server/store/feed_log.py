@@ -20,11 +20,12 @@ MAX_BLOCKS = 2000
 
 @dataclass(frozen=True)
 class Scores:
-    """Of the fed rows from offset `start`. A row without a label has the loss NaN."""
+    """Of the fed rows from offset `start`. A row without a label or any weight has the loss NaN."""
 
     start: int
     guesses: list[object]
     losses: Floats
+    weights: Floats
 
 
 class FeedLog:
@@ -61,9 +62,11 @@ class FeedLog:
         while start < end:
             stop = min(end, start - start % BLOCK_ROWS + BLOCK_ROWS)
             part = slice(start - scores.start, stop - scores.start)
-            losses = scores.losses[part]
-            values = (int(np.sum(~np.isnan(losses))), np.nansum(losses), json.dumps(scores.guesses[part]))
-            self._query("INSERT INTO scores VALUES (?, ?, ?, ?, ?, ?)", self._run_id, start, stop, *values)
+            counted = ~np.isnan(scores.losses[part])
+            losses, weights = scores.losses[part][counted], scores.weights[part][counted]
+            guesses = json.dumps(scores.guesses[part])
+            values = (start, stop, len(losses), losses.sum(), guesses, weights.sum(), weights @ losses)
+            self._query("INSERT INTO scores VALUES (?, ?, ?, ?, ?, ?, ?, ?)", self._run_id, *values)
             start = stop
 
     def guesses(self, start: int, stop: int) -> list[object]:
@@ -73,17 +76,18 @@ class FeedLog:
         return [guess for _, text in entries for guess in json.loads(text)][start - first : stop - first]
 
     def recent_loss(self, stop: int, rows: int) -> float | None:
-        """The mean loss over about that many rows before `stop`."""
-        sql = "SELECT SUM(loss) / SUM(labelled) FROM scores WHERE run_id = ? AND stop > ? AND stop <= ?"
+        """The weighted mean loss over about that many rows before `stop`."""
+        sql = """SELECT SUM(weighted_loss) / SUM(weight) FROM scores
+                 WHERE run_id = ? AND stop > ? AND stop <= ?"""
         loss: float | None = self._query(sql, self._run_id, stop - rows, stop)[0][0]
         return loss
 
     def record(self, stop: int, first_number: int) -> StreamRecord:
         width = BLOCK_ROWS * max(1, -(-stop // (BLOCK_ROWS * MAX_BLOCKS)))
-        sql = """SELECT MAX(stop), SUM(labelled), SUM(loss) FROM scores WHERE run_id = ? AND stop <= ?
-                 GROUP BY start / ? ORDER BY 1"""
-        ends, labelled, losses = np.array(self._query(sql, self._run_id, stop, width), float).reshape(-1, 3).T
-        return StreamRecord(ends.astype(np.int64) + first_number, labelled.astype(np.int64), losses)
+        sql = """SELECT MAX(stop), SUM(labelled), SUM(loss), SUM(weight), SUM(weighted_loss) FROM scores
+                 WHERE run_id = ? AND stop <= ? GROUP BY start / ? ORDER BY 1"""
+        ends, labelled, *sums = np.array(self._query(sql, self._run_id, stop, width), float).reshape(-1, 5).T
+        return StreamRecord(ends.astype(np.int64) + first_number, labelled.astype(np.int64), *sums)
 
     def _overlapping(self, table: str, column: str, start: int, stop: int) -> list[tuple[int, bytes]]:
         # The bound on `stop` lets the index end the scan: no entry is longer than a batch.

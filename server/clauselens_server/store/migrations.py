@@ -13,5 +13,11 @@ MIGRATIONS: dict[int, str] = {
                 AND json_extract(earlier.record, '$.target') = json_extract(runs.record, '$.target')
         ));
     """,
+    # Until version 3 every fed row counted alike.
+    2: """
+        ALTER TABLE scores ADD COLUMN weight REAL;
+        ALTER TABLE scores ADD COLUMN weighted_loss REAL;
+        UPDATE scores SET weight = labelled, weighted_loss = loss;
+    """,
 }
 """By the version that each starts from. Each is one transaction, with the change of the version."""

@@ -21,12 +21,12 @@ class Reporter:
         # Together with the forced reports, these shares stay under a tenth of the worker's time.
         self._snapshots = Ration(shortest_gap=0.1, share=0.05)
         self._checkpoints = Ration(shortest_gap=1.0, share=0.02)
-        self._scored: list[tuple[Array, Floats]] = []
+        self._scored: list[tuple[Array, Floats, Floats]] = []
         self._unanswered = 0
         self._unreported = self._unsaved = False
 
-    def note_progress(self, scored: tuple[Array, Floats] | None = None) -> None:
-        """`scored` are the guesses and losses of fed rows."""
+    def note_progress(self, scored: tuple[Array, Floats, Floats] | None = None) -> None:
+        """`scored` are the guesses, losses and weights of fed rows."""
         self._unreported = self._unsaved = True
         if scored is not None:
             self._scored.append(scored)
@@ -59,6 +59,6 @@ class Reporter:
     def _take_scores(self, offset: int | None) -> Scores | None:
         if offset is None or not self._scored:
             return None
-        guesses, losses = map(np.concatenate, zip(*self._scored, strict=True))
+        guesses, losses, weights = map(np.concatenate, zip(*self._scored, strict=True))
         self._scored = []
-        return Scores(offset - len(guesses), guesses.tolist(), losses)
+        return Scores(offset - len(guesses), guesses.tolist(), losses, weights)

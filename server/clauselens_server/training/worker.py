@@ -15,6 +15,7 @@ from clauselens.errors import ClauseLensError
 from clauselens.estimators.loading import from_bytes
 from clauselens.model.snapshot import Progress
 from clauselens.tables import Task
+from clauselens.tables.weights import weights_in
 from clauselens_server.choices import applied
 from clauselens_server.estimators import examples, new_estimator, weights_of
 from clauselens_server.records import Pace
@@ -154,6 +155,7 @@ class Training:
         run = self._job.run
         known = rows[run.learnt].notna().to_numpy() if run.target else np.zeros(len(rows), bool)
         guesses, losses = np.empty(len(rows), object), np.full(len(rows), np.nan)
+        weights = np.ones(len(rows))
         # A copy follows the analyst's choices and scores the rows. The model itself stays as it is learnt.
         scorer: Any = applied(self._estimator, self._chosen)
         if not known.all():
@@ -164,9 +166,12 @@ class Training:
             if scorer is not self._estimator:
                 self._estimator.partial_fit(X, y, **weights_of(run, rows[known]))
             losses[known] = _losses(y, guesses[known], run.task)
+            if run.weight is not None:
+                weights[known] = weights_in(rows[run.weight][known])
+                losses[weights == 0] = np.nan
         if run.lags is not None:  # in the target's units
             losses *= run.lags.level.unit(run.lags.levels(rows)) ** 2
-        self._reporter.note_progress((guesses, losses))
+        self._reporter.note_progress((guesses, losses, weights))
 
     def _keep_pace(self) -> None:
         self._listen(0)

@@ -6,7 +6,7 @@ from dash.development.base_component import Component
 from pydantic import Field
 
 from clauselens import evaluate
-from clauselens.arrays import Ints
+from clauselens.arrays import Floats
 from clauselens.evaluate import Outcomes
 from clauselens.evaluate.slices import natural_order
 from clauselens_dashboard import text
@@ -103,7 +103,7 @@ def paint_confusion(viewer: Viewer) -> Props:
     seen, output, threshold = _judge(viewer), viewer.output, _tried_cutoff(viewer)
     names = class_names(viewer.model.target)
     order, rule = natural_order(names), "" if threshold is None else f":{output}:{threshold}"
-    matrix = evaluate.confusion(seen)[order][:, order]
+    matrix = evaluate.confusion(seen, weighted=True)[order][:, order]
     groups = [[f"cell:{true}:{said}{rule}" for said in order] for true in order]
     rates = evaluate.rates(seen, output)
     shares = {
@@ -116,7 +116,7 @@ def paint_confusion(viewer: Viewer) -> Props:
     stats = [stat(label, text.percent(share, 1), remarks.get(label, "")) for label, share in shares.items()]
     subtitle = f"What is mistaken for what, among {judged(viewer.rows).words}? Click a cell."
     if viewer.rows.weight is not None:
-        subtitle += " The cells count rows, whatever their weights."
+        subtitle += f" Each is the sum of its rows’ weights, “{viewer.rows.weight}”."
     return {
         "confusion": {"children": _matrix(matrix, [names[k] for k in order], groups)},
         "confusion-subtitle": {"children": subtitle},
@@ -170,7 +170,9 @@ def paint_worst(viewer: Viewer) -> Props:
         )
     listing = [
         table(["Row", "Predicted", "Truly"], lines),
-        more_button("worst", len(lines), int(seen.wrong.sum())) if len(lines) < LISTED_ERRORS else None,
+        more_button("worst", len(lines), int(seen.counted().wrong.sum()))
+        if len(lines) < LISTED_ERRORS
+        else None,
     ]
     return {
         "worst": {
@@ -257,15 +259,15 @@ def _measures(found: evaluate.Slice) -> list[str]:
     ]
 
 
-def _matrix(matrix: Ints, names: list[str], groups: list[list[str]]) -> Component:
+def _matrix(matrix: Floats, names: list[str], groups: list[list[str]]) -> Component:
     if len(names) > TABULATED_CLASSES:
         return graph("confusion-map", figures.confusion_figure(matrix, names, groups), 420)
 
     def cell(true: int, said: int) -> Component:
-        rows, share = int(matrix[true, said]), matrix[true, said] / max(matrix[true].sum(), 1)
+        rows, share = matrix[true, said], matrix[true, said] / (matrix[true].sum() or 1)
         shade = translucent(ACCENT if true == said else WRONG, 0.1 + 0.3 * share)
         content = (
-            chooser(f"{rows:,}", "cell-button", group=groups[true][said])
+            chooser(text.amount(rows), "cell-button", group=groups[true][said])
             if rows
             else html.Span("0", className="muted")
         )
