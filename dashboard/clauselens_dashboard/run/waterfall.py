@@ -16,10 +16,6 @@ from clauselens_dashboard.shell.blocks import Children
 from clauselens_server.views.row import Explanation
 
 LONGEST_VALUE = 60  # characters: a text is shown whole elsewhere
-USUAL = (
-    "The prediction at the training rows' mean score. It can differ from their mean prediction, "
-    "which a few extreme rows pull their way."
-)
 STRENGTH = (
     "Local strength: how often the predicted class's firing clauses mention the feature, plain / negated"
 )
@@ -53,12 +49,22 @@ def reasons_table(why: Reasons, row: pd.DataFrame, target: Target) -> Component:
         usual, predicted = _percent(why.usual), _percent(why.predicted)
         amounts = [text.in_column(move, 10, signed=True) for move in moves]  # with one decimal
     lines = [
-        Line(html.Abbr("A usual row", title=USUAL), [usual]),
+        Line("Starting point", [usual]),
         *(Line(label, [amount]) for label, amount in zip(labels, amounts, strict=True)),
         Line(html.Strong("This row"), [html.Strong(predicted)]),
     ]
     head = [html.Th("Reason"), html.Td(), html.Th(unit)]
-    return steps_table(head, lines, moves, push_colours(target, why.output), "waterfall reasons")
+    steps = steps_table(head, lines, moves, push_colours(target, why.output), "waterfall reasons")
+    return html.Div([steps, html.P(_how_to_read(target), className="muted")])
+
+
+def _how_to_read(target: Target) -> str:
+    start = "The starting point is the prediction at the training rows’ mean score"
+    if not target.is_regression:
+        return f"{start}. It is not the base rate."
+    if target.link == "log":
+        return f"{start}, which lies below their mean. The changes multiply."
+    return f"{start}."
 
 
 def waterfall(why: Explanation, row: pd.DataFrame, colours: tuple[str, str], steps: int) -> Component:
@@ -72,7 +78,7 @@ def waterfall(why: Explanation, row: pd.DataFrame, colours: tuple[str, str], ste
         moves.append(sum(part.shapley for part in rest))
         strengths.append(f"{sum(part.plain for part in rest)} / {sum(part.negated for part in rest)}")
     largest = max(map(abs, moves))
-    lines = [Line("A usual row", [text.in_column(why.base_value, largest), ""])]
+    lines = [Line("Starting point", [text.in_column(why.base_value, largest), ""])]
     for label, move, strength in zip(labels, moves, strengths, strict=True):
         lines.append(Line(label, [text.in_column(move, largest, signed=True), strength]))
     lines.append(Line(html.Strong("This row"), [html.Strong(text.in_column(why.score, largest)), ""]))

@@ -29,7 +29,7 @@ from clauselens.model.weights import are_counts, checked_weights
 from clauselens.recipes import RECIPES, is_given, recipe_of
 from clauselens.recipes.opening import Opening
 from clauselens.recipes.protocol import Shape, TrainingData
-from clauselens.recipes.scorecard.plan import MAX_RULES
+from clauselens.recipes.scorecard.plan import MAX_RULES, Plan
 from clauselens.recipes.stream import Stream
 from clauselens.recipes.targets import refuse_unknown_classes
 from clauselens.settings import (
@@ -40,6 +40,8 @@ from clauselens.settings import (
     is_list_of_numbers,
     is_sign,
 )
+
+_BUILT_IN = ("link", "monotonic", "special")
 
 
 class RecipeEstimator(ScorecardMethods, Explanations, ShownAsScorecard, Estimator):
@@ -151,6 +153,7 @@ class RecipeEstimator(ScorecardMethods, Explanations, ShownAsScorecard, Estimato
     def _learn(self, X: Rows, y: Any, classes: Any, sample_weight: Any) -> Array:
         if isinstance(self._phase, Frozen):
             raise ModelFileError("This model is a moment of a run's history: it predicts, but cannot learn.")
+        self._refuse_changed_settings()
         frame = self._frame_to_fit(X, None) if self._phase is None else self._encoder.select(X)
         data = self._training_data(frame, y, sample_weight)
         counted = data.weights > 0
@@ -237,6 +240,19 @@ class RecipeEstimator(ScorecardMethods, Explanations, ShownAsScorecard, Estimato
         for name, value in self.get_params().items():
             if name in foreign and is_given(name, value):
                 raise SettingError(f"Setting {name}: the recipe {self._recipe_name!r} has no such setting.")
+
+    def _refuse_changed_settings(self) -> None:
+        """These are built into a scorecard, so learning on would ignore what `set_params` has changed."""
+        if self._phase is None or not isinstance(plan := self.plan_, Plan):
+            return
+        given = {name: value for name in _BUILT_IN if (value := getattr(self, name, None)) is not None}
+        asked = Plan.made(given, Shape(None, 1, 0), plan.seed)
+        for name in _BUILT_IN:
+            if getattr(asked, name) != getattr(plan, name):
+                raise SettingError(
+                    f"Setting {name}: the model has learnt with {getattr(plan, name)!r}, and cannot change "
+                    "that as it learns on. Call `fit`, or set it back."
+                )
 
     def _with_model(self, model: ClauseSet, **settings: object) -> Self:
         """A copy that predicts with this model, and learns on from it with these settings."""

@@ -39,7 +39,7 @@ class ScorecardMethods(SteeringMethods):
 
     @property
     def sizes_(self) -> pd.DataFrame:
-        """The sizes that `resized` can give: `rules`, and `loss` on the validation rows."""
+        """The sizes that `resized` can give: `rules`, and `loss` on the validation rows, without edits."""
         if self.model_.card is None:
             raise AttributeError('Only a scorecard has sizes. Train the model with recipe="scorecard".')
         return scorecard.sizes(self.model_)
@@ -53,7 +53,8 @@ class ScorecardMethods(SteeringMethods):
         model, origin = self.model_, self.origin_
         card_of(model)
         defaults = type(self)().get_params()
-        given = {name: value for name, value in self.get_params().items() if value != defaults[name]}
+        settings = self.get_params() | {"link": model.target.link}  # `set_params` may have changed it since
+        given = {name: settings[name] for name, default in defaults.items() if settings[name] != default}
         facts = {"Settings": provenance.settings_in_words(given)}
         facts |= provenance.constraints(model) | provenance.origin_facts(origin)
         parts = [summary(model), "\n".join(f"{name}: {words}" for name, words in facts.items())]

@@ -158,3 +158,14 @@ def test_special_codes_are_saved_whatever_holds_them(holder):
     X = pd.DataFrame({"a": [-9, 1, 2, 3] * 20})
     model = TsetlinRegressor(special={"a": holder([-9])}).fit(X, X.a)
     assert from_bytes(model.to_bytes()).special == {"a": [-9]}
+
+
+@pytest.mark.parametrize("setting", [{"link": "log"}, {"monotonic": {"a": 1}}, {"special": {"a": [0]}}])
+def test_a_setting_that_is_built_in_changes_only_with_a_new_fit(setting):
+    X, y = pd.DataFrame({"a": np.arange(60) % 6}), np.arange(60) % 6
+    model = TsetlinRegressor(max_rules=0, random_state=0).fit(X, y)
+    before = model.summary()
+    assert model.set_params(**setting).summary() == before
+    with pytest.raises(SettingError, match=f"Setting {next(iter(setting))}: the model has learnt with"):
+        model.partial_fit(X, y)
+    assert model.fit(X, y).partial_fit(X, y).summary() != before

@@ -17,6 +17,11 @@ from clauselens_dashboard.shell.blocks import panel
 from clauselens_server.views.scorecard import scorecard_of
 from clauselens_server.workspace import Workspace
 
+NO_DIRECTIONS = (
+    " Directions are offered for two classes or a number: here one class's chance also depends on the "
+    "others' sums, so no curve could make it only rise."
+)
+
 
 def layout(viewer: Viewer) -> Component:
     title = html.H2(f"Scorecard for {viewer.run.learnt}, from {viewer.run.name}", className="on-paper")
@@ -38,7 +43,10 @@ def layout(viewer: Viewer) -> Component:
 
 def paint_curves(viewer: Viewer) -> Props:
     sheet = _sheet(viewer)
-    content = _coloured(sheet, tag("p", "sc-lead", sheet.how_to_read()), curve_cards(sheet))
+    lead = tag("p", "sc-lead", sheet.how_to_read())
+    if sheet.model.target.n_scores > 1:
+        lead.append(tag("span", "on-screen", NO_DIRECTIONS))
+    content = _coloured(sheet, lead, curve_cards(sheet))
     return raw.filled("model-curves", content) | _title("model-curves", "Curves", sheet)
 
 

@@ -36,6 +36,8 @@ def paint(viewer: Viewer) -> Props:
 
     loss_name = "RMSE" if model.target.is_regression else "log loss"
     readings = [_reading(size, sizes, loss_name) for size in sizes]
+    if model.edits:
+        readings = [f"{reading} (measured without your edits)" for reading in readings]
     place = [size.rules for size in sizes].index(n_rules)
     is_newest = moment.seq == viewer.run.moment
     slider = tag(
