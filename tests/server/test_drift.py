@@ -68,6 +68,14 @@ def test_a_change_and_its_undoing_get_a_mark_each():
     assert (there.row, there.more, back.row, back.more) == (6000, ("price",), 14_000, ("tenure",))
 
 
+@pytest.mark.parametrize("between", [0.07, 0.2])
+def test_a_leap_of_the_errors_is_marked_soon_after_another_mark(between):
+    losses = np.concatenate([errors(60, rate=0.07), errors(20, rate=between), errors(40, rate=0.45)])
+    losses[60:62] = 35
+    first, second = history(lambda row: BEFORE, losses).changes
+    assert (first.row, second.row) == (7000, 9000)
+
+
 @pytest.mark.parametrize("rate", [0, 0.01, 0.4])
 def test_steady_and_improving_streams_raise_no_alarm(rate):
     for seed in range(20):

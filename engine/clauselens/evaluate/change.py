@@ -26,15 +26,17 @@ def last_change(errors: Floats) -> int:
 def block_changes(errors: Floats, settling: int) -> list[int]:
     """The blocks from which the errors rose, as someone who watched them arrive would have found.
 
-    `errors` has one value a block, in units of its standard deviation by chance. After a change, the next
-    `settling` blocks raise no alarm.
+    `errors` has one value a block, in units of its standard deviation by chance. After a change, the watch
+    begins afresh `settling` blocks later.
     """
     changes: list[int] = []
     for stop in range(1, len(errors) + 1):
         start = max(stop - _WINDOW_BLOCKS, 0)
+        if changes:
+            start = max(start, changes[-1] + settling)
         # A rise adds to the variance, and among a few blocks it would hide itself. So that is capped.
         rise = _clearest_rise(errors[start:stop], margin=0, stride=1, least_variance=1.0, most_variance=2.0)
-        if rise and (not changes or start + rise > changes[-1] + settling):
+        if rise:
             changes.append(start + rise)
     return changes
 
@@ -55,14 +57,15 @@ def _clearest_rise(
     variance = min(max(variance, least_variance), most_variance)
 
     change, clearest = 0, LIMIT_DEVIATIONS
-    n_before, sum_before = 0, 0.0
+    n_before, sum_before, next_split = 0, 0.0, 0
     for position, error in enumerate(errors):
         if math.isnan(error):
             continue
-        if n_before % stride == 0 and margin <= n_before < n - margin:
+        if n_before == next_split:
+            next_split += stride
             shortfall = n_before * mean - sum_before
             deviation = math.sqrt(n_before * (n - n_before) / n * variance + _VARIANCE_FLOOR)
-            if shortfall / deviation > clearest:
+            if shortfall / deviation > clearest and margin <= n_before < n - margin:
                 change, clearest = position, shortfall / deviation
         n_before += 1
         sum_before += error

@@ -9,8 +9,9 @@ from clauselens.evaluate.change import LIMIT_DEVIATIONS, block_changes
 from clauselens.evaluate.stream_record import StreamRecord
 
 SETTLING_ROWS = 3000
-"""How long the model is given to follow a change. Two changes that are closer than this get one mark."""
+"""How long the model is given to follow a change. A shift of importance this near a mark belongs to it."""
 
+_RISING_ROWS = 1000  # errors that go on rising for so long are still of one change
 _SETTLING_POINTS = 12  # the same, in points of `Shares`
 _MARKED_SHARE = 0.25  # refits of a steady stream move a feature's share by less
 _NAMED_SHARE = 0.1  # a smaller move is not worth a reader's attention
@@ -80,7 +81,7 @@ def _described(shares: Shares, row: int, since: float, until: float, reach: floa
     order = np.argsort(moves, kind="stable")
     less = tuple(shares.features[i] for i in order[:2] if moves[i] <= -_NAMED_SHARE)
     more = tuple(shares.features[i] for i in order[::-1][:2] if moves[i] >= _NAMED_SHARE)
-    return Change(row, less, more, settled=bool(stop - row >= reach / 2))
+    return Change(row, less, more, settled=bool(shares.rows[-1] - row >= reach / 2))
 
 
 def _block_errors(record: StreamRecord, regression: bool) -> tuple[Ints, Floats]:
@@ -106,7 +107,7 @@ def _error_rises(starts: Ints, errors: Floats, regression: bool) -> list[int]:
     if regression:  # one outlier spoils a block, so it is kept near the best of the next ones
         best = np.lib.stride_tricks.sliding_window_view(errors, _LASTING).min(axis=1)
         errors = np.minimum(errors[: len(best)], best + _OUTLIER_DEVIATIONS)
-    settling = max(int(SETTLING_ROWS / np.median(np.diff(starts))), _LASTING)
+    settling = max(int(_RISING_ROWS / np.median(np.diff(starts))), _LASTING)
     return [int(starts[block]) for block in block_changes(errors, settling)]
 
 
