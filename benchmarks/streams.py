@@ -1,4 +1,4 @@
-"""Score-then-learn accuracy and speed on changing streams, beside river's adaptive tree and forest."""
+"""Score-then-learn loss and speed on changing streams, beside river's adaptive tree and forest."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -16,6 +16,7 @@ from clauselens import TsetlinClassifier
 from clauselens.warm_up import warm_up
 
 BATCH = 100
+LEAST_CHANCE = 0.001  # a peer may say 0 for what then happens, which would make its log loss infinite
 Stream = tuple[pd.DataFrame, pd.Series]
 
 
@@ -37,14 +38,14 @@ def streams(folder: Path, seed: int = 0, rows_each: int = 25_000) -> Iterator[tu
 
 
 def clauselens(X: pd.DataFrame, y: pd.Series) -> Callable[[slice], Any]:
-    """A step scores a whole batch, and only then learns it."""
+    """A step gives the chance of the second class for a whole batch, and only then learns it."""
     model = TsetlinClassifier(random_state=0)
 
     def step(rows: slice) -> Any:
         batch = X.iloc[rows]
-        predictions = model.predict(batch) if rows.start else []
+        chances = model.predict_proba(batch)[:, 1] if rows.start else []
         model.partial_fit(batch, y.iloc[rows])
-        return predictions
+        return chances
 
     return step
 
@@ -52,21 +53,25 @@ def clauselens(X: pd.DataFrame, y: pd.Series) -> Callable[[slice], Any]:
 def river(model: Any, X: pd.DataFrame, y: pd.Series) -> Callable[[slice], Any]:
     records = [{name: v for name, v in row.items() if pd.notna(v)} for row in X.to_dict("records")]
     labels = y.tolist()
+    second = max(labels)
 
     def step(rows: slice) -> Any:
-        predictions = [model.predict_one(record) for record in records[rows]] if rows.start else []
+        chances = [model.predict_proba_one(row).get(second, 0) for row in records[rows]] if rows.start else []
         for record, label in zip(records[rows], labels[rows], strict=True):
             model.learn_one(record, label)
-        return predictions
+        return chances
 
     return step
 
 
-def follow(step: Callable[[slice], Any], y: pd.Series) -> tuple[float, float]:
-    """Accuracy in percent after the first batch, and rows a second of processor time."""
+def follow(step: Callable[[slice], Any], y: pd.Series) -> tuple[float, float, float]:
+    """Accuracy in percent and log loss after the first batch, and rows a second of processor time."""
     start = time.process_time()
-    predictions = [p for first in range(0, len(y), BATCH) for p in step(slice(first, first + BATCH))]
-    return 100 * np.mean(np.array(predictions) == y[BATCH:]), len(y) / (time.process_time() - start)
+    chances = np.concatenate([step(slice(first, first + BATCH)) for first in range(0, len(y), BATCH)])
+    speed = len(y) / (time.process_time() - start)
+    is_second = (y == max(y)).to_numpy()[BATCH:]
+    of_truth = np.where(is_second, chances, 1 - chances).clip(min=LEAST_CHANCE)
+    return 100 * np.mean((chances > 0.5) == is_second), -np.log(of_truth).mean(), speed
 
 
 def rows_of(folder: Path) -> Iterator[list[str]]:
@@ -75,8 +80,8 @@ def rows_of(folder: Path) -> Iterator[list[str]]:
         kinds = tree.HoeffdingAdaptiveTreeClassifier, forest.ARFClassifier
         peers = [kind(nominal_attributes=nominal, seed=0) for kind in kinds]
         results = [follow(clauselens(X, y), y), *(follow(river(peer, X, y), y) for peer in peers)]
-        cells = [f"{accuracy:.2f}%, {speed:,.0f}" for accuracy, speed in results]
-        yield [name, *cells, f"{results[0][1] / results[2][1]:.1f}"]
+        cells = [f"{accuracy:.2f}%, {loss:.3f}, {speed:,.0f}" for accuracy, loss, speed in results]
+        yield [name, *cells, f"{results[0][2] / results[2][2]:.1f}"]
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ def warm_up() -> None:
     for model in (scorecard, cascade):
         _explain(model, X)
     TsetlinClassifier(n_clauses=32, random_state=0).partial_fit(X[:4], y[:4])
+    TsetlinClassifier(random_state=0).partial_fit(X.iloc[:4, :3], y[:4])  # numbers alone
     TsetlinRegressor(monotonic={"a": 1}, random_state=0).fit(X, X["a"] + y).predict_interval(X)
     notes = pd.Series([f"note {i} says {outcome}" for i, outcome in enumerate(y)])
     TsetlinClassifier(random_state=0).fit(X.assign(note=notes), y)

@@ -137,3 +137,11 @@ def test_dates_are_cut_at_round_times():
 def test_repeated_column_names_are_refused():
     with pytest.raises(ClauseLensError, match="'age' more than once"):
         ENCODER.encode(pd.concat([TABLE, TABLE.age], axis=1))
+
+
+def test_a_few_rows_of_numbers_get_the_codes_that_they_get_among_many():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"x": random.normal(size=600), "bit": random.integers(0, 2, 600), "same": 7})
+    encoder = fit_encoder(table, n_bins=40)
+    table.loc[:5, "x"] = [np.nan, np.inf, -np.inf, *encoder.fields[0].cuts[:3]]
+    assert (encoder.encode(table[:100]) == encoder.encode(table)[:, :100]).all()

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from clauselens.arrays import Array, Bools, Codes, Ints, Words, pack
+from clauselens.arrays import Array, Bools, Codes, Floats, Ints, Words, pack
 from clauselens.encoding.columns import Rows, as_frame, refuse_surrogates, with_names
 from clauselens.encoding.conditions import Condition, Missing
 from clauselens.encoding.fields import AnyField
 from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, Field
+from clauselens.encoding.fields.bins import bin_columns, cut_table
 from clauselens.encoding.fields.levels import OTHER
+from clauselens.encoding.fields.number import Number
 from clauselens.encoding.fields.text import HAS, Term
 from clauselens.encoding.masks import include_literals
 from clauselens.encoding.sparse import by_column, sparse_frame
@@ -174,6 +176,9 @@ class Encoder:
     def encode(self, X: Rows) -> Codes:
         frame = self.select(X)
         matrix = _matrix(frame)
+        cuts = self._cut_table if len(frame) <= _FEW_ROWS else None
+        if cuts is not None and matrix is not None and matrix.dtype.kind in "iuf":
+            return bin_columns(np.array(matrix.T, np.float64, order="C"), cuts)
         codes = np.empty((len(self.fields), len(frame)), np.uint8)
         start = 0
         for i, (feature, (first, *others)) in enumerate(self.fields_of.items()):
@@ -325,6 +330,12 @@ class Encoder:
         new_bit = Bit(field, fields[field].n_codes)
         fields[field] = fields[field].with_level(level)
         return replace(self, fields=tuple(fields), bits=(*self.bits, new_bit))
+
+    @cached_property
+    def _cut_table(self) -> Floats | None:
+        """If all fields are plain numbers, which one call can then encode."""
+        numbers = [field for field in self.fields if isinstance(field, Number) and not field.special]
+        return cut_table(numbers) if len(numbers) == len(self.fields) == len(self.features) else None
 
     @cached_property
     def _columns(self) -> pd.Index:

@@ -6,6 +6,8 @@ earlier part. A model that learns a stream asks row by row, and the drift report
 
 import math
 
+import numpy as np
+
 from clauselens.arrays import Floats
 from clauselens.jit import kernel
 
@@ -46,27 +48,30 @@ def _clearest_rise(
     errors: Floats, margin: int, stride: int, least_variance: float, most_variance: float
 ) -> int:
     """The first position after the split that is furthest over the limit, or 0 if none is over it."""
-    n, total, squares = 0, 0.0, 0.0
-    for error in errors:
-        if not math.isnan(error):
-            n += 1
-            total += error
-            squares += error * error
+    positions, sums_before = (
+        np.empty(len(errors) // stride + 1, np.int64),
+        np.empty(len(errors) // stride + 1),
+    )
+    n_splits, n, total, squares = 0, 0, 0.0, 0.0
+    for position, error in enumerate(errors):
+        if math.isnan(error):
+            continue
+        if n == n_splits * stride:
+            positions[n_splits], sums_before[n_splits] = position, total
+            n_splits += 1
+        n += 1
+        total += error
+        squares += error * error
     mean = total / max(n, 1)
     variance = squares / max(n, 1) - mean * mean
     variance = min(max(variance, least_variance), most_variance)
 
     change, clearest = 0, LIMIT_DEVIATIONS
-    n_before, sum_before, next_split = 0, 0.0, 0
-    for position, error in enumerate(errors):
-        if math.isnan(error):
-            continue
-        if n_before == next_split:
-            next_split += stride
-            shortfall = n_before * mean - sum_before
+    for split in range(n_splits):
+        n_before = split * stride
+        shortfall = n_before * mean - sums_before[split]
+        if shortfall > 0 and margin <= n_before < n - margin:
             deviation = math.sqrt(n_before * (n - n_before) / n * variance + _VARIANCE_FLOOR)
-            if shortfall / deviation > clearest and margin <= n_before < n - margin:
-                change, clearest = position, shortfall / deviation
-        n_before += 1
-        sum_before += error
+            if shortfall / deviation > clearest:
+                change, clearest = positions[split], shortfall / deviation
     return change

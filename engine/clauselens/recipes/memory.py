@@ -1,7 +1,5 @@
 """The rows that a model remembers, so that it can be refitted as more arrive."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from clauselens.archive import Archive
@@ -13,14 +11,15 @@ from clauselens.recipes.targets import ClassWeight, TargetCoding
 
 RECENT_ROWS = 16_384  # bounds the time of a refit and the size of the model file
 _BACKGROUND_ROWS = 100  # the time of an explanation grows with them
+_FADED_WEIGHT = 0.1  # with more, a target that has turned round is slow to be learnt
 _SPARED_ROWS = 200  # of a class that would vanish: enough to go on predicting it
 
 
-@dataclass
 class Memory:
-    coding: TargetCoding
-    rows: Sample  # oldest first
-    errors: Floats  # (rows,): the error on each before it was learnt, or NaN if that is unknown
+    def __init__(self, coding: TargetCoding, rows: Sample, errors: Floats) -> None:
+        self.coding = coding
+        self.errors = errors  # (rows,): the error on each before it was learnt, or NaN if that is unknown
+        self._parts = [rows]  # joined when they are read, so that a small batch does not copy all rows
 
     @classmethod
     def of(cls, coding: TargetCoding, rows: Sample) -> "Memory":
@@ -31,20 +30,37 @@ class Memory:
     def target(self) -> Target:
         return self.coding.target
 
-    def remember(self, rows: Sample, errors: Floats) -> None:
-        self.rows = self.rows.joined(rows)
-        self.errors = np.append(self.errors, errors)
+    @property
+    def rows(self) -> Sample:
+        """Oldest first."""
+        first, *later = self._parts
+        if later:
+            self._parts = [first.joined(*later)]
+        return self._parts[0]
 
-    def forget(self, count: int) -> None:
-        """Drop the oldest rows, but keep a few of each class that would vanish, as in a sorted file."""
-        y = self.rows.y
-        kept = np.arange(len(y)) >= count
+    @rows.setter
+    def rows(self, rows: Sample) -> None:
+        self._parts = [rows]
+
+    def remember(self, rows: Sample, errors: Floats) -> None:
+        self._parts.append(rows._replace(weight=rows.weight.copy()))  # the user may reuse that array
+        self.errors = np.concatenate([self.errors, errors])
+
+    def forget(self, count: int, n_faded: int = 0) -> None:
+        """Drop the oldest rows, but keep a few of each class that would vanish, as in a sorted file.
+
+        The last `n_faded` of them stay with little weight, as a first guess that new rows soon outweigh.
+        """
+        y, positions = self.rows.y, np.arange(self.rows.size)
+        kept = positions >= count
         if not self.target.is_regression:
             for label in np.setdiff1d(y[:count], y[count:]):
                 kept[np.flatnonzero(y == label)[-_SPARED_ROWS:]] = True
+        faded = ~kept & (positions >= count - n_faded)
+        weight = np.where(faded, _FADED_WEIGHT * self.rows.weight, self.rows.weight)
         self.errors[:count] = np.nan
-        self.rows = self.rows.take(np.flatnonzero(kept))
-        self.errors = self.errors[kept]
+        self.rows = self.rows._replace(weight=weight).take(np.flatnonzero(kept | faded))
+        self.errors = self.errors[kept | faded]
 
     def renumber(self, target: Target, class_weight: ClassWeight) -> None:
         """Take a target with more classes. They stay sorted, so the numbers of the old ones may change."""

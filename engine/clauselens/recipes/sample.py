@@ -20,9 +20,9 @@ class Sample(NamedTuple):
         codes = self.codes[:, rows] if isinstance(rows, slice) else self.codes.take(rows, axis=1)
         return Sample(np.ascontiguousarray(codes), self.y[rows], self.weight[rows])
 
-    def joined(self, later: "Sample") -> "Sample":
-        codes = np.hstack([self.codes, later.codes])
-        return Sample(codes, np.append(self.y, later.y), np.append(self.weight, later.weight))
+    def joined(self, *later: "Sample") -> "Sample":
+        codes, y, weight = zip(self, *later, strict=True)
+        return Sample(np.hstack(codes), np.concatenate(y), np.concatenate(weight))
 
     def thinned(self, rows: Ints, most: int, by_class: bool) -> "Sample":
         """About `most` of these shuffled rows. Large classes give way first, and weigh more for it."""

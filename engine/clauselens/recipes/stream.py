@@ -27,8 +27,6 @@ from clauselens.recipes.targets import ClassWeight
 from clauselens.tsetlin.sampling import sample_automata
 
 _WATCH_ROWS = 100  # between looks for a change: each look reads every remembered error
-_FEWEST_BETWEEN_REFITS = 50  # fewer rows would not repay a refit
-_MOST_BETWEEN_REFITS = 3000  # so that a slow drift is followed too
 
 
 @dataclass
@@ -42,6 +40,7 @@ class Stream:
     opening: Opening | None = None
     shown: Snapshot | None = None  # kept until the next row
     new_words: NewWords = dataclasses.field(default_factory=NewWords)
+    changed_at: int = 0  # in rows streamed: the waits for a refit count only the rows since
 
     @classmethod
     def after_fit(cls, recipe: Recipe, fitted: Snapshot) -> "Stream":
@@ -80,6 +79,8 @@ class Stream:
             # A refit may bring new words, and the rows after it must then be encoded afresh.
             part = data.take(slice(self.due)) if self._gains_words else data
             predictions.append(self._learn_settled(part, n_jobs))
+            if len(predictions[-1]) == len(data.y):
+                break
             data = data.take(slice(len(predictions[-1]), None))
         return np.concatenate(predictions) if predictions else data.y
 
@@ -87,6 +88,8 @@ class Stream:
         self.recipe.store(archive)
         self.model.store(archive, "stream.")
         archive.put("due", self.due)
+        if self.changed_at:
+            archive.put("changed_at", self.changed_at)
         if self.new_words.n_rows:
             self.new_words.store(archive)
         if self.opening is not None:
@@ -102,7 +105,8 @@ class Stream:
             if "opening.weight" in archive.arrays:
                 opening = replace(opening, weight=archive.array("opening.weight", np.float64, len(opening.y)))
         due = max(1, archive.take("due", int))
-        return cls(recipe, model, shown.progress, due, opening, shown, NewWords.restore(archive))
+        changed_at = archive.take("changed_at", int) if "changed_at" in archive.header else 0
+        return cls(recipe, model, shown.progress, due, opening, shown, NewWords.restore(archive), changed_at)
 
     @property
     def _gains_words(self) -> bool:
@@ -140,6 +144,7 @@ class Stream:
         memory, frame, y, weights = self.recipe.memory, data.frame, data.y, data.weights
         codes = self.model.encoder.encode(frame)
         values = memory.coding.encode(y)
+        gains_words = self._gains_words
         predictions, start = [], 0
         while start < len(y):
             until_watch = _WATCH_ROWS - self.progress.rows_streamed % _WATCH_ROWS
@@ -159,11 +164,11 @@ class Stream:
                 self._add_class(y[start:stop], data.class_weight)
                 values = memory.coding.encode(y)
             rows = Sample(codes[:, start:stop], values[start:stop], weights[start:stop])
-            if self._gains_words:
+            if gains_words:
                 self.new_words.note(self.model.encoder, frame.iloc[start:stop])
             encoder = self.model.encoder
             self._absorb(rows, errors, n_jobs)
-            if self._gains_words and self.model.encoder is not encoder:
+            if gains_words and self.model.encoder is not encoder:
                 break
             start = stop
         return np.concatenate(predictions)
@@ -181,10 +186,20 @@ class Stream:
         if self.due == 0 or streamed % _WATCH_ROWS == 0:
             stale_rows = last_change(memory.errors)
         if self.due == 0 or stale_rows:
-            self._add_words()
-            memory.forget(max(stale_rows, memory.rows.size - RECENT_ROWS))
-            self.model = self._steered(self.recipe.refit())
-            self.due = self._rows_between_refits()
+            self._refit(stale_rows)
+
+    def _refit(self, stale_rows: int) -> None:
+        self._add_words()
+        memory = self.recipe.memory
+        n_rows, n_faded = memory.rows.size, self.recipe.pace.faded_rows
+        if stale_rows and n_faded:
+            self.changed_at = self.progress.rows_streamed - (n_rows - stale_rows)
+        if stale_rows >= n_rows - RECENT_ROWS:
+            memory.forget(stale_rows, n_faded)
+        else:
+            memory.forget(n_rows - RECENT_ROWS)
+        self.model = self._steered(self.recipe.refit())
+        self.due = self._rows_between_refits()
 
     def _steered(self, learnt: ClauseSet) -> ClauseSet:
         """The recipe's model, with the analyst's edits and cut-off. Rules that were set count to its size."""
@@ -194,10 +209,9 @@ class Stream:
         return model
 
     def _rows_between_refits(self) -> int:
-        """It grows with the rows remembered, so that the cost a row stays level."""
         streamed = self.progress.rows_streamed
-        half = min(self.recipe.memory.rows.size, streamed) // 2
-        return min(max(half, _FEWEST_BETWEEN_REFITS), streamed + 1, _MOST_BETWEEN_REFITS)
+        n_new = min(self.recipe.memory.rows.size, streamed - self.changed_at)
+        return min(self.recipe.pace.wait(n_new), streamed + 1)
 
     def _add_bits(self, fields: Array, frame: pd.DataFrame, codes: Codes, row: int) -> None:
         """Give the row's novel values their bits, and bring `codes` up to date."""
@@ -237,4 +251,6 @@ class Stream:
         old = memory.target
         memory.renumber(old.with_classes(label), class_weight)
         self.recipe.add_class(old)
+        if self.recipe.pace.restarts_for_a_class:
+            self.changed_at = self.progress.rows_streamed
         self.due = 1  # the model cannot score another row until it knows the class

@@ -1,5 +1,7 @@
 """A scorecard's moments, breaks and streams."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from clauselens import DataError, ModelFileError, TsetlinClassifier, TsetlinRegressor
 from clauselens.archive import opened
 from clauselens.estimators.loading import from_bytes
+from clauselens.model.scorecard import resized
 from tests.engine.tsetlin.samples import people
 
 X, VALUE, ANSWER = people(900)
@@ -73,6 +76,40 @@ def test_a_stream_gains_a_level_a_class_and_a_rule_and_follows_a_change():
     assert min(right[1000:1500].mean(), right[2500:3000].mean(), right[4000:].mean()) == 1
     assert 'job is "pilot"' in set(model.curves().text)
     assert model.sizes_.loss.isna().all()
+
+
+def test_batches_saving_and_looking_leave_no_mark_across_a_change():
+    rows, _, y = people(3000, seed=3)
+    y[2000:] = y[2000:].map({"yes": "no", "no": "yes"})
+    whole, parts = TsetlinClassifier(random_state=0).partial_fit(rows, y), TsetlinClassifier(random_state=0)
+    for start in range(0, 3000, 230):
+        parts = from_bytes(parts.partial_fit(rows[start : start + 230], y[start : start + 230]).to_bytes())
+    assert whole._phase.changed_at == pytest.approx(2000, abs=30)
+    assert parts.to_bytes() == whole.to_bytes()
+
+
+def test_a_stream_keeps_its_curves_while_it_has_few_rows_after_a_change():
+    random = np.random.default_rng(1)
+    rows = pd.DataFrame(random.random((3600, 2)), columns=["a", "b"])
+    y = random.random(3600) < 0.2 * rows.a + 0.5 * (rows.index >= 3000)
+    model = TsetlinClassifier(random_state=0).partial_fit(rows[:3000], y[:3000])
+    for start in range(3000, 3400, 100):
+        model.partial_fit(rows[start : start + 100], y[start : start + 100])
+        assert "a" in set(model.curves().feature)
+    assert model.predict_proba(rows)[:, 1].mean() == pytest.approx(0.6, abs=0.1)
+
+
+def test_a_streams_smaller_sizes_are_fitted_when_asked_for_and_predict_alike():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.integers(0, 2, (1100, 4)), columns=list("abcd"))
+    y = (rows.a & rows.b) | (rows.c & rows.d)
+    model = TsetlinClassifier(random_state=0).partial_fit(rows, y)
+    before = model.decision_function(rows)
+    assert "curves" not in vars(model.model_.card)
+    copied = pickle.loads(pickle.dumps(model))
+    assert list(model.sizes_.rules[:3]) == [0, 1, 2]
+    assert copied.sizes_.equals(model.sizes_)
+    assert (resized(model.model_, 1000).scores(model.model_.encoder.encode(rows))[:, 0] == before).all()
 
 
 def test_class_weights_move_the_odds_and_leave_the_evidence():

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -144,9 +145,7 @@ class Bins(Field):
 
     @cached_property
     def _padded_cuts(self) -> Floats:
-        padded = np.full(1 << len(self.cuts).bit_length(), np.nan)
-        padded[: len(self.cuts)] = self.cuts
-        return padded
+        return np.asarray(cut_table([self])[0])
 
 
 def without_rows(dropped: Bools, values: Array, guide: Array | None) -> tuple[Array, Array | None]:
@@ -165,6 +164,24 @@ def extent(values: Array, cuts: list[float]) -> tuple[float, float, bool]:
     ends = [float(finite.min()), float(finite.max()), *cuts]
     whole = not floating or bool((finite == np.rint(finite)).all())
     return min(ends), max(ends), whole
+
+
+def cut_table(fields: Sequence[Bins]) -> Floats:
+    """(fields, a power of two): their cuts, and NaN after the last of each."""
+    most_cuts = max(len(field.cuts) for field in fields)
+    table = np.full((len(fields), 1 << most_cuts.bit_length()), np.nan)
+    for row, field in zip(table, fields, strict=True):
+        row[: len(field.cuts)] = field.cuts
+    return table
+
+
+@kernel
+def bin_columns(values: Floats, cuts: Floats) -> Codes:
+    """(fields, rows): the codes of such values, by a `cut_table`."""
+    codes = np.empty(values.shape, np.uint8)
+    for field in range(len(values)):
+        codes[field] = _bin_codes(values[field], cuts[field])
+    return codes
 
 
 @kernel

@@ -16,6 +16,7 @@ from clauselens.recipes.cascade.readout import Objective, Readout
 from clauselens.recipes.cascade.selection import pruned, renewed
 from clauselens.recipes.epochs import EpochRecipe, Plan, Position
 from clauselens.recipes.memory import RECENT_ROWS, Memory
+from clauselens.recipes.pace import Pace
 from clauselens.recipes.protocol import Shape, TrainingData
 from clauselens.recipes.sample import Sample
 from clauselens.tsetlin.machine import NO_BUDGET, Feedback, Machine
@@ -48,6 +49,7 @@ class Checks:
 
 
 class Cascade(EpochRecipe):
+    pace: ClassVar[Pace] = Pace()
     follows_every_row: ClassVar[bool] = False
 
     _staged = True

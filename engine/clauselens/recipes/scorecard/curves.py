@@ -174,7 +174,7 @@ def _smooth(curves: Curves, layout: Layout, field: int, information: Floats, usu
     shape, evidence = np.zeros(n_codes), 0.0
     if stop - first > 1:
         scale = slice(first, stop)
-        _, evidence = smooth_scale(information[scale], curvature[scale], usual, variance[scale], shape[scale])
+        evidence = smooth_scale(information[scale], curvature[scale], usual, variance[scale], shape[scale])
         if layout.direction[field]:
             keep_direction(shape[scale], curvature[scale], layout.direction[field])
         shape[scale] -= _mean(shape[scale], curvature[scale])

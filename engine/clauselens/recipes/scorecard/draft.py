@@ -1,15 +1,13 @@
 """What a step of learning leaves behind. Most are never looked at, so the model is made only on request."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from clauselens.arrays import Floats
-from clauselens.encoding import Encoder
+from clauselens.arrays import Codes, Floats
+from clauselens.model.card import Card
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import scorecard
-from clauselens.recipes.memory import Memory
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.cards import make_card
 from clauselens.recipes.scorecard.errors import Errors
@@ -30,13 +28,18 @@ class Draft:
     temperature: float | None = None
     errors: Errors | None = None
 
-    def model(self, encoder: Encoder, memory: Memory, monotonic: Mapping[str, int]) -> ClauseSet:
-        scores = Scores(encoder, memory.coding, monotonic)
-        temperature, losses = self.temperature, self.losses
-        if temperature is None:
-            temperature = _USUAL_TEMPERATURE if scores.count > 1 else 1.0
+    def model(self, scores: Scores, background: Codes) -> ClauseSet:
+        target = scores.coding.target
+        model = scorecard(self.card(scores), scores.encoder, target, background, self._temperature(scores))
+        return model if self.errors is None else self.errors.given_to(model)
+
+    def card(self, scores: Scores) -> Card:
+        losses = self.losses
         if losses is None:
             losses = np.full(len(self.path.counts), np.nan)
-        card = make_card(self.path, self.size, losses, scores, self.sample, temperature)
-        model = scorecard(card, encoder, memory.target, memory.background(), temperature)
-        return model if self.errors is None else self.errors.given_to(model)
+        return make_card(self.path, self.size, losses, scores, self.sample, self._temperature(scores))
+
+    def _temperature(self, scores: Scores) -> float:
+        if self.temperature is not None:
+            return self.temperature
+        return _USUAL_TEMPERATURE if scores.count > 1 else 1.0

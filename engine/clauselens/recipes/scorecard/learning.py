@@ -30,13 +30,16 @@ _LOGIC_PROGRESS = 0.9  # each rule of plain logic removes a good part of the dev
 _LOGIC_SHARE = 0.15  # of all that a model explains must come from its rules, for rules alone to be tried
 
 
-class _Effort(NamedTuple):
+class Effort(NamedTuple):
     passes: int  # of the automata over a small table
+    lesson_rows: int  # at most, that they see in a round
     polished: int  # clauses; polishing is most of a round's time
 
 
-_QUICK = _Effort(passes=2, polished=8)
-_THOROUGH = _Effort(passes=8, polished=24)
+_LESSON_ROWS = 8192  # enough for an automaton to cross the middle many times
+_QUICK = Effort(passes=2, lesson_rows=_LESSON_ROWS, polished=8)
+_THOROUGH = Effort(passes=8, lesson_rows=_LESSON_ROWS, polished=24)
+STREAMING = Effort(passes=2, lesson_rows=2048, polished=8)  # the automata carry on from refit to refit
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Learner:
     proposer: Proposer
     most_rules: int
 
-    def update(self, sample: Sample, known: list[Clauses]) -> list[Search]:
+    def update(self, sample: Sample, known: list[Clauses], effort: Effort = _QUICK) -> list[Search]:
         """Refit the curves, keep the known rules that still pay, and look once for more.
 
         No validation rows check this, so a rule must be beyond what chance gives.
@@ -53,7 +56,7 @@ class Learner:
         searches = self.scores.searches(sample, _STRICT_PRICE)
         for score, search in enumerate(searches):
             changed = search.adopt(known[score])
-            if self._round(score, search, _QUICK) or changed:
+            if self._round(score, search, effort) or changed:
                 search.settle()
         return searches
 
@@ -85,10 +88,7 @@ class Learner:
         """Choose a size on the validation rows, and refit it on all. Returns the path and that size in it."""
         path = Path.of(explored, allot([search.rank() for search in explored], self.most_rules))
         verdict = judge(path, explored, self.scores, validation)
-        if self.scores.count == 1:  # a thinned sample would make the final curves vary with the seed
-            searches = self.scores.searches(sample, _FINAL_PRICE, unthinned=sample.size)
-        else:
-            searches = self.scores.searches(sample, _FINAL_PRICE)
+        searches = self.scores.searches(sample, _FINAL_PRICE, final=True)
         chosen_gains, spare_gains = [], []
         for score, search in enumerate(searches):
             chosen = path.rules(score, verdict.size)
@@ -132,13 +132,14 @@ class Learner:
                 best, least = rival, rival_watch.best
         return best
 
-    def _round(self, score: int, search: Search, effort: _Effort, most: int = MAX_RULES) -> bool:
+    def _round(self, score: int, search: Search, effort: Effort, most: int = MAX_RULES) -> bool:
         """The automata propose, and the best of their clauses become rules. Returns whether any did."""
         more = int(search.n_rules * _GROWTH)
         room = min(min(most, self.most_rules) - search.n_rules, _FIRST_RULES + more)
         if room <= 0:
             return False
-        proposed = self.proposer.propose(score, search.rows, search.fit.residuals.gradient, effort.passes)
+        n_rows = min(effort.lesson_rows, effort.passes * search.rows.size)
+        proposed = self.proposer.propose(score, search.rows, search.fit.residuals.gradient, n_rows)
         return search.extend(proposed, effort.polished + more, room)
 
 
@@ -171,7 +172,7 @@ class _Watch:
     def note(self, search: Search) -> None:
         scores = search.fit.clauses.fired(self.rows.codes).scores(search.fit.weights)
         deviance = float(self.rows.deviances(scores) @ self.rows.weight)
-        cost = search.cost(search.fit.clauses, search.fit.weights)
+        cost = search.cost(search.fit.clauses, search.fit.residuals.deviance)
         self.n_rules = search.n_rules
         self.idle_rounds += 1
         if deviance < self.progress * self.best or cost < self.progress * self.cheapest:

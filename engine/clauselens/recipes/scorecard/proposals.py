@@ -15,7 +15,6 @@ from clauselens.tsetlin.machine import Machine, MachineSettings
 
 _CUTS_IN_ALL = 512  # shared among the fields, since the automata's time grows with their literals
 _MOST_CUTS = 8  # in one field. Polishing finds the exact cut; the automata need only come near it
-_LESSON_ROWS = 8192  # enough for an automaton to cross the middle many times
 
 
 @dataclass
@@ -28,11 +27,10 @@ class Proposer:
     def fresh(cls, plan: Plan, encoder: Encoder, n_scores: int) -> "Proposer":
         return cls(Machine.fresh(machine_settings(plan), coarse(encoder), n_scores))
 
-    def propose(self, score: int, rows: Rows, gradient: Floats, passes: int) -> Clauses:
-        """Teach whether the score is too low or too high, on rows drawn by how far off it is."""
+    def propose(self, score: int, rows: Rows, gradient: Floats, count: int) -> Clauses:
+        """Teach whether the score is too low or too high, on so many rows drawn by how far off it is."""
         bank, encoder = self.machine.banks[score], self.machine.encoder
         random = np.random.RandomState(bank.generator.view(np.uint32))
-        count = min(_LESSON_ROWS, passes * rows.size)
         missed = np.cumsum(np.abs(gradient[: rows.size]))
         even_steps = (np.arange(count) + random.random_sample()) / count
         drawn = random.permutation(missed.searchsorted(even_steps * missed[-1]))

@@ -14,15 +14,17 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from clauselens.archive import Archive
-from clauselens.arrays import Floats
+from clauselens.arrays import Bools, Floats
 from clauselens.encoding import Encoder
 from clauselens.encoding.fitting import common_terms, most_literals, most_terms, text_columns
 from clauselens.errors import DataError
+from clauselens.model.card import Card
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import card_of, with_encoder
 from clauselens.model.snapshot import Progress
 from clauselens.model.target import Target
 from clauselens.recipes.memory import RECENT_ROWS, Memory
+from clauselens.recipes.pace import Pace
 from clauselens.recipes.protocol import Shape, TrainingData
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.cards import rules_in
@@ -30,7 +32,8 @@ from clauselens.recipes.scorecard.clauses import Clauses
 from clauselens.recipes.scorecard.draft import Draft
 from clauselens.recipes.scorecard.encoded import encoded, target_coding
 from clauselens.recipes.scorecard.errors import Errors
-from clauselens.recipes.scorecard.learning import Learner
+from clauselens.recipes.scorecard.late_card import LateCard, in_force
+from clauselens.recipes.scorecard.learning import STREAMING, Learner
 from clauselens.recipes.scorecard.order import order_before_encoding, prefixes, shuffled
 from clauselens.recipes.scorecard.plan import Plan
 from clauselens.recipes.scorecard.proposals import Proposer, coarse, machine_settings
@@ -43,6 +46,7 @@ _MOST_RULES = 150  # unless `max_rules` asks for more: past this, nobody would r
 _SEARCH_ROWS = 100_000  # enough to find rules; all rows then set their cuts and weights
 _USUAL_LATE_STEPS = 4  # rounds of rules and the last refit. Progress goes by steps, to be paced evenly
 _MOST_SCORED_ROWS = RECENT_ROWS // 8  # validation rows in the memory: enough to show the usual error
+_FEWEST_TO_DROP_CURVES = 1000  # remembered rows: fewer, as after a change, may just be too few to show one
 _FEWEST_FOR_TRIAL = 64  # first rows of a stream: a third of fewer would give no interval
 
 
@@ -66,6 +70,7 @@ class Scorecard:
         "n_bins": [8, 16, 32, 64, 128, 255],
         "n_clauses": [64, 256, 512],
     }
+    pace: ClassVar[Pace] = Pace(growth=1.0, most_rows=8000, faded_rows=300, restarts_for_a_class=True)
     follows_every_row: ClassVar[bool] = False
     takes_weights: ClassVar[bool] = True
 
@@ -116,7 +121,8 @@ class Scorecard:
         latest = self._latest
         assert latest is not None
         if isinstance(latest, Draft):
-            latest = self._latest = latest.model(self.encoder, self.memory, self.plan.monotonic)
+            scores = Scores(self.encoder, self.memory.coding, self.plan.monotonic)
+            latest = self._latest = latest.model(scores, self.memory.background())
         return latest
 
     @classmethod
@@ -141,11 +147,20 @@ class Scorecard:
 
     def refit(self) -> ClauseSet:
         learner, sample = self._learner(self.memory.rows)
-        searches = learner.update(sample, self._known_rules())
-        path = Path.of(searches, allot([search.rank() for search in searches], learner.most_rules))
-        self._latest = Draft(path, len(path.counts) - 1, sample, errors=self._stream_errors())
+        if sample.size < _FEWEST_TO_DROP_CURVES:
+            learner = replace(learner, scores=replace(learner.scores, curved=self._curved_fields()))
+        searches = learner.update(sample, self._known_rules(), STREAMING)
+        counts = allot([search.rank() for search in searches], learner.most_rules)
+        ends = Path.of(searches, counts[[0, -1]])
+        draft = Draft(ends, 1, sample, errors=self._stream_errors())
+        model = draft.model(learner.scores, self.memory.background())
+
+        def whole_card() -> Card:
+            return replace(draft, path=Path.of(searches, counts), size=len(counts) - 1).card(learner.scores)
+
+        self._latest = replace(model, card=LateCard.of(card_of(model), whole_card))
         self.position = replace(self.position, unlearnt_rows=0)
-        return self.model()
+        return self._latest
 
     def learn_on_from(self, model: ClauseSet) -> None:
         """Take a model that the user has changed in place of its own."""
@@ -295,8 +310,16 @@ class Scorecard:
         if self._latest is not None:
             model = self.model()
             for score, label in enumerate(_scored_labels(model.target)):
-                known[label] = rules_in(card_of(model), model.encoder, score)
+                known[label] = rules_in(in_force(card_of(model)), model.encoder, score)
         return [known[label] for label in labels]
+
+    def _curved_fields(self) -> Bools | None:
+        """(fields,): those that have a curve in the latest model."""
+        if self._latest is None:
+            return None
+        card = in_force(card_of(self.model()))
+        has_value = card.curves[card.variants].any(axis=0)
+        return np.asarray(np.logical_or.reduceat(has_value, self.encoder.first_codes[:-1]))
 
 
 def _share_left(rounds: int) -> float:

@@ -64,12 +64,6 @@ class Rows:
         padding = np.zeros(-size % 64)
         return cls(padded, np.append(y, padding), np.append(weight, padding), link, size)
 
-    def take(self, rows: Ints) -> "Rows":
-        taken = Rows.of(self.codes.take(rows, axis=1), self.y[rows], self.weight[rows], self.link)
-        if self.words is None or self.offset is None:
-            return taken
-        return taken.beside(self.words, self.offset[rows])
-
     def beside(self, words: WordWeights, offset: Floats) -> "Rows":
         return replace(self, words=words, offset=np.pad(offset, (0, len(self.y) - self.size)))
 
@@ -108,9 +102,16 @@ class Rows:
         return np.asarray(2 * (np.exp(scores) - self.y * scores + saturated))
 
     def residuals(self, scores: Floats) -> Residuals:
+        if self.link == Link.LOGIT:  # the commonest case shares its exp(), which is most of the time
+            sure = np.clip(self.with_offset(scores), -_SURE, _SURE)
+            odds = np.exp(sure)
+            both = 1 + odds
+            expected, deviances = odds / both, 2 * (np.log(both) - self.y * sure)
+        else:
+            expected, deviances = self.expected(scores), self.deviances(scores)
         gradient, curvature = np.empty((2, len(scores)))
-        _derivatives(int(self.link), self.expected(scores), self.y, self.weight, gradient, curvature)
-        return Residuals(gradient, curvature, float(self.deviances(scores) @ self.weight))
+        _derivatives(int(self.link), expected, self.y, self.weight, gradient, curvature)
+        return Residuals(gradient, curvature, float(deviances @ self.weight))
 
     def noise(self, scores: Floats) -> float:
         """The variance of an outcome. A gain divided by it is a chi-squared, whatever the target's units."""

@@ -35,6 +35,7 @@ class Scores:
     worth: float = 1.0  # what a weight of 1 counts for as evidence: unequal weights waste some of the rows
     word_penalty: float | None = None  # 0 means no words; None, that each sample chooses its own
     open_terms: Ints | None = None  # if given, the only term fields that may be used, and in no rule
+    curved: Bools | None = None  # (the encoder's fields,): those that get a curve without evidence
 
     @property
     def count(self) -> int:
@@ -95,8 +96,11 @@ class Scores:
             judged.append(WordProblem(unseen, presences[1], curves.scores(unseen.codes)))
         return replace(self, word_penalty=choose_penalty(learnt, judged))
 
-    def searches(self, sample: Sample, price: float, unthinned: int = _UNTHINNED_ROWS) -> list[Search]:
-        """For each score, its curves alone, ready for rules. About `unthinned` rows are always used whole."""
+    def searches(self, sample: Sample, price: float, final: bool = False) -> list[Search]:
+        """For each score, its curves alone, ready for rules."""
+        unthinned = _UNTHINNED_ROWS
+        if final and self.count == 1:  # a thinned sample would make the final curves vary with the seed
+            unthinned = sample.size
         sample = sample._replace(weight=sample.weight * self.worth)
         by_score = [
             self._thinned(sample, score, words, unthinned) for score, words in enumerate(self._words(sample))
@@ -144,7 +148,10 @@ class Scores:
     def _relevant(self, by_score: list[Rows]) -> Bools:
         """(fields,): those that alone say something of some score."""
         evidence = np.max([evidence_alone(rows, self.layout) for rows in by_score], axis=0)
-        return np.asarray(evidence > _RELEVANT + np.log(self.count))
+        relevant = np.asarray(evidence > _RELEVANT + np.log(self.count))
+        if self.curved is not None:
+            relevant |= (self.curved & ~self.encoder.is_term)[self.searched]
+        return relevant
 
     def _thinned(self, sample: Sample, score: int, words: WordWeights | None, unthinned: int) -> Rows:
         outcomes = self.outcomes(sample, score)

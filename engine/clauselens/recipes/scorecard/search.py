@@ -50,9 +50,8 @@ class Search:
         search.fit = search._joint_fit(Clauses.blank(0), np.zeros(0), np.zeros(len(self.rows.y)))
         return search
 
-    def cost(self, clauses: Clauses, weights: Floats) -> float:
-        """The deviance of these clauses, plus what their rules would have gained by chance."""
-        deviance = self.rows.deviances(clauses.fired(self.rows.codes).scores(weights)) @ self.rows.weight
+    def cost(self, clauses: Clauses, deviance: float) -> float:
+        """The deviance that these clauses leave, plus what their rules would have gained by chance."""
         by_chance = gain_by_chance(clauses.take(clauses.lengths > 1), self._layout).sum()
         return float(deviance + by_chance * self.rows.noise(self.fit.scores))
 

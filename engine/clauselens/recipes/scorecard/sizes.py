@@ -9,6 +9,7 @@ from scipy.optimize import minimize_scalar
 from clauselens.arrays import Floats, Ints
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.clauses import Clauses
+from clauselens.recipes.scorecard.ridge import Fit
 from clauselens.recipes.scorecard.scores import Scores
 from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.word_weights import WordWeights
@@ -27,6 +28,11 @@ class Variant(NamedTuple):
 
     clauses: Clauses
     weights: Floats
+    deviance: float  # on the rows that they were fitted to
+
+    @classmethod
+    def of(cls, fit: Fit) -> "Variant":
+        return cls(fit.clauses, fit.weights, fit.residuals.deviance)
 
 
 @dataclass(frozen=True)
@@ -41,8 +47,7 @@ class Path:
     def of(cls, searches: list[Search], counts: Ints) -> "Path":
         variants = []
         for search, own in zip(searches, counts.T, strict=True):
-            fits = {count: search.smaller(count) for count in np.unique(own).tolist()}
-            variants.append({count: Variant(fit.clauses, fit.weights) for count, fit in fits.items()})
+            variants.append({count: Variant.of(search.smaller(count)) for count in np.unique(own).tolist()})
         return cls(counts, variants, [search.rows.words for search in searches])
 
     @classmethod
@@ -51,10 +56,7 @@ class Path:
         if sum(search.n_rules for search in searches) > most_rules:
             return cls.of(searches, allot([search.rank() for search in searches], most_rules)[[0, -1]])
         counts = np.unique([[0] * len(searches), [search.n_rules for search in searches]], axis=0)
-        variants = []
-        for search in searches:
-            fits = {search.n_rules: search.fit, 0: search.base}
-            variants.append({count: Variant(fit.clauses, fit.weights) for count, fit in fits.items()})
+        variants = [{own.n_rules: Variant.of(own.fit), 0: Variant.of(own.base)} for own in searches]
         return cls(counts, variants, [search.rows.words for search in searches])
 
     def rules(self, score: int, size: int = -1) -> Clauses:
@@ -90,11 +92,11 @@ def judge(path: Path, searches: list[Search], scores: Scores, validation: Sample
     cost = np.zeros(len(path.counts))
     for score, search in enumerate(searches):
         rows = scores.rows(validation, score, search.rows.words)
-        for count, (clauses, weights) in path.variants[score].items():
+        for count, (clauses, weights, deviance) in path.variants[score].items():
             sizes = path.counts[:, score] == count
             padded = rows.with_offset(clauses.fired(rows.codes).scores(weights))
             by_size[sizes, score] = padded[: validation.size]
-            cost[sizes] += search.cost(clauses, weights)
+            cost[sizes] += search.cost(clauses, deviance)
     task, share = scores.coding.target.task, validation.weight / validation.weight.sum()
 
     def row_losses(values: Floats, temperature: float) -> Floats:

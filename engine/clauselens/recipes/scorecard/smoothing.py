@@ -77,8 +77,8 @@ def smooth_levels(
 @kernel
 def smooth_scale(
     information: Floats, curvature: Floats, usual: float, variance: Floats, values: Floats
-) -> tuple[float, float]:
-    """Fill in the values and the variance of each jump. Returns the spread and the evidence.
+) -> float:
+    """Fill in the values and the variance of each jump. Returns the evidence.
 
     A walk blurs a threshold, so it is tried with a few free leaps too.
     """
@@ -94,7 +94,7 @@ def smooth_scale(
             if merit > best:
                 best, chosen, share = merit, usual * multiple, with_leaps
     variance[:] = chosen**2 / (n - 1) + share * leaps
-    return chosen, _walk(information, curvature, variance, values) - share * n_leaps * math.log(n - 1)
+    return _walk(information, curvature, variance, values) - share * n_leaps * math.log(n - 1)
 
 
 @kernel
