@@ -16,7 +16,7 @@ from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, Field
 from clauselens.encoding.fields.bins import bin_columns, cut_table
 from clauselens.encoding.fields.levels import OTHER
 from clauselens.encoding.fields.number import Number
-from clauselens.encoding.fields.text import HAS, Term
+from clauselens.encoding.fields.text import HAS, Term, Text
 from clauselens.encoding.masks import include_literals
 from clauselens.encoding.sparse import by_column, sparse_frame
 from clauselens.errors import DataError
@@ -92,6 +92,10 @@ class Encoder:
         return np.array([isinstance(field, Term) for field in self.fields])
 
     @cached_property
+    def has_text(self) -> bool:
+        return any(isinstance(field, Text) for field in self.fields)
+
+    @cached_property
     def first_codes(self) -> Ints:
         """(fields + 1,): where each field begins if the codes of all are listed one after the other."""
         return np.cumsum([0, *(field.n_codes for field in self.fields)])
@@ -141,7 +145,7 @@ class Encoder:
     def select(self, X: Rows) -> pd.DataFrame:
         """The model's columns in its order: by name from a frame, by position from an array."""
         X = with_names(X)
-        if isinstance(X, pd.DataFrame) and tuple(X.columns.tolist()) == self.features:
+        if isinstance(X, pd.DataFrame) and self._are_features(X.columns):
             return X
         if issparse(X):
             matrix = by_column(X)
@@ -159,6 +163,10 @@ class Encoder:
         elif frame.shape[1] != len(self.features) or self.width:
             frame = frame.iloc[:, self._places_among(frame.shape[1])]
         return frame.set_axis(self._columns, axis=1)
+
+    def _are_features(self, names: pd.Index) -> bool:
+        """A list of pandas' strings is slow to make, and a stream asks for every batch."""
+        return self._columns.array.equals(names.values) or tuple(names.tolist()) == self.features
 
     def _places_among(self, n_columns: int) -> list[int]:
         """Where the features stand in a matrix of so many columns."""

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -22,6 +21,7 @@ from clauselens.encoding.fields.text import HAS, Text
 from clauselens.encoding.sparse import WIDTH, by_column, sparse_frame
 from clauselens.encoding.vocabulary import choose_columns, n_common
 from clauselens.errors import DataError, SettingError
+from clauselens.schema import Kind
 from clauselens.threads import each
 
 MAX_SPECIAL = 64  # in one column; it leaves most of the 256 codes to the bins
@@ -47,18 +47,23 @@ def fit_encoder(
         raise DataError("Expected at least one column to learn from, found none.")
     special_of = {str(name): _checked_special(frame, str(name), own) for name, own in (special or {}).items()}
     series = [column for _, column in frame.items()]
-    own_terms = max(1, max_terms // max(1, len(text_columns(frame))))
+    kinds = [columns.kind_of(column) for column in series]
+    field_kinds = [_field_kind(column, kind) for column, kind in zip(series, kinds, strict=True)]
+    own_terms = max(1, max_terms // max(1, field_kinds.count(Text)))
     word_guide = guide if word_guide is None else word_guide
 
     def fit_column(i: int) -> tuple[Sequence[AnyField], list[Bit]]:
         own_special = special_of.get(str(series[i].name), ())
         settings = FitSettings(guide, n_bins, binning, own_special, own_terms, word_guide)
-        return _fit_column(series[i], settings)
+        own_fields, own_bits = field_kinds[i].fit(series[i], settings)
+        if kinds[i] != "empty" and pd.isna(series[i].array).any():
+            own_bits.append(Bit(0, MISSING))  # a feature's first field speaks for all
+        return own_fields, own_bits
 
     fields: list[AnyField] = []
     bits: list[Bit] = []
     for own_fields, own_bits in each(fit_column, len(series), n_jobs):
-        bits += [replace(bit, field=len(fields) + bit.field) for bit in own_bits]
+        bits += [Bit(len(fields) + bit.field, bit.code, bit.versus) for bit in own_bits]
         fields += own_fields
     return Encoder(tuple(fields), tuple(bits), width=frame.attrs.get(WIDTH))
 
@@ -112,13 +117,8 @@ def most_literals(frame: pd.DataFrame, n_bins: int) -> int:
     return 2 * n_bits
 
 
-def _fit_column(column: pd.Series, settings: FitSettings) -> tuple[Sequence[AnyField], list[Bit]]:
-    kind = columns.kind_of(column)
-    field_kind = next(candidate for candidate in FIELD_KINDS if candidate.accepts(column, kind))
-    fields, bits = field_kind.fit(column, settings)
-    if kind != "empty" and pd.isna(column.array).any():
-        bits.append(Bit(0, MISSING))  # a feature's first field speaks for all
-    return fields, bits
+def _field_kind(column: pd.Series, kind: Kind) -> type[AnyField]:
+    return next(candidate for candidate in FIELD_KINDS if candidate.accepts(column, kind))
 
 
 def _checked_special(frame: pd.DataFrame, name: str, given: Iterable[float]) -> tuple[float, ...]:

@@ -39,7 +39,7 @@ class Opening:
     def readable(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A column that was empty at the last doubling has no kind yet, and stays empty until the next."""
         last_doubling = 1 << (len(self.y).bit_length() - 1)
-        missing = pd.isna(self.frame.iloc[:last_doubling].to_numpy())
+        missing = pd.isna(self.frame.to_numpy()[:last_doubling])
         idle = frame.columns[np.flatnonzero(missing.all(axis=0))].tolist()
         return frame.assign(**dict.fromkeys(idle, np.nan)) if idle else frame
 

@@ -11,7 +11,6 @@ from clauselens.archive import Archive
 from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import HAS, LACKS, MISSING, Term, columns
 from clauselens.evaluate.change import last_change
-from clauselens.explain.words import text_features
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.new_terms import lacking_new_terms
 from clauselens.model.scorecard import resized, with_encoder
@@ -111,7 +110,7 @@ class Stream:
     @property
     def _gains_words(self) -> bool:
         """An opening chooses its words afresh at each doubling."""
-        return self.opening is None and bool(text_features(self.model.encoder))
+        return self.opening is None and self.model.encoder.has_text
 
     def _refuse_bad_rows(self, frame: pd.DataFrame, y: Array) -> None:
         """Raise for a bad row now, before any row of its batch is learnt."""
@@ -144,7 +143,6 @@ class Stream:
         memory, frame, y, weights = self.recipe.memory, data.frame, data.y, data.weights
         codes = self.model.encoder.encode(frame)
         values = memory.coding.encode(y)
-        gains_words = self._gains_words
         predictions, start = [], 0
         while start < len(y):
             until_watch = _WATCH_ROWS - self.progress.rows_streamed % _WATCH_ROWS
@@ -164,11 +162,11 @@ class Stream:
                 self._add_class(y[start:stop], data.class_weight)
                 values = memory.coding.encode(y)
             rows = Sample(codes[:, start:stop], values[start:stop], weights[start:stop])
-            if gains_words:
+            if self._gains_words:
                 self.new_words.note(self.model.encoder, frame.iloc[start:stop])
             encoder = self.model.encoder
             self._absorb(rows, errors, n_jobs)
-            if gains_words and self.model.encoder is not encoder:
+            if self._gains_words and self.model.encoder is not encoder:
                 break
             start = stop
         return np.concatenate(predictions)
