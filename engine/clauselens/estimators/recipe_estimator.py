@@ -143,14 +143,15 @@ class RecipeEstimator(ScorecardMethods, Explanations, ShownAsScorecard, Estimato
 
     def partial_fit(self, X: Rows, y: Any, *, sample_weight: Any = None) -> Self:
         """Learn these rows once each, in order. How rows are split into batches has no effect."""
-        self.score_then_learn(X, y, sample_weight=sample_weight)
+        self._learn(X, y, None, sample_weight, scored=False)
         return self
 
     def score_then_learn(self, X: Rows, y: Any, *, sample_weight: Any = None) -> Array:
         """Like `partial_fit`, but returns what was predicted for each row before it was learnt."""
-        return self._learn(X, y, None, sample_weight)
+        return self._learn(X, y, None, sample_weight, scored=True)
 
-    def _learn(self, X: Rows, y: Any, classes: Any, sample_weight: Any) -> Array:
+    def _learn(self, X: Rows, y: Any, classes: Any, sample_weight: Any, *, scored: bool) -> Array:
+        """Returns the predictions, which mean nothing unless the rows are `scored`."""
         if isinstance(self._phase, Frozen):
             raise ModelFileError("This model is a moment of a run's history: it predicts, but cannot learn.")
         self._refuse_changed_settings()
@@ -158,26 +159,26 @@ class RecipeEstimator(ScorecardMethods, Explanations, ShownAsScorecard, Estimato
         data = self._training_data(frame, y, sample_weight)
         counted = data.weights > 0
         if counted.all():
-            return self._learn_rows(data, classes)
+            return self._learn_rows(data, classes, scored)
         # A row that weighs nothing is not learnt, and is predicted by the model from before its batch.
         guesses = data.y if self._phase is None else self.predict(frame)
-        learnt = self._learn_rows(data.take(counted), classes)
+        learnt = self._learn_rows(data.take(counted), classes, scored)
         predictions = guesses.astype(np.result_type(guesses, learnt))
         predictions[counted] = learnt
         return predictions
 
-    def _learn_rows(self, data: TrainingData, classes: Any) -> Array:
+    def _learn_rows(self, data: TrainingData, classes: Any, scored: bool) -> Array:
         phase = self._phase
         if not len(data.y):
             return data.y
         if not isinstance(phase, Fitting | Stream):
-            return self._open_stream(data, classes)
+            return self._open_stream(data, classes, scored)
         stream = as_stream(phase)
         predictions = stream.learn(data, self.n_jobs)
         self._phase = stream
         return predictions
 
-    def _open_stream(self, data: TrainingData, classes: Any) -> Array:
+    def _open_stream(self, data: TrainingData, classes: Any, scored: bool) -> Array:
         """Nothing can be predicted for the very first row, so it is its own guess."""
         first, target = data.y[:1], data.target
         if not target.is_regression:
@@ -186,9 +187,12 @@ class RecipeEstimator(ScorecardMethods, Explanations, ShownAsScorecard, Estimato
         plan = self._plan(Shape(None, data.frame.shape[1], len(target.classes)))
         opening = Opening(data.frame.iloc[:1].copy(), first.copy(), data.weights[:1].copy())
         stream = Stream.opened(RECIPES[self._recipe_name], plan, opening, target, data.class_weight)
-        predictions = stream.learn(data.take(slice(1, None)), self.n_jobs)
+        n_learnt = 1
+        if not scored:
+            n_learnt += stream.skip_ahead(data.take(slice(1, None)))
+        predictions = stream.learn(data.take(slice(n_learnt, None)), self.n_jobs)
         self._phase = stream
-        return np.concatenate([first, predictions])
+        return np.concatenate([data.y[:n_learnt], predictions])
 
     @property
     def _encoder(self) -> Encoder:

@@ -141,7 +141,7 @@ class TsetlinClassifier(RecipeEstimator, Classifier):
 
     def partial_fit(self, X: Rows, y: Any, classes: Any = None, *, sample_weight: Any = None) -> Self:
         """Learn these rows once each, in order. `classes` is optional: a new class is added when it comes."""
-        self._learn(X, y, classes, sample_weight)
+        self._learn(X, y, classes, sample_weight, scored=False)
         return self
 
     def _targets(self, y: Any, n_rows: int) -> tuple[Array, Target]:

@@ -83,6 +83,24 @@ class Stream:
             data = data.take(slice(len(predictions[-1]), None))
         return np.concatenate(predictions) if predictions else data.y
 
+    def skip_ahead(self, data: TrainingData) -> int:
+        """Learn a new stream's rows up to their last doubling, without scoring them. Returns how many.
+
+        Each doubling starts afresh, so the earlier ones would leave no mark.
+        """
+        assert self.opening is not None
+        n_known = len(self.opening.y)
+        n_rows = min(n_known + len(data.y), OPENING_ROWS)
+        count = (1 << (n_rows.bit_length() - 1)) - n_known
+        if count <= 0:
+            return 0
+        self._refuse_bad_rows(data.frame, data.y)
+        first, target = data.take(slice(count)), self.model.target
+        if not target.is_regression:
+            target = target.with_classes(first.y)
+        self._reopen(self.opening.extended(first.frame, first.y, first.weights), target, data.class_weight)
+        return count
+
     def store(self, archive: Archive) -> None:
         self.recipe.store(archive)
         self.model.store(archive, "stream.")
@@ -127,13 +145,13 @@ class Stream:
         predictions = self._learn_settled(replace(data, frame=opening.readable(data.frame)), None)
         self.opening = opening.extended(data.frame, data.y, data.weights)
         if len(data.y) == opening.until_doubled:
-            recipe = self.recipe
-            fresh = self.opened(
-                type(recipe), recipe.plan, self.opening, recipe.memory.target, data.class_weight
-            )
-            fresh.model = self._steered(fresh.model)
-            vars(self).update(vars(fresh))
+            self._reopen(self.opening, self.recipe.memory.target, data.class_weight)
         return predictions
+
+    def _reopen(self, opening: Opening, target: Target, class_weight: ClassWeight) -> None:
+        fresh = self.opened(type(self.recipe), self.recipe.plan, opening, target, class_weight)
+        fresh.model = self._steered(fresh.model)
+        vars(self).update(vars(fresh))
 
     def _learn_settled(self, data: TrainingData, n_jobs: int | None) -> Array:
         """In slices that end at each refit and each look for a change. A novel row goes alone.

@@ -65,6 +65,15 @@ def test_batches_and_saving_leave_no_mark_on_a_stream(kind, y):
     assert parts.to_bytes() == whole.to_bytes()
 
 
+@tasks
+def test_a_stream_from_nothing_is_the_same_whether_or_not_its_first_rows_are_scored(kind, y):
+    rows = X[:150].copy()
+    rows.loc[:20, "noise"], rows.loc[90::5, "job"] = np.nan, "pilot"
+    scored = kind(random_state=0)
+    scored.score_then_learn(rows, y[:150])
+    assert kind(random_state=0).partial_fit(rows, y[:150]).to_bytes() == scored.to_bytes()
+
+
 def test_a_stream_gains_a_level_a_class_and_a_rule_and_follows_a_change():
     random = np.random.default_rng(0)
     rows = pd.DataFrame({"a": random.integers(0, 2, 4500), "b": random.integers(0, 2, 4500), "job": "cook"})

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-import numpy as np
-
 from clauselens.encoding import Binning
 from clauselens.encoding.fields.base import MAX_TERMS
 from clauselens.model.task import LinkName
@@ -60,7 +58,7 @@ class Plan:
             specificity=_SPECIFICITY,
             max_literals=_BUDGETS,
             boost=True,
-            n_bins=int(np.clip(n_bins, 16, 255)),
+            n_bins=int(min(max(n_bins, 16), 255)),
             binning="auto",
             epochs=30,
             seed=seed,
