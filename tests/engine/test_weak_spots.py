@@ -38,6 +38,14 @@ def test_a_planted_segment_is_found_with_just_its_features(regressor, planted, f
     assert spots.overall[0] == pytest.approx(((y + 2.5 * inside - regressor.predict(X)) ** 2).mean() ** 0.5)
 
 
+def test_a_broad_segment_that_is_a_little_worse_does_not_hide_a_bad_one_within_it(regressor):
+    X, _ = rows(8000, 1)
+    misses = 1 + 0.4 * (X.b > 0.55) + 0.4 * (X.b > 0.9) + 0.2 * np.random.RandomState(2).randn(len(X))
+    spots = regressor.weak_spots(X, regressor.predict(X) + misses)
+    assert spots.features.tolist() == [("b",)]
+    assert spots.loss[0] >= 1.25 * spots.overall[0]
+
+
 def test_noise_has_none_even_with_long_tails(regressor):
     for seed in range(1, 21):
         X, _ = rows([60, 400, 3000][seed % 3], seed)

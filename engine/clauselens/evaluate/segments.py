@@ -12,7 +12,6 @@ MOST_CONDITIONS = 3
 _BEAM = 4  # the best first condition is often not part of the best pair
 _MOST_FIELDS = 30  # a weak segment also shows in each of its fields alone, so the weakest fields can go
 _FEWEST_ROWS = 15
-_LARGEST_SHARE = 0.5  # more rows than this are the rule, not a spot
 _PRICE = 8.0  # of a condition, in squared standard errors: about what the best cut gains on noise
 _DISCOUNT = 0.93  # for each condition: with many rows, one that trims a few is real but not worth reading
 
@@ -48,6 +47,7 @@ class _Search:
     codes: Codes
     weight: Floats  # (rows,): with a mean of 1
     excess: Floats  # (rows,): the loss less its mean, in standard deviations, times the weight
+    largest_share: float
 
     def narrowed(self, segment: Segment, fields: list[int]) -> list[_Found]:
         """For each field that the segment lacks, the best condition to add. The best come first."""
@@ -100,18 +100,20 @@ class _Search:
         """The squared number of standard errors by which a group's mean loss is above that of the others."""
         rows, weight, excess = sums
         total = len(self.weight)
-        fits = (rows >= _FEWEST_ROWS) & (weight <= _LARGEST_SHARE * total) & (excess > 0)
+        fits = (rows >= _FEWEST_ROWS) & (weight <= self.largest_share * total) & (excess > 0)
         variance = np.where(fits, weight * (1 - weight / total), np.inf)
         return np.asarray(excess**2 / variance)
 
 
-def worst_segment(encoder: Encoder, codes: Codes, losses: Floats, weight: Floats) -> Segment:
+def worst_segment(
+    encoder: Encoder, codes: Codes, losses: Floats, weight: Floats, largest_share: float
+) -> Segment:
     """By beam search. It is empty if no segment pays for its conditions."""
     if len(losses) < 2 * _FEWEST_ROWS or not np.ptp(losses):
         return ()
     weight = weight / weight.mean()
     deviations = losses - np.average(losses, weights=weight)
-    search = _Search(encoder, codes, weight, weight * deviations / (weight * deviations).std())
+    search = _Search(encoder, codes, weight, weight * deviations / (weight * deviations).std(), largest_share)
     fields = encoder.leading_fields.tolist()
     firsts = search.narrowed((), fields)[:_MOST_FIELDS]
     if len(fields) > _MOST_FIELDS:

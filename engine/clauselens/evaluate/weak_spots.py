@@ -14,6 +14,7 @@ from clauselens.evaluate.segments import Segment, in_words, inside, worst_segmen
 _CANDIDATES = 6
 _FALSE_ALARMS = 0.01  # the chance of any weak spot in pure noise, shared among the candidates
 _CLEARLY = 1.25  # times the overall loss: with many rows, far smaller differences are certain
+_LARGEST_SHARE = 0.5  # more rows than this are the rule, not a spot
 _SEARCHED_ROWS = 20_000  # enough to place the cuts; all other rows confirm
 _FEWEST_TO_CONFIRM = 10
 _CLIPPED_SHARE = 0.01  # of the losses, so that a few wild rows make no segment
@@ -48,14 +49,18 @@ def weak_spots(outcomes: Outcomes, codes: Codes, encoder: Encoder) -> list[WeakS
     searched = turn < min(len(losses) // 2, _SEARCHED_ROWS)
     confirming = ~searched
     overall, found = _loss(seen, np.ones(len(losses), bool)), []
+    share = _LARGEST_SHARE
     for _ in range(_CANDIDATES):
-        segment = worst_segment(encoder, codes[:, searched], clipped[searched], seen.weights[searched])
+        segment = worst_segment(encoder, codes[:, searched], clipped[searched], seen.weights[searched], share)
         if not segment:
             break
         members = inside(segment, codes)
         chance = _chance(clipped[confirming], seen.weights[confirming], members[confirming])
-        is_certain = chance < _FALSE_ALARMS / _CANDIDATES
-        if is_certain and min(_loss(seen, members), _loss(seen, members & confirming)) >= _CLEARLY * overall:
+        if chance < _FALSE_ALARMS / _CANDIDATES:
+            if min(_loss(seen, members), _loss(seen, members & confirming)) < _CLEARLY * overall:
+                # A broad segment that is a little worse may hold a smaller one that is much worse.
+                share = float(np.average(members[searched], weights=seen.weights[searched])) / 2
+                continue
             found.append(_described(segment, encoder, seen, members, overall))
             confirming &= ~members  # so that no later spot merely repeats this one
         searched &= ~members
