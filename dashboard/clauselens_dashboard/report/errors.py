@@ -91,7 +91,7 @@ def _calibration(rows: RunRows, model: Model, seen: Outcomes) -> Component:
 
 def _groups(rows: RunRows, model: Model, seen: Outcomes) -> Component:
     names = class_names(model.target)
-    headings = ["RMSE", "Mean error", "Bias"]
+    headings = ["RMSE", "Mean absolute error", "Bias"]
     if len(names) == 2:
         headings = ["AUC", f"Says {text.shorten(names[1], 12)}", "Recall", "False alarms"]
     elif names:

@@ -11,6 +11,7 @@ from dash.development.base_component import Component
 from clauselens.arrays import Codes, Floats, unpack
 from clauselens.explain.shapley import base_values, for_output, shapley_values
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens_dashboard.figures.clusters import clusters_figure
 from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.report.sections import Section, choice, plot
@@ -59,7 +60,7 @@ class ExplainedRows:
 def explained_rows(rows: RunRows, model: ClauseSet) -> ExplainedRows:
     sample, clouds = plotted(rows), [cloud(rows, model, dimensions, "contributions") for dimensions in (3, 2)]
     codes, table = coded(rows, model.encoder, sample), rows.table.iloc[sample.positions]
-    numbers, verdicts = table.index.tolist(), _verdicts(rows, model, clouds[0])
+    numbers, verdicts = table.index.tolist(), _verdicts(rows, model, clouds[0], codes)
     explained: list[ExplainedRow] = []
     for first in range(0, len(table), _ROWS_AT_ONCE):
         part = slice(first, first + _ROWS_AT_ONCE)
@@ -108,12 +109,16 @@ def _sentences(rows: RunRows, model: ClauseSet, points: Cloud) -> Component:
     return html.Div([*lines, html.P(f"Sizes and outcomes are of the {counted}.", className="muted")])
 
 
-def _verdicts(rows: RunRows, model: ClauseSet, points: Cloud) -> list[str]:
+def _verdicts(rows: RunRows, model: ClauseSet, points: Cloud, codes: Codes) -> list[str]:
     seen, names, positions = points.outcomes, class_names(model.target), plotted(rows).positions
     if model.target.is_regression:
         said = [number(value, 4) for value in seen.predicted]
     else:
         said = [f"{names[k]} ({percent(p)})" for k, p in zip(seen.predicted, seen.confidence, strict=True)]
+    if model.has_intervals():
+        likely = f"{percent(DEFAULT_COVERAGE)} range"
+        ranges = zip(said, model.intervals(codes), strict=True)
+        said = [f"{value} ({likely} {number(low)} to {number(high)})" for value, (low, high) in ranges]
     truths = [
         f", truly {cell(y)}" if known else ""
         for y, known in zip(rows.y.iloc[positions], seen.labelled, strict=True)
@@ -144,7 +149,7 @@ def _explain(model: ClauseSet, table: pd.DataFrame, codes: Codes, verdicts: list
         found.append(
             ExplainedRow(
                 verdicts[i],
-                f"The {names[output]} goes from {start} for an average row to {end}.",
+                f"The {names[output]} goes from {start}, its mean in training, to {end}.",
                 colours[output],
                 _contributions(
                     model.encoder.features, cells[i].tolist(), for_output(model, values[i], output)

@@ -37,7 +37,7 @@ def reading(origin: Mapping[str, Any]) -> Facts:
         facts["Read with"] = "; ".join(_assignments(origin["found"])) or "the file's own types"
     if "options" in origin:
         overrides = {name: value for name, value in origin["options"].items() if value != {}}
-        for switch in ("drop_duplicates", "lenient"):  # these are off, not unset, by default
+        for switch in ("drop_duplicates", "lenient", "keep_totals"):  # these are off, not unset, by default
             overrides[switch] = overrides.get(switch) or None
         facts["Overrides"] = "; ".join(_assignments(overrides)) or "none"
     return facts

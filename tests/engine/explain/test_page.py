@@ -96,3 +96,9 @@ def test_other_models_keep_the_diagram_of_scikit_learn():
 def test_a_step_is_labelled_without_its_column(whole, codes, label):
     field = Number("x", "value", (1.0, 5.0, 9.0), 0.0, 9.0, whole, special=(-9.0,))
     assert short_label(field, np.isin(range(field.n_codes), codes)) == label
+
+
+def test_under_a_log_link_each_line_gives_its_percentage():
+    model = TsetlinRegressor(link="log", max_rules=0, random_state=0).fit(X, np.where(LARGE, 40, 10))
+    for step in model.curves().itertuples():
+        assert f"{step.weight:+.2f} ({np.expm1(step.weight):+.0%})".replace("-", "−") in Page(model).texts

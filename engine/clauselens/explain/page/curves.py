@@ -105,7 +105,7 @@ def _table(sheet: Sheet, name: str, lines: pd.DataFrame, labels: list[str]) -> E
         cells = [
             tag("th", "sc-label", _label(label), scope="row", title=text),
             tag("td", "", sheet.bar(weight)),
-            tag("td", "sc-weight", sheet.weight(weight)),
+            tag("td", "sc-weight", sheet.effect(weight)),
             tag("td", "sc-rows", f"{rows:,}", style=f"--share:{rows / most_rows:.0%}"),
             tag("td", "", sheet.outcome(observed)),
             tag("td", "sc-slot", sheet.slots.step(clause)),

@@ -33,7 +33,7 @@ def _line(sheet: Sheet, place: int) -> Element:
         tag("span", "sc-rank", str(place + 1)),
         tag("div", "sc-sentence", sheet.slots.rule_words(clause, words), evidence),
         sheet.bar(rule["weight"]),
-        tag("span", "sc-weight", sheet.weight(rule["weight"])),
+        tag("span", "sc-weight", sheet.effect(rule["weight"])),
         tag("span", "sc-slot", sheet.slots.rule(clause)),
     ]
     return tag("li", "", tag("div", "sc-rule", *line), sheet.slots.under_rule(clause))

@@ -85,10 +85,14 @@ class Sheet:
     def how_to_read(self) -> str:
         start = self.weight(self.model.bias[self.output]).removeprefix("+")
         words = " each word that the text has," if self.model.encoder.is_term.any() else ""
+        percentages = ""
+        if self.model.target.link == "log":
+            percentages = " A percentage is how much a line changes the prediction."
         return (
             f"Start at {start}, then add one line from each curve,{words} and every rule that holds. "
-            f"The sum is {meaning_of_score(self.model, self.output)}. Beside each line are its rows, of "
-            f"{training_rows(self.model):,.0f} in training, and what was observed: {self.observed_means}."
+            f"The sum is {meaning_of_score(self.model, self.output)}.{percentages} "
+            f"Beside each line are its rows, of {training_rows(self.model):,.0f} in training, "
+            f"and what was observed: {self.observed_means}."
         )
 
     def weight(self, weight: float) -> str:
@@ -96,6 +100,12 @@ class Sheet:
         if self.model.target.is_regression and self.model.target.link != "log":
             return _lined_up(weight, self._longest_bar, sign="+")
         return _lined_up(weight, 1.0, sign="+")
+
+    def effect(self, weight: float) -> str:
+        """The weight and, under a log link, the percentage by which it changes a prediction."""
+        if self.model.target.link != "log":
+            return self.weight(weight)
+        return f"{self.weight(weight)} ({_lined_up(100 * np.expm1(weight), 100.0, sign='+')}%)"
 
     def outcome(self, mean: float, finer: bool = False) -> str:
         """A mean value, or a share that is not rounded to none or all. `finer` adds a decimal."""

@@ -17,7 +17,7 @@ def sketch(sheet: Sheet, lines: pd.DataFrame, labels: list[str]) -> Element:
     weights, rows = lines["weight"].to_numpy(float), lines["rows"].to_numpy(float)
     observed = lines["observed"].to_numpy(float)
     hints = [
-        f"{label}: add {sheet.weight(weight)}; {count:,.0f} rows; observed {sheet.outcome(mean)}"
+        f"{label}: add {sheet.effect(weight)}; {count:,.0f} rows; observed {sheet.outcome(mean)}"
         for label, weight, count, mean in zip(labels, weights, rows, observed, strict=True)
     ]
     weight_range = sheet.weight(weights.min()), sheet.weight(weights.max())
