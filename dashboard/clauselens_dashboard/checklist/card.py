@@ -7,6 +7,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens.model.checklist import Checklist, quota
+from clauselens.model.target import Target
 from clauselens_dashboard import text
 from clauselens_dashboard.palette import class_colours
 from clauselens_dashboard.shell.blocks import Children, attributes, swatch
@@ -15,26 +16,31 @@ from clauselens_server.views.checklist import Group, Item, Section, sections
 FOOTNOTE = "A missing value ticks only an item that says “is missing”."
 
 
-def blank_card(model: Checklist, title: str, facts: Sequence[str], imitates: bool = False) -> Component:
+def blank_card(
+    model: Checklist, title: str, facts: Sequence[str], imitates: Target | None = None
+) -> Component:
     """The only thing on the page that is printed."""
     heading = html.Header([html.H3(title), html.Span(text.count(model.size, "item"), className="tag")])
     footer = html.Footer([html.P(line) for line in (*facts, FOOTNOTE)])
     return html.Article(
-        [heading, *_sections(model, None, "Agrees with the model" if imitates else "Right"), footer],
+        [heading, *_sections(model, None, imitates), footer],
         className=f"index-card printable{_density(model)}",
     )
 
 
-def ticked_card(model: Checklist, row: pd.DataFrame) -> Component:
-    return html.Article(_sections(model, row), className=f"index-card ticked{_density(model)}")
+def ticked_card(model: Checklist, row: pd.DataFrame, imitates: Target | None = None) -> Component:
+    return html.Article(_sections(model, row, imitates), className=f"index-card ticked{_density(model)}")
 
 
 def _density(model: Checklist) -> str:
     return " dense" if model.size > 12 else ""
 
 
-def _sections(model: Checklist, row: pd.DataFrame | None, right: str = "Right") -> list[Component]:
-    colours = class_colours(model.target)
+def _sections(model: Checklist, row: pd.DataFrame | None, imitates: Target | None) -> list[Component]:
+    """An imitation may lack some of the model's classes, and the others keep their colours."""
+    colours, right = class_colours(model.target), "Agrees with the model" if imitates else "Right"
+    if imitates and imitates.classes:
+        colours = [class_colours(imitates)[n] for n in imitates.class_numbers(model.target.labels)]
     found = sections(model, None if row is None else model.encoder.encode(row))
     shown: list[Component] = [] if model.card.branches else [html.P(model.excuse, className="muted")]
     for position, section in enumerate(found):

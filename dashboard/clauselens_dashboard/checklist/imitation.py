@@ -44,10 +44,10 @@ def paint(viewer: Viewer) -> Props:
         stat("Its own accuracy", accuracy, f"the model {text.percent(found.model_accuracy, 1)}"),
     ]
     curve = size_figure(found.curve, model.size, sizes.KEY, found.judged_on, found.model_accuracy)
-    row = viewer.row_values
-    ticks = None if row is None else [html.H3(f"Row {viewer.selection.row}"), ticked_card(model, row)]
+    row, target = viewer.row_values, viewer.model.target
+    ticks = None if row is None else [html.H3(f"Row {viewer.selection.row}"), ticked_card(model, row, target)]
     return {
-        "imitation-card": {"children": blank_card(model, run.target, [record], imitates=True)},
+        "imitation-card": {"children": blank_card(model, run.target, [record], imitates=target)},
         "imitation-stats": {"children": stats},
         "imitation-sizes": {"figure": curve},
         "imitation-row": {"children": ticks},

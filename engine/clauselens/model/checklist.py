@@ -118,9 +118,10 @@ class Checklist:
         sizes = ", ".join(str(card.size) for card in self.curve)
         raise SettingError(f"Expected the size of a rule that the search found ({sizes}), found {size!r}.")
 
-    def accuracies(self, codes: Codes, classes: Ints) -> list[float]:
+    def accuracies(self, codes: Codes, classes: Ints, weights: Floats | None = None) -> list[float]:
         """Of each card of `curve`, on rows with these class numbers."""
-        return [float(np.mean(self.picked(card.size).outputs(codes) == classes)) for card in self.curve]
+        right = (self.picked(card.size).outputs(codes) == classes for card in self.curve)
+        return [float(np.average(each, weights=weights)) for each in right]
 
     def reliance(self, codes: Codes) -> Floats:
         """(features,): the share of rows whose class changes when the feature is shuffled among them."""

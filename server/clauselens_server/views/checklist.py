@@ -101,10 +101,13 @@ def imitated(rows: RunRows, model: Model) -> Imitated:
     checklist, X, y = imitation.checklist.rule_, rows.X.iloc[sample.positions], rows.y.iloc[sample.positions]
     said, truth = imitation.classes_of(estimator.predict(X)), imitation.classes_of(y)
     codes, numbers = checklist.encoder.encode(X), checklist.target.class_numbers
-    shares = (checklist.accuracies(codes, numbers(classes)) for classes in (truth, said))
+    weights = rows.weights(sample.positions)
+    if weights is not None and not weights.any():
+        weights = None
+    shares = (checklist.accuracies(codes, numbers(classes), weights) for classes in (truth, said))
     curve = [Point(c.size, 1 - c.errors / c.rows, *s) for c, *s in zip(checklist.curve, *shares, strict=True)]
     words = sample.words if len(learnt) else "rows, which the search also saw"
-    return Imitated(checklist, curve, float(np.mean(said == truth)), words)
+    return Imitated(checklist, curve, float(np.average(said == truth, weights=weights)), words)
 
 
 def checklist_json(rows: RunRows, model: Checklist) -> dict[str, Any]:
