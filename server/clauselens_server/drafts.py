@@ -22,7 +22,7 @@ from clauselens.tables import Note, Problem, ReadOptions, Split, Task, prepare
 from clauselens.tables.checks.target import is_labelled
 from clauselens.tables.checks.wild import refuse_huge
 from clauselens.tables.notes import no_such_column
-from clauselens.tables.problem import prepare_imitation
+from clauselens.tables.problem import columns_to_judge, prepare_imitation
 from clauselens_server import forecasting
 from clauselens_server.datasets import Dataset
 from clauselens_server.estimators import new_estimator
@@ -47,39 +47,34 @@ class Draft:
 
 
 def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_model_bytes: int) -> Draft:
+    if request.model == "outliers":
+        return _without_target(request, dataset, table, max_model_bytes)
     if request.replay and not KINDS[request.model].learns_streams:
         raise SettingError(f"A {request.model} cannot learn from a stream, so it cannot replay a file.")
-    split = NOTHING_HELD_OUT if request.replay else request.split
-    table = _in_order(table, request.replay) if request.replay else table
-    choices = request.model_dump(include={"drop", "keep", "task", "weight"})
-    pose = prepare_imitation if request.imitate else prepare
+    split = request.split
+    if request.replay:
+        table, split = _in_order(table, request.replay), NOTHING_HELD_OUT
     lags, leaks = None, []
     if request.model == "forecast":
         problem, lags, split = forecasting.posed(request, table)
     else:
+        choices = request.model_dump(include={"drop", "keep", "task", "weight"})
+        pose = prepare_imitation if request.imitate else prepare
         problem = pose(table, request.target, kinds=dataset.kinds, split=split, **choices)
         leaks = _leaks(dataset, table, request.target, problem.task)
     table = problem.table
     first = _opening_rows(problem) if request.replay else len(table)
-    run = Run(
-        **request.model_dump(include={"weight", "model", "replay", "rows_per_second", "pace_seconds"}),
+    run = _new_run(
+        request,
+        dataset,
         target=problem.target if lags is None else lags.layout.target,
         lags=lags,
         imitates=problem.imitates,
-        id=new_id(),
-        created=datetime.now(UTC),
-        dataset_id=dataset.id,
-        name=dataset.name,
-        data_hash=dataset.sha256,
-        reading=reading_of(dataset),
-        overrides=dataset.options,
-        found=dataset.found,
         notes=_notes(dataset, problem, leaks),
         features=problem.features,
         drop=problem.left_out,
         task=problem.task,
         classes=target_of(problem).classes,
-        settings=request.settings | {"random_state": request.settings.get("random_state") or 0},
         split=split,
         table_rows=first,
         fed_rows=len(table) - first,
@@ -92,13 +87,52 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
     return Draft(run, table.iloc[:first], roles[:first], rest)
 
 
+def _without_target(request: RunRequest, dataset: Dataset, table: pd.DataFrame, limit: int) -> Draft:
+    """A run that finds unusual rows. It holds none out."""
+    for name in ("target", "task", "replay", "weight", "imitate"):
+        if getattr(request, name):
+            raise SettingError(f"A run that finds unusual rows takes no {name}. Leave it out.")
+    if len(table) < 2:
+        raise DataError(f"Expected at least two rows to compare, found {len(table)}.")
+    features = columns_to_judge(table, dataset.kinds, request.drop)
+    run = _new_run(
+        request,
+        dataset,
+        target="",
+        task=None,
+        features=features,
+        drop=tuple(name for name in table.columns if name not in features),
+        split=NOTHING_HELD_OUT,
+        table_rows=len(table),
+    )
+    _check_memory(new_estimator(run).memory_needed(table[list(features)], None), limit, "columns")
+    return Draft(run, table, np.full(len(table), Role.TRAINED, np.uint8), table.iloc[:0])
+
+
+def _new_run(request: RunRequest, dataset: Dataset, **fields: Any) -> Run:
+    """With all that the request and the data set say directly. `fields` are the rest."""
+    return Run(
+        **request.model_dump(include={"weight", "model", "replay", "rows_per_second", "pace_seconds"}),
+        settings=request.settings | {"random_state": request.settings.get("random_state") or 0},
+        id=new_id(),
+        created=datetime.now(UTC),
+        dataset_id=dataset.id,
+        name=dataset.name,
+        data_hash=dataset.sha256,
+        reading=_reading_of(dataset),
+        overrides=dataset.options,
+        found=dataset.found,
+        **fields,
+    )
+
+
 def _leaks(dataset: Dataset, table: pd.DataFrame, target: str, task: Task) -> list[Note]:
     if (dataset.target, dataset.task) != (target, task):
         dataset = dataset.for_target(table, target, task)
     return [note for note in dataset.warnings if note.kind == "leak"]
 
 
-def reading_of(dataset: Dataset) -> ReadOptions:
+def _reading_of(dataset: Dataset) -> ReadOptions:
     """How the cells of a run's further rows are read: as those of its table were."""
     return ReadOptions(
         decimal=dataset.found.decimal,
@@ -193,10 +227,14 @@ def check_model(estimator: Estimator, problem: Problem, limit: int) -> None:
     """Refuse, before training, what would fail in it. `limit` is in bytes."""
     refuse_unknown_classes(estimator.get_params().get("class_weight"), target_of(problem))
     _check_columns(estimator, problem)
-    if (needed := estimator.memory_needed(*problem.training())) > limit:
+    _check_memory(estimator.memory_needed(*problem.training()), limit, "clauses, bins or columns")
+
+
+def _check_memory(needed: int, limit: int, to_reduce: str) -> None:
+    if needed > limit:
         raise SettingError(
             f"This model would need about {in_words(needed)} of memory, and the limit is {in_words(limit)} "
-            "(CLAUSELENS_MAX_MODEL_BYTES). Use fewer clauses, bins or columns."
+            f"(CLAUSELENS_MAX_MODEL_BYTES). Use fewer {to_reduce}."
         )
 
 

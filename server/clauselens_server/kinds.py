@@ -3,7 +3,6 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Protocol
 
-from clauselens.arrays import Codes
 from clauselens.evaluate import Metrics
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
@@ -18,7 +17,6 @@ from clauselens_server.views.forecast import forecast_metrics, point_json
 from clauselens_server.views.frame import Json, clause_set_json
 from clauselens_server.views.importance import importance
 from clauselens_server.views.metrics import held_out_metrics
-from clauselens_server.views.outcomes import clause_set
 from clauselens_server.views.row import find_row, row_json, shapley_json
 from clauselens_server.views.samples import coded, explained
 
@@ -42,7 +40,8 @@ class Kind(Protocol):
 
     def frame(self, rows: RunRows, model: Any) -> Json: ...
 
-    def explanation(self, model: Any, row: Codes) -> Json: ...
+    def explanation(self, rows: RunRows, model: Any, number: int) -> Json:
+        """Of the row with this number."""
 
     def exportable(self, model: Any) -> ClauseSet | Checklist:
         """What is written as SQL or Python."""
@@ -58,18 +57,22 @@ class TsetlinKind:
     def frame(self, rows: RunRows, model: ClauseSet) -> Json:
         return clause_set_json(rows, model)
 
-    def explanation(self, model: ClauseSet, row: Codes) -> Json:
-        return shapley_json(model, row)
+    def explanation(self, rows: RunRows, model: ClauseSet, number: int) -> Json:
+        row = find_row(rows, model, number)
+        return row_json(rows, model, row) | shapley_json(model, row.codes)
 
     def exportable(self, model: ClauseSet) -> ClauseSet:
         return model
 
 
 class ForecastKind(TsetlinKind):
-    """Its model is a scorecard of lags. Only its metrics are in the target's own units."""
+    """Its model is a scorecard of lags. Its metrics and explanations are in the target's own units."""
 
     def summary(self, rows: RunRows, model: ClauseSet) -> Summary:
         return Summary(forecast_metrics(rows, model), importance(rows, model).totals)
+
+    def explanation(self, rows: RunRows, model: ClauseSet, number: int) -> Json:
+        return point_json(rows, model, number)
 
     def exportable(self, model: ClauseSet) -> ClauseSet:
         raise Conflict(
@@ -89,8 +92,9 @@ class ChecklistKind:
     def frame(self, rows: RunRows, model: Checklist) -> Json:
         return checklist_json(rows, model)
 
-    def explanation(self, model: Checklist, row: Codes) -> Json:
-        return ticks_json(model, row)
+    def explanation(self, rows: RunRows, model: Checklist, number: int) -> Json:
+        row = find_row(rows, model, number)
+        return row_json(rows, model, row) | ticks_json(model, row.codes)
 
     def exportable(self, model: Checklist) -> Checklist:
         return model
@@ -107,8 +111,8 @@ class OutliersKind:
     def frame(self, rows: RunRows, model: OutlierModel) -> Json:
         return outliers.outliers_json(rows, model)
 
-    def explanation(self, model: OutlierModel, row: Codes) -> Json:
-        raise Conflict("An odd row is explained by its values, not by their bins.")
+    def explanation(self, rows: RunRows, model: OutlierModel, number: int) -> Json:
+        return outliers.oddness_json(rows, model, number)
 
     def exportable(self, model: OutlierModel) -> ClauseSet:
         raise Conflict("A model of unusual rows is not exported as code. Download its model file.")
@@ -123,8 +127,7 @@ KINDS: dict[RunKind, Kind] = {
 
 
 def summarize(rows: RunRows, snapshot: Snapshot) -> Summary:
-    kind: RunKind = snapshot.model.kind if rows.tails is None else "forecast"
-    return KINDS[kind].summary(rows, snapshot.model)
+    return _kind_of(rows, snapshot).summary(rows, snapshot.model)
 
 
 def frame_json(rows: RunRows, snapshot: Snapshot) -> Json:
@@ -134,10 +137,10 @@ def frame_json(rows: RunRows, snapshot: Snapshot) -> Json:
 
 
 def explanation_json(rows: RunRows, snapshot: Snapshot, number: int) -> Json:
-    model = snapshot.model
+    return _kind_of(rows, snapshot).explanation(rows, snapshot.model, number)
+
+
+def _kind_of(rows: RunRows, snapshot: Snapshot) -> Kind:
     if rows.tails is not None:
-        return point_json(rows, clause_set(model), number)
-    if isinstance(model, OutlierModel):
-        return outliers.oddness_json(rows, model, number)
-    row = find_row(rows, model, number)
-    return row_json(rows, model, row) | KINDS[model.kind].explanation(model, row.codes)
+        return KINDS["forecast"]
+    return KINDS[snapshot.model.kind]

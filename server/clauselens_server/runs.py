@@ -8,7 +8,7 @@ import pandas as pd
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.loading import from_bytes
 from clauselens.storage.model_file import snapshot_to_bytes
-from clauselens_server import drafts, forecasting, incoming, outlier_drafts
+from clauselens_server import drafts, forecasting, incoming
 from clauselens_server.choices import NOTHING_CHOSEN, taken_apart
 from clauselens_server.datasets import Datasets
 from clauselens_server.errors import Busy, Conflict
@@ -60,8 +60,7 @@ class Runs:
     def create(self, request: RunRequest, chosen: Chosen = NOTHING_CHOSEN) -> Run:
         self._require_room_in_queue()
         dataset, table = self._datasets.read_with(request.dataset_id, request.overrides)
-        draw_up = outlier_drafts.requested if request.model == "outliers" else drafts.requested
-        draft = draw_up(request, dataset, table, self._settings.max_model_bytes)
+        draft = drafts.requested(request, dataset, table, self._settings.max_model_bytes)
         run = draft.run.model_copy(update={"chosen": chosen})
         with self._home.new_folder("runs", draft.run.id) as folder:
             write_first_rows(folder, draft.table, draft.roles)

@@ -10,6 +10,7 @@ from clauselens.explain.bands import single_value
 from clauselens.explain.contribution_clusters import Cluster
 from clauselens.explain.observed import Observed, observe, outcome_values
 from clauselens.model.clause_set import ClauseSet
+from clauselens.tables.notes import joined
 
 
 class Description(NamedTuple):
@@ -31,9 +32,8 @@ def describe(
     elif output is None:
         output = target.task.scored_outputs[0]
     observed = observe(target, outcome_values(target, inside, output))
-    return Description(
-        cluster_text(model.encoder, cluster), len(inside) / max(len(truth), 1), output, observed
-    )
+    share = len(inside) / max(len(truth), 1)
+    return Description(cluster_text(model.encoder, cluster), share, output, observed)
 
 
 def cluster_text(encoder: Encoder, cluster: Cluster) -> str:
@@ -65,5 +65,4 @@ def _condition(encoder: Encoder, position: int, allowed: Bools) -> str:
 
 
 def _either(names: list[str]) -> str:
-    *others, last = names
-    return f"{', '.join(others)} or {last}" if others else last
+    return joined(names, "or")

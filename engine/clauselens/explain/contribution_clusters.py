@@ -4,6 +4,7 @@ A small tree splits the rows by their values, so as to leave their Shapley value
 leaves are the clusters. So a cluster's sentence is not a summary of its rows but their definition.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from scipy.linalg import orthogonal_procrustes
 from clauselens.arrays import Bools, Codes, Floats, Ints
 from clauselens.encoding import HAS, MISSING, Encoder, Field
 from clauselens.explain.projections import principal_axes
-from clauselens.explain.shapley import shapley_values
+from clauselens.explain.shapley import pieces_of_rows, shapley_values
 from clauselens.model.clause_set import ClauseSet
 
 MOST_CLUSTERS = 6  # sentences that fit under the plot
@@ -25,7 +26,6 @@ _FIELDS_OF_A_FEATURE = 5  # a text's many words must leave room for the other fe
 _MOST_COLUMNS = 48  # of features x scores: the others hardly move a point
 _SPLIT_DIMENSIONS = 6  # principal components on which a split is judged
 _TRIAL_ROWS = 256  # to find those columns from
-_CELLS_AT_ONCE = 4_000_000  # rows x features x scores: 32 MB of Shapley values
 _KEPT_SPREAD = 0.4  # of a row's distance from its cluster's centre: the clusters stand apart, with a shape
 _MOST_STRETCH = 3  # of one axis beside another: each fills the cube, unless it holds next to nothing
 _REACH = 0.48  # of the furthest point from the middle of the unit cube
@@ -149,16 +149,18 @@ def _varying_columns(model: ClauseSet, codes: Codes) -> Ints:
     n_columns = len(model.encoder.features) * model.target.n_scores
     if n_columns <= _MOST_COLUMNS:
         return np.arange(n_columns)
-    some_rows = codes[:, :: -(-codes.shape[1] // _TRIAL_ROWS)]
+    some_rows = codes[:, :: math.ceil(codes.shape[1] / _TRIAL_ROWS)]
     variances = shapley_values(model, some_rows).var(axis=0).ravel()
     return np.sort(np.argsort(-variances, kind="stable")[:_MOST_COLUMNS])
 
 
 def _contributions(model: ClauseSet, codes: Codes, columns: Ints) -> Floats:
     """(rows, columns): Shapley values."""
-    n_cells = codes.shape[1] * len(model.encoder.features) * model.target.n_scores
-    pieces = np.array_split(codes, min(-(-n_cells // _CELLS_AT_ONCE), codes.shape[1]), axis=1)
-    return np.vstack([shapley_values(model, rows).reshape(rows.shape[1], -1)[:, columns] for rows in pieces])
+    pieces = []
+    for part in pieces_of_rows(model, codes.shape[1]):
+        values = shapley_values(model, codes[:, part])
+        pieces.append(values.reshape(len(values), -1)[:, columns])
+    return np.vstack(pieces)
 
 
 def _members(clusters: list[Cluster], codes: Codes) -> Ints:

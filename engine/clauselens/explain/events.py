@@ -8,7 +8,9 @@ import numpy as np
 
 from clauselens.arrays import Bools
 from clauselens.encoding import Field, level_text
+from clauselens.explain.scorecard import rule_clauses
 from clauselens.model.clause_set import ClauseSet
+from clauselens.tables.notes import first_few
 
 EventKind = Literal["new_rule", "dropped_rule", "new_curves", "dropped_curves"]
 
@@ -58,10 +60,10 @@ def events(before: ClauseSet | None, after: ClauseSet) -> list[Event]:
         found += _rule_events("dropped_rule", before, _unmatched(before, old_rules, new_rules))
     if came:
         words = "a curve appears" if len(came) == 1 else "curves appear"
-        found.append(Event("new_curves", f"{words} for {_listed(came)}", tuple(came)))
+        found.append(Event("new_curves", f"{words} for {first_few(came, _MOST_NAMES)}", tuple(came)))
     if went:
         words = "the curve goes" if len(went) == 1 else "the curves go"
-        found.append(Event("dropped_curves", f"{words} flat for {_listed(went)}", tuple(went)))
+        found.append(Event("dropped_curves", f"{words} flat for {first_few(went, _MOST_NAMES)}", tuple(went)))
     return found
 
 
@@ -81,7 +83,7 @@ def _rules(model: ClauseSet) -> list[_Rule]:
     if model.card is None:
         clauses = np.argsort(-np.abs(model.weight), kind="stable")
     else:
-        clauses = np.arange(len(model) - np.count_nonzero(model.card.weights), len(model))
+        clauses = rule_clauses(model)
     if not len(clauses):
         return []
     starts, positions, allowed = model.conditions
@@ -128,9 +130,3 @@ def _direction(model: ClauseSet, clause: int) -> str:
 
 def _features(rules: list[_Rule]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(field.feature for rule in rules for field, _ in rule.conditions))
-
-
-def _listed(names: list[str]) -> str:
-    if len(names) > _MOST_NAMES:
-        return f"{', '.join(names[:_MOST_NAMES])} and {len(names) - _MOST_NAMES} more"
-    return ", ".join(names)

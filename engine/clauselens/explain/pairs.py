@@ -8,8 +8,10 @@ from clauselens.arrays import Array, Bools, Codes, Floats, Ints
 from clauselens.encoding import Field
 from clauselens.errors import DataError
 from clauselens.explain.labels import short_label
+from clauselens.explain.observed import outcome_values
+from clauselens.explain.scorecard import rule_clauses
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import card_of, resized
+from clauselens.model.scorecard import resized
 
 BANDS = 6  # about as many along each side: with more, few cells have enough rows to go by
 
@@ -50,10 +52,10 @@ class PairGrid:
 
 def strongest_pair(model: ClauseSet, rule: int, codes: Codes, truth: Array) -> PairGrid:
     """For the rule at this place in `rules`. `truth` is (rows,): class numbers, or values."""
-    n_rules = np.count_nonzero(card_of(model).weights)
-    if rule not in range(n_rules):
-        raise DataError(f"There is no rule {rule}: the model has {n_rules}, numbered from 0.")
-    clause = int(len(model) - n_rules + rule)
+    rules = rule_clauses(model)
+    if rule not in range(len(rules)):
+        raise DataError(f"There is no rule {rule}: the model has {len(rules)}, numbered from 0.")
+    clause = int(rules[rule])
     starts, fields, allowed = model.conditions
     own = slice(starts[clause], starts[clause + 1])
     fields, allowed = fields[own], allowed[own]
@@ -79,10 +81,10 @@ def strongest_pair(model: ClauseSet, rule: int, codes: Codes, truth: Array) -> P
 
 def _outcomes(model: ClauseSet, output: int, codes: Codes, truth: Array) -> tuple[Floats, Floats]:
     """(rows,) twice: what happened, and what the curves alone expect."""
-    curves_alone = resized(model, 0)
+    curves_alone, outcomes = resized(model, 0), outcome_values(model.target, truth, output)
     if model.target.is_regression:
-        return truth.astype(np.float64), curves_alone.predictions(codes).astype(np.float64)
-    return (truth == output).astype(np.float64), curves_alone.probabilities(codes)[:, output]
+        return outcomes, curves_alone.predictions(codes).astype(np.float64)
+    return outcomes, curves_alone.probabilities(codes)[:, output]
 
 
 def _by_strength(passes: Bools, missed: Floats) -> Ints:

@@ -7,13 +7,11 @@ from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import level_text
 from clauselens.encoding.columns import Rows
 from clauselens.errors import SettingError
-from clauselens.explain.shapley import for_output, shapley_values
+from clauselens.explain.shapley import for_output, pieces_of_rows, shapley_values
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens.model.snapshot import Model
-
-_CELLS_AT_ONCE = 4_000_000  # rows x features x scores: 32 MB of Shapley values
 
 
 def scored(model: Model, X: Rows, n_reasons: int = 0, coverage: float | None = None) -> pd.DataFrame:
@@ -28,13 +26,11 @@ def scored(model: Model, X: Rows, n_reasons: int = 0, coverage: float | None = N
         names = (f"probability_{level_text(label)}" for label in model.target.classes)
         columns |= dict(zip(names, model.probabilities(codes).T, strict=True))
     reasons = np.full((len(rows), n_reasons), "", object)
-    step = max(_CELLS_AT_ONCE // (len(model.encoder.features) * model.target.n_scores), 1)
-    for first in range(0, len(rows) if n_reasons else 0, step):
-        part = slice(first, first + step)
-        if isinstance(model, ClauseSet):
+    if n_reasons and isinstance(model, ClauseSet):
+        for part in pieces_of_rows(model, len(rows)):
             _write_contributions(model, rows.iloc[part], codes[:, part], reasons[part])
-        elif isinstance(model, Checklist):
-            _write_ticks(model, codes[:, part], reasons[part])
+    elif n_reasons and isinstance(model, Checklist):
+        _write_ticks(model, codes, reasons)
     columns |= {f"reason_{n + 1}": column for n, column in enumerate(reasons.T)}
     if coverage is not None:
         columns["low"], columns["high"] = intervals_of(model, codes, coverage).T

@@ -43,17 +43,12 @@ def rules(model: ClauseSet) -> pd.DataFrame:
 
     `expected` is the mean prediction on its rows by the curves alone: the size without rules.
     """
-    card, encoder = card_of(model), model.encoder
+    card, clauses = card_of(model), rule_clauses(model)
     own = np.flatnonzero(card.weights)
-    clauses = len(model) - len(own) + np.arange(len(own))
-    starts, field, _ = model.conditions
-    names = ([encoder.fields[i].feature for i in field[starts[c] : starts[c + 1]]] for c in clauses)
     columns = {
         "output": _outputs(model, clauses),
         "text": _texts(model, clauses),
-        "features": pd.array([tuple(dict.fromkeys(features)) for features in names] + [()], dtype=object)[
-            :-1
-        ],
+        "features": pd.Series([_features(model, clause) for clause in clauses], clauses, dtype=object),
         "weight": model.weight[clauses],
         "rows": np.rint(card.rule_rows[own]).astype(np.int64),
         "share": card.rule_rows[own] / training_rows(model),
@@ -61,6 +56,12 @@ def rules(model: ClauseSet) -> pd.DataFrame:
         "expected": card.rule_expected[own],
     }
     return pd.DataFrame(columns, index=clauses)
+
+
+def rule_clauses(model: ClauseSet) -> Ints:
+    """The numbers of a scorecard's rules among its clauses, where they follow the steps."""
+    n_rules = np.count_nonzero(card_of(model).weights)
+    return np.arange(len(model) - n_rules, len(model))
 
 
 def sizes(model: ClauseSet) -> pd.DataFrame:
@@ -85,6 +86,12 @@ def _importance(steps: Steps) -> Floats:
     """(steps,): the size of each one's whole curve, summed over the rows."""
     curve = np.unique(np.column_stack([steps.score, steps.field]), axis=0, return_inverse=True)[1]
     return np.asarray(np.bincount(curve, np.abs(steps.weight) * steps.rows)[curve])
+
+
+def _features(model: ClauseSet, clause: int) -> tuple[str, ...]:
+    starts, fields, _ = model.conditions
+    own = fields[starts[clause] : starts[clause + 1]]
+    return tuple(dict.fromkeys(model.encoder.fields[field].feature for field in own))
 
 
 def _bounds(field: Field, allowed: Bools) -> tuple[float, float]:

@@ -19,6 +19,7 @@ from clauselens.jit import kernel
 from clauselens.model.clause_set import ClauseSet
 
 _BLOCK_ROWS = 2048  # at a time, so that the scratch space does not grow with the table
+_CELLS_AT_ONCE = 4_000_000  # rows x features x scores: 32 MB of Shapley values
 _IMPORTANCE_WORK = 4_000_000  # rows x conditions: what a live view can wait for
 _IMPORTANCE_ROWS = 128  # at least, or the ranking is mostly noise
 
@@ -63,6 +64,12 @@ def shapley_values(model: ClauseSet, codes: Codes, background: Codes | None = No
     return values
 
 
+def pieces_of_rows(model: ClauseSet, n_rows: int) -> list[slice]:
+    """Runs of rows whose Shapley values take little memory."""
+    step = max(_CELLS_AT_ONCE // (len(model.encoder.features) * model.target.n_scores), 1)
+    return [slice(first, first + step) for first in range(0, n_rows, step)]
+
+
 def base_values(model: ClauseSet, background: Codes | None = None) -> Floats:
     """(scores,): the mean score of the background rows."""
     return np.asarray(model.scores(checked_background(model, background)).mean(axis=0))
@@ -91,6 +98,12 @@ def checked_background(model: ClauseSet, background: Codes | None) -> Codes:
     return np.require(background, np.uint8, ["C", "W"])
 
 
+def share_table(most: int) -> Floats:
+    """[a, b] = (a-1)! b! / (a+b)!, for a and b up to `most`. It is 0 where a is."""
+    counts = np.arange(most + 1)
+    return np.where(counts[:, None] > 0, beta(np.maximum(counts, 1)[:, None], counts + 1), 0.0)
+
+
 def _block(codes: Codes, first: int) -> Codes:
     return np.array(codes[:, first : first + _BLOCK_ROWS], np.uint8, order="C")
 
@@ -99,8 +112,7 @@ def _game(model: ClauseSet) -> _Game:
     players, (_, field, allowed) = players_of(model), model.conditions
     first, last = allowed.argmax(axis=1), allowed.shape[1] - 1 - allowed[:, ::-1].argmax(axis=1)
     run = np.column_stack([first, last - first, allowed.sum(axis=1) == last - first + 1]).astype(np.uint8)
-    counts = np.arange(np.diff(players.starts).max(initial=0) + 1)
-    shares = np.where(counts[:, None] > 0, beta(np.maximum(counts, 1)[:, None], counts + 1), 0.0)
+    shares = share_table(np.diff(players.starts).max(initial=0))
     return _Game(*players, field, allowed, run, model.score_column, model.score_weight, shares)
 
 

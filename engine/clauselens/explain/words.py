@@ -6,14 +6,13 @@ from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
-from scipy.special import beta
 
 from clauselens.arrays import Bools, Codes, Floats, Ints
 from clauselens.encoding import HAS, LACKS, Encoder, Term, Text
 from clauselens.encoding.words import Occurrence, texts_of
 from clauselens.errors import SettingError
 from clauselens.explain.players import players_of
-from clauselens.explain.shapley import checked_background
+from clauselens.explain.shapley import checked_background, share_table
 from clauselens.model.clause_set import ClauseSet
 
 
@@ -100,8 +99,7 @@ def _unit_values(ours: Bools, theirs: Bools, clause: Ints) -> Floats:
     a = np.add.reduceat(theirs, firsts, dtype=np.int32)[own_clause]
     b = np.add.reduceat(ours, firsts, dtype=np.int32)[own_clause]
     both_fail = np.logical_or.reduceat(ours & theirs, firsts)[own_clause]
-    counts = np.arange(max(a.max(), b.max()) + 1)
-    share = beta(np.maximum(counts, 1)[:, None], counts + 1)  # [a, b] = (a-1)! b! / (a+b)!
+    share = share_table(max(a.max(), b.max()))
     values = theirs * share[a, b] - ours * share[b, a]
     return np.asarray((values * ~both_fail).mean(axis=1))
 
@@ -119,11 +117,13 @@ def _pieces(text: str, occurrences: list[Occurrence], terms: dict[str, float]) -
     by_character = np.zeros(len(text))
     terms_at: list[tuple[str, ...]] = [()] * len(text)
     for term, own in places.items():
-        for start, stop in own if terms[term] else ():
+        if not terms[term]:
+            continue
+        for start, stop in own:
             by_character[start:stop] += terms[term] / len(own) / (stop - start)
-            terms_at[start:stop] = [
-                before + (term,) * (term not in before) for before in terms_at[start:stop]
-            ]
+            for at in range(start, stop):
+                if term not in terms_at[at]:
+                    terms_at[at] += (term,)
     pieces, start = [], 0
     for own_terms, characters in groupby(terms_at):
         stop = start + len(list(characters))

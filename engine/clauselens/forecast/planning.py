@@ -1,6 +1,7 @@
 """From a table and the user's choices to its lags: the step, the seasons and the level are found here."""
 
 import heapq
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -123,7 +124,7 @@ class _Menu:
         return Recent(f"{column}, mean of {self.step.say(steps)} up to {before}", column, self.horizon, steps)
 
     def _same(self, season: Season) -> Seasonal:
-        cycles = -(-self.horizon // season.steps)
+        cycles = math.ceil(self.horizon / season.steps)
         when = f"{cycles} {season.name}s before"
         if cycles == 1:
             when = "yesterday" if season.name == "day" else f"last {season.name}"

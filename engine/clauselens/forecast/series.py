@@ -10,7 +10,7 @@ import pandas as pd
 from clauselens.arrays import Floats, Ints
 from clauselens.encoding import columns
 from clauselens.errors import DataError
-from clauselens.forecast.steps import AnyStep, Count, Duration, Times, seconds_of
+from clauselens.forecast.steps import AnyStep, Count, Duration, Times, localized, seconds_of
 from clauselens.forecast.times import may_come_twice, read_times
 from clauselens.tables.notes import listed, no_such_column, quoted
 
@@ -208,5 +208,5 @@ def _keys(series: Ints, slots: Ints) -> Ints:
 def _in_zone(times: Times, zone: str | None) -> Times:
     """Times without a zone are taken to be in the series' own."""
     if times.tz is None:
-        return times.tz_localize(zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward")
+        return localized(times, zone)
     return times.tz_localize(None) if zone is None else times.tz_convert(zone)

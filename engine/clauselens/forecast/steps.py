@@ -41,7 +41,7 @@ class Step(Protocol):
 
 
 @dataclass(frozen=True)
-class Duration:
+class Duration(Step):
     """Seconds to weeks. Steps within a day count real time, and longer ones go by the local calendar."""
 
     seconds: int
@@ -60,7 +60,7 @@ class Duration:
     def times(self, slots: Ints) -> Times:
         times = _from_seconds(self.origin + slots * self.seconds)
         if self.seconds >= DAY or self.zone is None:
-            return _localized(times, self.zone)
+            return localized(times, self.zone)
         return times.tz_localize("UTC").tz_convert(self.zone)
 
     def say(self, steps: int) -> str:
@@ -84,7 +84,7 @@ class Duration:
 
 
 @dataclass(frozen=True)
-class BusinessDays:
+class BusinessDays(Step):
     """Monday to Friday. A holiday is a gap."""
 
     time_of_day: int  # seconds
@@ -97,7 +97,7 @@ class BusinessDays:
 
     def times(self, slots: Ints) -> Times:
         days = np.busday_offset(np.datetime64(0, "D"), slots)
-        return _localized(_from_seconds(days.astype(np.int64) * DAY + self.time_of_day), self.zone)
+        return localized(_from_seconds(days.astype(np.int64) * DAY + self.time_of_day), self.zone)
 
     def say(self, steps: int) -> str:
         return counted(steps, "business day")
@@ -107,7 +107,7 @@ class BusinessDays:
 
 
 @dataclass(frozen=True)
-class Months:
+class Months(Step):
     """Months, quarters or years. A time stands for its month; `day` 31 is the last of any month."""
 
     months: int
@@ -124,7 +124,7 @@ class Months:
         months = (self.origin + slots * self.months).astype("datetime64[M]")
         last_days = (months + 1).astype("datetime64[D]") - 1
         days = np.minimum(months.astype("datetime64[D]") + (self.day - 1), last_days)
-        return _localized(_from_seconds(days.astype(np.int64) * DAY), self.zone)
+        return localized(_from_seconds(days.astype(np.int64) * DAY), self.zone)
 
     def say(self, steps: int) -> str:
         name = self._unit_name
@@ -141,7 +141,7 @@ class Months:
 
 
 @dataclass(frozen=True)
-class Count:
+class Count(Step):
     """A time that is a whole number: a year, or the number of a period."""
 
     size: int
@@ -182,5 +182,6 @@ def _from_seconds(seconds: Array) -> Times:
     return pd.DatetimeIndex(seconds.astype("datetime64[s]")).as_unit("us")
 
 
-def _localized(times: Times, zone: str | None) -> Times:
+def localized(times: Times, zone: str | None) -> Times:
+    """A time that the clock shows twice is the first of them, and one that it skips moves forward."""
     return times.tz_localize(zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward")

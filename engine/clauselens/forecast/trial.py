@@ -15,8 +15,8 @@ from clauselens.forecast.lags import Lags
 from clauselens.forecast.series import Timeline
 
 _ROWS = 4000  # enough to tell levels apart, and a trial then takes some hundredths of a second
-_CUTS = np.linspace(0, 1, 9)[1:-1]
-_MOST_LEVELS = 24
+_CUTS = np.linspace(0, 1, 9)[1:-1]  # quantiles: eight steps show a curve's shape, and keep the ridge small
+_MOST_LEVELS = 24  # so that each hour of the day has its own bit
 _PENALTY = 10.0  # in rows: a step needs about so many to be believed
 _SLACK = 1.001  # a feature that gains less than a thousandth is not worth reading
 _FOLDS = ((0.4, 0.6), (0.6, 0.8), (0.8, 1.0))  # shares of the rows, each judged by a fit on all before it

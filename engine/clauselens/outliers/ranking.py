@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Floats, Ints
+from clauselens.explain.clusters import slot_positions
 from clauselens.outliers.model import OutlierModel
 from clauselens.outliers.reasons import reasons
 
-_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))  # spreads any number of directions evenly over a sphere
 _STEEPNESS = 4  # keeps the usual rows together in the middle, clear of the odd ones
 _SHARPNESS = 5  # a row is drawn to each reason by this power of its surprise, so the main one leads
 
@@ -59,13 +59,7 @@ def reason_columns(model: OutlierModel, rows: pd.DataFrame, n_reasons: int) -> p
 
 def directions(n_columns: int, dimensions: int) -> Floats:
     """(columns, dimensions): a unit vector for each column."""
-    turns = np.arange(n_columns)
-    if dimensions == 2:
-        angles = 2 * np.pi * turns / n_columns
-        return np.column_stack([np.cos(angles), np.sin(angles)])
-    heights = 1 - (2 * turns + 1) / n_columns
-    radii, angles = np.sqrt(1 - heights**2), _GOLDEN_ANGLE * turns
-    return np.column_stack([radii * np.cos(angles), radii * np.sin(angles), heights])
+    return 2 * slot_positions(n_columns, dimensions) - 1
 
 
 def points(model: OutlierModel, rows: pd.DataFrame, dimensions: int) -> Floats:

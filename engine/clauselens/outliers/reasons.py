@@ -15,6 +15,7 @@ from clauselens.encoding.fields.base import MAX_CODES
 from clauselens.outliers.columns import Choice, Quantity
 from clauselens.outliers.model import Judged, OutlierModel
 from clauselens.outliers.peers import RARE, PeerFinder, Peers
+from clauselens.tables.notes import joined
 
 MOST_REASONS = 3
 NOTABLE = 4.0  # a value as surprising comes in one row of some dozens
@@ -73,16 +74,16 @@ class _Wording:
         is_contradicted = (given >= NOTABLE / 2) & (given > alone - 1)
         is_contradicted &= ~np.isnan(values) & (self._position in self._model.scorecards)
         if is_contradicted.any():
-            scores, pulls = self._pulls(codes, values)
+            scores, influences = self._influences(codes, values)
         for i, cell in enumerate(cells.iloc[rows].tolist()):
             value, evidence = float(values[i]), None
             if is_contradicted[i]:
-                strongest = np.argsort(-pulls[i])[:_MOST_CONDITIONS]
-                fields = strongest[pulls[i, strongest] > 0].tolist()
+                strongest = np.argsort(-influences[i])[:_MOST_CONDITIONS]
+                fields = strongest[influences[i, strongest] > 0].tolist()
                 evidence = self._given(value, codes[:, i], fields, scores[i : i + 1])
             yield self._spell_cell(cell, value), evidence or _Evidence(self._alone(value), ())
 
-    def _pulls(self, codes: Codes, values: Floats) -> tuple[Floats, Floats]:
+    def _influences(self, codes: Codes, values: Floats) -> tuple[Floats, Floats]:
         """The scores, and (rows, fields): how far each field draws the prediction away from the value.
 
         That is measured from what the field does in the rows that have much the same value.
@@ -98,12 +99,12 @@ class _Wording:
             scored = np.arange(column.n_classes)[-column.n_scores :]
             toward = (classes[:, None] == scored) * 1.0 - (likeliest[:, None] == scored)
         background = model.folded(model.background)
-        pulls = np.zeros((len(values), len(codes)))
+        influences = np.zeros((len(values), len(codes)))
         for score in np.flatnonzero((toward != 0).any(axis=0)).tolist():
             usual = _means_by_code(scorecards.effects(background, score), model.background[column.field])
             usual = usual[codes[column.field]]
-            pulls -= toward[:, score, None] * (scorecards.effects(folded, score) - usual)
-        return scores, pulls
+            influences -= toward[:, score, None] * (scorecards.effects(folded, score) - usual)
+        return scores, influences
 
     def _alone(self, value: float) -> str:
         column = self._column
@@ -136,7 +137,7 @@ class _Wording:
         if not fields or self._finder.everyone(self._position).share(like_row) <= RARE:
             return None
         names = [self._model.encoder.fields[field].name for field in fields]
-        return _Evidence(f"going mainly by {_listed(names)}, {self._expected(value, scores)}", tuple(fields))
+        return _Evidence(f"going mainly by {joined(names)}, {self._expected(value, scores)}", tuple(fields))
 
     def _as_far(self, value: float, is_high: bool) -> slice:
         """The places of this number, and of all that lie beyond it."""
@@ -212,7 +213,3 @@ def _percent(share: float) -> str:
     if share < 0.01:
         return np.format_float_positional(100 * share, precision=1, fractional=False, trim="-") + "%"
     return f"{min(round(100 * share), 100 if share == 1 else 99)}%"
-
-
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,6 +1,6 @@
 """What the reader and the checks have to say, and what the user can do about it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from typing import Literal
 
@@ -65,9 +65,19 @@ def quoted(text: object, longest: int = 60) -> str:
 
 
 def listed(texts: Iterable[object], most: int = 5) -> str:
-    every = list(texts)
-    shown = ", ".join(quoted(text) for text in every[:most])
-    return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"
+    return first_few(list(texts), most, quoted)
+
+
+def first_few(texts: Sequence[object], most: int, spell: Callable[[object], str] = str) -> str:
+    """Such as "a, b and 3 more"."""
+    shown = ", ".join(map(spell, texts[:most]))
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
+
+
+def joined(phrases: Sequence[str], last_word: str = "and") -> str:
+    """Such as "a, b and c"."""
+    *others, last = phrases
+    return f"{', '.join(others)} {last_word} {last}" if others else last
 
 
 def counted(count: int, noun: str) -> str:

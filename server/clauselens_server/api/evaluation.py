@@ -10,9 +10,10 @@ from clauselens.model.target import Label
 from clauselens_server.api.context import Answer, Output, Work, output_named
 from clauselens_server.views.drift import drift
 from clauselens_server.views.errors import slices
+from clauselens_server.views.group_names import segment_name
 from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import judged
-from clauselens_server.views.weak_spots import group_name, weak_spots
+from clauselens_server.views.weak_spots import weak_spots
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["evaluation"])
 
@@ -91,7 +92,7 @@ def weak_segments(run_id: str, work: Work, at: int | None = None) -> WeakSpots:
         seq=scene.moment.seq,
         judged_on=judged(scene.rows).words,
         weak_spots=[
-            WeakSpot.model_validate(vars(spot) | {"group": group_name(spot.segment)}) for spot in found
+            WeakSpot.model_validate(vars(spot) | {"group": segment_name(spot.segment)}) for spot in found
         ],
     )
 

@@ -1,7 +1,6 @@
 """Routes that say what a Tsetlin Machine has learnt, and what would change a row's prediction."""
 
-import json
-from typing import Annotated, Any
+from typing import Annotated
 
 import pandas as pd
 from fastapi import APIRouter, Query
@@ -16,6 +15,7 @@ from clauselens_server.api import panels
 from clauselens_server.api.context import Answer, Output, Work, output_named
 from clauselens_server.errors import Conflict
 from clauselens_server.views import checklist
+from clauselens_server.views.cells import records
 from clauselens_server.views.clauses import Clause, clause_list, counted
 from clauselens_server.views.outcomes import clause_set
 from clauselens_server.views.row import find_row, neighbours
@@ -95,7 +95,7 @@ def effects(run_id: str, work: Work, output: Output = None, at: int | None = Non
     estimator = estimator_of(scene.snapshot)
     assert isinstance(estimator, Explanations)
     table = estimator.effects()
-    return Effects(seq=scene.moment.seq, output=label, effects=_records(table[table["output"] == label]))
+    return Effects(seq=scene.moment.seq, output=label, effects=records(table[table["output"] == label]))
 
 
 @router.get("/rows/{number}/counterfactual")
@@ -128,7 +128,7 @@ def counterfactual(
         return Counterfactual(seq=scene.moment.seq, changes=None, proven_minimal=True)
     changes = [(feature, *change) for feature, change in found.changes.items()]
     table = pd.DataFrame(changes, columns=["feature", "before", "after"], dtype=object)
-    return Counterfactual(seq=scene.moment.seq, changes=_records(table), proven_minimal=found.proven_minimal)
+    return Counterfactual(seq=scene.moment.seq, changes=records(table), proven_minimal=found.proven_minimal)
 
 
 @router.get("/rows/{number}/similar")
@@ -162,8 +162,3 @@ def imitation(run_id: str, work: Work, at: int | None = None) -> Imitation:
         model_accuracy=found.model_accuracy,
         judged_on=found.judged_on,
     )
-
-
-def _records(table: pd.DataFrame) -> Any:
-    """Dates become ISO text, and what is missing or infinite becomes null."""
-    return json.loads(table.to_json(orient="records", date_format="iso", double_precision=15))

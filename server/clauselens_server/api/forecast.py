@@ -13,7 +13,8 @@ from clauselens_server.api.downloads import file_stem
 from clauselens_server.history import Scene
 from clauselens_server.incoming import rows_of_series
 from clauselens_server.records import Rows
-from clauselens_server.views.forecast import Steps, ahead, forecasts, next_steps, not_given, records, tails_of
+from clauselens_server.views.cells import records
+from clauselens_server.views.forecast import Steps, ahead, forecasts, next_steps, not_given, tails_of
 from clauselens_server.views.outcomes import clause_set
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["results"])
@@ -56,10 +57,12 @@ def forecast_with(
 
 def _answer(scene: Scene, steps: Steps, coverage: float) -> Forecast:
     table = _table(scene, steps, coverage).reset_index(names="row")
-    return Forecast(seq=scene.moment.seq, forecast=records(table), not_given=not_given(scene.rows, steps))
+    listed = records(table, date_unit="s")
+    return Forecast(seq=scene.moment.seq, forecast=listed, not_given=not_given(scene.rows, steps))
 
 
 def _table(scene: Scene, steps: Steps, coverage: float) -> pd.DataFrame:
     table = forecasts(scene.rows, clause_set(scene.snapshot.model), steps, coverage)
-    is_grouped = tails_of(scene.rows).lags.layout.group is not None
-    return table[["time", *["group"] * is_grouped, "prediction", "low", "high"]]
+    if tails_of(scene.rows).lags.layout.group is None:
+        return table[["time", "prediction", "low", "high"]]
+    return table[["time", "group", "prediction", "low", "high"]]

@@ -2,16 +2,18 @@
 
 import functools
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 from weakref import WeakKeyDictionary
 
+from clauselens.model.clause_set import ClauseSet
 from clauselens_server.rows import RunRows
 
 KEPT = 6
 """Results of one view for one run: the newest few moments and choices."""
+RUNS_REMEMBERED = 64  # more than are watched at a time
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -43,3 +45,22 @@ def cached(view: Callable[Concatenate[RunRows, P], T]) -> Callable[Concatenate[R
         return cast(T, slot.result[0])
 
     return look_up
+
+
+def cached_with_memory(
+    view: Callable[[RunRows, ClauseSet, T | None], T],
+) -> Callable[[RunRows, ClauseSet], T]:
+    """As `cached`, for a view that is also given its last result for the run, so that it can hold still."""
+
+    @functools.lru_cache(RUNS_REMEMBERED)
+    def memory(run_id: str, features: tuple[str, ...]) -> deque[T | None]:
+        return deque([None], maxlen=1)
+
+    @cached
+    def follow(rows: RunRows, model: ClauseSet) -> T:
+        last = memory(rows.run_id, model.encoder.features)
+        result = view(rows, model, last[0])
+        last.append(result)
+        return result
+
+    return follow

@@ -1,7 +1,9 @@
-"""The cells of a table, for people to read."""
+"""The cells of a table, for people to read and as JSON."""
 
+import json
 from datetime import datetime
 from numbers import Real
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,12 @@ def cell(value: object) -> str:
     if isinstance(value, Real) and not isinstance(value, bool | int | np.integer):
         return _number(float(value))
     return str(value)
+
+
+def records(table: pd.DataFrame, date_unit: Literal["s", "ms"] = "ms") -> list[Any]:
+    """Each row as a JSON object: dates become ISO text, and what is missing or infinite becomes null."""
+    text = table.to_json(orient="records", date_format="iso", date_unit=date_unit, double_precision=15)
+    return list(json.loads(text))
 
 
 def _number(value: float) -> str:

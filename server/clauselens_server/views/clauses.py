@@ -8,6 +8,7 @@ import numpy as np
 from clauselens.arrays import Floats, unpack
 from clauselens.encoding import Encoder
 from clauselens.evaluate.outcomes import truths
+from clauselens.explain.observed import outcome_values
 from clauselens.model.clause_set import ClauseSet
 from clauselens_server.rows import RunRows
 from clauselens_server.views.cache import cached
@@ -36,19 +37,17 @@ def clause_list(rows: RunRows, model: ClauseSet, output: int) -> list[Clause]:
     kept, sums = kept[first], np.bincount(same, weights[kept], len(first))
     sample = counted(rows)
     truth = truths(model.target, rows.y.iloc[sample.positions])
-    values = truth if model.target.is_regression else truth == output
+    values = outcome_values(model.target, truth, output)
     firing = model.firing(coded(rows, model.encoder, sample))
     found = []
     for clause, weight in zip(kept.tolist(), sums.tolist(), strict=True):
         covered = values[unpack(firing[clause], len(sample))]
-        mean = float(covered.mean()) if len(covered) else None
-        precision = 1 - mean if mean is not None and weight < 0 and not model.target.is_regression else mean
+        if weight < 0 and not model.target.is_regression:
+            covered = 1 - covered
+        precision = float(covered.mean()) if len(covered) else None
+        coverage = len(covered) / len(sample) if len(sample) else np.nan
         literals = np.flatnonzero(unpack(model.include[clause], model.encoder.n_literals)).tolist()
-        found.append(
-            Clause(
-                tuple(literals), model.text(clause), weight, len(covered) / (len(sample) or np.nan), precision
-            )
-        )
+        found.append(Clause(tuple(literals), model.text(clause), weight, coverage, precision))
     return sorted(found, key=lambda clause: -abs(clause.weight))
 
 

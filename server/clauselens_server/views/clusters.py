@@ -1,5 +1,6 @@
 """The plotted rows as points: by their contributions, among centroids, or by a standard projection."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -15,12 +16,15 @@ from clauselens.explain.projections import project
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
 from clauselens_server.rows import RunRows
-from clauselens_server.views.cache import cached
-from clauselens_server.views.described_clusters import group_name, mapped
+from clauselens_server.views.cache import cached, cached_with_memory
+from clauselens_server.views.described_clusters import mapped
+from clauselens_server.views.group_names import cluster_name
 from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import Sample, coded, plotted
 
 Layout = Literal["contributions", "smooth", "published", "pca", "contrastive", "tsne", "shapley"]
+
+_CODES_AT_ONCE = 4_000_000  # local strength takes 16 bytes for each, so a whole table goes in pieces
 
 
 @dataclass(frozen=True)
@@ -77,24 +81,17 @@ def _by_contributions(rows: RunRows, model: ClauseSet, dimensions: int, sample: 
     if sample is not plotted(rows):
         points, members = found.place(model, codes)
     numbers = [str(number + 1) for number in range(len(found.clusters))]
-    groups = [group_name(cluster) for cluster in found.clusters]
+    groups = [cluster_name(cluster) for cluster in found.clusters]
     centres, seen = found.centres[:, :dimensions], outcomes(rows, model, sample)
     return Cloud(
         points[:, :dimensions], members, seen, numbers, centres, len(rows.table), groups, is_described=True
     )
 
 
-@cached
-def centroids(rows: RunRows, model: ClauseSet) -> Ints:
-    """This view has a memory: a feature keeps its centroid from one moment to the next."""
-    last = _last_centroids(rows.run_id, model.encoder.features)
-    last[:] = [choose_centroids(model, previous=last[0] if last else None)]
-    return last[0]
-
-
-@lru_cache(maxsize=64)
-def _last_centroids(run_id: str, features: tuple[str, ...]) -> list[Ints]:
-    return []
+@cached_with_memory
+def centroids(rows: RunRows, model: ClauseSet, last: Ints | None) -> Ints:
+    """A feature keeps its centroid from one moment to the next."""
+    return choose_centroids(model, previous=last)
 
 
 @cached
@@ -105,8 +102,7 @@ def placed(
     chosen, codes = centroids(rows, model), coded(rows, model.encoder, sample)
     slot_of = np.full(len(model.encoder.features) + 1, -1)
     slot_of[chosen] = np.arange(len(chosen))
-    # Local strength takes 16 bytes for each row and feature, so a whole table goes in pieces.
-    pieces = np.array_split(codes, -(-codes.size // 4_000_000), axis=1)
+    pieces = np.array_split(codes, math.ceil(codes.size / _CODES_AT_ONCE), axis=1)
     points, features = zip(
         *(clusters(model, piece, chosen, dimensions, layout) for piece in pieces), strict=True
     )

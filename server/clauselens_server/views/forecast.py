@@ -3,7 +3,6 @@
 The next steps are numbered on from the last row, so that they can be selected like rows.
 """
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +19,7 @@ from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens_server.errors import Conflict, NotFound
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
+from clauselens_server.views.cells import records
 from clauselens_server.views.samples import JUDGED, draw
 
 FORECAST = "forecast"
@@ -140,26 +140,19 @@ def point_json(rows: RunRows, model: ClauseSet, number: int) -> dict[str, Any]:
     """`base_value` is the level plus the usual distance from it. With `shapley` it adds up to `score`."""
     found = point(rows, model, number)
     why, effects = found.reasons, found.reasons.effects.iloc[0]
-    numbers = {
-        "level": why.level[0],
-        "base_value": why.level[0] + why.usual[0],
-        "score": why.prediction[0] - why.raised[0],
-    }
+    figures = found.facts.to_frame().T.infer_objects()
+    figures["level"] = why.level
+    figures["base_value"] = why.level + why.usual
+    figures["score"] = why.prediction - why.raised
     values = rows.table.loc[[number]] if number in rows.table.index else found.features
+    largest_first = effects.abs().sort_values(ascending=False).index
     return {
         "row": number,
-        **records(found.facts.to_frame().T.infer_objects())[0],
-        **records(pd.DataFrame([numbers]))[0],
+        **records(figures, date_unit="s")[0],
         "level_name": tails_of(rows).lags.level.lag.name,
-        "values": records(values)[0],
-        "shapley": records(effects[effects.abs().sort_values(ascending=False).index].to_frame().T)[0],
+        "values": records(values, date_unit="s")[0],
+        "shapley": records(why.effects[largest_first])[0],
     }
-
-
-def records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """As JSON values: times in ISO form, and null for what is missing."""
-    text = table.to_json(orient="records", date_format="iso", date_unit="s", double_precision=15)
-    return list(json.loads(text))
 
 
 def _unlabelled(rows: RunRows, number: int) -> Steps:

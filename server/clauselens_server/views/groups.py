@@ -4,10 +4,10 @@
 | --- | --- |
 | `rows:GAPS` | these row numbers, as base-36 gaps joined by dots |
 | `centroid:FEATURE` | those whose strongest feature is this one |
-| `cluster:CONDITIONS` | those in a cluster, as `described_clusters.py` spells it |
+| `cluster:CONDITIONS` | those in a cluster, as `group_names.py` spells it |
 | `clause:LITERALS` | those that satisfy these literals, joined by dots |
 | `cell:TRUE:SAID[:OUTPUT:THRESHOLD]` | the judged ones in a cell of the confusion matrix |
-| `segment:CONDITIONS` | the judged ones in a weak spot; see `weak_spots.group_name` |
+| `segment:CONDITIONS` | the judged ones in a weak spot, likewise |
 | `level:LEVEL:COLUMN` | those in one slice of a column |
 """
 
@@ -22,11 +22,10 @@ from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.clauses import literals_text
 from clauselens_server.views.clusters import centroids, placed
-from clauselens_server.views.described_clusters import cluster_named
 from clauselens_server.views.errors import column_levels
+from clauselens_server.views.group_names import named_cluster, named_segment
 from clauselens_server.views.outcomes import class_names, clause_set, outcomes
 from clauselens_server.views.samples import Sample, coded, everything, judged
-from clauselens_server.views.weak_spots import named_segment
 
 
 @cached
@@ -64,7 +63,7 @@ def _centroid(rows: RunRows, model: Model, feature: str) -> tuple[Bools, str]:
 
 
 def _cluster(rows: RunRows, model: Model, conditions: str) -> tuple[Bools, str]:
-    cluster = cluster_named(model.encoder, conditions)
+    cluster = named_cluster(model.encoder, conditions)
     inside = cluster.holds(coded(rows, model.encoder, everything(rows)))
     return inside, f"where {cluster_text(model.encoder, cluster)}"
 

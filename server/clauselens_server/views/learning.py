@@ -6,6 +6,7 @@ from dataclasses import asdict
 from clauselens.evaluate import Metrics, baseline, measure
 from clauselens.evaluate.outlook import Outlook, more_rows
 from clauselens.explain.events import events
+from clauselens.explain.scorecard import training_rows
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 from clauselens_server.records import Event, Moment, Run
@@ -29,7 +30,7 @@ def baseline_so_far(rows: RunRows, model: Model) -> Metrics:
     if not isinstance(model, ClauseSet) or model.card is None or not len(rows.positions(Role.HELD_OUT)):
         return {}
     first_field = slice(model.encoder.first_codes[1])
-    seen = model.card.code_rows[first_field].sum()
+    seen = training_rows(model)
     sums = model.card.code_outcomes[:, first_field].sum(axis=1).tolist()
     if model.target.is_regression:
         values, weights = [sums[0] / seen], [seen]

@@ -1,6 +1,5 @@
 """A run's odd rows: ranked, grouped by their main reason, and explained one at a time."""
 
-import json
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 
@@ -19,6 +18,7 @@ from clauselens.outliers.reasons import MOST_REASONS, Reason, reasons
 from clauselens.tables.notes import no_such_column
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
+from clauselens_server.views.cells import records
 from clauselens_server.views.frame import Json
 from clauselens_server.views.samples import PLOTTED, draw
 
@@ -65,7 +65,8 @@ def outlier_model(model: Model) -> OutlierModel:
 @cached
 def ranked(rows: RunRows, model: OutlierModel) -> Ranked:
     arrived = rows.positions(Role.FED)
-    first = np.arange(len(rows.table) - len(arrived))
+    n_first = len(rows.table) - len(arrived)
+    first = np.arange(n_first)
     if len(model.scorecards) < len(model.facts.modelled):
         first = draw(first, MOST_ROWS)
     kept = _kept_ranking(rows.run_id, len(model.scorecards), model.facts.cutoff) if rows.run_id else []
@@ -73,9 +74,7 @@ def ranked(rows: RunRows, model: OutlierModel) -> Ranked:
         kept.append(Ranking.of(model, rows.table.iloc[first]))
     whole = kept[0].joined(Ranking.of(model, rows.table.iloc[arrived])) if len(arrived) else kept[0]
     positions = np.append(first, arrived)
-    return Ranked(
-        positions, whole, whole.surprise > model.facts.cutoff, positions >= len(rows.table) - len(arrived)
-    )
+    return Ranked(positions, whole, is_odd=whole.surprise > model.facts.cutoff, is_fed=positions >= n_first)
 
 
 @lru_cache(8)
@@ -111,16 +110,10 @@ def odd_rows(rows: RunRows, model: OutlierModel, places: Ints, most: int = MOST_
     found = ranked(rows, model)
     table = rows.table.iloc[found.positions[places]]
     ranks = _order(rows, model).argsort()[places] + 1
+    facts = (table.index, ranks, found.ranking.surprise[places], found.is_odd[places], found.is_fed[places])
     listed = [
-        OddRow(
-            number,
-            int(rank),
-            float(found.ranking.surprise[at]),
-            bool(found.is_odd[at]),
-            bool(found.is_fed[at]),
-            [],
-        )
-        for number, rank, at in zip(table.index.tolist(), ranks, places, strict=True)
+        OddRow(int(number), int(rank), float(surprise), bool(is_odd), bool(is_fed), reasons=[])
+        for number, rank, surprise, is_odd, is_fed in zip(*facts, strict=True)
     ]
     for reason in reasons(model, table, most):
         row = listed[reason.row]
@@ -179,8 +172,8 @@ def oddness(rows: RunRows, model: OutlierModel, number: int) -> Oddness:
 
 def oddness_json(rows: RunRows, model: OutlierModel, number: int) -> Json:
     why, position = oddness(rows, model, number), rows.position(number)
-    cells = rows.table.iloc[[position]].to_json(orient="records", date_format="iso", double_precision=15)
-    about = {"row": number, "role": Role(rows.roles[position]).words, "values": json.loads(cells)[0]}
+    [values] = records(rows.table.iloc[[position]])
+    about = {"row": number, "role": Role(rows.roles[position]).words, "values": values}
     numbered = [asdict(reason) | {"row": number} for reason in why.reasons]
     return about | asdict(why) | {"prediction": -1 if why.odd else 1, "reasons": numbered}
 

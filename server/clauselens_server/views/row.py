@@ -1,6 +1,5 @@
 """Why one row got its prediction. Everything here is quick enough to follow every moment of training."""
 
-import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -17,10 +16,10 @@ from clauselens.explain.top_reasons import top_reasons
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 from clauselens_server.rows import Role, RunRows
-from clauselens_server.views.cache import cached
+from clauselens_server.views.cells import records
 from clauselens_server.views.clauses import weights_toward
 from clauselens_server.views.importance import mean_shapley
-from clauselens_server.views.samples import JUDGED, Sample, coded, draw
+from clauselens_server.views.samples import coded, learnt_from
 
 CLAUSES_IN_WORDS = 100
 
@@ -93,7 +92,7 @@ def explain(
 
 def neighbours(rows: RunRows, model: ClauseSet, row: Row, count: int = 5) -> list[tuple[int, float]]:
     """The numbers of the most similar training rows, each with its similarity from 0 to 1."""
-    sample, weights = _learnt(rows), mean_shapley(rows, model, None).mean(axis=0)
+    sample, weights = learnt_from(rows), mean_shapley(rows, model, None).mean(axis=0)
     codes = coded(rows, model.encoder, sample)
     nearest, similarity = similar_rows(model.encoder, row.codes, codes, count + 1, weights)
     found = zip(rows.table.index[sample.positions[nearest]].tolist(), similarity.tolist(), strict=True)
@@ -102,7 +101,7 @@ def neighbours(rows: RunRows, model: ClauseSet, row: Row, count: int = 5) -> lis
 
 def row_json(rows: RunRows, model: Model, row: Row) -> dict[str, Any]:
     """What any kind of model says of a row."""
-    values = json.loads(row.table.to_json(orient="records", date_format="iso", double_precision=15))[0]
+    values = records(row.table)[0]
     scores = model.scores(row.codes)[0].tolist()
     answer = {
         "row": row.number,
@@ -143,9 +142,3 @@ def _reasons_json(model: ClauseSet, codes: Codes) -> dict[str, Any]:
         "remainder": why.remainder,
         "predicted": why.predicted,
     }
-
-
-@cached
-def _learnt(rows: RunRows) -> Sample:
-    learnt = rows.positions(Role.TRAINED, Role.FED)
-    return Sample(draw(learnt if len(learnt) else rows.positions(Role.HELD_OUT), JUDGED))

@@ -11,11 +11,11 @@ from clauselens.model.target import MAX_CLASSES
 from clauselens_server.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 
-PLOTTED = 2000
-PLOTTED_FED = 600
-EXPLAINED = 256
-RECENT = 500
-JUDGED = 200_000
+PLOTTED = 2000  # points that a browser can move at every frame
+PLOTTED_FED = 600  # of those are the newest fed rows, so that a change shows beside the first table
+EXPLAINED = 256  # rows whose Shapley values a live view can wait for
+RECENT = 500  # fed rows that importance is averaged over: few enough to follow a change
+JUDGED = 200_000  # more rows would slow every moment, and move a metric only in its third decimal
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +68,15 @@ def judged(rows: RunRows) -> Sample:
     if len(arrived := rows.positions(Role.FED)):
         return Sample(arrived[-PLOTTED:], "newest fed rows (already learnt)")
     return Sample(draw(rows.positions(Role.TRAINED), JUDGED), "training rows")
+
+
+@cached
+def learnt_from(rows: RunRows) -> Sample:
+    """The rows that a model has learnt. One from Python comes without those, and has its judged ones."""
+    learnt = rows.positions(Role.TRAINED, Role.FED)
+    if not len(learnt):
+        return judged(rows)
+    return Sample(draw(learnt, JUDGED), "training rows")
 
 
 @cached

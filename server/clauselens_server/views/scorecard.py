@@ -14,11 +14,9 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Label
 from clauselens_server.errors import Conflict
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.rows import RunRows
 from clauselens_server.views.cache import cached
-from clauselens_server.views.samples import Sample, coded, draw, judged
-
-PAIR_ROWS = 200_000  # enough for every cell of a heat map, and quick to count
+from clauselens_server.views.samples import coded, learnt_from
 
 
 @dataclass(frozen=True)
@@ -72,24 +70,15 @@ def sizes(model: ClauseSet) -> list[Size]:
 
 def rule_number(model: ClauseSet, clause: int) -> int:
     """A rule's place in `rules`."""
-    return scorecard.rules(model).index.tolist().index(clause)
+    return list(scorecard.rule_clauses(model)).index(clause)
 
 
 @cached
 def pair_grid(rows: RunRows, model: ClauseSet, rule: int) -> PairGrid:
     """For the rule at this place in `rules`."""
-    sample = _witnesses(rows)
+    sample = learnt_from(rows)
     truth = truths(model.target, rows.y.iloc[sample.positions])
     return strongest_pair(model, rule, coded(rows, model.encoder, sample), truth)
-
-
-@cached
-def _witnesses(rows: RunRows) -> Sample:
-    """The rows that a model has learnt. One from Python comes without those, and has its judged ones."""
-    learnt = rows.positions(Role.TRAINED, Role.FED)
-    if not len(learnt):
-        return judged(rows)
-    return Sample(draw(learnt, PAIR_ROWS), "training rows")
 
 
 def _records(table: pd.DataFrame, kind: type) -> list[dict[Any, Any]]:

@@ -74,9 +74,13 @@ def _kind(column: Column, at: int) -> Component:
 
 
 def _missing_share(share: float) -> str:
-    if share in (0, 1):
-        return "100%" if share else "–"
-    return "<1%" if share < 0.01 else ">99%" if share > 0.99 else text.percent(share)
+    if share == 0:
+        return "–"
+    if share < 0.01:
+        return "<1%"
+    if 0.99 < share < 1:
+        return ">99%"
+    return text.percent(share)
 
 
 def warning(note: Note, key: str, at: int | None = None) -> Component:

@@ -150,9 +150,8 @@ def request(dataset: Dataset, fields: Mapping[str, Any], used: set[str]) -> RunR
     if goal == PREDICT:
         body = _prediction(dataset, recipes.in_sight(given), used)
     else:
-        body = {"dataset_id": dataset.id, "pace_seconds": PACE_SECONDS} | GOALS[goal].body(
-            dataset, given, used
-        )
+        body = GOALS[goal].body(dataset, given, used)
+        body |= {"dataset_id": dataset.id, "pace_seconds": PACE_SECONDS}
     try:
         return RunRequest.model_validate(body)
     except ValidationError as error:

@@ -10,8 +10,9 @@ from clauselens_dashboard.run.controls import chooser, scrolling
 from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, panel, table
+from clauselens_server.views.group_names import segment_name
 from clauselens_server.views.samples import judged
-from clauselens_server.views.weak_spots import group_name, weak_spots
+from clauselens_server.views.weak_spots import weak_spots
 
 NONE_FOUND = (
     "No segment of up to three conditions is clearly worse than the rest. Few rows can show only a large gap."
@@ -25,7 +26,7 @@ def layout(viewer: Viewer) -> Component:
 
 def paint(viewer: Viewer) -> Props:
     spots = weak_spots(viewer.rows, viewer.model)
-    links = [chooser(f"{spot.rows:,}", group=group_name(spot.segment), tab="rows") for spot in spots]
+    links = [chooser(f"{spot.rows:,}", group=segment_name(spot.segment), tab="rows") for spot in spots]
     question = f"For which {judged(viewer.rows).words} is it clearly worse than overall?"
     method = "Each segment was found on one half of them, and confirmed on the other."
     return {

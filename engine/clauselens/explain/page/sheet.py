@@ -65,7 +65,9 @@ class Sheet:
 
     @cached_property
     def rules(self) -> pd.DataFrame:
-        return self._own(rules(self.model))
+        every = rules(self.model)
+        own: pd.DataFrame = every[self.model.output[every.index] == self.output]
+        return own
 
     @property
     def title(self) -> str:
@@ -142,10 +144,6 @@ class Sheet:
         """How far apart the observed means lie, which says how many of their decimals matter."""
         means = pd.concat([self.steps["observed"], self.rules["observed"]]).dropna()
         return float(np.ptp(means)) if len(means) else 0.0
-
-    def _own(self, table: pd.DataFrame) -> pd.DataFrame:
-        own: pd.DataFrame = table[self.model.output[table.index] == self.output]
-        return own
 
 
 def styled(*contents: Content, style: str | None = None) -> str:
