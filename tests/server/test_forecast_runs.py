@@ -106,3 +106,17 @@ def test_fed_rows_move_the_forecast_on(server, sales, tmp_path):
 def test_a_forecast_that_cannot_be_made_is_refused_at_once(server, sales, settings, message):
     body = {"dataset_id": sales["id"], "target": "sold", "model": "forecast", "settings": settings}
     assert message in server.post("/api/runs", 422, json=body)["detail"]
+
+
+def test_two_forecasts_are_compared_in_the_targets_own_units(server, sales, run, tmp_path):
+    other = server.finished(
+        server.train(sales, "sold", model="forecast", settings=SETTINGS | {"horizon": 20})
+    )
+    answer = server.http.get(f"/api/runs/{run['id']}/disagreements/{other['id']}")
+    assert answer.status_code == 200, answer.text
+    found = pd.read_csv(io.BytesIO(answer.content), parse_dates=["day"])
+    assert len(found)
+    for column, own in {"A says": run, "B says": other}.items():
+        forecasts = PAST.assign(expected=downloaded(server, own["id"], tmp_path).predict(PAST))
+        both = found.merge(forecasts[["day", "shop", "expected"]], how="left")
+        np.testing.assert_allclose(both[column], both["expected"])

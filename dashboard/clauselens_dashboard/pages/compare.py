@@ -17,7 +17,12 @@ from clauselens_dashboard.shell.routing import Page, Visit, link, navigate
 from clauselens_dashboard.text import METRIC_NAMES, cell, count, metric, number, percent
 from clauselens_server.history import Scene
 from clauselens_server.records import Run
-from clauselens_server.views.comparison import Disagreement, disagreement, importance_shares, same_held_out
+from clauselens_server.views.comparison import (
+    Disagreement,
+    disagreement_of_runs,
+    importance_shares,
+    same_held_out,
+)
 from clauselens_server.workspace import Workspace
 
 FEATURES = 15
@@ -115,11 +120,9 @@ def _change(name: str, one: float | None, other: float | None) -> Children:
     if metric(name, one) == metric(name, other):
         return "same" if one == other else "about the same"
     better = (other < one) == (name in LOWER_IS_BETTER)
-    size = (
-        f"{number(100 * (other - one), 2, signed=True)} points"
-        if "accuracy" in name
-        else number(other - one, 2, signed=True)
-    )
+    size = number(other - one, 2, signed=True)
+    if "accuracy" in name:
+        size = f"{number(100 * (other - one), 2, signed=True)} points"
     return html.Span(f"{size}, {'better' if better else 'worse'}", className="good" if better else "bad")
 
 
@@ -178,7 +181,9 @@ def _importance(a: Scene, b: Scene) -> Component:
         for name in sorted(peak, key=lambda name: -peak[name])[:FEATURES]
     ]
     headings = ["Feature", "Share", [swatch(NEUTRAL), "A"], [swatch(ACCENT), "B"], "Train B again"]
-    body = table(headings, lines, numeric=(2, 3, 4)) if lines else state("Checklists have no Shapley values")
+    body = state("Neither model has Shapley values")
+    if lines:
+        body = table(headings, lines, numeric=(2, 3, 4))
     return panel(
         "compare-importance",
         "Feature importance",
@@ -190,7 +195,7 @@ def _importance(a: Scene, b: Scene) -> Component:
 def _rows(a: Scene, b: Scene) -> Component:
     title = "Rows on which they disagree"
     try:
-        found = disagreement(a.rows, a.snapshot.model, b.snapshot.model)
+        found = disagreement_of_runs(a.rows, a.snapshot.model, b.rows, b.snapshot.model)
     except ClauseLensError as error:
         return panel("compare-rows", title, None, state("These runs share no rows", str(error)))
     if found.table.empty:
@@ -224,11 +229,9 @@ def _answers(first: Run, second: Run, row: int, said: Any) -> list[Children]:
 def _tally(found: Disagreement) -> str:
     apart = "" if found.tolerance is None else f" by more than {number(found.tolerance)}"
     how = "right" if found.tolerance is None else "closer"
-    shown = (
-        f" These are the {ROWS} widest gaps; click a prediction to see why."
-        if len(found.table) > ROWS
-        else ""
-    )
+    shown = ""
+    if len(found.table) > ROWS:
+        shown = f" These are the {ROWS} widest gaps; click a prediction to see why."
     return (
         f"They differ{apart} on {len(found.table):,} of A's {found.compared:,} {found.words}: A is {how} on "
         f"{count(found.first_better, 'row')} and B on {found.second_better:,}.{shown}"

@@ -15,7 +15,7 @@ from clauselens_server.api.context import Work, download
 from clauselens_server.history import Scene
 from clauselens_server.kinds import KINDS
 from clauselens_server.records import Moment, Run
-from clauselens_server.views.comparison import disagreement
+from clauselens_server.views.comparison import disagreement_of_runs
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["results"])
 
@@ -63,7 +63,8 @@ def export(
 def disagreements(run_id: str, other_id: str, work: Work) -> Response:
     """As CSV: the first run's held-out rows on which the two disagree, with both predictions."""
     a, b = work.history.scene(run_id), work.history.scene(other_id)
-    said = disagreement(a.rows, a.snapshot.model, b.snapshot.model).table[["first", "second"]]
+    found = disagreement_of_runs(a.rows, a.snapshot.model, b.rows, b.snapshot.model)
+    said = found.table[["first", "second"]]
     rows = pd.concat([said.set_axis(["A says", "B says"], axis=1), a.rows.table.loc[said.index]], axis=1)
     return download(
         to_csv(rows.reset_index(names="row", allow_duplicates=True)), "disagreements.csv", "text/csv"
