@@ -81,6 +81,14 @@ def test_bad_input_is_named(call, words):
         call()
 
 
+def test_a_few_rare_errors_close_together_are_no_change_but_many_are():
+    errors = np.zeros(5000)
+    errors[::200] = errors[-30::10] = 1
+    assert last_change(errors) and not last_change(errors, skewed=True)
+    errors[-100::10] = 1
+    assert last_change(errors, skewed=True) == approx(4900, abs=30)
+
+
 def test_rows_and_blocks_find_the_same_change():
     wrong = np.random.default_rng(0).random(3000) < np.where(np.arange(3000) < 800, 0.1, 0.4)
     assert last_change(wrong.astype(float)) == approx(800, abs=30)

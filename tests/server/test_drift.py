@@ -88,6 +88,10 @@ def test_shares_of_next_to_no_importance_raise_no_alarm():
     assert history(lambda row: handover(row) / 20, errors(rate=0.5)).changes == []
 
 
+def test_the_only_feature_that_matters_has_the_same_share_whatever_its_importance():
+    assert history(lambda row: [0.9 if row < 9000 else 0.45, 0, 0], errors()).changes == []
+
+
 @pytest.mark.parametrize("scale", [1e-18, 1, 1e24])
 def test_in_regression_an_outlier_is_no_change_but_a_lasting_rise_is(scale):
     losses = np.random.default_rng(0).chisquare(100, 190)

@@ -18,11 +18,15 @@ _MARGIN_ROWS = 30  # on each side of a split, for the mean to be near normal
 _STRIDE_ROWS = 10  # neighbouring splits say nearly the same
 _WINDOW_BLOCKS = 40  # older errors are those of another model, as it goes on learning
 _VARIANCE_FLOOR = 1e-3  # errors that never vary would divide by zero
+_TINY = 1e-300  # in place of a 0 that has no logarithm
 
 
-def last_change(errors: Floats) -> int:
-    """The row from which the errors have been clearly larger, or 0 if there is none. NaN is skipped."""
-    return _clearest_rise(errors, _MARGIN_ROWS, _STRIDE_ROWS, least_variance=0.0, most_variance=math.inf)
+def last_change(errors: Floats, skewed: bool = False) -> int:
+    """The row from which the errors have been clearly larger, or 0 if there is none. NaN is skipped.
+
+    Where large errors are rare, a few close together pass for a change, unless they are taken as `skewed`.
+    """
+    return _clearest_rise(errors, _MARGIN_ROWS, _STRIDE_ROWS, 0.0, math.inf, skewed)
 
 
 def block_changes(errors: Floats, settling: int) -> list[int]:
@@ -37,7 +41,9 @@ def block_changes(errors: Floats, settling: int) -> list[int]:
         if changes:
             start = max(start, changes[-1] + settling)
         # A rise adds to the variance, and among a few blocks it would hide itself. So that is capped.
-        rise = _clearest_rise(errors[start:stop], margin=0, stride=1, least_variance=1.0, most_variance=2.0)
+        rise = _clearest_rise(
+            errors[start:stop], margin=0, stride=1, least_variance=1.0, most_variance=2.0, skewed=False
+        )
         if rise:
             changes.append(start + rise)
     return changes
@@ -45,7 +51,7 @@ def block_changes(errors: Floats, settling: int) -> list[int]:
 
 @kernel
 def _clearest_rise(
-    errors: Floats, margin: int, stride: int, least_variance: float, most_variance: float
+    errors: Floats, margin: int, stride: int, least_variance: float, most_variance: float, skewed: bool
 ) -> int:
     """The first position after the split that is furthest over the limit, or 0 if none is over it."""
     positions, sums_before = (
@@ -72,6 +78,17 @@ def _clearest_rise(
         shortfall = n_before * mean - sums_before[split]
         if shortfall > 0 and margin <= n_before < n - margin:
             deviation = math.sqrt(n_before * (n - n_before) / n * variance + _VARIANCE_FLOOR)
-            if shortfall / deviation > clearest:
-                change, clearest = positions[split], shortfall / deviation
+            clarity = shortfall / deviation
+            if skewed and clarity > clearest:
+                deviance = _deviance(sums_before[split], n_before * mean)
+                deviance += _deviance(total - sums_before[split], (n - n_before) * mean)
+                clarity = min(clarity, math.sqrt(deviance * mean / variance))
+            if clarity > clearest:
+                change, clearest = positions[split], clarity
     return change
+
+
+@kernel
+def _deviance(found: float, expected: float) -> float:
+    """Poisson's, of a sum. Divided by variance / mean, its root is near normal even for rare events."""
+    return 2 * (found * math.log(max(found, _TINY) / expected) - found + expected)

@@ -20,6 +20,7 @@ _LASTING = 3  # blocks or points that must agree, so that an outlier or one odd 
 _OUTLIER_DEVIATIONS = 2.0  # chance seldom puts neighbouring blocks further apart
 _DATING_ROWS = 600  # importance is measured every 500 rows or so, and dates a change no better
 _MEDIAN_GAP = 0.954  # between two draws from a normal distribution, in deviations
+_TINY = 1e-300  # in place of a zero that is divided by
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Shares:
     features: list[str]
     rows: Floats
     values: Floats
-    """(rows, features)."""
+    """(rows, features). They add up to less than 1 where the importance is small."""
 
     def typical(self, start: float, stop: float) -> Floats:
         """The median between two rows, or else the newest before them."""
@@ -122,11 +123,12 @@ def _dated(row: int, starts: Ints, errors: Floats) -> int:
 def _importance_shifts(shares: Shares) -> list[int]:
     """Rows at which some feature's share begins a large move that lasts."""
     values, found, point = shares.values, [], 1
+    # If all importance swells or shrinks together, these stand still.
+    relative = values / np.maximum(values.sum(axis=1, keepdims=True), _TINY)
     while point + _LASTING <= len(values):
-        # The last four points are left out, since a move takes about that many to get going.
-        before = np.median(values[max(0, point - 10) : max(1, point - 4)], axis=0)
-        moves = values[point : point + _LASTING] - before
-        lasting = np.maximum(moves.min(axis=0), (-moves).min(axis=0))
+        before, lasting = _lasting_moves(values, point)
+        _, relative_moves = _lasting_moves(relative, point)
+        lasting = np.minimum(lasting, relative_moves)
         if lasting.max(initial=0) >= _MARKED_SHARE:
             feature = lasting.argmax()
             # It began at the last point at which less than a third of the move was made.
@@ -136,3 +138,11 @@ def _importance_shifts(shares: Shares) -> list[int]:
             point += _SETTLING_POINTS
         point += 1
     return found
+
+
+def _lasting_moves(values: Floats, point: int) -> tuple[Floats, Floats]:
+    """Both (features,): the usual value before this point, and how far the next ones all lie from it."""
+    # The last four points are left out, since a move takes about that many to get going.
+    before = np.median(values[max(0, point - 10) : max(1, point - 4)], axis=0)
+    moves = values[point : point + _LASTING] - before
+    return before, np.maximum(moves.min(axis=0), (-moves).min(axis=0))

@@ -1,4 +1,4 @@
-"""How often a stream refits its model, and what it keeps of the rows from before a change."""
+"""How often a stream refits its model, and how it meets a change. The defaults are the first release's."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,7 @@ class Pace:
     most_rows: int = 3000  # so that a slow drift is followed too
     faded_rows: int = 0  # from before a change: they stay, but weigh little
     restarts_for_a_class: bool = False  # whether the waits are short again once a new class has come
+    skewed_errors: bool = False  # whether the watch for a change allows for large errors being rare
 
     def wait(self, n_rows: int) -> int:
         return min(max(int(self.growth * n_rows), self.fewest_rows), self.most_rows)

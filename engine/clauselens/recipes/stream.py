@@ -200,7 +200,7 @@ class Stream:
         self.shown = None
         stale_rows = 0
         if self.due == 0 or streamed % _WATCH_ROWS == 0:
-            stale_rows = last_change(memory.errors)
+            stale_rows = last_change(memory.errors, self.recipe.pace.skewed_errors)
         if self.due == 0 or stale_rows:
             self._refit(stale_rows)
 

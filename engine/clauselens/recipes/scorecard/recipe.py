@@ -70,7 +70,9 @@ class Scorecard:
         "n_bins": [8, 16, 32, 64, 128, 255],
         "n_clauses": [64, 256, 512],
     }
-    pace: ClassVar[Pace] = Pace(growth=1.0, most_rows=8000, faded_rows=300, restarts_for_a_class=True)
+    pace: ClassVar[Pace] = Pace(
+        growth=1.0, most_rows=8000, faded_rows=300, restarts_for_a_class=True, skewed_errors=True
+    )
     follows_every_row: ClassVar[bool] = False
     takes_weights: ClassVar[bool] = True
 
