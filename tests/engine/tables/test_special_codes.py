@@ -63,4 +63,5 @@ def test_the_log_link_suits_counts_and_prices():
     assert suits_log_link(pd.Series(random.poisson(0.8, 1000)))
     assert suits_log_link(pd.Series(random.lognormal(12, 0.5, 1000)))
     assert not suits_log_link(pd.Series(random.normal(170, 9, 1000)))
+    assert not suits_log_link(pd.Series(random.beta(1, 6, 1000)))  # such as a model's probabilities
     assert not suits_log_link(pd.Series(random.lognormal(0, 1, 1000) - 1))

@@ -116,10 +116,10 @@ def checked_task(table: pd.DataFrame, target: str, task: Task | None, limits: Li
 
 
 def suits_log_link(column: pd.Series) -> bool:
-    """Whether a number looks like a count or a price: never negative, and with a long tail upward."""
+    """Whether a number looks like a count or a price: never negative, no share, and with a long tail up."""
     values = column.to_numpy(np.float64, na_value=np.nan)
     values = values[np.isfinite(values)]
-    if len(values) < 2 or values.min() < 0 or not np.ptp(values):
+    if len(values) < 2 or values.min() < 0 or values.max() <= 1 or not np.ptp(values):
         return False
     shares = values / values.max()  # so that no cube overflows
     skewness = np.mean((shares - shares.mean()) ** 3) / shares.std() ** 3
