@@ -11,7 +11,7 @@ from clauselens_dashboard.pages.setup import page as setup
 from clauselens_dashboard.run import answers, automata, events, header, retrain, tsetlin
 from clauselens_dashboard.run.forecast import live as forecast
 from clauselens_dashboard.run.forecast import section as next_steps
-from clauselens_dashboard.run.model import direction, edits
+from clauselens_dashboard.run.model import direction, edits, size
 from clauselens_dashboard.run.model import section as scorecard
 from clauselens_dashboard.run.page import RunPage
 from clauselens_dashboard.run.parts import Action, LiveView, Tab
@@ -126,7 +126,7 @@ WIRING: list[Callable[[Dash, Workspace], None]] = [
     start.wire,
     setup.wire,
     RUN_PAGE.wire,
-    scorecard.wire,
+    size.wire,
     edits.wire,
     direction.wire,
     cutoff.wire,

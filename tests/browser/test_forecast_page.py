@@ -13,7 +13,7 @@ def test_a_series_is_set_up_forecast_explained_and_moved_on(page, site):
     page.locator("#goal-question").get_by_text("Forecast", exact=True).click()
     expect(page.locator("#goal-fields")).to_contain_text("Found 2 series in steps of 1 day")
     page.get_by_role("button", name="Train", exact=True).click()
-    expect(page.locator("#status")).to_have_attribute("data-state", "finished")
+    expect(page.locator("#status")).to_contain_text("finished")
     expect(page.locator("#forecast-subtitle")).to_contain_text("What comes in the next 7 days?")
     expect(page.locator("#forecast-subtitle")).to_contain_text("% of the last")
     expect(page.get_by_role("tab", name="Model")).to_be_in_viewport()

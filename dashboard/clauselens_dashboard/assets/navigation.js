@@ -5,6 +5,7 @@ window.lens = window.lens || {};
   const announce = () => {
     lens.disconnect();
     lens.forgetControls();
+    lens.forgetPainted();
     const data = { path: location.pathname, search: location.search, time: Date.now() };
     dash_clientside.set_props("address", { data });
   };

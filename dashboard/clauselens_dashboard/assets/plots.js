@@ -1,4 +1,4 @@
-// Clicks, lassos and the 3D camera.
+// Clicks and lassos on plots.
 window.lens = window.lens || {};
 
 (() => {
@@ -10,12 +10,6 @@ window.lens = window.lens || {};
   let webgl;
 
   lens.hasWebGL = () => (webgl ??= Boolean(document.createElement("canvas").getContext("webgl")));
-
-  /** A new figure would put the camera back, even in the middle of a drag, unless it carries the live one. */
-  lens.prepareFigure = (id, figure) => {
-    const scene = document.getElementById(id)?.querySelector(".js-plotly-plot")?._fullLayout?.scene?._scene;
-    if (scene && figure.layout.scene) figure.layout.scene.camera = scene.getCamera();
-  };
 
   /** `meta.chooses` names the key that a mark's `customdata` is for, and `meta.also` what else a click sets. */
   function choose(plot, point) {

@@ -5,14 +5,13 @@ window.lens = window.lens || {};
   const RUN_IS_GONE = 4404;
   const OUT_OF_SIGHT_MS = 1500;
   const WORDS_FIRST_MS = 150;
-  const GLIDE_MS = 150; // shorter than the time between two frames
-  const SETTLED_MS = 1000;
-  const stillness = matchMedia("(prefers-reduced-motion: reduce)");
+  const STRIP_PIXELS = 60; // the strip of tabs, which is at the foot of the first screen
   const queues = new Map();
   let chosenAt = 0;
   let socket = null;
   let retry = null;
   let pressed = null;
+  let tabsInSight = false;
 
   const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
   const nextFrame = () => new Promise(requestAnimationFrame);
@@ -44,22 +43,13 @@ window.lens = window.lens || {};
     if (from === socket) send({ ack: name });
   }
 
-  /** Bars glide to their new lengths while the model moves. After a choice they are simply drawn. */
-  function glide(id, figure) {
-    const old = document.getElementById(id)?.querySelector(".js-plotly-plot")?.data;
-    const areBars = (traces) => traces?.length > 0 && traces.every(({ type }) => type === "bar");
-    const wanted = performance.now() - chosenAt > SETTLED_MS && !stillness.matches;
-    if (wanted && areBars(old) && areBars(figure.data) && old.length === figure.data.length)
-      figure.layout.transition = { duration: GLIDE_MS, easing: "linear", ordering: "traces first" };
-  }
-
   async function setProps(byId) {
-    for (const [id, props] of Object.entries(byId)) {
-      if (props.figure) lens.prepareFigure(id, props.figure);
-      if (props.figure) glide(id, props.figure);
-      dash_clientside.set_props(id.startsWith("{") ? JSON.parse(id) : id, props);
+    const drawings = [];
+    for (const [id, { figure, markup, ...others }] of Object.entries(byId)) {
+      if (Object.keys(others).length) dash_clientside.set_props(id.startsWith("{") ? JSON.parse(id) : id, others);
+      if (figure || markup !== undefined) drawings.push(lens.paint(id, figure ?? markup));
     }
-    await nextFrame();
+    await Promise.all(drawings);
     await nextFrame();
   }
 
@@ -67,11 +57,22 @@ window.lens = window.lens || {};
 
   lens.sendSelection = () => {
     chosenAt = performance.now();
-    send({ query: `${location.search}&webgl=${lens.hasWebGL()}&density=${devicePixelRatio}` });
+    const screen = `webgl=${lens.hasWebGL()}&density=${devicePixelRatio}&tabs_in_sight=${tabsInSight}`;
+    send({ query: `${location.search}&${screen}` });
   };
+
+  const watchingTabs = new IntersectionObserver(
+    (changes) => {
+      const before = tabsInSight;
+      tabsInSight = changes.at(-1).isIntersecting;
+      if (tabsInSight !== before) lens.sendSelection();
+    },
+    { rootMargin: `0px 0px -${STRIP_PIXELS}px` },
+  );
 
   lens.disconnect = () => {
     clearTimeout(retry);
+    watchingTabs.disconnect();
     const old = socket;
     socket = null;
     if (old?.readyState === WebSocket.OPEN) old.close();
@@ -81,6 +82,7 @@ window.lens = window.lens || {};
     lens.disconnect();
     const own = new WebSocket(new URL(address, location.href).href.replace(/^http/, "ws"));
     socket = own;
+    for (const tabs of document.querySelectorAll(".depth")) watchingTabs.observe(tabs);
     own.onopen = () => {
       if (own !== socket) return own.close();
       failures = 0;

@@ -26,6 +26,7 @@ Colouring = Literal["class", "feature", "error"]
 
 SLATE = "#7d8799"  # WebGL cannot follow the theme, and this shows on both
 LEGEND_ENTRIES = 12
+MANY_POINTS = 600  # fewer have room to be drawn larger
 NAME_LENGTH = 21
 # The rows' contributions vary most along x and y, so the camera looks nearly along z.
 FACING = {
@@ -52,8 +53,10 @@ def clusters_figure(
     """`row` is pointed at, and the rows outside `group` fade. Both are row numbers."""
     solid = cloud.points.shape[1] == 3
     kept = np.ones(len(cloud.points), bool) if group is None else np.isin(cloud.outcomes.numbers, group)
-    size = (3.2 if solid else 5.5) * (1.4 if len(cloud.points) < 600 else 1)
-    dot = {"size": size, "opacity": 1 if solid else 0.8, "line": {"width": 0}}
+    size = (3.2 if solid else 5.5) * (1.4 if len(cloud.points) < MANY_POINTS else 1)
+    dot: Part = {"size": size, "opacity": 1 if solid else 0.8, "line": {"width": 0}}
+    if solid and len(cloud.points) >= MANY_POINTS:
+        dot["symbol"] = "square"  # at this size it passes for a disc, and WebGL draws it twice as fast
     faded = Layer("outside the group", ~kept, {"color": NEUTRAL, "size": size * 0.7, "opacity": 0.25})
     layers = [layer for layer in [faded, *_layers(cloud, target, colouring, kept)] if layer.inside.any()]
     traces = [_points(cloud, layer.inside, dot | layer.marker, layer.name) for layer in layers]

@@ -24,10 +24,10 @@ from clauselens_dashboard.figures.base import CONFIG
 from clauselens_dashboard.report import outliers, record, sections
 from clauselens_dashboard.report.errors import error_sections
 from clauselens_dashboard.report.forecast import forecast
-from clauselens_dashboard.report.markup import markup
 from clauselens_dashboard.report.rows import ExplainedRows, explained_rows
 from clauselens_dashboard.report.sections import Section
 from clauselens_dashboard.shell.blocks import notice, page
+from clauselens_dashboard.shell.markup import markup
 from clauselens_server.drafts import adopted
 from clauselens_server.estimators import origin_of
 from clauselens_server.history import Scene

@@ -21,8 +21,8 @@ from clauselens_dashboard.figures.curve import curve_figure
 from clauselens_dashboard.figures.importance import importance_figure
 from clauselens_dashboard.figures.ranges import ROW_PIXELS, ranges_figure
 from clauselens_dashboard.palette import push_colours
-from clauselens_dashboard.report.markup import Html
 from clauselens_dashboard.shell.blocks import Children, attributes, panel, stat, swatch, table
+from clauselens_dashboard.shell.markup import Html
 from clauselens_dashboard.text import METRIC_NAMES, count, metric, number, percent
 from clauselens_server.records import Moment
 from clauselens_server.rows import Role, RunRows

@@ -17,6 +17,8 @@ from clauselens_dashboard.run.controls import as_button, chooser, painted_choice
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import Children, graph, panel
+from clauselens_dashboard.shell.components import Holder
+from clauselens_dashboard.shell.markup import markup
 from clauselens_dashboard.text import count, percent, shorten, shorten_all
 from clauselens_server.views.clusters import Cloud, Layout, cloud
 from clauselens_server.views.described_clusters import descriptions
@@ -64,7 +66,7 @@ def layout(viewer: Viewer) -> Component:
         switch("space", "Dimensions", {"3d": "3D", "2d": "2D"}, choices.space),
     ]
     button = dmc.PopoverTarget(html.Span("Select a cluster"), boxWrapperProps=as_button("text-button"))
-    choices = dmc.PopoverDropdown(html.Div(id="centroids", className="stack"))
+    choices = dmc.PopoverDropdown(Holder(id="centroids", className="stack"))
     picker = dmc.Popover(
         [button, choices],
         trapFocus=True,
@@ -84,7 +86,7 @@ def layout(viewer: Viewer) -> Component:
         "Clusters",
         None,
         graph("clusters"),
-        html.Div(id="cluster-list"),
+        Holder(id="cluster-list"),
         footer,
         controls=controls,
     )
@@ -107,8 +109,10 @@ def paint(viewer: Viewer) -> Props:
     if found.is_described:
         sentences, counted = _sentences(viewer, model, found)
         sample += f" plotted. Sizes and outcomes are of the {counted}"
+    names = shorten_all(found.centroids, 40)
+    centroids = [chooser(name, group=key) for name, key in zip(names, found.groups, strict=True)]
     return {
-        "cluster-list": {"children": sentences},
+        "cluster-list": {"markup": markup(sentences)},
         "centroid-picker": {"hidden": found.is_described},
         "clusters": {
             "figure": clusters_figure(found, model.target, choices.colour, viewer.selection.row, group),
@@ -118,12 +122,7 @@ def paint(viewer: Viewer) -> Props:
         "clusters-sample": {
             "children": sample + ("" if choices.webgl else ", in 2D as this browser has no WebGL")
         },
-        "centroids": {
-            "children": [
-                chooser(name, group=name_of_group)
-                for name, name_of_group in zip(shorten_all(found.centroids, 40), found.groups, strict=True)
-            ]
-        },
+        "centroids": {"markup": markup(centroids)},
         painted_choice("space"): {"value": "3d" if solid else "2d", "disabled": not choices.webgl},
     }
 

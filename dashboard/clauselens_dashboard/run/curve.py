@@ -12,6 +12,8 @@ from clauselens_dashboard.run.controls import choice_id, chooser, painted_choice
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import graph, panel
+from clauselens_dashboard.shell.components import Holder
+from clauselens_dashboard.shell.markup import markup
 from clauselens_dashboard.shell.routing import link
 from clauselens_dashboard.text import METRIC_NAMES, number
 from clauselens_server.records import Moment
@@ -26,7 +28,7 @@ def layout(viewer: Viewer) -> Component:
     body = [
         graph("curve"),
         html.Div(slider, className="time"),
-        html.Div(id="curve-event", className="curve-line"),
+        Holder(id="curve-event", className="curve-line"),
         html.P(id="curve-outlook", className="muted"),
     ]
     return panel("curve", "Learning curve", None, *body, controls=controls)
@@ -43,7 +45,7 @@ def paint(viewer: Viewer) -> Props:
     return {
         "curve": {"figure": curve_figure(moments, name, shown.seq if earlier else None)},
         "curve-subtitle": {"children": f"Is it still improving? {measured} {along}. Slide to look back."},
-        "curve-event": {"children": events.latest([m for m in moments if m.seq <= shown.seq])},
+        "curve-event": {"markup": markup(events.latest([m for m in moments if m.seq <= shown.seq]))},
         "curve-outlook": {"children": _remarks(viewer, moments, name)},
         painted_choice("at"): slider | {"value": shown.seq, "disabled": len(moments) < 2},
         "moment": {"children": _past(viewer) if earlier else None},

@@ -16,6 +16,8 @@ from clauselens_dashboard.run.tabs.cutoff import moved_cutoff
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, notice, stat
 from clauselens_dashboard.shell.callbacks import callback
+from clauselens_dashboard.shell.components import Holder
+from clauselens_dashboard.shell.markup import markup
 from clauselens_dashboard.shell.routing import link
 from clauselens_server import records
 from clauselens_server.records import Pace, Run
@@ -46,9 +48,9 @@ def layout(viewer: Viewer, actions: Sequence[Action]) -> Component:
     controls = [*buttons, html.Div(output, hidden=run.task != "classification"), *_menu(viewer, actions)]
     bar = [
         html.Div(
-            [html.H1(title, title=title, className="clipped"), html.P(id="status")], className="run-name"
+            [html.H1(title, title=title, className="clipped"), Holder(id="status")], className="run-name"
         ),
-        html.Div(id="metrics", className="stats"),
+        Holder(id="metrics", className="stats"),
         html.Div(controls, className="controls"),
     ]
     lost = notice("The server does not answer. This page carries on by itself once it is back.", "warning")
@@ -63,13 +65,13 @@ def layout(viewer: Viewer, actions: Sequence[Action]) -> Component:
 def paint(viewer: Viewer) -> Props:
     run = viewer.run
     props: Props = {
-        "status": {"children": _status(viewer), "data-state": run.state.value},
+        "status": {"markup": markup(_status(viewer))},
         "run-notices": {"children": _notices(run)},
     }
     for key, offered in _offered(run).items():
         props[f'{{"command": "{key}"}}'] = {"display": "block" if offered else "none"}
     if run.moment is not None:
-        props["metrics"] = {"children": _stats(viewer)}
+        props["metrics"] = {"markup": markup(_stats(viewer))}
         if names := class_names(viewer.model.target):
             labels = {names[k]: names[k] for k in natural_order(names)}
             shown = names[viewer.output]
@@ -147,7 +149,7 @@ def _status(viewer: Viewer) -> Children:
         facts.append(f"paced to last about {run.pace_seconds:g} s, so that you can watch")
     if run.moment is not None and viewer.scene.moment.seq < run.moment:
         facts.append("showing an earlier moment")
-    return [html.Span(run.state.value, className="run-state"), " " + " · ".join(facts)]
+    return [html.Span(run.state.value, className=f"run-state is-{run.state}"), " " + " · ".join(facts)]
 
 
 def _stats(viewer: Viewer) -> list[Component]:

@@ -13,6 +13,8 @@ from clauselens_dashboard.run.controls import more_button, scrolling, select, sw
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import Children, graph, panel, swatch
+from clauselens_dashboard.shell.components import Holder
+from clauselens_dashboard.shell.markup import markup
 from clauselens_dashboard.text import shorten
 from clauselens_server.views.importance import importance
 from clauselens_server.views.outcomes import class_names, clause_set
@@ -34,7 +36,7 @@ def layout(viewer: Viewer) -> Component:
         tiers = {"all": "All tiers"} | {tier: f"{tier.capitalize()} tier" for tier in TIERS}
         controls.insert(0, select("tier", "Tier of the predictions", tiers, choices.tier, w=112))
     body = scrolling("Range bars", graph("ranges"), html.Div(id="ranges-more"))
-    key = html.P(id="ranges-key", className="key muted")
+    key = Holder(id="ranges-key", className="key muted")
     return panel("ranges", "Range bars", None, body, key, controls=controls)
 
 
@@ -52,7 +54,7 @@ def paint(viewer: Viewer) -> Props:
     return {
         "ranges": {"figure": figure, "style": style},
         "ranges-subtitle": {"children": _question(viewer)},
-        "ranges-key": {"children": _key(bars, is_linear) if bars else None},
+        "ranges-key": {"markup": markup(_key(bars, is_linear) if bars else None)},
         "ranges-more": {"children": more_button("strips", len(shown), len(features))},
     }
 

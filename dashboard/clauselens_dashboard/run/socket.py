@@ -64,10 +64,12 @@ class Lane:
             if not self.in_sight(viewer):
                 continue
             await self._repaint(viewer, awaited)
-            # A rest leaves time for training and for the mouse. A new choice ends it.
-            spent = time.monotonic() - start
+            painting = time.monotonic() - start
+            await self.drawn.wait()
+            # A rest leaves time for training. A new choice ends it.
+            rest = max(FRAME_SECONDS, painting + min(painting, 10) / 2) - (time.monotonic() - start)
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self.chosen.wait(), max(FRAME_SECONDS - spent, min(spent, 10) / 2))
+                await asyncio.wait_for(self.chosen.wait(), max(rest, 0))
 
     async def _repaint(self, viewer: Viewer, awaited: bool) -> None:
         painting = asyncio.wrap_future(_threads.submit(lambda: _encode(_paint(self.painter, viewer))))
@@ -77,10 +79,9 @@ class Lane:
             if self.chosen.is_set():  # nobody waits for this any more
                 painting.cancel()
                 return
-        if await self._send(painting.result()):
-            await self.drawn.wait()
+        await self._send(painting.result())
 
-    async def _send(self, encoded: Encoded) -> bool:
+    async def _send(self, encoded: Encoded) -> None:
         """Send what the browser does not have yet, if anything."""
         news: dict[str, list[str]] = {}
         for (element, name), text in encoded.items():
@@ -93,7 +94,6 @@ class Lane:
             )
             self.drawn.clear()
             await self.socket.send_text(f'{{"panel":"{self.painter.panel}","props":{{{props}}}}}')
-        return bool(news)
 
 
 class Connection:

@@ -13,9 +13,13 @@ from dash.development.base_component import Component
 from clauselens_dashboard.run.controls import choice_id
 from clauselens_dashboard.run.parts import Painter, Props, Tab
 from clauselens_dashboard.run.socket import InSight
-from clauselens_dashboard.run.viewer import Viewer
+from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import attributes
 from clauselens_server.records import Run
+
+
+class Sight(Choices):
+    tabs_in_sight: bool = True
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,9 @@ class TabStrip:
         return self._tab_of().get(viewer.selection.tab or "", self.tabs[0].key)
 
     def _is_open(self, tab: Tab, viewer: Viewer) -> bool:
-        return tab.key == self._open_tab(viewer)
+        """While the model moves, a tab that is out of sight leaves the time to the first screen."""
+        is_wanted = viewer.selection.tab is not None or viewer.choices(Sight).tabs_in_sight
+        return tab.key == self._open_tab(viewer) and (is_wanted or not viewer.run.state.wants_worker)
 
 
 def _body(tab: Tab, viewer: Viewer) -> Component:

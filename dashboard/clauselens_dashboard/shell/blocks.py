@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import dash_ag_grid as dag
-from dash import dcc, html
+from dash import html
 from dash.development.base_component import Component
 
-from clauselens_dashboard.figures.base import CONFIG, Figure, message
+from clauselens_dashboard.figures.base import CONFIG, Figure
+from clauselens_dashboard.shell.components import Graph
 
 Children = Any
 """Whatever Dash takes as children: a component, text, None, or a list of those."""
@@ -43,12 +44,10 @@ def panel(
     return html.Section(parts, id=f"{name}-panel", className="panel")
 
 
-def graph(name: str, figure: Figure | None = None, height: int | None = None, **config: Any) -> Component:
+def graph(name: str, figure: Figure | None = None, height: int | None = None) -> Component:
     """A plot that fills its panel, or has this height in pixels."""
     style = {"height": height, "flex": "none"} if height else {}
-    shown = figure or message("")
-    settings: Any = CONFIG | config
-    return dcc.Graph(id=name, figure=shown, config=settings, responsive=True, className="graph", style=style)
+    return Graph(id=name, figure=figure, config=CONFIG, style=style)
 
 
 def grid(name: str, columns: Sequence[dict[str, Any]], height: int = 400, **properties: Any) -> Component:

@@ -81,6 +81,7 @@ def layout(visit: Visit) -> Component:
         html.Span(_shape(dataset), id="setup-shape"),
         html.Div([html.Div(main, className="stack"), aside], className="setup"),
         dcc.Store(id="setup-revision", data=dataset.revision),
+        dcc.Store(id="rehearsed"),
         *memory.stores(dataset, table, ticks),
     )
 
@@ -127,6 +128,11 @@ def wire(app: Dash, workspace: Workspace) -> None:
         Input({"toggle": ALL, "column": ALL, "key": ALL}, "n_clicks"),
         State("used", "value"),
         prevent_initial_call=True,
+    )
+    app.clientside_callback(
+        "() => { requestIdleCallback(lens.rehearse); }",
+        Output("rehearsed", "data"),
+        Input("setup-dataset", "data"),
     )
     _wire_columns(app, workspace)
     _wire_rereading(app, workspace)

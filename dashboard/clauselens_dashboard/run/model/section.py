@@ -1,6 +1,6 @@
 """The whole scorecard: its curves, its size and its rules. Printed, the page is this alone."""
 
-from dash import Dash, html
+from dash import html
 from dash.development.base_component import Component
 
 from clauselens.explain.page.curves import curve_cards
@@ -9,13 +9,13 @@ from clauselens.explain.page.sheet import Sheet, styled
 from clauselens.explain.page.tags import Content, tag
 from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.run.controls import print_button
-from clauselens_dashboard.run.model import raw, size
+from clauselens_dashboard.run.model import size
 from clauselens_dashboard.run.model.slots import LiveSlots
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import panel
+from clauselens_dashboard.shell.components import Holder
 from clauselens_server.views.scorecard import scorecard_of
-from clauselens_server.workspace import Workspace
 
 NO_DIRECTIONS = (
     " Directions are offered for two classes or a number: here one class's chance also depends on the "
@@ -29,14 +29,14 @@ def layout(viewer: Viewer) -> Component:
         "model-curves",
         "Curves",
         "What does each column add on its own? The strongest come first.",
-        raw.holder("model-curves"),
+        Holder(id="model-curves"),
         controls=print_button(),
     )
     rules = panel(
         "model-rules",
         "Rules",
         ["What do the curves miss?", html.Span(" Click a rule to see its rows.", className="on-screen")],
-        raw.holder("model-rules"),
+        Holder(id="model-rules"),
     )
     return html.Div([title, curves, size.layout(), rules], className="stack printable model-view")
 
@@ -47,19 +47,13 @@ def paint_curves(viewer: Viewer) -> Props:
     if sheet.model.target.n_scores > 1:
         lead.append(tag("span", "on-screen", NO_DIRECTIONS))
     content = _coloured(sheet, lead, curve_cards(sheet))
-    return raw.filled("model-curves", content) | _title("model-curves", "Curves", sheet)
+    return {"model-curves": {"markup": content}} | _title("model-curves", "Curves", sheet)
 
 
 def paint_rules(viewer: Viewer) -> Props:
     sheet = _sheet(viewer)
-    return raw.filled("model-rules", _coloured(sheet, rule_list(sheet))) | _title(
-        "model-rules", "Rules", sheet
-    )
-
-
-def wire(app: Dash, workspace: Workspace) -> None:
-    raw.wire(app)
-    size.wire(app, workspace)
+    content = _coloured(sheet, rule_list(sheet))
+    return {"model-rules": {"markup": content}} | _title("model-rules", "Rules", sheet)
 
 
 def _sheet(viewer: Viewer) -> Sheet:

@@ -13,6 +13,7 @@ from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import panel
 from clauselens_dashboard.shell.callbacks import callback
+from clauselens_dashboard.shell.components import Holder
 from clauselens_server.views import scorecard
 from clauselens_server.views.scorecard import Size
 from clauselens_server.workspace import Workspace
@@ -23,7 +24,7 @@ LABELLED_SIZES = 10  # more would run together on a phone
 
 def layout() -> Component:
     question = "How many rules are worth reading? Every view, prediction and export follows the size chosen."
-    return panel("size", "Size", question, raw.holder("size"), dcc.Store(id="size-asked"))
+    return panel("size", "Size", question, Holder(id="size"), dcc.Store(id="size-asked"))
 
 
 def paint(viewer: Viewer) -> Props:
@@ -55,7 +56,7 @@ def paint(viewer: Viewer) -> Props:
     )
     words = tag("div", "size-words", tag("output", "", readings[place]), _whose_choice(viewer, is_newest))
     chart = tag("div", "size-chart", _losses(sizes, place), slider, _ticks(sizes))
-    return raw.filled("size", as_html(tag("div", "size", chart, words)))
+    return {"size": {"markup": as_html(tag("div", "size", chart, words))}}
 
 
 def wire(app: Dash, workspace: Workspace) -> None:
@@ -66,7 +67,7 @@ def wire(app: Dash, workspace: Workspace) -> None:
 
 
 def _only_words(words: str) -> Props:
-    return raw.filled("size", as_html(tag("p", "muted", words)))
+    return {"size": {"markup": as_html(tag("p", "muted", words))}}
 
 
 def _reading(size: Size, sizes: list[Size], loss_name: str) -> str:

@@ -1,4 +1,4 @@
-"""The dashboard's plain HTML components as text, so that the report is built from the page's own blocks."""
+"""The dashboard's plain HTML components as text, for the report and for a `Holder`."""
 
 import re
 from html import escape
