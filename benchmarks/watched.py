@@ -1,6 +1,8 @@
 """Runs at full speed on a warm server: the first picture, the frames a second, and the worker's time."""
 
 import time
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -16,18 +18,24 @@ from tests.browser.conftest import launch
 from tests.server.process import WITH_DASHBOARD, ServerProcess
 from tests.server.viewers import acknowledged, watch
 
-# At each frame of the browser: the time, if the learning curve is drawn with another number of points.
+Row = list[object]
+
+# For each plot, the times at which it was drawn with a new picture of the run.
 NOTE_PICTURES = """
-window.pictures = [];
-let points = 0;
+window.pictures = { importance: [], ranges: [], clusters: [], curve: [] };
+const last = {};
 (function look() {
-  const now = document.querySelector("#curve .js-plotly-plot")?._fullData?.at(-1)?.x?.length ?? 0;
-  if (now && now !== points) pictures.push(performance.now() / 1000);
-  points = now;
+  for (const [id, times] of Object.entries(pictures)) {
+    // The server sends a figure only if it has changed. The steps of a glide share its labels.
+    const picture = document.querySelector(`#${id} .js-plotly-plot:not([inert])`)?.layout?.meta;
+    if (picture && picture !== last[id]) times.push(Date.now() / 1000);
+    last[id] = picture;
+  }
   requestAnimationFrame(look);
 })();
-addEventListener("click", () => (window.clicked = performance.now() / 1000), true);
+addEventListener("click", () => (window.clicked ??= Date.now() / 1000), true);
 """
+SETTING_UP_MS = 4000  # a person reads the Set-up page for at least so long
 
 
 def worker_seconds(server: ServerProcess) -> float:
@@ -46,47 +54,56 @@ def by_websocket(server: ServerProcess, run_id: str) -> float:
     return len(moments - {None}) / (time.perf_counter() - start)
 
 
-def by_page(server: ServerProcess, page: Page, dataset_id: str) -> tuple[float, float]:
-    """The seconds from Train to the first picture, and the pictures a second from there to the last."""
+def by_page(server: ServerProcess, page: Page, dataset_id: str, hurry: bool) -> tuple[float, float, float]:
+    """The seconds from Train to the first picture, then the pictures a second of the best and worst plot.
+
+    They are counted until the run ends: at its default pace or, with `hurry`, at full speed.
+    """
     page.goto(f"{server.url}/datasets/{dataset_id}")
+    page.get_by_role("button", name="Train", exact=True).wait_for()
+    page.wait_for_timeout(SETTING_UP_MS)
     page.get_by_role("button", name="Train", exact=True).click()
-    page.wait_for_url("**/runs/*")
+    page.wait_for_function("Object.values(pictures).every((times) => times.length)", polling=100)
     run_id = page.url.partition("?")[0].rpartition("/")[2]
-    if server.run(run_id)["pace_seconds"]:
+    start = time.time()
+    if hurry:
         server.post(f"/api/runs/{run_id}/pace", json={})
-    page.locator("#curve-outlook").filter(has_text="rows").wait_for()
-    page.wait_for_timeout(500)
-    clicked, pictures = page.evaluate("[clicked, pictures]")
-    rate = (len(pictures) - 1) / (pictures[-1] - pictures[0]) if len(pictures) > 1 else 0.0
-    return pictures[0] - clicked, rate
+    while server.run(run_id)["state"] != "finished":
+        time.sleep(0.1)
+    end = time.time()
+    clicked, pictures = page.evaluate("[clicked, Object.values(pictures)]")
+    rates = [sum(start < at <= end for at in times) / (end - start) for times in pictures]
+    return min(times[0] for times in pictures) - clicked, max(rates), min(rates)
 
 
-def measure(server: ServerProcess, page: Page | None, folder: Path, name: str, repeats: int) -> list[object]:
-    """A bare fit and a watched run take turns. Of processor times the least counts, of others the median."""
+def measure(server: ServerProcess, page: Page | None, folder: Path, name: str, repeats: int) -> Iterator[Row]:
+    """A bare fit, a run and a watched run take turns. The least time counts, and the median rate."""
     task, file = TASKS[name], folder / f"{name}.csv.gz"
     dataset = server.upload(file.read_bytes())
     X, y = prepare(read_table(file), task.target, drop=task.drop).training()
     estimator = (TsetlinRegressor if task.regression else TsetlinClassifier)(random_state=0)
-    bare, watched, rates = [], [], []
+    bare, unwatched, watched, rates = [], [], [], []
     for _ in range(repeats):
         start = time.process_time()
         estimator.fit(X, y)
         bare.append(time.process_time() - start)
         start = worker_seconds(server)
+        server.finished(server.train(dataset, task.target, drop=task.drop))
+        unwatched.append(worker_seconds(server) - start)
+        start = worker_seconds(server)
         rates.append(by_websocket(server, server.train(dataset, task.target, drop=task.drop)))
         watched.append(worker_seconds(server) - start)
-    added = min(watched) / min(bare) - 1
-    row: list[object] = [
-        name,
-        f"{min(bare):.2f}",
-        f"{min(watched):.2f}",
-        f"{added:+.0%}",
-        f"{median(rates):.1f}",
-    ]
+    yield [name, "Watched worker's CPU s", f"{min(watched):.2f}"]
+    yield [name, "... against an unwatched one", f"{min(watched) / min(unwatched) - 1:+.0%}"]
+    yield [name, "... against a bare `fit`", f"{min(watched) / min(bare) - 1:+.0%}"]
+    yield [name, "Websocket, frames a second", f"{median(rates):.1f}"]
     if page is None:
-        return [*row, "", ""]
-    firsts, drawn = zip(*(by_page(server, page, dataset["id"]) for _ in range(repeats)), strict=True)
-    return [*row, f"{median(drawn):.1f}", f"{median(firsts):.2f}"]
+        return
+    for pace, hurry in (("at full speed", True), ("at the default pace", False)):
+        found = [by_page(server, page, dataset["id"], hurry) for _ in range(repeats)]
+        first, best, worst = map(median, zip(*found, strict=True))
+        yield [name, f"Each plot's pictures a second, {pace}", f"{worst:.1f} to {best:.1f}"]
+    yield [name, "Train to the first picture, s", f"{first:.2f}"]
 
 
 def main() -> None:
@@ -96,14 +113,13 @@ def main() -> None:
     parser.add_argument("--no-page", action="store_true", help="leave the browser out")
     given = parser.parse_args()
     warm_up()
-    header = ["Table", "fit, CPU s", "Worker, CPU s", "Added", "Frames a second", "Drawn a second"]
     with warm_server(command=WITH_DASHBOARD, warm_up=True) as server, sync_playwright() as playwright:
         page = None
         if not given.no_page:
             page = launch(playwright).new_page(viewport={"width": 1440, "height": 900})
             page.add_init_script(NOTE_PICTURES)
-        rows = (measure(server, page, given.data, name, given.repeats) for name in given.tables)
-        print_table([*header, "First picture, s"], rows)
+        tables = (measure(server, page, given.data, name, given.repeats) for name in given.tables)
+        print_table(["Table", "Figure", "Value"], chain.from_iterable(tables))
 
 
 if __name__ == "__main__":

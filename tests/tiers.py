@@ -29,7 +29,7 @@ def pytest_collection_modifyitems(items):
 
 def starts_a_server(item):
     """A server's process or a browser takes seconds to start."""
-    uses_fixture = not {"server", "site", "browser"}.isdisjoint(getattr(item, "fixturenames", ()))
+    uses_fixture = not {"server", "site", "playwright"}.isdisjoint(getattr(item, "fixturenames", ()))
     return uses_fixture or hasattr(getattr(item, "module", None), "ServerProcess")
 
 

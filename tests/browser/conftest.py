@@ -18,29 +18,50 @@ SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--d
 expect.set_options(timeout=PATIENCE_MS)
 
 
-def launch(playwright):
+def chromium_options():
     """The Chromium on the PATH, or else Playwright's own."""
     found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    return playwright.chromium.launch(executable_path=found, args=QUIET + SOFTWARE_WEBGL)
+    return {"executable_path": found, "args": QUIET + SOFTWARE_WEBGL}
 
 
-@pytest.fixture(scope="module")
-def browser():
-    # Playwright keeps an event loop running, so it must be gone before other modules start theirs.
+def launch(playwright):
+    return playwright.chromium.launch(**chromium_options())
+
+
+@pytest.fixture(scope="package")
+def playwright():
+    # It keeps an event loop running, so it must be gone before other tests start theirs.
     with sync_playwright() as playwright:
-        browser = launch(playwright)
-        yield browser
-        browser.close()
+        yield playwright
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    """The dashboard, with `.url` and `.workspace`."""
-    server = serve_in_background(
-        Settings(home=tmp_path_factory.mktemp("home"), port=0, warm_up=False), create_app
-    )
+@pytest.fixture(scope="package")
+def profile(playwright, tmp_path_factory):
+    """A browser that keeps the page's scripts compiled, as a user's does."""
+    folder = tmp_path_factory.mktemp("profile")
+    options = chromium_options() | {"viewport": {"width": 1440, "height": 900}}
+    with playwright.chromium.launch_persistent_context(folder, **options) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        yield context
+
+
+@pytest.fixture(scope="package")
+def shared_site(tmp_path_factory):
+    settings = Settings(home=tmp_path_factory.mktemp("home"), port=0, warm_up=False)
+    server = serve_in_background(settings, create_app)
     yield server
     server.stop()
+
+
+@pytest.fixture(scope="module")
+def site(shared_site):
+    """The dashboard, with `.url` and `.workspace`. Each module finds it empty."""
+    yield shared_site
+    workspace = shared_site.workspace
+    for run in workspace.runs.all():
+        workspace.runs.delete(run.id)
+    for dataset in workspace.datasets.all():
+        workspace.datasets.delete(dataset.id)
 
 
 @pytest.fixture
@@ -50,7 +71,7 @@ def complaints():
 
 
 @pytest.fixture
-def page(browser, complaints, caplog):
+def page(profile, complaints, caplog):
     def check_address(request):
         address = urlsplit(request.url)
         if address.scheme not in ("data", "blob", "file") and address.hostname not in (
@@ -59,14 +80,21 @@ def page(browser, complaints, caplog):
         ):
             complaints.append(f"request to {request.url}")
 
-    context = browser.new_context(viewport={"width": 1440, "height": 900})
-    context.set_default_timeout(PATIENCE_MS)
-    context.on("request", check_address)
-    context.on(
-        "console", lambda message: complaints.append(message.text) if message.type == "error" else None
-    )
-    context.on("weberror", lambda error: complaints.append(str(error.error)))
-    yield context.new_page()
-    context.close()
+    listeners = {
+        "request": check_address,
+        "console": lambda message: complaints.append(message.text) if message.type == "error" else None,
+        "weberror": lambda error: complaints.append(str(error.error)),
+    }
+    for event, listener in listeners.items():
+        profile.on(event, listener)
+    page = profile.new_page()
+    yield page
+    page.evaluate("try { localStorage.clear(); } catch {}")
+    for opened in profile.pages[1:]:  # the browser ends with its first
+        opened.close()
+    for event, listener in listeners.items():
+        profile.remove_listener(event, listener)
+    profile.clear_cookies()
+    profile.set_offline(False)
     logged = [record for record in caplog.get_records("call") if record.levelname == "ERROR"]
     assert complaints + [r.getMessage() for r in logged if r.name.startswith("clauselens_dashboard")] == []

@@ -1,5 +1,6 @@
 """What a person does on the Run page, for the browser tests."""
 
+import re
 import time
 from urllib.parse import parse_qs, urlsplit
 
@@ -51,7 +52,7 @@ def selection(page):
 
 def of_plot(name, expression):
     """JavaScript for an expression of `plot`, the drawn graph with this id."""
-    plot = f"document.querySelector('#{name} .js-plotly-plot')"
+    plot = f"document.querySelector('#{name} .js-plotly-plot:not([inert])')"
     return f"() => ((plot) => plot?._fullLayout && ({expression}))({plot})"
 
 
@@ -64,6 +65,13 @@ def names_on_axis(page, name):
 def pick(page, control, option):
     page.locator(f"input[aria-label='{control}']").click()
     page.get_by_role("option", name=option, exact=True).click()
+
+
+def click_a_row(page, place):
+    """The grid draws cells before it has fetched them, and a click on an empty one chooses nothing."""
+    page.get_by_role("tab", name="Rows").click()
+    cells = page.locator(f"#rows .ag-row[row-index='{place}'] .ag-cell")
+    cells.filter(has_text=re.compile(r"\d")).last.click()
 
 
 def camera(page):

@@ -11,6 +11,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.run_page import click_a_row
 from tests.server.process import ROOT, WITH_DASHBOARD, ServerProcess, eventually
 from tests.server.samples import table
 from tests.server.viewers import next_frame, open_socket
@@ -93,8 +94,7 @@ def test_a_page_trains_through_the_proxy_and_carries_on_after_a_restart(
     page.wait_for_url(f"{front}/runs/*")
     run_id = page.url.rsplit("/", 1)[1]
     server.post(f"/api/runs/{run_id}/pace", json={"pace_seconds": 300})
-    page.get_by_role("tab", name="Rows").click()
-    page.locator("#rows .ag-row[row-index='3'] .ag-cell").last.click()
+    click_a_row(page, 3)
     expect(page.locator("#explanation")).to_contain_text("Row 3:")
     with open_socket(f"{front}/api/runs/{run_id}/stream?token={server.token}") as stream:
         assert next_frame(stream)["strength"]

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.conftest import launch
 from tests.browser.run_page import PROJECT, finished_run, names_on_axis, open_run, pick, selection
 
 LONG = "answer_to_the_customer_survey_question_on_{}_as_given_in_the_last_year"
@@ -66,8 +67,9 @@ def test_choose_the_first_class_and_a_cluster_and_go_back_to_the_last_row(site, 
     expect(page.locator("#slices thead")).to_contain_text("Held-out rows")
 
 
-def test_a_tap_chooses_a_point_or_a_bar(site, browser, run_id):
-    with browser.new_context(viewport={"width": 1440, "height": 900}, has_touch=True) as context:
+def test_a_tap_chooses_a_point_or_a_bar(site, playwright, run_id):
+    with launch(playwright) as browser:
+        context = browser.new_context(viewport={"width": 1440, "height": 900}, has_touch=True)
         page = context.new_page()
         open_run(page, site.url, run_id)
         page.wait_for_selector("#clusters .annotation-text-g")

@@ -10,6 +10,7 @@ from clauselens_server.views.clusters import cloud
 from tests.browser.run_page import (
     camera,
     click_a_point,
+    click_a_row,
     finished_run,
     of_plot,
     open_run,
@@ -23,7 +24,7 @@ COUNT_FRAMES = """() => {
   window.pictures = { importance: new Set(), ranges: new Set(), clusters: new Set() };
   setInterval(() => {
     for (const [id, seen] of Object.entries(pictures)) {
-      const traces = document.querySelector(`#${id} .js-plotly-plot`)?._fullData ?? [];
+      const traces = document.querySelector(`#${id} .js-plotly-plot:not([inert])`)?._fullData ?? [];
       const picture = traces.map((trace) => [trace.x?.slice(0, 50), trace.marker?.color]);
       if (traces.length) seen.add(JSON.stringify(picture));
     }
@@ -56,7 +57,7 @@ def test_upload_train_watch_turn_the_plot_and_click_a_point(site, page, tmp_path
     assert site.workspace.runs.get(run_id).pace_seconds == 10
     # A loaded machine may take those ten seconds to open the page.
     site.workspace.runs.pause(run_id)
-    site.workspace.runs.set_pace(run_id, Pace(pace_seconds=200))
+    site.workspace.runs.set_pace(run_id, Pace(pace_seconds=60))
     page.get_by_role("button", name="Resume").click()
     expect(page.locator("#status")).to_contain_text("paced")
     wait_for_frames(page, 5)
@@ -89,10 +90,9 @@ def test_upload_train_watch_turn_the_plot_and_click_a_point(site, page, tmp_path
 
 
 def test_a_row_of_the_table_is_explained_as_the_model_learns_and_the_run_obeys(site, page):
-    run_id = start_run(site.workspace, load_iris(as_frame=True).frame, "target", pace_seconds=200)
+    run_id = start_run(site.workspace, load_iris(as_frame=True).frame, "target", pace_seconds=60)
     open_run(page, site.url, run_id)
-    page.get_by_role("tab", name="Rows").click()
-    page.locator("#rows .ag-row[row-index='3'] .ag-cell").last.click()
+    click_a_row(page, 3)
     expect(page.locator("#explanation")).to_contain_text("Row 3:")
     first = page.locator("#row-body").text_content()
     expect(page.locator("#row-body")).not_to_have_text(first)

@@ -11,12 +11,14 @@ window.lens = window.lens || {};
   /** Each bar's outline, by its trace and its name. Range bars have many of one name, and do not glide. */
   function barsOf(plot) {
     const bars = new Map();
-    for (const trace of plot.querySelectorAll(".barlayer .trace"))
-      for (const path of trace.querySelectorAll(".point path")) {
-        const key = JSON.stringify([trace.__data__[0].trace.name, path.parentNode.__data__.data]);
+    for (const group of plot.querySelectorAll(".barlayer .trace")) {
+      const { name, customdata } = group.__data__[0].trace;
+      for (const [place, path] of group.querySelectorAll(".point path").entries()) {
+        const key = JSON.stringify([name, customdata?.[place] ?? place]);
         if (bars.has(key)) return new Map();
         bars.set(key, { path, outline: `path("${path.getAttribute("d")}")` });
       }
+    }
     return bars;
   }
 

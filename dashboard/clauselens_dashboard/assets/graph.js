@@ -2,6 +2,7 @@
 window.lens = window.lens || {};
 
 (() => {
+  const rehearsed = new Map(); // by a graph's id: a plot for it to take over
   let loading = null;
 
   function plotly() {
@@ -19,12 +20,18 @@ window.lens = window.lens || {};
     return loading;
   }
 
-  /** A new figure would put the camera back, even in the middle of a drag, unless it carries the live one. */
-  function put(plot, { data, layout }, config) {
-    const sized = { ...layout, width: plot.clientWidth, height: plot.clientHeight };
-    const scene = plot._fullLayout?.scene?._scene;
-    if (scene && layout.scene) sized.scene = { ...layout.scene, camera: scene.getCamera() };
-    return Plotly.react(plot, data, sized, config);
+  const configOf = ({ dragmode }) => ({
+    displayModeBar: false,
+    showTips: false,
+    scrollZoom: Boolean(dragmode), // over any other plot the wheel scrolls the page
+    plotGlPixelRatio: Math.max(devicePixelRatio, 1), // or plotly draws four times the pixels of most screens
+  });
+
+  function put(plot, { data, layout }) {
+    const kept = plot.inert ? layout : lens.withLiveCamera(plot, layout); // a rehearsal is inert
+    plot.inert = false;
+    const sized = { ...kept, width: plot.clientWidth, height: plot.clientHeight };
+    return Plotly.react(plot, data, sized, configOf(layout));
   }
 
   /** Queue a drawing of the newest figure. One that is overtaken before its turn is skipped. */
@@ -34,7 +41,7 @@ window.lens = window.lens || {};
       await plotly();
       const { plot, figure } = graph;
       if (turn !== graph.turns || !figure || !plot?.clientWidth || !plot.clientHeight) return;
-      await lens.glide(plot, figure, (step) => plot.isConnected && put(plot, step, graph.config));
+      await lens.glide(plot, figure, (step) => plot.isConnected && put(plot, step));
     };
     graph.drawn = graph.drawn.then(draw).catch(reportError);
     return graph.drawn;
@@ -43,9 +50,12 @@ window.lens = window.lens || {};
   const fits = (plot) =>
     plot._fullLayout?.width === plot.clientWidth && plot._fullLayout?.height === plot.clientHeight;
 
-  lens.Graph = ({ id, figure, config, style }) => {
+  lens.Graph = ({ id, figure, style }) => {
     const [graph] = React.useState({ turns: 0, drawn: Promise.resolve() });
-    const follow = React.useCallback((plot) => {
+    const follow = React.useCallback((box) => {
+      const plot = rehearsed.get(id) ?? document.createElement("div");
+      rehearsed.delete(id);
+      box.append(plot);
       graph.plot = plot;
       const resizing = new ResizeObserver(() => graph.drawn.then(() => fits(plot) || redraw(graph)));
       resizing.observe(plot);
@@ -58,28 +68,23 @@ window.lens = window.lens || {};
       graph.figure = newest ?? graph.figure;
       return redraw(graph);
     };
-    graph.config = config;
     React.useLayoutEffect(() => void show(figure), [figure]);
     lens.usePainted(id, show);
-    const plot = React.createElement("div", { ref: follow });
-    return React.createElement("div", { id, style, className: "graph" }, plot);
+    return React.createElement("div", { id, style, className: "graph", ref: follow });
   };
 
-  /** The first plot of a kind takes five times as long as later ones, so one of each is drawn out of sight. */
-  lens.rehearse = async () => {
-    if (loading) return;
+  /** A plot's first drawing takes five times as long as later ones, so it is made ahead, out of sight. */
+  lens.rehearse = async (figures) => {
     await plotly();
-    const marks = { x: [1, 2], y: [1, 2], z: [1, 2], text: ["1", "2"], marker: { symbol: "square" } };
-    for (const type of ["bar", "scatter", ...(lens.hasWebGL() ? ["scatter3d"] : [])]) {
+    for (const [id, figure] of Object.entries(figures)) {
       await new Promise(requestIdleCallback);
       if (document.querySelector(".graph")) return;
-      const stage = document.createElement("div");
-      stage.className = "rehearsal";
-      document.body.append(stage);
-      await Plotly.newPlot(stage, [{ type, mode: "markers", ...marks }], { showlegend: true });
-      await new Promise(requestAnimationFrame);
-      Plotly.purge(stage);
-      stage.remove();
+      if (rehearsed.has(id) || (figure.layout.scene && !lens.hasWebGL())) continue;
+      const plot = document.createElement("div");
+      document.body.append(plot);
+      plot.inert = true;
+      rehearsed.set(id, plot);
+      await Plotly.newPlot(plot, figure.data, figure.layout, configOf(figure.layout));
     }
   };
 })();

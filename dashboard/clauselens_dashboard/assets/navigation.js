@@ -3,9 +3,12 @@ window.lens = window.lens || {};
 
 (() => {
   const announce = () => {
-    lens.disconnect();
+    lens.pageClosed();
     lens.forgetControls();
     lens.forgetPainted();
+    // A run's panels are painted while its page is still being laid out.
+    const run = location.pathname.match(/.*\/runs\/[^/]+(?=\/?$)/);
+    if (run) lens.connect(`${run[0]}/live`);
     const data = { path: location.pathname, search: location.search, time: Date.now() };
     dash_clientside.set_props("address", { data });
   };

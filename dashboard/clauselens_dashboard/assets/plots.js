@@ -1,4 +1,4 @@
-// Clicks and lassos on plots.
+// Clicks, lassos and the 3D camera.
 window.lens = window.lens || {};
 
 (() => {
@@ -10,6 +10,13 @@ window.lens = window.lens || {};
   let webgl;
 
   lens.hasWebGL = () => (webgl ??= Boolean(document.createElement("canvas").getContext("webgl")));
+
+  /** A new figure would put the camera back, even in the middle of a drag, unless it carries the live one. */
+  lens.withLiveCamera = (plot, layout) => {
+    const live = plot._fullLayout?.scene?._scene;
+    if (!live || !layout.scene) return layout;
+    return { ...layout, scene: { ...layout.scene, camera: live.getCamera() } };
+  };
 
   /** `meta.chooses` names the key that a mark's `customdata` is for, and `meta.also` what else a click sets. */
   function choose(plot, point) {

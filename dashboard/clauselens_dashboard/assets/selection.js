@@ -76,7 +76,8 @@ window.lens = window.lens || {};
     for (const { id, value } of controls.filter(({ id }) => !typed.includes(id.choice))) {
       const changed = held.has(id.choice) && held.get(id.choice) !== JSON.stringify(value ?? null);
       remember(id.choice, value);
-      if (changed) lens.choose({ [id.choice]: value ?? null }, true);
+      // A list drops a value that is not among its options yet. Nobody chose that.
+      if (changed && value != null) lens.choose({ [id.choice]: value }, true);
     }
   };
 

@@ -7,6 +7,7 @@ window.lens = window.lens || {};
   const WORDS_FIRST_MS = 150;
   const STRIP_PIXELS = 60; // the strip of tabs, which is at the foot of the first screen
   const queues = new Map();
+  let page = Promise.withResolvers(); // resolved once the Run page is laid out
   let chosenAt = 0;
   let socket = null;
   let retry = null;
@@ -15,7 +16,8 @@ window.lens = window.lens || {};
 
   const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
   const nextFrame = () => new Promise(requestAnimationFrame);
-  const showLink = (name) => dash_clientside.set_props("connection", { className: `connection ${name}` });
+  const showLink = (name) =>
+    page.promise.then(() => dash_clientside.set_props("connection", { className: `connection ${name}` }));
 
   function inSight(panel) {
     const box = panel?.getBoundingClientRect();
@@ -30,6 +32,7 @@ window.lens = window.lens || {};
 
   async function receive(from, text) {
     const { panel: name, props } = JSON.parse(text);
+    await page.promise;
     const panel = document.getElementById(`${name}-panel`);
     await enqueue(name, async () => {
       // Redrawing under a pressed button would break off a lasso, a drag of a slider or a click.
@@ -46,7 +49,8 @@ window.lens = window.lens || {};
   async function setProps(byId) {
     const drawings = [];
     for (const [id, { figure, markup, ...others }] of Object.entries(byId)) {
-      if (Object.keys(others).length) dash_clientside.set_props(id.startsWith("{") ? JSON.parse(id) : id, others);
+      if (Object.keys(others).length)
+        dash_clientside.set_props(id.startsWith("{") ? JSON.parse(id) : id, others);
       if (figure || markup !== undefined) drawings.push(lens.paint(id, figure ?? markup));
     }
     await Promise.all(drawings);
@@ -57,7 +61,11 @@ window.lens = window.lens || {};
 
   lens.sendSelection = () => {
     chosenAt = performance.now();
-    const screen = `webgl=${lens.hasWebGL()}&density=${devicePixelRatio}&tabs_in_sight=${tabsInSight}`;
+    sendQuery();
+  };
+
+  const sendQuery = () => {
+    const screen = `webgl=${lens.hasWebGL()}&tabs_in_sight=${tabsInSight}`;
     send({ query: `${location.search}&${screen}` });
   };
 
@@ -65,29 +73,38 @@ window.lens = window.lens || {};
     (changes) => {
       const before = tabsInSight;
       tabsInSight = changes.at(-1).isIntersecting;
-      if (tabsInSight !== before) lens.sendSelection();
+      if (tabsInSight !== before) sendQuery();
     },
     { rootMargin: `0px 0px -${STRIP_PIXELS}px` },
   );
 
-  lens.disconnect = () => {
-    clearTimeout(retry);
+  lens.pageOpened = () => {
+    page.resolve();
+    watchingTabs.observe(document.querySelector(".depth"));
+  };
+
+  lens.pageClosed = () => {
+    disconnect();
     watchingTabs.disconnect();
+    page = Promise.withResolvers();
+  };
+
+  const disconnect = () => {
+    clearTimeout(retry);
     const old = socket;
     socket = null;
     if (old?.readyState === WebSocket.OPEN) old.close();
   };
 
   lens.connect = (address, failures = 0) => {
-    lens.disconnect();
+    disconnect();
     const own = new WebSocket(new URL(address, location.href).href.replace(/^http/, "ws"));
     socket = own;
-    for (const tabs of document.querySelectorAll(".depth")) watchingTabs.observe(tabs);
     own.onopen = () => {
       if (own !== socket) return own.close();
       failures = 0;
       showLink("connected");
-      lens.sendSelection();
+      sendQuery();
     };
     own.onmessage = ({ data }) => receive(own, data);
     own.onclose = ({ code }) => {

@@ -71,6 +71,7 @@ def name_axis(
         "ticktext": [_on_lines(name, limit) for name in shorten_all(names, lines * limit)],
         "tickfont": {"color": INK},
         "ticklabelstandoff": 6,
+        "ticklabeloverflow": "allow",  # or plotly measures every label at every frame
         "range": ends[::-1] if downward else ends,
         "showgrid": False,
         "zeroline": False,

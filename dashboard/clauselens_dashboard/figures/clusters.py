@@ -56,7 +56,7 @@ def clusters_figure(
     size = (3.2 if solid else 5.5) * (1.4 if len(cloud.points) < MANY_POINTS else 1)
     dot: Part = {"size": size, "opacity": 1 if solid else 0.8, "line": {"width": 0}}
     if solid and len(cloud.points) >= MANY_POINTS:
-        dot["symbol"] = "square"  # at this size it passes for a disc, and WebGL draws it twice as fast
+        dot |= {"symbol": "square", "size": 0.7 * size}  # WebGL draws it twice as fast as a disc
     faded = Layer("outside the group", ~kept, {"color": NEUTRAL, "size": size * 0.7, "opacity": 0.25})
     layers = [layer for layer in [faded, *_layers(cloud, target, colouring, kept)] if layer.inside.any()]
     traces = [_points(cloud, layer.inside, dot | layer.marker, layer.name) for layer in layers]

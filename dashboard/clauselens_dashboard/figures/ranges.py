@@ -50,6 +50,8 @@ def ranges_figure(
         ticktext=["no value" if apart - {MISSING} else "missing"],
         tickfont={"size": 10},
         side="top",
+        tickangle=0,
+        ticklabeloverflow="allow",
         showgrid=False,
         zeroline=False,
     )

@@ -8,7 +8,6 @@ from pydantic import Field
 
 from clauselens.outliers.model import OutlierModel
 from clauselens_dashboard import text
-from clauselens_dashboard.figures.base import CONFIG
 from clauselens_dashboard.figures.outliers import reasons_figure
 from clauselens_dashboard.outliers import row, tabs
 from clauselens_dashboard.outliers.listing import row_list
@@ -92,7 +91,6 @@ def paint_points(viewer: Viewer) -> Props:
     return {
         "clusters": {
             "figure": reasons_figure(cloud, colours, _reason(viewer, model), number),
-            "config": CONFIG | {"scrollZoom": True, "plotGlPixelRatio": max(choices.density, 1)},
         },
         "clusters-sample": {"children": f"{sample}. Usual rows are grey."},
         painted_choice("space"): {"value": "3d" if solid else "2d", "disabled": not choices.webgl},

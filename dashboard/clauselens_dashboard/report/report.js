@@ -18,11 +18,8 @@
       const [x, y, z] = report.places[rowList.value][choice];
       Object.assign(pointer, { x, y, text: `Row ${rowList.value}` }, layout.scene && { z });
     }
-    lens.prepareFigure(name, { data, layout });
-    Plotly.react(document.getElementById(name).firstChild, data, layout, {
-      ...report.config,
-      responsive: true,
-    });
+    const plot = document.getElementById(name).firstChild;
+    Plotly.react(plot, data, lens.withLiveCamera(plot, layout), { ...report.config, responsive: true });
   }
 
   function contribution([feature, value, share, text], [toward, away]) {

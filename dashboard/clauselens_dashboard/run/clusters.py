@@ -5,13 +5,11 @@ from typing import Literal
 import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
-from pydantic import Field
 
 from clauselens.explain.cluster_words import Description
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
 from clauselens_dashboard import units
-from clauselens_dashboard.figures.base import CONFIG
 from clauselens_dashboard.figures.clusters import Colouring, clusters_figure
 from clauselens_dashboard.run.controls import as_button, chooser, painted_choice, select, switch
 from clauselens_dashboard.run.parts import Painter, Props
@@ -47,8 +45,6 @@ class ClusterChoices(Choices):
     colour: Colouring = "class"
     space: Literal["2d", "3d"] = "3d"
     webgl: bool = True
-    density: float = Field(1, ge=0.5, le=4)
-    """The screen's pixels for each of the page's. Plotly would draw four times too many on most screens."""
 
 
 def layout(viewer: Viewer) -> Component:
@@ -116,7 +112,6 @@ def paint(viewer: Viewer) -> Props:
         "centroid-picker": {"hidden": found.is_described},
         "clusters": {
             "figure": clusters_figure(found, model.target, choices.colour, viewer.selection.row, group),
-            "config": CONFIG | {"scrollZoom": True, "plotGlPixelRatio": max(choices.density, 1)},
         },
         "clusters-subtitle": {"children": f"{question} Click a point{'' if solid else ', or lasso some'}."},
         "clusters-sample": {

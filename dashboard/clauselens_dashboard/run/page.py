@@ -12,7 +12,7 @@ from clauselens_dashboard.run.parts import Action, LiveView, Painter, Tab
 from clauselens_dashboard.run.socket import InSight, stream_page
 from clauselens_dashboard.run.tab_strip import TabStrip
 from clauselens_dashboard.run.viewer import Viewer
-from clauselens_dashboard.shell.routing import Visit, link
+from clauselens_dashboard.shell.routing import Visit
 from clauselens_server.records import Run
 from clauselens_server.workspace import Workspace
 
@@ -31,7 +31,6 @@ class RunPage:
         tabs = TabStrip.of_run(view.tabs or self.tabs, run).layout(viewer)
         parts = [
             dcc.Store(id="run-id", data=run.id),
-            dcc.Store(id="run-socket", data=link(f"/runs/{run.id}/live")),
             dcc.Store(id="run-opened"),
             dcc.Store(id="run-controls"),
             header.layout(viewer, actions),
@@ -46,9 +45,9 @@ class RunPage:
         app.server.add_api_websocket_route("/runs/{run_id}/live", live)
         # Dash calls a callback as its page opens only if the callback has an output there.
         app.clientside_callback(
-            "address => { lens.connect(address); lens.showSection(); }",
+            "() => { lens.pageOpened(); lens.showSection(); }",
             Output("run-opened", "data"),
-            Input("run-socket", "data"),
+            Input("run-id", "data"),
         )
         app.clientside_callback(
             "() => { lens.readControls(dash_clientside.callback_context.inputs_list[0]); }",

@@ -65,6 +65,8 @@ class Lane:
                 continue
             await self._repaint(viewer, awaited)
             painting = time.monotonic() - start
+            if viewer.run.moment is None:  # the first picture does not wait behind a note
+                continue
             await self.drawn.wait()
             # A rest leaves time for training. A new choice ends it.
             rest = max(FRAME_SECONDS, painting + min(painting, 10) / 2) - (time.monotonic() - start)

@@ -7,7 +7,7 @@ import dash_ag_grid as dag
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens_dashboard.figures.base import CONFIG, Figure
+from clauselens_dashboard.figures.base import Figure
 from clauselens_dashboard.shell.components import Graph
 
 Children = Any
@@ -47,7 +47,7 @@ def panel(
 def graph(name: str, figure: Figure | None = None, height: int | None = None) -> Component:
     """A plot that fills its panel, or has this height in pixels."""
     style = {"height": height, "flex": "none"} if height else {}
-    return Graph(id=name, figure=figure, config=CONFIG, style=style)
+    return Graph(id=name, figure=figure, style=style)
 
 
 def grid(name: str, columns: Sequence[dict[str, Any]], height: int = 400, **properties: Any) -> Component:

@@ -13,7 +13,7 @@ class _Painted(Component):
     _namespace = "lens"
 
     def __init__(self, **properties: Any) -> None:
-        self._prop_names = ["id", "className", "style", "figure", "config"]
+        self._prop_names = ["id", "className", "style", "figure"]
         self._valid_wildcard_attributes = []
         super().__init__(**properties)  # type: ignore[no-untyped-call]
 

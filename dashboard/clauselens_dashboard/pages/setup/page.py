@@ -14,7 +14,7 @@ from clauselens.tables import Task
 from clauselens.tables.notes import quoted
 from clauselens_dashboard import text
 from clauselens_dashboard.pages import overrides
-from clauselens_dashboard.pages.setup import columns, form, memory, steering
+from clauselens_dashboard.pages.setup import columns, form, memory, rehearsal, steering
 from clauselens_dashboard.pages.setup.fields import field, names
 from clauselens_dashboard.shell.blocks import Children, attributes, notice, page, panel
 from clauselens_dashboard.shell.callbacks import callback, notify
@@ -81,6 +81,7 @@ def layout(visit: Visit) -> Component:
         html.Span(_shape(dataset), id="setup-shape"),
         html.Div([html.Div(main, className="stack"), aside], className="setup"),
         dcc.Store(id="setup-revision", data=dataset.revision),
+        dcc.Store(id="rehearsal", data=rehearsal.figures()),
         dcc.Store(id="rehearsed"),
         *memory.stores(dataset, table, ticks),
     )
@@ -130,9 +131,9 @@ def wire(app: Dash, workspace: Workspace) -> None:
         prevent_initial_call=True,
     )
     app.clientside_callback(
-        "() => { requestIdleCallback(lens.rehearse); }",
+        "figures => { requestIdleCallback(() => lens.rehearse(figures)); }",
         Output("rehearsed", "data"),
-        Input("setup-dataset", "data"),
+        Input("rehearsal", "data"),
     )
     _wire_columns(app, workspace)
     _wire_rereading(app, workspace)
