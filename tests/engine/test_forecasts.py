@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import clauselens
 from clauselens import DataError, Forecaster, SettingError, TsetlinRegressor
+from clauselens.forecast import answers
 
 WEEK = np.array([10.0, 12, 11, 13, 20, 35, 30])
 
@@ -213,3 +216,30 @@ def test_the_future_must_have_the_known_columns(model, table):
         model.forecast(table.drop(columns="offer"))
     with pytest.raises(DataError, match='no row for 2024-06-01 and "south"'):
         model.forecast(table[table.shop == "north"])
+
+
+def test_a_small_shop_has_as_true_a_band_as_a_large_one():
+    """Its sales are noisier in percent, and weigh next to nothing in the fit."""
+    rng, days = np.random.default_rng(0), pd.date_range("2020-01-01", periods=1200)
+    trend = np.linspace(1, 3, len(days)) * np.resize(WEEK, len(days))
+    sold = {
+        name: size * trend * rng.lognormal(0, noise, len(days))
+        for name, size, noise in [("kiosk", 1, 0.3), ("mall", 300, 0.03)]
+    }
+    table = pd.DataFrame({"day": days, **sold}).melt("day", var_name="shop", value_name="sold")
+    is_late = table.day >= days[900]
+    model = Forecaster("day", "sold", 7, "shop").fit(table[~is_late])
+    assert model.lags_.level.floor is not None
+    bounds = model.predict_interval(table)
+    held = table.sold.between(bounds.low, bounds.high)[is_late].groupby(table.shop).mean()
+    assert held.between(0.82, 0.97).all(), held
+
+
+def test_a_forecast_that_is_raised_to_zero_keeps_a_band(model, table):
+    learnt, features = model.regressor_.model_, model.features(table).tail(20)
+    before = answers.with_intervals(model.lags_, learnt, features)
+    errors = learnt.error_sample._replace(truth=learnt.error_sample.truth - 1e4)
+    far_below = replace(learnt, bias=learnt.bias - 1e4, error_sample=errors)
+    found = answers.with_intervals(model.lags_, far_below, features)
+    assert (found.prediction == 0).all() and (found.low == 0).all()
+    np.testing.assert_allclose(found.high, before.high - before.prediction)

@@ -1,6 +1,7 @@
 """What a regressor of a table of lags says, in the target's own units."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,12 @@ from clauselens.evaluate import Metrics
 from clauselens.explain.shapley import base_values, shapley_values
 from clauselens.forecast.lags import Lags
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.intervals import DEFAULT_COVERAGE
+from clauselens.model.intervals import DEFAULT_COVERAGE, ErrorSample, Spread
 
 _FEWEST_FOR_QUANTILES = 100  # errors; fewer are a few spells of luck, and their quantiles lean to one side
 _ERRORS_A_SPELL = 4  # neighbouring errors are alike, so about so many count as one
+
+_SPREADS: WeakKeyDictionary[ClauseSet, Spread] = WeakKeyDictionary()  # each is fitted once for its model
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +46,13 @@ def with_intervals(
 ) -> pd.DataFrame:
     """`prediction`, `low` and `high`. A model that has not been calibrated yet has no bounds."""
     codes = model.encoder.encode(features)
-    bounds = _bounds(model, codes, coverage)
-    distances = {"prediction": model.predictions(codes), "low": bounds[:, 0], "high": bounds[:, 1]}
-    return pd.DataFrame({name: lags.in_units(features, d) for name, d in distances.items()}, features.index)
+    distances = model.predictions(codes)
+    low, high = _bounds(model, codes, distances, coverage).T
+    prediction = lags.in_units(features, distances)
+    # A forecast that is raised to zero takes its upper bound along, or its band could shrink to nothing.
+    reach_up = (high - distances) * lags.level.unit(lags.levels(features))
+    columns = {"prediction": prediction, "low": lags.in_units(features, low), "high": prediction + reach_up}
+    return pd.DataFrame(columns, features.index)
 
 
 def reasons(lags: Lags, model: ClauseSet, features: pd.DataFrame) -> Reasons:
@@ -76,15 +83,23 @@ def measure(truth: Floats, forecasts: pd.DataFrame, naive: Floats) -> Metrics:
     return metrics
 
 
-def _bounds(model: ClauseSet, codes: Codes, coverage: float) -> Floats:
+def _bounds(model: ClauseSet, codes: Codes, distances: Floats, coverage: float) -> Floats:
     """(rows, 2). A short series has too few errors for their quantiles, so they are taken to be normal."""
     sample = model.error_sample
     if sample is None:
         return np.full((codes.shape[1], 2), np.nan)
     if model.has_intervals(coverage) and len(sample.truth) >= _FEWEST_FOR_QUANTILES:
-        return model.intervals(codes, coverage)
+        return _spread(model, sample).around(codes, distances, coverage)
     errors = sample.truth - model.predictions(sample.codes)
     n_independent = max(len(errors) / _ERRORS_A_SPELL, 2)
     spread = np.sqrt(np.mean(errors**2) * (1 + 1 / n_independent))
     half_width = stdtrit(n_independent, (1 + coverage) / 2) * spread
-    return np.asarray(model.predictions(codes)[:, None] + half_width * np.array([-1, 1]))
+    return np.asarray(distances[:, None] + half_width * np.array([-1, 1]))
+
+
+def _spread(model: ClauseSet, sample: ErrorSample) -> Spread:
+    """Every row counts alike. With the fit's weights, bands would be too narrow at low levels."""
+    if model not in _SPREADS:
+        alike = sample._replace(weight=np.ones(len(sample.weight)))
+        _SPREADS[model] = Spread.of(alike, model.predictions(sample.codes), model.encoder)
+    return _SPREADS[model]
