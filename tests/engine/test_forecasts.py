@@ -7,6 +7,8 @@ import pytest
 import clauselens
 from clauselens import DataError, Forecaster, SettingError, TsetlinRegressor
 from clauselens.forecast import answers
+from clauselens.forecast.series import Timeline
+from clauselens.forecast.tails import Tails
 
 WEEK = np.array([10.0, 12, 11, 13, 20, 35, 30])
 
@@ -243,3 +245,16 @@ def test_a_forecast_that_is_raised_to_zero_keeps_a_band(model, table):
     found = answers.with_intervals(model.lags_, far_below, features)
     assert (found.prediction == 0).all() and (found.low == 0).all()
     np.testing.assert_allclose(found.high, before.high - before.prediction)
+
+
+@pytest.mark.parametrize("column", ["sold", "rain"])
+def test_the_next_steps_look_back_across_a_long_gap_as_training_does(column):
+    table = shops(days=400)
+    table["sold"] += 60 * table.rain.shift(7, fill_value=0)
+    lags = Forecaster("day", "sold", 7, "shop").fit(table).lags_
+    assert "rain" in lags.layout.lagged
+    days_left = (table.day.max() - table.day).dt.days
+    table[column] = table[column].mask(days_left.between(9, 170))
+    rows, is_next = lags.layout.tidy(table), (days_left < 7).to_numpy()
+    expected = lags.features(Timeline.of(lags.layout, rows))[is_next].reset_index(drop=True)
+    pd.testing.assert_frame_equal(Tails.of(lags, rows[~is_next]).features(rows[is_next]), expected)

@@ -25,10 +25,22 @@ class Tails:
 
     @classmethod
     def of(cls, lags: Lags, rows: pd.DataFrame) -> Self:
-        series = lags.layout.series_of(rows)
-        slots = pd.Series(rows.index.to_numpy(), dtype=float)
-        ends = slots.where(rows[lags.layout.target].notna().to_numpy()).groupby(series).transform("max")
-        return cls(lags, rows[~(slots < ends - lags.reach).to_numpy()])
+        """A lag of the last known value looks across any gap, so what is kept must reach across it too."""
+        layout = lags.layout
+        slots, series = pd.Series(rows.index.to_numpy(), dtype=float), layout.series_of(rows)
+
+        def last_known(column: str, among: pd.Series | bool = True) -> pd.Series:
+            """For each row, the slot of its series' last value among these rows, or NaN."""
+            return slots.where(rows[column].notna().to_numpy() & among).groupby(series).transform("max")
+
+        first_origin = last_known(layout.target) - lags.horizon
+        is_old = slots < last_known(layout.target, slots <= first_origin) + lags.horizon - lags.reach
+        is_kept = ~is_old
+        for column in layout.lagged:
+            is_kept |= slots == last_known(column, is_old)
+        # An old row is kept for those columns alone. Its target would pass for a recent level.
+        targets = rows[layout.target].mask(is_old.to_numpy())
+        return cls(lags, rows.assign(**{layout.target: targets.array})[is_kept.to_numpy()])
 
     def followed_by(self, rows: pd.DataFrame) -> Self:
         return self.of(self.lags, pd.concat([self.rows, rows]))
