@@ -25,10 +25,15 @@ class CardMaker:
         answer = tuple(Branch(f.best, output) for output, f in found.items() if f.best and f.best.size)
         holds = cache(self._holds)
         wanted = [answer, *_combinations(found)]
-        self._cards = {b: self._cards.get(b) or self._card(b, [holds(x.rule) for x in b]) for b in wanted}
+        known, self._cards = self._cards, {}
+        for branches in wanted:
+            if branches not in known:
+                known[branches] = self._card(branches, [holds(branch.rule) for branch in branches])
+            self._cards[branches] = known[branches]
         card, curve = self._cards[answer], list[Card]()
         for other in sorted(self._cards.values(), key=lambda other: (other.size, other.errors)):
-            if other is card or (other.size != card.size and (not curve or other.errors < curve[-1].errors)):
+            beats_smaller = not curve or other.errors < curve[-1].errors
+            if other is card or (beats_smaller and other.size != card.size):
                 curve.append(other)
         return card, tuple(curve)
 
@@ -55,10 +60,11 @@ def _combinations(found: dict[int, BestRules]) -> list[tuple[Branch, ...]]:
     """For each total size, the rules with the fewest errors between them: a knapsack, a class at a time."""
     front: list[tuple[int, int, tuple[Branch, ...]]] = [(0, 0, ())]
     for output, one in found.items():
-        choices = [
-            (rule.size, errors, (Branch(rule, output),) * bool(rule.size)) for errors, rule in one.front()
-        ]
-        joined = [(s + size, e + errors, b + branch) for s, e, b in front for size, errors, branch in choices]
+        joined = []
+        for size, errors, branches in front:
+            for own_errors, rule in one.front():
+                own = (Branch(rule, output),) if rule.size else ()
+                joined.append((size + rule.size, errors + own_errors, branches + own))
         front = []
         for entry in sorted(joined, key=lambda entry: entry[:2]):
             if not front or entry[1] < front[-1][1]:

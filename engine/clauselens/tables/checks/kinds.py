@@ -35,6 +35,11 @@ FEWEST_MEASUREMENTS = 8  # different values; fewer beside a word are levels, as 
 _FEW_SPELLINGS = 30  # so few are quick to look at one by one
 _NEARLY_UNIQUE = 0.9  # different values for each filled cell; such a column has no levels to learn from
 _MOST_LEVELS = 254  # that a model can tell apart; of more phrases than that, it had better learn the words
+# The least number and share of different values. The more there are, the more they must repeat to be levels.
+_HARDLY_REPEATING = ((12, _NEARLY_UNIQUE), (51, 0.6))
+_FEWEST_REMARKS = 100  # different ones; fewer phrases are as well learnt as levels
+_UNIQUE_REMARKS = 0.4  # lower than for identifiers, since stock phrases do repeat
+_SENTENCE_WORDS = 8  # on average; values so long are prose however often they repeat
 _UNIQUE_UNDER_ID_NAME = 0.5  # the name says much, and one customer may have a few rows
 _UNIQUE_UNDER_SERIAL_NAME = 0.98  # "number" or "code" could as well be a count or a level
 
@@ -176,15 +181,12 @@ def _kind_of_words(name: str, present: pd.Series, is_index: bool) -> Kind:
     share = len(distinct) / len(present)
     if (is_index or _ID_NAME.search(name)) and len(distinct) > 2 and share > _UNIQUE_UNDER_ID_NAME:
         return "identifier"
-    words = mean_words(distinct)
-    # The more different values there are, the more they must repeat to count as levels.
-    hardly_repeats = (share >= _NEARLY_UNIQUE and len(distinct) >= 12) or (
-        share >= 0.6 and len(distinct) > 50
-    )
-    are_remarks = len(distinct) > 100 and (share >= 0.4 or words >= 8)  # stock phrases do repeat
+    n_values, words = len(distinct), mean_words(distinct)
+    hardly_repeats = any(n_values >= fewest and share >= least for fewest, least in _HARDLY_REPEATING)
+    are_remarks = n_values > _FEWEST_REMARKS and (share >= _UNIQUE_REMARKS or words >= _SENTENCE_WORDS)
     if words >= 2 and (hardly_repeats or are_remarks):
         return "identifier" if label_kind(name, distinct) else "text"
-    if len(distinct) > _MOST_LEVELS and words >= 3 and not label_kind(name, distinct):
+    if n_values > _MOST_LEVELS and words >= 3 and not label_kind(name, distinct):
         return "text"
     return "identifier" if hardly_repeats else "category"
 
