@@ -188,6 +188,15 @@ def test_a_groups_name_finds_its_rows(name, numbers):
     assert find_group(ROWS, MODEL, name).positions.tolist() == numbers
 
 
+def test_a_clusters_name_finds_its_points():
+    found = cloud(ROWS, MODEL, layout="contributions")
+    assert len(found.groups) > 1
+    for slot, name in enumerate(found.groups):
+        assert (
+            find_group(ROWS, MODEL, name).positions.tolist() == np.flatnonzero(found.slots == slot).tolist()
+        )
+
+
 @pytest.mark.parametrize(
     "name", ["", "rows:!", "rows:zz", f"rows:{'z' * 40}", "clause:99", "cell:7:0", "level:0:nope"]
 )

@@ -16,17 +16,19 @@ from clauselens.tables.options import Limits
 
 BYTES_A_CELL = 32  # what calamine allots, filled or not
 
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 _SHARED_CELL = re.compile(rb"""\bt=["']s["'][^<>]{0,100}>\s{0,40}<(?:\w+:)?v>(\d{1,9})<""")
 _PIECE_BYTES = 2**20
-_LONGEST_MATCH = 200
+_LONGEST_MATCH = 200  # longer than a cell's tag, which may span two pieces
 
 
-def check_repeats(file: IO[bytes], limits: Limits) -> None:
-    """Refuse a workbook whose repeated cells or shared texts come to more than the limits."""
+def check_workbook(file: IO[bytes], limits: Limits) -> None:
+    """Refuse a workbook whose extent, repeated cells or shared texts come to more than the limits."""
     file.seek(0)
     if file.read(2) != b"PK":
         return
     archive = zipfile.ZipFile(file)
+    _check_extent(archive, limits)
     for name in archive.namelist():
         if name == "content.xml":
             _OpenDocument(limits).scan(archive, name)
@@ -156,3 +158,23 @@ def _local(tag: str) -> str:
 
 def _count(attributes: dict[str, str], name: str) -> int:
     return max(1, int(attributes.get(name, 1)))
+
+
+def _check_extent(archive: zipfile.ZipFile, limits: Limits) -> None:
+    """Calamine allots the whole rectangle of a sheet, so one far-off cell could take all memory."""
+    for member in archive.infolist():
+        letters: set[bytes] = set()
+        height, rest = 0, b""
+        with archive.open(member) as part:  # reading to the end also proves the size that the zip declares
+            while piece := part.read(_PIECE_BYTES):
+                found = _FILLED_CELL.findall(rest + piece)
+                letters.update(column for column, _ in found)
+                height = max([height, *(int(row) for _, row in found)])
+                rest = piece[-_LONGEST_MATCH:]
+        width = max(map(_column_number, letters), default=0)
+        limits.check_columns(width)
+        limits.check_bytes(width * height * BYTES_A_CELL)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))

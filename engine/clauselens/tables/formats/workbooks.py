@@ -1,8 +1,6 @@
 """Spreadsheets (xlsx, xls, ods), read by calamine."""
 
 import os
-import re
-import zipfile
 from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from itertools import islice
@@ -13,13 +11,11 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 from clauselens.errors import TableError
 from clauselens.tables.cells import BLOCK_CELLS, Block, Cells, Record, as_text
 from clauselens.tables.formats.merged_cells import fill_merged
-from clauselens.tables.formats.unpacked_sizes import BYTES_A_CELL, check_repeats
+from clauselens.tables.formats.unpacked_sizes import BYTES_A_CELL, check_workbook
 from clauselens.tables.layout.body import clean_blocks
 from clauselens.tables.layout.header import HEAD_ROWS, find_header
 from clauselens.tables.notes import Note, Remedy, Report, listed, quoted
 from clauselens.tables.options import Limits, ReadOptions
-
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
 def open_workbook(
@@ -27,8 +23,7 @@ def open_workbook(
 ) -> Cells:
     limits = limits.for_file(file.seek(0, os.SEEK_END))  # a workbook is held whole, even for scoring
     with _refusing_damage():
-        _check_extent(file, limits)
-        check_repeats(file, limits)
+        check_workbook(file, limits)
         file.seek(0)
         workbook = CalamineWorkbook.from_filelike(file)
         names = tuple(s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet)
@@ -74,30 +69,6 @@ def _refusing_damage() -> Iterator[None]:
             f"The file cannot be read as a spreadsheet: {quoted(error, 120)}. "
             "If it has a password or is damaged, save it again as xlsx or CSV."
         ) from None
-
-
-def _check_extent(file: IO[bytes], limits: Limits) -> None:
-    """Calamine allots the whole rectangle of a sheet, so one far-off cell could take all memory."""
-    file.seek(0)
-    if file.read(2) != b"PK":
-        return
-    archive = zipfile.ZipFile(file)
-    for member in archive.infolist():
-        letters: set[bytes] = set()
-        height, rest = 0, b""
-        with archive.open(member) as part:  # reading to the end also proves the size that the zip declares
-            while piece := part.read(2**20):
-                found = _FILLED_CELL.findall(rest + piece)
-                letters.update(column for column, _ in found)
-                height = max([height, *(int(row) for _, row in found)])
-                rest = piece[-200:]  # longer than a cell's tag, which may span two pieces
-        width = max(map(_column_number, letters), default=0)
-        limits.check_columns(width)
-        limits.check_bytes(width * height * BYTES_A_CELL)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
 def _chosen(workbook: CalamineWorkbook, names: tuple[str, ...], sheet: str | int) -> CalamineSheet:
