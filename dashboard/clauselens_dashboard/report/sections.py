@@ -71,6 +71,8 @@ def quality(rows: RunRows, model: Model, moments: Sequence[Moment], imitates: st
         if stats
         else "No labelled rows are held out to judge it on."
     )
+    if stats and rows.weight is not None:
+        words += f" Each counts by its weight, “{rows.weight}”."
     if stats and isinstance(model, ClauseSet) and model.cutoff is not None:
         words += f" Accuracy is at the chosen cut-off of {100 * model.cutoff.probability:.3g}%."
         if model.cutoff.costs is not None:

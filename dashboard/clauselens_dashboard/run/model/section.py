@@ -17,9 +17,9 @@ from clauselens_dashboard.shell.blocks import panel
 from clauselens_dashboard.shell.components import Holder
 from clauselens_server.views.scorecard import scorecard_of
 
-NO_DIRECTIONS = (
-    " Directions are offered for two classes or a number: here one class's chance also depends on the "
-    "others' sums, so no curve could make it only rise."
+MANY_CLASSES = (
+    " Each class has its own scorecard: choose another under Class, at the top. No direction is offered, as "
+    "a class's chance also depends on the others' sums, so that no curve could make it only rise."
 )
 
 
@@ -45,7 +45,7 @@ def paint_curves(viewer: Viewer) -> Props:
     sheet = _sheet(viewer)
     lead = tag("p", "sc-lead", sheet.how_to_read())
     if sheet.model.target.n_scores > 1:
-        lead.append(tag("span", "on-screen", NO_DIRECTIONS))
+        lead.append(tag("span", "on-screen", MANY_CLASSES))
     content = _coloured(sheet, lead, curve_cards(sheet))
     return {"model-curves": {"markup": content}} | _title("model-curves", "Curves", sheet)
 
