@@ -12,6 +12,7 @@ import typer
 from clauselens.errors import ClauseLensError, DataWarning, SettingError
 from clauselens_cli.options import (
     Choices,
+    Data,
     File,
     Lenient,
     Model,
@@ -229,11 +230,12 @@ def cutoff(
     at: Annotated[float | None, typer.Option(help="Say the second class from this probability up.")] = None,
     miss: Annotated[float | None, typer.Option(help="The cost of missing a row of the second class.")] = None,
     false_alarm: Annotated[float | None, typer.Option(help="The cost of flagging one of the first.")] = None,
+    data: Data = None,
 ) -> None:
     """Give a model of two classes a cut-off, or the costs from which one follows."""
     from clauselens_cli import steering
 
-    steering.set_cutoff(model, at, miss, false_alarm, out)
+    steering.set_cutoff(model, at, miss, false_alarm, out, data)
 
 
 @app.command()
@@ -244,11 +246,12 @@ def edit(
     out: ModelOut,
     reason: Annotated[str, typer.Option(help="Why. It goes into the summary and the report.")] = "",
     output: Annotated[str | None, typer.Option("--class", help="If several classes have that text.")] = None,
+    data: Data = None,
 ) -> None:
     """Strike a scorecard's step or rule, or set its weight."""
     from clauselens_cli import steering
 
-    steering.edit(model, text, weight, reason, output, out)
+    steering.edit(model, text, weight, reason, output, out, data)
 
 
 @app.command()
@@ -256,11 +259,12 @@ def undo(
     model: Model,
     out: ModelOut,
     position: Annotated[int, typer.Option(help="Which edit, from 0.", show_default="the latest")] = -1,
+    data: Data = None,
 ) -> None:
     """Take an edit back."""
     from clauselens_cli import steering
 
-    steering.undo(model, position, out)
+    steering.undo(model, position, out, data)
 
 
 @app.command()

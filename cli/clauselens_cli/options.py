@@ -14,6 +14,9 @@ from clauselens.errors import SettingError
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A table, or - for standard input.")]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
 Out = Annotated[Path | None, typer.Option(help="Write to this file instead of standard output.")]
+Data = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Show the metrics before and after, on its held-out rows.")
+]
 ModelOut = Annotated[Path, typer.Option(metavar="MODEL", help="Where to save the model.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler.")]
 Lenient = Annotated[bool, typer.Option("--lenient", help="Take a cell of the wrong kind as missing.")]

@@ -1,25 +1,60 @@
-"""`clauselens report` and `clauselens summary`."""
+"""`clauselens report` and `clauselens summary`, and what a change to a model does to a file's rows."""
 
 from pathlib import Path
 
+import pandas as pd
+
+from clauselens import evaluate
 from clauselens.errors import SettingError
+from clauselens.estimators.base import Estimator
 from clauselens.estimators.loading import load, load_for_rows
 from clauselens.model.target import Target
 from clauselens.schema import ColumnSchema
 from clauselens.tables import ReadOptions, read, read_by_schema
+from clauselens.tables.notes import counted
 from clauselens_cli.files import as_in_training, offering_lenience, sha256_of, source_of, warn
 from clauselens_cli.kinds import KINDS
 from clauselens_cli.options import Overrides
-from clauselens_cli.terminal import check_writable, tell, write
-from clauselens_dashboard.report import report_of_table
+from clauselens_cli.terminal import check_writable, show, show_table, tell, write
+from clauselens_dashboard import text
+from clauselens_dashboard.report.document import report_of_table, rows_of_table
+from clauselens_server.rows import Role
+from clauselens_server.views.outcomes import outcomes
+from clauselens_server.views.samples import judged
 
 
 @offering_lenience()
 def run(model: Path, file: Path, overrides: Overrides, lenient: bool, with_rows: bool, out: Path) -> None:
     check_writable(out, model, file)
     estimator = load_for_rows(model)
-    sha256, target = sha256_of(file), estimator.model_.target
-    origin = estimator.origin_
+    sha256 = sha256_of(file)
+    table = _read_for(estimator, file, sha256, overrides, lenient)
+    write([report_of_table(estimator, table, file.name, sha256 or None, with_rows)], out)
+    tell(f"Wrote {out}." + " It contains rows of the table; --no-rows leaves them out." * with_rows)
+
+
+def show_effect(before: Estimator, after: Estimator, file: Path) -> None:
+    sha256 = sha256_of(file)
+    _, rows = rows_of_table(before, _read_for(before, file, sha256, Overrides(), False), file.name, sha256)
+    effect = evaluate.effect(*(outcomes(rows, each.model_, judged(rows)) for each in (before, after)))
+    lines = [
+        (title, text.metric(name, effect.before[name]), text.metric(name, effect.after[name]))
+        for name, title in text.METRIC_NAMES.items()
+        if name in effect.before
+    ]
+    among = judged(rows).words if Role.TRAINED in rows.roles else "rows"
+    if lines:
+        show_table([f"On {effect.rows:,} {among}", "Before", "After"], lines)
+    if effect.changed_class is None:
+        show(f"The prediction changes for {counted(effect.moved, 'row')}.")
+    else:
+        show(f"The class changes for {counted(effect.changed_class, 'row')}.")
+
+
+def _read_for(
+    estimator: Estimator, file: Path, sha256: str, overrides: Overrides, lenient: bool
+) -> pd.DataFrame:
+    target, origin = estimator.model_.target, estimator.origin_
     schema = {origin.get("imitates", target.name): _schema_of(target), **estimator.schema_}
     if estimator.model_.kind == "outliers":  # its target is no column
         schema = dict(estimator.schema_)
@@ -30,14 +65,9 @@ def run(model: Path, file: Path, overrides: Overrides, lenient: bool, with_rows:
         stored = estimator.origin_.get("options", estimator.origin_.get("reading", {}))
         kinds = {name: column.kind for name, column in schema.items()}
         options = ReadOptions().updated({"kinds": kinds}).updated(stored).updated(overrides.changes())
-        table = read(file, options).table
-    else:
-        options = as_in_training(estimator.origin_, overrides, lenient)
-        table = read_by_schema(
-            source_of(file), schema, schema.keys() - estimator.schema_.keys(), options, warn
-        )
-    write([report_of_table(estimator, table, file.name, sha256 or None, with_rows)], out)
-    tell(f"Wrote {out}." + " It contains rows of the table; --no-rows leaves them out." * with_rows)
+        return read(file, options).table
+    options = as_in_training(estimator.origin_, overrides, lenient)
+    return read_by_schema(source_of(file), schema, schema.keys() - estimator.schema_.keys(), options, warn)
 
 
 def summary(model: Path, out: Path | None) -> None:

@@ -12,27 +12,30 @@ Steerable = TsetlinClassifier | TsetlinRegressor
 
 
 def set_cutoff(
-    model: Path, at: float | None, miss: float | None, false_alarm: float | None, out: Path
+    model: Path, at: float | None, miss: float | None, false_alarm: float | None, out: Path, data: Path | None
 ) -> None:
-    check_writable(out)
+    before = _load(model)
     if at is not None and miss is None and false_alarm is None:
-        changed = _load(model).with_cutoff(at)
+        after = before.with_cutoff(at)
     elif at is None and miss is not None and false_alarm is not None:
-        changed = _load(model).with_costs(miss=miss, false_alarm=false_alarm)
+        after = before.with_costs(miss=miss, false_alarm=false_alarm)
     else:
         raise SettingError("Give either --at, or both --miss and --false-alarm.")
-    show(cutoff_sentence(changed.model_))
-    _save(changed, out)
+    _finish(before, after, [cutoff_sentence(after.model_)], out, data)
 
 
-def edit(model: Path, text: str, weight: float, reason: str, output: str | None, out: Path) -> None:
-    check_writable(out)
-    _list_and_save(_load(model).edit(text, weight, reason, output), out)
+def edit(
+    model: Path, text: str, weight: float, reason: str, output: str | None, out: Path, data: Path | None
+) -> None:
+    before = _load(model)
+    after = before.edit(text, weight, reason, output)
+    _finish(before, after, _edits(after), out, data)
 
 
-def undo(model: Path, position: int, out: Path) -> None:
-    check_writable(out)
-    _list_and_save(_load(model).undo(position), out)
+def undo(model: Path, position: int, out: Path, data: Path | None) -> None:
+    before = _load(model)
+    after = before.undo(position)
+    _finish(before, after, _edits(after), out, data)
 
 
 def _load(model: Path) -> Steerable:
@@ -42,12 +45,18 @@ def _load(model: Path) -> Steerable:
     return estimator
 
 
-def _list_and_save(estimator: Steerable, out: Path) -> None:
-    for position, made in enumerate(estimator.model_.edits):
-        show(f"{position}. {edit_sentence(estimator.model_, made)}")
-    _save(estimator, out)
+def _edits(estimator: Steerable) -> list[str]:
+    model = estimator.model_
+    return [f"{position}. {edit_sentence(model, made)}" for position, made in enumerate(model.edits)]
 
 
-def _save(estimator: Steerable, out: Path) -> None:
-    estimator.save(out)
+def _finish(before: Steerable, after: Steerable, lines: list[str], out: Path, data: Path | None) -> None:
+    check_writable(out, *filter(None, [data]))
+    for line in lines:
+        show(line)
+    if data is not None:
+        from clauselens_cli.reporting import show_effect  # it brings the dashboard, which is slow to import
+
+        show_effect(before, after, data)
+    after.save(out)
     tell(f"Saved the model to {out}.")

@@ -76,7 +76,19 @@ def report_of_table(
     sha256: str | None = None,
     with_rows: bool = True,
 ) -> str:
-    """For a model from a file. The target column may be absent.
+    """For a model from a file, on the rows that `rows_of_table` makes of the table."""
+    model = estimator.model_
+    run, rows = rows_of_table(estimator, table, name, sha256)
+    facts = record.facts(run, rows, estimator.origin_)
+    if isinstance(model, OutlierModel):
+        return _report_of_outliers(run, rows, model, facts, with_rows)
+    return _report(run, rows, model, [sections.quality(rows, model, [], run.imitates), facts], with_rows)
+
+
+def rows_of_table(
+    estimator: Estimator, table: pd.DataFrame, name: str, sha256: str | None
+) -> tuple[Run, RunRows]:
+    """The target column may be absent.
 
     If `sha256`, the hash of the table's file, is the one in the model's `origin_`, its split is made again.
     """
@@ -90,17 +102,14 @@ def report_of_table(
     run, roles = draft.run.model_copy(update={"data_hash": sha256 or draft.run.data_hash}), draft.roles
     if isinstance(model, OutlierModel):
         run = run.model_copy(update={"target": "", "task": None})
-        rows = RunRows(draft.table, roles, run.target, run.features)
-        return _report_of_outliers(run, rows, model, record.facts(run, rows, origin), with_rows)
+        return run, RunRows(draft.table, roles, run.target, run.features)
     if sha256 and sha256 == origin.get("sha256") and "split" in origin:
         run = run.model_copy(update={"split": Split.model_validate(origin["split"])})
         problem = prepare(table, run.target, keep=run.features, task=run.task, split=run.split, weight=weight)
         roles[problem.train] = Role.TRAINED
     if weight is not None:
         check_weights(table[weight], y.notna().to_numpy())
-    rows = RunRows(draft.table, roles, run.target, run.features, weight=weight)
-    ends = [sections.quality(rows, model, [], run.imitates), record.facts(run, rows, origin)]
-    return _report(run, rows, model, ends, with_rows)
+    return run, RunRows(draft.table, roles, run.target, run.features, weight=weight)
 
 
 _Body = tuple[list[Section], ExplainedRows | None]
