@@ -30,8 +30,12 @@ window.lens = window.lens || {};
     return queues.get(name);
   }
 
+  /** What has not been drawn by the time more arrives is drawn together with it. */
   async function receive(from, text) {
     const { panel: name, props } = JSON.parse(text);
+    const waiting = from.waiting.get(name) ?? {};
+    from.waiting.set(name, waiting);
+    for (const [id, values] of Object.entries(props)) waiting[id] = { ...waiting[id], ...values };
     await page.promise;
     const panel = document.getElementById(`${name}-panel`);
     await enqueue(name, async () => {
@@ -40,21 +44,30 @@ window.lens = window.lens || {};
       // Plots are slow to draw, so after a click the answers in words go first.
       const hasFigure = Object.values(props).some(({ figure }) => figure);
       if (hasFigure) await sleep(chosenAt + WORDS_FIRST_MS - performance.now());
-      if (from === socket) await setProps(JSON.parse(text, lens.notePaintedControl).props);
+      const newest = from.waiting.get(name);
+      from.waiting.delete(name);
+      if (newest && from === socket) await show(newest);
     });
     await sleep(inSight(panel) ? 0 : OUT_OF_SIGHT_MS);
     if (from === socket) send({ ack: name });
   }
 
-  async function setProps(byId) {
+  async function show(byId) {
     const drawings = [];
     for (const [id, { figure, markup, ...others }] of Object.entries(byId)) {
-      if (Object.keys(others).length)
-        dash_clientside.set_props(id.startsWith("{") ? JSON.parse(id) : id, others);
+      setProps(id, others);
       if (figure || markup !== undefined) drawings.push(lens.paint(id, figure ?? markup));
     }
     await Promise.all(drawings);
     await nextFrame();
+  }
+
+  /** Each call costs Dash some milliseconds, so an empty element is not emptied. */
+  function setProps(id, props) {
+    if (props.children === null && document.getElementById(id)?.hasChildNodes() === false)
+      delete props.children;
+    const noted = JSON.parse(JSON.stringify({ [id]: props }), lens.notePaintedControl)[id];
+    if (Object.keys(noted).length) dash_clientside.set_props(id.startsWith("{") ? JSON.parse(id) : id, noted);
   }
 
   const send = (message) => socket?.readyState === WebSocket.OPEN && socket.send(JSON.stringify(message));
@@ -99,6 +112,7 @@ window.lens = window.lens || {};
   lens.connect = (address, failures = 0) => {
     disconnect();
     const own = new WebSocket(new URL(address, location.href).href.replace(/^http/, "ws"));
+    own.waiting = new Map(); // by panel: the props that have not been drawn
     socket = own;
     own.onopen = () => {
       if (own !== socket) return own.close();
