@@ -52,7 +52,14 @@ def graph(name: str, figure: Figure | None = None, height: int | None = None) ->
 
 def grid(name: str, columns: Sequence[dict[str, Any]], height: int = 400, **properties: Any) -> Component:
     """A table that follows the theme. Use positions as fields: ag-grid reads a dot in one as a path."""
-    options = {"rowHeight": 30, "headerHeight": 32, "animateRows": False, "enableCellTextSelection": True}
+    options: dict[str, Any] = {
+        "rowHeight": 30,
+        "headerHeight": 32,
+        "animateRows": False,
+        "enableCellTextSelection": True,
+    }
+    # Arrow keys move among the cells. If Tab did too, it would take a press for each to get past the table.
+    options |= {name: {"function": "false"} for name in ("tabToNextCell", "tabToNextHeader")}
     options |= properties.pop("dashGridOptions", {})
     table: Component = dag.AgGrid(
         id=name,
