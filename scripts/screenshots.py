@@ -1,14 +1,17 @@
-"""Record docs/images from the real page, on the bundled examples: `python -m scripts.screenshots`."""
+"""Record docs/images from the real page, on the bank table: `python -m scripts.screenshots --data DIR`."""
 
 import io
+import math
 import tempfile
 from pathlib import Path
 
 from PIL import Image
 from playwright.sync_api import Page, expect, sync_playwright
 
+from benchmarks.datasets import TASKS
+from benchmarks.measure import options
+from clauselens import read_table
 from clauselens_dashboard.app import create_app
-from clauselens_dashboard.pages.examples import EXAMPLES
 from clauselens_server.serve import serve_in_background
 from clauselens_server.settings import Settings
 from tests.browser.conftest import PATIENCE_MS, launch
@@ -16,11 +19,11 @@ from tests.browser.run_page import click_a_point, open_run, start_run
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 ANIMATION_SIZE = (1152, 720)
-TRAINING_SECONDS = 90  # time enough to take the frames; the animation plays them faster
+TRAINING_SECONDS = 40  # time enough to take the frames; the animation plays them faster
 
 # The file's name: the address's query, and the element to show.
 STILLS = {
-    "what-if": ("aspect=what-if&row.worst radius=25", "#explanation"),
+    "what-if": ("aspect=what-if&row.contact=unknown", "#explanation"),
     "clauses": ("tab=model", ".model-view"),
 }
 
@@ -34,14 +37,14 @@ def save(png: bytes, name: str) -> None:
 
 
 def film_training(page: Page) -> list[Image.Image]:
-    """Frames until the run ends, with the plot turning all the while."""
+    """Frames until the run ends, with the plot swaying all the while."""
     box = page.locator("#clusters").bounding_box()
     frames = []
-    page.mouse.move(box["x"] + 20, box["y"] + 200)
+    page.mouse.move(box["x"] + 60, box["y"] + 100)
     page.mouse.down()
     while "finished" not in page.locator("#status").inner_text():
-        page.mouse.move(box["x"] + 20 + 3 * len(frames), box["y"] + 200)
-        page.wait_for_timeout(1200)
+        page.mouse.move(box["x"] + 60 + 25 * math.sin(len(frames) / 6), box["y"] + 100)
+        page.wait_for_timeout(500)
         frames.append(picture(page.screenshot()))
     page.mouse.up()
     return frames
@@ -51,7 +54,7 @@ def save_animation(frames: list[Image.Image]) -> None:
     small = [frame.resize(ANIMATION_SIZE, Image.Resampling.LANCZOS) for frame in frames]
     palette = small[-1].quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=4)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in small)
-    durations = [240] * (len(frames) - 1) + [3500]
+    durations = [200] * (len(frames) - 1) + [3500]
     first.save(IMAGES / "run.gif", save_all=True, append_images=rest, duration=durations, loop=0)
 
 
@@ -75,16 +78,15 @@ def record(page: Page, url: str, run_id: str) -> None:
 
 def main() -> None:
     IMAGES.mkdir(exist_ok=True)
-    example = EXAMPLES[0]
+    table, task = read_table(options(__doc__).parse_args().data / "bank.csv.gz"), TASKS["bank"]
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
         site = serve_in_background(Settings(home=Path(home), port=0, warm_up=False), create_app)
         try:
             page = launch(playwright).new_page(viewport={"width": 1440, "height": 900})
             page.set_default_timeout(PATIENCE_MS)
             page.goto(site.url)  # so that the scripts are cached before training starts
-            table = example.table()
             run_id = start_run(
-                site.workspace, table, "diagnosis", example.file_name, pace_seconds=TRAINING_SECONDS
+                site.workspace, table, task.target, "bank.csv", drop=task.drop, pace_seconds=TRAINING_SECONDS
             )
             record(page, site.url, run_id)
         finally:

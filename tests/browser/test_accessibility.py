@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 from sklearn.datasets import load_iris, load_wine
 
-from tests.browser.run_page import finished_run, open_run
+from tests.browser.run_page import click_a_row, finished_run, open_run
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 SERIOUS = """async (part) => (await axe.run(part, { resultTypes: ["violations"] })).violations
@@ -82,3 +82,10 @@ def test_a_tab_is_as_it_was_left(site, page):
         expect(page.get_by_label("Search the clauses")).to_have_value("sepal")
         expect(page.locator("#clauses .ag-row").first).to_contain_text("sepal")
         page.get_by_role("tab", name="Errors").click()
+
+
+def test_tab_leaves_a_table_of_rows(site, page, run_id):
+    open_run(page, site.url, run_id)
+    click_a_row(page, 3)
+    page.keyboard.press("Tab")
+    expect(page.locator("#rows .ag-cell:focus")).to_have_count(0)

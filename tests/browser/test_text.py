@@ -40,6 +40,8 @@ def test_open_the_column_into_its_words(site, page, run_id):
     page.locator(".word-table").get_by_role("button", name="Show more").click()
     expect(page.locator(".word-table")).to_contain_text("cancel")  # it shares its effect with its sentence
     expect(page.locator(".sc-card", has_text="words in message")).to_contain_text('"cancel"')
+    page.set_viewport_size({"width": 390, "height": 900})
+    page.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_errors_are_grouped_by_the_length_of_a_text(site, page, run_id):

@@ -7,7 +7,7 @@ import pytest
 import clauselens
 from clauselens import DataError, Forecaster, SettingError, TsetlinRegressor
 from clauselens.forecast import answers
-from clauselens.forecast.series import Timeline
+from clauselens.forecast.series import Timeline, say_times
 from clauselens.forecast.tails import Tails
 
 WEEK = np.array([10.0, 12, 11, 13, 20, 35, 30])
@@ -258,3 +258,10 @@ def test_the_next_steps_look_back_across_a_long_gap_as_training_does(column):
     rows, is_next = lags.layout.tidy(table), (days_left < 7).to_numpy()
     expected = lags.features(Timeline.of(lags.layout, rows))[is_next].reset_index(drop=True)
     pd.testing.assert_frame_equal(Tails.of(lags, rows[~is_next]).features(rows[is_next]), expected)
+
+
+def test_midnight_has_a_time_of_day_only_among_others():
+    days = pd.Series(pd.date_range("2024-01-01", periods=2))
+    hours = pd.Series(pd.date_range("2024-01-01", periods=2, freq="h"))
+    assert say_times(days) == ["2024-01-01", "2024-01-02"]
+    assert say_times(hours) == ["2024-01-01 00:00", "2024-01-01 01:00"]

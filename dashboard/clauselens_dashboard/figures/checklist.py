@@ -37,7 +37,10 @@ def size_figure(
         "hoverinfo": "skip",
         "showlegend": False,
     }
-    sizes = axis("items on the card", showgrid=False, zeroline=False, dtick=1 + points[-1].size // 14)
+    most = points[-1].size
+    sizes = axis(
+        "items on the card", showgrid=False, zeroline=False, tickvals=list(range(0, most + 1, 1 + most // 11))
+    )
     shares = axis(tickformat=".3~%", nticks=6)
     return figure([*lines, ring], chooses=key, showlegend=True, xaxis=sizes, yaxis=shares, hoverdistance=30)
 

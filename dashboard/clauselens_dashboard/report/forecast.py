@@ -2,7 +2,7 @@
 
 from dash import html
 
-from clauselens.forecast.series import say_time
+from clauselens.forecast.series import say_times
 from clauselens.model.clause_set import ClauseSet
 from clauselens.tables.notes import listed
 from clauselens_dashboard.figures.forecast import forecast_figure
@@ -25,7 +25,7 @@ def forecast(rows: RunRows, model: ClauseSet, with_rows: bool) -> Section:
         later = steps[steps["role"] == FORECAST]
         figures[f"forecast/{number}"] = forecast_figure(steps if with_rows else later, lags.layout.target)
         later = later.head(MOST_LISTED)
-        tables.append(steps_table(later, [say_time(time) for time in later["time"]]))
+        tables.append(steps_table(later, say_times(later["time"])))
     words = lags.summary().splitlines()
     words.append(f"The scorecard below gives “{lags.learnt}”.")
     if absent := not_given(rows, ahead(rows)):

@@ -8,7 +8,7 @@ from clauselens.explain.words import Piece, shaded_text, text_features
 from clauselens.model.clause_set import ClauseSet
 from clauselens_dashboard import text, units
 from clauselens_dashboard.palette import push_colours, translucent
-from clauselens_dashboard.run.controls import more_button
+from clauselens_dashboard.run.controls import more_button, scrolling
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import Children, attributes, table
 from clauselens_server.views.words import leading_words
@@ -55,9 +55,8 @@ def word_table(viewer: Viewer, model: ClauseSet, feature: str) -> Component:
     observed = f"Observed {units.outcome_name(target, output)}"
     head = ["Word or pair", "Importance", "Effect", words.counted.capitalize(), observed, "95% interval"]
     more = more_button("words", len(lines), words.n_used)
-    return html.Div(
-        [html.P(lead), table(head, lines, [2, 3, 4, 5]), html.Div(more)], className="stack word-table"
-    )
+    terms = scrolling("Words and pairs", table(head, lines, [2, 3, 4, 5]))
+    return html.Div([html.P(lead), terms, html.Div(more)], className="stack word-table")
 
 
 def _shaded(model: ClauseSet, row: DataFrame, feature: str, output: int) -> Component:

@@ -201,6 +201,14 @@ def say_time(time: object) -> str:
     return f"{time:%Y-%m-%d %H:%M:%S}".removesuffix(":00").removesuffix(" 00:00")
 
 
+def say_times(times: pd.Series) -> list[str]:
+    """For a list, in which midnight keeps its time of day if the others have one."""
+    said = [say_time(time) for time in times]
+    if not any(" " in words for words in said):
+        return said
+    return [words if " " in words else f"{words} 00:00" for words in said]
+
+
 def _keys(series: Ints, slots: Ints) -> Ints:
     return np.asarray((series + 1) * _SLOTS_A_SERIES + slots + _SLOTS_A_SERIES // 2, np.int64)
 

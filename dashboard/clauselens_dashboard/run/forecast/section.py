@@ -4,7 +4,7 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens.forecast.series import say_time
+from clauselens.forecast.series import say_time, say_times
 from clauselens_dashboard import text
 from clauselens_dashboard.run.controls import chooser, scrolling
 from clauselens_dashboard.run.forecast.live import chosen_series, recent_steps
@@ -29,7 +29,8 @@ def layout(viewer: Viewer) -> Component:
 
 def paint(viewer: Viewer) -> Props:
     name, steps = chosen_series(viewer), _next_steps(viewer).head(MOST_LISTED)
-    times = [chooser(say_time(time), row=number) for number, time in steps["time"].items()]
+    numbered = zip(steps.index.tolist(), say_times(steps["time"]), strict=True)
+    times = [chooser(time, row=number) for number, time in numbered]
     return {
         "next-steps": {"children": steps_table(steps, times)},
         "next-subtitle": {"children": f"What is expected{name and f' for {name}'}, and within what range?"},

@@ -65,18 +65,22 @@ def layout(viewer: Viewer) -> Component:
         )
         return control
 
-    controls = [
+    by_costs = [
         box("cost-miss", "Cost of a miss"),
         box("cost-false-alarm", "Cost of a false alarm"),
         dmc.Button("Use these costs", id="use-costs", size="xs"),
-        html.Span("or", className="muted"),
+    ]
+    by_cutoff = [
         box("cutoff-percent", "Cut-off", max=100, suffix="%"),
         dmc.Button("Use this cut-off", id="use-cutoff", size="xs", variant="light"),
         dmc.Button("Reset", id="reset-cutoff", size="xs", variant="subtle"),
     ]
     plots = [html.Div([html.H3(id=f"{name}-title"), graph(name, height=240)]) for name in ("cost", "lift")]
     body = [
-        html.Div(controls, className="steering-form"),
+        html.Div(
+            [html.Div(way, className="steering-form") for way in (by_costs, by_cutoff)],
+            className="steering-ways",
+        ),
         html.Div(id="cutoff-rates", className="stats"),
         html.Div(plots, className="columns"),
     ]

@@ -40,7 +40,7 @@ def layout(viewer: Viewer) -> Component:
 def paint(viewer: Viewer) -> Props:
     choices, history, run = viewer.choices(MomentChoices), viewer.workspace.history, viewer.run
     moments = history.moments(run.id)
-    first = history.scene(run.id, moments[len(moments) // 8].seq if choices.first is None else choices.first)
+    first = history.scene(run.id, _usual_first(moments).seq if choices.first is None else choices.first)
     second = history.scene(run.id, choices.second)
     labels = options(
         {str(moment.seq): _name(moment, moments, run) for moment in [*moments, first.moment, second.moment]}
@@ -55,6 +55,14 @@ def paint(viewer: Viewer) -> Props:
         painted_choice("first"): {"data": labels, "value": str(first.moment.seq)},
         painted_choice("second"): {"data": labels, "value": str(second.moment.seq)},
     }
+
+
+def _usual_first(moments: list[Moment]) -> Moment:
+    """The model before any row was fed, or else one from early in the fit."""
+    unfed = [moment for moment in moments if not moment.learnt_rows]
+    if unfed and moments[-1].learnt_rows:
+        return unfed[-1]
+    return moments[len(moments) // 8]
 
 
 def _name(moment: Moment, moments: list[Moment], run: Run) -> str:
