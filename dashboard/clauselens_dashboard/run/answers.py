@@ -7,6 +7,7 @@ from clauselens.explain.page.sheet import Sheet
 from clauselens.explain.scorecard import rules
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import steps_of
+from clauselens.tables.notes import joined
 from clauselens_dashboard import text
 from clauselens_dashboard.run.forecast import section as next_steps
 from clauselens_dashboard.run.tabs import cutoff
@@ -44,7 +45,7 @@ def _parts(model: ClauseSet) -> str:
         "word": len(set(steps.field[is_term])),
         "rule": len(rules(model)),
     }
-    return _joined([text.count(amount, noun) for noun, amount in counts.items() if amount] or ["nothing"])
+    return joined([text.count(amount, noun) for noun, amount in counts.items() if amount] or ["nothing"])
 
 
 def _strongest_words(model: ClauseSet, output: int) -> str:
@@ -59,7 +60,7 @@ def _strongest_words(model: ClauseSet, output: int) -> str:
     if not (lowering and raising):
         return ""
     subject = sheet.title if model.target.is_regression else f"the chance that {sheet.title}"
-    return f"The words {_joined(raising)} raise {subject} most; {_joined(lowering)} lower it most."
+    return f"The words {joined(raising)} raise {subject} most; {joined(lowering)} lower it most."
 
 
 def _how_faithful(viewer: Viewer) -> str:
@@ -152,11 +153,4 @@ def how_good(viewer: Viewer) -> str:
 
 
 def _listed(names: list[str]) -> str:
-    return _joined([f"“{text.shorten(name, 40)}”" for name in names])
-
-
-def _joined(phrases: list[str]) -> str:
-    *others, last = phrases
-    if not others:
-        return last
-    return f"{', '.join(others)} and {last}"
+    return joined([f"“{text.shorten(name, 40)}”" for name in names])

@@ -21,6 +21,7 @@ from clauselens.encoding.masks import include_literals
 from clauselens.encoding.sparse import by_column, sparse_frame
 from clauselens.errors import DataError
 from clauselens.schema import Schema
+from clauselens.tables.notes import first_few
 
 _FEW_ROWS = 256  # up to here, pandas' cost for each column outweighs a copy of the whole table
 _MOST_COPIED_BYTES = 1 << 27  # `to_numpy` may copy, and memory should not double for a short cut
@@ -360,7 +361,4 @@ def _matrix(frame: pd.DataFrame) -> Array | None:
 
 
 def _listed(names: list[str]) -> str:
-    listed = ", ".join(map(repr, names[:_NAMES_LISTED]))
-    if len(names) > _NAMES_LISTED:
-        return f"{listed} and {len(names) - _NAMES_LISTED} more"
-    return listed
+    return first_few(names, _NAMES_LISTED, repr)
