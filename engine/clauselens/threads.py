@@ -1,10 +1,14 @@
 """Threads for kernels, which run free of the interpreter lock."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ContextDecorator, ExitStack
+from functools import cache
 from typing import TypeVar
 
 from joblib import effective_n_jobs
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 
@@ -21,3 +25,46 @@ def each(work: Callable[[int], T], count: int, n_jobs: int | None) -> list[T]:
         return [work(number) for number in range(count)]
     with ThreadPoolExecutor(n_workers) as pool:
         return list(pool.map(work, range(count)))
+
+
+class _OneBlasThread(ContextDecorator):
+    """Our matrices are small: BLAS's threads make a fit several times slower, and its sums round differently.
+
+    The limit holds for the whole process, so it is lifted only when the last of several fits leaves it.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._limit = ExitStack()
+        self._users = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(_blas().limit(limits=1))
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.close()
+
+
+one_blas_thread = _OneBlasThread()
+
+
+def with_one_blas_thread(steps: Iterator[None]) -> Iterator[None]:
+    """The same steps. Between them the caller has BLAS as it was."""
+    while True:
+        with one_blas_thread:
+            try:
+                next(steps)
+            except StopIteration:
+                return
+        yield
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")

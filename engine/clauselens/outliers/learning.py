@@ -24,6 +24,7 @@ from clauselens.recipes.scorecard.proposals import Proposer
 from clauselens.recipes.scorecard.scores import Scores
 from clauselens.recipes.targets import TargetCoding
 from clauselens.tables.checks import kinds
+from clauselens.threads import one_blas_thread
 
 Contamination = float | Literal["auto"]
 
@@ -145,6 +146,7 @@ def _core(extremeness: Floats, is_present: Bools) -> Bools:
     return np.asarray(is_present & (extremeness <= np.quantile(extremeness[is_present], 1 - _SET_ASIDE)))
 
 
+@one_blas_thread
 def _scorecards(model: OutlierModel, position: int, codes: Codes, values: Floats, plan: Plan) -> Scorecards:
     """Learn one column from the other modelled ones, once for each fold."""
     column = model.facts.columns[position]

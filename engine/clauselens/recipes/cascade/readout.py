@@ -1,11 +1,10 @@
 """Clause weights by L2-penalised logistic, softmax or least-squares regression on bit-packed rows."""
 
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from threadpoolctl import ThreadpoolController
 
 from clauselens.arrays import Floats, Ints, Words
 from clauselens.encoding import Encoder
@@ -20,6 +19,7 @@ from clauselens.model.firing import (
 )
 from clauselens.model.task import Numbers, Task
 from clauselens.recipes.sample import Sample
+from clauselens.threads import one_blas_thread
 
 _TYPICAL_LENGTH = 3  # a clause of this many literals gets the penalty as it is given
 _LENGTH_POWER = 1.25  # a long clause was picked from more possibilities, so it needs more evidence
@@ -135,7 +135,7 @@ class Objective:
         centred_bias = start.bias + self._by_score(start, start.weights * mean)
         x = np.append(start.weights, centred_bias) / unit
         options = {"maxiter": iterations, "ftol": 1e-6, "gtol": 0, "maxcor": 8}
-        with _blas().limit(limits=1):  # a threaded sum would round differently from machine to machine
+        with one_blas_thread:
             result = minimize(value_and_gradient, x, jac=True, method="L-BFGS-B", options=options)
             return readout_at(result.x)
 
@@ -155,8 +155,3 @@ class Objective:
 
     def _by_score(self, readout: Readout, values: Floats) -> Floats:
         return np.bincount(readout.score, values, self._n_scores).astype(np.float64)
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")

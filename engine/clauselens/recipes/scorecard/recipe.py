@@ -40,6 +40,7 @@ from clauselens.recipes.scorecard.proposals import Proposer, coarse, machine_set
 from clauselens.recipes.scorecard.scores import Scores
 from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.sizes import Path, allot
+from clauselens.threads import one_blas_thread, with_one_blas_thread
 from clauselens.tsetlin.machine import Machine
 
 _MOST_RULES = 150  # unless `max_rules` asks for more: past this, nobody would read on
@@ -101,14 +102,15 @@ class Scorecard:
         recipe, sample, n_training = cls._ready_to_fit(plan, data, n_jobs)
         if (sample.codes.min(axis=1) == sample.codes.max(axis=1)).all():
             raise DataError("No usable feature: every column is empty, constant or different in each row.")
-        return recipe, recipe._steps(sample, n_training)
+        return recipe, with_one_blas_thread(recipe._steps(sample, n_training))
 
     def resume(self, data: TrainingData, n_jobs: int | None) -> Iterator[None]:
         """A fit is quick and repeats exactly, so it is done again up to where it stood."""
         again, sample, n_training = self._ready_to_fit(self.plan, data, n_jobs)
         if again.position.checksum != self.position.checksum:
             raise DataError("Expected the rows that the fit began with, found others.")
-        for _ in islice(again._steps(sample, n_training), self.position.steps, None):
+        steps = with_one_blas_thread(again._steps(sample, n_training))
+        for _ in islice(steps, self.position.steps, None):
             vars(self).update(vars(again))
             yield
 
@@ -128,6 +130,7 @@ class Scorecard:
         return latest
 
     @classmethod
+    @one_blas_thread
     def open_stream(cls, plan: Plan, data: TrainingData) -> tuple[Self, ClauseSet]:
         recipe, sample = cls._untrained(plan, data, None)
         model = recipe.refit()
@@ -147,6 +150,7 @@ class Scorecard:
             self.position = replace(self.position, weighted=True)
         self.position = replace(self.position, unlearnt_rows=self.position.unlearnt_rows + rows.size)
 
+    @one_blas_thread
     def refit(self) -> ClauseSet:
         learner, sample = self._learner(self.memory.rows)
         if sample.size < _FEWEST_TO_DROP_CURVES:
@@ -157,6 +161,7 @@ class Scorecard:
         draft = Draft(ends, 1, sample, errors=self._stream_errors())
         model = draft.model(learner.scores, self.memory.background())
 
+        @one_blas_thread
         def whole_card() -> Card:
             return replace(draft, path=Path.of(searches, counts), size=len(counts) - 1).card(learner.scores)
 
