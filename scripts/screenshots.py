@@ -8,7 +8,6 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import Page, expect, sync_playwright
 
-from benchmarks.datasets import TASKS
 from benchmarks.measure import options
 from clauselens import read_table
 from clauselens_dashboard.app import create_app
@@ -23,7 +22,7 @@ TRAINING_SECONDS = 40  # time enough to take the frames; the animation plays the
 
 # The file's name: the address's query, and the element to show.
 STILLS = {
-    "what-if": ("aspect=what-if&row.contact=unknown", "#explanation"),
+    "what-if": ("aspect=what-if&row.campaign=7", "#explanation"),
     "clauses": ("tab=model", ".model-view"),
 }
 
@@ -61,6 +60,7 @@ def save_animation(frames: list[Image.Image]) -> None:
 def record(page: Page, url: str, run_id: str) -> None:
     open_run(page, url, run_id)
     expect(page.locator("#clusters canvas").first).to_be_visible()
+    expect(page.locator("#importance .point").first).to_be_attached()
     frames = film_training(page)
     page.wait_for_timeout(3000)
     row = click_a_point(page)
@@ -78,16 +78,15 @@ def record(page: Page, url: str, run_id: str) -> None:
 
 def main() -> None:
     IMAGES.mkdir(exist_ok=True)
-    table, task = read_table(options(__doc__).parse_args().data / "bank.csv.gz"), TASKS["bank"]
+    table = read_table(options(__doc__).parse_args().data / "bank.csv.gz")
+    table = table.drop(columns="duration")  # it is known only after the call
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
         site = serve_in_background(Settings(home=Path(home), port=0, warm_up=False), create_app)
         try:
             page = launch(playwright).new_page(viewport={"width": 1440, "height": 900})
             page.set_default_timeout(PATIENCE_MS)
             page.goto(site.url)  # so that the scripts are cached before training starts
-            run_id = start_run(
-                site.workspace, table, task.target, "bank.csv", drop=task.drop, pace_seconds=TRAINING_SECONDS
-            )
+            run_id = start_run(site.workspace, table, "deposit", "bank.csv", pace_seconds=TRAINING_SECONDS)
             record(page, site.url, run_id)
         finally:
             site.stop()

@@ -60,6 +60,8 @@ def paint(viewer: Viewer) -> Props:
     shown = min(len(found.features), max(choices.bars, 1))
     has_two_lines = any(len(name) > NAME_LETTERS for name in found.features[:shown])
     style = {"minHeight": (32 if has_two_lines else 22) * shown + 8, "maxHeight": 44 * shown + 30}
+    if not found.values.any():  # a message stands in for the bars
+        style = {}
     return {
         "importance": {"figure": importance_figure(found, model.target, shown), "style": style},
         "importance-subtitle": {"children": question},

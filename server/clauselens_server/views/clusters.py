@@ -26,6 +26,9 @@ Layout = Literal["contributions", "smooth", "published", "pca", "contrastive", "
 
 _CODES_AT_ONCE = 4_000_000  # local strength takes 16 bytes for each, so a whole table goes in pieces
 
+# Rows with the same reasons would hide one another. Each has its own nudge, the same at every moment.
+_NUDGES = np.random.default_rng(0).uniform(-0.02, 0.02, (4099, 3))
+
 
 @dataclass(frozen=True)
 class Cloud:
@@ -83,6 +86,7 @@ def _by_contributions(rows: RunRows, model: ClauseSet, dimensions: int, sample: 
     numbers = [str(number + 1) for number in range(len(found.clusters))]
     groups = [cluster_name(cluster) for cluster in found.clusters]
     centres, seen = found.centres[:, :dimensions], outcomes(rows, model, sample)
+    points = points + _NUDGES[seen.numbers % len(_NUDGES)]
     return Cloud(
         points[:, :dimensions], members, seen, numbers, centres, len(rows.table), groups, is_described=True
     )

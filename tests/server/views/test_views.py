@@ -274,3 +274,8 @@ def test_a_frame_holds_the_published_strength_and_ranges():
 def test_classes_are_in_natural_order(names):
     shuffled = sorted(names, reverse=True)
     assert [shuffled[position] for position in natural_order(shuffled)] == names
+
+
+def test_rows_with_the_same_reasons_do_not_hide_one_another():
+    points = cloud(ROWS, MODEL, layout="contributions").points
+    assert len(np.unique(points, axis=0)) == len(points)
