@@ -36,6 +36,7 @@ class _Spaces(dict[int, str]):
     """For `str.translate`: whatever is not listed becomes a space."""
 
     def __missing__(self, character: int) -> str:
+        self[character] = " "  # so that Python is not called for it again
         return " "
 
 

@@ -14,6 +14,8 @@ from clauselens.recipes.scorecard.scores import Scores
 from clauselens.recipes.scorecard.sizes import Path, Variant
 from clauselens.recipes.scorecard.word_weights import WordWeights
 
+_FIELDS_AT_ONCE = 8  # in one field alone, each row would wait for the last one's sum
+
 
 def make_card(
     path: Path, size: int, losses: Floats, scores: Scores, sample: Sample, temperature: float
@@ -157,7 +159,10 @@ def _count(scores: Scores, sample: Sample) -> tuple[Floats, Floats]:
 @kernel
 def _sum_by_code(codes: Codes, first_codes: Ints, label: Ints, values: Floats, n_classes: int) -> Floats:
     sums = np.zeros((n_classes, first_codes[-1]))
-    for field in range(len(codes)):
+    for first in range(0, len(codes), _FIELDS_AT_ONCE):
+        own_codes, own_first = codes[first : first + _FIELDS_AT_ONCE], first_codes[first:]
         for row in range(len(values)):
-            sums[label[row], first_codes[field] + codes[field, row]] += values[row]
+            own_sums, value = sums[label[row]], values[row]
+            for field in range(len(own_codes)):
+                own_sums[np.uint64(own_first[field] + own_codes[field, row])] += value
     return sums

@@ -63,14 +63,15 @@ def _every_few(content: Words, y: Floats) -> Bools:
     return np.isin(leader, by_target[min(every, len(leaders)) // 2 :: every])
 
 
-def prefixes(n_rows: int, n_scores: int) -> list[int]:
-    """Row counts that grow geometrically, short of all rows. An update costs more with many classes."""
+def prefixes(n_rows: int, n_scores: int, has_words: bool) -> list[int]:
+    """Row counts that grow geometrically, short of all rows. Words and many classes make an update dear."""
+    cheap_growth = 1.6 if has_words else 1.25
     counts = []
     count = float(_FIRST_PREFIX)
     while count < 0.75 * n_rows:
         counts.append(round(count))
         is_cheap = count * n_scores < _CHEAP_ROWS
-        count *= max(1.25 if is_cheap else 2.0, n_scores**0.33)
+        count *= max(cheap_growth if is_cheap else 2.0, n_scores**0.33)
     return counts
 
 

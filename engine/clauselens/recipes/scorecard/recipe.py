@@ -225,7 +225,7 @@ class Scorecard:
         training = sample.take(slice(min(n_training, _SEARCH_ROWS)))
         validation = sample.take(slice(n_training, None))
         known = self._known_rules()
-        counts = prefixes(training.size, learner.scores.count)
+        counts = prefixes(training.size, learner.scores.count, self.encoder.has_text)
         # Later rows' targets had a say in which terms there are, but not in which are the commonest.
         commonest = common_terms(self.encoder, sample.codes, self.plan.max_terms)
         early = replace(learner, scores=replace(learner.scores, open_terms=commonest))

@@ -125,7 +125,8 @@ class Scores:
         penalty = self.word_penalty
         if penalty is None and len(self._term_fields) and sample.size >= _FEWEST_FOR_WORDS:
             is_held = np.arange(sample.size) % _HELD_EVERY == 0
-            parts = (sample.take(np.flatnonzero(part)) for part in (~is_held, is_held))
+            # Rows are left out by weighing nothing, as picking them from thousands of fields is slow.
+            parts = (sample._replace(weight=sample.weight * part) for part in (~is_held, is_held))
             penalty = replace(self, worth=1.0).with_word_penalty(*parts).word_penalty
         if not penalty:
             return [None] * self.count

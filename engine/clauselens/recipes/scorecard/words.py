@@ -13,7 +13,7 @@ from scipy.sparse import csc_array
 from clauselens.arrays import Array, Codes, Floats, Ints
 from clauselens.encoding import HAS
 from clauselens.jit import kernel
-from clauselens.recipes.scorecard.rows import Link, Rows
+from clauselens.recipes.scorecard.rows import Link, Residuals, Rows
 from clauselens.recipes.scorecard.word_weights import WordWeights
 
 _PENALTIES = (1000.0, 100.0, 30.0, 10.0, 4.0, 1.5, 0.5)  # the strongest first, so that each starts the next
@@ -102,20 +102,19 @@ def _spreads(problem: WordProblem) -> Floats:
 def _fitted(problem: WordProblem, ridge: Ridge, l2: Floats, l1: Floats) -> Ridge:
     """Newton's method, with each step found by coordinate descent, as in glmnet."""
 
-    def cost(own: Ridge, scores: Floats) -> float:
-        return _deviance(problem, scores) + float(l2 @ own.weights**2 + 2 * l1 @ np.abs(own.weights))
+    def judged(own: Ridge) -> tuple[Residuals, float]:
+        residuals = problem.rows.residuals(own.scores(problem))
+        return residuals, residuals.deviance + float(l2 @ own.weights**2 + 2 * l1 @ np.abs(own.weights))
 
     starts, members = problem.presence.indptr.astype(np.int64), problem.presence.indices.astype(np.uint32)
-    scores = ridge.scores(problem)
-    before = cost(ridge, scores)
+    residuals, before = judged(ridge)
     for _ in range(_MOST_STEPS):
-        gradient, curvature, _ = problem.rows.residuals(scores)
+        gradient, curvature, _ = residuals
         weights = ridge.weights.copy()
         shift, factor = _descend(starts, members, problem.others, gradient, curvature, l2, l1, weights)
         step = Ridge(ridge.bias + shift, ridge.factor + factor, weights)
         for _ in range(_MOST_HALVINGS):
-            scores = step.scores(problem)
-            after = cost(step, scores)
+            residuals, after = judged(step)
             if after <= before:
                 break
             step = ridge.halfway_to(step)
