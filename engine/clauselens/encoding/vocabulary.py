@@ -14,6 +14,7 @@ FEWEST_ROWS = 5  # so that no single row's words end up in a model
 _MOST_ROWS = 60_000  # counting every pair of more would take much memory, and find the same terms
 _COMMON_SHARE = 8  # one term in so many is there for being common, whatever the target
 _PICKED_IN_TURN = 300  # each such pick takes longer than the last, and later ones matter little
+_FEW_PICKS = 32  # if half of the terms get in anyway, picks only say which come first, to stand in rules
 _CANDIDATES = 4000  # for those picks
 _DOUBT = 10.0  # rows' worth of no effect, added to each term, so that a rare one must be the clearer
 
@@ -60,7 +61,8 @@ def _most_telling(presence: csc_array, guide: Array, most: int) -> Ints:
     covariances = _covariances(presence, guide)
     alone = np.argsort(-(covariances**2).sum(axis=1) / variances, kind="stable")
     best = alone[:_CANDIDATES]
-    count = min(most, _PICKED_IN_TURN, len(best))
+    is_scarce = 2 * most < len(alone)
+    count = min(most, _PICKED_IN_TURN if is_scarce else _FEW_PICKS, len(best))
     picked = best[_picked_in_turn(presence[:, best], covariances[best], variances[best], count)]
     return np.asarray(pd.unique(np.append(picked, alone)))
 
