@@ -9,6 +9,7 @@ import pytest
 
 from clauselens import ChecklistClassifier, TsetlinClassifier, TsetlinRegressor, load
 from clauselens.encoding import HAS, Levels, Text, fit_encoder
+from clauselens.encoding.vocabulary import choose_terms
 from clauselens.encoding.words import Splitter
 from clauselens.tables import prepare
 from clauselens.tables.checks.kinds import kind_of
@@ -245,3 +246,10 @@ def test_an_edited_word_holds_in_a_stream_and_the_model_it_came_from_is_untouche
     edited = model.edit('review has "refund"', 0.5).partial_fit(later[20:], broken[20:])
     assert edited.curves().set_index("text").weight['review has "refund"'] == 0.5
     assert model.to_bytes() == before
+
+
+@pytest.mark.parametrize(("n_alone", "term"), [(4, "top"), (40, "top up")])
+def test_a_pair_takes_a_scarce_place_only_if_it_says_much_more_than_its_words(n_alone, term):
+    texts = ["top up"] * 20 + ["top"] * n_alone + ["up"] * 40 + ["fee"] * 20
+    guide = np.array([text == "top up" for text in texts], int)
+    assert choose_terms(texts, Splitter.fitted(texts), guide, 1) == [term]

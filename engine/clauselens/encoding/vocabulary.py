@@ -17,6 +17,7 @@ _PICKED_IN_TURN = 300  # each such pick takes longer than the last, and later on
 _FEW_PICKS = 32  # if half of the terms get in anyway, picks only say which come first, to stand in rules
 _CANDIDATES = 4000  # for those picks
 _DOUBT = 10.0  # rows' worth of no effect, added to each term, so that a rare one must be the clearer
+_PAIR_CREDIT = 0.5  # of a pair's gain: it marks a class more purely than a word, but serves fewer rows
 
 
 def choose_terms(texts: list[str], splitter: Splitter, guide: Array | None, most: int) -> list[str]:
@@ -30,20 +31,26 @@ def choose_terms(texts: list[str], splitter: Splitter, guide: Array | None, most
         presence = csc_array(vectoriser.fit_transform(texts))
     except ValueError:  # no term is in enough rows
         return []
-    terms = vectoriser.get_feature_names_out()
     varies = np.flatnonzero(np.diff(presence.indptr) < len(texts))
-    return list(terms[varies[choose_columns(presence[:, varies], guide, most)]])
+    terms = vectoriser.get_feature_names_out()[varies]
+    credit = np.where([" " in term for term in terms], _PAIR_CREDIT, 1.0)
+    return list(terms[choose_columns(presence[:, varies], guide, most, credit)])
 
 
-def choose_columns(presence: csc_array, guide: Array | None, most: int) -> Ints:
-    """Of a (rows, columns) matrix of ones: the most telling columns first, and among them the commonest."""
+def choose_columns(presence: csc_array, guide: Array | None, most: int, credit: Floats | None = None) -> Ints:
+    """Of a (rows, columns) matrix of ones: the most telling columns first, and among them the commonest.
+
+    `credit` is, for each column, the share of its gain that counts in the picks.
+    """
     by_rows = np.argsort(-np.diff(presence.indptr), kind="stable")
     if guide is None or not len(by_rows):
         return by_rows[:most]
     known = np.flatnonzero(~np.isnan(guide) if guide.dtype.kind == "f" else guide >= 0)
     if not len(known):
         return by_rows[:most]
-    telling = _most_telling(presence[known].astype(np.float64), guide[known], most)
+    if credit is None:
+        credit = np.ones(len(by_rows))
+    telling = _most_telling(presence[known].astype(np.float64), guide[known], most, credit)
     is_common = np.isin(telling, by_rows[: n_common(most)])
     has_room = np.cumsum(~is_common) <= most - is_common.sum()
     return np.asarray(telling[is_common | has_room])
@@ -54,7 +61,7 @@ def n_common(most: int) -> int:
     return most // _COMMON_SHARE
 
 
-def _most_telling(presence: csc_array, guide: Array, most: int) -> Ints:
+def _most_telling(presence: csc_array, guide: Array, most: int, credit: Floats) -> Ints:
     """All columns. The first are picked in turn, each for what it adds; the rest follow by chi-squared."""
     rows = np.diff(presence.indptr)
     variances = rows * (1 - rows / len(guide)) + _DOUBT
@@ -63,7 +70,7 @@ def _most_telling(presence: csc_array, guide: Array, most: int) -> Ints:
     best = alone[:_CANDIDATES]
     is_scarce = 2 * most < len(alone)
     count = min(most, _PICKED_IN_TURN if is_scarce else _FEW_PICKS, len(best))
-    picked = best[_picked_in_turn(presence[:, best], covariances[best], variances[best], count)]
+    picked = best[_picked_in_turn(presence[:, best], covariances[best], variances[best], credit[best], count)]
     return np.asarray(pd.unique(np.append(picked, alone)))
 
 
@@ -78,13 +85,15 @@ def _covariances(presence: csc_array, guide: Array) -> Floats:
     return np.asarray((observed - np.outer(np.diff(presence.indptr), shares)) / np.sqrt(shares))
 
 
-def _picked_in_turn(presence: csc_array, covariances: Floats, variances: Floats, count: int) -> Ints:
+def _picked_in_turn(
+    presence: csc_array, covariances: Floats, variances: Floats, credit: Floats, count: int
+) -> Ints:
     """Forward selection for least squares: each pick is taken out of the others, as in Gram-Schmidt."""
     by_row, rows = presence.tocsr(), np.diff(presence.indptr)
     directions = np.zeros((count, len(rows)))
     picked = np.zeros(count, np.int64)
     for turn in range(count):
-        gains = np.einsum("ij,ij->i", covariances, covariances) / variances
+        gains = credit * np.einsum("ij,ij->i", covariances, covariances) / variances
         gains[picked[:turn]] = -1
         # Terms that always stand together tie, and rounding must not be what decides between them.
         pick = picked[turn] = (gains >= gains.max() * (1 - 1e-9)).argmax()
