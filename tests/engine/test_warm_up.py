@@ -5,6 +5,7 @@ import json
 import pkgutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from numba.core.dispatcher import Dispatcher
 import clauselens
 from clauselens.estimators.loading import from_bytes
 from clauselens.evaluate.change import block_changes
+from clauselens.explain.counterfactual import SearchTimeout
 from clauselens.explain.events import events
 from clauselens.warm_up import warm_up
 from tests.engine.tsetlin.samples import people
@@ -53,7 +55,9 @@ def ask(model, X, y):
     model.weak_spots(X, y)
     events(None, model.model_)
     if hasattr(model, "classes_"):
-        model.counterfactual(row, next(c for c in model.classes_ if c != model.predict(row)[0]))
+        other = next(c for c in model.classes_ if c != model.predict(row)[0])
+        with suppress(SearchTimeout):  # the note gives the answer away and stays as it is, so none may exist
+            model.counterfactual(row, other, time_limit=1)
 
 
 def use_every_path():
