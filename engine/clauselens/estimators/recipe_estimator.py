@@ -29,7 +29,7 @@ from clauselens.model.weights import are_counts, checked_weights
 from clauselens.recipes import RECIPES, is_given, recipe_of
 from clauselens.recipes.opening import Opening
 from clauselens.recipes.protocol import Shape, TrainingData
-from clauselens.recipes.scorecard.plan import MAX_RULES, Plan
+from clauselens.recipes.scorecard.plan import MAX_RULES, Plan, built_in
 from clauselens.recipes.stream import Stream
 from clauselens.recipes.targets import refuse_unknown_classes
 from clauselens.settings import (
@@ -40,8 +40,6 @@ from clauselens.settings import (
     is_list_of_numbers,
     is_sign,
 )
-
-_BUILT_IN = ("link", "monotonic", "special")
 
 
 class RecipeEstimator(ScorecardMethods, Explanations, ShownAsScorecard, Estimator):
@@ -249,10 +247,8 @@ class RecipeEstimator(ScorecardMethods, Explanations, ShownAsScorecard, Estimato
         """These are built into a scorecard, so learning on would ignore what `set_params` has changed."""
         if self._phase is None or not isinstance(plan := self.plan_, Plan):
             return
-        given = {name: value for name in _BUILT_IN if (value := getattr(self, name, None)) is not None}
-        asked = Plan.made(given, Shape(None, 1, 0), plan.seed)
-        for name in _BUILT_IN:
-            if getattr(asked, name) != getattr(plan, name):
+        for name, asked in built_in(vars(self)).items():
+            if asked != getattr(plan, name):
                 raise SettingError(
                     f"Setting {name}: the model has learnt with {getattr(plan, name)!r}, and cannot change "
                     "that as it learns on. Call `fit`, or set it back."

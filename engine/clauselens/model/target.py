@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,7 @@ class Target:
         labels = np.asarray(y, dtype=object)
         known = {label: number for number, label in enumerate(self.classes)}
         if len(labels) <= _FEW_LABELS:
-            return np.array([known.get(label, -1) for label in labels.tolist()], np.int64)
+            return np.fromiter(map(known.get, labels.tolist(), repeat(-1)), np.int64, len(labels))
         positions, uniques = pd.factorize(labels)
         return np.array([*(known.get(label, -1) for label in uniques), -1], np.int64)[positions]
 

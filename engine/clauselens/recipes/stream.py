@@ -68,7 +68,7 @@ class Stream:
 
     def learn(self, data: TrainingData, n_jobs: int | None) -> Array:
         """Score each row, then learn it. Returns the predictions."""
-        self._refuse_bad_rows(data.frame, data.y)
+        self._refuse_bad_rows(data)
         predictions = []
         while self.opening is not None and len(data.y):
             room = self.opening.until_doubled
@@ -94,7 +94,7 @@ class Stream:
         count = (1 << (n_rows.bit_length() - 1)) - n_known
         if count <= 0:
             return 0
-        self._refuse_bad_rows(data.frame, data.y)
+        self._refuse_bad_rows(data)
         first, target = data.take(slice(count)), self.model.target
         if not target.is_regression:
             target = target.with_classes(first.y)
@@ -130,10 +130,11 @@ class Stream:
         """An opening chooses its words afresh at each doubling."""
         return self.opening is None and self.model.encoder.has_text
 
-    def _refuse_bad_rows(self, frame: pd.DataFrame, y: Array) -> None:
+    def _refuse_bad_rows(self, data: TrainingData) -> None:
         """Raise for a bad row now, before any row of its batch is learnt."""
-        if not self.model.target.is_regression:
-            self.model.target.with_classes(y)
+        frame, target = data.frame, self.model.target
+        if not set(data.target.classes).issubset(target.classes):
+            target.with_classes(data.y)
         if self.opening is not None:  # later, a batch is encoded whole before anything else
             self.model.encoder.encode(self.opening.readable(frame))
         elif self._gains_words and len(frame) > self.due:
@@ -198,6 +199,8 @@ class Stream:
         self.progress = replace(self.progress, rows_seen=seen, rows_streamed=streamed)
         self.due -= rows.size
         self.shown = None
+        if self.opening is not None and streamed.bit_count() == 1:
+            return  # the rows have doubled, so the stream is about to start afresh
         stale_rows = 0
         if self.due == 0 or streamed % _WATCH_ROWS == 0:
             stale_rows = last_change(memory.errors, self.recipe.pace.skewed_errors)

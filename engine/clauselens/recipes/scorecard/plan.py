@@ -64,6 +64,14 @@ class Plan:
             seed=seed,
         )
         taken_in_turn = {name: (given[name],) for name in ("specificity", "max_literals") if name in given}
-        monotonic = {str(name): int(sign) for name, sign in given.get("monotonic", {}).items() if sign}
-        special = {str(name): list(map(float, codes)) for name, codes in given.get("special", {}).items()}
-        return replace(defaults, **{**given, **taken_in_turn, "monotonic": monotonic, "special": special})
+        return replace(defaults, **{**given, **taken_in_turn, **built_in(given)})
+
+
+def built_in(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that cannot change as a scorecard learns on, as a plan holds them."""
+    monotonic, special = given.get("monotonic") or {}, given.get("special") or {}
+    return {
+        "link": given.get("link") or Plan.link,
+        "monotonic": {str(name): int(sign) for name, sign in monotonic.items() if sign},
+        "special": {str(name): list(map(float, codes)) for name, codes in special.items()},
+    }
