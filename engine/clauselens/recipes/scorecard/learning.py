@@ -16,6 +16,7 @@ from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.sizes import Path, Verdict, allot, judge
 
 _STRICT_PRICE = 1.0  # times what a rule gains by chance
+_LOWEST_PRICE = 0.3  # after all rebates
 _EXPLORING_PRICE = 0.45  # lower, since the validation rows have the last word
 _FINAL_PRICE = 0.7  # a rule that they let through must nearly stand on its own, on all rows
 _SHIFT_PENALTY = 10.0  # a prior of about ±0.3 in log-odds on the shift of the words' bias
@@ -34,12 +35,14 @@ class Effort(NamedTuple):
     passes: int  # of the automata over a small table
     lesson_rows: int  # at most, that they see in a round
     polished: int  # clauses; polishing is most of a round's time
+    rebate: float = 0.0  # off an update's price for each known rule: where many have paid, more are likely
 
 
 _LESSON_ROWS = 8192  # enough for an automaton to cross the middle many times
 _QUICK = Effort(passes=2, lesson_rows=_LESSON_ROWS, polished=8)
 _THOROUGH = Effort(passes=8, lesson_rows=_LESSON_ROWS, polished=24)
-STREAMING = Effort(passes=2, lesson_rows=2048, polished=8)  # the automata carry on from refit to refit
+# The automata carry on from refit to refit, so short lessons add up.
+STREAMING = Effort(passes=2, lesson_rows=1024, polished=12, rebate=0.1)
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,11 @@ class Learner:
     def update(self, sample: Sample, known: list[Clauses], effort: Effort = _QUICK) -> list[Search]:
         """Refit the curves, keep the known rules that still pay, and look once for more.
 
-        No validation rows check this, so a rule must be beyond what chance gives.
+        No validation rows check this, so a first rule must be beyond what chance gives.
         """
-        searches = self.scores.searches(sample, _STRICT_PRICE)
+        rules_a_score = sum(rules.size for rules in known) / len(known)
+        price = max(_STRICT_PRICE - effort.rebate * rules_a_score, _LOWEST_PRICE)
+        searches = self.scores.searches(sample, price)
         for score, search in enumerate(searches):
             changed = search.adopt(known[score])
             if self._round(score, search, effort) or changed:

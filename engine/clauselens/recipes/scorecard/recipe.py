@@ -72,7 +72,7 @@ class Scorecard:
         "n_clauses": [64, 256, 512],
     }
     pace: ClassVar[Pace] = Pace(
-        growth=1.0, most_rows=8000, faded_rows=300, restarts_for_a_class=True, skewed_errors=True
+        growth=1.0, most_rows=8000, faded_rows=100, restarts_for_a_class=True, skewed_errors=True
     )
     follows_every_row: ClassVar[bool] = False
     takes_weights: ClassVar[bool] = True
