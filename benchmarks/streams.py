@@ -1,5 +1,6 @@
 """Score-then-learn loss and speed on changing streams, beside river's adaptive tree and forest."""
 
+import gc
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -66,6 +67,8 @@ def river(model: Any, X: pd.DataFrame, y: pd.Series) -> Callable[[slice], Any]:
 
 def follow(step: Callable[[slice], Any], y: pd.Series) -> tuple[float, float, float]:
     """Accuracy in percent and log loss after the first batch, and rows a second of processor time."""
+    gc.collect()
+    gc.freeze()  # so that no learner pays for the collector to go through the others' rows
     start = time.process_time()
     chances = np.concatenate([step(slice(first, first + BATCH)) for first in range(0, len(y), BATCH)])
     speed = len(y) / (time.process_time() - start)
