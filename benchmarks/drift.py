@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import print_table
-from clauselens_server.records import Replay, RunRequest
+from clauselens_server.records.runs import Replay, RunRequest
 from clauselens_server.settings import Settings
 from clauselens_server.views.drift import Drift, drift
 from clauselens_server.workspace import Workspace

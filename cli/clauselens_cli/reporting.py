@@ -18,7 +18,7 @@ from clauselens_cli.options import Overrides
 from clauselens_cli.terminal import check_writable, show, show_table, tell, write
 from clauselens_dashboard import text
 from clauselens_dashboard.report.document import report_of_table, rows_of_table
-from clauselens_server.rows import Role
+from clauselens_server.records.rows import Role
 from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import judged
 

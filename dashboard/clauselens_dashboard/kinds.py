@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from clauselens_server.records import RunKind
+from clauselens_server.records.runs import RunKind
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,16 @@ import threading
 from contextlib import ExitStack
 
 from clauselens.warm_up import warm_up
-from clauselens_server.datasets import Datasets
-from clauselens_server.history import History
-from clauselens_server.hub import Hub
-from clauselens_server.ledger import Ledger
-from clauselens_server.readers import Readers
-from clauselens_server.records import State
-from clauselens_server.runs import Runs
+from clauselens_server.reading.datasets import Datasets
+from clauselens_server.reading.readers import Readers
+from clauselens_server.records.runs import State
+from clauselens_server.runs.lifecycle import Runs
+from clauselens_server.runs.studies import Studies
 from clauselens_server.settings import Settings
 from clauselens_server.store.home import Home
-from clauselens_server.studies import Studies
+from clauselens_server.timeline.history import History
+from clauselens_server.timeline.hub import Hub
+from clauselens_server.timeline.ledger import Ledger
 from clauselens_server.training.cluster import ClusterPool
 from clauselens_server.training.local import LocalPool
 from clauselens_server.training.protocol import Pool

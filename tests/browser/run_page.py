@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
-from clauselens_server.records import RunRequest
+from clauselens_server.records.runs import RunRequest
 
 # Where the rows' points of the 3D plot are on the screen, by plotly's own camera matrices.
 PROJECT = """() => {

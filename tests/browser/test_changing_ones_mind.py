@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from clauselens_server.records import Pace, RunRequest
+from clauselens_server.records.runs import Pace, RunRequest
 from tests.browser.run_page import finished_run, open_run
 from tests.browser.test_start import TABLE, choose, column, set_up, upload
 from tests.server.samples import QUICK

@@ -4,7 +4,7 @@ import numpy as np
 from playwright.sync_api import expect
 from scipy.special import expit
 
-from clauselens_server.records import Pace
+from clauselens_server.records.runs import Pace
 from tests.browser.run_page import finished_run, open_run, selection
 from tests.server.samples import table
 from tests.server.test_judging import sales

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from clauselens_dashboard.pages.examples import EXAMPLES
 from clauselens_dashboard.pages.setup.profile import outline, profile
-from clauselens_server.records import RunRequest
+from clauselens_server.records.runs import RunRequest
 from tests.server import samples
 
 TABLE = samples.table(200)

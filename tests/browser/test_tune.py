@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from clauselens_server.records import RunRequest
+from clauselens_server.records.runs import RunRequest
 from tests.browser.run_page import pick
 from tests.server.samples import table
 

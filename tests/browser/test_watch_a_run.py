@@ -5,7 +5,7 @@ import httpx
 from playwright.sync_api import expect
 from sklearn.datasets import load_breast_cancer, load_iris
 
-from clauselens_server.records import Pace
+from clauselens_server.records.runs import Pace
 from clauselens_server.views.clusters import cloud
 from tests.browser.run_page import (
     camera,

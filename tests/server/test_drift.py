@@ -8,7 +8,7 @@ import pytest
 
 from clauselens.encoding import fit_encoder
 from clauselens.evaluate import StreamRecord
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.drift import coverage, drift
 
 FEATURES = ("tenure", "price", "plan")

@@ -9,9 +9,9 @@ import pytest
 from clauselens import TsetlinClassifier
 from clauselens.tuning import stability
 from clauselens_server.errors import Conflict
-from clauselens_server.records import RunRequest
+from clauselens_server.records.runs import RunRequest
+from clauselens_server.runs.studies import StudyRequest
 from clauselens_server.settings import Settings
-from clauselens_server.studies import StudyRequest
 from clauselens_server.workspace import Workspace
 from tests.server.samples import FEATURES, table
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from clauselens_server.records import Pace
+from clauselens_server.records.runs import Pace
 from clauselens_server.training import timing
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import clauselens
 from clauselens.estimators.loading import from_bytes
-from clauselens_server.rows import Role
+from clauselens_server.records.rows import Role
 from clauselens_server.settings import Settings
 from clauselens_server.workspace import Workspace
 from tests.server.process import eventually

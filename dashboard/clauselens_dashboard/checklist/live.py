@@ -17,7 +17,7 @@ from clauselens_dashboard.run.verdicts import predicted, truly
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, graph, panel, state
 from clauselens_dashboard.shell.callbacks import callback, notify
-from clauselens_server import records
+from clauselens_server.records import runs as records
 from clauselens_server.views.checklist import size_curve
 from clauselens_server.views.row import find_row
 from clauselens_server.views.samples import judged

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message
 from clauselens_dashboard.palette import ACCENT, INK, NEUTRAL, SERIES
 from clauselens_dashboard.text import METRIC_NAMES, metric
-from clauselens_server.records import Moment
+from clauselens_server.records.runs import Moment
 
 
 def curve_figure(moments: Sequence[Moment], name: str, at: int | None = None) -> Figure:

@@ -6,7 +6,7 @@ from clauselens.model.target import Target
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message, name_axis
 from clauselens_dashboard.palette import ACCENT, NEUTRAL, class_colours, series_colour, translucent
 from clauselens_dashboard.text import escape, in_column, number, shorten, shorten_all
-from clauselens_server.records import Moment
+from clauselens_server.records.runs import Moment
 from clauselens_server.views.importance import Importance
 from clauselens_server.views.outcomes import class_names
 

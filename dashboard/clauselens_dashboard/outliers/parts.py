@@ -10,7 +10,7 @@ from clauselens.outliers.reasons import Reason
 from clauselens_dashboard import text
 from clauselens_dashboard.palette import series_colour
 from clauselens_dashboard.shell.blocks import clipped, swatch, table
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views.outliers import ranked
 
 METHOD = (

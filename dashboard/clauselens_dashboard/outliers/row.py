@@ -11,7 +11,7 @@ from clauselens_dashboard.run.controls import scrolling
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, clipped, panel, table
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views import outliers
 from clauselens_server.views.outliers import Oddness
 

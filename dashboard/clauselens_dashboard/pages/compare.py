@@ -15,8 +15,8 @@ from clauselens_dashboard.shell.blocks import Children, clipped, notice, page, p
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import Page, Visit, link, navigate
 from clauselens_dashboard.text import METRIC_NAMES, cell, count, metric, number, percent
-from clauselens_server.history import Scene
-from clauselens_server.records import Run
+from clauselens_server.records.runs import Run
+from clauselens_server.timeline.history import Scene
 from clauselens_server.views.comparison import (
     Disagreement,
     disagreement_of_runs,

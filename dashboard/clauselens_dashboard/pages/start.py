@@ -18,8 +18,8 @@ from clauselens_dashboard.shell.blocks import Children, attributes, page, panel,
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import Page, Visit, link, navigate
 from clauselens_dashboard.shell.upload import drop_zone
-from clauselens_server.datasets import Dataset
-from clauselens_server.records import Run
+from clauselens_server.reading.datasets import Dataset
+from clauselens_server.records.runs import Run
 from clauselens_server.workspace import Workspace
 
 _FORMATS = "CSV, Excel, ODS, Parquet or JSON Lines, also zipped"

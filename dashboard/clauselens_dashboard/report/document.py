@@ -28,11 +28,11 @@ from clauselens_dashboard.report.rows import ExplainedRows, explained_rows
 from clauselens_dashboard.report.sections import Section
 from clauselens_dashboard.shell.blocks import notice, page
 from clauselens_dashboard.shell.markup import markup
-from clauselens_server.drafts import adopted
-from clauselens_server.estimators import origin_of
-from clauselens_server.history import Scene
-from clauselens_server.records import Moment, Run
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.models.estimators import origin_of
+from clauselens_server.records.rows import Role, RunRows
+from clauselens_server.records.runs import Moment, Run
+from clauselens_server.runs.drafts import adopted
+from clauselens_server.timeline.history import Scene
 from clauselens_server.views.outcomes import clause_set
 
 _PACKAGE = files("clauselens_dashboard")

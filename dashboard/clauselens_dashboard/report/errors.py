@@ -14,7 +14,7 @@ from clauselens_dashboard import text, units
 from clauselens_dashboard.report.sections import Section, largest_outputs
 from clauselens_dashboard.run.tabs.weak_spots import spots_table
 from clauselens_dashboard.shell.blocks import panel, stat, table
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views.errors import slices
 from clauselens_server.views.outcomes import class_names, outcomes
 from clauselens_server.views.samples import coded, judged

@@ -10,7 +10,7 @@ from clauselens_dashboard.report.sections import Section, choice, plot, switched
 from clauselens_dashboard.run.forecast.live import recent_steps
 from clauselens_dashboard.run.forecast.section import MOST_LISTED, steps_table
 from clauselens_dashboard.shell.blocks import Children, panel
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views.forecast import FORECAST, ahead, group_names, not_given, one_series, tails_of
 
 _MOST_SERIES = 20  # each adds a figure to the file

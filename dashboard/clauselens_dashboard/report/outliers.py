@@ -7,7 +7,7 @@ from clauselens.outliers.summary import notes
 from clauselens_dashboard.outliers.parts import METHOD, columns_table, reason_lines, verdict
 from clauselens_dashboard.report.sections import Section
 from clauselens_dashboard.shell.blocks import notice, panel, table
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views import outliers
 
 LISTED = 100

@@ -16,8 +16,8 @@ from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.report.sections import Section
 from clauselens_dashboard.shell.blocks import Children, panel
 from clauselens_dashboard.text import count, percent
-from clauselens_server.records import Moment, Run
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
+from clauselens_server.records.runs import Moment, Run
 
 UNSPLIT = "not known: if the model has seen some of these rows, the metrics flatter it"
 

@@ -18,7 +18,7 @@ from clauselens_dashboard.report.sections import Section, choice, plot
 from clauselens_dashboard.run.clusters import cluster_sentence
 from clauselens_dashboard.shell.blocks import attributes, panel
 from clauselens_dashboard.text import cell, number, percent
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.clauses import weights_toward
 from clauselens_server.views.clusters import Cloud, cloud
 from clauselens_server.views.described_clusters import descriptions

@@ -24,8 +24,8 @@ from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.shell.blocks import Children, attributes, panel, stat, swatch, table
 from clauselens_dashboard.shell.markup import Html
 from clauselens_dashboard.text import METRIC_NAMES, count, metric, number, percent
-from clauselens_server.records import Moment
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
+from clauselens_server.records.runs import Moment
 from clauselens_server.views.clauses import clause_list, counted
 from clauselens_server.views.importance import importance
 from clauselens_server.views.metrics import held_out_metrics

@@ -12,8 +12,8 @@ from clauselens_dashboard import text
 from clauselens_dashboard.run.forecast import section as next_steps
 from clauselens_dashboard.run.tabs import cutoff
 from clauselens_dashboard.run.viewer import Viewer
-from clauselens_server.records import Moment
-from clauselens_server.rows import Role
+from clauselens_server.records.rows import Role
+from clauselens_server.records.runs import Moment
 from clauselens_server.views.drift import drift
 from clauselens_server.views.learning import headline
 from clauselens_server.views.outcomes import clause_set

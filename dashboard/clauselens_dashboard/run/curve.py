@@ -16,7 +16,7 @@ from clauselens_dashboard.shell.components import Holder
 from clauselens_dashboard.shell.markup import markup
 from clauselens_dashboard.shell.routing import link
 from clauselens_dashboard.text import METRIC_NAMES, number
-from clauselens_server.records import Moment
+from clauselens_server.records.runs import Moment
 from clauselens_server.views.learning import headline, outlook
 
 

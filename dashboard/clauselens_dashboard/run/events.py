@@ -10,7 +10,7 @@ from clauselens_dashboard.run.controls import chooser, more_button, scrolling
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import panel
-from clauselens_server.records import Event, Moment
+from clauselens_server.records.runs import Event, Moment
 
 
 class EventChoices(Choices):

@@ -19,8 +19,8 @@ from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.components import Holder
 from clauselens_dashboard.shell.markup import markup
 from clauselens_dashboard.shell.routing import link
-from clauselens_server import records
-from clauselens_server.records import Pace, Run
+from clauselens_server.records import runs as records
+from clauselens_server.records.runs import Pace, Run
 from clauselens_server.views.outcomes import class_names
 from clauselens_server.workspace import Workspace
 

@@ -13,7 +13,7 @@ from clauselens_dashboard.run.socket import InSight, stream_page
 from clauselens_dashboard.run.tab_strip import TabStrip
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.routing import Visit
-from clauselens_server.records import Run
+from clauselens_server.records.runs import Run
 from clauselens_server.workspace import Workspace
 
 

@@ -8,7 +8,7 @@ from dash.development.base_component import Component
 
 from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.run.viewer import Viewer
-from clauselens_server.records import Run
+from clauselens_server.records.runs import Run
 
 Props = dict[str, dict[str, Any]]
 """Element id -> property -> value."""

@@ -23,7 +23,7 @@ from clauselens_dashboard.run.states import waiting_state
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import state
 from clauselens_dashboard.shell.routing import Query, read_query
-from clauselens_server.records import Run
+from clauselens_server.records.runs import Run
 from clauselens_server.workspace import Workspace
 
 FRAME_SECONDS = 0.2

@@ -4,7 +4,7 @@ from dash.development.base_component import Component
 
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import state
-from clauselens_server.records import State
+from clauselens_server.records.runs import State
 
 
 def waiting_state(viewer: Viewer) -> Component:

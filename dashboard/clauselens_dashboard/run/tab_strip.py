@@ -15,7 +15,7 @@ from clauselens_dashboard.run.parts import Painter, Props, Tab
 from clauselens_dashboard.run.socket import InSight
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import attributes
-from clauselens_server.records import Run
+from clauselens_server.records.runs import Run
 
 
 class Sight(Choices):

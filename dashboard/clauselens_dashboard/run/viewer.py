@@ -11,9 +11,9 @@ from clauselens.evaluate.slices import natural_order
 from clauselens.model.snapshot import Model
 from clauselens_dashboard.shell.routing import Query
 from clauselens_server.errors import NotFound
-from clauselens_server.history import Scene
-from clauselens_server.records import Run
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
+from clauselens_server.records.runs import Run
+from clauselens_server.timeline.history import Scene
 from clauselens_server.views.groups import find_group
 from clauselens_server.views.outcomes import class_names
 from clauselens_server.views.samples import Sample

@@ -9,7 +9,7 @@ from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import notice
 from clauselens_dashboard.shell.routing import link
 from clauselens_server.api.downloads import file_stem
-from clauselens_server.records import Run
+from clauselens_server.records.runs import Run
 
 
 def offer(title: str, words: str, address: str) -> Component:

@@ -14,7 +14,7 @@ from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import link
 from clauselens_dashboard.shell.upload import drop_zone, send_again
 from clauselens_dashboard.text import count
-from clauselens_server.scoring import REASONS, Scored
+from clauselens_server.actions.scoring import REASONS, Scored
 from clauselens_server.workspace import Workspace
 
 _CELLS_UNFOLDED = 10  # a longer list would push the predictions out of sight

@@ -12,9 +12,9 @@ from clauselens.export.python import to_python
 from clauselens.export.sql import to_sql
 from clauselens.tables import to_csv
 from clauselens_server.api.context import Work, download
-from clauselens_server.history import Scene
-from clauselens_server.kinds import KINDS
-from clauselens_server.records import Moment, Run
+from clauselens_server.models.kinds import KINDS
+from clauselens_server.records.runs import Moment, Run
+from clauselens_server.timeline.history import Scene
 from clauselens_server.views.comparison import disagreement_of_runs
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["results"])

@@ -10,9 +10,9 @@ from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens.tables import to_csv
 from clauselens_server.api.context import Answer, Work, download
 from clauselens_server.api.downloads import file_stem
-from clauselens_server.history import Scene
-from clauselens_server.incoming import rows_of_series
-from clauselens_server.records import Rows
+from clauselens_server.reading.incoming import rows_of_series
+from clauselens_server.records.runs import Rows
+from clauselens_server.timeline.history import Scene
 from clauselens_server.views.cells import records
 from clauselens_server.views.forecast import Steps, ahead, forecasts, next_steps, not_given, tails_of
 from clauselens_server.views.outcomes import clause_set

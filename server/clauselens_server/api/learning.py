@@ -6,7 +6,7 @@ from fastapi import APIRouter
 
 from clauselens.evaluate.outlook import Outlook
 from clauselens_server.api.context import Work
-from clauselens_server.records import Event
+from clauselens_server.records.runs import Event
 from clauselens_server.views.automata import automata_json
 from clauselens_server.views.learning import outlook
 

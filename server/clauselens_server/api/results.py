@@ -14,10 +14,10 @@ from clauselens.outliers.model import OutlierModel
 from clauselens.outliers.reasons import MOST_REASONS
 from clauselens_server.api.context import Answer, Work, download
 from clauselens_server.api.stream import frame_of
-from clauselens_server.history import Scene
-from clauselens_server.incoming import rows_of_series, rows_to_score
-from clauselens_server.kinds import explanation_json
-from clauselens_server.records import Moment, Rows
+from clauselens_server.models.kinds import explanation_json
+from clauselens_server.reading.incoming import rows_of_series, rows_to_score
+from clauselens_server.records.runs import Moment, Rows
+from clauselens_server.timeline.history import Scene
 from clauselens_server.views.forecast import forecasts_of
 from clauselens_server.views.outcomes import clause_set
 

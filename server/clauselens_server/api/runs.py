@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from clauselens_server.api.context import Work
 from clauselens_server.api.uploads import received
-from clauselens_server.records import Pace, Receipt, Rows, Run, RunRequest
+from clauselens_server.records.runs import Pace, Receipt, Rows, Run, RunRequest
 
 router = APIRouter(prefix="/runs", tags=["runs"])
 

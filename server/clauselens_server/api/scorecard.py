@@ -7,7 +7,7 @@ from pydantic import Field
 
 from clauselens.encoding import level_text
 from clauselens_server.api.context import Answer, Work
-from clauselens_server.records import Request, RuleCount, Run
+from clauselens_server.records.runs import Request, RuleCount, Run
 from clauselens_server.views import scorecard
 from clauselens_server.views.scorecard import PairGrid, Rule, Size, Step
 

@@ -7,10 +7,10 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 
 from clauselens.tables import ReadOptions
+from clauselens_server.actions.scoring import FILES_KEPT, Scored, score_file, scored_path
 from clauselens_server.api.context import Work, download
 from clauselens_server.api.uploads import received
 from clauselens_server.errors import NotFound
-from clauselens_server.scoring import FILES_KEPT, Scored, score_file, scored_path
 from clauselens_server.store.home import is_id
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["results"])

@@ -9,9 +9,9 @@ from clauselens import evaluate
 from clauselens.errors import SettingError
 from clauselens.model.cutoff import Costs, Cutoff
 from clauselens.model.target import Label
-from clauselens_server import steering
+from clauselens_server.actions import steering
 from clauselens_server.api.context import Answer, Output, Work, output_named
-from clauselens_server.records import Request, Run
+from clauselens_server.records.runs import Request, Run
 from clauselens_server.views import steering as views
 from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import judged

@@ -13,9 +13,9 @@ from starlette.websockets import WebSocketState
 
 from clauselens_server.api.context import Work
 from clauselens_server.errors import NotFound
-from clauselens_server.history import History, Scene
-from clauselens_server.kinds import frame_json
-from clauselens_server.records import Run
+from clauselens_server.models.kinds import frame_json
+from clauselens_server.records.runs import Run
+from clauselens_server.timeline.history import History, Scene
 from clauselens_server.views.automata import automata_json
 from clauselens_server.workspace import Workspace
 

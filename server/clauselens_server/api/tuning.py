@@ -4,8 +4,8 @@ from fastapi import APIRouter
 
 from clauselens_server.api.context import Work
 from clauselens_server.errors import NotFound
-from clauselens_server.studies import StudyRequest
-from clauselens_server.study_record import Kind, Study
+from clauselens_server.records.studies import Kind, Study
+from clauselens_server.runs.studies import StudyRequest
 
 router = APIRouter(prefix="/runs/{run_id}/tuning", tags=["tuning"])
 

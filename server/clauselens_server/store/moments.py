@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clauselens_server.records import Event, Moment
+from clauselens_server.records.runs import Event, Moment
 from clauselens_server.store.database import Database
 
 ROOM_FOR_DOUBLINGS = 64

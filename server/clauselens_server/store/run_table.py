@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from clauselens.forecast.tails import Tails
 from clauselens.schema import ColumnSchema, Schema
 from clauselens.tables import schema_of
-from clauselens_server.records import Run
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
+from clauselens_server.records.runs import Run
 from clauselens_server.store.feed_log import FeedLog
 from clauselens_server.store.files import damaged, replacing
 from clauselens_server.store.parquet import read_table, write_table

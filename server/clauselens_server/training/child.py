@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO
 
-from clauselens_server.pipes import private_pipes
+from clauselens_server.training.pipes import private_pipes
 
 WARM_UP, ERRANDS = "--warm-up", "--errands"
 

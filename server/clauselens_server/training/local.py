@@ -9,8 +9,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, cast
 
-from clauselens_server.pipes import OWN_GROUP
 from clauselens_server.training import child
+from clauselens_server.training.pipes import OWN_GROUP
 from clauselens_server.training.protocol import Command, Done, Job, Message, WorkerLost
 
 

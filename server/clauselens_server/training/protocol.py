@@ -6,7 +6,7 @@ from typing import Protocol
 
 import pandas as pd
 
-from clauselens_server.records import Chosen, Pace, Run
+from clauselens_server.records.runs import Chosen, Pace, Run
 from clauselens_server.store.checkpoints import Checkpoint
 from clauselens_server.store.feed_log import Scores
 

@@ -4,12 +4,12 @@ import threading
 import time
 from collections.abc import Callable
 
-from clauselens_server.history import History
-from clauselens_server.ledger import Ledger
-from clauselens_server.records import Run, State
+from clauselens_server.records.runs import Run, State
 from clauselens_server.store.checkpoints import Checkpoint, Checkpoints
 from clauselens_server.store.feed_log import FeedLog
 from clauselens_server.store.home import Home
+from clauselens_server.timeline.history import History
+from clauselens_server.timeline.ledger import Ledger
 from clauselens_server.training.protocol import (
     Command,
     Done,

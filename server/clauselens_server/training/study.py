@@ -9,7 +9,7 @@ import threading
 from contextlib import suppress
 from typing import BinaryIO, TextIO
 
-from clauselens_server.pipes import private_pipes
+from clauselens_server.training.pipes import private_pipes
 
 
 def _end_with_the_input(incoming: BinaryIO) -> None:
@@ -21,7 +21,7 @@ def _end_with_the_input(incoming: BinaryIO) -> None:
 def _study(incoming: BinaryIO, outgoing: TextIO) -> None:
     from clauselens.errors import ClauseLensError
     from clauselens.tuning import search, stability
-    from clauselens_server.study_record import Study
+    from clauselens_server.records.studies import Study
 
     kind, estimator, X, y, options = pickle.load(incoming)
     threading.Thread(target=_end_with_the_input, args=(incoming,), daemon=True).start()

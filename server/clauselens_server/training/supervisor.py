@@ -6,10 +6,10 @@ import time
 from collections import Counter
 
 from clauselens.errors import ClauseLensError
-from clauselens_server.history import History
-from clauselens_server.ledger import Ledger
-from clauselens_server.records import State
+from clauselens_server.records.runs import State
 from clauselens_server.store.home import Home
+from clauselens_server.timeline.history import History
+from clauselens_server.timeline.ledger import Ledger
 from clauselens_server.training.protocol import Command, Halt, Pool, WorkerLost
 from clauselens_server.training.session import Session
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from clauselens_server.records import Pace
+from clauselens_server.records.runs import Pace
 
 LONGEST_STEP = 0.15
 """Stopping early makes the fraction leap to 1, which is no reason to sit idle."""

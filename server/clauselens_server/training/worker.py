@@ -16,9 +16,9 @@ from clauselens.estimators.loading import from_bytes
 from clauselens.model.snapshot import Progress
 from clauselens.tables import Task
 from clauselens.tables.weights import weights_in
-from clauselens_server.choices import applied
-from clauselens_server.estimators import examples, new_estimator, weights_of
-from clauselens_server.records import Pace
+from clauselens_server.models.choices import applied
+from clauselens_server.models.estimators import examples, new_estimator, weights_of
+from clauselens_server.records.runs import Pace
 from clauselens_server.store.feed_log import BATCH_ROWS
 from clauselens_server.training.protocol import (
     Channel,

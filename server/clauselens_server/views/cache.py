@@ -9,7 +9,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from clauselens.model.clause_set import ClauseSet
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 
 KEPT = 6
 """Results of one view for one run: the newest few moments and choices."""

@@ -12,7 +12,7 @@ from clauselens.estimators.loading import estimator_of
 from clauselens.model.checklist import Branch, Checklist
 from clauselens.model.checklist_rule import Clause
 from clauselens.model.snapshot import Model, Progress, Snapshot
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.samples import coded, draw, judged
 

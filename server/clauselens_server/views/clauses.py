@@ -10,7 +10,7 @@ from clauselens.encoding import Encoder
 from clauselens.evaluate.outcomes import truths
 from clauselens.explain.observed import outcome_values
 from clauselens.model.clause_set import ClauseSet
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.samples import Sample, coded, draw, judged
 

@@ -15,7 +15,7 @@ from clauselens.explain.clusters import choose_centroids, clusters, slot_positio
 from clauselens.explain.projections import project
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views.cache import cached, cached_with_memory
 from clauselens_server.views.described_clusters import mapped
 from clauselens_server.views.group_names import cluster_name

@@ -11,7 +11,7 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Target
 from clauselens_server.errors import Conflict
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.forecast import forecasts_of
 from clauselens_server.views.importance import importance
 from clauselens_server.views.outcomes import clause_set, outcomes

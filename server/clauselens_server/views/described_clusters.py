@@ -3,7 +3,7 @@
 from clauselens.explain.cluster_words import Description, describe
 from clauselens.explain.contribution_clusters import ClusterMap, cluster_map
 from clauselens.model.clause_set import ClauseSet
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views.cache import cached_with_memory
 from clauselens_server.views.evidence import evidence
 from clauselens_server.views.samples import coded, plotted

@@ -8,8 +8,8 @@ import pandas as pd
 from clauselens import evaluate
 from clauselens.encoding import Encoder
 from clauselens.evaluate.stream_record import ROLLING_ROWS, StreamRecord
-from clauselens_server.records import Moment, Run
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
+from clauselens_server.records.runs import Moment, Run
 from clauselens_server.views.cache import cached
 from clauselens_server.views.samples import fed
 

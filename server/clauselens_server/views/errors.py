@@ -6,7 +6,7 @@ from clauselens.encoding.fields.text import Text
 from clauselens.errors import DataError
 from clauselens.evaluate import Outcomes, Slice
 from clauselens.evaluate.slices import levels_of, slices_of
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.samples import judged
 

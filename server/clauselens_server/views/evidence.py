@@ -11,7 +11,7 @@ from clauselens.explain.bands import Tally, tally
 from clauselens.explain.observed import outcome_values
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.samples import EXPLAINED, JUDGED, PLOTTED, Sample, coded, draw
 

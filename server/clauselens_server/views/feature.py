@@ -8,7 +8,7 @@ from clauselens.arrays import Floats, Ints
 from clauselens.encoding import Field
 from clauselens.errors import DataError
 from clauselens.model.clause_set import ClauseSet
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.evidence import evidence_rows
 from clauselens_server.views.ranges import RangeBar, range_bars

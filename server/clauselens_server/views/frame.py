@@ -7,7 +7,7 @@ import numpy as np
 from clauselens.explain.ranges import ranges
 from clauselens.explain.strength import strength
 from clauselens.model.clause_set import ClauseSet
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views.clusters import cloud
 from clauselens_server.views.importance import importance
 

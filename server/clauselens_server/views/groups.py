@@ -18,7 +18,7 @@ from clauselens.errors import DataError
 from clauselens.evaluate import Metrics, measure, segments
 from clauselens.explain.cluster_words import cluster_text
 from clauselens.model.snapshot import Model
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.clauses import literals_text
 from clauselens_server.views.clusters import centroids, placed

@@ -9,7 +9,7 @@ from clauselens.arrays import Floats
 from clauselens.explain.shapley import mean_absolute_shapley
 from clauselens.explain.strength import local_strength, strength
 from clauselens.model.clause_set import ClauseSet
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.outcomes import class_names
 from clauselens_server.views.samples import EXPLAINED, Sample, coded, draw, explained

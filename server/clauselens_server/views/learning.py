@@ -9,8 +9,8 @@ from clauselens.explain.events import events
 from clauselens.explain.scorecard import training_rows
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
-from clauselens_server.records import Event, Moment, Run
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
+from clauselens_server.records.runs import Event, Moment, Run
 from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import judged
 

@@ -3,7 +3,7 @@
 from clauselens.evaluate import Metrics, baseline, measure
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Target
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import judged

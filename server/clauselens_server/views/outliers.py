@@ -16,7 +16,7 @@ from clauselens.outliers.model import OutlierModel
 from clauselens.outliers.ranking import Ranking
 from clauselens.outliers.reasons import MOST_REASONS, Reason, reasons
 from clauselens.tables.notes import no_such_column
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.cells import records
 from clauselens_server.views.frame import Json

@@ -13,7 +13,7 @@ from clauselens.explain.effects import effects
 from clauselens.explain.ranges import Ranges, ranges, tier_ranges, tiers_of
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.evidence import Evidence, evidence
 from clauselens_server.views.importance import thinned

@@ -15,7 +15,7 @@ from clauselens.explain.strength import local_strength
 from clauselens.explain.top_reasons import top_reasons
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.cells import records
 from clauselens_server.views.clauses import weights_toward
 from clauselens_server.views.importance import mean_shapley

@@ -8,7 +8,7 @@ import pandas as pd
 from clauselens.arrays import Codes, Ints
 from clauselens.encoding import Encoder
 from clauselens.model.target import MAX_CLASSES
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 
 PLOTTED = 2000  # points that a browser can move at every frame

@@ -7,7 +7,7 @@ from clauselens.model.snapshot import Model
 from clauselens.model.steering import edited, with_edits
 from clauselens.model.target import Label
 from clauselens_server.errors import Conflict
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import judged

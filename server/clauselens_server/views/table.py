@@ -9,7 +9,7 @@ import pandas as pd
 from clauselens.arrays import Bools, Ints
 from clauselens.evaluate.outcomes import outcomes_of
 from clauselens.model.snapshot import Model
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.cells import cell
 from clauselens_server.views.groups import find_group

@@ -2,7 +2,7 @@
 
 from clauselens.evaluate import weak_spots as engine
 from clauselens.model.snapshot import Model
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import coded, judged

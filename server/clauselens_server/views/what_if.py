@@ -13,7 +13,7 @@ from clauselens.explain.counterfactual import Counterfactual, counterfactual
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Label
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views.cache import cached
 
 SEARCH_SECONDS = 2.0  # a person is waiting at the page

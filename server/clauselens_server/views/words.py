@@ -6,7 +6,7 @@ from clauselens.encoding import HAS
 from clauselens.explain.observed import Observed, observe, outcome_values
 from clauselens.explain.words import word_importance
 from clauselens.model.clause_set import ClauseSet
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.views.evidence import evidence
 from clauselens_server.views.ranges import effects_and_ranges
 

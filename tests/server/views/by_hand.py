@@ -13,7 +13,7 @@ from clauselens.encoding import Bit, Encoder, Levels, Number
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.target import Target
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
 
 TABLE = pd.DataFrame(
     [

@@ -3,7 +3,7 @@
 from clauselens.model.checklist import Branch, Card, Checklist, SearchReport
 from clauselens.model.checklist_rule import Clause, Rule
 from clauselens.model.snapshot import Progress, Snapshot
-from clauselens_server.kinds import summarize
+from clauselens_server.models.kinds import summarize
 from clauselens_server.views.checklist import Point, sections, size_curve
 from tests.server.views.by_hand import ENCODER, MODEL, ROWS
 

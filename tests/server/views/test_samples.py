@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from clauselens import TsetlinClassifier
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.clusters import cloud
 from clauselens_server.views.feature import feature_effects

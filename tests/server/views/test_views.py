@@ -11,8 +11,8 @@ from clauselens.errors import DataError
 from clauselens.evaluate.slices import natural_order
 from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.target import Target
-from clauselens_server.kinds import explanation_json, frame_json
-from clauselens_server.rows import Role
+from clauselens_server.models.kinds import explanation_json, frame_json
+from clauselens_server.records.rows import Role
 from clauselens_server.views import errors
 from clauselens_server.views.clauses import clause_list
 from clauselens_server.views.clusters import cloud

@@ -11,7 +11,7 @@ from clauselens.errors import SettingError
 from clauselens.forecast.guessing import guess_series
 from clauselens_dashboard.pages.setup.fields import column_menu, field, names
 from clauselens_dashboard.shell.blocks import Children
-from clauselens_server.datasets import Dataset
+from clauselens_server.reading.datasets import Dataset
 
 _OPTIONAL: dict[str, Any] = {"placeholder": "None", "clearable": True}
 

@@ -17,8 +17,8 @@ from clauselens_dashboard.pages.setup import recipes, steering
 from clauselens_dashboard.pages.setup.fields import column_menu, field, names
 from clauselens_dashboard.pages.setup.goals import GOALS, PREDICT
 from clauselens_dashboard.shell.blocks import Children, attributes
-from clauselens_server.datasets import Dataset
-from clauselens_server.records import RunKind, RunRequest
+from clauselens_server.reading.datasets import Dataset
+from clauselens_server.records.runs import RunKind, RunRequest
 
 PACE_SECONDS = 10
 """A small table trains in a blink, so the page stretches its run to be seen."""

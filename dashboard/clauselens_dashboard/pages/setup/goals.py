@@ -8,7 +8,7 @@ import pandas as pd
 
 from clauselens_dashboard.pages.setup import forecast, outliers
 from clauselens_dashboard.shell.blocks import Children
-from clauselens_server.datasets import Dataset
+from clauselens_server.reading.datasets import Dataset
 
 PREDICT = "predict"
 """The goal that the form itself asks about."""

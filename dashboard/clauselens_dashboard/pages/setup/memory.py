@@ -15,7 +15,7 @@ from clauselens.tables import Task, guess_task
 from clauselens_dashboard.pages.setup.fields import field
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import Query
-from clauselens_server.datasets import Dataset
+from clauselens_server.reading.datasets import Dataset
 from clauselens_server.workspace import Workspace
 
 TICKS = State("setup-ticks", "data")

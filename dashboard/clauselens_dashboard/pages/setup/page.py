@@ -19,7 +19,7 @@ from clauselens_dashboard.pages.setup.fields import field, names
 from clauselens_dashboard.shell.blocks import Children, attributes, notice, page, panel
 from clauselens_dashboard.shell.callbacks import callback, notify
 from clauselens_dashboard.shell.routing import Page, Visit, navigate
-from clauselens_server.datasets import Dataset
+from clauselens_server.reading.datasets import Dataset
 from clauselens_server.workspace import Workspace
 
 DATASET = State("setup-dataset", "data")

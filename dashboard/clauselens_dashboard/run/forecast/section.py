@@ -12,7 +12,7 @@ from clauselens_dashboard.run.parts import Action, Painter, Props, Section, is_f
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, panel, table
 from clauselens_dashboard.shell.routing import link
-from clauselens_server.records import Run
+from clauselens_server.records.runs import Run
 from clauselens_server.views.forecast import FORECAST, one_series, tails_of
 from clauselens_server.views.outcomes import clause_set
 

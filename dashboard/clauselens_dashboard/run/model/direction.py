@@ -11,7 +11,7 @@ from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import panel
 from clauselens_dashboard.shell.callbacks import callback, notify
 from clauselens_dashboard.shell.routing import navigate
-from clauselens_server.steering import train_with_direction
+from clauselens_server.actions.steering import train_with_direction
 from clauselens_server.views.scorecard import scorecard_of
 from clauselens_server.workspace import Workspace
 

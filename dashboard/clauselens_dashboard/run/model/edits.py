@@ -17,7 +17,7 @@ from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import attributes, notice, panel, stat, table
 from clauselens_dashboard.shell.callbacks import callback, notify
-from clauselens_server.steering import add_edit, undo_edit
+from clauselens_server.actions.steering import add_edit, undo_edit
 from clauselens_server.views.samples import judged
 from clauselens_server.views.scorecard import scorecard_of
 from clauselens_server.views.steering import effect_of_edit, effect_of_edits

@@ -7,7 +7,7 @@ from clauselens_dashboard.run.parts import Section
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import panel
 from clauselens_dashboard.shell.routing import link
-from clauselens_server.records import Run
+from clauselens_server.records.runs import Run
 
 
 def _setup_link(run: Run) -> str:

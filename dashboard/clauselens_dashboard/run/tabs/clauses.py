@@ -7,7 +7,7 @@ from clauselens_dashboard.run.controls import CHOOSING_ROWS, text_box
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard, is_tsetlin
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import grid, panel
-from clauselens_server.records import Run
+from clauselens_server.records.runs import Run
 from clauselens_server.views.clauses import clause_list, counted
 from clauselens_server.views.outcomes import class_names, clause_set
 

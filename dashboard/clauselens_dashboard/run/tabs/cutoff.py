@@ -16,8 +16,8 @@ from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import graph, panel, stat
 from clauselens_dashboard.shell.callbacks import callback
-from clauselens_server.records import Run
-from clauselens_server.steering import set_cutoff
+from clauselens_server.actions.steering import set_cutoff
+from clauselens_server.records.runs import Run
 from clauselens_server.views.outcomes import class_names, outcomes
 from clauselens_server.views.samples import judged
 from clauselens_server.views.steering import cost_curve, costs_of, cutoff_of, two_class_model

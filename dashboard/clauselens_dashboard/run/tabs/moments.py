@@ -12,8 +12,8 @@ from clauselens_dashboard.run.verdicts import predicted
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import Children, graph, panel, table
 from clauselens_dashboard.shell.routing import link
-from clauselens_server.history import Scene
-from clauselens_server.records import Moment, Run
+from clauselens_server.records.runs import Moment, Run
+from clauselens_server.timeline.history import Scene
 from clauselens_server.views.comparison import disagreement
 from clauselens_server.views.row import find_row
 

@@ -14,7 +14,7 @@ from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import grid, panel
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import link
-from clauselens_server.records import Run
+from clauselens_server.records.runs import Run
 from clauselens_server.views.table import LEADING, Listing, listed, with_predictions
 from clauselens_server.workspace import Workspace
 

@@ -15,9 +15,9 @@ from clauselens_dashboard.shell.blocks import Children, attributes, graph, panel
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import navigate
 from clauselens_server.errors import Conflict
-from clauselens_server.records import Run, RunRequest
-from clauselens_server.studies import StudyRequest
-from clauselens_server.study_record import Kind, Study
+from clauselens_server.records.runs import Run, RunRequest
+from clauselens_server.records.studies import Kind, Study
+from clauselens_server.runs.studies import StudyRequest
 from clauselens_server.workspace import Workspace
 
 TRIALS_SHOWN = 8

@@ -10,8 +10,8 @@ from clauselens.model.target import Target
 from clauselens.model.weights import weighting
 from clauselens.tables import ReadOptions, labels
 from clauselens.tables.weights import weights_in
-from clauselens_server.forecasting import forecaster
-from clauselens_server.records import Run
+from clauselens_server.models.forecasting import forecaster
+from clauselens_server.records.runs import Run
 
 
 def new_estimator(run: Run) -> Estimator:

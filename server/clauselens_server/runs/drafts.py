@@ -23,12 +23,12 @@ from clauselens.tables.checks.target import is_labelled
 from clauselens.tables.checks.wild import refuse_huge
 from clauselens.tables.notes import no_such_column
 from clauselens.tables.problem import columns_to_judge, prepare_imitation
-from clauselens_server import forecasting
-from clauselens_server.datasets import Dataset
-from clauselens_server.estimators import new_estimator
-from clauselens_server.kinds import KINDS
-from clauselens_server.records import Replay, Run, RunRequest, State
-from clauselens_server.rows import Role
+from clauselens_server.models import forecasting
+from clauselens_server.models.estimators import new_estimator
+from clauselens_server.models.kinds import KINDS
+from clauselens_server.reading.datasets import Dataset
+from clauselens_server.records.rows import Role
+from clauselens_server.records.runs import Replay, Run, RunRequest, State
 from clauselens_server.settings import in_words
 from clauselens_server.store.home import new_id
 

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 
 from clauselens_server.errors import NotFound
-from clauselens_server.records import Run
+from clauselens_server.records.runs import Run
 
 
 class Hub:

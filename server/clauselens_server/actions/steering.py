@@ -6,7 +6,7 @@ from clauselens.model.edit import Edit
 from clauselens.model.steering import edited
 from clauselens.model.target import Label
 from clauselens_server.errors import Conflict, NotFound
-from clauselens_server.records import Chosen, Run
+from clauselens_server.records.runs import Chosen, Run
 from clauselens_server.views.scorecard import scorecard_of
 from clauselens_server.views.steering import two_class_model
 from clauselens_server.workspace import Workspace

@@ -17,7 +17,7 @@ from clauselens.forecast.planning import plan_lags
 from clauselens.forecast.series import Layout, Timeline
 from clauselens.forecast.tails import Tails
 from clauselens.tables import Problem, Split, splits
-from clauselens_server.records import RunRequest
+from clauselens_server.records.runs import RunRequest
 
 
 def forecaster(target: str, settings: Mapping[str, Any]) -> Forecaster:

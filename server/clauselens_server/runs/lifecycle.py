@@ -8,20 +8,22 @@ import pandas as pd
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.loading import from_bytes
 from clauselens.storage.model_file import snapshot_to_bytes
-from clauselens_server import drafts, forecasting, incoming
-from clauselens_server.choices import NOTHING_CHOSEN, taken_apart
-from clauselens_server.datasets import Datasets
 from clauselens_server.errors import Busy, Conflict
-from clauselens_server.history import History
-from clauselens_server.kinds import KINDS
-from clauselens_server.ledger import Ledger
-from clauselens_server.readers import Readers
-from clauselens_server.records import Chosen, Pace, Receipt, Run, RunRequest, State
+from clauselens_server.models import forecasting
+from clauselens_server.models.choices import NOTHING_CHOSEN, taken_apart
+from clauselens_server.models.kinds import KINDS
+from clauselens_server.reading import incoming
+from clauselens_server.reading.datasets import Datasets
+from clauselens_server.reading.readers import Readers
+from clauselens_server.records.runs import Chosen, Pace, Receipt, Run, RunRequest, State
+from clauselens_server.runs import drafts
 from clauselens_server.settings import Settings
 from clauselens_server.store.checkpoints import Checkpoint, Checkpoints
 from clauselens_server.store.feed_log import FeedLog
 from clauselens_server.store.home import Home
 from clauselens_server.store.run_table import write_first_rows
+from clauselens_server.timeline.history import History
+from clauselens_server.timeline.ledger import Ledger
 from clauselens_server.training.supervisor import HALT_SECONDS, Supervisor
 from clauselens_server.views.scorecard import scorecard_of
 

@@ -14,15 +14,15 @@ from clauselens.errors import ClauseLensError
 from clauselens.tables.splits import folds
 from clauselens.tuning import Folds
 from clauselens_server.errors import Conflict
-from clauselens_server.estimators import examples, new_estimator, weights_of
-from clauselens_server.history import History
-from clauselens_server.ledger import Ledger
-from clauselens_server.pipes import OWN_GROUP
-from clauselens_server.records import Request, Run
+from clauselens_server.models.estimators import examples, new_estimator, weights_of
+from clauselens_server.records.runs import Request, Run
+from clauselens_server.records.studies import Kind, Study
 from clauselens_server.settings import Settings
 from clauselens_server.store.files import replacing
 from clauselens_server.store.home import Home
-from clauselens_server.study_record import Kind, Study
+from clauselens_server.timeline.history import History
+from clauselens_server.timeline.ledger import Ledger
+from clauselens_server.training.pipes import OWN_GROUP
 
 
 class StudyRequest(Request):

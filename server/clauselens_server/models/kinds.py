@@ -9,8 +9,8 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Snapshot
 from clauselens.outliers.model import OutlierModel
 from clauselens_server.errors import Conflict
-from clauselens_server.records import RunKind
-from clauselens_server.rows import RunRows
+from clauselens_server.records.rows import RunRows
+from clauselens_server.records.runs import RunKind
 from clauselens_server.views import outliers
 from clauselens_server.views.checklist import checklist_json, ticks_json
 from clauselens_server.views.forecast import forecast_metrics, point_json

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from clauselens_server.errors import StorageError
-from clauselens_server.hub import Hub
-from clauselens_server.records import Run, State
+from clauselens_server.records.runs import Run, State
 from clauselens_server.store.home import Home
+from clauselens_server.timeline.hub import Hub
 
 
 class Ledger:

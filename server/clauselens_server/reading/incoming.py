@@ -17,8 +17,8 @@ from clauselens.tables.notes import quoted
 from clauselens.tables.scores import with_log_odds
 from clauselens.tables.values.levels import name_key
 from clauselens.tables.weights import check_weights
-from clauselens_server.readers import Readers
-from clauselens_server.records import Run
+from clauselens_server.reading.readers import Readers
+from clauselens_server.records.runs import Run
 
 Records = Sequence[Mapping[str, object]]
 

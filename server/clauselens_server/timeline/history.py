@@ -20,18 +20,18 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Snapshot
 from clauselens.schema import Schema
 from clauselens.storage.model_file import snapshot_from_bytes
-from clauselens_server.choices import chosen_file, chosen_snapshot
 from clauselens_server.errors import Conflict, NotFound
-from clauselens_server.kinds import summarize
-from clauselens_server.ledger import Ledger
-from clauselens_server.records import Chosen, Event, Moment, Run
-from clauselens_server.rows import Role, RunRows
+from clauselens_server.models.choices import chosen_file, chosen_snapshot
+from clauselens_server.models.kinds import summarize
+from clauselens_server.records.rows import Role, RunRows
+from clauselens_server.records.runs import Chosen, Event, Moment, Run
 from clauselens_server.settings import Settings
 from clauselens_server.store.checkpoints import Checkpoints
 from clauselens_server.store.feed_log import FeedLog, Scores
 from clauselens_server.store.home import Home
 from clauselens_server.store.moments import Moments
 from clauselens_server.store.run_table import RunTable
+from clauselens_server.timeline.ledger import Ledger
 from clauselens_server.views.learning import baseline_so_far, news
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from clauselens.estimators.scorecard import ScorecardMethods
 from clauselens.estimators.steering import SteeringMethods
 from clauselens.model.snapshot import Snapshot
 from clauselens_server.errors import Conflict
-from clauselens_server.records import Chosen
+from clauselens_server.records.runs import Chosen
 
 NOTHING_CHOSEN = Chosen()
 

@@ -13,7 +13,7 @@ import pandas as pd
 from clauselens.errors import ClauseLensError
 from clauselens.tables import Description, ReadOptions, Task
 from clauselens_server.errors import NotFound
-from clauselens_server.readers import Readers
+from clauselens_server.reading.readers import Readers
 from clauselens_server.store.files import replacing
 from clauselens_server.store.home import INCOMING, Home, new_id
 from clauselens_server.store.parquet import convert, read_table

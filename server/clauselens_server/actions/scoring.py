@@ -23,10 +23,10 @@ from clauselens.tables.notes import counted, listed, quoted
 from clauselens.tables.pieces import Piece, Sheets, read_pieces
 from clauselens.tables.writing import as_people_write
 from clauselens_server.errors import Conflict, Refusal
-from clauselens_server.history import Scene
-from clauselens_server.rows import Role
+from clauselens_server.records.rows import Role
 from clauselens_server.store.files import replacing
 from clauselens_server.store.home import new_id
+from clauselens_server.timeline.history import Scene
 from clauselens_server.views.cells import cell
 from clauselens_server.workspace import Workspace
 

@@ -1,0 +1,1 @@
+"""What differs from one kind of model to another, and the analyst's choices applied to a model."""

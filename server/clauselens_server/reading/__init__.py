@@ -1,0 +1,1 @@
+"""Users' files and new rows, read into typed tables in child processes."""

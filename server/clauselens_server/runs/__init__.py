@@ -1,0 +1,1 @@
+"""Making, starting, feeding and deleting runs, and studies of their settings."""
