@@ -13,7 +13,7 @@ import pandas as pd
 from benchmarks.measure import print_table
 from clauselens_server.records.runs import Replay, RunRequest
 from clauselens_server.settings import Settings
-from clauselens_server.views.drift import Drift, drift
+from clauselens_server.views.drift import DriftView, drift
 from clauselens_server.workspace import Workspace
 
 ROWS, CHANGE = 20_000, 10_400
@@ -50,7 +50,7 @@ def stream(rule: Rule, seed: int, changes: bool) -> pd.DataFrame:
     return X.assign(y=rule(deciding, X, random)).round(4)
 
 
-def replayed(workspace: Workspace, table: pd.DataFrame) -> Drift:
+def replayed(workspace: Workspace, table: pd.DataFrame) -> DriftView:
     dataset = workspace.datasets.add("stream.csv", table.to_csv(index=False).encode())
     run = workspace.runs.create(RunRequest(dataset_id=dataset.id, target="y", replay=Replay()))
     while (run := workspace.runs.get(run.id)).table_rows + run.learnt_rows < len(table):
@@ -60,7 +60,7 @@ def replayed(workspace: Workspace, table: pd.DataFrame) -> Drift:
     return drift(run, workspace.history.moments(run.id), workspace.history.stream_record(run.id))
 
 
-def rows_until_it_leads(found: Drift) -> int | str:
+def rows_until_it_leads(found: DriftView) -> int | str:
     """To the first moment from which b leads for good."""
     behind = np.flatnonzero(found.shares.argmax(axis=1) != found.features.index("b"))
     return int(found.rows[behind[-1] + 1]) - CHANGE if behind[-1] + 1 < len(found.rows) else "never"

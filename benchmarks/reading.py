@@ -40,7 +40,9 @@ def refuse(path: Path) -> None:
 
 
 def predict(model: Path, path: Path) -> None:
-    scoring.predict(scoring.Job(model, path, Overrides(), False, [], path.with_name("out.csv"), None), 0)
+    scoring.predict(
+        scoring.ScoringJob(model, path, Overrides(), False, [], path.with_name("out.csv"), None), 0
+    )
 
 
 def readings(files: dict[str, Path]) -> Iterator[list[object]]:

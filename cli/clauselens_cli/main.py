@@ -11,7 +11,6 @@ import typer
 
 from clauselens.errors import ClauseLensError, DataWarning, SettingError
 from clauselens_cli.options import (
-    Choices,
     Data,
     File,
     Lenient,
@@ -22,6 +21,7 @@ from clauselens_cli.options import (
     Scheduler,
     Series,
     Task,
+    TrainingOptions,
     grouped,
 )
 
@@ -84,7 +84,7 @@ def inspect(
 
 @app.command()
 @grouped
-def train(file: File, choices: Choices, out: ModelOut, overrides: Overrides) -> None:
+def train(file: File, choices: TrainingOptions, out: ModelOut, overrides: Overrides) -> None:
     """Train a model, and print its held-out metrics and top features."""
     from clauselens_cli import training
 
@@ -93,7 +93,7 @@ def train(file: File, choices: Choices, out: ModelOut, overrides: Overrides) -> 
 
 @app.command()
 @grouped
-def surrogate(file: File, choices: Choices, out: ModelOut, overrides: Overrides) -> None:
+def surrogate(file: File, choices: TrainingOptions, out: ModelOut, overrides: Overrides) -> None:
     """Learn a scorecard of another model, whose scores or probabilities are the --target column."""
     from clauselens_cli import training
 
@@ -122,7 +122,10 @@ def outliers(
     from clauselens_cli import outliers
 
     outliers.run(
-        outliers.Job(file, overrides, drop or [], carry or [], top, out, save), share, max_columns, seed
+        outliers.OutlierJob(file, overrides, drop or [], carry or [], top, out, save),
+        share,
+        max_columns,
+        seed,
     )
 
 
@@ -145,7 +148,7 @@ def forecast(
 @grouped
 def tune(
     file: File,
-    choices: Choices,
+    choices: TrainingOptions,
     out: ModelOut,
     overrides: Overrides,
     trials: Annotated[int, typer.Option(min=1, help="How many settings to try.")] = 20,
@@ -175,7 +178,7 @@ def predict(
     """Write each row's prediction and probabilities as CSV."""
     from clauselens_cli import scoring
 
-    job = scoring.Job(model, file, overrides, lenient, carry or [], out, scheduler)
+    job = scoring.ScoringJob(model, file, overrides, lenient, carry or [], out, scheduler)
     scoring.predict(job, reasons, coverage)
 
 
@@ -196,7 +199,7 @@ def explain(
     """Write each row's Shapley values as CSV. With base_value they add up to its score."""
     from clauselens_cli import scoring
 
-    scoring.explain(scoring.Job(model, file, overrides, lenient, carry or [], out, scheduler), output)
+    scoring.explain(scoring.ScoringJob(model, file, overrides, lenient, carry or [], out, scheduler), output)
 
 
 @app.command()

@@ -59,7 +59,7 @@ class Overrides:
 
 
 @dataclass(frozen=True)
-class Choices:
+class TrainingOptions:
     target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")]
     drop: Annotated[list[str] | None, typer.Option(metavar="COL", help="Leave out. Repeatable.")] = None
     keep: Annotated[list[str] | None, typer.Option(metavar="COL", help="Use an identifier all the same.")] = (
@@ -122,9 +122,11 @@ def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
-    """Offer the fields of an `Overrides`, `Choices` or `Series` parameter as options of their own."""
+    """Offer the fields of an `Overrides`, `TrainingOptions` or `Series` parameter as options of their own."""
     own = inspect.signature(command).parameters
-    groups = {name: p.annotation for name, p in own.items() if p.annotation in (Overrides, Choices, Series)}
+    groups = {
+        name: p.annotation for name, p in own.items() if p.annotation in (Overrides, TrainingOptions, Series)
+    }
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}
     flat = [each for name, p in own.items() for each in (members[name].values() if name in groups else [p])]
 

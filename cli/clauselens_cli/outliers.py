@@ -18,7 +18,7 @@ from clauselens_cli.terminal import check_writable, progress_bar, show_table, te
 
 
 @dataclass(frozen=True)
-class Job:
+class OutlierJob:
     file: Path
     overrides: Overrides
     drop: list[str]
@@ -28,7 +28,7 @@ class Job:
     save: Path | None
 
 
-def run(job: Job, share: float | None, max_columns: int | None, seed: int) -> None:
+def run(job: OutlierJob, share: float | None, max_columns: int | None, seed: int) -> None:
     check_writable(job.out, job.file)
     check_writable(job.save, job.file, *([job.out] if job.out else []))
     detector = TsetlinOutlierDetector("auto" if share is None else share, seed, max_columns)
@@ -60,7 +60,7 @@ def run(job: Job, share: float | None, max_columns: int | None, seed: int) -> No
     _list_rows(job, detector, table)
 
 
-def _list_rows(job: Job, detector: TsetlinOutlierDetector, table: pd.DataFrame) -> None:
+def _list_rows(job: OutlierJob, detector: TsetlinOutlierDetector, table: pd.DataFrame) -> None:
     """The terminal gets the oddest few, and the file every row, oddest first."""
     surprise = pd.Series(-detector.score_samples(table)).sort_values(ascending=False, kind="stable")
     is_odd = surprise > -detector.offset_

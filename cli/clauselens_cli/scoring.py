@@ -33,7 +33,7 @@ _CELLS_AT_ONCE = 2_000_000  # rows x features x scores
 
 
 @dataclass(frozen=True)
-class Job:
+class ScoringJob:
     model: Path
     file: Path
     overrides: Overrides
@@ -43,7 +43,7 @@ class Job:
     scheduler: str | None
 
 
-def predict(job: Job, reasons: int, coverage: float | None = None) -> None:
+def predict(job: ScoringJob, reasons: int, coverage: float | None = None) -> None:
     estimator = load_for_rows(job.model)
     work: Callable[..., pd.DataFrame] = partial(scored, n_reasons=reasons, coverage=coverage)
     if isinstance(estimator, TsetlinOutlierDetector):
@@ -51,7 +51,7 @@ def predict(job: Job, reasons: int, coverage: float | None = None) -> None:
     _run(job, estimator, work)
 
 
-def explain(job: Job, output: str | None) -> None:
+def explain(job: ScoringJob, output: str | None) -> None:
     estimator = load_for_rows(job.model)
     classes = [level_text(label) for label in estimator.model_.target.classes]
     if output is not None and output not in classes:
@@ -63,7 +63,7 @@ def explain(job: Job, output: str | None) -> None:
 
 
 @offering_lenience()
-def _run(job: Job, estimator: Estimator, work: Work) -> None:
+def _run(job: ScoringJob, estimator: Estimator, work: Work) -> None:
     check_writable(job.out, job.model, job.file)
     task = partial(_as_csv, work=work, carry=job.carry)
     snapshot, pieces = estimator.snapshot(), _pieces(job, estimator)
@@ -73,7 +73,7 @@ def _run(job: Job, estimator: Estimator, work: Work) -> None:
         write(_on_cluster(job.scheduler, task, snapshot, pieces), job.out)
 
 
-def _pieces(job: Job, estimator: Estimator) -> Iterator[pd.DataFrame]:
+def _pieces(job: ScoringJob, estimator: Estimator) -> Iterator[pd.DataFrame]:
     schema, options = estimator.schema_, as_in_training(estimator.origin_, job.overrides, job.lenient)
     step = max(1, _CELLS_AT_ONCE // (len(schema) * estimator.model_.target.n_scores))
     for chunk in read_chunks(source_of(job.file), schema, options=options, on_note=warn):

@@ -21,7 +21,7 @@ from clauselens.tables.problem import prepare_imitation
 from clauselens.tables.splits import folds
 from clauselens_cli.files import read_dataset, warn
 from clauselens_cli.kinds import KINDS
-from clauselens_cli.options import Choices, Overrides, pairs
+from clauselens_cli.options import Overrides, TrainingOptions, pairs
 from clauselens_cli.terminal import check_writable, progress_bar, show, show_table, tell
 from clauselens_dashboard import text
 from clauselens_server.models.estimators import columns_in_origin, file_in_origin
@@ -32,14 +32,14 @@ _TOP_FEATURES = 10
 _EXPLAINED_ROWS = 1000  # enough to rank the features, in a moment
 
 
-def train(file: Path, overrides: Overrides, choices: Choices, out: Path) -> None:
+def train(file: Path, overrides: Overrides, choices: TrainingOptions, out: Path) -> None:
     check_writable(out, file)
     estimator, problem = _set_up(file, overrides, choices)
     _fit(estimator, problem)
     _finish(estimator, problem, out)
 
 
-def surrogate(file: Path, overrides: Overrides, choices: Choices, out: Path) -> None:
+def surrogate(file: Path, overrides: Overrides, choices: TrainingOptions, out: Path) -> None:
     """How faithful it is comes first: a scorecard that is not says nothing of the other model."""
     check_writable(out, file)
     estimator, problem = _set_up(file, overrides, choices, imitate=True)
@@ -59,7 +59,7 @@ def _fit(estimator: Estimator, problem: Problem) -> None:
 
 
 def tune(
-    file: Path, overrides: Overrides, choices: Choices, out: Path, trials: int, scheduler: str | None
+    file: Path, overrides: Overrides, choices: TrainingOptions, out: Path, trials: int, scheduler: str | None
 ) -> None:
     """The search sees only the training rows, so the held-out metrics stay honest."""
     check_writable(out, file)
@@ -92,7 +92,7 @@ def tune(
 
 
 def _set_up(
-    file: Path, overrides: Overrides, choices: Choices, imitate: bool = False
+    file: Path, overrides: Overrides, choices: TrainingOptions, imitate: bool = False
 ) -> tuple[Estimator, Problem]:
     settings = {name: _value(given) for name, given in pairs("--set", choices.setting)}
     for name in settings.keys() & choices.steering().keys():
@@ -137,7 +137,7 @@ def _set_up(
     return estimator, problem
 
 
-def _is_settled(note: Note, choices: Choices, special: Collection[str]) -> bool:
+def _is_settled(note: Note, choices: TrainingOptions, special: Collection[str]) -> bool:
     """Whether the command has already answered the note."""
     if note.column is None:
         return False
@@ -157,7 +157,7 @@ def _value(given: str) -> JsonValue:
     return value
 
 
-def _split(choices: Choices) -> Split:
+def _split(choices: TrainingOptions) -> Split:
     group, time = choices.split_by_group, choices.split_by_time
     if group and time:
         raise SettingError("Give --split-by-group or --split-by-time, not both.")

@@ -8,10 +8,14 @@ from clauselens.model.checklist import Improvement
 from clauselens_dashboard.figures.checklist import objective_figure, size_figure
 from clauselens_dashboard.figures.drift import rolling_figure, shares_figure
 from clauselens_dashboard.figures.stability import stability_figure
-from clauselens_server.views.checklist import Point
-from clauselens_server.views.drift import Drift
+from clauselens_server.views.checklist import ChecklistPoint
+from clauselens_server.views.drift import DriftView
 
-POINTS = [Point(0, 0.5, 0.48, 0.55), Point(1, 0.8, 0.75, 0.85), Point(4, 0.9, 0.82, 0.97)]
+POINTS = [
+    ChecklistPoint(0, 0.5, 0.48, 0.55),
+    ChecklistPoint(1, 0.8, 0.75, 0.85),
+    ChecklistPoint(4, 0.9, 0.82, 0.97),
+]
 
 
 def test_accuracy_against_size_rings_the_shown_rule():
@@ -33,7 +37,7 @@ def test_the_objective_runs_on_to_the_present():
 def test_both_stream_figures_mark_a_change_and_keep_names_as_text():
     rows, shares = np.array([100, 600]), np.array([[0.9, 0.1], [0.2, 0.8]])
     change = Change(400, ("<b>x</b>",), ("2020",), settled=True)
-    drift = Drift(
+    drift = DriftView(
         "accuracy", rows, np.array([0.9, 0.7]), ["<b>x</b>", "2020"], rows, shares, [change], [3, 8]
     )
     rolling, over_time = (

@@ -12,7 +12,7 @@ from clauselens.estimators.loading import from_bytes
 from clauselens.model.snapshot import Progress
 from clauselens.recipes import RECIPES
 from clauselens.recipes.memory import Memory
-from clauselens.recipes.pace import Pace
+from clauselens.recipes.pace import RefitSchedule
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.targets import TargetCoding
 from clauselens.tsetlin.machine import Machine, MachineSettings
@@ -36,7 +36,7 @@ class Mean:
 
     settings = frozenset({"n_bins"})
     follows_every_row = False
-    pace = Pace()
+    pace = RefitSchedule()
     takes_weights = False
 
     @property

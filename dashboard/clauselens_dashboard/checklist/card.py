@@ -11,7 +11,7 @@ from clauselens.model.target import Target
 from clauselens_dashboard import text
 from clauselens_dashboard.palette import class_colours
 from clauselens_dashboard.shell.blocks import Children, attributes, swatch
-from clauselens_server.views.checklist import Group, Item, Section, sections
+from clauselens_server.views.checklist import ClassRule, Group, Item, sections
 
 FOOTNOTE = "A missing value ticks only an item that says “is missing”."
 
@@ -57,7 +57,7 @@ def _sections(model: Checklist, row: pd.DataFrame | None, imitates: Target | Non
     return shown
 
 
-def _lead(section: Section, position: int, name: Component) -> Children:
+def _lead(section: ClassRule, position: int, name: Component) -> Children:
     if not section.groups:
         return ["Otherwise " if position else "Always ", name]
     first, *others = section.groups
@@ -69,7 +69,7 @@ def _lead(section: Section, position: int, name: Component) -> Children:
     return ["Otherwise " if position else "Predict ", name, f" if {condition}"]
 
 
-def _verdict(section: Section) -> Component | None:
+def _verdict(section: ClassRule) -> Component | None:
     if section.holds is None or not (section.groups or section.decides):
         return None
     if section.decides:

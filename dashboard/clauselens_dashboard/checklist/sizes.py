@@ -10,18 +10,18 @@ from clauselens.model.checklist import Checklist
 from clauselens_dashboard import text
 from clauselens_dashboard.run.controls import options, select
 from clauselens_dashboard.run.viewer import Choices, Viewer
-from clauselens_server.views.checklist import Point
+from clauselens_server.views.checklist import ChecklistPoint
 
 KEY = "size"
 
 
-class Size(Choices):
+class ChecklistSizeChoices(Choices):
     size: int | None = None
 
 
 def shown(viewer: Viewer, model: Checklist) -> Checklist:
     """With the rule of the size in the address, if the search has one."""
-    size = viewer.choices(Size).size
+    size = viewer.choices(ChecklistSizeChoices).size
     return model.picked(size) if size is not None and any(c.size == size for c in model.curve) else model
 
 
@@ -29,7 +29,7 @@ def size_select() -> Component:
     return select(KEY, "Size of the rule", {}, None, w=150)
 
 
-def painted_select(points: Sequence[Point], size: int) -> dict[str, Any]:
+def painted_select(points: Sequence[ChecklistPoint], size: int) -> dict[str, Any]:
     labels = {str(p.size): f"{text.count(p.size, 'item')} · {text.percent(p.accuracy, 1)}" for p in points}
     return {"data": options(labels), "value": str(size)}
 

@@ -6,11 +6,15 @@ from clauselens.model.checklist import Improvement
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message
 from clauselens_dashboard.palette import ACCENT, INK, NEUTRAL, SERIES
 from clauselens_dashboard.text import count, number, percent
-from clauselens_server.views.checklist import Point
+from clauselens_server.views.checklist import ChecklistPoint
 
 
 def size_figure(
-    points: Sequence[Point], shown: int, key: str, judged_on: str, model_accuracy: float | None = None
+    points: Sequence[ChecklistPoint],
+    shown: int,
+    key: str,
+    judged_on: str,
+    model_accuracy: float | None = None,
 ) -> Figure:
     """A click on a point sets `key` to its size. With `model_accuracy` the rules imitate that model."""
     accuracy = [point.accuracy for point in points]
@@ -62,7 +66,7 @@ def objective_figure(improvements: Sequence[Improvement], fraction: float) -> Fi
     return figure([line], xaxis=done, yaxis=axis(nticks=4))
 
 
-def _line(points: Sequence[Point], shares: list[float], name: str, colour: str, dot: int) -> Part:
+def _line(points: Sequence[ChecklistPoint], shares: list[float], name: str, colour: str, dot: int) -> Part:
     labels = [
         f"{count(p.size, 'item')}, {name}: {percent(s, 1)}" for p, s in zip(points, shares, strict=True)
     ]

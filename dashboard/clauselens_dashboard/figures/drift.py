@@ -5,13 +5,13 @@ from typing import Any
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message
 from clauselens_dashboard.palette import ACCENT, INK, WRONG, series_colour
 from clauselens_dashboard.text import escape, metric, percent, shorten
-from clauselens_server.views.drift import Drift
+from clauselens_server.views.drift import DriftView
 
 FEATURES_DRAWN = 6
 _MARGIN = {"l": 48, "r": 12, "t": 6, "b": 8}
 
 
-def rolling_figure(drift: Drift, at: int | None = None) -> Figure:
+def rolling_figure(drift: DriftView, at: int | None = None) -> Figure:
     """`at` is the row of an earlier moment that is being shown."""
     if not len(drift.rolling):
         return message("No fed row has had a label yet.")
@@ -24,7 +24,7 @@ def rolling_figure(drift: Drift, at: int | None = None) -> Figure:
     return figure([line], yaxis=scale, hoverdistance=40, **_timeline(drift, at))
 
 
-def shares_figure(drift: Drift, all_features: tuple[str, ...], at: int | None = None) -> Figure:
+def shares_figure(drift: DriftView, all_features: tuple[str, ...], at: int | None = None) -> Figure:
     """A click goes to that moment. Colours go by the table's order, so they hold still as shares cross."""
     rows, lines = drift.rows.tolist(), []
     for position, name in enumerate(sorted(drift.features[:FEATURES_DRAWN], key=all_features.index)):
@@ -41,7 +41,7 @@ def _line(rows: list[int], values: list[float], labels: list[str], colour: str) 
     return hover(labels) | {"type": "scatter", "mode": mode, "x": rows, "y": values, "line": stroke}
 
 
-def _timeline(drift: Drift, at: int | None) -> dict[str, Any]:
+def _timeline(drift: DriftView, at: int | None) -> dict[str, Any]:
     """The same rows and marks in both figures, so that they line up."""
     upright = {"type": "line", "yref": "paper", "y0": 0, "y1": 1}
     strokes = [(change.row, {"color": WRONG, "width": 1.2, "dash": "dash"}) for change in drift.changes]

@@ -18,7 +18,7 @@ from clauselens_dashboard.text import METRIC_NAMES, cell, count, metric, number,
 from clauselens_server.records.runs import Run
 from clauselens_server.timeline.history import Scene
 from clauselens_server.views.comparison import (
-    Disagreement,
+    DisagreementView,
     disagreement_of_runs,
     importance_shares,
     same_held_out,
@@ -226,7 +226,7 @@ def _answers(first: Run, second: Run, row: int, said: Any) -> list[Children]:
     ]
 
 
-def _tally(found: Disagreement) -> str:
+def _tally(found: DisagreementView) -> str:
     apart = "" if found.tolerance is None else f" by more than {number(found.tolerance)}"
     how = "right" if found.tolerance is None else "closer"
     shown = ""

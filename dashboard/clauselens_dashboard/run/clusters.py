@@ -6,7 +6,7 @@ import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens.explain.cluster_words import Description
+from clauselens.explain.cluster_words import ClusterDescription
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
 from clauselens_dashboard import units
@@ -135,7 +135,9 @@ def _sentences(viewer: Viewer, model: ClauseSet, found: Cloud) -> tuple[list[Com
     return buttons, counted
 
 
-def cluster_sentence(target: Target, number: str, cluster: Description, is_alone: bool) -> list[Component]:
+def cluster_sentence(
+    target: Target, number: str, cluster: ClusterDescription, is_alone: bool
+) -> list[Component]:
     """Its number, its outcome and size, and the conditions that describe it."""
     names, mean = class_names(target), units.outcome(target, cluster.observed.mean)
     outcome = f"{mean} are {shorten(names[cluster.output])}" if names else f"Mean {mean}"

@@ -14,7 +14,7 @@ from clauselens_dashboard.shell.blocks import notice
 from clauselens_dashboard.shell.routing import link
 from clauselens_server.api.context import download
 from clauselens_server.views.groups import group_metrics
-from clauselens_server.views.samples import Sample
+from clauselens_server.views.samples import RowSample
 from clauselens_server.views.table import Listing, listed, with_predictions
 from clauselens_server.workspace import Workspace
 
@@ -53,7 +53,7 @@ def wire(app: Dash, workspace: Workspace) -> None:
     app.server.add_api_route("/runs/{run_id}/rows.csv", rows_file, include_in_schema=False)
 
 
-def _quality(viewer: Viewer, group: Sample) -> str:
+def _quality(viewer: Viewer, group: RowSample) -> str:
     metrics, n_rows, held_out = group_metrics(viewer.rows, viewer.model, group)
     if not n_rows:
         return "None has a label."

@@ -16,7 +16,7 @@ from clauselens_server.records.runs import Run
 from clauselens_server.timeline.history import Scene
 from clauselens_server.views.groups import find_group
 from clauselens_server.views.outcomes import class_names
-from clauselens_server.views.samples import Sample
+from clauselens_server.views.samples import RowSample
 from clauselens_server.workspace import Workspace
 
 Names = Annotated[
@@ -91,7 +91,7 @@ class Viewer:
         return 1 if len(names) == 2 else (natural_order(names) or [0])[0]
 
     @property
-    def group(self) -> Sample | None:
+    def group(self) -> RowSample | None:
         return find_group(self.rows, self.model, self.selection.group) if self.selection.group else None
 
     @property

@@ -8,7 +8,7 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens.explain.top_reasons import Reasons
+from clauselens.explain.top_reasons import TopReasons
 from clauselens.model.target import Target
 from clauselens_dashboard import text
 from clauselens_dashboard.palette import NEUTRAL, push_colours
@@ -27,7 +27,7 @@ class Line(NamedTuple):
     """To the right of its bar."""
 
 
-def reasons_table(why: Reasons, row: pd.DataFrame, target: Target) -> Component:
+def reasons_table(why: TopReasons, row: pd.DataFrame, target: Target) -> Component:
     """The main reasons with the row's values, in percentage points or the target's units."""
     labels: list[Children] = [feature_label(reason.feature, row) for reason in why.reasons]
     moves = [reason.effect for reason in why.reasons]

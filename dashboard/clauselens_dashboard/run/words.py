@@ -4,7 +4,7 @@ from dash import html
 from dash.development.base_component import Component
 from pandas import DataFrame
 
-from clauselens.explain.words import Piece, shaded_text, text_features
+from clauselens.explain.words import TextSpan, shaded_text, text_features
 from clauselens.model.clause_set import ClauseSet
 from clauselens_dashboard import text, units
 from clauselens_dashboard.palette import push_colours, translucent
@@ -63,13 +63,13 @@ def _shaded(model: ClauseSet, row: DataFrame, feature: str, output: int) -> Comp
     shaded, colours = shaded_text(model, row, feature, output), push_colours(model.target, output)
     pieces = shaded.pieces[:_MOST_PIECES]
     if rest := shaded.pieces[_MOST_PIECES:]:
-        pieces.append(Piece(" [and the rest of the text]", sum(piece.contribution for piece in rest), ()))
+        pieces.append(TextSpan(" [and the rest of the text]", sum(piece.contribution for piece in rest), ()))
     in_words = shaded.total - shaded.lacking
     largest = max(map(abs, [shaded.lacking, *(piece.contribution for piece in pieces)]))
     if model.card is not None and not model.target.is_regression:
         largest = max(largest, _STRONG_SHADE)
 
-    def mark(piece: Piece) -> Children:
+    def mark(piece: TextSpan) -> Children:
         words = piece.text if len(piece.text) <= _LONGEST_PIECE else f"{piece.text[:_LONGEST_PIECE]} […] "
         if not piece.contribution:
             return words
@@ -88,7 +88,7 @@ def _shaded(model: ClauseSet, row: DataFrame, feature: str, output: int) -> Comp
     )
     sums = [
         f"Its words {present}, ",
-        mark(Piece(f"words it lacks {lacking}", shaded.lacking, ())),
+        mark(TextSpan(f"words it lacks {lacking}", shaded.lacking, ())),
         f", in all {total} in {units.score_name(model, output)}.",
     ]
     body = [mark(piece) for piece in pieces] or html.Span("no text", className="muted")

@@ -12,7 +12,7 @@ _MOST_BANDS = 10
 
 
 @dataclass(frozen=True)
-class Band:
+class BandMeans:
     """Mean values, or shares: of the second of two classes, or of being right among more.
 
     `covered` is the share of true values inside their intervals, if those were given.
@@ -24,7 +24,7 @@ class Band:
     covered: float | None
 
 
-def prediction_bands(outcomes: Outcomes, intervals: Floats | None = None) -> list[Band]:
+def prediction_bands(outcomes: Outcomes, intervals: Floats | None = None) -> list[BandMeans]:
     """From the lowest predictions up, with about as many rows in each. `intervals` is (rows, 2)."""
     counts = outcomes.labelled & (outcomes.weights > 0)
     seen = outcomes.where(counts)
@@ -48,4 +48,4 @@ def prediction_bands(outcomes: Outcomes, intervals: Floats | None = None) -> lis
     if intervals is not None:
         low, high = intervals[counts].T
         covered = [*means((low <= observed) & (observed <= high))]
-    return list(map(Band, rows, means(predicted), means(observed), covered))
+    return list(map(BandMeans, rows, means(predicted), means(observed), covered))

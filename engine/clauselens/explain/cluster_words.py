@@ -13,7 +13,7 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.tables.notes import joined
 
 
-class Description(NamedTuple):
+class ClusterDescription(NamedTuple):
     text: str
     share: float
     """Of the rows."""
@@ -24,7 +24,7 @@ class Description(NamedTuple):
 
 def describe(
     model: ClauseSet, cluster: Cluster, codes: Codes, truth: Array, output: int | None = None
-) -> Description:
+) -> ClusterDescription:
     """`truth` is class numbers or values. By default the second of two classes, or the commonest."""
     target, inside = model.target, truth[cluster.holds(codes)]
     if output is None and target.n_scores > 1:
@@ -33,7 +33,7 @@ def describe(
         output = target.task.scored_outputs[0]
     observed = observe(target, outcome_values(target, inside, output))
     share = len(inside) / max(len(truth), 1)
-    return Description(cluster_text(model.encoder, cluster), share, output, observed)
+    return ClusterDescription(cluster_text(model.encoder, cluster), share, output, observed)
 
 
 def cluster_text(encoder: Encoder, cluster: Cluster) -> str:

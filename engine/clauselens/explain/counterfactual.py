@@ -25,7 +25,7 @@ class SearchTimeout(ClauseLensError):
     """Time ran out before a counterfactual was found. One may still exist."""
 
 
-class Change(NamedTuple):
+class FeatureChange(NamedTuple):
     before: Any
     after: Any
 
@@ -35,7 +35,7 @@ class Counterfactual:
     """`proven_minimal` says that every way to change fewer features was ruled out."""
 
     row: pd.DataFrame
-    changes: dict[str, Change]
+    changes: dict[str, FeatureChange]
     proven_minimal: bool
 
 
@@ -73,11 +73,11 @@ def counterfactual(
     for name, offered, taken in zip(encoder.features, options, choice - space.options[:-1], strict=True):
         if taken:
             after = pd.Series(offered.values).tolist()[taken - 1]  # pandas makes it a plain value
-            changes[name] = Change(cells[name].tolist()[0], after)
+            changes[name] = FeatureChange(cells[name].tolist()[0], after)
     return Counterfactual(_changed(row, cells, changes), changes, proven)
 
 
-def _changed(row: Rows, cells: pd.DataFrame, changes: dict[str, Change]) -> pd.DataFrame:
+def _changed(row: Rows, cells: pd.DataFrame, changes: dict[str, FeatureChange]) -> pd.DataFrame:
     """The row as it was given, with its other columns, if the model's can be found in it by name."""
     named = isinstance(row, pd.DataFrame) and cells.columns.isin(as_frame(row).columns).all()
     changed = row.copy() if named else cells.copy()

@@ -25,7 +25,7 @@ class Reason(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reasons:
+class TopReasons:
     """`usual`, the effects and `remainder` add up to `predicted`.
 
     All are percentage points of the probability of class number `output`, or in the target's units.
@@ -42,7 +42,7 @@ class Reasons:
     """What each reason, and last the remainder, adds to the first score. Under a log link these multiply."""
 
 
-def top_reasons(model: ClauseSet, row: Codes, output: int | None = None) -> Reasons:
+def top_reasons(model: ClauseSet, row: Codes, output: int | None = None) -> TopReasons:
     """For one row, as (fields, 1), and one output: by default the predicted one."""
     scores, base = model.scores(row), base_values(model)
     if output is None:
@@ -61,7 +61,7 @@ def top_reasons(model: ClauseSet, row: Codes, output: int | None = None) -> Reas
     names = [model.encoder.features[feature] for feature in chosen]
     reasons = sorted(map(Reason, names, effects), key=lambda reason: -abs(reason.effect))
     on_score = [contributions[model.encoder.features.index(reason.feature), 0] for reason in reasons]
-    return Reasons(output, usual, reasons, remainder, predicted, [*map(float, on_score), float(rest[0])])
+    return TopReasons(output, usual, reasons, remainder, predicted, [*map(float, on_score), float(rest[0])])
 
 
 def _predictions(model: ClauseSet, scores: Floats, output: int) -> Floats:

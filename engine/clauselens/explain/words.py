@@ -16,7 +16,7 @@ from clauselens.explain.shapley import checked_background, share_table
 from clauselens.model.clause_set import ClauseSet
 
 
-class Piece(NamedTuple):
+class TextSpan(NamedTuple):
     """A stretch of a text. A pair's contribution is shared by its two words."""
 
     text: str
@@ -29,7 +29,7 @@ class ShadedText:
     """The pieces spell the text. Their contributions and `lacking` add up to the column's Shapley value."""
 
     feature: str
-    pieces: list[Piece]
+    pieces: list[TextSpan]
     lacking: float
     """What it counts for that the text lacks other words, or is missing."""
 
@@ -104,7 +104,7 @@ def _unit_values(ours: Bools, theirs: Bools, clause: Ints) -> Floats:
     return np.asarray((values * ~both_fail).mean(axis=1))
 
 
-def _pieces(text: str, occurrences: list[Occurrence], terms: dict[str, float]) -> list[Piece]:
+def _pieces(text: str, occurrences: list[Occurrence], terms: dict[str, float]) -> list[TextSpan]:
     """A term's contribution goes evenly to the places where it stands, and there to its words."""
     places: dict[str, list[tuple[int, int]]] = {term: [] for term in terms}
     word_from = {found.start: found.stop for found in occurrences if " " not in found.term}
@@ -127,7 +127,7 @@ def _pieces(text: str, occurrences: list[Occurrence], terms: dict[str, float]) -
     pieces, start = [], 0
     for own_terms, characters in groupby(terms_at):
         stop = start + len(list(characters))
-        pieces.append(Piece(text[start:stop], float(by_character[start:stop].sum()), own_terms))
+        pieces.append(TextSpan(text[start:stop], float(by_character[start:stop].sum()), own_terms))
         start = stop
     return pieces
 

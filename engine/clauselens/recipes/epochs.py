@@ -64,7 +64,7 @@ class Plan:
 
 
 @dataclass
-class Position:
+class EpochPosition:
     """How far learning has come. `checksum` tells the fit's rows from others when it is resumed."""
 
     rows_seen: int = 0
@@ -101,7 +101,7 @@ class EpochRecipe(ABC):
     _units_in_threshold: ClassVar[int]  # the scaled value that a vote of T stands for
     _other_banks: ClassVar[int]  # how many banks a row teaches, besides that of its own class
 
-    def __init__(self, plan: Plan, machine: Machine, memory: Memory, position: Position) -> None:
+    def __init__(self, plan: Plan, machine: Machine, memory: Memory, position: EpochPosition) -> None:
         self.plan = plan
         self.machine = machine
         self.memory = memory
@@ -145,7 +145,7 @@ class EpochRecipe(ABC):
         training = shuffled[~is_validation]
         recent = rows.thinned(training, RECENT_ROWS, by_class=not data.target.is_regression)
         recipe.memory = Memory.of(recipe.memory.coding, recent)
-        recipe.position = Position(epoch_rows=len(training), checksum=_checksum(rows))
+        recipe.position = EpochPosition(epoch_rows=len(training), checksum=_checksum(rows))
         return recipe, recipe._steps(rows, n_jobs)
 
     def resume(self, data: TrainingData, n_jobs: int | None) -> Iterator[None]:
@@ -194,7 +194,7 @@ class EpochRecipe(ABC):
         plan = archive.take("plan", Plan)
         settings = cls._machine_settings(plan, model.target)
         machine = Machine.restore(archive, settings, model.encoder, len(cls._outputs(model.target)))
-        return cls(plan, machine, Memory.restore(archive, model), archive.take("position", Position))
+        return cls(plan, machine, Memory.restore(archive, model), archive.take("position", EpochPosition))
 
     @classmethod
     def _untrained(
@@ -216,7 +216,7 @@ class EpochRecipe(ABC):
         encoder = fit_encoder(data.frame, guide, plan.n_bins, plan.binning, n_jobs, max_terms=plan.max_terms)
         rows = Sample(encoder.encode(data.frame), y, np.ones(len(y)))
         machine = Machine.fresh(cls._machine_settings(plan, target), encoder, len(cls._outputs(target)))
-        return cls(plan, machine, Memory.of(coding, rows), Position()), rows
+        return cls(plan, machine, Memory.of(coding, rows), EpochPosition()), rows
 
     @classmethod
     def _machine_settings(cls, plan: Plan, target: Target) -> MachineSettings:

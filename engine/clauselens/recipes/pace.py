@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Pace:
+class RefitSchedule:
     """The wait for a refit grows with the rows that it reads, so that the cost a row stays level."""
 
     growth: float = 0.5  # the wait, as a share of the rows remembered

@@ -11,7 +11,7 @@ from clauselens.arrays import Floats
 from clauselens.model.clause_set import ClauseSet, summable
 from clauselens.model.target import Target
 from clauselens.recipes.epochs import EpochRecipe, Plan
-from clauselens.recipes.pace import Pace
+from clauselens.recipes.pace import RefitSchedule
 from clauselens.recipes.protocol import Shape, TrainingData
 from clauselens.recipes.sample import Sample
 from clauselens.tsetlin.machine import NO_BUDGET, Feedback
@@ -22,7 +22,7 @@ _VOTE_BITS = 20  # leaves a float's other bits to the integer weights and their 
 
 
 class Paper(EpochRecipe):
-    pace: ClassVar[Pace] = Pace()
+    pace: ClassVar[RefitSchedule] = RefitSchedule()
     follows_every_row: ClassVar[bool] = True
 
     _staged = False

@@ -14,7 +14,7 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Progress
 from clauselens.model.target import Target
 from clauselens.recipes.memory import Memory
-from clauselens.recipes.pace import Pace
+from clauselens.recipes.pace import RefitSchedule
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.targets import ClassWeight
 from clauselens.tsetlin.machine import Machine
@@ -63,7 +63,7 @@ class Recipe(Protocol):
     follows_every_row: ClassVar[bool]
     """Whether a stream shows `model()`. If not, it shows the model of the last `refit()`."""
 
-    pace: ClassVar[Pace]
+    pace: ClassVar[RefitSchedule]
     """Of its refits in a stream."""
 
     takes_weights: ClassVar[bool]

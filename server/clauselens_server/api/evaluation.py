@@ -18,7 +18,7 @@ from clauselens_server.views.weak_spots import weak_spots
 router = APIRouter(prefix="/runs/{run_id}", tags=["evaluation"])
 
 
-class Errors(Answer):
+class ErrorsResponse(Answer):
     judged_on: str
     metrics: evaluate.Metrics
     worst: list[int] = Field(description="The numbers of the rows that are furthest off.")
@@ -29,7 +29,7 @@ class Errors(Answer):
     rates: evaluate.Rates | None = None
 
 
-class WeakSpot(BaseModel):
+class WeakSpotResponse(BaseModel):
     text: str
     features: tuple[str, ...]
     rows: int
@@ -42,10 +42,10 @@ class WeakSpot(BaseModel):
 
 class WeakSpots(Answer):
     judged_on: str
-    weak_spots: list[WeakSpot]
+    weak_spots: list[WeakSpotResponse]
 
 
-class Drift(BaseModel):
+class DriftResponse(BaseModel):
     metric: str
     rolling: list[tuple[int, float]] = Field(description="A row's number, and the metric up to that row.")
     changes: list[evaluate.Change]
@@ -60,13 +60,13 @@ def errors(
     by: Annotated[str | None, Query(description="A column to slice by.")] = None,
     worst: Annotated[int, Query(ge=0, le=1000)] = 10,
     at: int | None = None,
-) -> Errors:
+) -> ErrorsResponse:
     """Metrics, the worst rows and the confusion matrix. `by` adds the metrics for each level of a column."""
     scene = work.history.scene(run_id, at)
     model, sample = scene.snapshot.model, judged(scene.rows)
     position = output_named(model.target, output)
     seen = outcomes(scene.rows, model, sample).at_cutoff(cutoff, position)
-    answer = Errors(
+    answer = ErrorsResponse(
         seq=scene.moment.seq,
         judged_on=sample.words,
         metrics=evaluate.measure(seen),
@@ -92,14 +92,15 @@ def weak_segments(run_id: str, work: Work, at: int | None = None) -> WeakSpots:
         seq=scene.moment.seq,
         judged_on=judged(scene.rows).words,
         weak_spots=[
-            WeakSpot.model_validate(vars(spot) | {"group": segment_name(spot.segment)}) for spot in found
+            WeakSpotResponse.model_validate(vars(spot) | {"group": segment_name(spot.segment)})
+            for spot in found
         ],
     )
 
 
 @router.get("/drift")
-def stream_drift(run_id: str, work: Work) -> Drift:
+def stream_drift(run_id: str, work: Work) -> DriftResponse:
     """How fed rows were predicted before they were learnt, and where the stream changed."""
     found = drift(work.runs.get(run_id), work.history.moments(run_id), work.history.stream_record(run_id))
     rolling = list(zip(found.metric_rows.tolist(), found.rolling.tolist(), strict=True))
-    return Drift(metric=found.metric, rolling=rolling, changes=found.changes)
+    return DriftResponse(metric=found.metric, rolling=rolling, changes=found.changes)

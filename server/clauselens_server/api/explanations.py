@@ -16,7 +16,7 @@ from clauselens_server.api.context import Answer, Output, Work, output_named
 from clauselens_server.errors import Conflict
 from clauselens_server.views import checklist
 from clauselens_server.views.cells import records
-from clauselens_server.views.clauses import Clause, clause_list, counted
+from clauselens_server.views.clauses import ClauseView, clause_list, counted
 from clauselens_server.views.outcomes import clause_set
 from clauselens_server.views.row import find_row, neighbours
 from clauselens_server.views.what_if import smallest_change
@@ -25,13 +25,13 @@ router = APIRouter(prefix="/runs/{run_id}", tags=["explanations"])
 router.include_router(panels.router)
 
 
-class Clauses(Answer):
+class ClausesResponse(Answer):
     output: Label
     counted_on: str
-    clauses: list[Clause]
+    clauses: list[ClauseView]
 
 
-class Effect(BaseModel):
+class EffectResponse(BaseModel):
     feature: str
     bin: str
     low: float | None
@@ -41,7 +41,7 @@ class Effect(BaseModel):
 
 class Effects(Answer):
     output: Label
-    effects: list[Effect]
+    effects: list[EffectResponse]
 
 
 class ChangedValue(BaseModel):
@@ -50,7 +50,7 @@ class ChangedValue(BaseModel):
     after: JsonValue
 
 
-class Counterfactual(Answer):
+class CounterfactualResponse(Answer):
     changes: list[ChangedValue] | None = Field(description="Null if no change can reach the goal.")
     proven_minimal: bool
 
@@ -64,21 +64,21 @@ class SimilarRows(Answer):
     rows: list[SimilarRow]
 
 
-class Imitation(Answer):
+class ImitationResponse(Answer):
     rule: str
     size: int
-    curve: list[checklist.Point]
+    curve: list[checklist.ChecklistPoint]
     model_accuracy: float
     judged_on: str
 
 
 @router.get("/clauses")
-def clauses(run_id: str, work: Work, output: Output = None, at: int | None = None) -> Clauses:
+def clauses(run_id: str, work: Work, output: Output = None, at: int | None = None) -> ClausesResponse:
     """The clauses that move one output's score, heaviest first."""
     scene = work.history.scene(run_id, at)
     model = clause_set(scene.snapshot.model)
     position = output_named(model.target, output)
-    return Clauses(
+    return ClausesResponse(
         seq=scene.moment.seq,
         output=model.target.outputs[position],
         counted_on=counted(scene.rows).words,
@@ -107,7 +107,7 @@ def counterfactual(
     value: Annotated[FiniteFloat | None, Query(description="The value for a regression to pass.")] = None,
     locked: Annotated[tuple[str, ...], Query(description="Features that may not change.")] = (),
     at: int | None = None,
-) -> Counterfactual:
+) -> CounterfactualResponse:
     """The fewest changes that give the class `output`, or take a number past `value`. It has 2 seconds."""
     scene = work.history.scene(run_id, at, row=number)
     model = clause_set(scene.snapshot.model)
@@ -125,10 +125,12 @@ def counterfactual(
     except SearchTimeout:
         raise DataError("The search ran out of time, though a change may exist. Lock some columns.") from None
     if found is None:
-        return Counterfactual(seq=scene.moment.seq, changes=None, proven_minimal=True)
+        return CounterfactualResponse(seq=scene.moment.seq, changes=None, proven_minimal=True)
     changes = [(feature, *change) for feature, change in found.changes.items()]
     table = pd.DataFrame(changes, columns=["feature", "before", "after"], dtype=object)
-    return Counterfactual(seq=scene.moment.seq, changes=records(table), proven_minimal=found.proven_minimal)
+    return CounterfactualResponse(
+        seq=scene.moment.seq, changes=records(table), proven_minimal=found.proven_minimal
+    )
 
 
 @router.get("/rows/{number}/similar")
@@ -148,13 +150,13 @@ def similar(
 
 
 @router.get("/imitation")
-def imitation(run_id: str, work: Work, at: int | None = None) -> Imitation:
+def imitation(run_id: str, work: Work, at: int | None = None) -> ImitationResponse:
     """The short checklist that best imitates the model. The search takes up to 20 seconds."""
     scene = work.history.scene(run_id, at)
     if scene.run.state.wants_worker and at is None:
         raise Conflict("The model is still learning. Wait, pause it, or name a moment with `at`.")
     found = checklist.imitated(scene.rows, clause_set(scene.snapshot.model))
-    return Imitation(
+    return ImitationResponse(
         seq=scene.moment.seq,
         rule=str(found.checklist),
         size=found.checklist.size,

@@ -11,7 +11,7 @@ from clauselens.tables import to_csv
 from clauselens_server.api.context import Answer, Work, download
 from clauselens_server.api.downloads import file_stem
 from clauselens_server.reading.incoming import rows_of_series
-from clauselens_server.records.runs import Rows
+from clauselens_server.records.runs import RowsRequest
 from clauselens_server.timeline.history import Scene
 from clauselens_server.views.cells import records
 from clauselens_server.views.forecast import Steps, ahead, forecasts, next_steps, not_given, tails_of
@@ -47,7 +47,7 @@ def forecast(
 
 @router.post("/forecast")
 def forecast_with(
-    run_id: str, body: Rows, work: Work, coverage: Coverage = DEFAULT_COVERAGE, at: int | None = None
+    run_id: str, body: RowsRequest, work: Work, coverage: Coverage = DEFAULT_COVERAGE, at: int | None = None
 ) -> Forecast:
     """The next steps, if their known columns are as in these rows. Nothing is stored."""
     scene = work.history.scene(run_id, at)

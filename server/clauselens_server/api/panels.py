@@ -18,7 +18,7 @@ router = APIRouter()
 """Part of the explanations' router, whose prefix it takes."""
 
 
-class Observed(BaseModel):
+class ObservedResponse(BaseModel):
     """A class's share, or the mean value, with its 95% interval. Null where there are too few rows."""
 
     rows: int
@@ -27,42 +27,42 @@ class Observed(BaseModel):
     high: float | None
 
 
-class Cluster(BaseModel):
+class ClusterResponse(BaseModel):
     text: str
     share: float
     output: Label
-    observed: Observed
+    observed: ObservedResponse
 
 
-class Clusters(Answer):
+class ClustersResponse(Answer):
     counted_on: str
-    clusters: list[Cluster]
+    clusters: list[ClusterResponse]
 
 
-class Band(BaseModel):
+class BandResponse(BaseModel):
     field: str
     values: str
     effect: float
-    observed: Observed
+    observed: ObservedResponse
 
 
 class Bands(Answer):
     output: Label
     counted_on: str
-    bands: list[Band]
+    bands: list[BandResponse]
 
 
 @router.get("/clusters")
-def clusters(run_id: str, work: Work, at: int | None = None) -> Clusters:
+def clusters(run_id: str, work: Work, at: int | None = None) -> ClustersResponse:
     """The groups of rows that get their prediction for the same reasons."""
     scene = work.history.scene(run_id, at)
     model = clause_set(scene.snapshot.model)
     described, counted = descriptions(scene.rows, model, None)
     found = [
-        Cluster(text=text, share=share, output=model.target.outputs[output], observed=_observed(seen))
+        ClusterResponse(text=text, share=share, output=model.target.outputs[output], observed=_observed(seen))
         for text, share, output, seen in described
     ]
-    return Clusters(seq=scene.moment.seq, counted_on=counted, clusters=found)
+    return ClustersResponse(seq=scene.moment.seq, counted_on=counted, clusters=found)
 
 
 @router.get("/bands")
@@ -79,7 +79,7 @@ def bands(
     position = output_named(model.target, output)
     bars = [bar for bar, _ in feature_effects(scene.rows, model, feature, position)]
     found = [
-        Band(
+        BandResponse(
             field=bar.field.name, values=band_name(bar.field, codes), effect=effect, observed=_observed(seen)
         )
         for bar in bars
@@ -89,6 +89,6 @@ def bands(
     return Bands(seq=scene.moment.seq, output=label, counted_on=bars[0].counted, bands=found)
 
 
-def _observed(seen: observed.Observed) -> Observed:
+def _observed(seen: observed.Observed) -> ObservedResponse:
     mean, low, high = (None if math.isnan(value) else value for value in seen[1:])
-    return Observed(rows=seen.rows, mean=mean, low=low, high=high)
+    return ObservedResponse(rows=seen.rows, mean=mean, low=low, high=high)

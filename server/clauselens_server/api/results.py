@@ -16,7 +16,7 @@ from clauselens_server.api.context import Answer, Work, download
 from clauselens_server.api.stream import frame_of
 from clauselens_server.models.kinds import explanation_json
 from clauselens_server.reading.incoming import rows_of_series, rows_to_score
-from clauselens_server.records.runs import Moment, Rows
+from clauselens_server.records.runs import Moment, RowsRequest
 from clauselens_server.timeline.history import Scene
 from clauselens_server.views.forecast import forecasts_of
 from clauselens_server.views.outcomes import clause_set
@@ -57,7 +57,7 @@ def explanation(run_id: str, number: int, work: Work, at: int | None = None) -> 
 
 @router.post("/predict", response_model_exclude_none=True)
 def predict(
-    run_id: str, body: Rows, work: Work, at: int | None = None, coverage: float | None = None
+    run_id: str, body: RowsRequest, work: Work, at: int | None = None, coverage: float | None = None
 ) -> Predictions:
     """A scorecard of a number also answers with intervals: of 90%, unless `coverage` asks for another."""
     scene = work.history.scene(run_id, at)

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from clauselens_server.api.context import Work
 from clauselens_server.api.uploads import received
-from clauselens_server.records.runs import Pace, Receipt, Rows, Run, RunRequest
+from clauselens_server.records.runs import Pace, Receipt, RowsRequest, Run, RunRequest
 
 router = APIRouter(prefix="/runs", tags=["runs"])
 
@@ -74,7 +74,7 @@ def pick_checklist(run_id: str, pick: Pick, work: Work) -> Run:
 
 
 @router.post("/{run_id}/rows", status_code=202)
-def feed(run_id: str, body: Rows, work: Work, idempotency_key: Key = None) -> Receipt:
+def feed(run_id: str, body: RowsRequest, work: Work, idempotency_key: Key = None) -> Receipt:
     """Feed rows. The answer comes once they are on disk."""
     return work.runs.feed(run_id, body.rows, idempotency_key)
 

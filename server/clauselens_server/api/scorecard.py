@@ -9,18 +9,18 @@ from clauselens.encoding import level_text
 from clauselens_server.api.context import Answer, Work
 from clauselens_server.records.runs import Request, RuleCount, Run
 from clauselens_server.views import scorecard
-from clauselens_server.views.scorecard import PairGrid, Rule, Size, Step
+from clauselens_server.views.scorecard import PairGrid, RuleView, Size, StepView
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["scorecard"])
 
 
-class Curves(Answer):
+class CurvesResponse(Answer):
     bias: dict[str, float] = Field(description="Where each output's score starts.")
-    curves: list[Step] = Field(description="One entry for each step, with the strongest curves first.")
+    curves: list[StepView] = Field(description="One entry for each step, with the strongest curves first.")
 
 
 class Rules(Answer):
-    rules: list[Rule]
+    rules: list[RuleView]
 
 
 class Sizes(Answer):
@@ -38,14 +38,14 @@ class SizeRequest(Request):
 
 
 @router.get("/curves")
-def curves(run_id: str, work: Work, at: int | None = None) -> Curves:
+def curves(run_id: str, work: Work, at: int | None = None) -> CurvesResponse:
     """Every step of every curve, with its training rows and the outcome observed in them."""
     scene = work.history.scene(run_id, at)
     model = scorecard.scorecard_of(scene.snapshot.model)
     bias = {
         level_text(model.target.outputs[i]): float(model.bias[i]) for i in model.target.task.scored_outputs
     }
-    return Curves(seq=scene.moment.seq, bias=bias, curves=scorecard.steps(model))
+    return CurvesResponse(seq=scene.moment.seq, bias=bias, curves=scorecard.steps(model))
 
 
 @router.get("/rules")

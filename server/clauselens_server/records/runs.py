@@ -89,7 +89,7 @@ class RunRequest(Pace):
         return Replay(order_by=replay) if isinstance(replay, str) else replay
 
 
-class Rows(Request):
+class RowsRequest(Request):
     rows: list[dict[str, Any]] = Field(min_length=1, fail_fast=True)
 
 

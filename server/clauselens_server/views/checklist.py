@@ -36,7 +36,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Section:
+class ClassRule:
     """One class's rule, or with no groups the class of all other rows."""
 
     output: int
@@ -51,7 +51,7 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Point:
+class ChecklistPoint:
     """One rule of the curve. `agreement` is with the imitated model."""
 
     size: int
@@ -63,12 +63,12 @@ class Point:
 @dataclass(frozen=True)
 class Imitated:
     checklist: Checklist
-    curve: list[Point]
+    curve: list[ChecklistPoint]
     model_accuracy: float
     judged_on: str
 
 
-def sections(model: Checklist, row: Codes | None = None) -> list[Section]:
+def sections(model: Checklist, row: Codes | None = None) -> list[ClassRule]:
     """The card from top to bottom, ticked for one row if it is given."""
     card, found = model.card, []
     deciding = None if row is None else int(model.deciding(row)[0])
@@ -78,17 +78,19 @@ def sections(model: Checklist, row: Codes | None = None) -> list[Section]:
         threshold, label = branch.rule.threshold if branch else 0, level_text(model.target.classes[output])
         holds = None if row is None else sum(bool(group.holds) for group in groups) >= threshold
         found.append(
-            Section(output, label, threshold, groups, holds, n == deciding, sum(taken), taken[output])
+            ClassRule(output, label, threshold, groups, holds, n == deciding, sum(taken), taken[output])
         )
     return found
 
 
 @cached
-def size_curve(rows: RunRows, model: Checklist) -> list[Point]:
+def size_curve(rows: RunRows, model: Checklist) -> list[ChecklistPoint]:
     sample = judged(rows)
     truth = model.target.class_numbers(rows.y.iloc[sample.positions])
     accuracies = model.accuracies(coded(rows, model.encoder, sample), truth)
-    return [Point(c.size, 1 - c.errors / c.rows, a) for c, a in zip(model.curve, accuracies, strict=True)]
+    return [
+        ChecklistPoint(c.size, 1 - c.errors / c.rows, a) for c, a in zip(model.curve, accuracies, strict=True)
+    ]
 
 
 @cached
@@ -105,7 +107,10 @@ def imitated(rows: RunRows, model: Model) -> Imitated:
     if weights is not None and not weights.any():
         weights = None
     shares = (checklist.accuracies(codes, numbers(classes), weights) for classes in (truth, said))
-    curve = [Point(c.size, 1 - c.errors / c.rows, *s) for c, *s in zip(checklist.curve, *shares, strict=True)]
+    curve = [
+        ChecklistPoint(c.size, 1 - c.errors / c.rows, *s)
+        for c, *s in zip(checklist.curve, *shares, strict=True)
+    ]
     words = sample.words if len(learnt) else "rows, which the search also saw"
     return Imitated(checklist, curve, float(np.average(said == truth, weights=weights)), words)
 

@@ -12,13 +12,13 @@ from clauselens.explain.observed import outcome_values
 from clauselens.model.clause_set import ClauseSet
 from clauselens_server.records.rows import RunRows
 from clauselens_server.views.cache import cached
-from clauselens_server.views.samples import Sample, coded, draw, judged
+from clauselens_server.views.samples import RowSample, coded, draw, judged
 
 COUNTED_ROWS = 20_000
 
 
 @dataclass(frozen=True)
-class Clause:
+class ClauseView:
     literals: tuple[int, ...]
     text: str
     weight: float
@@ -29,7 +29,7 @@ class Clause:
 
 
 @cached
-def clause_list(rows: RunRows, model: ClauseSet, output: int) -> list[Clause]:
+def clause_list(rows: RunRows, model: ClauseSet, output: int) -> list[ClauseView]:
     """The heaviest first, and equal clauses as one."""
     weights = weights_toward(model, output)
     kept = np.flatnonzero(model.live & (weights != 0))
@@ -47,7 +47,7 @@ def clause_list(rows: RunRows, model: ClauseSet, output: int) -> list[Clause]:
         precision = float(covered.mean()) if len(covered) else None
         coverage = len(covered) / len(sample) if len(sample) else np.nan
         literals = np.flatnonzero(unpack(model.include[clause], model.encoder.n_literals)).tolist()
-        found.append(Clause(tuple(literals), model.text(clause), weight, coverage, precision))
+        found.append(ClauseView(tuple(literals), model.text(clause), weight, coverage, precision))
     return sorted(found, key=lambda clause: -abs(clause.weight))
 
 
@@ -58,9 +58,9 @@ def weights_toward(model: ClauseSet, output: int) -> Floats:
 
 
 @cached
-def counted(rows: RunRows) -> Sample:
+def counted(rows: RunRows) -> RowSample:
     """The rows that coverage and precision are counted on."""
-    return Sample(draw(judged(rows).positions, COUNTED_ROWS), judged(rows).words)
+    return RowSample(draw(judged(rows).positions, COUNTED_ROWS), judged(rows).words)
 
 
 def literals_text(encoder: Encoder, literals: Sequence[int]) -> str:

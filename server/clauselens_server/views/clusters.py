@@ -20,7 +20,7 @@ from clauselens_server.views.cache import cached, cached_with_memory
 from clauselens_server.views.described_clusters import mapped
 from clauselens_server.views.group_names import cluster_name
 from clauselens_server.views.outcomes import outcomes
-from clauselens_server.views.samples import Sample, coded, plotted
+from clauselens_server.views.samples import RowSample, coded, plotted
 
 Layout = Literal["contributions", "smooth", "published", "pca", "contrastive", "tsne", "shapley"]
 
@@ -77,7 +77,7 @@ def cloud(
     return Cloud(points, slots, outcomes(rows, model, sample), names, centres, len(rows.table), groups)
 
 
-def _by_contributions(rows: RunRows, model: ClauseSet, dimensions: int, sample: Sample) -> Cloud:
+def _by_contributions(rows: RunRows, model: ClauseSet, dimensions: int, sample: RowSample) -> Cloud:
     found = mapped(rows, model)
     codes = coded(rows, model.encoder, sample)
     points, members = found.points, found.members
@@ -100,7 +100,11 @@ def centroids(rows: RunRows, model: ClauseSet, last: Ints | None) -> Ints:
 
 @cached
 def placed(
-    rows: RunRows, model: ClauseSet, sample: Sample, dimensions: int, layout: Literal["smooth", "published"]
+    rows: RunRows,
+    model: ClauseSet,
+    sample: RowSample,
+    dimensions: int,
+    layout: Literal["smooth", "published"],
 ) -> tuple[Floats, Ints]:
     """Each row's point and slot."""
     chosen, codes = centroids(rows, model), coded(rows, model.encoder, sample)
@@ -114,18 +118,18 @@ def placed(
 
 
 @cached
-def _with_row(rows: RunRows, number: int | None) -> Sample:
+def _with_row(rows: RunRows, number: int | None) -> RowSample:
     sample = plotted(rows)
     if number is None or number not in rows.table.index or rows.position(number) in sample.positions:
         return sample
-    return Sample(np.union1d(sample.positions, [rows.position(number)]))
+    return RowSample(np.union1d(sample.positions, [rows.position(number)]))
 
 
 @cached
 def _projected(
     rows: RunRows,
     model: ClauseSet,
-    sample: Sample,
+    sample: RowSample,
     method: Literal["pca", "contrastive", "tsne", "shapley"],
     dimensions: int,
     contrast: int,

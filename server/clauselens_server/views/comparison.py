@@ -19,7 +19,7 @@ from clauselens_server.views.samples import judged
 
 
 @dataclass(frozen=True)
-class Disagreement(evaluate.Disagreement):
+class DisagreementView(evaluate.Disagreement):
     """Its `table` also has the `truth`, and `words` say which rows were compared."""
 
     words: str
@@ -37,7 +37,7 @@ def same_held_out(first: RunRows, second: RunRows) -> bool:
     return np.array_equal(first.positions(Role.HELD_OUT), second.positions(Role.HELD_OUT))
 
 
-def disagreement(rows: RunRows, first: Model, second: Model) -> Disagreement:
+def disagreement(rows: RunRows, first: Model, second: Model) -> DisagreementView:
     """Both models are asked about the rows that the first is judged on."""
     if (first.target.name, first.target.is_regression) != (second.target.name, second.target.is_regression):
         raise Conflict("The runs predict different things, so their rows cannot be compared.")
@@ -45,10 +45,10 @@ def disagreement(rows: RunRows, first: Model, second: Model) -> Disagreement:
     found = evaluate.disagreement(outcomes(rows, first, sample), outcomes(rows, second, sample))
     truth = rows.y.loc[found.table.index]
     found.table["truth"] = truth.astype(float) if first.target.is_regression else truth.map(level_text)
-    return Disagreement(**vars(found), words=sample.words)
+    return DisagreementView(**vars(found), words=sample.words)
 
 
-def disagreement_of_runs(rows: RunRows, first: Model, other_rows: RunRows, second: Model) -> Disagreement:
+def disagreement_of_runs(rows: RunRows, first: Model, other_rows: RunRows, second: Model) -> DisagreementView:
     """Two forecasts may start from different levels, so they are compared in the target's own units."""
     ours, theirs = rows.tails, other_rows.tails
     if ours is None or theirs is None or ours.lags.layout.target != theirs.lags.layout.target:
@@ -62,4 +62,4 @@ def disagreement_of_runs(rows: RunRows, first: Model, other_rows: RunRows, secon
 
     found = evaluate.disagreement(forecast_by(rows, first), forecast_by(other_rows, second))
     found.table["truth"] = truth.loc[found.table.index]
-    return Disagreement(**vars(found), words=sample.words)
+    return DisagreementView(**vars(found), words=sample.words)

@@ -1,6 +1,6 @@
 """The clusters of rows by their contributions, each with its sentence, size and outcome."""
 
-from clauselens.explain.cluster_words import Description, describe
+from clauselens.explain.cluster_words import ClusterDescription, describe
 from clauselens.explain.contribution_clusters import ClusterMap, cluster_map
 from clauselens.model.clause_set import ClauseSet
 from clauselens_server.records.rows import RunRows
@@ -15,7 +15,7 @@ def mapped(rows: RunRows, model: ClauseSet, last: ClusterMap | None) -> ClusterM
     return cluster_map(model, coded(rows, model.encoder, plotted(rows)), last)
 
 
-def descriptions(rows: RunRows, model: ClauseSet, output: int | None) -> tuple[list[Description], str]:
+def descriptions(rows: RunRows, model: ClauseSet, output: int | None) -> tuple[list[ClusterDescription], str]:
     """And which rows they count. The plotted ones would not do: rare classes have more than their share."""
     seen = evidence(rows, model.encoder, model.target, None)
     clusters = mapped(rows, model).clusters

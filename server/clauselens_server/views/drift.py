@@ -15,19 +15,19 @@ from clauselens_server.views.samples import fed
 
 
 @dataclass(frozen=True)
-class Drift(evaluate.Drift):
+class DriftView(evaluate.Drift):
     """Rows are given by their numbers, which carry on from the first table's."""
 
     seqs: list[int]
     """The moment of each of the `rows`."""
 
 
-def drift(run: Run, moments: Sequence[Moment], record: StreamRecord) -> Drift:
+def drift(run: Run, moments: Sequence[Moment], record: StreamRecord) -> DriftView:
     newest = {run.table_rows + moment.learnt_rows: moment for moment in moments if moment.importance}
     rows = sorted(newest)
     importance = pd.DataFrame([newest[row].importance for row in rows], rows, list(run.features), float)
     found = evaluate.find_drift(record, importance.fillna(0), regression=run.task == "regression")
-    return Drift(**vars(found), seqs=[newest[row].seq for row in rows])
+    return DriftView(**vars(found), seqs=[newest[row].seq for row in rows])
 
 
 @cached

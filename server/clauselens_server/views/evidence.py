@@ -13,11 +13,11 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
 from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.cache import cached
-from clauselens_server.views.samples import EXPLAINED, JUDGED, PLOTTED, Sample, coded, draw
+from clauselens_server.views.samples import EXPLAINED, JUDGED, PLOTTED, RowSample, coded, draw
 
 
 @dataclass(frozen=True)
-class Evidence:
+class EvidenceView:
     codes: Codes
     truth: Array
     """(rows,): class numbers, or values."""
@@ -35,26 +35,28 @@ class Evidence:
 
 
 @cached
-def evidence(rows: RunRows, encoder: Encoder, target: Target, group: Sample | None) -> Evidence:
+def evidence(rows: RunRows, encoder: Encoder, target: Target, group: RowSample | None) -> EvidenceView:
     sample = evidence_rows(rows, group)
-    return Evidence(coded(rows, encoder, sample), truths(target, rows.y.iloc[sample.positions]), sample.words)
+    return EvidenceView(
+        coded(rows, encoder, sample), truths(target, rows.y.iloc[sample.positions]), sample.words
+    )
 
 
 @cached
-def evidence_rows(rows: RunRows, group: Sample | None) -> Sample:
+def evidence_rows(rows: RunRows, group: RowSample | None) -> RowSample:
     """A group's labelled rows, or else those learnt from. In a stream the newest, to follow a change."""
     if group is not None:
         labelled = rows.roles[group.positions] != Role.UNLABELLED
         return _at_most(group.positions[labelled], "labelled rows of the group")
     trained, arrived = rows.positions(Role.TRAINED), rows.positions(Role.FED)
     if len(arrived) >= EXPLAINED or (len(arrived) and not len(trained)):
-        return Sample(arrived[-PLOTTED:], "newest fed rows")
+        return RowSample(arrived[-PLOTTED:], "newest fed rows")
     if len(trained):
         return _at_most(trained, "training rows")
     return _at_most(np.flatnonzero(rows.roles != Role.UNLABELLED), "labelled rows")
 
 
-def _at_most(positions: Array, words: str) -> Sample:
+def _at_most(positions: Array, words: str) -> RowSample:
     if len(positions) > JUDGED:
-        return Sample(draw(positions, JUDGED), f"sampled {words}")
-    return Sample(positions, words)
+        return RowSample(draw(positions, JUDGED), f"sampled {words}")
+    return RowSample(positions, words)

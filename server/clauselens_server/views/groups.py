@@ -25,11 +25,11 @@ from clauselens_server.views.clusters import centroids, placed
 from clauselens_server.views.errors import column_levels
 from clauselens_server.views.group_names import named_cluster, named_segment
 from clauselens_server.views.outcomes import class_names, clause_set, outcomes
-from clauselens_server.views.samples import Sample, coded, everything, judged
+from clauselens_server.views.samples import RowSample, coded, everything, judged
 
 
 @cached
-def find_group(rows: RunRows, model: Model, name: str) -> Sample:
+def find_group(rows: RunRows, model: Model, name: str) -> RowSample:
     """Raises if the name makes no sense for this model, or no row is in the group."""
     kind, _, detail = name.partition(":")
     try:
@@ -40,10 +40,10 @@ def find_group(rows: RunRows, model: Model, name: str) -> Sample:
         ) from None
     if not inside.any():
         raise DataError("No row is in the selected group at this moment. Clear it to see all rows.")
-    return Sample(np.flatnonzero(inside), words)
+    return RowSample(np.flatnonzero(inside), words)
 
 
-def group_metrics(rows: RunRows, model: Model, group: Sample) -> tuple[Metrics, int, bool]:
+def group_metrics(rows: RunRows, model: Model, group: RowSample) -> tuple[Metrics, int, bool]:
     """The metrics, over how many rows, and whether those are held out. Others count only if none are."""
     seen = outcomes(rows, model, group)
     held_out = rows.roles[group.positions] == Role.HELD_OUT

@@ -12,7 +12,7 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens_server.records.rows import RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.outcomes import class_names
-from clauselens_server.views.samples import EXPLAINED, Sample, coded, draw, explained
+from clauselens_server.views.samples import EXPLAINED, RowSample, coded, draw, explained
 
 Measure = Literal["shapley", "strength", "weighted"]
 
@@ -36,7 +36,7 @@ def importance(
     model: ClauseSet,
     measure: Measure = "shapley",
     output: int | None = None,
-    group: Sample | None = None,
+    group: RowSample | None = None,
 ) -> Importance:
     """For one output, or the mean over all. A group's strength is its rows' mean local strength."""
     if measure == "shapley":
@@ -56,13 +56,13 @@ def importance(
 
 
 @cached
-def mean_shapley(rows: RunRows, model: ClauseSet, group: Sample | None) -> Floats:
+def mean_shapley(rows: RunRows, model: ClauseSet, group: RowSample | None) -> Floats:
     """(outputs, features)."""
     sample = explained(rows) if group is None else thinned(rows, group)
     return mean_absolute_shapley(model, coded(rows, model.encoder, sample))
 
 
 @cached
-def thinned(rows: RunRows, group: Sample) -> Sample:
+def thinned(rows: RunRows, group: RowSample) -> RowSample:
     """As many of a group's rows as a live view has time to explain."""
-    return Sample(draw(group.positions, EXPLAINED), group.words)
+    return RowSample(draw(group.positions, EXPLAINED), group.words)

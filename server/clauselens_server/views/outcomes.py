@@ -8,11 +8,11 @@ from clauselens.model.target import Target
 from clauselens_server.errors import Conflict
 from clauselens_server.records.rows import RunRows
 from clauselens_server.views.cache import cached
-from clauselens_server.views.samples import Sample, coded
+from clauselens_server.views.samples import RowSample, coded
 
 
 @cached
-def outcomes(rows: RunRows, model: Model, sample: Sample) -> Outcomes:
+def outcomes(rows: RunRows, model: Model, sample: RowSample) -> Outcomes:
     y, weights = rows.y.iloc[sample.positions], rows.weights(sample.positions)
     return outcomes_of(model, coded(rows, model.encoder, sample), y, weights)
 

@@ -15,9 +15,9 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
 from clauselens_server.records.rows import RunRows
 from clauselens_server.views.cache import cached
-from clauselens_server.views.evidence import Evidence, evidence
+from clauselens_server.views.evidence import EvidenceView, evidence
 from clauselens_server.views.importance import thinned
-from clauselens_server.views.samples import Sample, coded, plotted
+from clauselens_server.views.samples import RowSample, coded, plotted
 
 WORDS_SHOWN = 6  # of a text column's thousands
 BACKGROUND_ROWS = 100  # at most, for a group or tier: the bars are redrawn with every frame
@@ -50,7 +50,7 @@ def range_bars(
     features: list[str],
     output: int,
     tier: int | None = None,
-    group: Sample | None = None,
+    group: RowSample | None = None,
 ) -> list[RangeBar]:
     """In the order of `features`. A group, or a tier of a regression's predictions, narrows the rows."""
     moves, spans = effects_and_ranges(rows, model, tier, group)
@@ -71,7 +71,7 @@ def range_bars(
 
 @cached
 def effects_and_ranges(
-    rows: RunRows, model: ClauseSet, tier: int | None, group: Sample | None
+    rows: RunRows, model: ClauseSet, tier: int | None, group: RowSample | None
 ) -> tuple[Floats, Ranges]:
     if tier is None and group is None:
         return effects(model), ranges(model)
@@ -82,7 +82,7 @@ def effects_and_ranges(
     return effects(model, codes[:, :: -(-codes.shape[1] // BACKGROUND_ROWS)]), spans
 
 
-def _fields_to_show(encoder: Encoder, features: list[str], moves: Floats, seen: Evidence) -> list[int]:
+def _fields_to_show(encoder: Encoder, features: list[str], moves: Floats, seen: EvidenceView) -> list[int]:
     """All of these features' fields, but of a text's words only those that move the score most in all."""
     shown = []
     for feature in features:
@@ -97,9 +97,11 @@ def _fields_to_show(encoder: Encoder, features: list[str], moves: Floats, seen: 
     return shown
 
 
-def _evidence_in_tier(rows: RunRows, model: ClauseSet, tier: int | None, group: Sample | None) -> Evidence:
+def _evidence_in_tier(
+    rows: RunRows, model: ClauseSet, tier: int | None, group: RowSample | None
+) -> EvidenceView:
     seen = evidence(rows, model.encoder, model.target, group)
     if tier is None:
         return seen
     inside = tiers_of(model.scores(seen.codes)[:, 0]) == tier
-    return Evidence(seen.codes[:, inside], seen.truth[inside], f"{seen.words} in the tier")
+    return EvidenceView(seen.codes[:, inside], seen.truth[inside], f"{seen.words} in the tier")

@@ -19,7 +19,7 @@ JUDGED = 200_000  # more rows would slow every moment, and move a metric only in
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class RowSample:
     """Some of a run's rows. It hashes by identity, so it can key a cache."""
 
     positions: Ints
@@ -32,55 +32,55 @@ class Sample:
 
 
 @cached
-def everything(rows: RunRows) -> Sample:
-    return Sample(np.arange(len(rows.table)))
+def everything(rows: RunRows) -> RowSample:
+    return RowSample(np.arange(len(rows.table)))
 
 
 @cached
-def fed(rows: RunRows) -> Sample:
+def fed(rows: RunRows) -> RowSample:
     arrived = (rows.roles == Role.FED) | rows.table.index.isin(rows.first_guesses.index)
-    return Sample(np.flatnonzero(arrived), "fed rows")
+    return RowSample(np.flatnonzero(arrived), "fed rows")
 
 
 @cached
-def plotted(rows: RunRows) -> Sample:
+def plotted(rows: RunRows) -> RowSample:
     """A stratified sample of the first table, then the newest fed rows."""
     arrived = fed(rows).positions
     first = np.setdiff1d(everything(rows).positions, arrived, assume_unique=True)
     older = stratified(rows, first, PLOTTED - PLOTTED_FED if len(arrived) else PLOTTED)
-    return Sample(np.concatenate([older, arrived[len(older) - PLOTTED :]]))
+    return RowSample(np.concatenate([older, arrived[len(older) - PLOTTED :]]))
 
 
 @cached
-def explained(rows: RunRows) -> Sample:
+def explained(rows: RunRows) -> RowSample:
     """The rows over which importance is averaged. In a stream they are the newest, to follow a change."""
     arrived = rows.positions(Role.FED)
     if len(arrived) >= EXPLAINED:
-        return Sample(arrived[-RECENT:], "newest fed rows")
-    return Sample(stratified(rows, everything(rows).positions, EXPLAINED))
+        return RowSample(arrived[-RECENT:], "newest fed rows")
+    return RowSample(stratified(rows, everything(rows).positions, EXPLAINED))
 
 
 @cached
-def judged(rows: RunRows) -> Sample:
+def judged(rows: RunRows) -> RowSample:
     """The held-out rows. A run without any can only be judged on rows that it has learnt."""
     if len(held_out := rows.positions(Role.HELD_OUT)):
-        return Sample(draw(held_out, JUDGED), "held-out rows")
+        return RowSample(draw(held_out, JUDGED), "held-out rows")
     if len(arrived := rows.positions(Role.FED)):
-        return Sample(arrived[-PLOTTED:], "newest fed rows (already learnt)")
-    return Sample(draw(rows.positions(Role.TRAINED), JUDGED), "training rows")
+        return RowSample(arrived[-PLOTTED:], "newest fed rows (already learnt)")
+    return RowSample(draw(rows.positions(Role.TRAINED), JUDGED), "training rows")
 
 
 @cached
-def learnt_from(rows: RunRows) -> Sample:
+def learnt_from(rows: RunRows) -> RowSample:
     """The rows that a model has learnt. One from Python comes without those, and has its judged ones."""
     learnt = rows.positions(Role.TRAINED, Role.FED)
     if not len(learnt):
         return judged(rows)
-    return Sample(draw(learnt, JUDGED), "training rows")
+    return RowSample(draw(learnt, JUDGED), "training rows")
 
 
 @cached
-def coded(rows: RunRows, encoder: Encoder, sample: Sample) -> Codes:
+def coded(rows: RunRows, encoder: Encoder, sample: RowSample) -> Codes:
     table = rows.table if len(sample) == len(rows.table) else rows.table.iloc[sample.positions]
     return encoder.encode(table)
 

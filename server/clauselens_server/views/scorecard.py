@@ -20,7 +20,7 @@ from clauselens_server.views.samples import coded, learnt_from
 
 
 @dataclass(frozen=True)
-class Step:
+class StepView:
     output: Label
     feature: str
     text: str
@@ -32,7 +32,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Rule:
+class RuleView:
     output: Label
     text: str
     features: tuple[str, ...]
@@ -56,12 +56,12 @@ def scorecard_of(model: Model) -> ClauseSet:
     return model
 
 
-def steps(model: ClauseSet) -> list[Step]:
-    return [Step(**record) for record in _records(scorecard.curves(model), Step)]
+def steps(model: ClauseSet) -> list[StepView]:
+    return [StepView(**record) for record in _records(scorecard.curves(model), StepView)]
 
 
-def rules(model: ClauseSet) -> list[Rule]:
-    return [Rule(**record) for record in _records(scorecard.rules(model), Rule)]
+def rules(model: ClauseSet) -> list[RuleView]:
+    return [RuleView(**record) for record in _records(scorecard.rules(model), RuleView)]
 
 
 def sizes(model: ClauseSet) -> list[Size]:

@@ -19,14 +19,14 @@ class Word(NamedTuple):
     """In the rows that have it."""
 
 
-class Words(NamedTuple):
+class WordsView(NamedTuple):
     leading: list[Word]
     n_used: int
     counted: str
     """Which rows were counted."""
 
 
-def leading_words(rows: RunRows, model: ClauseSet, feature: str, output: int, most: int) -> Words:
+def leading_words(rows: RunRows, model: ClauseSet, feature: str, output: int, most: int) -> WordsView:
     moves, _ = effects_and_ranges(rows, model, None, None)
     seen = evidence(rows, model.encoder, model.target, None)
     values = outcome_values(model.target, seen.truth, output)
@@ -35,4 +35,4 @@ def leading_words(rows: RunRows, model: ClauseSet, feature: str, output: int, mo
         Word(term, effect, importance, observe(model.target, values[seen.codes[field] == HAS]))
         for field, term, effect, _, importance in ranked.head(most).itertuples()
     ]
-    return Words(leading, len(ranked), seen.words)
+    return WordsView(leading, len(ranked), seen.words)

@@ -4,7 +4,7 @@ from clauselens.model.checklist import Branch, Card, Checklist, SearchReport
 from clauselens.model.checklist_rule import Clause, Rule
 from clauselens.model.snapshot import Progress, Snapshot
 from clauselens_server.models.kinds import summarize
-from clauselens_server.views.checklist import Point, sections, size_curve
+from clauselens_server.views.checklist import ChecklistPoint, sections, size_curve
 from tests.server.views.by_hand import ENCODER, MODEL, ROWS
 
 
@@ -19,7 +19,11 @@ CHECKLIST = Checklist(
 
 
 def test_each_size_has_its_training_and_its_held_out_accuracy():
-    assert size_curve(ROWS, CHECKLIST) == [Point(0, 0.5, 0.5), Point(1, 1, 0.75), Point(2, 1, 0.5)]
+    assert size_curve(ROWS, CHECKLIST) == [
+        ChecklistPoint(0, 0.5, 0.5),
+        ChecklistPoint(1, 1, 0.75),
+        ChecklistPoint(2, 1, 0.5),
+    ]
 
 
 def test_the_card_is_ticked_for_a_row():

@@ -14,7 +14,7 @@ from clauselens_dashboard.shell.blocks import Children, clipped, graph, notice, 
 from clauselens_dashboard.shell.callbacks import callback, notify
 from clauselens_dashboard.shell.routing import link
 from clauselens_dashboard.shell.upload import drop_zone
-from clauselens_server.views.drift import Drift, coverage, drift
+from clauselens_server.views.drift import DriftView, coverage, drift
 from clauselens_server.views.samples import fed
 from clauselens_server.workspace import Workspace
 
@@ -82,7 +82,7 @@ def wire(app: Dash, workspace: Workspace) -> None:
             notify(f"{text.count(result['answer']['rows'], 'row')} fed to the run.")
 
 
-def _mark(change: Change, found: Drift) -> Component:
+def _mark(change: Change, found: DriftView) -> Component:
     before = found.seqs[max(0, int(found.rows.searchsorted(change.row, side="right")) - 1)]
     ways = [chooser("See the model before", at=before), chooser("Compare", tab="moments", first=str(before))]
     return html.Div(

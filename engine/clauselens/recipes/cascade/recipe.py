@@ -14,9 +14,9 @@ from clauselens.model.target import Target
 from clauselens.model.task import TwoClasses
 from clauselens.recipes.cascade.readout import Objective, Readout
 from clauselens.recipes.cascade.selection import pruned, renewed
-from clauselens.recipes.epochs import EpochRecipe, Plan, Position
+from clauselens.recipes.epochs import EpochPosition, EpochRecipe, Plan
 from clauselens.recipes.memory import RECENT_ROWS, Memory
-from clauselens.recipes.pace import Pace
+from clauselens.recipes.pace import RefitSchedule
 from clauselens.recipes.protocol import Shape, TrainingData
 from clauselens.recipes.sample import Sample
 from clauselens.tsetlin.machine import NO_BUDGET, Feedback, Machine
@@ -49,7 +49,7 @@ class Checks:
 
 
 class Cascade(EpochRecipe):
-    pace: ClassVar[Pace] = Pace()
+    pace: ClassVar[RefitSchedule] = RefitSchedule()
     follows_every_row: ClassVar[bool] = False
 
     _staged = True
@@ -57,7 +57,7 @@ class Cascade(EpochRecipe):
     _units_in_threshold = 4  # standard deviations, which hold nearly every value
     _other_banks = 4  # so that a row's cost stops growing with the number of classes
 
-    def __init__(self, plan: Plan, machine: Machine, memory: Memory, position: Position) -> None:
+    def __init__(self, plan: Plan, machine: Machine, memory: Memory, position: EpochPosition) -> None:
         super().__init__(plan, machine, memory, position)
         self.readout = Readout.empty(memory.target.n_scores)
         self.checks = Checks()

@@ -24,7 +24,7 @@ from clauselens.model.scorecard import card_of, with_encoder
 from clauselens.model.snapshot import Progress
 from clauselens.model.target import Target
 from clauselens.recipes.memory import RECENT_ROWS, Memory
-from clauselens.recipes.pace import Pace
+from clauselens.recipes.pace import RefitSchedule
 from clauselens.recipes.protocol import Shape, TrainingData
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.cards import rules_in
@@ -71,7 +71,7 @@ class Scorecard:
         "n_bins": [8, 16, 32, 64, 128, 255],
         "n_clauses": [64, 256, 512],
     }
-    pace: ClassVar[Pace] = Pace(
+    pace: ClassVar[RefitSchedule] = RefitSchedule(
         growth=1.0, most_rows=8000, faded_rows=100, restarts_for_a_class=True, skewed_errors=True
     )
     follows_every_row: ClassVar[bool] = False
