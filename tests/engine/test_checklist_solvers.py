@@ -10,7 +10,7 @@ import pytest
 from clauselens import ChecklistClassifier, ClauseLensError
 from clauselens.checklist.annealing import QUICK, anneal
 from clauselens.checklist.problem import BestRules, OneVsRest
-from clauselens.checklist.program import Program
+from clauselens.checklist.program import IntegerProgram
 from clauselens.encoding import fit_encoder
 from clauselens.model.checklist_rule import Clause, Rule
 
@@ -97,7 +97,7 @@ def test_a_rewarded_literal_is_kept_though_it_mends_nothing():
     encoder = fit_encoder(X)
     costs = np.full((2, encoder.n_literals), 100.0)
     costs[0, 10] = -100
-    program = Program(OneVsRest(encoder, encoder.encode(X), y), costs)
+    program = IntegerProgram(OneVsRest(encoder, encoder.encode(X), y), costs)
     highs = program.solver(start=Rule((Clause((0,), 1), Clause((), 1)), 1))
     highs.run()
     rule = program.rule_of(np.array(highs.getSolution().col_value))

@@ -18,15 +18,15 @@ _SLICE_WORDS = 250_000  # steps x words of rows between two reports: some 10 ms
 _FOLDS = 5  # the usual trade of noise against time
 
 
-class Effort(NamedTuple):
+class AnnealingBudget(NamedTuple):
     restarts: int
     steps: int
 
 
-QUICK, USUAL, THOROUGH = Effort(3, 2000), Effort(6, 8000), Effort(12, 20_000)
+QUICK, USUAL, THOROUGH = AnnealingBudget(3, 2000), AnnealingBudget(6, 8000), AnnealingBudget(12, 20_000)
 
 
-def anneal(found: BestRules, n_clauses: int, effort: Effort, random: Generator) -> Iterator[float]:
+def anneal(found: BestRules, n_clauses: int, effort: AnnealingBudget, random: Generator) -> Iterator[float]:
     """Offer rules to `found`, and yield the share of the work that is done.
 
     After the restarts, two sweeps from the best rule raise and lower the penalty to fill in the curve.

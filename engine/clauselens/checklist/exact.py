@@ -11,7 +11,7 @@ import numpy as np
 
 from clauselens.arrays import Floats
 from clauselens.checklist.problem import BestRules, OneVsRest
-from clauselens.checklist.program import Program
+from clauselens.checklist.program import IntegerProgram
 from clauselens.model.checklist_rule import Rule
 
 _POLL_SECONDS = 0.05  # so that a stop feels immediate
@@ -50,7 +50,7 @@ class _Solve:
 
     def _solve(self, began: float, limit: float) -> None:
         problem, costs, start = self._arguments
-        program = Program(problem, costs)
+        program = IntegerProgram(problem, costs)
         highs = program.solver(start)
 
         def improved(event: Any) -> None:

@@ -13,7 +13,7 @@ from clauselens.model.checklist_rule import MAX_LITERALS, Clause, Rule
 _BIG = MAX_LITERALS + 1
 
 
-class Program:
+class IntegerProgram:
     """Minimise the errors plus each chosen literal's cost. The variables, in order:
 
     b[c, j]  literal j is in clause c          t[c]  the clause's threshold       r  the rule's threshold

@@ -35,7 +35,7 @@ class NoRuleInTime(ClauseLensError):
 
 
 @dataclass(frozen=True)
-class Plan:
+class ChecklistPlan:
     """The settings. None leaves one to the data."""
 
     solver: Solver
@@ -45,10 +45,12 @@ class Plan:
     seed: int
 
 
-class Search:
+class ChecklistSearch:
     """With two classes there is one rule, for the second. With more, each has one against the rest."""
 
-    def __init__(self, plan: Plan, encoder: Encoder, target: Target, codes: Codes, classes: Ints) -> None:
+    def __init__(
+        self, plan: ChecklistPlan, encoder: Encoder, target: Target, codes: Codes, classes: Ints
+    ) -> None:
         self._plan, self._encoder, self._target = plan, encoder, target
         self._random = np.random.default_rng(plan.seed)
         outputs = target.task.scored_outputs

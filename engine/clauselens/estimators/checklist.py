@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 
 from clauselens.archive import Archive
 from clauselens.arrays import Array, Codes, Floats
-from clauselens.checklist.search import PROGRAM_CLAUSES, NoRuleInTime, Plan, Search, Solver
+from clauselens.checklist.search import PROGRAM_CLAUSES, ChecklistPlan, ChecklistSearch, NoRuleInTime, Solver
 from clauselens.encoding import fit_encoder
 from clauselens.encoding.columns import Rows
 from clauselens.encoding.fitting import most_literals, most_terms
@@ -81,7 +81,7 @@ class ChecklistClassifier(Classifier):
     has_graded_scores = False
 
     _shown: Checklist | None = None
-    _search: Search | None = None
+    _search: ChecklistSearch | None = None
     _progress = Progress()
     _seed: int | None = None
 
@@ -207,14 +207,14 @@ class ChecklistClassifier(Classifier):
         """A short rule takes only the most telling words, and programs slow down with every literal."""
         return self.max_terms or (200 if self.solver == "anneal" else 40)
 
-    def _new_search(self, frame: pd.DataFrame, y: Any, seed: int) -> Search:
+    def _new_search(self, frame: pd.DataFrame, y: Any, seed: int) -> ChecklistSearch:
         target, labels = _classes(y, len(frame))
         classes = target.class_numbers(labels)
         encoder = fit_encoder(frame, classes, self._n_bins(len(frame)), max_terms=self._max_terms)
         if not encoder.bits:
             raise DataError("Expected a column whose values differ between rows, found none.")
-        plan = Plan(self.solver, self.n_clauses, self.penalty, self.time_limit, seed)
-        return Search(plan, encoder, target, encoder.encode(frame), classes)
+        plan = ChecklistPlan(self.solver, self.n_clauses, self.penalty, self.time_limit, seed)
+        return ChecklistSearch(plan, encoder, target, encoder.encode(frame), classes)
 
     def _snapshot(self) -> Snapshot | None:
         if self._shown is None and self._search is not None:

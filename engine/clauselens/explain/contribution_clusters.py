@@ -72,7 +72,7 @@ class ClusterMap:
         return self.origin + _gathered(values, self.means[members]) @ self.axes, members
 
 
-class _PackedRows(NamedTuple):
+class _LeadingWords(NamedTuple):
     """A text has one Shapley value, which would put its rows on a line. Its leading words get their own."""
 
     fields: Ints  # (words,)
@@ -81,7 +81,7 @@ class _PackedRows(NamedTuple):
     @classmethod
     def fitted(
         cls, encoder: Encoder, codes: Codes, contributions: Floats, column_features: Ints
-    ) -> "_PackedRows":
+    ) -> "_LeadingWords":
         fields = np.flatnonzero(encoder.is_term & (_place_in_feature(encoder) < _FIELDS_OF_A_FEATURE))
         has = codes[fields].T == HAS
         effects = np.linalg.lstsq(has - has.mean(axis=0), contributions)[0]
@@ -98,7 +98,7 @@ class _Measure(NamedTuple):
     """Contributions are centred, and extremes drawn in, so that a few huge values do not fill the plot."""
 
     columns: Ints  # of features x scores
-    words: _PackedRows
+    words: _LeadingWords
     mean: Floats  # (columns + words,)
     typical: float  # a row's distance from the mean
 
@@ -118,7 +118,7 @@ def cluster_map(model: ClauseSet, codes: Codes, previous: ClusterMap | None = No
     contributions = _contributions(model, codes, columns)
     are_all_alike = not np.ptp(contributions, axis=0).any()
     features = columns // model.target.n_scores
-    words = _PackedRows.fitted(model.encoder, codes, contributions, features)
+    words = _LeadingWords.fitted(model.encoder, codes, contributions, features)
     contributions = words.set_apart(contributions, codes)
     features = np.append(features, model.encoder.field_feature[words.fields])
     typical = float(np.sqrt(contributions.var(axis=0).sum()))
