@@ -2,7 +2,6 @@
 
 import atexit
 import functools
-import html
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ import plotly.graph_objects as go
 
 from clauselens.encoding.columns import Rows
 from clauselens.estimators.base import Estimator
+from clauselens.explain.page.tags import tag
 from clauselens.explain.strength import output_position
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Label
@@ -45,11 +45,9 @@ class Shown:
     height: int
 
     def _repr_html_(self) -> str:
-        address = html.escape(self.url)
-        return (
-            f'<iframe src="{address}" title="ClauseLens" style="width:100%;height:{self.height}px;border:0">'
-            f'</iframe><a href="{address}" target="_blank">Open in a tab of its own</a>'
-        )
+        style = f"width:100%;height:{self.height}px;border:0"
+        frame = tag("iframe", src=self.url, title="ClauseLens", style=style)
+        return frame + tag("a", "", "Open in a tab of its own", href=self.url, target="_blank")
 
 
 def show(

@@ -147,7 +147,7 @@ def test_markup_keeps_text_as_text():
         ["<b>", 0, None], title='"><i>', className="a", hidden=False, style={"marginTop": "1px"}
     )
     assert (
-        markup(component) == '<p class="a" style="margin-top:1px" title="&quot;&gt;&lt;i&gt;">&lt;b&gt;0</p>'
+        markup(component) == '<p class="a" style="margin-top:1px" title="&#34;&gt;&lt;i&gt;">&lt;b&gt;0</p>'
     )
     with pytest.raises(TypeError, match="Graph"):
         markup(dcc.Graph())

@@ -10,9 +10,11 @@ from importlib.resources import files
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from clauselens.estimators.base import Estimator
+from clauselens.explain.page.tags import tag
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model, ModelKind
@@ -37,26 +39,10 @@ from clauselens_server.views.outcomes import clause_set
 
 _PACKAGE = files("clauselens_dashboard")
 
-# The policy has the browser itself refuse any request, and any script but these. WebGL needs `eval`.
-_DOCUMENT = """\
-<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; \
-img-src data: blob:; script-src 'unsafe-eval' {hashes}">
-<link rel="icon" href="data:,">
-<title>{title}</title>
-<style>{styles}</style>
-</head>
-<body>
-<main>{body}</main>
-<script type="application/json" id="report-data">{data}</script>
-{scripts}
-</body>
-</html>
-"""
+_STYLES = ("assets/shell.css", "assets/checklist.css", "assets/panels.css", "report/report.css")
+
+# The browser itself refuses any request, and any script but those whose hashes follow. WebGL needs `eval`.
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data: blob:; script-src 'unsafe-eval'"
 
 
 def report_of_run(scene: Scene, moments: Sequence[Moment], with_rows: bool = True) -> str:
@@ -165,22 +151,29 @@ def _document(run: Run, parts: Sequence[Section], n_shown: int, row_data: Mappin
     made = f"Made by ClauseLens {version('clauselens')} on {datetime.now(UTC):%Y-%m-%d at %H:%M} UTC."
     figures = {name: figure for part in parts for name, figure in part.figures.items()}
     data = {"config": CONFIG, "figures": figures, **row_data}
-    return _assemble(markup(title), markup(page(title, made, contents, *(part.body for part in parts))), data)
+    return _assemble(title, markup(page(title, made, contents, *(part.body for part in parts))), data)
 
 
-def _assemble(title: str, body: str, data: object) -> str:
+def _assemble(title: str, body: Markup, data: object) -> str:
     scripts = [get_plotlyjs(), _text("assets/plots.js"), _text("report/report.js")]
     digests = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)
-    return _DOCUMENT.format(
-        hashes=" ".join(f"'sha256-{digest}'" for digest in digests),
-        title=title,
-        styles="".join(
-            map(_text, ["assets/shell.css", "assets/checklist.css", "assets/panels.css", "report/report.css"])
-        ),
-        body=body,
-        data=json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
-        scripts="\n".join(f"<script>{script}</script>" for script in scripts),
-    )
+    policy = " ".join([_POLICY, *(f"'sha256-{digest}'" for digest in digests)])
+    head = [
+        tag("meta", charset="utf-8"),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
+        tag("link", rel="icon", href="data:,"),
+        tag("title", "", title),
+        tag("style", "", *(Markup(_text(path)) for path in _STYLES)),
+    ]
+    as_json = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    contents = [
+        tag("main", "", body),
+        tag("script", "", Markup(as_json), type="application/json", id="report-data"),
+        *(tag("script", "", Markup(script)) for script in scripts),
+    ]
+    document = tag("html", "", tag("head", "", *head), tag("body", "", *contents), lang="en")
+    return f"<!doctype html>\n{document}\n"
 
 
 def _text(path: str) -> str:

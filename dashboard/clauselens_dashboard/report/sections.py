@@ -22,7 +22,6 @@ from clauselens_dashboard.figures.importance import importance_figure
 from clauselens_dashboard.figures.ranges import ROW_PIXELS, ranges_figure
 from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.shell.blocks import Children, attributes, panel, stat, swatch, table
-from clauselens_dashboard.shell.markup import Html
 from clauselens_dashboard.text import METRIC_NAMES, count, metric, number, percent
 from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.records.runs import Moment
@@ -167,7 +166,7 @@ def scorecard(rows: RunRows, model: ClauseSet) -> Section:
     words = "This is the whole model."
     if len(shown) < len(scored):
         words = f"The {len(shown)} largest of {len(scored)} classes. `clauselens summary` prints them all."
-    return Section(panel("scorecard", "Scorecard", words, Html(scorecard_html(model, shown))))
+    return Section(panel("scorecard", "Scorecard", words, scorecard_html(model, shown)))
 
 
 def largest_outputs(rows: RunRows, target: Target, most: int) -> list[int]:

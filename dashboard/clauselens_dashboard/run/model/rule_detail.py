@@ -1,6 +1,6 @@
 """What opens under a rule: a heat map of its strongest pair of features, and some of its rows."""
 
-from xml.etree.ElementTree import Element
+from markupsafe import Markup
 
 from clauselens.errors import DataError
 from clauselens.explain.page.sheet import Sheet
@@ -17,7 +17,7 @@ FEW_ROWS = 20  # a cell with fewer is mostly chance, so its colour is fainter
 STRONGEST_TINT = 0.55  # text stays legible on it, in both themes
 
 
-def rule_detail(viewer: Viewer, model: ClauseSet, clause: int) -> Element:
+def rule_detail(viewer: Viewer, model: ClauseSet, clause: int) -> Markup:
     parts = []
     try:
         grid = pair_grid(viewer.rows, model, rule_number(model, clause))
@@ -28,7 +28,7 @@ def rule_detail(viewer: Viewer, model: ClauseSet, clause: int) -> Element:
     return tag("div", "rule-detail", *parts)
 
 
-def _heat_map(sheet: Sheet, grid: PairGrid) -> Element:
+def _heat_map(sheet: Sheet, grid: PairGrid) -> Markup:
     largest = max((abs(_surprise(cell)) for line in grid.cells for cell in line), default=0) or 1
     across = grid.across.bands
     head = [
@@ -56,12 +56,12 @@ def _heat_map(sheet: Sheet, grid: PairGrid) -> Element:
     return tag("div", "stack", _sideways("Heat map", table), key)
 
 
-def _band(band: Band, scope: str) -> Element:
+def _band(band: Band, scope: str) -> Markup:
     classes = "in-rule" if band.in_rule else ""
     return tag("th", classes, text.shorten(band.label, 28), scope=scope, title=band.label)
 
 
-def _cell(sheet: Sheet, cell: Cell, largest: float, in_rule: bool) -> Element:
+def _cell(sheet: Sheet, cell: Cell, largest: float, in_rule: bool) -> Markup:
     if cell.observed is None or cell.expected is None:
         return tag("td", "no-rows", "–")
     surprise = _surprise(cell) / largest
@@ -82,7 +82,7 @@ def _surprise(cell: Cell) -> float:
     return (cell.observed - cell.expected) * cell.rows / (cell.rows + FEW_ROWS)
 
 
-def _some_rows(viewer: Viewer, model: ClauseSet, clause: int) -> Element:
+def _some_rows(viewer: Viewer, model: ClauseSet, clause: int) -> Markup:
     group = viewer.group
     assert group is not None
     starts, fields, _ = model.conditions
@@ -103,5 +103,5 @@ def _clipped(words: str) -> Content:
     return tag("span", "clipped", words, title=words)
 
 
-def _sideways(label: str, table: Element) -> Element:
+def _sideways(label: str, table: Markup) -> Markup:
     return tag("div", "sideways", table, tabindex="0", role="group", aria_label=label)

@@ -43,9 +43,8 @@ def layout(viewer: Viewer) -> Component:
 
 def paint_curves(viewer: Viewer) -> Props:
     sheet = _sheet(viewer)
-    lead = tag("p", "sc-lead", sheet.how_to_read())
-    if sheet.model.target.n_scores > 1:
-        lead.append(tag("span", "on-screen", MANY_CLASSES))
+    hint = tag("span", "on-screen", MANY_CLASSES) if sheet.model.target.n_scores > 1 else None
+    lead = tag("p", "sc-lead", sheet.how_to_read(), hint)
     content = _coloured(sheet, lead, curve_cards(sheet))
     return {"model-curves": {"markup": content}} | _title("model-curves", "Curves", sheet)
 

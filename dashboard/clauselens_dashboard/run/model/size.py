@@ -1,12 +1,12 @@
 """The size slider, under a plot of the loss at each number of rules."""
 
 import json
-from xml.etree.ElementTree import Element
 
 from dash import Dash, Input, State, dcc
 from dash.development.base_component import Component
+from markupsafe import Markup
 
-from clauselens.explain.page.tags import Content, as_html, tag
+from clauselens.explain.page.tags import Content, tag
 from clauselens_dashboard import text
 from clauselens_dashboard.run.model import raw
 from clauselens_dashboard.run.parts import Painter, Props
@@ -56,7 +56,7 @@ def paint(viewer: Viewer) -> Props:
     )
     words = tag("div", "size-words", tag("output", "", readings[place]), _whose_choice(viewer, is_newest))
     chart = tag("div", "size-chart", _losses(sizes, place), slider, _ticks(sizes))
-    return {"size": {"markup": as_html(tag("div", "size", chart, words))}}
+    return {"size": {"markup": tag("div", "size", chart, words)}}
 
 
 def wire(app: Dash, workspace: Workspace) -> None:
@@ -67,7 +67,7 @@ def wire(app: Dash, workspace: Workspace) -> None:
 
 
 def _only_words(words: str) -> Props:
-    return {"size": {"markup": as_html(tag("p", "muted", words))}}
+    return {"size": {"markup": tag("p", "muted", words)}}
 
 
 def _reading(size: Size, sizes: list[Size], loss_name: str) -> str:
@@ -98,18 +98,18 @@ def _losses(sizes: list[Size], chosen: int) -> Content:
     most = max(*losses, least * (1 + LEAST_SPAN))
     xs = [100 * place / (len(sizes) - 1) for place in range(len(sizes))]
     ys = [100 * (most - loss) / (most - least or 1) for loss in losses]
-    marks = []
+    lines, marks = [], []
     for place in range(len(sizes)):
         x, y = f"{xs[place]:.1f}%", f"{ys[place]:.1f}%"
         if place:
-            marks.append(tag("line", x1=f"{xs[place - 1]:.1f}%", y1=f"{ys[place - 1]:.1f}%", x2=x, y2=y))
+            lines.append(tag("line", x1=f"{xs[place - 1]:.1f}%", y1=f"{ys[place - 1]:.1f}%", x2=x, y2=y))
         marks.append(tag("circle", "chosen" if place == chosen else "", cx=x, cy=y))
     for y, loss in (("0%", most), ("100%", least)):
         marks.append(tag("text", "", text.number(loss, 4), x="-12", y=y))
-    return tag("svg", "size-losses", *sorted(marks, key=lambda mark: mark.tag != "line"), aria_hidden="true")
+    return tag("svg", "size-losses", *lines, *marks, aria_hidden="true")
 
 
-def _ticks(sizes: list[Size]) -> Element:
+def _ticks(sizes: list[Size]) -> Markup:
     every = -(-len(sizes) // LABELLED_SIZES)
     labels = [
         tag("span", "", str(sizes[place].rules), style=f"left:{place / (len(sizes) - 1):.1%}")

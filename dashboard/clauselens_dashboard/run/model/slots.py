@@ -1,9 +1,9 @@
 """What the live page adds to a scorecard: links to a feature's detail, and to a rule's rows."""
 
 from dataclasses import dataclass
-from xml.etree.ElementTree import Element
 
 import numpy as np
+from markupsafe import Markup
 
 from clauselens.arrays import unpack
 from clauselens.encoding import level_text
@@ -33,30 +33,25 @@ class LiveSlots(Slots):
             return None
         direction = int(card_of(self.model).directions[field])
         words = DIRECTION_NAMES[direction] if direction else "Direction"
-        button = chooser_tag(words, "text-button on-screen", direct=described.feature, tab="direction")
-        button.set("aria-label", f"{words}: {described.feature}")
-        return button
+        label = {"aria-label": f"{words}: {described.feature}"}
+        return chooser_tag(words, "text-button on-screen", label, direct=described.feature, tab="direction")
 
     def step(self, clause: int) -> Content:
         words, label = self.model.text(clause), self.model.target.outputs[self.model.output[clause]]
         is_edited = any((edit.text, edit.output) == (words, label) for edit in self.model.edits)
         choices = {"edit": words, "edit.output": level_text(label), "tab": "edits"}
-        button = chooser_tag("Edited" if is_edited else "Edit", "text-button", **choices)
-        button.set("aria-label", f"{button.text}: {words}")
-        return button
+        caption = "Edited" if is_edited else "Edit"
+        return chooser_tag(caption, "text-button", {"aria-label": f"{caption}: {words}"}, **choices)
 
     def rule(self, clause: int) -> Content:
         return self.step(clause)
 
-    def rule_words(self, clause: int, words: Element) -> Content:
+    def rule_words(self, clause: int, words: Markup) -> Content:
         is_open = self._is_selected(clause)
+        attributes = {"aria-expanded": str(is_open).lower(), "data-key": self._group(clause)}
         if is_open:
-            button = chooser_tag(words, "plain-button", group=None, clause=None)
-        else:
-            button = chooser_tag(words, "plain-button", group=self._group(clause), clause=clause)
-        button.set("aria-expanded", str(is_open).lower())
-        button.set("data-key", self._group(clause))
-        return button
+            return chooser_tag(words, "plain-button", attributes, group=None, clause=None)
+        return chooser_tag(words, "plain-button", attributes, group=self._group(clause), clause=clause)
 
     def under_rule(self, clause: int) -> Content:
         if not self._is_selected(clause):

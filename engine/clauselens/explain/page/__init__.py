@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from markupsafe import Markup
+
 from clauselens.explain.page.curves import curve_cards
 from clauselens.explain.page.rules import rule_list
 from clauselens.explain.page.sheet import Sheet, styled
@@ -10,7 +12,7 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import card_of
 
 
-def scorecard_html(model: ClauseSet, outputs: Sequence[int] | None = None) -> str:
+def scorecard_html(model: ClauseSet, outputs: Sequence[int] | None = None) -> Markup:
     """The whole model, with its own style. Of many classes the first is open, and the others are folded.
 
     `outputs` are the classes to show, if not all.

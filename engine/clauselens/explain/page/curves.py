@@ -1,9 +1,8 @@
 """Each curve as a card: a line for each step, with its effect, its rows and what was observed in them."""
 
-from xml.etree.ElementTree import Element
-
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
 from clauselens.explain.labels import short_label
 from clauselens.explain.page.sheet import Sheet
@@ -16,7 +15,7 @@ LISTED_STEPS = 12  # a longer scale is sketched, with its table folded
 LONG_LABEL = 90  # characters, about three lines; a longer set of levels is folded
 
 
-def curve_cards(sheet: Sheet) -> Element:
+def curve_cards(sheet: Sheet) -> Markup:
     """The strongest first, and then the names of the columns that have no curve."""
     model = sheet.model
     steps = steps_of(card_of(model), model.encoder)
@@ -45,11 +44,11 @@ def _curves(sheet: Sheet, steps: Steps) -> list[pd.DataFrame]:
     return sorted(groups, key=lambda lines: -(lines["weight"].abs() * lines["rows"]).sum())
 
 
-def _terms_card(sheet: Sheet, steps: Steps, lines: pd.DataFrame, rank: int) -> Element:
+def _terms_card(sheet: Sheet, steps: Steps, lines: pd.DataFrame, rank: int) -> Markup:
     """The terms that add most and those that take most away, with the others folded."""
     fields, feature = sheet.model.encoder.fields, lines["feature"].iloc[0]
 
-    def table(terms: pd.DataFrame) -> Element:
+    def table(terms: pd.DataFrame) -> Markup:
         return _table(sheet, feature, terms, [fields[field].part_name for field in steps.field[terms.index]])
 
     lines = lines.sort_values("weight", ascending=False, kind="stable")
@@ -67,7 +66,7 @@ def _terms_card(sheet: Sheet, steps: Steps, lines: pd.DataFrame, rank: int) -> E
     return tag("div", "sc-card sc-words-card", *parts)
 
 
-def _card(sheet: Sheet, steps: Steps, lines: pd.DataFrame, rank: int) -> Element:
+def _card(sheet: Sheet, steps: Steps, lines: pd.DataFrame, rank: int) -> Markup:
     field = int(steps.field[lines.index[0]])
     described = sheet.model.encoder.fields[field]
     if not described.scale:
@@ -88,7 +87,7 @@ def _card(sheet: Sheet, steps: Steps, lines: pd.DataFrame, rank: int) -> Element
     return tag("div", "sc-card", heading, sketch(sheet, lines, labels), folded)
 
 
-def _table(sheet: Sheet, name: str, lines: pd.DataFrame, labels: list[str]) -> Element:
+def _table(sheet: Sheet, name: str, lines: pd.DataFrame, labels: list[str]) -> Markup:
     head = tag(
         "tr",
         "",

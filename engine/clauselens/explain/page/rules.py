@@ -1,8 +1,7 @@
 """Each rule as a sentence, with its weight and its evidence."""
 
-from xml.etree.ElementTree import Element
-
 import pandas as pd
+from markupsafe import Markup
 
 from clauselens.explain.page.sheet import Sheet
 from clauselens.explain.page.tags import Content, tag
@@ -10,7 +9,7 @@ from clauselens.explain.page.tags import Content, tag
 OPEN_RULES = 25  # as many as people read; those that help less are folded
 
 
-def rule_list(sheet: Sheet) -> Element:
+def rule_list(sheet: Sheet) -> Markup:
     """In the order in which they help most."""
     if sheet.rules.empty:
         return tag("p", "sc-note", "There are no rules: the curves are the whole model.")
@@ -25,7 +24,7 @@ def rule_list(sheet: Sheet) -> Element:
     return tag("div", "", *parts)
 
 
-def _line(sheet: Sheet, place: int) -> Element:
+def _line(sheet: Sheet, place: int) -> Markup:
     clause, rule = int(sheet.rules.index[place]), sheet.rules.iloc[place]
     words = tag("span", "sc-words", *_conditions(sheet, clause))
     evidence = tag("span", "sc-evidence", *_evidence(sheet, rule))

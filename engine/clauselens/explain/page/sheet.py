@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.resources import files
-from xml.etree.ElementTree import Element
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
 from clauselens.encoding import level_text
-from clauselens.explain.page.tags import Content, as_html, tag
+from clauselens.explain.page.tags import Content, tag
 from clauselens.explain.scorecard import curves, rules, training_rows
 from clauselens.explain.summary import meaning_of_score
 from clauselens.model.clause_set import ClauseSet
@@ -36,7 +36,7 @@ class Slots:
     def curve_name(self, field: int, name: str) -> Content:
         return name
 
-    def rule_words(self, clause: int, words: Element) -> Content:
+    def rule_words(self, clause: int, words: Markup) -> Content:
         return words
 
     def under_rule(self, clause: int) -> Content:
@@ -120,7 +120,7 @@ class Sheet:
         near_an_end = 0 < min(mean, 1 - mean) < 0.01
         return f"{mean:.{int(near_an_end) + int(finer)}%}"
 
-    def bar(self, weight: float) -> Element:
+    def bar(self, weight: float) -> Markup:
         """Left or right from the middle, on one scale for the page. One that runs off it has a point."""
         length = abs(weight) / self._longest_bar
         classes = "sc-up" if weight > 0 else "sc-down"
@@ -146,14 +146,14 @@ class Sheet:
         return float(np.ptp(means)) if len(means) else 0.0
 
 
-def styled(*contents: Content, style: str | None = None) -> str:
+def styled(*contents: Content, style: str | None = None) -> Markup:
     """Parts of a scorecard as HTML, with the style sheet that they need."""
-    return as_html(tag("div", "scorecard", tag("style", "", _style_sheet()), *contents, style=style))
+    return tag("div", "scorecard", tag("style", "", _style_sheet()), *contents, style=style)
 
 
 @cache
-def _style_sheet() -> str:
-    return files(__package__).joinpath("scorecard.css").read_text(encoding="utf-8")
+def _style_sheet() -> Markup:
+    return Markup(files(__package__).joinpath("scorecard.css").read_text(encoding="utf-8"))
 
 
 def _lined_up(value: float, largest: float, sign: str = "") -> str:

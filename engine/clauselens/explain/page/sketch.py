@@ -1,9 +1,8 @@
 """A curve of many steps at a glance: a column for each step, in strips of effect, outcome and rows."""
 
-from xml.etree.ElementTree import Element
-
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
 from clauselens.arrays import Floats
 from clauselens.explain.page.sheet import Sheet
@@ -12,7 +11,7 @@ from clauselens.explain.page.tags import tag
 COLUMN_WIDTH = 0.88  # of a step's room, so that steps of one height stay apart
 
 
-def sketch(sheet: Sheet, lines: pd.DataFrame, labels: list[str]) -> Element:
+def sketch(sheet: Sheet, lines: pd.DataFrame, labels: list[str]) -> Markup:
     """`lines` are the curve's rows of `curves`, in order, and `labels` their values in words."""
     weights, rows = lines["weight"].to_numpy(float), lines["rows"].to_numpy(float)
     observed = lines["observed"].to_numpy(float)
@@ -36,11 +35,11 @@ def sketch(sheet: Sheet, lines: pd.DataFrame, labels: list[str]) -> Element:
     )
 
 
-def _caption(name: str, extent: str) -> Element:
+def _caption(name: str, extent: str) -> Markup:
     return tag("div", "sc-caption", name, tag("span", "", extent))
 
 
-def _strip(classes: str, values: Floats, hints: list[str]) -> Element:
+def _strip(classes: str, values: Floats, hints: list[str]) -> Markup:
     """Columns up or down from zero. The table that follows has the same numbers for a screen reader."""
     top, bottom = max(values.max(), 0), min(values.min(), 0)
     span = top - bottom or 1

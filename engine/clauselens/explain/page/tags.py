@@ -1,25 +1,19 @@
-"""HTML as a tree, in which users' text stays text."""
+"""The one way to write HTML. A `str` is text, and is escaped; a `Markup` is HTML already."""
 
-from xml.etree.ElementTree import Element, tostring
+from markupsafe import Markup, escape
 
-Content = Element | str | None
+Content = str | None
+
+_WITHOUT_END = {"br", "hr", "img", "input", "link", "meta"}
 
 
-def tag(name: str, classes: str = "", *contents: Content, **attributes: str | bool | None) -> Element:
-    """`aria_label` becomes `aria-label`. Contents that are None, and attributes that are, are left out."""
-    element = Element(name, {"class": classes} if classes else {})
+def tag(name: str, classes: str = "", /, *contents: Content, **attributes: object) -> Markup:
+    """`aria_label` becomes `aria-label`. Contents and attributes that are None are left out, as is False."""
+    start = f'{name} class="{escape(classes)}"' if classes else name
     for key, value in attributes.items():
         if value is not None and value is not False:
-            element.set(key.replace("_", "-"), "" if value is True else value)
-    for content in contents:
-        if isinstance(content, Element):
-            element.append(content)
-        elif content is not None and len(element):
-            element[-1].tail = (element[-1].tail or "") + content
-        elif content is not None:
-            element.text = (element.text or "") + content
-    return element
-
-
-def as_html(element: Element) -> str:
-    return tostring(element, encoding="unicode", method="html")
+            start += f' {key.replace("_", "-")}="{"" if value is True else escape(value)}"'
+    if name in _WITHOUT_END:
+        return Markup(f"<{start}>")
+    inside = "".join(escape(content) for content in contents if content is not None)
+    return Markup(f"<{start}>{inside}</{name}>")
