@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from clauselens.recipes.cascade.recipe import Cascade
 from clauselens.recipes.paper import Paper
 from clauselens.recipes.protocol import Recipe
-from clauselens.recipes.scorecard.recipe import Scorecard
+from clauselens.recipes.scorecard.recipe import ScorecardRecipe
 
 RECIPES: dict[str, type[Recipe]] = {
-    "scorecard": Scorecard,
+    "scorecard": ScorecardRecipe,
     "cascade": Cascade,
     "paper": Paper,
 }
@@ -34,7 +34,7 @@ def recipe_of(settings: Mapping[str, object]) -> str:
     given = {name for name, value in settings.items() if is_given(name, value)}
     if "recipe" in given:
         return str(settings["recipe"])
-    only_scorecard = Scorecard.settings - Cascade.settings
+    only_scorecard = ScorecardRecipe.settings - Cascade.settings
     if given & _MACHINE_SETTINGS and not given & only_scorecard:
         return "cascade"
     return "scorecard"

@@ -6,10 +6,10 @@ from scipy.stats import multivariate_normal
 from sklearn.isotonic import isotonic_regression
 
 from clauselens.recipes.scorecard import smoothing
-from clauselens.recipes.scorecard.clauses import Clauses, Planes
+from clauselens.recipes.scorecard.clauses import Clauses, SlicedWeights
 from clauselens.recipes.scorecard.ridge import fit_weights
 from clauselens.recipes.scorecard.rows import Link, Rows
-from clauselens.recipes.scorecard.selection import Net, choose
+from clauselens.recipes.scorecard.selection import ProfiledLoss, choose
 
 
 @pytest.fixture
@@ -34,7 +34,9 @@ def test_a_design_is_its_matrix(clauses_codes_matrix, random):
     design, weights, values = clauses.fired(codes), random.normal(size=12), random.random(640)
     assert design.scores(weights) == pytest.approx(weights @ matrix)
     assert design.sums(values) == pytest.approx(matrix @ values)
-    assert design.cross(design, Planes.of(values)) == pytest.approx(matrix * values @ matrix.T, abs=0.2)
+    assert design.cross(design, SlicedWeights.of(values)) == pytest.approx(
+        matrix * values @ matrix.T, abs=0.2
+    )
 
 
 @pytest.mark.parametrize("link", Link)
@@ -54,8 +56,8 @@ def test_rules_are_chosen_by_their_gain_once_all_is_refitted(clauses_codes_matri
     def explained(chosen):
         return gradient[chosen] @ np.linalg.solve(hessian[np.ix_(chosen, chosen)], gradient[chosen])
 
-    net = Net.of(hessian, gradient, 4)
-    order, gains = choose(net, np.sign(net.gradient), np.zeros(8), np.zeros((8, 8), bool), 3, 0.0)
+    profile = ProfiledLoss.of(hessian, gradient, 4)
+    order, gains = choose(profile, np.sign(profile.gradient), np.zeros(8), np.zeros((8, 8), bool), 3, 0.0)
     assert order[0] + 4 == max(range(4, 12), key=lambda j: explained([0, 1, 2, 3, j]))
     assert gains.sum() == pytest.approx(explained([0, 1, 2, 3, *order + 4]) - explained([0, 1, 2, 3]))
 

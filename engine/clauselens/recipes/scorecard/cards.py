@@ -11,14 +11,14 @@ from clauselens.model.scorecard import conditions_of
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.clauses import UNUSED, Clauses
 from clauselens.recipes.scorecard.scores import Scores
-from clauselens.recipes.scorecard.sizes import Path, Variant
+from clauselens.recipes.scorecard.sizes import SizePath, Variant
 from clauselens.recipes.scorecard.word_weights import WordWeights
 
 _FIELDS_AT_ONCE = 8  # in one field alone, each row would wait for the last one's sum
 
 
 def make_card(
-    path: Path, size: int, losses: Floats, scores: Scores, sample: Sample, temperature: float
+    path: SizePath, size: int, losses: Floats, scores: Scores, sample: Sample, temperature: float
 ) -> Card:
     """`sample` are the rows that the path was fitted to."""
     encoder, coding = scores.encoder, scores.coding
@@ -121,7 +121,7 @@ def _allowed(rules: Clauses, encoder: Encoder) -> Bools:
     return allowed
 
 
-def _evidence(rules: Clauses, path: Path, scores: Scores, sample: Sample, score: int) -> Floats:
+def _evidence(rules: Clauses, path: SizePath, scores: Scores, sample: Sample, score: int) -> Floats:
     """(3, rules): each rule's rows, their mean outcome, and the mean that the curves alone expect."""
     if not rules.size:
         return np.zeros((3, 0))

@@ -52,19 +52,19 @@ class Clauses(NamedTuple):
         return Design(_fire(self.fields, self.allowed, codes))
 
 
-class Planes(NamedTuple):
-    """Row weights as whole multiples of `unit`, one binary digit to a plane, packed as the rows are."""
+class SlicedWeights(NamedTuple):
+    """Row weights as whole multiples of `unit`, bit-sliced: each binary digit is packed as rows are."""
 
-    digits: Words  # (planes, words)
+    digits: Words  # (binary digits, words)
     unit: float
 
     @classmethod
-    def of(cls, weights: Floats) -> "Planes":
+    def of(cls, weights: Floats) -> "SlicedWeights":
         largest = weights.max()
         all_alike = ((weights == largest) | (weights == 0)).all()
-        n_planes = 1 if all_alike else _WEIGHT_BITS
-        unit = largest / (2**n_planes - 1) or 1.0
-        return cls(_digits(weights / unit, n_planes), unit)
+        n_digits = 1 if all_alike else _WEIGHT_BITS
+        unit = largest / (2**n_digits - 1) or 1.0
+        return cls(_digits(weights / unit, n_digits), unit)
 
 
 @dataclass(frozen=True)
@@ -86,11 +86,11 @@ class Design:
         """(clauses,): the sum of the values over each clause's rows."""
         return sum_by_clause(self._patterns, self._groups, values[None], len(self.bits))
 
-    def counts(self, rows: Planes) -> Ints:
+    def counts(self, rows: SlicedWeights) -> Ints:
         """(clauses,): how many rows each holds on, if `rows` weigh 1 or nothing."""
         return np.asarray(np.bitwise_count(self.bits & rows.digits[0]).sum(axis=1, dtype=np.int64))
 
-    def cross(self, other: "Design", weights: Planes) -> Floats:
+    def cross(self, other: "Design", weights: SlicedWeights) -> Floats:
         """(clauses, other's clauses): the weight of the rows that two clauses share."""
         return _cross(self.bits, other.bits, weights.digits, other is self) * weights.unit
 
@@ -136,19 +136,19 @@ def _fire(fields: Ints, allowed: Bools, codes: Codes) -> Words:
 
 
 @kernel
-def _digits(values: Floats, n_planes: int) -> Words:
+def _digits(values: Floats, n_digits: int) -> Words:
     """Each row's rounding error is passed on to the next, so that many small values still add up."""
     rounded = np.empty(len(values), np.uint8)
     total, before = 0.5, 0
     for row in range(len(values)):
         total += values[row]
-        rounded[row] = min(int(total) - before, (1 << n_planes) - 1)
+        rounded[row] = min(int(total) - before, (1 << n_digits) - 1)
         before = int(total)
-    digits = np.empty((n_planes, len(values) // 64), np.uint64)
-    for plane in range(n_planes - 1, -1, -1):
+    digits = np.empty((n_digits, len(values) // 64), np.uint64)
+    for digit in range(n_digits - 1, -1, -1):
         for word in range(digits.shape[1]):
-            digits[plane, word] = simd.between(rounded, 64 * word, 1 << plane, 255)
-        below = np.uint8((1 << plane) - 1)
+            digits[digit, word] = simd.between(rounded, 64 * word, 1 << digit, 255)
+        below = np.uint8((1 << digit) - 1)
         for row in range(len(values)):
             rounded[row] &= below
     return digits
@@ -159,14 +159,14 @@ def _cross(left: Words, right: Words, digits: Words, symmetric: bool) -> Floats:
     shared = np.zeros((len(left), len(right)))
     masked = np.empty(left.shape[1], np.uint64)
     for i in range(len(left)):
-        for plane in range(len(digits)):
+        for digit in range(len(digits)):
             for word in range(len(masked)):
-                masked[word] = left[i, word] & digits[plane, word]
+                masked[word] = left[i, word] & digits[digit, word]
             for j in range(i + 1 if symmetric else len(right)):
                 other, count = right[j], 0
                 for word in range(len(masked)):
                     count += simd.count_bits(masked[word] & other[word])
-                shared[i, j] += count << plane
+                shared[i, j] += count << digit
         for j in range(i if symmetric else 0):
             shared[j, i] = shared[i, j]
     return shared

@@ -12,7 +12,7 @@ from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.cards import make_card
 from clauselens.recipes.scorecard.errors import Errors
 from clauselens.recipes.scorecard.scores import Scores
-from clauselens.recipes.scorecard.sizes import Path
+from clauselens.recipes.scorecard.sizes import SizePath
 
 _USUAL_TEMPERATURE = 1.2  # of many classes, where no validation rows say better
 
@@ -21,7 +21,7 @@ _USUAL_TEMPERATURE = 1.2  # of many classes, where no validation rows say better
 class Draft:
     """The last three come from rows that the path was not fitted to, if there were any."""
 
-    path: Path
+    path: SizePath
     size: int  # a position in the path
     sample: Sample  # the rows that it was fitted to
     losses: Floats | None = None  # (sizes,)

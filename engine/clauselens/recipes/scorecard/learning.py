@@ -13,36 +13,38 @@ from clauselens.recipes.scorecard.proposals import Proposer
 from clauselens.recipes.scorecard.rows import Link, Rows
 from clauselens.recipes.scorecard.scores import Scores
 from clauselens.recipes.scorecard.search import Search
-from clauselens.recipes.scorecard.sizes import Path, Verdict, allot, judge
+from clauselens.recipes.scorecard.sizes import SizeChoice, SizePath, allocate, choose_size
 
 _STRICT_PRICE = 1.0  # times what a rule gains by chance
-_LOWEST_PRICE = 0.3  # after all rebates
-_EXPLORING_PRICE = 0.45  # lower, since the validation rows have the last word
-_FINAL_PRICE = 0.7  # a rule that they let through must nearly stand on its own, on all rows
+_LOWEST_PRICE = 0.3  # after all discounts
+_EXPLORING_PRICE = 0.45  # lower, since the validation rows then choose how many are kept
+_FINAL_PRICE = 0.7  # a rule that they kept must come near to beating chance on all rows
 _SHIFT_PENALTY = 10.0  # a prior of about ±0.3 in log-odds on the shift of the words' bias
 _PATIENCE = 2  # rounds without progress; the rules from them fill the size slider's far end
 _RULES_A_ROUND = 40  # one more such round for so many rules: a large model grows by fits and starts
 _PROGRESS = 0.998  # a round must bring the validation deviance below this share of the best
 _FIRST_RULES = 6  # in a round, at least
 _GROWTH = 0.4  # and this share of those it has, so that a large model needs few rounds
-_FEW_RULES = 12  # more lean on each other so much that choosing among their flips afresh does harm
+_FEW_RULES = 12  # more lean on each other so much that trying their negations afresh does harm
 _LOGIC_RULES = 24  # at most, in a model of rules alone
 _LOGIC_PROGRESS = 0.9  # each rule of plain logic removes a good part of the deviance that is left
 _LOGIC_SHARE = 0.15  # of all that a model explains must come from its rules, for rules alone to be tried
 
 
-class Effort(NamedTuple):
+class RoundEffort(NamedTuple):
+    """How much work one round of looking for rules may take."""
+
     passes: int  # of the automata over a small table
-    lesson_rows: int  # at most, that they see in a round
+    feedback_rows: int  # at most so many rows give the automata feedback
     polished: int  # clauses; polishing is most of a round's time
-    rebate: float = 0.0  # off an update's price for each known rule: where many have paid, more are likely
+    discount: float = 0.0  # off a rule's price, for each known rule: where many were real, more are likely
 
 
-_LESSON_ROWS = 8192  # enough for an automaton to cross the middle many times
-_QUICK = Effort(passes=2, lesson_rows=_LESSON_ROWS, polished=8)
-_THOROUGH = Effort(passes=8, lesson_rows=_LESSON_ROWS, polished=24)
-# The automata carry on from refit to refit, so short lessons add up.
-STREAMING = Effort(passes=2, lesson_rows=1024, polished=12, rebate=0.1)
+_FEEDBACK_ROWS = 8192  # enough for an automaton to cross the middle many times
+_QUICK = RoundEffort(passes=2, feedback_rows=_FEEDBACK_ROWS, polished=8)
+_THOROUGH = RoundEffort(passes=8, feedback_rows=_FEEDBACK_ROWS, polished=24)
+# The automata carry on from refit to refit, so a few rows each time add up.
+STREAMING = RoundEffort(passes=2, feedback_rows=1024, polished=12, discount=0.1)
 
 
 @dataclass(frozen=True)
@@ -51,18 +53,18 @@ class Learner:
     proposer: Proposer
     most_rules: int
 
-    def update(self, sample: Sample, known: list[Clauses], effort: Effort = _QUICK) -> list[Search]:
-        """Refit the curves, keep the known rules that still pay, and look once for more.
+    def update(self, sample: Sample, known: list[Clauses], effort: RoundEffort = _QUICK) -> list[Search]:
+        """Refit the curves, keep the known rules that still help, and look once for more.
 
         No validation rows check this, so a first rule must be beyond what chance gives.
         """
         rules_a_score = sum(rules.size for rules in known) / len(known)
-        price = max(_STRICT_PRICE - effort.rebate * rules_a_score, _LOWEST_PRICE)
+        price = max(_STRICT_PRICE - effort.discount * rules_a_score, _LOWEST_PRICE)
         searches = self.scores.searches(sample, price)
         for score, search in enumerate(searches):
             changed = search.adopt(known[score])
             if self._round(score, search, effort) or changed:
-                search.settle()
+                search.refit_and_prune()
         return searches
 
     def explore(
@@ -70,51 +72,53 @@ class Learner:
     ) -> Iterator[list[Search]]:
         """Add rules in rounds, past the point where they help the validation rows. Yields after each."""
         searches = self.scores.searches(training, _EXPLORING_PRICE)
-        watches = [
-            _Watch(self.scores.rows(validation, score, search.rows.words))
+        stoppers = [
+            _EarlyStopping(self.scores.rows(validation, score, search.rows.words))
             for score, search in enumerate(searches)
         ]
         for score, search in enumerate(searches):
-            watches[score].note(search)
+            stoppers[score].note(search)
             search.adopt(known[score])
         for _ in range(most_rounds):
-            going = [score for score, watch in enumerate(watches) if not watch.is_over]
+            going = [score for score, stopper in enumerate(stoppers) if not stopper.is_over]
             if not going:
                 break
             for score in going:
                 if self._round(score, searches[score], _THOROUGH):
-                    searches[score].settle()
-                watches[score].note(searches[score])
+                    searches[score].refit_and_prune()
+                stoppers[score].note(searches[score])
             yield searches
         for score, search in enumerate(searches):
-            searches[score] = self._plainer(score, search, watches[score])
+            searches[score] = self._plainer(score, search, stoppers[score])
 
-    def finish(self, explored: list[Search], sample: Sample, validation: Sample) -> tuple[Path, int, Verdict]:
+    def finish(
+        self, explored: list[Search], sample: Sample, validation: Sample
+    ) -> tuple[SizePath, int, SizeChoice]:
         """Choose a size on the validation rows, and refit it on all. Returns the path and that size in it."""
-        path = Path.of(explored, allot([search.rank() for search in explored], self.most_rules))
-        verdict = judge(path, explored, self.scores, validation)
+        path = SizePath.of(explored, allocate([search.rank() for search in explored], self.most_rules))
+        choice = choose_size(path, explored, self.scores, validation)
         searches = self.scores.searches(sample, _FINAL_PRICE, final=True)
         chosen_gains, spare_gains = [], []
         for score, search in enumerate(searches):
-            chosen = path.rules(score, verdict.size)
+            chosen = path.rules(score, choice.size)
             if explored[score].rules_first and chosen.size:
                 search = searches[score] = search.from_nothing()
             adopt = search.adopt if search.rules_first or chosen.size > _FEW_RULES else search.adopt_simplest
             if adopt(chosen):
-                search.settle(curves=not search.rules_first)
-                search.settle()  # the rules have moved the curves, and those move the rules again
+                search.refit_and_prune(curves=not search.rules_first)
+                search.refit_and_prune()  # the rules have moved the curves, and those move the rules again
             chosen_gains.append(search.rank())
             n_chosen = search.n_rules
             search.adopt(path.rules(score).take(slice(chosen.size, None)))
             spare_gains.append(-1.0 - np.arange(search.n_rules - n_chosen))  # after every chosen rule
         n_chosen = sum(map(len, chosen_gains))
         gains = [np.append(*own) for own in zip(chosen_gains, spare_gains, strict=True)]
-        counts = allot(gains, self.most_rules, also=n_chosen)
-        final = _recentred(Path.of(searches, counts), self.scores, validation, verdict)
-        return final, int(counts.sum(axis=1).searchsorted(n_chosen)), verdict
+        counts = allocate(gains, self.most_rules, also=n_chosen)
+        final = _recentred(SizePath.of(searches, counts), self.scores, validation, choice)
+        return final, int(counts.sum(axis=1).searchsorted(n_chosen)), choice
 
-    def _plainer(self, score: int, search: Search, watch: "_Watch") -> Search:
-        """Curves take the first claim on an effect, which hides a target that is plain logic.
+    def _plainer(self, score: int, search: Search, stopper: "_EarlyStopping") -> Search:
+        """Curves are fitted before rules and absorb their effects, which hides a target that is plain logic.
 
         So where a few rules explain much, try rules alone, all for the outcome or all against it. The simpler
         model is taken if it does as well on the validation rows.
@@ -126,41 +130,41 @@ class Learner:
         )
         if curved - ruled < _LOGIC_SHARE * (flat - ruled):
             return search
-        best, least = search, watch.best
+        best, least = search, stopper.best
         for sign in (+1, -1):
-            rival, rival_watch = search.from_nothing(sign), _Watch(watch.rows, _LOGIC_PROGRESS)
-            while not rival_watch.is_over:
+            rival, rival_stopper = search.from_nothing(sign), _EarlyStopping(stopper.rows, _LOGIC_PROGRESS)
+            while not rival_stopper.is_over:
                 if self._round(score, rival, _THOROUGH, _LOGIC_RULES):
-                    rival.settle(curves=False)
-                rival_watch.note(rival)
-            if rival.n_rules and rival_watch.best <= least:
-                best, least = rival, rival_watch.best
+                    rival.refit_and_prune(curves=False)
+                rival_stopper.note(rival)
+            if rival.n_rules and rival_stopper.best <= least:
+                best, least = rival, rival_stopper.best
         return best
 
-    def _round(self, score: int, search: Search, effort: Effort, most: int = MAX_RULES) -> bool:
+    def _round(self, score: int, search: Search, effort: RoundEffort, most: int = MAX_RULES) -> bool:
         """The automata propose, and the best of their clauses become rules. Returns whether any did."""
         more = int(search.n_rules * _GROWTH)
         room = min(min(most, self.most_rules) - search.n_rules, _FIRST_RULES + more)
         if room <= 0:
             return False
-        n_rows = min(effort.lesson_rows, effort.passes * search.rows.size)
+        n_rows = min(effort.feedback_rows, effort.passes * search.rows.size)
         proposed = self.proposer.propose(score, search.rows, search.fit.residuals.gradient, n_rows)
         return search.extend(proposed, effort.polished + more, room)
 
 
-def _recentred(path: Path, scores: Scores, validation: Sample, verdict: Verdict) -> Path:
-    """Words that were chosen for their rows flatter the rarer class. The validation rows say by how much."""
+def _recentred(path: SizePath, scores: Scores, validation: Sample, choice: SizeChoice) -> SizePath:
+    """Words chosen on the training rows overstate the rarer class. Correct the bias on validation rows."""
     words = path.words[0]
     if words is None or scores.count > 1 or scores.link != Link.LOGIT:
         return path
     rows = scores.rows(validation, 0)
-    gradient, curvature, _ = rows.residuals(np.pad(verdict.scores[0], (0, len(rows.y) - rows.size)))
+    gradient, curvature, _ = rows.residuals(np.pad(choice.scores[0], (0, len(rows.y) - rows.size)))
     shift = gradient.sum() / (curvature.sum() + _SHIFT_PENALTY)
     return replace(path, words=[words._replace(bias=words.bias + float(shift))])
 
 
 @dataclass
-class _Watch:
+class _EarlyStopping:
     """Counts the rounds since one score's validation deviance, or its training cost, last fell."""
 
     rows: Rows

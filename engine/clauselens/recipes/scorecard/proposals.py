@@ -28,7 +28,7 @@ class Proposer:
         return cls(Machine.fresh(machine_settings(plan), coarse(encoder), n_scores))
 
     def propose(self, score: int, rows: Rows, gradient: Floats, count: int) -> Clauses:
-        """Teach whether the score is too low or too high, on so many rows drawn by how far off it is."""
+        """Train the automata on the residuals' signs, with `count` rows drawn in proportion to their size."""
         bank, encoder = self.machine.banks[score], self.machine.encoder
         random = np.random.RandomState(bank.generator.view(np.uint32))
         missed = np.cumsum(np.abs(gradient[: rows.size]))

@@ -39,7 +39,7 @@ from clauselens.recipes.scorecard.plan import Plan
 from clauselens.recipes.scorecard.proposals import Proposer, coarse, machine_settings
 from clauselens.recipes.scorecard.scores import Scores
 from clauselens.recipes.scorecard.search import Search
-from clauselens.recipes.scorecard.sizes import Path, allot
+from clauselens.recipes.scorecard.sizes import SizePath, allocate
 from clauselens.threads import one_blas_thread, with_one_blas_thread
 from clauselens.tsetlin.machine import Machine
 
@@ -64,7 +64,7 @@ class Position:
     word_penalty: float | None = None  # as the validation rows chose it
 
 
-class Scorecard:
+class ScorecardRecipe:
     settings: ClassVar[frozenset[str]] = frozenset(Plan.__annotations__) - {"recipe", "seed"}
     tuning_space: ClassVar[Mapping[str, Sequence[float]]] = {
         "max_rules": [0, 3, 10, 30, 100, 300],
@@ -156,14 +156,16 @@ class Scorecard:
         if sample.size < _FEWEST_TO_DROP_CURVES:
             learner = replace(learner, scores=replace(learner.scores, curved=self._curved_fields()))
         searches = learner.update(sample, self._known_rules(), STREAMING)
-        counts = allot([search.rank() for search in searches], learner.most_rules)
-        ends = Path.of(searches, counts[[0, -1]])
+        counts = allocate([search.rank() for search in searches], learner.most_rules)
+        ends = SizePath.of(searches, counts[[0, -1]])
         draft = Draft(ends, 1, sample, errors=self._stream_errors())
         model = draft.model(learner.scores, self.memory.background())
 
         @one_blas_thread
         def whole_card() -> Card:
-            return replace(draft, path=Path.of(searches, counts), size=len(counts) - 1).card(learner.scores)
+            return replace(draft, path=SizePath.of(searches, counts), size=len(counts) - 1).card(
+                learner.scores
+            )
 
         self._latest = replace(model, card=LateCard.of(card_of(model), whole_card))
         self.position = replace(self.position, unlearnt_rows=0)
@@ -226,7 +228,8 @@ class Scorecard:
         validation = sample.take(slice(n_training, None))
         known = self._known_rules()
         counts = prefixes(training.size, learner.scores.count, self.encoder.has_text)
-        # Later rows' targets had a say in which terms there are, but not in which are the commonest.
+        # The vocabulary was chosen against all training targets. An early model must not depend on later
+        # rows' targets, so it gets only the commonest words, which were chosen by count.
         commonest = common_terms(self.encoder, sample.codes, self.plan.max_terms)
         early = replace(learner, scores=replace(learner.scores, open_terms=commonest))
         usual_steps = len(counts) + _USUAL_LATE_STEPS
@@ -234,14 +237,14 @@ class Scorecard:
             seen = training.take(slice(count))
             searches = early.update(seen, known)
             known = [search.rules for search in searches]
-            self._arrive(Path.ends(searches, learner.most_rules), seen, given, number / usual_steps)
+            self._end_step(SizePath.ends(searches, learner.most_rules), seen, given, number / usual_steps)
             yield
         learner = replace(learner, scores=learner.scores.with_word_penalty(training, validation))
         self.position = replace(self.position, word_penalty=learner.scores.word_penalty)
         for number, searches in enumerate(learner.explore(training, validation, known, self.plan.epochs), 1):
             # The number of rounds is not known ahead, so each covers a share of what is left.
             fraction = 1 - _USUAL_LATE_STEPS / usual_steps * _share_left(number)
-            self._arrive(Path.ends(searches, learner.most_rules), training, given, fraction)
+            self._end_step(SizePath.ends(searches, learner.most_rules), training, given, fraction)
             yield
         self._finish(learner, searches, sample, given, n_training)
         yield
@@ -251,17 +254,17 @@ class Scorecard:
     ) -> None:
         """The last step, which learns the validation rows too. `given` has the user's own weights."""
         validation = sample.take(slice(n_training, None))
-        path, size, verdict = learner.finish(searches, sample, validation)
-        self._arrive(path, sample, given, 1.0)
-        losses = np.interp(path.counts.sum(axis=1), verdict.rules, verdict.losses)
-        losses[size] = verdict.losses[verdict.size]
-        scores = learner.scores.in_model_units(verdict.scores)
+        path, size, choice = learner.finish(searches, sample, validation)
+        self._end_step(path, sample, given, 1.0)
+        losses = np.interp(path.counts.sum(axis=1), choice.rules, choice.losses)
+        losses[size] = choice.losses[choice.size]
+        scores = learner.scores.in_model_units(choice.scores)
         errors = self._validation_errors(given.take(slice(n_training, None)), scores)
-        self._latest = Draft(path, size, sample, losses, verdict.temperature, errors)
+        self._latest = Draft(path, size, sample, losses, choice.temperature, errors)
         self._remember(given, n_training, scores)
 
-    def _arrive(self, path: Path, seen: Sample, given: Sample, fraction: float) -> None:
-        """Note the end of a step, whose model is the path's largest. `given` has the user's own weights."""
+    def _end_step(self, path: SizePath, seen: Sample, given: Sample, fraction: float) -> None:
+        """Record the end of a step, whose model is the path's largest. `given` has the user's own weights."""
         self._latest = Draft(path, len(path.counts) - 1, seen)
         self.memory = Memory.of(self.memory.coding, given.take(slice(min(seen.size, RECENT_ROWS))))
         self.position = replace(
@@ -276,7 +279,8 @@ class Scorecard:
         others = np.delete(np.arange(sample.size), slice(n_training, n_training + n_scored))
         by_class = not coding.target.is_regression
         kept = sample.thinned(others, RECENT_ROWS - n_scored, by_class)
-        # Thinning raised the weights. In the class that lost fewest rows, one counts as a new row does again.
+        # Thinning multiplied each class's weights by its rows before over its rows after. A stream's new rows
+        # weigh 1, so divide by the smallest factor: old rows would otherwise outweigh new ones.
         _, before = np.unique(sample.y[others] * by_class, return_counts=True)
         _, after = np.unique(kept.y * by_class, return_counts=True)
         kept = kept._replace(weight=kept.weight / (before / after).min())

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from clauselens.arrays import Bools, Floats
-from clauselens.recipes.scorecard.clauses import Clauses, Design, Planes
+from clauselens.recipes.scorecard.clauses import Clauses, Design, SlicedWeights
 from clauselens.recipes.scorecard.rows import Link, Residuals, Rows
 
 _MOST_STEPS = 8
 _MOST_HALVINGS = 8
-_SETTLED = 0.002  # of the deviance; Newton's next step would gain about the square of this
+_CONVERGED = 0.002  # of the deviance; Newton's next step would gain about the square of this
 _LEAST_PENALTY = 1e-6  # keeps the system solvable when a clause has no rows
 
 
@@ -25,7 +25,7 @@ class Fit:
     scores: Floats  # (rows,)
     residuals: Residuals
     hessian: Floats  # (clauses, clauses), with the penalties, as of the last step
-    planes: Planes  # the curvatures behind that Hessian
+    curvature: SlicedWeights  # the row weights of that Hessian
 
 
 def fit_weights(clauses: Clauses, rows: Rows, start: Floats, design: Design | None = None) -> Fit:
@@ -34,8 +34,8 @@ def fit_weights(clauses: Clauses, rows: Rows, start: Floats, design: Design | No
     weights, scores = start, design.scores(start)
     residuals = rows.residuals(scores)
     for _ in range(_MOST_STEPS):
-        planes = Planes.of(residuals.curvature)
-        hessian = design.cross(design, planes) + np.diag(clauses.penalty + _LEAST_PENALTY)
+        curvature = SlicedWeights.of(residuals.curvature)
+        hessian = design.cross(design, curvature) + np.diag(clauses.penalty + _LEAST_PENALTY)
         gradient = design.sums(residuals.gradient) - clauses.penalty * weights
         step = solve_signed(hessian, gradient + hessian @ weights, clauses.sign) - weights
         before = residuals.deviance + clauses.penalty @ weights**2
@@ -43,14 +43,14 @@ def fit_weights(clauses: Clauses, rows: Rows, start: Floats, design: Design | No
             scores = design.scores(weights + step)
             residuals = rows.residuals(scores)
             after = residuals.deviance + clauses.penalty @ (weights + step) ** 2
-            if after <= before * (1 + _SETTLED) or halving == _MOST_HALVINGS - 1:
+            if after <= before * (1 + _CONVERGED) or halving == _MOST_HALVINGS - 1:
                 break
             step /= 2
         weights = weights + step
-        exact = rows.link == Link.IDENTITY and len(planes.digits) == 1
-        if exact or before - after <= _SETTLED * after:
+        exact = rows.link == Link.IDENTITY and len(curvature.digits) == 1
+        if exact or before - after <= _CONVERGED * after:
             break
-    return Fit(clauses, design, weights, scores, residuals, hessian, planes)
+    return Fit(clauses, design, weights, scores, residuals, hessian, curvature)
 
 
 def solve_signed(hessian: Floats, target: Floats, sign: Floats) -> Floats:

@@ -5,13 +5,13 @@ import copy
 import numpy as np
 
 from clauselens.arrays import Bools, Floats, Ints
-from clauselens.recipes.scorecard.clauses import Clauses, Design, Planes
+from clauselens.recipes.scorecard.clauses import Clauses, Design, SlicedWeights
 from clauselens.recipes.scorecard.curves import Curves, code_shares, fit_curves
-from clauselens.recipes.scorecard.flips import flips
+from clauselens.recipes.scorecard.negations import negations
 from clauselens.recipes.scorecard.polish import Polisher
 from clauselens.recipes.scorecard.ridge import Fit, fit_weights, solve_signed
 from clauselens.recipes.scorecard.rows import Layout, Link, Rows
-from clauselens.recipes.scorecard.selection import Net, alike, choose, gain_by_chance, worth_keeping
+from clauselens.recipes.scorecard.selection import ProfiledLoss, alike, choose, gain_by_chance, worth_keeping
 from clauselens.recipes.scorecard.steps import merged_steps
 
 _LOGIT_PENALTY = 6.0  # a prior of about ±0.4 in log-odds on a rule's weight
@@ -29,7 +29,7 @@ class Search:
 
     def __init__(self, rows: Rows, layout: Layout, relevant: Bools, price: float) -> None:
         self.rows, self._layout, self._relevant, self._price = rows, layout, relevant, price
-        self._present = Planes.of((rows.weight > 0).astype(float))
+        self._present = SlicedWeights.of((rows.weight > 0).astype(float))
         self._penalty = _LOGIT_PENALTY if rows.link == Link.LOGIT else _VALUE_PENALTY
         self._shares = code_shares(rows, layout)
         no_rules = np.zeros(len(rows.y))
@@ -39,7 +39,7 @@ class Search:
         self._sign = 0
 
     def from_nothing(self, sign: int = 0) -> "Search":
-        """A search on the same rows that begins with no curves, and has none until `settle` is told to.
+        """A search on the same rows that has no curves until `refit_and_prune` fits them.
 
         With a sign, it looks only for rules of that sign.
         """
@@ -81,12 +81,12 @@ class Search:
         return self._add(rules, rules.size, 0.0, 0.0)
 
     def adopt_simplest(self, rules: Clauses) -> bool:
-        """Likewise, but a rule may give way to one of its flips."""
+        """Likewise, but a rule may be replaced by one of its `negations`."""
         return self._add(
-            Clauses.joined([rules, flips(rules, self._layout)]), rules.size, self._price * _KEEP, 0.0
+            Clauses.joined([rules, negations(rules, self._layout)]), rules.size, self._price * _KEEP, 0.0
         )
 
-    def settle(self, curves: bool = True) -> None:
+    def refit_and_prune(self, curves: bool = True) -> None:
         """Polish each rule beside the others, fit the curves afresh, and drop what is not worth its price."""
         rules = self.fit.clauses.take(np.arange(self.fit.clauses.size)[self._rules])
         weights = self.fit.weights[self._rules].copy()
@@ -105,7 +105,7 @@ class Search:
             self._curves = Curves.flat(self._layout, self.fit.weights[0])
         self.fit = self._joint_fit(rules.take(kept), weights[kept], by_rules)
         kept = worth_keeping(
-            self._net_rules().hessian,
+            self._profiled_rules().hessian,
             self.fit.weights[self._rules],
             self._prices(self.rules, self._price * _KEEP),
         )
@@ -118,7 +118,9 @@ class Search:
         if not rules.size:
             return np.zeros(0)
         no_twins = np.zeros((rules.size, rules.size), bool)
-        order, gains = choose(self._net_rules(), rules.sign, np.zeros(rules.size), no_twins, rules.size, 0.0)
+        order, gains = choose(
+            self._profiled_rules(), rules.sign, np.zeros(rules.size), no_twins, rules.size, 0.0
+        )
         noise = self.rows.noise(self.fit.scores)
         self.fit = self.with_rules(order)
         return np.asarray(np.minimum.accumulate(gains) / noise)
@@ -171,22 +173,24 @@ class Search:
         candidates = candidates._replace(penalty=np.full(candidates.size, self._penalty))
         design = candidates.fired(self.rows.codes)
         both = Design(np.vstack([fit.design.bits, design.bits]))
-        across = fit.design.cross(design, fit.planes)
-        among = design.cross(design, fit.planes) + np.diag(candidates.penalty)
+        across = fit.design.cross(design, fit.curvature)
+        among = design.cross(design, fit.curvature) + np.diag(candidates.penalty)
         gradient = np.append(np.zeros(fit.clauses.size), design.sums(fit.residuals.gradient))
-        net = Net.of(np.block([[fit.hessian, across], [across.T, among]]), gradient, fit.clauses.size)
+        profile = ProfiledLoss.of(
+            np.block([[fit.hessian, across], [across.T, among]]), gradient, fit.clauses.size
+        )
         repeats = alike(design, fit.design.take(self._rules), self._present).any(axis=1)
         prices = np.where(self._agree(candidates, design) & ~repeats, self._prices(candidates, price), np.inf)
-        chosen, _ = choose(net, candidates.sign, prices, alike(design, design, self._present), most, fade)
+        chosen, _ = choose(profile, candidates.sign, prices, alike(design, design, self._present), most, fade)
         if len(chosen):
             clauses = Clauses.joined([fit.clauses, candidates.take(chosen)])
             kept = np.append(np.arange(fit.clauses.size), fit.clauses.size + chosen)
             self.fit = fit_weights(clauses, self.rows, np.pad(fit.weights, (0, len(chosen))), both.take(kept))
         return len(chosen) > 0
 
-    def _net_rules(self) -> Net:
+    def _profiled_rules(self) -> ProfiledLoss:
         """The rules as candidates for a model of the fit's curves alone."""
-        return Net.of(self.fit.hessian, self.fit.hessian @ self.fit.weights, self._rules.start)
+        return ProfiledLoss.of(self.fit.hessian, self.fit.hessian @ self.fit.weights, self._rules.start)
 
     def _agree(self, rules: Clauses, design: Design) -> Bools:
         """Whether each rule has the sign of what the curves alone miss on its rows."""

@@ -10,21 +10,21 @@ from scipy.linalg.lapack import dpotrf, dtrtrs
 
 from clauselens.arrays import Bools, Floats, Ints
 from clauselens.jit import kernel
-from clauselens.recipes.scorecard.clauses import UNUSED, Clauses, Design, Planes
+from clauselens.recipes.scorecard.clauses import UNUSED, Clauses, Design, SlicedWeights
 from clauselens.recipes.scorecard.rows import Layout
 
 _DISTINCT_CUTS = 16  # finer cuts of a scale are so alike that they give chance little more room
 _ALIKE = 0.7  # rules that share this much of their rows are one rule to a reader
 
 
-class Net(NamedTuple):
-    """The gradient and Hessian of some candidates, if the model's own clauses are refitted with them."""
+class ProfiledLoss(NamedTuple):
+    """The gradient and Hessian of some candidates, with the model's own weights profiled out (refitted)."""
 
     gradient: Floats  # (candidates,)
     hessian: Floats  # (candidates, candidates)
 
     @classmethod
-    def of(cls, hessian: Floats, gradient: Floats, n_own: int) -> "Net":
+    def of(cls, hessian: Floats, gradient: Floats, n_own: int) -> "ProfiledLoss":
         """The model's own clauses come first in both arguments."""
         factor = dpotrf(hessian[:n_own, :n_own], lower=True)[0]
         across = np.column_stack([hessian[:n_own, n_own:], gradient[:n_own]])
@@ -43,7 +43,7 @@ def gain_by_chance(rules: Clauses, layout: Layout) -> Floats:
     return np.asarray(2 * (choices * (rules.fields != UNUSED)).sum(axis=1))
 
 
-def alike(left: Design, right: Design, rows: Planes) -> Bools:
+def alike(left: Design, right: Design, rows: SlicedWeights) -> Bools:
     """(left, right): whether two rules hold on nearly the same rows, or on nearly opposite ones."""
     both = left.cross(right, rows)
     left_rows, right_rows = left.counts(rows)[:, None], right.counts(rows)
@@ -56,13 +56,13 @@ def alike(left: Design, right: Design, rows: Planes) -> Bools:
 
 @kernel
 def choose(
-    net: Net, sign: Floats, price: Floats, twins: Bools, most: int, fade: float
+    profile: ProfiledLoss, sign: Floats, price: Floats, twins: Bools, most: int, fade: float
 ) -> tuple[Ints, Floats]:
     """Candidates in order, with what each gains over its price. None comes after one of its `twins`.
 
     It stops where that falls below `fade` times the first one's, as better candidates may yet be found.
     """
-    gradient, curvature, price = net.gradient.copy(), np.diag(net.hessian).copy(), price.copy()
+    gradient, curvature, price = profile.gradient.copy(), np.diag(profile.hessian).copy(), price.copy()
     n, most = len(sign), min(most, len(sign))
     chosen, gains, factor = np.empty(most, np.int64), np.empty(most), np.empty((most, n))
     for count in range(most):
@@ -76,7 +76,7 @@ def choose(
         chosen[count], gains[count], price[best] = best, best_gain, np.inf
         column, root = factor[count], np.sqrt(curvature[best])  # the next column of a Cholesky factor
         for j in range(n):
-            column[j] = net.hessian[best, j]
+            column[j] = profile.hessian[best, j]
         for earlier in range(count):
             for j in range(n):
                 column[j] -= factor[earlier, best] * factor[earlier, j]
@@ -90,9 +90,9 @@ def choose(
     return chosen, gains
 
 
-def worth_keeping(net_hessian: Floats, weights: Floats, price: Floats) -> Bools:
+def worth_keeping(profiled_hessian: Floats, weights: Floats, price: Floats) -> Bools:
     """Drop the rule whose loss would cost least, again and again, while that is less than its price."""
-    covariance, weights = np.linalg.inv(net_hessian), weights.copy()
+    covariance, weights = np.linalg.inv(profiled_hessian), weights.copy()
     kept = np.ones(len(weights), bool)
     while kept.any():
         margin = np.full(len(weights), np.inf)

@@ -36,7 +36,7 @@ class Variant(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Path:
+class SizePath:
     """The models from no rules upward."""
 
     counts: Ints  # (sizes, scores): how many of each score's rules a size has
@@ -44,17 +44,17 @@ class Path:
     words: list[WordWeights | None]  # for each score; they are the same at every size
 
     @classmethod
-    def of(cls, searches: list[Search], counts: Ints) -> "Path":
+    def of(cls, searches: list[Search], counts: Ints) -> "SizePath":
         variants = []
         for search, own in zip(searches, counts.T, strict=True):
             variants.append({count: Variant.of(search.smaller(count)) for count in np.unique(own).tolist()})
         return cls(counts, variants, [search.rows.words for search in searches])
 
     @classmethod
-    def ends(cls, searches: list[Search], most_rules: int) -> "Path":
+    def ends(cls, searches: list[Search], most_rules: int) -> "SizePath":
         """Just the curves alone and all rules, which takes no refit unless there are too many."""
         if sum(search.n_rules for search in searches) > most_rules:
-            return cls.of(searches, allot([search.rank() for search in searches], most_rules)[[0, -1]])
+            return cls.of(searches, allocate([search.rank() for search in searches], most_rules)[[0, -1]])
         counts = np.unique([[0] * len(searches), [search.n_rules for search in searches]], axis=0)
         variants = [{own.n_rules: Variant.of(own.fit), 0: Variant.of(own.base)} for own in searches]
         return cls(counts, variants, [search.rows.words for search in searches])
@@ -64,7 +64,7 @@ class Path:
         return clauses.take(clauses.lengths > 1)
 
 
-def allot(gains: list[Floats], most: int, also: int = 0) -> Ints:
+def allocate(gains: list[Floats], most: int, also: int = 0) -> Ints:
     """(sizes, scores): how many rules each score has if a size takes those with the largest gains."""
     score = np.repeat(np.arange(len(gains)), [len(own) for own in gains])
     best_first = score[np.argsort(-np.concatenate(gains), kind="stable")][:most]
@@ -73,8 +73,8 @@ def allot(gains: list[Floats], most: int, also: int = 0) -> Ints:
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """What the validation rows say of a path."""
+class SizeChoice:
+    """The size that the validation rows chose, and how each size did on them."""
 
     size: int
     rules: Ints  # (sizes,)
@@ -83,7 +83,7 @@ class Verdict:
     scores: Floats  # (scores, validation rows), at that size
 
 
-def judge(path: Path, searches: list[Search], scores: Scores, validation: Sample) -> Verdict:
+def choose_size(path: SizePath, searches: list[Search], scores: Scores, validation: Sample) -> SizeChoice:
     """Among the sizes that the validation rows cannot tell from the best, take the smallest economical one.
 
     That is one with about the least training deviance once its rules are charged what chance gains.
@@ -117,4 +117,4 @@ def judge(path: Path, searches: list[Search], scores: Scores, validation: Sample
     if scores.coding.target.is_regression:
         misses = task.values(by_size[:, 0]) - validation.y
         means = np.sqrt(misses**2 @ share) * scores.coding.unit
-    return Verdict(size, path.counts.sum(axis=1), means, temperature, by_size[size])
+    return SizeChoice(size, path.counts.sum(axis=1), means, temperature, by_size[size])

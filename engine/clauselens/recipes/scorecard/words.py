@@ -24,7 +24,7 @@ _CHANCE_GAIN = 4.0  # in deviance: words that gain less on the validation rows a
 _MOST_STEPS = 12
 _MOST_HALVINGS = 6
 _PASSES = 4  # over the terms, for one Newton step
-_SETTLED = 0.002  # of the penalised deviance
+_CONVERGED = 0.002  # of the penalised deviance
 
 
 class WordProblem(NamedTuple):
@@ -121,7 +121,7 @@ def _fitted(problem: WordProblem, ridge: Ridge, l2: Floats, l1: Floats) -> Ridge
         else:
             break
         ridge, gain, before = step, before - after, after
-        if gain <= _SETTLED * after:
+        if gain <= _CONVERGED * after:
             break
     return ridge
 
@@ -162,7 +162,7 @@ def _descend(
 ) -> tuple[float, float]:
     """Move `weights` in place, and return the moves of the bias and of the factor of `others`.
 
-    Each move takes the bias along, as if its column were centred: common words would be slow to settle
+    Each move takes the bias along, as if its column were centred: common words would be slow to converge
     otherwise. So that a move touches only its own rows, `gradient` leaves the bias's `shift` out.
     """
     total = curvature.sum() + 1e-12

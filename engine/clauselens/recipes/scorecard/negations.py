@@ -1,7 +1,7 @@
-"""Rules with one condition turned round.
+"""Rules with one condition negated.
 
 Beside a curve on a, `a AND b` says what `a AND NOT b` does with the opposite sign. A greedy search can so end
-with two rules where one of their flips would do.
+with two rules where one of these would do.
 """
 
 import numpy as np
@@ -12,16 +12,16 @@ from clauselens.recipes.scorecard.clauses import UNUSED, Clauses
 from clauselens.recipes.scorecard.rows import Layout
 
 
-def flips(rules: Clauses, layout: Layout) -> Clauses:
-    """Each has the opposite sign. A rule on a field with a direction has none, as they would break it."""
+def negations(rules: Clauses, layout: Layout) -> Clauses:
+    """One for each condition, with the opposite sign. None on a field with a direction, as it would break."""
     found = [Clauses.blank(0)]
     for rule, place in np.argwhere(rules.fields != UNUSED):
-        flip = rules.take(np.array([rule]))
-        fields = flip.fields[flip.fields != UNUSED]
-        opposite = _opposite(flip.allowed[0, place], layout, flip.fields[0, place])
+        negated = rules.take(np.array([rule]))
+        fields = negated.fields[negated.fields != UNUSED]
+        opposite = _opposite(negated.allowed[0, place], layout, negated.fields[0, place])
         if opposite is not None and not layout.direction[fields].any():
-            flip.allowed[0, place] = opposite
-            found.append(flip._replace(sign=-flip.sign))
+            negated.allowed[0, place] = opposite
+            found.append(negated._replace(sign=-negated.sign))
     return Clauses.joined(found)
 
 
