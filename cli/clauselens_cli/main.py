@@ -9,7 +9,7 @@ from typing import Annotated, Literal, NoReturn
 
 import typer
 
-from clauselens.errors import ClauseLensError, DataWarning, SettingError
+from clauselens.errors import ClauseLensError, DataWarning
 from clauselens_cli.options import (
     Data,
     File,
@@ -281,6 +281,7 @@ def export(
     ] = None,
 ) -> None:
     """Write the model as an SQL query, or as a Python module with no dependencies."""
+    from clauselens.estimators.kinds import MODEL_KINDS
     from clauselens.estimators.loading import load_for_rows
     from clauselens.export.python import to_python
     from clauselens.export.sql import to_sql
@@ -288,8 +289,7 @@ def export(
 
     check_writable(out, model)
     trained = load_for_rows(model).model_
-    if trained.kind == "outliers":
-        raise SettingError("A model of unusual rows is not exported as code.")
+    trained = MODEL_KINDS[trained.kind].exportable(trained)
     code = to_sql(trained, table, coverage) if language == "sql" else to_python(trained, coverage)
     write([code.rstrip("\n") + "\n"], out)
 

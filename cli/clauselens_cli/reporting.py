@@ -7,13 +7,13 @@ import pandas as pd
 from clauselens import evaluate
 from clauselens.errors import SettingError
 from clauselens.estimators.base import Estimator
+from clauselens.estimators.kinds import MODEL_KINDS
 from clauselens.estimators.loading import load, load_for_rows
 from clauselens.model.target import Target
 from clauselens.schema import ColumnSchema
 from clauselens.tables import ReadOptions, read, read_by_schema
 from clauselens.tables.notes import counted
 from clauselens_cli.files import as_in_training, offering_lenience, sha256_of, source_of, warn
-from clauselens_cli.kinds import KINDS
 from clauselens_cli.options import Overrides
 from clauselens_cli.terminal import check_writable, show, show_table, tell, write
 from clauselens_dashboard import text
@@ -55,9 +55,9 @@ def _read_for(
     estimator: Estimator, file: Path, sha256: str, overrides: Overrides, lenient: bool
 ) -> pd.DataFrame:
     target, origin = estimator.model_.target, estimator.origin_
-    schema = {origin.get("imitates", target.name): _schema_of(target), **estimator.schema_}
-    if estimator.model_.kind == "outliers":  # its target is no column
-        schema = dict(estimator.schema_)
+    schema = dict(estimator.schema_)
+    if MODEL_KINDS[estimator.model_.kind].has_target:
+        schema = {origin.get("imitates", target.name): _schema_of(target), **schema}
     if "weight" in origin:
         schema[origin["weight"]] = ColumnSchema("number")
     if sha256 and sha256 == estimator.origin_.get("sha256"):
@@ -76,7 +76,7 @@ def summary(model: Path, out: Path | None) -> None:
     if hasattr(estimator, "summary"):
         words = estimator.summary()
     else:
-        words = KINDS[estimator.model_.kind].in_words(estimator.model_)
+        words = MODEL_KINDS[estimator.model_.kind].in_words(estimator.model_)
     if words is None:
         raise SettingError(f"A model of the kind {estimator.model_.kind!r} has no summary.")
     write([words.rstrip("\n") + "\n"], out)

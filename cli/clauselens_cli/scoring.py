@@ -13,17 +13,14 @@ from clauselens import cluster
 from clauselens.encoding import level_text
 from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
+from clauselens.estimators.kinds import MODEL_KINDS
 from clauselens.estimators.loading import load_for_rows
-from clauselens.estimators.outliers import TsetlinOutlierDetector
-from clauselens.explain.reasons import scored
 from clauselens.model.snapshot import Model, Snapshot
-from clauselens.outliers import ranking
 from clauselens.storage.model_file import snapshot_from_bytes, snapshot_to_bytes
 from clauselens.tables import read_chunks, to_csv
 from clauselens.tables.notes import listed, no_such_column, quoted
 from clauselens.tables.writing import as_people_write
 from clauselens_cli.files import as_in_training, offering_lenience, source_of, warn
-from clauselens_cli.kinds import KINDS
 from clauselens_cli.options import Overrides
 from clauselens_cli.terminal import check_writable, write
 
@@ -45,10 +42,8 @@ class ScoringJob:
 
 def predict(job: ScoringJob, reasons: int, coverage: float | None = None) -> None:
     estimator = load_for_rows(job.model)
-    work: Callable[..., pd.DataFrame] = partial(scored, n_reasons=reasons, coverage=coverage)
-    if isinstance(estimator, TsetlinOutlierDetector):
-        work = partial(ranking.scored, n_reasons=reasons)
-    _run(job, estimator, work)
+    kind = MODEL_KINDS[estimator.model_.kind]
+    _run(job, estimator, partial(kind.scored, n_reasons=reasons, coverage=coverage))
 
 
 def explain(job: ScoringJob, output: str | None) -> None:
@@ -59,7 +54,7 @@ def explain(job: ScoringJob, output: str | None) -> None:
             f"There is no class {quoted(output)}. The model has {listed(classes, 20) or 'none'}."
         )
     position = None if output is None else classes.index(output)
-    _run(job, estimator, partial(KINDS[estimator.model_.kind].explain, output=position))
+    _run(job, estimator, partial(MODEL_KINDS[estimator.model_.kind].explained, output=position))
 
 
 @offering_lenience()

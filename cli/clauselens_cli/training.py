@@ -10,6 +10,7 @@ from clauselens import evaluate, tuning
 from clauselens.errors import SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.choosing import chosen_estimator, target_of
+from clauselens.estimators.kinds import MODEL_KINDS
 from clauselens.estimators.surrogates import judged_on
 from clauselens.estimators.tsetlin import TsetlinRegressor
 from clauselens.evaluate.fidelity import fidelity_lines
@@ -20,7 +21,6 @@ from clauselens.tables.notes import counted, quoted
 from clauselens.tables.problem import prepare_imitation
 from clauselens.tables.splits import folds
 from clauselens_cli.files import read_dataset, warn
-from clauselens_cli.kinds import KINDS
 from clauselens_cli.options import Overrides, TrainingOptions, pairs
 from clauselens_cli.terminal import check_writable, progress_bar, show, show_table, tell
 from clauselens_dashboard import text
@@ -29,6 +29,7 @@ from clauselens_server.runs.drafts import check_model, is_scorecard
 from clauselens_server.settings import Settings
 
 _TOP_FEATURES = 10
+_SUMMARY_LINES = 60  # with more, the metrics above it would scroll out of a terminal
 _EXPLAINED_ROWS = 1000  # enough to rank the features, in a moment
 
 
@@ -174,10 +175,17 @@ def _finish(estimator: Estimator, problem: Problem, out: Path) -> None:
     model = estimator.model_
     if len(problem.held_out):
         _show_metrics(model, problem)
-    if words := KINDS[model.kind].in_words(model):
-        show(f"{words}\n")
+    if words := MODEL_KINDS[model.kind].in_words(model):
+        show(f"{_shortened(words)}\n")
     _show_top_features(model, problem)
     tell(f"Saved the model to {out}.")
+
+
+def _shortened(summary: str) -> str:
+    lines = summary.splitlines()
+    if (more := len(lines) - _SUMMARY_LINES) > 0:
+        lines[_SUMMARY_LINES:] = [f"... {more:,} more lines. For all of it: clauselens summary MODEL"]
+    return "\n".join(lines)
 
 
 def _show_metrics(model: Model, problem: Problem) -> None:
@@ -197,7 +205,7 @@ def _show_metrics(model: Model, problem: Problem) -> None:
 
 def _show_top_features(model: Model, problem: Problem) -> None:
     rows = problem.X.sample(min(len(problem.table), _EXPLAINED_ROWS), random_state=0)
-    importance = KINDS[model.kind].importance(model, model.encoder.encode(rows))
+    importance = MODEL_KINDS[model.kind].importance(model, model.encoder.encode(rows))
     ranked = sorted(zip(model.encoder.features, importance, strict=True), key=lambda pair: -pair[1])
     lines = [(name, text.number(size)) for name, size in ranked[:_TOP_FEATURES] if size > 0]
     show_table(["Top features", "Importance"], lines)

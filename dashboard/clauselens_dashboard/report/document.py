@@ -17,7 +17,7 @@ from clauselens.estimators.base import Estimator
 from clauselens.explain.page.tags import tag
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.snapshot import Model, ModelKind
+from clauselens.model.snapshot import Model
 from clauselens.outliers.model import OutlierModel
 from clauselens.tables import Split, prepare
 from clauselens.tables.scores import with_log_odds
@@ -115,7 +115,7 @@ def _checklist_body(rows: RunRows, model: Checklist, with_rows: bool) -> _Body:
     return [sections.checklist(model), *error_sections(rows, model)], None
 
 
-_BODIES: dict[ModelKind, Callable[[RunRows, Any, bool], _Body]] = {
+_BODIES: dict[str, Callable[[RunRows, Any, bool], _Body]] = {
     "tsetlin": _tsetlin_body,
     "checklist": _checklist_body,
 }

@@ -5,21 +5,10 @@ from typing import Any
 
 from clauselens.errors import SettingError
 from clauselens.estimators.base import Estimator
-from clauselens.estimators.checklist import ChecklistClassifier
-from clauselens.estimators.outliers import TsetlinOutlierDetector
-from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
-from clauselens.model.snapshot import ModelKind
+from clauselens.estimators.kinds import MODEL_KINDS
 from clauselens.model.target import Target, class_labels
 from clauselens.tables import Problem, labels
 from clauselens.tables.checks.target import is_labelled
-
-# By the model's kind, and whether it predicts a number.
-_ESTIMATORS: dict[tuple[str, bool], type[Estimator]] = {
-    ("tsetlin", False): TsetlinClassifier,
-    ("tsetlin", True): TsetlinRegressor,
-    ("checklist", False): ChecklistClassifier,
-    ("outliers", True): TsetlinOutlierDetector,
-}
 
 
 def target_of(problem: Problem) -> Target:
@@ -31,18 +20,9 @@ def target_of(problem: Problem) -> Target:
     return target.with_classes(class_labels(y, len(y)))
 
 
-def estimator_class(kind: ModelKind, target: Target) -> type[Estimator]:
-    if (kind, target.is_regression) not in _ESTIMATORS:
-        raise SettingError(
-            f"A {kind} predicts classes, but the target {target.name!r} is a continuous number. "
-            "Choose a Tsetlin model for regression."
-        )
-    return _ESTIMATORS[kind, target.is_regression]
-
-
-def chosen_estimator(kind: ModelKind, target: Target, settings: Mapping[str, Any]) -> Estimator:
+def chosen_estimator(kind: str, target: Target, settings: Mapping[str, Any]) -> Estimator:
     """Unfitted, with its settings checked."""
-    estimator = estimator_class(kind, target)()
+    estimator = MODEL_KINDS[kind].estimator_class(target)()
     known = estimator.get_params()
     for name in settings:
         if name not in known:

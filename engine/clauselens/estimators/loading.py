@@ -7,8 +7,8 @@ from typing import Any
 from clauselens.archive import Archive, opened
 from clauselens.errors import ModelFileError
 from clauselens.estimators.base import Estimator
-from clauselens.estimators.choosing import estimator_class
 from clauselens.estimators.forecaster import Forecaster
+from clauselens.estimators.kinds import MODEL_KINDS
 from clauselens.forecast.tails import Tails
 from clauselens.model.snapshot import Snapshot
 from clauselens.storage.model_file import snapshot_in
@@ -51,4 +51,5 @@ def estimator_of(snapshot: Snapshot) -> Estimator:
 
 
 def _restored(snapshot: Snapshot, archive: Archive) -> Estimator:
-    return estimator_class(snapshot.model.kind, snapshot.model.target).restored(snapshot, archive)
+    model = snapshot.model
+    return MODEL_KINDS[model.kind].estimator_class(model.target).restored(snapshot, archive)

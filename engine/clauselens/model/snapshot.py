@@ -1,7 +1,7 @@
 """A model at one moment of its training."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
 from clauselens.archive import Archive
 from clauselens.arrays import Array, Codes, Floats
@@ -9,14 +9,13 @@ from clauselens.encoding import Encoder
 from clauselens.model.automata import Automata
 from clauselens.model.target import Target
 
-ModelKind = Literal["tsetlin", "checklist", "outliers"]
-
 
 class Model(Protocol):
-    """The immutable value that predicts: a `ClauseSet`, or a checklist."""
+    """The immutable value that predicts, such as a `ClauseSet` or a checklist."""
 
     @property
-    def kind(self) -> ModelKind: ...
+    def kind(self) -> str:
+        """Its name in `MODEL_KINDS`, and in model files."""
 
     @property
     def encoder(self) -> Encoder: ...

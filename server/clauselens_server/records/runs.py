@@ -11,12 +11,11 @@ from clauselens.explain.events import EventKind
 from clauselens.forecast.lags import Lags
 from clauselens.model.cutoff import Cutoff
 from clauselens.model.edit import Edit
-from clauselens.model.snapshot import ModelKind
 from clauselens.model.target import Label
 from clauselens.recipes import recipe_of
 from clauselens.tables import Note, ReadOptions, Split, Task
 
-RunKind = ModelKind | Literal["forecast"]
+RunKind = Literal["tsetlin", "checklist", "outliers", "forecast"]
 """A forecast's model is of the kind "tsetlin": a scorecard of its lags."""
 
 _MOST_FIELDS = 100  # more than any request has

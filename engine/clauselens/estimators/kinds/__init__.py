@@ -1,0 +1,12 @@
+"""The kinds of model, each under the name that its models give as their `kind`."""
+
+from clauselens.estimators.kinds.base import ModelKind
+from clauselens.estimators.kinds.checklist import ChecklistKind
+from clauselens.estimators.kinds.outliers import OutlierKind
+from clauselens.estimators.kinds.tsetlin import TsetlinKind
+
+MODEL_KINDS: dict[str, ModelKind] = {
+    "tsetlin": TsetlinKind(),
+    "checklist": ChecklistKind(),
+    "outliers": OutlierKind(),
+}

@@ -1,0 +1,43 @@
+"""What a kind of model answers, so that no caller need ask which kind it has."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import pandas as pd
+
+from clauselens.arrays import Codes, Floats
+from clauselens.estimators.base import Estimator
+from clauselens.explain.reasons import scored
+from clauselens.model.target import Target
+
+
+class ModelKind(ABC):
+    """Each method is given a model of its own kind."""
+
+    has_target = True
+
+    @abstractmethod
+    def estimator_class(self, target: Target) -> type[Estimator]:
+        """Raises a `SettingError` for a target that this kind cannot predict."""
+
+    def scored(
+        self, model: Any, rows: pd.DataFrame, n_reasons: int, coverage: float | None = None
+    ) -> pd.DataFrame:
+        """Row for row: `prediction`, what else is known of it, and `reason_1` onward."""
+        return scored(model, rows, n_reasons, coverage)
+
+    @abstractmethod
+    def explained(self, model: Any, rows: pd.DataFrame, output: int | None) -> pd.DataFrame:
+        """Row for row: the whole explanation, toward the class numbered `output` or the predicted one."""
+
+    @abstractmethod
+    def importance(self, model: Any, codes: Codes) -> Floats:
+        """(features,): how much the model relies on each, on these rows."""
+
+    def in_words(self, model: Any) -> str | None:
+        """The whole model as text, if it can be read."""
+        return None
+
+    def exportable(self, model: Any) -> Any:
+        """What is written as code. Raises a `SettingError` if nothing can be."""
+        return model
