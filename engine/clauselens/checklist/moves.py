@@ -15,9 +15,10 @@ from clauselens.simd import count_bits
 # A clause is a row of its literals, their number and its threshold.
 SIZE, THRESHOLD, WIDTH = MAX_LITERALS, MAX_LITERALS + 1, MAX_LITERALS + 2
 
-_DRAWN = 32
+_DRAWN = 32  # random literals that a move tries
 _OPTIONS = 1 + 5 + _DRAWN  # no literal; the dropped one and its neighbours; random ones
-_REGROW, _DROP = 0.1, 0.7
+_REGROW = 0.1  # the chance that a move builds its clause anew
+_DROP = 0.7  # the chance that any other move first drops a literal
 _NONE, _ALL = np.uint64(0), ~np.uint64(0)
 
 
@@ -45,24 +46,24 @@ def _both(a: Words, i: int, b: Words, j: int, start: int, stop: int) -> int:
 
 
 @kernel
-def _at_least(sets: Words, members: Ints, count: int, low: int, high: int, planes: Words) -> None:
-    """For low <= j <= high, make planes[j + 1] the rows in at least j of the first `count` members."""
+def _at_least(sets: Words, members: Ints, count: int, low: int, high: int, at_least: Words) -> None:
+    """For low <= j <= high, set at_least[j + 1] to the rows in j or more of the first `count` sets."""
     for j in range(-1, high + 1):
-        for word in range(planes.shape[1]):
-            planes[j + 1, word] = _ALL if j <= 0 else _NONE
+        for word in range(at_least.shape[1]):
+            at_least[j + 1, word] = _ALL if j <= 0 else _NONE
     for i in range(count):
         member = members[i]
         for j in range(min(i + 1, high), max(0, low - count + i), -1):
-            for word in range(planes.shape[1]):
-                planes[j + 1, word] |= planes[j, word] & sets[member, word]
+            for word in range(at_least.shape[1]):
+                at_least[j + 1, word] |= at_least[j, word] & sets[member, word]
 
 
 @inlined
-def _refresh(rows: Packed, clause: Ints, planes: Words, holds: Words, c: int) -> None:
+def _refresh(rows: Packed, clause: Ints, at_least: Words, holds: Words, c: int) -> None:
     threshold = clause[THRESHOLD]
-    _at_least(rows.truths, clause, clause[SIZE], threshold, threshold, planes)
+    _at_least(rows.truths, clause, clause[SIZE], threshold, threshold, at_least)
     for word in range(holds.shape[1]):
-        holds[c, word] = planes[threshold + 1, word]
+        holds[c, word] = at_least[threshold + 1, word]
 
 
 @inlined
@@ -96,9 +97,9 @@ def _choose(merits: Floats, temperature: float, random: Generator) -> int:
 
 
 class _Scratch(NamedTuple):
-    planes: Words  # (any threshold + 3, words)
+    at_least: Words  # (any threshold + 3, words)
     decided: Words  # (1, words): the rows on which the rule holds exactly if this clause does
-    edges: Words  # (3, words)
+    one_short: Words  # (3, words): decided rows that one more true literal would take to each threshold
     literals: Ints  # (_OPTIONS,)
     merits: Floats  # (3 x _OPTIONS,)
     gains: Ints  # (3 x _OPTIONS,)
@@ -119,27 +120,30 @@ def _propose(rows: Packed, clause: Ints, literals: Ints, random: Generator) -> N
 
 
 @kernel
-def _swap(rows: Packed, clause: Ints, s: _Scratch, heat: float, penalty: float, random: Generator) -> int:
+def _swap(
+    rows: Packed, clause: Ints, s: _Scratch, temperature: float, penalty: float, random: Generator
+) -> int:
     """Sample a threshold change and a literal together. Returns the clause's gain on the decided rows."""
-    planes, decided, edges, literals, merits, gains = s
+    at_least, decided, one_short, literals, merits, gains = s
     _propose(rows, clause, literals, random)
     lowest, size = clause[THRESHOLD] - 1, clause[SIZE]
-    _at_least(rows.truths, clause, size, lowest - 1, lowest + 2, planes)
+    _at_least(rows.truths, clause, size, lowest - 1, lowest + 2, at_least)
     for i in range(3 * _OPTIONS):
         merits[i] = -np.inf
     for d in range(3):
         threshold = lowest + d
         if 0 <= threshold <= min(size + 2, MAX_LITERALS):
-            merits[d] = gains[d] = _gain(rows, planes, threshold + 1, decided, 0)
-            for word in range(edges.shape[1]):  # one tick short
-                edges[d, word] = planes[threshold, word] & ~planes[threshold + 1, word] & decided[0, word]
+            merits[d] = gains[d] = _gain(rows, at_least, threshold + 1, decided, 0)
+            for word in range(one_short.shape[1]):
+                exactly = at_least[threshold, word] & ~at_least[threshold + 1, word]
+                one_short[d, word] = exactly & decided[0, word]
     for i in range(1, _OPTIONS):
         if literals[i] >= 0 and not _has(clause, literals[i]):
             for d in range(3):
                 if 0 < lowest + d <= size + 1:
-                    gains[3 * i + d] = gains[d] + _gain(rows, edges, d, rows.truths, literals[i])
+                    gains[3 * i + d] = gains[d] + _gain(rows, one_short, d, rows.truths, literals[i])
                     merits[3 * i + d] = gains[3 * i + d] - penalty
-    chosen = _choose(merits, heat, random)
+    chosen = _choose(merits, temperature, random)
     if chosen >= 3:
         clause[size] = literals[chosen // 3]
         clause[SIZE] += 1
@@ -148,54 +152,60 @@ def _swap(rows: Packed, clause: Ints, s: _Scratch, heat: float, penalty: float, 
 
 
 @kernel
-def _narrow(rows: Packed, left: Words, flip: np.uint64, random: Generator) -> tuple[int, int]:
-    """Narrow left[0] by the drawn literal with the best FOIL gain. Returns it and the wanted less the rest.
+def _narrow(rows: Packed, left: Words, negation: np.uint64, random: Generator) -> tuple[int, int]:
+    """Keep the rows of left[0] that pass the random literal with the best FOIL gain.
 
-    The wanted rows are the positive ones. With `flip` they are the negative ones, and literals are negated.
+    Returns that literal, and how many more positive rows are left than negative ones. A `negation` of all
+    ones swaps the two classes and negates each literal, which grows an OR in place of an AND.
     """
     n_words, truths = left.shape[1], rows.truths
-    positives, negatives = (
-        _both(left, 0, left, 0, 0, rows.split),
-        _both(left, 0, left, 0, rows.split, n_words),
-    )
-    before = math.log(((negatives if flip else positives) + 1e-9) / (positives + negatives + 1e-9))
+    positives = _both(left, 0, left, 0, 0, rows.split)
+    negatives = _both(left, 0, left, 0, rows.split, n_words)
+    before = math.log(((negatives if negation else positives) + 1e-9) / (positives + negatives + 1e-9))
     best, top, balance = -1, 0.0, 0
     for _ in range(_DRAWN):
         literal = _draw(random, len(truths))
         wanted = _both(left, 0, truths, literal, 0, rows.split)
         rest = _both(left, 0, truths, literal, rows.split, n_words)
-        if flip:
+        if negation:
             wanted, rest = negatives - rest, positives - wanted
         gain = wanted * (math.log(wanted / (wanted + rest)) - before) if wanted else 0.0
         if gain > top + 1e-6:
             best, top, balance = literal, gain, wanted - rest
     if best >= 0:
         for word in range(n_words):
-            left[0, word] &= truths[best, word] ^ flip
+            left[0, word] &= truths[best, word] ^ negation
     return best, balance
 
 
 @kernel
 def _regrow(
-    rows: Packed, clause: Ints, s: _Scratch, gain: int, heat: float, penalty: float, random: Generator
+    rows: Packed,
+    clause: Ints,
+    scratch: _Scratch,
+    gain: int,
+    temperature: float,
+    penalty: float,
+    random: Generator,
 ) -> int:
     """Grow an AND or an OR greedily, and take its best beginning by the Metropolis rule."""
-    flip = _ALL if random.random() < 0.5 else _NONE
-    offset = _gain(rows, s.decided, 0, s.decided, 0) if flip else 0
-    for word in range(s.edges.shape[1]):
-        s.edges[0, word] = s.decided[0, word]
-    to_beat, size = gain - penalty * clause[SIZE] + heat * math.log(1 - random.random()), 0
+    negation = _ALL if random.random() < 0.5 else _NONE
+    offset = _gain(rows, scratch.decided, 0, scratch.decided, 0) if negation else 0
+    left = scratch.one_short  # its first row is free in this move
+    for word in range(left.shape[1]):
+        left[0, word] = scratch.decided[0, word]
+    to_beat, size = gain - penalty * clause[SIZE] + temperature * math.log(1 - random.random()), 0
     for i in range(MAX_LITERALS):
-        s.literals[i], balance = _narrow(rows, s.edges, flip, random)
-        if s.literals[i] < 0:
+        scratch.literals[i], balance = _narrow(rows, left, negation, random)
+        if scratch.literals[i] < 0:
             break
         if offset + balance - penalty * (i + 1) > to_beat:
             gain, size = offset + balance, i + 1
             to_beat = gain - penalty * size
     if size:
         for i in range(size):
-            clause[i] = s.literals[i]
-        clause[SIZE], clause[THRESHOLD] = size, 1 if flip else size
+            clause[i] = scratch.literals[i]
+        clause[SIZE], clause[THRESHOLD] = size, 1 if negation else size
     return gain
 
 
@@ -212,29 +222,29 @@ def _keep(walk: Walk, errors: int) -> None:
 
 
 @kernel
-def take_steps(rows: Packed, walk: Walk, heats: Floats, penalties: Floats, random: Generator) -> None:
+def take_steps(rows: Packed, walk: Walk, temperatures: Floats, penalties: Floats, random: Generator) -> None:
     """One move at each temperature and penalty."""
     k, n_words, needed = len(walk.clauses), len(rows.counted), walk.needed
     holds, others = np.empty((k, n_words), np.uint64), np.empty(k, np.int64)
-    planes, counted = np.empty((max(k, MAX_LITERALS) + 3, n_words), np.uint64), rows.counted.reshape(1, -1)
-    decided, edges = np.empty((1, n_words), np.uint64), np.empty((3, n_words), np.uint64)
+    at_least, counted = np.empty((max(k, MAX_LITERALS) + 3, n_words), np.uint64), rows.counted.reshape(1, -1)
+    decided, one_short = np.empty((1, n_words), np.uint64), np.empty((3, n_words), np.uint64)
     options = np.empty(_OPTIONS, np.int64), np.empty(3 * _OPTIONS), np.empty(3 * _OPTIONS, np.int64)
-    scratch = _Scratch(planes, decided, edges, *options)
+    scratch = _Scratch(at_least, decided, one_short, *options)
     positives = _both(counted, 0, counted, 0, 0, rows.split)
     for c in range(k):
-        _refresh(rows, walk.clauses[c], planes, holds, c)
-    for step in range(len(heats)):
+        _refresh(rows, walk.clauses[c], at_least, holds, c)
+    for step in range(len(temperatures)):
         c = _draw(random, k)
         for i in range(k - 1):
             others[i] = i + (i >= c)
-        _at_least(holds, others, k - 1, needed - 1, needed, planes)
+        _at_least(holds, others, k - 1, needed - 1, needed, at_least)
         for word in range(n_words):
-            decided[0, word] = planes[needed, word] & ~planes[needed + 1, word] & counted[0, word]
-        errors, clause = positives - _gain(rows, planes, needed + 1, counted, 0), walk.clauses[c]
+            decided[0, word] = at_least[needed, word] & ~at_least[needed + 1, word] & counted[0, word]
+        errors, clause = positives - _gain(rows, at_least, needed + 1, counted, 0), walk.clauses[c]
         if random.random() < _REGROW:
             gain = _gain(rows, holds, c, decided, 0)
-            errors -= _regrow(rows, clause, scratch, gain, heats[step], penalties[step], random)
+            errors -= _regrow(rows, clause, scratch, gain, temperatures[step], penalties[step], random)
         else:
-            errors -= _swap(rows, clause, scratch, heats[step], penalties[step], random)
-        _refresh(rows, clause, planes, holds, c)
+            errors -= _swap(rows, clause, scratch, temperatures[step], penalties[step], random)
+        _refresh(rows, clause, at_least, holds, c)
         _keep(walk, errors)

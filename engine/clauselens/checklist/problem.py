@@ -9,9 +9,8 @@ import numpy as np
 
 from clauselens.arrays import Bools, Codes, Ints, Words, pack, unpack
 from clauselens.encoding import Encoder
-from clauselens.jit import kernel
 from clauselens.model.checklist_rule import ALWAYS, NEVER, Clause, Rule
-from clauselens.simd import between
+from clauselens.model.firing import Program, fire
 
 
 class Packed(NamedTuple):
@@ -34,7 +33,9 @@ class OneVsRest:
         sides = [np.flatnonzero(side) for side in (self.positive, ~self.positive)]
         padded = [np.pad(side, (0, -len(side) % 64), constant_values=-1) for side in sides]
         order = np.concatenate(padded)
-        truths = _truths(self.encoder.literal_tests, np.ascontiguousarray(self.codes.take(order, axis=1)))
+        literals = np.arange(self.encoder.n_literals)
+        each_alone = Program(self.encoder.literal_tests, literals, np.arange(len(literals) + 1), literals)
+        truths = fire(each_alone, np.ascontiguousarray(self.codes.take(order, axis=1)))
         return Packed(truths, pack(order >= 0), len(padded[0]) // 64, _neighbours(self.encoder))
 
     @property
@@ -140,17 +141,3 @@ def _neighbours(encoder: Encoder) -> Ints:
     near = (np.arange(len(field))[:, None] + np.array([-4, -2, 2, 4])).astype(np.int64)
     alike = np.pad(field, 4, constant_values=-1)[near + 4] == field[:, None]
     return np.where(alike & (field[:, None] >= 0), near, -1)
-
-
-@kernel
-def _truths(tests: Ints, codes: Codes) -> Words:
-    n_rows = codes.shape[1]
-    truths = np.empty((len(tests), n_rows // 64), np.uint64)
-    for literal in range(len(tests)):
-        for word in range(n_rows // 64):
-            at = tests[literal, 0] * n_rows + 64 * word
-            inside = between(codes, at, np.uint8(tests[literal, 1]), np.uint8(tests[literal, 2]))
-            if tests[literal, 3]:
-                inside = ~inside & between(codes, at, np.uint8(1), np.uint8(255))
-            truths[literal, word] = inside
-    return truths

@@ -18,7 +18,7 @@ from clauselens.evaluate import Metrics
 from clauselens.forecast import answers
 from clauselens.forecast.lags import Lags
 from clauselens.forecast.planning import find_layout, plan_lags
-from clauselens.forecast.series import Layout, Timeline, require_columns
+from clauselens.forecast.series import SeriesLayout, Timeline, require_columns
 from clauselens.forecast.tails import Tails
 from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens.model.snapshot import Snapshot
@@ -108,7 +108,7 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
     def lags_(self) -> Lags:
         return self._fitted_tails().lags
 
-    def layout(self, table: pd.DataFrame) -> Layout:
+    def layout(self, table: pd.DataFrame) -> SeriesLayout:
         """The parts that the table's columns would play, with the step. The settings are checked first."""
         check_range("horizon", 0 if self.horizon is None else self.horizon, 1, MAX_HORIZON, whole=True)
         time, known = _names("time", self.time), _names("known", () if self.known is None else self.known)
@@ -183,7 +183,7 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
 
     def explain(
         self, table: pd.DataFrame | None = None, future: pd.DataFrame | None = None
-    ) -> answers.Reasons:
+    ) -> answers.Decomposition:
         """The reasons for `predict(table)`, or else for `forecast(future)`, in the target's units."""
         if table is None:
             features = self._fitted_tails().features(self._next_rows(future))

@@ -14,14 +14,14 @@ from clauselens.forecast.lags import Lags
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.intervals import DEFAULT_COVERAGE, ErrorSample, Spread
 
-_FEWEST_FOR_QUANTILES = 100  # errors; fewer are a few spells of luck, and their quantiles lean to one side
-_ERRORS_A_SPELL = 4  # neighbouring errors are alike, so about so many count as one
+_FEWEST_FOR_QUANTILES = 100  # errors; they are autocorrelated, so the quantiles of fewer are biased
+_CORRELATED_ERRORS = 4  # about so many neighbouring errors count as one independent error
 
 _SPREADS: WeakKeyDictionary[ClauseSet, Spread] = WeakKeyDictionary()  # each is fitted once for its model
 
 
 @dataclass(frozen=True, eq=False)
-class Reasons:
+class Decomposition:
     """A forecast is `level + usual + effects.sum(axis=1) + raised`, row for row."""
 
     level: Floats
@@ -55,14 +55,14 @@ def with_intervals(
     return pd.DataFrame(columns, features.index)
 
 
-def reasons(lags: Lags, model: ClauseSet, features: pd.DataFrame) -> Reasons:
+def reasons(lags: Lags, model: ClauseSet, features: pd.DataFrame) -> Decomposition:
     level = lags.levels(features)
     unit = np.where(np.isnan(level), np.nan, lags.level.unit(level))
     effects = shapley_values(model, model.encoder.encode(features))[:, :, 0] * unit[:, None]
     usual = base_values(model)[0] * unit
     unraised = level + usual + effects.sum(axis=1)
     raised = np.maximum(-unraised, 0) * lags.never_negative
-    return Reasons(level, usual, pd.DataFrame(effects, features.index, model.encoder.features), raised)
+    return Decomposition(level, usual, pd.DataFrame(effects, features.index, model.encoder.features), raised)
 
 
 def measure(truth: Floats, forecasts: pd.DataFrame, naive: Floats) -> Metrics:
@@ -91,7 +91,7 @@ def _bounds(model: ClauseSet, codes: Codes, distances: Floats, coverage: float) 
     if model.has_intervals(coverage) and len(sample.truth) >= _FEWEST_FOR_QUANTILES:
         return _spread(model, sample).around(codes, distances, coverage)
     errors = sample.truth - model.predictions(sample.codes)
-    n_independent = max(len(errors) / _ERRORS_A_SPELL, 2)
+    n_independent = max(len(errors) / _CORRELATED_ERRORS, 2)
     spread = np.sqrt(np.mean(errors**2) * (1 + 1 / n_independent))
     half_width = stdtrit(n_independent, (1 + coverage) / 2) * spread
     return np.asarray(distances[:, None] + half_width * np.array([-1, 1]))

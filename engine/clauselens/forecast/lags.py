@@ -12,7 +12,7 @@ import pandas as pd
 
 from clauselens.arrays import Array, Floats
 from clauselens.encoding import columns
-from clauselens.forecast.series import Layout, Timeline
+from clauselens.forecast.series import SeriesLayout, Timeline
 from clauselens.forecast.steps import Season, Times
 
 _MONTHS = np.array(["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"])
@@ -71,7 +71,7 @@ Lag = Recent | Seasonal
 
 
 @dataclass(frozen=True)
-class Change:
+class Difference:
     """How far one lag is above another."""
 
     name: str
@@ -104,12 +104,12 @@ class Level:
 class Lags:
     """All that was decided from the training rows before the regressor saw them."""
 
-    layout: Layout
+    layout: SeriesLayout
     horizon: int
     seasons: tuple[Season, ...]
     level: Level
     lags: tuple[Lag, ...]
-    changes: tuple[Change, ...]
+    changes: tuple[Difference, ...]
     calendar: tuple[str, ...]
     naive: Lag
     """The seasonal naive forecast, or the last value if there is no season."""

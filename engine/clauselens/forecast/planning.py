@@ -10,11 +10,11 @@ import pandas as pd
 
 from clauselens.encoding import columns
 from clauselens.errors import DataError, SettingError
-from clauselens.forecast.lags import Change, Lag, Lags, Level, Recent, Seasonal
-from clauselens.forecast.series import Layout, Timeline, require_columns, series_numbers, target_values
-from clauselens.forecast.steps import DAY, HOUR, Count, Duration, Months, Season, seconds_of
+from clauselens.forecast.backtest import Backtest
+from clauselens.forecast.lags import Difference, Lag, Lags, Level, Recent, Seasonal
+from clauselens.forecast.series import SeriesLayout, Timeline, require_columns, series_numbers, target_values
+from clauselens.forecast.steps import DAY, HOUR, Count, FixedInterval, Months, Season, seconds_of
 from clauselens.forecast.times import find_step, is_day_first, read_times
-from clauselens.forecast.trial import Trial
 from clauselens.tables.checks.kinds import kinds_of
 from clauselens.tables.notes import quoted
 
@@ -31,7 +31,7 @@ _FLOOR = 0.1  # of the typical value: a percentage of less than this is mostly n
 
 def find_layout(
     table: pd.DataFrame, time: Sequence[str], target: str, group: str | None, known: Sequence[str]
-) -> Layout:
+) -> SeriesLayout:
     groups = [] if group is None else [group]
     parts = {"for the time": time, "to forecast": [target], "for the group": groups, "known ahead": known}
     for purpose, names in parts.items():
@@ -49,15 +49,15 @@ def find_layout(
     step = find_step(read_times(table, time, day_first), series_numbers(table, group), " + ".join(time))
     kinds = kinds_of(table.drop(columns=named))
     lagged = [name for name, kind in kinds.items() if kind in ("number", "category", "boolean")]
-    return Layout(tuple(time), target, group, tuple(known), tuple(lagged), step, day_first)
+    return SeriesLayout(tuple(time), target, group, tuple(known), tuple(lagged), step, day_first)
 
 
-def plan_lags(layout: Layout, rows: pd.DataFrame, horizon: int) -> Lags:
+def plan_lags(layout: SeriesLayout, rows: pd.DataFrame, horizon: int) -> Lags:
     """`rows` are the tidy training rows."""
-    layout = replace(layout, lagged=_most_telling(layout, rows))
+    layout = replace(layout, lagged=_columns_to_lag(layout, rows))
     timeline = Timeline.of(layout, rows)
     span = _checked_span(timeline, horizon)
-    menu = _Menu(timeline, horizon, span)
+    candidates = _Candidates(timeline, horizon, span)
     y = timeline.y[~np.isnan(timeline.y)]
     if not np.ptp(y):
         raise DataError(f"There is nothing to forecast: {quoted(layout.target)} is {y[0]:g} in every row.")
@@ -65,14 +65,18 @@ def plan_lags(layout: Layout, rows: pd.DataFrame, horizon: int) -> Lags:
     floors: list[float | None] = [None]
     if never_negative:
         floors.append(_FLOOR * _typical(timeline))
-    trials = (Trial(menu.lags(lag, floor, never_negative), timeline) for floor in floors for lag in menu.own)
-    finalists = heapq.nsmallest(_FINALISTS, trials, key=lambda trial: trial.error([]))
-    useless = {trial: trial.useless(menu.doubtful(trial.lags)) for trial in finalists}
-    best = min(finalists, key=lambda trial: trial.error(useless[trial]))
+    backtests = (
+        Backtest(candidates.lags(lag, floor, never_negative), timeline)
+        for floor in floors
+        for lag in candidates.own
+    )
+    finalists = heapq.nsmallest(_FINALISTS, backtests, key=lambda test: test.error([]))
+    useless = {test: test.useless(candidates.doubtful(test.lags)) for test in finalists}
+    best = min(finalists, key=lambda test: test.error(useless[test]))
     return best.lags.without(useless[best])
 
 
-class _Menu:
+class _Candidates:
     """The lags that suit a step, a horizon and so much history, with their names."""
 
     def __init__(self, timeline: Timeline, horizon: int, span: int) -> None:
@@ -98,7 +102,9 @@ class _Menu:
             fallback = start
         others = [self._recent(name, 1) for name in layout.lagged]
         above = "above" if floor is None else "% above"
-        changes = [Change(f"{lag.name}, {above} the level", lag, start) for lag in self.own if lag != start]
+        changes = [
+            Difference(f"{lag.name}, {above} the level", lag, start) for lag in self.own if lag != start
+        ]
         return Lags(
             layout,
             self.horizon,
@@ -112,7 +118,7 @@ class _Menu:
         )
 
     def doubtful(self, lags: Lags) -> list[str]:
-        """The features that must earn their place: all but the lags that any reader would look for."""
+        """The features that are dropped unless they help: all but the lags that any reader would look for."""
         expected = [self.last, *self.same, lags.level.lag, lags.level.fallback]
         names = [lag.name for lag in (*lags.lags, *lags.changes) if lag not in expected]
         return [*names, *[name for name in lags.calendar if name in ("day of the month", "day of the year")]]
@@ -136,17 +142,17 @@ class _Menu:
         backs = tuple(first + cycle * season.steps for cycle in range(count))
         return Seasonal(f"{self.target}, same {season.place}, mean of {count} {season.name}s", backs)
 
-    def _trends(self, above: str) -> list[Change]:
+    def _trends(self, above: str) -> list[Difference]:
         """Where the series was heading at the origin, and how it stood against its seasons."""
         earlier = Recent("", self.target, self.horizon + 1)
-        changes = [Change(f"{self.last.name}, {above} the step before", self.last, earlier)]
+        changes = [Difference(f"{self.last.name}, {above} the step before", self.last, earlier)]
         for season in self.seasons:
             then = Seasonal("", (self.horizon + season.steps,))
-            changes.append(Change(f"{self.last.name}, {above} a {season.name} earlier", self.last, then))
+            changes.append(Difference(f"{self.last.name}, {above} a {season.name} earlier", self.last, then))
             back = self._same(season).backs[0]
             if self.horizon % season.steps:
                 name = f"{self._same(season).name}, {above} {self.step.say(self.horizon)} before that"
-                changes.append(Change(name, self._same(season), Seasonal("", (back + self.horizon,))))
+                changes.append(Difference(name, self._same(season), Seasonal("", (back + self.horizon,))))
         return changes
 
     def _calendar(self) -> list[str]:
@@ -155,13 +161,13 @@ class _Menu:
             return []
         if isinstance(self.step, Months):
             return ["month of the year"] if self.seasons else []
-        seconds = self.step.seconds if isinstance(self.step, Duration) else DAY
+        seconds = self.step.seconds if isinstance(self.step, FixedInterval) else DAY
         days = np.ptp(seconds_of(self.timeline.times)) / DAY
         suits = {
             "minute of the hour": seconds < HOUR and any(season.name == "hour" for season in self.seasons),
             "hour of the day": seconds < DAY and days >= 2,
             "day of the week": seconds <= DAY and days >= 14,
-            "weekend": isinstance(self.step, Duration) and seconds < DAY and days >= 14,
+            "weekend": isinstance(self.step, FixedInterval) and seconds < DAY and days >= 14,
             "day of the month": seconds >= DAY and days >= 120,
             "day of the year": days >= 500,
         }
@@ -216,10 +222,10 @@ def _typical(timeline: Timeline) -> float:
     return float(means[means > 0].min())
 
 
-def _most_telling(layout: Layout, rows: pd.DataFrame) -> tuple[str, ...]:
-    """The other columns that are no clocks. Of too many, the numbers that best follow the target."""
+def _columns_to_lag(layout: SeriesLayout, rows: pd.DataFrame) -> tuple[str, ...]:
+    """The other columns, less those that only ever rise. Of too many, the most correlated."""
     rows = rows.sort_index(kind="stable")
-    layout = replace(layout, lagged=tuple(name for name in layout.lagged if not _is_clock(rows[name])))
+    layout = replace(layout, lagged=tuple(name for name in layout.lagged if not _only_rises(rows[name])))
     if len(layout.lagged) <= MOST_LAGGED:
         return layout.lagged
     numeric = [name for name in layout.lagged if columns.kind_of(rows[name]) == "number"]
@@ -228,6 +234,6 @@ def _most_telling(layout: Layout, rows: pd.DataFrame) -> tuple[str, ...]:
     return tuple(closeness.fillna(0).nlargest(MOST_LAGGED).index)
 
 
-def _is_clock(column: pd.Series) -> bool:
+def _only_rises(column: pd.Series) -> bool:
     """A counter or a year only says when a row was, and no later row will be then."""
     return bool(column.dropna().is_monotonic_increasing)

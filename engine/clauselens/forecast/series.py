@@ -10,7 +10,7 @@ import pandas as pd
 from clauselens.arrays import Floats, Ints
 from clauselens.encoding import columns
 from clauselens.errors import DataError
-from clauselens.forecast.steps import AnyStep, Count, Duration, Times, localized, seconds_of
+from clauselens.forecast.steps import AnyStep, Count, FixedInterval, Times, localized, seconds_of
 from clauselens.forecast.times import may_come_twice, read_times
 from clauselens.tables.notes import listed, no_such_column, quoted
 
@@ -18,7 +18,7 @@ _SLOTS_A_SERIES = 1 << 40  # more than there are seconds between any two dates
 
 
 @dataclass(frozen=True)
-class Layout:
+class SeriesLayout:
     """The columns' parts. `lagged` are the others that are used, and only for their past values."""
 
     time: tuple[str, ...]
@@ -108,13 +108,13 @@ class Layout:
 class Timeline:
     """Tidy rows in order of series and time. Every look back stays within a row's own series."""
 
-    layout: Layout
+    layout: SeriesLayout
     rows: pd.DataFrame
     keys: Ints  # (rows,), ascending: the series and the slot in one number
     position: Ints  # (rows,): where each of the rows as they were given now stands
 
     @classmethod
-    def of(cls, layout: Layout, rows: pd.DataFrame) -> Self:
+    def of(cls, layout: SeriesLayout, rows: pd.DataFrame) -> Self:
         keys = _keys(layout.series_of(rows), rows.index.to_numpy())
         order = np.argsort(keys, kind="stable")
         return cls(layout, rows.iloc[order], keys[order], np.argsort(order))
@@ -165,7 +165,7 @@ class Timeline:
     def _clock_moved(self, back: int) -> Ints | int:
         """The steps by which the clocks have gone forward since then."""
         step = self.layout.step
-        if not isinstance(step, Duration) or step.zone is None:
+        if not isinstance(step, FixedInterval) or step.zone is None:
             return 0
         then = step.times(self.rows.index.to_numpy() - back)
         by_the_clock = seconds_of(self.times.tz_localize(None)) - seconds_of(then.tz_localize(None))

@@ -27,7 +27,7 @@ class Season:
     place: str
 
 
-class Step(Protocol):
+class TimeStep(Protocol):
     def slots(self, times: Times) -> tuple[Ints, Bools]:
         """The nearest slots, and which times fall on theirs."""
 
@@ -41,7 +41,7 @@ class Step(Protocol):
 
 
 @dataclass(frozen=True)
-class Duration(Step):
+class FixedInterval(TimeStep):
     """Seconds to weeks. Steps within a day count real time, and longer ones go by the local calendar."""
 
     seconds: int
@@ -84,7 +84,7 @@ class Duration(Step):
 
 
 @dataclass(frozen=True)
-class BusinessDays(Step):
+class BusinessDays(TimeStep):
     """Monday to Friday. A holiday is a gap."""
 
     time_of_day: int  # seconds
@@ -107,7 +107,7 @@ class BusinessDays(Step):
 
 
 @dataclass(frozen=True)
-class Months(Step):
+class Months(TimeStep):
     """Months, quarters or years. A time stands for its month; `day` 31 is the last of any month."""
 
     months: int
@@ -141,7 +141,7 @@ class Months(Step):
 
 
 @dataclass(frozen=True)
-class Count(Step):
+class Count(TimeStep):
     """A time that is a whole number: a year, or the number of a period."""
 
     size: int
@@ -166,7 +166,7 @@ class Count(Step):
         return [Season(steps, "cycle", "step") for steps in (4, 5, 7, 12, 24, 52)]
 
 
-AnyStep = Duration | BusinessDays | Months | Count
+AnyStep = FixedInterval | BusinessDays | Months | Count
 
 
 def seconds_of(times: Times) -> Ints:

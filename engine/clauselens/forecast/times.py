@@ -15,7 +15,7 @@ from clauselens.forecast.steps import (
     AnyStep,
     BusinessDays,
     Count,
-    Duration,
+    FixedInterval,
     Months,
     Times,
     months_of,
@@ -60,23 +60,23 @@ def find_step(times: Times, series: Ints, name: str) -> AnyStep:
         counts = times.to_numpy()
         are_years = _YEARS[0] < counts.min() and counts.max() < _YEARS[1]
         size = _usual(_intervals(counts, series, name), name)
-        return Count(size, _usual_origin(counts, size), "year" if are_years else "step")
+        return Count(size, _commonest(counts % size), "year" if are_years else "step")
     zone = None if times.tz is None else str(times.tz)
     elapsed = seconds_of(times)
     intervals = _intervals(elapsed, series, name)
     if np.quantile(intervals, _USUAL_SHARE) < DAY - HOUR:
         seconds = _usual(intervals, name)
-        return Duration(seconds, _usual_origin(elapsed, seconds), zone)
+        return FixedInterval(seconds, _commonest(elapsed % seconds), zone)
     days = np.round(intervals / DAY).astype(np.int64)
     if np.median(days) * DAY >= _SHORTEST_MONTH and not (days % 7 == 0).all():
         months = _usual(_intervals(months_of(times), series, name), name)
         day = _commonest(np.where(times.is_month_end, 31, times.day))
-        return Months(months, _usual_origin(months_of(times), months), day, zone)
+        return Months(months, _commonest(months_of(times) % months), day, zone)
     seconds, local = DAY * _usual(days[days > 0], name), seconds_of(times.tz_localize(None))
-    origin = _usual_origin(local, seconds)
+    origin = _commonest(local % seconds)
     if seconds == DAY and np.ptp(local) > WEEK and (times.day_of_week < 5).all():
         return BusinessDays(origin, zone)
-    return Duration(seconds, origin, zone)
+    return FixedInterval(seconds, origin, zone)
 
 
 def may_come_twice(times: Times) -> Bools:
@@ -141,13 +141,8 @@ def _usual(intervals: Ints, name: str) -> int:
     return int(common[0])
 
 
-def _usual_origin(moments: Ints, step: int) -> int:
-    return _commonest(moments % step)
-
-
 def _commonest(values: Array) -> int:
-    distinct, counts = np.unique(values, return_counts=True)
-    return int(distinct[counts.argmax()])
+    return int(pd.Series(values).mode()[0])
 
 
 def _longest_gap(dates: Array) -> int:

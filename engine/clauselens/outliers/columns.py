@@ -29,7 +29,7 @@ class Quantity:
     kind: Literal["quantity"]
     field: int
     missing: float  # the share of training rows without a value
-    ladder: tuple[float, ...]  # values of training rows, at even steps of rank from the least to the greatest
+    ladder: tuple[float, ...]  # evenly spaced quantiles of the training rows; model files fix the name
     centre: float
     unit: float
     trimmed: tuple[float, float]
@@ -69,7 +69,7 @@ class Quantity:
         return np.asarray(field.measure(column), np.float64).clip(-_LARGEST, _LARGEST)
 
     def places(self, values: Floats) -> Codes:
-        """The nearest rung of the ladder, counted from 1. Equal rungs count as the first of them."""
+        """The nearest of the quantiles, counted from 1. Equal quantiles count as the first of them."""
         ladder = np.array(self.ladder)
         nearest = ladder[np.searchsorted((ladder[1:] + ladder[:-1]) / 2, values)]
         return np.where(np.isnan(values), MISSING, ladder.searchsorted(nearest) + 1).astype(np.uint8)

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Bools, Codes, Floats, Ints
-from clauselens.encoding import Encoder, Levels, fit_encoder
+from clauselens.arrays import Bools, Codes, Floats
+from clauselens.encoding import Levels, fit_encoder
 from clauselens.encoding.columns import kind_of
 from clauselens.errors import DataError
 from clauselens.model.target import Target
@@ -152,7 +152,7 @@ def _scorecards(model: OutlierModel, position: int, codes: Codes, values: Floats
     column = model.facts.columns[position]
     others = [other for other in model.facts.modelled if other != position]
     inputs = np.flatnonzero(np.isin(model.encoder.field_feature, others))
-    encoder = _with_fields(model.encoder, inputs)
+    encoder = model.encoder.of_fields(inputs)
     coding = TargetCoding(Target("value"))
     if isinstance(column, Choice):
         coding = TargetCoding(Target("class", tuple(range(column.n_classes))))
@@ -171,12 +171,6 @@ def _held_out(codes: Codes) -> Bools:
     is_first = np.zeros(codes.shape[1], bool)
     is_first[np.unique(hashes_of(codes), return_index=True)[1]] = True
     return np.asarray((folds_of(codes) == np.arange(FOLDS)[:, None]) & is_first)
-
-
-def _with_fields(encoder: Encoder, fields: Ints) -> Encoder:
-    renumbered = {old: new for new, old in enumerate(fields.tolist())}
-    bits = (replace(bit, field=renumbered[bit.field]) for bit in encoder.bits if bit.field in renumbered)
-    return replace(encoder, fields=tuple(encoder.fields[field] for field in fields), bits=tuple(bits))
 
 
 def _with_cutoff(model: OutlierModel, totals: Floats, contamination: Contamination) -> OutlierModel:

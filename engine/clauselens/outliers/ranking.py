@@ -15,19 +15,19 @@ _SHARPNESS = 5  # a row is drawn to each reason by this power of its surprise, s
 
 
 @dataclass(frozen=True)
-class Ranking:
+class RankedRows:
     """Of some rows, in their own order."""
 
     surprise: Floats
     reason: Ints  # the column of each row's most surprising value
 
     @classmethod
-    def of(cls, model: OutlierModel, table: pd.DataFrame) -> "Ranking":
+    def of(cls, model: OutlierModel, table: pd.DataFrame) -> "RankedRows":
         surprises = model.surprises(table)
         return cls(surprises.sum(axis=1), surprises.argmax(axis=1))
 
-    def joined(self, later: "Ranking") -> "Ranking":
-        return Ranking(np.append(self.surprise, later.surprise), np.append(self.reason, later.reason))
+    def joined(self, later: "RankedRows") -> "RankedRows":
+        return RankedRows(np.append(self.surprise, later.surprise), np.append(self.reason, later.reason))
 
     def oddest_first(self) -> Ints:
         return np.argsort(-self.surprise, kind="stable")

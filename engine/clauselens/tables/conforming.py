@@ -19,7 +19,7 @@ from clauselens.tables.notes import Note, Report, listed, quoted
 from clauselens.tables.options import Limits, ReadOptions
 from clauselens.tables.reading import open_cells, within_limits
 from clauselens.tables.values.clocks import are_times
-from clauselens.tables.values.columns import RawColumn, Values
+from clauselens.tables.values.columns import RawColumn, TypedColumn
 from clauselens.tables.values.conventions import Conventions, find_conventions
 from clauselens.tables.values.levels import name_key
 
@@ -134,7 +134,7 @@ def read_records(
 ) -> pd.DataFrame:
     """JSON rows as a table of the schema's columns. Each row must name all but the `optional` ones.
 
-    Nobody reads notes here, so a cell that could be read two ways is refused unless `options` settle it.
+    Nobody reads notes here, so a cell that could be read two ways is refused unless `options` say which.
     """
     options = options or ReadOptions()
     conventions = Conventions(options.decimal, options.day_first)
@@ -196,11 +196,11 @@ def _matched(given: Sequence[str], schema: Schema, required: set[str]) -> dict[s
     return names
 
 
-def _conformed(column: RawColumn, expected: ColumnSchema, lines: Ints) -> Values:
+def _conformed(column: RawColumn, expected: ColumnSchema, lines: Ints) -> TypedColumn:
     if expected.kind in NOUNS:
         return typed(column, expected.kind)
     if expected.kind in ("constant", "empty") and not expected.levels:
-        return Values(read_freely(column, lines).series, np.empty(0, np.int64))
+        return TypedColumn(read_freely(column, lines).series, np.empty(0, np.int64))
     return column.as_known_words(expected.levels)
 
 

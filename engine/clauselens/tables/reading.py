@@ -17,7 +17,7 @@ from clauselens.tables.cells import Block, Cells, is_text
 from clauselens.tables.checks.kinds import kind_of, read_as, read_freely
 from clauselens.tables.formats.arff import is_arff, open_arff
 from clauselens.tables.formats.containers import Source, limits_for, unpacked
-from clauselens.tables.formats.decoding import Text
+from clauselens.tables.formats.decoding import TextFile
 from clauselens.tables.formats.delimited import open_delimited
 from clauselens.tables.formats.json_lines import is_json, open_json
 from clauselens.tables.formats.parquet import open_parquet
@@ -25,7 +25,7 @@ from clauselens.tables.formats.workbooks import open_workbook
 from clauselens.tables.layout.sums import without_sum
 from clauselens.tables.notes import Note, Report, TableWarning, counted, listed, no_such_column, quoted
 from clauselens.tables.options import Limits, ReadOptions
-from clauselens.tables.values.columns import RawColumn, Values
+from clauselens.tables.values.columns import RawColumn, TypedColumn
 from clauselens.tables.values.conventions import Conventions, find_conventions
 from clauselens.threads import each
 
@@ -93,7 +93,7 @@ def open_cells(
         elif file_format == "workbook":
             yield open_workbook(file, options, limits, expected, report)
         else:
-            text = Text(file, options.encoding, report)
+            text = TextFile(file, options.encoding, report)
             if is_json(text.start):
                 yield open_json(text, limits, report)
             elif is_arff(text.start):
@@ -127,7 +127,7 @@ def _typed(
         del parts[name]
     names = list(parts)
 
-    def typed(at: int) -> tuple[Values, Kind]:
+    def typed(at: int) -> tuple[TypedColumn, Kind]:
         name = names[at]
         column = RawColumn(
             name, pa.concat_arrays(parts.pop(name)), conventions, options, name in cells.native

@@ -14,7 +14,7 @@ from clauselens.errors import SettingError
 from clauselens.estimators.forecaster import Forecaster
 from clauselens.forecast.lags import Lags
 from clauselens.forecast.planning import plan_lags
-from clauselens.forecast.series import Layout, Timeline
+from clauselens.forecast.series import SeriesLayout, Timeline
 from clauselens.forecast.tails import Tails
 from clauselens.tables import Problem, Split, splits
 from clauselens_server.records.runs import RunRequest
@@ -81,7 +81,7 @@ def _with_lags(table: pd.DataFrame, lags: Lags, features: pd.DataFrame, naive: A
     return table.assign(**made, **{lags.learnt: distances, lags.naive_name: naive})
 
 
-def _is_late(layout: Layout, rows: pd.DataFrame, split: Split) -> Any:
+def _is_late(layout: SeriesLayout, rows: pd.DataFrame, split: Split) -> Any:
     slots = rows.index.to_series(name=layout.time_name)
     if split.share == 0:
         return np.zeros(len(rows), bool)

@@ -45,7 +45,7 @@ class Point:
     facts: pd.Series
     """As in `Steps`, with `prediction`, `low` and `high`."""
     features: pd.DataFrame
-    reasons: answers.Reasons
+    reasons: answers.Decomposition
 
 
 def tails_of(rows: RunRows) -> Tails:

@@ -13,7 +13,7 @@ from clauselens.model.snapshot import Model
 from clauselens.outliers import ranking
 from clauselens.outliers.learning import MOST_ROWS
 from clauselens.outliers.model import OutlierModel
-from clauselens.outliers.ranking import Ranking
+from clauselens.outliers.ranking import RankedRows
 from clauselens.outliers.reasons import MOST_REASONS, Reason, reasons
 from clauselens.tables.notes import no_such_column
 from clauselens_server.records.rows import Role, RunRows
@@ -31,7 +31,7 @@ class Ranked:
     """The rows that a model has scored. While it trains on a large table, those are a sample."""
 
     positions: Ints  # in the run's table
-    ranking: Ranking
+    ranking: RankedRows
     is_odd: Bools
     is_fed: Bools
 
@@ -71,14 +71,14 @@ def ranked(rows: RunRows, model: OutlierModel) -> Ranked:
         first = draw(first, MOST_ROWS)
     kept = _kept_ranking(rows.run_id, len(model.scorecards), model.facts.cutoff) if rows.run_id else []
     if not kept:
-        kept.append(Ranking.of(model, rows.table.iloc[first]))
-    whole = kept[0].joined(Ranking.of(model, rows.table.iloc[arrived])) if len(arrived) else kept[0]
+        kept.append(RankedRows.of(model, rows.table.iloc[first]))
+    whole = kept[0].joined(RankedRows.of(model, rows.table.iloc[arrived])) if len(arrived) else kept[0]
     positions = np.append(first, arrived)
     return Ranked(positions, whole, is_odd=whole.surprise > model.facts.cutoff, is_fed=positions >= n_first)
 
 
 @lru_cache(8)
-def _kept_ranking(run_id: str, columns_learnt: int, cutoff: float) -> list[Ranking]:
+def _kept_ranking(run_id: str, columns_learnt: int, cutoff: float) -> list[RankedRows]:
     """A place for the first table's ranking. Fed rows make new moments of the same model, which reuse it."""
     return []
 

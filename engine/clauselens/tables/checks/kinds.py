@@ -14,14 +14,14 @@ from clauselens.tables.cells import is_text, matches
 from clauselens.tables.checks.prose import label_kind, mean_words
 from clauselens.tables.notes import Note, counted, quoted
 from clauselens.tables.values import clocks, levels, missing, numbers
-from clauselens.tables.values.columns import RawColumn, Values
+from clauselens.tables.values.columns import RawColumn, TypedColumn
 from clauselens.tables.values.dates import look_like_dates
 
 UNUSED_KINDS: tuple[Kind, ...] = ("identifier", "constant", "empty")
 """Columns of these kinds are left out of training unless the user keeps them."""
 
 TEXT_COLUMNS = "clauselens.text"
-"""In a DataFrame's `attrs`: for each column whose kind is settled, whether it is text."""
+"""In a DataFrame's `attrs`: for each column whose kind is known, whether it is text."""
 
 NOUNS = {"number": "a number", "date": "a date", "boolean": "true or false", "time": "a time"}
 
@@ -44,7 +44,7 @@ _UNIQUE_UNDER_ID_NAME = 0.5  # the name says much, and one customer may have a f
 _UNIQUE_UNDER_SERIAL_NAME = 0.98  # "number" or "code" could as well be a count or a level
 
 
-def read_as(column: RawColumn, kind: Kind, lines: Ints) -> Values:
+def read_as(column: RawColumn, kind: Kind, lines: Ints) -> TypedColumn:
     """As the kind that the user chose. Cells that do not suit it become missing."""
     if kind in ("constant", "empty"):
         return read_freely(column, lines)
@@ -57,7 +57,7 @@ def read_as(column: RawColumn, kind: Kind, lines: Ints) -> Values:
     return with_strays_noted(column, values, kind, lines)
 
 
-def typed(column: RawColumn, kind: Kind) -> Values:
+def typed(column: RawColumn, kind: Kind) -> TypedColumn:
     readers = {
         "number": column.as_numbers,
         "date": column.as_dates,
@@ -67,7 +67,7 @@ def typed(column: RawColumn, kind: Kind) -> Values:
     return readers[kind]()
 
 
-def read_freely(column: RawColumn, lines: Ints) -> Values:
+def read_freely(column: RawColumn, lines: Ints) -> TypedColumn:
     """As the kind that the cells look like."""
     if not is_text(column.cells):
         if pa.types.is_boolean(column.cells.type):
@@ -93,7 +93,7 @@ def read_freely(column: RawColumn, lines: Ints) -> Values:
     return _truths_or_words(column)
 
 
-def _if_mostly(column: RawColumn, kind: Kind, lines: Ints) -> Values:
+def _if_mostly(column: RawColumn, kind: Kind, lines: Ints) -> TypedColumn:
     """As this kind, unless so many cells are something else that the column is better kept as text."""
     values = typed(column, kind)
     if kind == "number" and numbers.are_codes(column.texts, values.series.to_numpy()):
@@ -120,24 +120,24 @@ def _if_mostly(column: RawColumn, kind: Kind, lines: Ints) -> Values:
     return _with(column.as_words(), note)
 
 
-def with_strays_noted(column: RawColumn, values: Values, kind: Kind, lines: Ints) -> Values:
+def with_strays_noted(column: RawColumn, values: TypedColumn, kind: Kind, lines: Ints) -> TypedColumn:
     if len(values.strays) == 0:
         return values
     message = f"{_strays_in_words(column, values, kind, lines)}. Such cells were read as missing."
     return _with(values, column.note("unreadable", message, "Keep as text", kinds={column.name: "category"}))
 
 
-def _strays_in_words(column: RawColumn, values: Values, kind: Kind, lines: Ints) -> str:
+def _strays_in_words(column: RawColumn, values: TypedColumn, kind: Kind, lines: Ints) -> str:
     first = values.strays[0]
     others = f" (nor {counted(len(values.strays) - 1, 'other cell')})" if len(values.strays) > 1 else ""
     return f"{quoted(column.texts[first])} on line {lines[first]:,} is not {NOUNS[kind]}{others}"
 
 
-def _with(values: Values, note: Note) -> Values:
-    return Values(values.series, values.strays, (*values.notes, note))
+def _with(values: TypedColumn, note: Note) -> TypedColumn:
+    return TypedColumn(values.series, values.strays, (*values.notes, note))
 
 
-def _truths_or_words(column: RawColumn) -> Values:
+def _truths_or_words(column: RawColumn) -> TypedColumn:
     if len(column.distinct) > _FEW_SPELLINGS:
         filled = len(column.texts) - column.texts.null_count
         return column.as_words(fold=len(column.distinct) < _NEARLY_UNIQUE * filled)

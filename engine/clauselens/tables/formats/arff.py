@@ -9,7 +9,7 @@ import arff
 
 from clauselens.errors import TableError
 from clauselens.tables.cells import BLOCK_CELLS, Block, Cells, Record, as_text
-from clauselens.tables.formats.decoding import Text
+from clauselens.tables.formats.decoding import TextFile
 from clauselens.tables.layout.names import unique_names
 from clauselens.tables.notes import Report, quoted
 from clauselens.tables.options import Limits, ReadOptions
@@ -26,7 +26,7 @@ def is_arff(start: str) -> bool:
     return bool(re.match(r"(?i)@relation\s", first))
 
 
-def open_arff(text: Text, limits: Limits, report: Report) -> Cells:
+def open_arff(text: TextFile, limits: Limits, report: Report) -> Cells:
     with _decoded(text) as (attributes, _):
         limits.check_columns(len(attributes))
     names, unnamed = unique_names([name for name, _ in attributes], report)
@@ -48,7 +48,7 @@ def open_arff(text: Text, limits: Limits, report: Report) -> Cells:
 
 
 @contextmanager
-def _decoded(text: Text) -> Iterator[tuple[list[tuple[str, object]], Iterator[list[object]]]]:
+def _decoded(text: TextFile) -> Iterator[tuple[list[tuple[str, object]], Iterator[list[object]]]]:
     """The attributes with their types, and the rows."""
     with text.opened() as stream:
         try:

@@ -24,7 +24,7 @@ _ENCODINGS = (
 )
 
 
-class Text:
+class TextFile:
     """A file's text, which can be read from the start any number of times."""
 
     def __init__(self, file: IO[bytes], encoding: str | None, report: Report) -> None:

@@ -14,7 +14,7 @@ import pyarrow.csv
 from clauselens.errors import TableError
 from clauselens.tables.cells import BLOCK_CELLS, Block, Cells, Record, tidy
 from clauselens.tables.formats.containers import not_a_table
-from clauselens.tables.formats.decoding import Text
+from clauselens.tables.formats.decoding import TextFile
 from clauselens.tables.formats.dialects import Dialect, find_dialect
 from clauselens.tables.layout.body import clean_blocks
 from clauselens.tables.layout.header import HEAD_ROWS, find_header
@@ -34,7 +34,7 @@ _SEPARATOR_LINE = re.compile(r'(?i)"?sep=([^"\0\n])"?[,;\t]*\n')  # as Excel rea
 
 
 def open_delimited(
-    text: Text, options: ReadOptions, limits: Limits, expected: Set[str], report: Report
+    text: TextFile, options: ReadOptions, limits: Limits, expected: Set[str], report: Report
 ) -> Cells:
     declared = _SEPARATOR_LINE.match(text.start)
     if declared and options.separator is None:

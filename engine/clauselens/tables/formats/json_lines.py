@@ -9,7 +9,7 @@ from typing import Any
 from clauselens.errors import TableError
 from clauselens.tables.cells import BLOCK_CELLS, Block, Cells, Record, as_text
 from clauselens.tables.formats.containers import not_a_table
-from clauselens.tables.formats.decoding import Text
+from clauselens.tables.formats.decoding import TextFile
 from clauselens.tables.formats.json_frames import frame_rows, may_be_frame
 from clauselens.tables.layout.names import unique_names
 from clauselens.tables.notes import Report, quoted
@@ -22,7 +22,7 @@ def is_json(start: str) -> bool:
     return bool(re.match(rf'({_REMARK}\n)*\s*(\[\s*)?\{{\s*("(?:[^"\\]|\\.)*"\s*:|\}})', start))
 
 
-def open_json(text: Text, limits: Limits, report: Report) -> Cells:
+def open_json(text: TextFile, limits: Limits, report: Report) -> Cells:
     """The file is read twice, since any row may bring a new column."""
     frame = None
     if may_be_frame(text.start):
@@ -61,7 +61,7 @@ def json_text(value: object) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def _rows(text: Text, limits: Limits) -> Iterator[tuple[int, dict[str, Any]]]:
+def _rows(text: TextFile, limits: Limits) -> Iterator[tuple[int, dict[str, Any]]]:
     with text.opened() as stream:
         if text.start.lstrip().startswith("["):
             for number, row in enumerate(_parsed(stream.read(), 1), 1):

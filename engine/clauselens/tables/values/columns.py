@@ -22,7 +22,7 @@ from clauselens.tables.values.conventions import Conventions
 
 
 @dataclass(frozen=True)
-class Values:
+class TypedColumn:
     """A column read as one kind. `strays` are the positions of cells that are neither values nor missing."""
 
     series: pd.Series
@@ -84,12 +84,12 @@ class RawColumn:
         """Each cell's place among the distinct texts; -1 for an empty one."""
         return np.asarray(self._encoded.indices.fill_null(-1))
 
-    def as_numbers(self) -> Values:
+    def as_numbers(self) -> TypedColumn:
         if pa.types.is_integer(self.cells.type) or pa.types.is_floating(self.cells.type):
-            return Values(self.cells.to_pandas().copy(), _NO_STRAYS)
+            return TypedColumn(self.cells.to_pandas().copy(), _NO_STRAYS)
         return self._plain_numbers() or self._spelt_numbers()
 
-    def _plain_numbers(self) -> Values | None:
+    def _plain_numbers(self) -> TypedColumn | None:
         """The quick way: bare digits, the file's decimal mark, and a sample's marks for missing."""
         texts, sample = self.texts, self.sample
         marks = sample.filter(self.sampled_marks).unique()
@@ -102,9 +102,9 @@ class RawColumn:
         values = numbers.plain(texts)
         if values is None:
             return None
-        return Values(pd.Series(values, copy=False), _NO_STRAYS, tuple(self._missing_notes(marks)))
+        return TypedColumn(pd.Series(values, copy=False), _NO_STRAYS, tuple(self._missing_notes(marks)))
 
-    def _spelt_numbers(self) -> Values:
+    def _spelt_numbers(self) -> TypedColumn:
         spellings = numbers.Spellings.of(self.distinct)
         decimal, sure = self._decimal(spellings)
         values = numbers.parse(self.distinct, spellings, decimal)
@@ -113,7 +113,7 @@ class RawColumn:
         has_fractions = truths(pc.match_substring(self.distinct, decimal)).any()
         if has_fractions or not ((result.series % 1 == 0) & (result.series.abs() < 2**53)).all():
             return result
-        return Values(result.series.astype(np.int64), result.strays, result.notes, result.in_doubt)
+        return TypedColumn(result.series.astype(np.int64), result.strays, result.notes, result.in_doubt)
 
     def _points_may_group(self, sample: pa.Array) -> bool:
         """Whether the column has points, and 1.200 in it could be over a thousand."""
@@ -167,12 +167,12 @@ class RawColumn:
             notes.append(self.note("guess", f"the sign {units[0]} was removed from the numbers."))
         return notes
 
-    def as_dates(self) -> Values:
+    def as_dates(self) -> TypedColumn:
         if pa.types.is_timestamp(self.cells.type):
-            return Values(self.cells.to_pandas().copy(), _NO_STRAYS)
+            return TypedColumn(self.cells.to_pandas().copy(), _NO_STRAYS)
         quick = dates.iso(self.texts)
         if quick is not None:
-            return Values(quick.copy(), _NO_STRAYS)
+            return TypedColumn(quick.copy(), _NO_STRAYS)
         readings = dates.DateReadings.of(self.distinct)
         day_first, sure = self._order(readings)
         values = readings.dates(day_first)
@@ -233,11 +233,11 @@ class RawColumn:
             notes.append(self.note("guess", "times with a zone were converted to UTC."))
         return notes
 
-    def as_times(self) -> Values:
+    def as_times(self) -> TypedColumn:
         """Times of day and durations keep their text, which a model reads as a scale."""
         if pa.types.is_floating(self.cells.type):  # Parquet's durations come as seconds
             spans = pd.to_timedelta(self.cells.to_pandas(), unit="s", errors="coerce")
-            return Values(spans.astype("str"), _NO_STRAYS)
+            return TypedColumn(spans.astype("str"), _NO_STRAYS)
         seconds = clocks.seconds(self.distinct)
         notes = []
         short = self.distinct.filter(matches(self.distinct, r"\d+:\d\d"))
@@ -246,17 +246,17 @@ class RawColumn:
             notes.append(self.note("ambiguous", message))
         read = self._spread_out(seconds, notes)
         texts = self._word_cells(pc.if_else(np.isnan(seconds), NO_TEXT, self.distinct))
-        return Values(texts, read.strays, read.notes)
+        return TypedColumn(texts, read.strays, read.notes)
 
-    def as_booleans(self) -> Values:
+    def as_booleans(self) -> TypedColumn:
         if pa.types.is_boolean(self.cells.type):
-            read = Values(self.cells.to_pandas().copy(), _NO_STRAYS)
+            read = TypedColumn(self.cells.to_pandas().copy(), _NO_STRAYS)
         else:
             read = self._spread_out(np.array([levels.truth(t) for t in self.distinct.to_pylist()], float), [])
         series = read.series.astype("boolean")
-        return Values(series if series.hasnans else series.astype(bool), read.strays, read.notes)
+        return TypedColumn(series if series.hasnans else series.astype(bool), read.strays, read.notes)
 
-    def as_words(self, fold: bool = True, marks: Bools | None = None) -> Values:
+    def as_words(self, fold: bool = True, marks: Bools | None = None) -> TypedColumn:
         """As text, without the marks for missing. `fold` gives each level one spelling."""
         marks = missing.among_words(self.distinct) if marks is None else marks
         notes = self._missing_notes(self.distinct.filter(marks))
@@ -278,15 +278,17 @@ class RawColumn:
             message = '"NA" stands among codes, so it was kept as one. It could also mean missing.'
             change = self._options.also_missing(self.name, "NA")
             notes.append(self.note("ambiguous", message, "Read it as missing", **change))
-        return Values(self._word_cells(pc.if_else(marks, NO_TEXT, spelt)), _NO_STRAYS, tuple(notes))
+        return TypedColumn(self._word_cells(pc.if_else(marks, NO_TEXT, spelt)), _NO_STRAYS, tuple(notes))
 
-    def as_ordered(self, order: Sequence[str]) -> Values:
+    def as_ordered(self, order: Sequence[str]) -> TypedColumn:
         """As levels in this order, or as plain words if some are not in it."""
         if not set(self.distinct.to_pylist()) <= set(order):
             return self.as_words()
-        return Values(self._word_cells(self.distinct).astype(pd.CategoricalDtype([*order], True)), _NO_STRAYS)
+        return TypedColumn(
+            self._word_cells(self.distinct).astype(pd.CategoricalDtype([*order], True)), _NO_STRAYS
+        )
 
-    def as_known_words(self, known: tuple[str, ...]) -> Values:
+    def as_known_words(self, known: tuple[str, ...]) -> TypedColumn:
         """As text, in the spellings of the known levels. A known level is never a mark for missing."""
         meant = pa.array(levels.onto_known(self.distinct.to_pylist(), known), pa.string())
         company = pa.concat_arrays([self.distinct, pa.array(known, pa.string())])
@@ -294,12 +296,12 @@ class RawColumn:
         if levels.are_truths(known):
             marks = missing.among_values(self.distinct)
         unknown = pc.if_else(marks, NO_TEXT, self.distinct)
-        return Values(self._word_cells(pc.coalesce(meant, unknown)), _NO_STRAYS)
+        return TypedColumn(self._word_cells(pc.coalesce(meant, unknown)), _NO_STRAYS)
 
     def _word_cells(self, distinct: pa.Array) -> pd.Series:
         return pd.Series(pd.array(distinct.take(self._encoded.indices), dtype="str"))
 
-    def _spread_out(self, values: Array, notes: list[Note], open_texts: Bools | None = None) -> Values:
+    def _spread_out(self, values: Array, notes: list[Note], open_texts: Bools | None = None) -> TypedColumn:
         """From a value for each distinct text to one for each cell."""
         unread = pd.isna(values)
         marks = unread & missing.among_values(self.distinct)
@@ -310,7 +312,9 @@ class RawColumn:
         in_doubt = None
         if open_texts is not None:
             in_doubt = int(np.append(open_texts, False)[self._codes].argmax())
-        return Values(series, strays, (*notes, *self._missing_notes(self.distinct.filter(marks))), in_doubt)
+        return TypedColumn(
+            series, strays, (*notes, *self._missing_notes(self.distinct.filter(marks))), in_doubt
+        )
 
     def _missing_notes(self, marks: pa.Array) -> list[Note]:
         if len(marks) == 0:

@@ -130,7 +130,7 @@ class DateReadings:
         return np.asarray(both & (self.day_first != self.month_first))
 
     def dates(self, day_first: bool) -> Array:
-        """`day_first` settles the texts that can be read either way."""
+        """`day_first` is the order in texts that can be read either way."""
         if day_first:
             return np.where(pd.notna(self.day_first), self.day_first, self.month_first)
         return np.where(pd.notna(self.month_first), self.month_first, self.day_first)

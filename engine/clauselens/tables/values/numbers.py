@@ -79,7 +79,7 @@ def plain(texts: pa.Array) -> Array | None:
 
 
 def parse(texts: pa.Array, spellings: Spellings, decimal: Decimal) -> Floats:
-    """NaN for what is no number. `decimal` settles the texts that can be read either way."""
+    """NaN for what is no number. `decimal` is the mark in texts that can be read either way."""
     with_comma = spellings.comma & (~spellings.point | (decimal == ","))
     digits = pc.replace_substring_regex(texts, rf"{_CURRENCY}|{_GROUP}|[%()]|[-−–]$", "")
     digits = pc.replace_substring_regex(digits, rf"^(?:\+|{_MINUS})", "")

@@ -1,6 +1,6 @@
-"""Quick trials of a table of lags, in which a ridge on coarse steps stands in for the curves.
+"""Quick backtests of a table of lags, in which a ridge regression on binned lags stands in for the model.
 
-Neighbouring rows share their luck, so a slow feature can seem to explain a good month and then mislead for
+Errors are autocorrelated, so a slow feature can seem to explain a good month and then mislead for
 the next. Only a fit on earlier rows that is judged on later ones shows this.
 """
 
@@ -14,7 +14,7 @@ from clauselens.arrays import Bools, Floats
 from clauselens.forecast.lags import Lags
 from clauselens.forecast.series import Timeline
 
-_ROWS = 4000  # enough to tell levels apart, and a trial then takes some hundredths of a second
+_ROWS = 4000  # enough to tell levels apart, and a backtest then takes hundredths of a second
 _CUTS = np.linspace(0, 1, 9)[1:-1]  # quantiles: eight steps show a curve's shape, and keep the ridge small
 _MOST_LEVELS = 24  # so that each hour of the day has its own bit
 _PENALTY = 10.0  # in rows: a step needs about so many to be believed
@@ -34,7 +34,7 @@ class _Fold:
         return np.asarray(self.missed - self.later[:, used] @ weights)
 
 
-class Trial:
+class Backtest:
     def __init__(self, lags: Lags, timeline: Timeline) -> None:
         features, y = lags.features(timeline), timeline.y[timeline.position]
         distances = lags.distances(features, y).to_numpy()
