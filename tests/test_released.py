@@ -14,9 +14,9 @@ from clauselens_dashboard.app import create_app
 from clauselens_server.settings import Settings
 
 
-@pytest.fixture(scope="module")
-def released(shared):
-    return (shared / "released" / "eb580bd.txt").read_text().splitlines()
+@pytest.fixture(scope="module", params=["eb580bd", "1a321b0"])
+def released(shared, request):
+    return (shared / "released" / f"{request.param}.txt").read_text().splitlines()
 
 
 def matches(lines, pattern):

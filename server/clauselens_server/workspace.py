@@ -55,7 +55,7 @@ class Workspace:
                 threading.Thread(target=self._warm_up, args=(pool,), name="warm-up", daemon=True).start()
             for run in ledger.all():
                 if run.state.wants_worker:
-                    supervisor.enqueue(ledger.settle(run.id, State.QUEUED).id)
+                    supervisor.enqueue(ledger.set_state(run.id, State.QUEUED).id)
             pool.open(supervisor.dispatch)
             self._undo = undo.pop_all()
 

@@ -114,7 +114,7 @@ class ServerProcess:
         for child in self.process.children():
             with suppress(psutil.NoSuchProcess):
                 if not is_gone(child):
-                    yield child, "--errands" in child.cmdline()
+                    yield child, "--reader" in child.cmdline()
 
     def upload(self, table, name="table.csv"):
         """A DataFrame or a file's bytes. Returns the data set."""

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from clauselens_server.store.moments import least_missed
+from clauselens_server.store.moments import next_to_drop
 from tests.server.samples import assert_same_model, downloaded, table
 from tests.server.viewers import acknowledged, next_frame, watch
 
@@ -27,7 +27,7 @@ def test_thinning_keeps_a_moment_for_each_doubling():
     for rows_seen in range(10_000, 1_000_000, 1000):
         kept.append(rows_seen)
         if len(kept) > 200:
-            del kept[least_missed(kept)]
+            del kept[next_to_drop(kept)]
     assert kept[:9] == [16 << n for n in range(9)]
 
 

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clauselens_server.errors import StorageError
-from clauselens_server.store.feed_log import FeedLog, Scores
+from clauselens_server.store.feed_log import FedScores, FeedLog
 from clauselens_server.store.files import replacing
 from clauselens_server.store.home import Home, new_id
-from clauselens_server.store.moments import least_missed
+from clauselens_server.store.moments import next_to_drop
 
 
 @pytest.fixture
@@ -90,9 +90,9 @@ def test_any_range_of_the_log_reads_back_across_batches_of_different_types(log):
 
 
 def test_scores_add_up_by_block_and_those_redone_after_a_crash_count_once(log):
-    log.add_scores(Scores(0, ["a"] * 150, np.r_[np.ones(30), np.nan, np.zeros(119)], np.ones(150)))
-    log.add_scores(Scores(150, ["lost"] * 200, np.ones(200), np.ones(200)))
-    log.add_scores(Scores(150, ["b"] * 60, np.full(60, 0.5), np.full(60, 3.0)))
+    log.add_scores(FedScores(0, ["a"] * 150, np.r_[np.ones(30), np.nan, np.zeros(119)], np.ones(150)))
+    log.add_scores(FedScores(150, ["lost"] * 200, np.ones(200), np.ones(200)))
+    log.add_scores(FedScores(150, ["b"] * 60, np.full(60, 0.5), np.full(60, 3.0)))
     record = log.record(stop=210, first_number=1000)
     assert record.ends.tolist() == [1100, 1200, 1210]
     assert (record.labelled.tolist(), record.losses.tolist()) == ([99, 100, 10], [30, 25, 5])
@@ -107,7 +107,7 @@ def test_thinning_keeps_the_first_and_the_newest_and_spreads_the_rest(limit, cou
     for rows_seen in range(count):
         kept.append(rows_seen)
         if len(kept) > limit:
-            del kept[least_missed(kept)]
+            del kept[next_to_drop(kept)]
     assert kept[0] == 0
     assert kept[-(limit // 4) :] == list(range(count - limit // 4, count))
     assert np.diff(kept).max() <= 3 * count / limit + 1

@@ -31,12 +31,12 @@ def test_a_slice_of_50_rows_that_took_a_tenth_of_a_second(clock, pace, fraction,
     assert pacer.seconds_ahead == pytest.approx(ahead)
 
 
-def test_a_chore_gets_its_share_of_the_time_unless_the_worker_is_idle(clock):
-    ration = timing.Ration(shortest_gap=0.2, share=0.05)
-    with ration.spending():
+def test_a_report_gets_its_share_of_the_time_unless_the_worker_is_idle(clock):
+    budget = timing.TimeBudget(shortest_gap=0.2, share=0.05)
+    with budget.spending():
         clock.now += 0.04
     due = []
     for wait in (0.1, 0.2, 0.6):
         clock.now += wait
-        due.append((ration.is_due(idle=True), ration.is_due(idle=False)))
+        due.append((budget.is_due(idle=True), budget.is_due(idle=False)))
     assert due == [(False, False), (True, False), (True, True)]

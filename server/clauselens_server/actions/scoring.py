@@ -93,7 +93,7 @@ class UnseenLevels:
         ]
 
 
-class Scoring:
+class FileScoring:
     """One file's way through the model of one moment."""
 
     def __init__(self, scene: Scene, file: IO[str]) -> None:
@@ -131,7 +131,7 @@ def score_file(workspace: Workspace, run_id: str, source: Path, overrides: Mappi
             workspace.readers.stream(partial(read_pieces, source, schema, options, limits), source)
         ) as read,
     ):
-        scoring = Scoring(scene, file)
+        scoring = FileScoring(scene, file)
         try:
             for piece in read:
                 if isinstance(piece, Sheets):

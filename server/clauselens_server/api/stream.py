@@ -64,7 +64,7 @@ class Frames:
         return to_json(frame_of(run, scene, self._history), inf_nan_mode="null").decode()
 
 
-class Viewer:
+class FrameSender:
     def __init__(self, socket: WebSocket) -> None:
         self._socket = socket
         self._awaited: int | None = None
@@ -104,7 +104,7 @@ class Viewer:
 @router.websocket("/runs/{run_id}/stream")
 async def stream(socket: WebSocket, run_id: str, work: Work) -> None:
     await socket.accept()
-    viewer = Viewer(socket)
+    viewer = FrameSender(socket)
     try:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(viewer.send_frames, work, run_id)

@@ -136,7 +136,7 @@ class Datasets:
         self, source: Path | bytes, to: Path, options: ReadOptions | None, target: str | None = None
     ) -> Description:
         """Bytes are no upload: they come from the program that runs this server."""
-        errand = partial(convert, source, to, options, target)
+        task = partial(convert, source, to, options, target)
         if isinstance(source, bytes):
-            return errand()
-        return self._readers.call(errand, source)
+            return task()
+        return self._readers.call(task, source)

@@ -27,7 +27,7 @@ WATCH_SECONDS = 0.02  # a process fills well under 100 MB in this time
 
 
 @dataclass(frozen=True)
-class Allowance:
+class ReadLimits:
     """What the reading of one file may take."""
 
     seconds: float
@@ -50,45 +50,45 @@ class Allowance:
 
 
 class Reader:
-    """One child process, which takes one errand after another."""
+    """One child process, which takes one task after another."""
 
     def __init__(self) -> None:
-        self._link = Process(Process.close, child.ERRANDS)
+        self._link = Process(Process.close, child.READER)
         self._process: psutil.Process | None = None
         self._seconds_waited = 0.0
-        self._breach: str | None = None
+        self._limit_exceeded: str | None = None
         self._is_midway = False
 
     @property
     def is_reusable(self) -> bool:
         return self._link.is_free and not self._is_midway and self._memory() < KEPT_BYTES
 
-    def results(self, errand: Callable[[], Iterable[T]], allowance: Allowance) -> Iterator[T]:
+    def results(self, task: Callable[[], Iterable[T]], limits: ReadLimits) -> Iterator[T]:
         self._is_midway, self._seconds_waited = True, 0.0
         try:
             if self._process is None:
                 # On Windows the process that was started is only a launcher, so the reader names itself.
                 self._process = psutil.Process(cast(int, self._link.read()))
-            self._link.send(errand)
-            while not isinstance(result := self._next(allowance), Exception):
+            self._link.send(task)
+            while not isinstance(result := self._next(limits), Exception):
                 yield cast(T, result)
         except (WorkerLost, psutil.NoSuchProcess) as lost:
             cause = f"The file could not be read: {lost}. Try fewer rows or columns."
-            raise TableError(self._breach or cause) from None
+            raise TableError(self._limit_exceeded or cause) from None
         if isinstance(result, MemoryError):
             raise TableError("There is not enough memory to read the file. Try fewer rows or columns.")
-        self._is_midway = self._breach is not None
+        self._is_midway = self._limit_exceeded is not None
         if not isinstance(result, StopIteration):
             raise result
 
     def close(self) -> None:
         self._link.close()
 
-    def _next(self, allowance: Allowance) -> object:
+    def _next(self, limits: ReadLimits) -> object:
         """Only the time spent waiting here counts, and not what the caller does with each result."""
         started, arrived = time.monotonic(), threading.Event()
-        deadline = started + allowance.seconds - self._seconds_waited
-        watcher = threading.Thread(target=self._watch, args=(allowance, deadline, arrived), daemon=True)
+        deadline = started + limits.seconds - self._seconds_waited
+        watcher = threading.Thread(target=self._watch, args=(limits, deadline, arrived), daemon=True)
         watcher.start()
         try:
             return self._link.read()
@@ -97,14 +97,14 @@ class Reader:
             watcher.join()
             self._seconds_waited += time.monotonic() - started
 
-    def _watch(self, allowance: Allowance, deadline: float, arrived: threading.Event) -> None:
+    def _watch(self, limits: ReadLimits, deadline: float, arrived: threading.Event) -> None:
         """From outside, since only Linux enforces a limit that a process sets on its own memory."""
         while not arrived.wait(WATCH_SECONDS):
-            if self._memory() > allowance.memory:
-                self._breach = allowance.too_large
+            if self._memory() > limits.memory:
+                self._limit_exceeded = limits.too_large
             elif time.monotonic() > deadline:
-                self._breach = allowance.too_slow
-            if self._breach:
+                self._limit_exceeded = limits.too_slow
+            if self._limit_exceeded:
                 self._link.cut()
                 return
 
@@ -125,16 +125,16 @@ class Readers:
         self._closed = False
         self._spare = Reader() if settings.warm_up else None
 
-    def call(self, errand: Callable[[], T], file: Path) -> T:
-        """The result of an errand that reads this file. The errand must be one that can be pickled."""
-        [result] = self.stream(partial(child.only_result, errand), file)
+    def call(self, task: Callable[[], T], file: Path) -> T:
+        """The result of a task that reads this file. The task must be one that can be pickled."""
+        [result] = self.stream(partial(child.only_result, task), file)
         return cast(T, result)
 
-    def stream(self, errand: Callable[[], Iterable[T]], file: Path) -> Generator[T]:
-        """The errand's results, one at a time. Close this if you stop before its end."""
-        allowance = self._allowance(file)
+    def stream(self, task: Callable[[], Iterable[T]], file: Path) -> Generator[T]:
+        """The task's results, one at a time. Close this if you stop before its end."""
+        limits = self._limits_for(file)
         with self._places, self._borrowed() as reader:
-            yield from reader.results(errand, allowance)
+            yield from reader.results(task, limits)
 
     def close(self) -> None:
         with self._lock:
@@ -142,13 +142,13 @@ class Readers:
             if self._spare is not None:
                 self._spare.close()
 
-    def _allowance(self, file: Path) -> Allowance:
+    def _limits_for(self, file: Path) -> ReadLimits:
         seconds, most = self._settings.max_read_seconds, self._settings.max_read_bytes
         size = file.stat().st_size if file.is_file() else 0  # the reader says what is wrong with it
         by_size = MEMORY_PER_BYTE * Limits().most_unpacked(size)
         if by_size < most:
-            return Allowance(seconds, by_size, "CLAUSELENS_MAX_EXPANSION")
-        return Allowance(seconds, most, "CLAUSELENS_MAX_READ_BYTES")
+            return ReadLimits(seconds, by_size, "CLAUSELENS_MAX_EXPANSION")
+        return ReadLimits(seconds, most, "CLAUSELENS_MAX_READ_BYTES")
 
     @contextmanager
     def _borrowed(self) -> Iterator[Reader]:

@@ -38,7 +38,7 @@ _MOST_NOTES = 20  # of a kind, as a run's record is written again at every momen
 
 
 @dataclass(frozen=True)
-class Draft:
+class RunDraft:
     run: Run
     table: pd.DataFrame
     roles: NDArray[np.uint8]
@@ -46,7 +46,7 @@ class Draft:
     """The rows that start out in the feed log."""
 
 
-def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_model_bytes: int) -> Draft:
+def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_model_bytes: int) -> RunDraft:
     if request.model == "outliers":
         return _without_target(request, dataset, table, max_model_bytes)
     if request.replay and not KINDS[request.model].learns_streams:
@@ -84,10 +84,10 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
     roles[problem.train], roles[problem.held_out] = Role.TRAINED, Role.HELD_OUT
     rest = table.iloc[first:]
     rest = rest.assign(**{run.target: rest[run.target].where(is_labelled(rest[run.target]))})
-    return Draft(run, table.iloc[:first], roles[:first], rest)
+    return RunDraft(run, table.iloc[:first], roles[:first], rest)
 
 
-def _without_target(request: RunRequest, dataset: Dataset, table: pd.DataFrame, limit: int) -> Draft:
+def _without_target(request: RunRequest, dataset: Dataset, table: pd.DataFrame, limit: int) -> RunDraft:
     """A run that finds unusual rows. It holds none out."""
     for name in ("target", "task", "replay", "weight", "imitate"):
         if getattr(request, name):
@@ -106,7 +106,7 @@ def _without_target(request: RunRequest, dataset: Dataset, table: pd.DataFrame, 
         table_rows=len(table),
     )
     _check_memory(new_estimator(run).memory_needed(table[list(features)], None), limit, "columns")
-    return Draft(run, table, np.full(len(table), Role.TRAINED, np.uint8), table.iloc[:0])
+    return RunDraft(run, table, np.full(len(table), Role.TRAINED, np.uint8), table.iloc[:0])
 
 
 def _new_run(request: RunRequest, dataset: Dataset, **fields: Any) -> Run:
@@ -150,7 +150,7 @@ def _notes(dataset: Dataset, problem: Problem, leaks: list[Note]) -> tuple[Note,
     return (*leaks[:_MOST_NOTES], *guesses[:_MOST_NOTES])
 
 
-def adopted(estimator: Estimator, X: Any, y: Any, name: str, *, trained: bool) -> Draft:
+def adopted(estimator: Estimator, X: Any, y: Any, name: str, *, trained: bool) -> RunDraft:
     if not isinstance(estimator, Estimator):
         raise SettingError(
             f"Expected a ClauseLens model, found {type(estimator).__name__}. To look into another model, "
@@ -191,7 +191,7 @@ def adopted(estimator: Estimator, X: Any, y: Any, name: str, *, trained: bool) -
         table_rows=len(table),
     )
     roles = np.where(is_labelled(table[target]), Role.TRAINED if trained else Role.HELD_OUT, Role.UNLABELLED)
-    return Draft(run, table, roles.astype(np.uint8), table.iloc[:0])
+    return RunDraft(run, table, roles.astype(np.uint8), table.iloc[:0])
 
 
 def _settings_of(estimator: Estimator) -> dict[str, Any]:

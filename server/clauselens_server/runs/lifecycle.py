@@ -96,7 +96,7 @@ class Runs:
             run = self.get(run_id)
             if not (run.state.wants_worker or run.state is State.PAUSED or _is_idle_stream(run)):
                 raise Conflict(f"The run is {run.state}, so it cannot be paused.")
-            self._ledger.settle(run_id, State.PAUSED)
+            self._ledger.set_state(run_id, State.PAUSED)
             session = self._supervisor.halt(run_id)
         if session:
             session.await_halt(HALT_SECONDS)
@@ -118,7 +118,7 @@ class Runs:
         with self._ledger.lock:
             run = self.get(run_id)
             if run.state.wants_worker or run.state is State.PAUSED:
-                self._ledger.settle(run_id, State.STOPPED, cut_short=run.fraction < 1)
+                self._ledger.set_state(run_id, State.STOPPED, cut_short=run.fraction < 1)
             session = self._supervisor.halt(run_id)
         if session:
             session.await_halt(HALT_SECONDS)
@@ -174,7 +174,7 @@ class Runs:
 
     def delete(self, run_id: str) -> None:
         with self._ledger.lock:
-            self._ledger.settle(run_id, State.STOPPED)
+            self._ledger.set_state(run_id, State.STOPPED)
             session = self._supervisor.halt(run_id)
         if session and not session.ended.wait(2):
             session.abandon()

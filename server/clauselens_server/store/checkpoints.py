@@ -30,7 +30,7 @@ class Checkpoints:
         for path in self._newest_first()[KEPT:]:
             path.unlink()
 
-    def newest_sound(self) -> tuple[Checkpoint | None, int]:
+    def newest_readable(self) -> tuple[Checkpoint | None, int]:
         """The newest checkpoint that loads, and the number of damaged ones after it."""
         damaged = 0
         for path in self._newest_first():

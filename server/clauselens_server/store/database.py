@@ -12,7 +12,7 @@ from clauselens_server.store.files import cannot_write
 from clauselens_server.store.migrations import MIGRATIONS
 
 VERSION = 3
-PAGES_AT_ONCE = 16  # 64 KiB of log, which the files of a small run make room for
+PAGES_AT_ONCE = 16  # vacuumed in one step: 64 KiB of log, which deleting even a small run's files frees
 
 SCHEMA = f"""
 BEGIN;
@@ -87,7 +87,7 @@ class Database:
             self._connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);")
 
     def delete_in_little_room(self, table: str, id: str) -> None:
-        """Overwriting deleted rows takes as much log as they took space. This cuts them off the file."""
+        """Delete on a full disk. Zeroing the rows would need as much log, so the file is cut instead."""
         with self._lock:
             self.query("PRAGMA wal_checkpoint(TRUNCATE)")
             self.query("PRAGMA secure_delete = FAST")

@@ -19,7 +19,7 @@ MAX_BLOCKS = 2000
 
 
 @dataclass(frozen=True)
-class Scores:
+class FedScores:
     """Of the fed rows from offset `start`. A row without a label or any weight has the loss NaN."""
 
     start: int
@@ -55,7 +55,7 @@ class FeedLog:
         rows = _from_arrow([arrow for _, arrow in batches])
         return rows.iloc[start - first : stop - first].reset_index(drop=True)
 
-    def add_scores(self, scores: Scores) -> None:
+    def add_scores(self, scores: FedScores) -> None:
         """They replace any from the same offset on, which a crash left behind. No entry spans two blocks."""
         self._query("DELETE FROM scores WHERE run_id = ? AND stop > ?", self._run_id, scores.start)
         start, end = scores.start, scores.start + len(scores.guesses)

@@ -23,8 +23,8 @@ from clauselens_server.errors import StorageError
 from clauselens_server.store.database import Database
 from clauselens_server.store.files import disk_faults, replacing
 
-Shelf = Literal["datasets", "runs"]
-SHELVES: tuple[Shelf, ...] = ("datasets", "runs")
+Collection = Literal["datasets", "runs"]
+COLLECTIONS: tuple[Collection, ...] = ("datasets", "runs")
 INCOMING = "incoming"
 DELETED = ".deleted"
 
@@ -52,13 +52,13 @@ class Home:
     def close(self) -> None:
         self._undo.close()
 
-    def folder(self, shelf: Shelf, id: str) -> Path:
-        return self.path / shelf / id
+    def folder(self, collection: Collection, id: str) -> Path:
+        return self.path / collection / id
 
     @contextmanager
-    def new_folder(self, shelf: Shelf, id: str) -> Iterator[Path]:
+    def new_folder(self, collection: Collection, id: str) -> Iterator[Path]:
         """A folder that is removed again if the block fails."""
-        folder = self.folder(shelf, id)
+        folder = self.folder(collection, id)
         try:
             with disk_faults():
                 folder.mkdir()
@@ -77,24 +77,24 @@ class Home:
         finally:
             path.unlink(missing_ok=True)
 
-    def records(self, shelf: Shelf) -> list[str]:
-        deleted = {folder.stem for folder in self._deleted(shelf)}
-        rows = self.database.query(f"SELECT id, record FROM {shelf} ORDER BY rowid")
+    def records(self, collection: Collection) -> list[str]:
+        deleted = {folder.stem for folder in self._deleted(collection)}
+        rows = self.database.query(f"SELECT id, record FROM {collection} ORDER BY rowid")
         return [record for id, record in rows if id not in deleted]
 
-    def save(self, shelf: Shelf, id: str, record: str) -> None:
-        upsert = f"INSERT INTO {shelf} VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET record = ?2"
+    def save(self, collection: Collection, id: str, record: str) -> None:
+        upsert = f"INSERT INTO {collection} VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET record = ?2"
         self.database.query(upsert, id, record)
 
-    def delete(self, shelf: Shelf, id: str) -> None:
+    def delete(self, collection: Collection, id: str) -> None:
         """The record goes first, so that a crash leaves only files, which the next start sweeps up.
 
-        A full disk has no room to note the deletion in the database. Renaming the folder takes none, so the
-        new name is the note, and it stays until the record is gone too.
+        On a full disk the database cannot be written. Renaming needs no space, so the folder is renamed to
+        mark it as deleted, and keeps that name until the record is gone too.
         """
-        folder = self.folder(shelf, id)
+        folder = self.folder(collection, id)
         try:
-            self.database.query(f"DELETE FROM {shelf} WHERE id = ?", id)
+            self.database.query(f"DELETE FROM {collection} WHERE id = ?", id)
         except StorageError:
             with disk_faults():
                 folder.rename(folder.with_suffix(DELETED))
@@ -126,37 +126,37 @@ class Home:
     def _open_database(self) -> Database:
         path = self.path / "clauselens.db"
         # An empty database in its place would make the sweep remove every table.
-        if not (path.exists() and path.stat().st_size) and any(map(self._folders, SHELVES)):
+        if not (path.exists() and path.stat().st_size) and any(map(self._folders, COLLECTIONS)):
             raise StorageError(
                 f"The home folder {self.path} is damaged: it holds tables, but {path.name} is missing or "
                 "empty. Restore it from a backup, or choose another folder with --home."
             )
         return Database(path)
 
-    def _folders(self, shelf: Shelf) -> list[Path]:
-        return [folder for folder in (self.path / shelf).glob("*") if is_id(folder.name)]
+    def _folders(self, collection: Collection) -> list[Path]:
+        return [folder for folder in (self.path / collection).glob("*") if is_id(folder.name)]
 
-    def _deleted(self, shelf: Shelf) -> list[Path]:
-        return [folder for folder in (self.path / shelf).glob(f"*{DELETED}") if is_id(folder.stem)]
+    def _deleted(self, collection: Collection) -> list[Path]:
+        return [folder for folder in (self.path / collection).glob(f"*{DELETED}") if is_id(folder.stem)]
 
     def _finish_deletions(self) -> None:
         """As far as there is room. The rest is tried again at the next deletion or start."""
-        for shelf in SHELVES:
-            for folder in self._deleted(shelf):
+        for collection in COLLECTIONS:
+            for folder in self._deleted(collection):
                 with suppress(StorageError, OSError):
                     for path in folder.iterdir():
                         path.unlink()
-                    self.database.delete_in_little_room(shelf, folder.stem)
+                    self.database.delete_in_little_room(collection, folder.stem)
                     folder.rmdir()
 
     def _sweep(self) -> None:
         """Remove what a crash left unfinished. Only names of our own making are touched."""
-        for name in (*SHELVES, INCOMING):
+        for name in (*COLLECTIONS, INCOMING):
             (self.path / name).mkdir(mode=0o700, exist_ok=True)
         partials = [path for path in (self.path / INCOMING).glob(f"*{PARTIAL}") if is_id(path.stem)]
-        for shelf in SHELVES:
-            known = {id for (id,) in self.database.query(f"SELECT id FROM {shelf}")}
-            for folder in self._folders(shelf):
+        for collection in COLLECTIONS:
+            known = {id for (id,) in self.database.query(f"SELECT id FROM {collection}")}
+            for folder in self._folders(collection):
                 if folder.name in known:
                     partials += folder.glob(f"*{PARTIAL}")
                 else:

@@ -8,7 +8,7 @@ from clauselens_server.records.runs import Event, Moment
 from clauselens_server.store.database import Database
 
 ROOM_FOR_DOUBLINGS = 64
-"""With fewer moments than this, those at which the rows doubled would leave none for the rest."""
+"""Above this many moments, one is kept for each doubling of the rows. Below it, they would be all."""
 
 
 class Moments:
@@ -23,7 +23,7 @@ class Moments:
         self._query("INSERT INTO moments VALUES (?, ?, ?, ?, ?)", *values)
         kept = self._query("SELECT seq, rows_seen FROM moments WHERE run_id = ? ORDER BY seq", self._run_id)
         while len(kept) > limit:
-            seq, _ = kept.pop(least_missed([rows_seen for _, rows_seen in kept]))
+            seq, _ = kept.pop(next_to_drop([rows_seen for _, rows_seen in kept]))
             self._query("DELETE FROM moments WHERE run_id = ? AND seq = ?", self._run_id, seq)
 
     def all(self) -> list[Moment]:
@@ -51,8 +51,8 @@ class Moments:
         return bytes(data)
 
 
-def least_missed(rows_seen: Sequence[int]) -> int:
-    """The moment whose loss opens the smallest gap, so that the older ones end up evenly spread.
+def next_to_drop(rows_seen: Sequence[int]) -> int:
+    """The position of the moment whose neighbours are closest, so that older moments end up evenly spread.
 
     The first moment and the newest quarter always stay, and so does one for each doubling of the rows.
     """

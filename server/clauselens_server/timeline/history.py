@@ -27,7 +27,7 @@ from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.records.runs import Chosen, Event, Moment, Run
 from clauselens_server.settings import Settings
 from clauselens_server.store.checkpoints import Checkpoints
-from clauselens_server.store.feed_log import FeedLog, Scores
+from clauselens_server.store.feed_log import FedScores, FeedLog
 from clauselens_server.store.home import Home
 from clauselens_server.store.moments import Moments
 from clauselens_server.store.run_table import RunTable
@@ -98,7 +98,7 @@ class History:
         """A run at rest gives a model that can learn on. Any other moment's only predicts and explains."""
         moment, learnt = self._stored(self._ledger.get(run_id), at)
         if at is None:
-            checkpoint, _ = Checkpoints(self._home.folder("runs", run_id)).newest_sound()
+            checkpoint, _ = Checkpoints(self._home.folder("runs", run_id)).newest_readable()
             if checkpoint and checkpoint.seq == (moment.revises or moment.seq):
                 learnt = checkpoint.model
         chosen = chosen_file(learnt, moment.chosen)
@@ -106,7 +106,7 @@ class History:
             return Forecaster.of(tails, from_bytes(chosen)).to_bytes()
         return chosen
 
-    def add(self, run_id: str, data: bytes, learnt: int, scores: Scores | None, *, follows: int) -> int:
+    def add(self, run_id: str, data: bytes, learnt: int, scores: FedScores | None, *, follows: int) -> int:
         """Keep a snapshot as the newest moment, after the one numbered `follows`. Returns its seq."""
         database = self._home.database
         if scores:

@@ -36,7 +36,7 @@ class Ledger:
             with self.saving(run):
                 return run
 
-    def settle(self, run_id: str, state: State, **fields: object) -> Run:
+    def set_state(self, run_id: str, state: State, **fields: object) -> Run:
         """Change the state even if the disk is full. After a restart the run then simply goes on."""
         with self.lock:
             with suppress(StorageError):

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 from clauselens_server.training.pipes import private_pipes
 
-WARM_UP, ERRANDS = "--warm-up", "--errands"
+WARM_UP, READER = "--warm-up", "--reader"
 
 
 class PipeChannel:
@@ -46,28 +46,28 @@ class PipeChannel:
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the server asks for a checkpoint, then ends this
     channel = PipeChannel(*private_pipes())
-    if ERRANDS in sys.argv:
-        _take_errands(channel)
+    if READER in sys.argv:
+        _run_reader(channel)
     else:
-        _take_jobs(channel)
+        _run_worker(channel)
 
 
-def only_result(errand: Callable[[], object]) -> list[object]:
-    return [errand()]
+def only_result(task: Callable[[], object]) -> list[object]:
+    return [task()]
 
 
-def _take_errands(channel: PipeChannel) -> None:
-    """Says who it is once it is ready. An errand's results end with its error, or with `StopIteration`."""
+def _run_reader(channel: PipeChannel) -> None:
+    """Sends its process id once it is ready. A task's results end with its error, or with `StopIteration`."""
     import clauselens_server.store.parquet  # noqa: F401
 
     channel.send(os.getpid())
     while True:
-        channel.send(_ending_of(channel.receive(None), channel))
+        channel.send(_send_results(channel.receive(None), channel))
 
 
-def _ending_of(errand: Callable[[], Iterable[object]], channel: PipeChannel) -> Exception:
+def _send_results(task: Callable[[], Iterable[object]], channel: PipeChannel) -> Exception:
     try:
-        for result in errand():
+        for result in task():
             channel.send(result)
     except Exception as error:
         error.add_note(traceback.format_exc())
@@ -75,10 +75,10 @@ def _ending_of(errand: Callable[[], Iterable[object]], channel: PipeChannel) -> 
     return StopIteration()
 
 
-def _take_jobs(channel: PipeChannel) -> None:
+def _run_worker(channel: PipeChannel) -> None:
     # These take seconds, during which the pipe must already be watched.
     from clauselens.warm_up import warm_up
-    from clauselens_server.training.protocol import Job
+    from clauselens_server.training.protocol import TrainingJob
     from clauselens_server.training.worker import train
 
     if WARM_UP in sys.argv:
@@ -86,7 +86,7 @@ def _take_jobs(channel: PipeChannel) -> None:
         channel.send(None)
     while True:
         # Anything else is a command that came too late for the job before.
-        if isinstance(job := channel.receive(None), Job):
+        if isinstance(job := channel.receive(None), TrainingJob):
             train(job, channel)
         del job
 

@@ -1,6 +1,6 @@
 """Workers on a Dask cluster. They need no shared disk: everything passes through the scheduler.
 
-A job is a task pinned to one Dask worker, with a mailbox in that worker's process which the server visits.
+A job is a task pinned to one Dask worker, with a mailbox in that worker's process which the server polls.
 Pinning keeps Dask from rerunning a lost task from its old checkpoint; the supervisor uses the newest.
 """
 
@@ -16,13 +16,13 @@ from contextlib import suppress
 from typing import Any
 
 from clauselens.cluster import connect
-from clauselens_server.training.protocol import Command, Done, Halt, Job, Message, WorkerLost
+from clauselens_server.training.protocol import Command, Done, Halt, Message, TrainingJob, WorkerLost
 from clauselens_server.training.worker import train
 
 LEASE_SECONDS = 15
-"""A task that has had no visit for this long has lost its server, and halts."""
+"""A task that has had no poll for this long has lost its server, and halts."""
 
-VISIT_SECONDS = 0.05
+POLL_SECONDS = 0.05
 
 
 class Mailbox:
@@ -31,18 +31,18 @@ class Mailbox:
     def __init__(self) -> None:
         self.commands: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self.messages: deque[bytes] = deque()
-        self.visited = time.monotonic()
+        self.last_polled = time.monotonic()
         self._told_to_halt = False
 
     @property
-    def is_forsaken(self) -> bool:
-        return time.monotonic() - self.visited > LEASE_SECONDS
+    def lease_expired(self) -> bool:
+        return time.monotonic() - self.last_polled > LEASE_SECONDS
 
     def send(self, message: Message) -> None:
         self.messages.append(pickle.dumps(message))
 
     def receive(self, timeout: float) -> Any:
-        if self.is_forsaken and not self._told_to_halt:
+        if self.lease_expired and not self._told_to_halt:
             self._told_to_halt = True
             return Halt()
         try:
@@ -55,7 +55,7 @@ _mailboxes: dict[str, Mailbox] = {}
 
 
 def _open_mailbox(name: str) -> None:
-    for stale in [key for key, mailbox in _mailboxes.copy().items() if mailbox.is_forsaken]:
+    for stale in [key for key, mailbox in _mailboxes.copy().items() if mailbox.lease_expired]:
         _mailboxes.pop(stale, None)
     _mailboxes[name] = Mailbox()
 
@@ -63,31 +63,31 @@ def _open_mailbox(name: str) -> None:
 def _close_mailbox(name: str) -> None:
     """Cancelling a future does not stop a running task, so the task is asked to stop."""
     if mailbox := _mailboxes.pop(name, None):
-        mailbox.visited = -float("inf")
+        mailbox.last_polled = -float("inf")
 
 
-async def _visit(name: str, commands: list[bytes]) -> list[bytes]:
+async def _poll(name: str, commands: list[bytes]) -> list[bytes]:
     mailbox = _mailboxes[name]
-    mailbox.visited = time.monotonic()
+    mailbox.last_polled = time.monotonic()
     for command in commands:
         mailbox.commands.put(command)
-    while not mailbox.messages and time.monotonic() < mailbox.visited + VISIT_SECONDS:
+    while not mailbox.messages and time.monotonic() < mailbox.last_polled + POLL_SECONDS:
         await asyncio.sleep(0.005)
     return [mailbox.messages.popleft() for _ in range(len(mailbox.messages))]
 
 
 def _task(name: str) -> None:
     mailbox = _mailboxes[name]
-    while not isinstance(job := mailbox.receive(1.0), Job | Halt):
+    while not isinstance(job := mailbox.receive(1.0), TrainingJob | Halt):
         pass
-    if isinstance(job, Job):
+    if isinstance(job, TrainingJob):
         train(job, mailbox)
     else:
         mailbox.send(Done())
 
 
-class Task:
-    """The `Link` to one task. Only `receive` and `release` use the network."""
+class DaskLink:
+    """The `WorkerLink` to one task. Only `receive` and `release` use the network."""
 
     def __init__(self, client: Any, address: str, on_release: Callable[[], None]) -> None:
         self._client, self._address, self._on_release = client, address, on_release
@@ -97,7 +97,7 @@ class Task:
         self._future: Any = None
         self._is_cut = False
 
-    def send(self, command: Job | Command) -> None:
+    def send(self, command: TrainingJob | Command) -> None:
         self._commands.append(pickle.dumps(command, pickle.HIGHEST_PROTOCOL))
 
     def receive(self) -> Message:
@@ -108,7 +108,7 @@ class Task:
             if self._is_cut or self._future.status in ("error", "cancelled"):
                 raise WorkerLost("its Dask task was ended")
             commands = [self._commands.popleft() for _ in range(len(self._commands))]
-            self._messages += self._call(_visit, commands)
+            self._messages += self._call(_poll, commands)
         message: Message = pickle.loads(self._messages.popleft())
         return message
 
@@ -152,14 +152,14 @@ class ClusterPool:
     def await_warm(self) -> None:
         pass
 
-    def link(self) -> Task:
+    def link(self) -> DaskLink:
         self._count_threads()
         with self._lock:
             if not self._threads:
                 raise WorkerLost("the cluster has no workers")
             address = min(self._threads, key=lambda worker: self._in_use[worker] / self._threads[worker])
             self._in_use[address] += 1
-        return Task(self._client, address, lambda: self._take_back(address))
+        return DaskLink(self._client, address, lambda: self._take_back(address))
 
     def close(self) -> None:
         self._closed.set()

@@ -11,11 +11,11 @@ from typing import IO, cast
 
 from clauselens_server.training import child
 from clauselens_server.training.pipes import OWN_GROUP
-from clauselens_server.training.protocol import Command, Done, Job, Message, WorkerLost
+from clauselens_server.training.protocol import Command, Done, Message, TrainingJob, WorkerLost
 
 
 class Process:
-    """One child process, and the `Link` to it."""
+    """One child process, and the `WorkerLink` to it."""
 
     def __init__(self, on_release: Callable[["Process"], None], *flags: str) -> None:
         self._on_release = on_release
@@ -31,25 +31,25 @@ class Process:
         self._output = cast(IO[bytes], self._process.stdout)
         self._writing = threading.Lock()
         self._busy = False
-        self.greeted = threading.Event()
+        self.ready = threading.Event()
         if child.WARM_UP in flags:
-            threading.Thread(target=self._await_greeting, daemon=True).start()
+            threading.Thread(target=self._await_ready, daemon=True).start()
         else:
-            self.greeted.set()
+            self.ready.set()
 
     @property
     def is_free(self) -> bool:
         return not self._busy and self._process.poll() is None
 
-    def send(self, command: Job | Command | Callable[[], object]) -> None:
+    def send(self, command: TrainingJob | Command | Callable[[], object]) -> None:
         with self._writing, suppress(OSError, ValueError):
-            self._busy |= isinstance(command, Job)
+            self._busy |= isinstance(command, TrainingJob)
             # Wrapped as bytes, the child's reader can take it in without importing anything.
             pickle.dump(pickle.dumps(command, pickle.HIGHEST_PROTOCOL), self._input)
             self._input.flush()
 
     def receive(self) -> Message:
-        self.greeted.wait()
+        self.ready.wait()
         message = cast(Message, self.read())
         self._busy = not isinstance(message, Done)
         return message
@@ -67,10 +67,10 @@ class Process:
             with suppress(OSError):
                 pipe.close()
 
-    def _await_greeting(self) -> None:
+    def _await_ready(self) -> None:
         with suppress(WorkerLost):
             self.read()
-        self.greeted.set()
+        self.ready.set()
 
     def read(self) -> object:
         """Whatever the child sends next."""
@@ -99,7 +99,7 @@ class LocalPool:
         self._take_back(self._warming)
 
     def await_warm(self) -> None:
-        self._warming.greeted.wait()
+        self._warming.ready.wait()
 
     def link(self) -> Process:
         with self._lock:

@@ -8,11 +8,11 @@ import pandas as pd
 
 from clauselens_server.records.runs import Chosen, Pace, Run
 from clauselens_server.store.checkpoints import Checkpoint
-from clauselens_server.store.feed_log import Scores
+from clauselens_server.store.feed_log import FedScores
 
 
 @dataclass(frozen=True)
-class Job:
+class TrainingJob:
     run: Run
     checkpoint: Checkpoint | None
     table: pd.DataFrame | None
@@ -60,7 +60,7 @@ class Report:
     checkpoint: bytes | None
     offset: int | None
     """How many fed rows the model has been through, or None while it is still on the first table."""
-    scores: Scores | None
+    scores: FedScores | None
     """Of the fed rows since the last report."""
 
 
@@ -86,10 +86,10 @@ class WorkerLost(Exception):
     """The worker died, or cannot be reached."""
 
 
-class Link(Protocol):
+class WorkerLink(Protocol):
     """The server's end."""
 
-    def send(self, command: Job | Command) -> None:
+    def send(self, command: TrainingJob | Command) -> None:
         """A lost worker is reported by `receive`, not here."""
 
     def receive(self) -> Message:
@@ -115,6 +115,6 @@ class Pool(Protocol):
 
     def await_warm(self) -> None: ...
 
-    def link(self) -> Link: ...
+    def link(self) -> WorkerLink: ...
 
     def close(self) -> None: ...

@@ -5,22 +5,22 @@ import numpy as np
 from clauselens.arrays import Array, Floats
 from clauselens.estimators.base import Estimator
 from clauselens.storage.model_file import snapshot_to_bytes
-from clauselens_server.store.feed_log import Scores
+from clauselens_server.store.feed_log import FedScores
 from clauselens_server.training.protocol import Channel, Report
-from clauselens_server.training.timing import Ration
+from clauselens_server.training.timing import TimeBudget
 
 SERVER_WEIGHT = 0.15
-"""What a second of the server's work on a report counts for. It is done on another core."""
+"""The server stores a report on another core, so only this share of its time counts against the budget."""
 
 
 class Reporter:
-    """Reports are sent in order, and a rationed one only after the server has kept the last."""
+    """Reports are sent in order, and one that is not forced only after the server has kept the last."""
 
     def __init__(self, estimator: Estimator, channel: Channel) -> None:
         self._estimator, self._channel = estimator, channel
         # Together with the forced reports, these shares stay under a tenth of the worker's time.
-        self._snapshots = Ration(shortest_gap=0.1, share=0.05)
-        self._checkpoints = Ration(shortest_gap=1.0, share=0.02)
+        self._snapshots = TimeBudget(shortest_gap=0.1, share=0.05)
+        self._checkpoints = TimeBudget(shortest_gap=1.0, share=0.02)
         self._scored: list[tuple[Array, Floats, Floats]] = []
         self._unanswered = 0
         self._unreported = self._unsaved = False
@@ -56,9 +56,9 @@ class Reporter:
                 checkpoint = self._estimator.to_bytes()
         self._channel.send(Report(snapshot, checkpoint, offset, self._take_scores(offset)))
 
-    def _take_scores(self, offset: int | None) -> Scores | None:
+    def _take_scores(self, offset: int | None) -> FedScores | None:
         if offset is None or not self._scored:
             return None
         guesses, losses, weights = map(np.concatenate, zip(*self._scored, strict=True))
         self._scored = []
-        return Scores(offset - len(guesses), guesses.tolist(), losses, weights)
+        return FedScores(offset - len(guesses), guesses.tolist(), losses, weights)

@@ -15,13 +15,13 @@ from clauselens_server.training.protocol import (
     Done,
     FedRows,
     Halt,
-    Job,
     Kept,
-    Link,
     Pool,
     Report,
     Started,
+    TrainingJob,
     WantRows,
+    WorkerLink,
 )
 
 
@@ -39,7 +39,7 @@ class Session:
         self._ledger, self._history, self._others_wait = ledger, history, others_wait
         self._log = FeedLog(home.database, run_id)
         self._checkpoints = Checkpoints(home.folder("runs", run_id))
-        self._link: Link | None = None
+        self._link: WorkerLink | None = None
         self._early: list[Command] = []
         self._lock = threading.Lock()
         self._last_seq = 0
@@ -64,7 +64,7 @@ class Session:
             if self._link is not None:
                 self._link.cut()
 
-    def attend(self, pool: Pool) -> str | None:
+    def run_job(self, pool: Pool) -> str | None:
         """See the job through. Returns the worker's error, if it had one."""
         job = self._prepare(self._ledger.get(self.run_id))
         link = pool.link()
@@ -81,8 +81,8 @@ class Session:
                 self._link = None
             link.release()
 
-    def _prepare(self, run: Run) -> Job:
-        checkpoint, damaged = self._checkpoints.newest_sound()
+    def _prepare(self, run: Run) -> TrainingJob:
+        checkpoint, damaged = self._checkpoints.newest_readable()
         if checkpoint:
             self._last_seq, self.offset = checkpoint.seq, checkpoint.offset
         if damaged:
@@ -90,9 +90,9 @@ class Session:
             self._ledger.change(run.id, notice=f"A checkpoint was damaged, so the run went on from {start}.")
             self._checkpoints.drop_after(self._last_seq)
         past_table = checkpoint is not None and (checkpoint.offset is not None or run.cut_short)
-        return Job(run, checkpoint, None if past_table else self._history.training_table(run.id))
+        return TrainingJob(run, checkpoint, None if past_table else self._history.training_table(run.id))
 
-    def _listen(self, link: Link) -> str | None:
+    def _listen(self, link: WorkerLink) -> str | None:
         while not self._abandoned:
             match link.receive():
                 case Started():
@@ -115,7 +115,7 @@ class Session:
         stop = min(offset + limit, self._ledger.get(self.run_id).fed_rows)
         if stop > offset:
             return FedRows(self._log.read(offset, stop), self._ledger.get(self.run_id).chosen)
-        # A trickle of rows must not keep a worker from the runs in the queue for ever.
+        # With no rows left, give way to queued runs: a slow stream would otherwise hold its worker for ever.
         return Halt() if self._others_wait() else FedRows(None)
 
     def _keep(self, report: Report) -> None:
@@ -125,6 +125,6 @@ class Session:
         if report.checkpoint is not None:
             self._checkpoints.add(Checkpoint(self._last_seq, report.offset, report.checkpoint))
             self.offset = report.offset
-            # A job's first checkpoint comes after one slice, which proves nothing about a crash.
+            # Every job saves after its first slice, so only a later checkpoint resets the count of crashes.
             self.saved_progress = self._reports > 0
         self._reports += 1

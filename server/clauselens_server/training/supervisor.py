@@ -38,7 +38,7 @@ class Supervisor:
 
     def enqueue(self, run_id: str) -> None:
         with self._ledger.lock:
-            if run_id not in self._sessions:  # else `_settle` sees to it
+            if run_id not in self._sessions:  # else `_after_job` sees to it
                 self._waiting[run_id] = None
                 self.dispatch()
 
@@ -50,7 +50,7 @@ class Supervisor:
                 session = Session(run_id, self._home, self._ledger, self._history, lambda: self.waiting > 0)
                 self._sessions[run_id] = session
                 threading.Thread(
-                    target=self._attend, args=(session,), name=f"run-{run_id}", daemon=True
+                    target=self._run_job, args=(session,), name=f"run-{run_id}", daemon=True
                 ).start()
 
     def tell(self, run_id: str, command: Command) -> None:
@@ -78,10 +78,10 @@ class Supervisor:
                 session.ended.wait(HALT_SECONDS)
         self._pool.close()
 
-    def _attend(self, session: Session) -> None:
+    def _run_job(self, session: Session) -> None:
         error = crash = None
         try:
-            error = session.attend(self._pool)
+            error = session.run_job(self._pool)
         except WorkerLost as lost:
             crash = str(lost)
         except ClauseLensError as refusal:
@@ -92,12 +92,12 @@ class Supervisor:
         with self._ledger.lock:
             try:
                 del self._sessions[session.run_id]
-                self._settle(session, error, crash)
+                self._after_job(session, error, crash)
             finally:
                 session.ended.set()
                 self.dispatch()
 
-    def _settle(self, session: Session, error: str | None, crash: str | None) -> None:
+    def _after_job(self, session: Session, error: str | None, crash: str | None) -> None:
         run = self._ledger.find(session.run_id)
         if run is None or not run.state.wants_worker or self._closing:
             return
@@ -109,10 +109,10 @@ class Supervisor:
                 error = f"The worker crashed {MAX_CRASHES} times in a row. The last time, {crash}."
         if error:
             self._crashes.pop(run.id, None)
-            self._ledger.settle(run.id, State.FAILED, error=error)
+            self._ledger.set_state(run.id, State.FAILED, error=error)
         elif session.offset == run.fed_rows:
-            self._ledger.settle(run.id, State.FINISHED)
+            self._ledger.set_state(run.id, State.FINISHED)
         else:
             notice = f"The run went on from a checkpoint after {crash}." if crash else run.notice
-            self._ledger.settle(run.id, State.QUEUED, notice=notice)
+            self._ledger.set_state(run.id, State.QUEUED, notice=notice)
             self._waiting[run.id] = None

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from clauselens_server.records.runs import Pace
 
 LONGEST_STEP = 0.15
-"""Stopping early makes the fraction leap to 1, which is no reason to sit idle."""
+"""The largest share of the fit that one step is paced as. Early stopping jumps to 100% in one step."""
 
 
 class Pacer:
@@ -19,7 +19,7 @@ class Pacer:
         self._due = time.monotonic()
 
     def count(self, rows: int, fraction: float = 0.0) -> None:
-        """Account for a slice of work. Time lost to a slow one is not made up by hurrying for long."""
+        """Move the deadline on by one slice of work. After a slow slice, catch up by 0.25 s at most."""
         by_rows = rows / self.pace.rows_per_second if self.pace.rows_per_second else 0.0
         by_fraction = min(fraction, LONGEST_STEP) * (self.pace.pace_seconds or 0.0)
         self._due = max(self._due + max(by_rows, by_fraction), time.monotonic() - 0.25)
@@ -29,8 +29,8 @@ class Pacer:
         return self._due - time.monotonic()
 
 
-class Ration:
-    """Lets a chore take at most a share of the time."""
+class TimeBudget:
+    """Limits a repeated task, such as a snapshot, to a share of the worker's time."""
 
     def __init__(self, shortest_gap: float, share: float) -> None:
         self._shortest_gap = shortest_gap
@@ -39,7 +39,7 @@ class Ration:
         self._cost = 0.0
 
     def is_due(self, *, idle: bool) -> bool:
-        """A chore is free while the worker would otherwise sleep."""
+        """The task costs nothing while the worker would otherwise sleep."""
         gap = max(self._shortest_gap, 0.0 if idle else self._cost / self._share)
         return time.monotonic() - self._last >= gap
 
@@ -51,5 +51,5 @@ class Ration:
         start = time.monotonic()
         yield
         self._last = time.monotonic()
-        # A first call may have compiled a kernel, which must not buy minutes of silence.
+        # The estimate at most doubles: a first call that compiled a kernel would delay the next by minutes.
         self._cost = min(self._last - start, 2 * self._cost + 0.05)

@@ -25,9 +25,9 @@ from clauselens_server.training.protocol import (
     Done,
     FedRows,
     Halt,
-    Job,
     Kept,
     Started,
+    TrainingJob,
     WantRows,
 )
 from clauselens_server.training.reporter import Reporter
@@ -36,16 +36,16 @@ from clauselens_server.training.timing import Pacer
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.05
-LINGER_SECONDS = 1.0
+IDLE_SECONDS = 1.0
 """How long a worker waits for more fed rows before it gives its place up."""
 
-MARK_GROWTH = 1.9
-"""However fast a fit goes, it gets a moment whenever its rows have about doubled, so that its rise shows."""
+REPORT_GROWTH = 1.9
+"""A report is forced whenever the rows seen have about doubled, so that a fast fit has a learning curve."""
 
 
-def train(job: Job, channel: Channel) -> None:
+def train(job: TrainingJob, channel: Channel) -> None:
     channel.send(Started())
-    # For good: finding the libraries takes milliseconds, and workers share the cores.
+    # Workers share the cores. The limit is never lifted, as setting it takes milliseconds.
     threadpool_limits(1, "blas")
     try:
         Training(job, channel).run()
@@ -61,7 +61,7 @@ def train(job: Job, channel: Channel) -> None:
 
 
 class Training:
-    def __init__(self, job: Job, channel: Channel) -> None:
+    def __init__(self, job: TrainingJob, channel: Channel) -> None:
         run, saved = job.run, job.checkpoint
         self._job, self._channel = job, channel
         self._estimator: Any = from_bytes(saved.model) if saved else new_estimator(run)
@@ -101,7 +101,7 @@ class Training:
 
     def _follow(self, steps: Iterator[Progress]) -> None:
         """The first step is shown at once, and each later one when the pace has come to it."""
-        before, span, mark = None, 1.0, 1
+        before, span, report_at = None, 1.0, 1
         for progress in steps:
             if before is None:
                 self._pacer.set(self._pacer.pace)
@@ -117,28 +117,28 @@ class Training:
                 self._listen(min(ahead, POLL_SECONDS))
             if self._halted or progress.fraction == 1:  # such a step is reported with its checkpoint
                 return
-            at_mark = progress.rows_seen >= mark
-            if at_mark:
-                mark = round(MARK_GROWTH * progress.rows_seen)
+            is_forced = progress.rows_seen >= report_at
+            if is_forced:
+                report_at = round(REPORT_GROWTH * progress.rows_seen)
             self._reporter.note_progress()
-            self._reporter.report_if_due(None, idle=idle, force=at_mark)
+            self._reporter.report_if_due(None, idle=idle, force=is_forced)
 
     def _learn_fed_rows(self, offset: int) -> None:
-        leave_at, mark = 0.0, _next_mark(offset)
+        leave_at, report_at = 0.0, _next_forced_report(offset)
         self._pacer.set(self._pacer.pace)
         while not self._halted:
-            at_mark = offset >= mark
-            mark = _next_mark(offset) if at_mark else mark
+            is_forced = offset >= report_at
+            report_at = _next_forced_report(offset) if is_forced else report_at
             # Asking first lets the server send rows before it turns to the report.
-            self._channel.send(WantRows(offset, min(mark - offset, self._slice_rows)))
-            self._reporter.report_if_due(offset, force=at_mark, idle=self._pacer.seconds_ahead > 0)
+            self._channel.send(WantRows(offset, min(report_at - offset, self._slice_rows)))
+            self._reporter.report_if_due(offset, force=is_forced, idle=self._pacer.seconds_ahead > 0)
             self._keep_pace()
             rows = self._await_rows()
             if rows is not None:
                 self._score_then_learn(rows)
                 self._offset = offset = offset + len(rows)
                 self._pacer.count(len(rows))
-                leave_at = time.monotonic() + LINGER_SECONDS + max(0.0, self._pacer.seconds_ahead)
+                leave_at = time.monotonic() + IDLE_SECONDS + max(0.0, self._pacer.seconds_ahead)
             elif time.monotonic() >= leave_at:
                 return
             else:
@@ -206,6 +206,6 @@ def _losses(y: pd.Series, guesses: Array, task: Task | None) -> Array:
     return np.asarray(y.to_numpy(object) != guesses)
 
 
-def _next_mark(offset: int) -> int:
-    """However fast rows are learnt, the history gets a moment by here, so that a change can be dated."""
+def _next_forced_report(offset: int) -> int:
+    """The offset of the next forced report. With one every 2% of a stream, a change can be dated."""
     return offset + max(500, offset // 50)
