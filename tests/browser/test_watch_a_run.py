@@ -135,8 +135,11 @@ def test_without_webgl_a_lasso_selects_rows_that_can_be_downloaded(site, page):
     saved = {int(number) for number in re.findall(r"F(\d{3})", download.value.path().read_text())}
     assert surely and surely <= saved <= perhaps
 
+    outline = page.locator("#clusters .selectionlayer path, #clusters .select-outline")
+    expect(outline).not_to_have_count(0)
+    assert page.evaluate(of_plot("clusters", "plot._fullData.some((trace) => trace.selectedpoints?.length)"))
     page.locator("#group").get_by_role("button", name="Clear").click()
-    expect(page.locator("#clusters .selectionlayer path, #clusters .select-outline")).to_have_count(0)
+    expect(outline).to_have_count(0)
     page.wait_for_function(of_plot("clusters", "plot._fullData.every((trace) => !trace.selectedpoints)"))
 
     pick(page, "Layout of the points", "Smooth layout")

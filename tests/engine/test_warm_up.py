@@ -5,7 +5,6 @@ import json
 import pkgutil
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,6 @@ from numba.core.dispatcher import Dispatcher
 import clauselens
 from clauselens.estimators.loading import from_bytes
 from clauselens.evaluate.change import block_changes
-from clauselens.explain.counterfactual import SearchTimeout
 from clauselens.explain.events import events
 from clauselens.warm_up import warm_up
 from tests.engine.tsetlin.samples import people
@@ -56,8 +54,7 @@ def ask(model, X, y):
     events(None, model.model_)
     if hasattr(model, "classes_"):
         other = next(c for c in model.classes_ if c != model.predict(row)[0])
-        with suppress(SearchTimeout):  # the note gives the answer away and stays as it is, so none may exist
-            model.counterfactual(row, other, time_limit=1)
+        assert model.predict(model.counterfactual(row, other).row)[0] == other
 
 
 def use_every_path():
@@ -67,7 +64,7 @@ def use_every_path():
         narrow=X.noise.astype(np.float32),
         small=(np.arange(len(X)) % 7).astype(np.int8),
         note=[
-            f"the {job} said {word} on day {n}"
+            f"the {job} said {word if n % 8 == 1 else 'little'} on day {n}"  # a hint, which row 0 lacks
             for n, (job, word) in enumerate(zip(X.job, answer, strict=True))
         ],
     )

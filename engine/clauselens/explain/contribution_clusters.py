@@ -6,13 +6,15 @@ leaves are the clusters. So a cluster's sentence is not a summary of its rows bu
 
 import math
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
 from clauselens.arrays import Bools, Codes, Floats, Ints
-from clauselens.encoding import HAS, MISSING, Encoder, Field
+from clauselens.encoding import HAS, Encoder, Field
+from clauselens.encoding.best_condition import Scoring, best_condition_for_rows
 from clauselens.explain.projections import principal_axes
 from clauselens.explain.shapley import pieces_of_rows, shapley_values
 from clauselens.model.clause_set import ClauseSet
@@ -196,7 +198,7 @@ def _place_in_feature(encoder: Encoder) -> Ints:
 
 def _grow(encoder: Encoder, codes: Codes, fields: list[int], values: Floats) -> list[Cluster]:
     """Split whichever cluster gains the most, until none gains enough. `values` is (rows, dimensions)."""
-    least_rows = max(_LEAST_SHARE * len(values), 1)
+    least_rows = max(_LEAST_SHARE * len(values), 1.0)
     least_gain = _LEAST_GAIN * np.square(values).sum()
 
     def best_split(cluster: Cluster) -> _Split:
@@ -223,35 +225,25 @@ def _grow(encoder: Encoder, codes: Codes, fields: list[int], values: Floats) -> 
 
 
 def _best_cut(field: Field, codes: Codes, centred: Floats, least_rows: float) -> tuple[float, Bools]:
-    """The most variance that two sets of the field's codes can account for, and one of those sets."""
+    """The variance that a condition on the field accounts for, and the codes that pass it.
+
+    It is sought along the direction in which the codes' means differ most, with one bound, so that the
+    rows that fail it have a sentence too.
+    """
     counts = np.bincount(codes, minlength=field.n_codes)
-    sums = np.array([np.bincount(codes, column, field.n_codes) for column in centred.T], np.float64).T
-    best_gain, allowed = 0.0, np.zeros(field.n_codes, bool)
-    for order in _orders(field, counts, sums):
-        before = counts[order].cumsum()
-        after = len(codes) - before
-        gains = np.square(sums[order].cumsum(axis=0)).sum(axis=1) * len(codes) / np.maximum(before * after, 1)
-        gains[np.minimum(before, after) < least_rows] = 0
-        if gains.max() > best_gain:
-            best_gain = float(gains.max())
-            allowed[:] = False
-            allowed[order[: gains.argmax() + 1]] = True
-    if not field.scale and counts[allowed].sum() > len(codes) / 2:
-        allowed = ~allowed & (counts > 0)  # levels that these rows lack go with the larger side
-    return best_gain, allowed
-
-
-def _orders(field: Field, counts: Ints, sums: Floats) -> list[Ints]:
-    """The orders of codes in which to look for a cut. Codes off a scale may go with either end of it."""
-    codes = np.arange(field.n_codes)
-    if field.scale:
-        scale = codes[field.scale.start : field.scale.stop]
-        apart = np.append(MISSING, codes[field.scale.stop :])
-        return [np.append(apart, scale), np.append(scale, apart)]
-    present = codes[counts > 0]
-    means = sums[present] / counts[present, None]
-    most_telling = means[(np.square(means).sum(axis=1) * counts[present]).argmax()]
-    return [present[np.argsort(means @ most_telling, kind="stable")]]
+    sums = np.column_stack([np.bincount(codes, column, field.n_codes) for column in centred.T])
+    spread = sums / np.sqrt(np.maximum(counts, 1))[:, None]
+    along = centred @ np.linalg.svd(spread, full_matrices=False).Vh[0]
+    n_rows = float(len(codes))
+    best_gain, best = 0.0, np.zeros(field.n_codes, bool)
+    for sign, direction in product((1.0, -1.0), (1, -1)):
+        scoring = Scoring(sign, 0.0, n_rows, 0.0, least_rows, most_curvature=n_rows - least_rows)
+        _, allowed = best_condition_for_rows(scoring, field, codes, along, np.ones(len(codes)), direction)
+        passing = counts[allowed].sum()
+        gain = np.square(sums[allowed].sum(axis=0)).sum() * n_rows / max(passing * (n_rows - passing), 1)
+        if gain > best_gain:
+            best_gain, best = float(gain), allowed
+    return best_gain, best
 
 
 def _rank(mean_scores: Floats) -> tuple[int, float]:

@@ -3,8 +3,9 @@
 from typing import Literal, get_args
 
 import numpy as np
-from scipy.linalg import eigh
+from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
+from sklearn.utils.extmath import svd_flip
 
 from clauselens.arrays import Bools, Codes, Floats
 from clauselens.encoding import Encoder
@@ -55,19 +56,25 @@ def numeric_matrix(encoder: Encoder, codes: Codes) -> Floats:
 
 
 def principal_axes(matrix: Floats, dimensions: int) -> Floats:
-    """(columns, dimensions), with zeros for the axes that too few columns lack."""
-    return _top_eigenvectors(_covariance(matrix), dimensions)
+    """(columns, dimensions), with zeros for the axes that too few rows or columns lack."""
+    axes = np.zeros((matrix.shape[1], dimensions))
+    if np.ptp(matrix, axis=0).any():
+        found = PCA(min(dimensions, *matrix.shape), random_state=0).fit(matrix).components_
+        axes[:, : len(found)] = found.T
+    return axes
 
 
 def pca(matrix: Floats, dimensions: int) -> Floats:
-    return _along_top_eigenvectors(matrix, _covariance(matrix), dimensions)
+    return np.asarray((matrix - matrix.mean(axis=0)) @ principal_axes(matrix, dimensions))
 
 
 def contrastive_pca(matrix: Floats, contrast: Bools, dimensions: int, alpha: float = 1.0) -> Floats:
     """Along the directions in which all rows vary, and the `contrast` rows do not."""
-    return _along_top_eigenvectors(
-        matrix, _covariance(matrix) - alpha * _covariance(matrix[contrast]), dimensions
-    )
+    spread = np.atleast_2d(np.cov(matrix.T, bias=True) - alpha * np.cov(matrix[contrast].T, bias=True))
+    axes = np.linalg.eigh(spread).eigenvectors[:, ::-1][:, :dimensions]
+    _, axes = svd_flip(None, axes.T, u_based_decision=False)  # fixed signs: no flips between frames
+    points = (matrix - matrix.mean(axis=0)) @ axes.T
+    return np.pad(points, ((0, 0), (0, dimensions - len(axes))))
 
 
 def tsne(matrix: Floats, dimensions: int) -> Floats:
@@ -80,20 +87,3 @@ def tsne(matrix: Floats, dimensions: int) -> Floats:
     )
     inputs = pca(matrix, _TSNE_INPUTS) if matrix.shape[1] > _TSNE_INPUTS else matrix
     return np.asarray(embedding.fit_transform(inputs), np.float64)
-
-
-def _covariance(matrix: Floats) -> Floats:
-    centred = matrix - matrix.mean(axis=0)
-    return np.asarray(centred.T @ centred / len(matrix))
-
-
-def _along_top_eigenvectors(matrix: Floats, spread: Floats, dimensions: int) -> Floats:
-    return np.asarray((matrix - matrix.mean(axis=0)) @ _top_eigenvectors(spread, dimensions))
-
-
-def _top_eigenvectors(spread: Floats, dimensions: int) -> Floats:
-    n = len(spread)
-    axes = eigh(spread, subset_by_index=(max(n - dimensions, 0), n - 1))[1][:, ::-1]
-    # An eigenvector's sign is arbitrary. Fixing it keeps the picture from flipping between frames.
-    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
-    return np.pad(axes, ((0, 0), (0, dimensions - axes.shape[1])))

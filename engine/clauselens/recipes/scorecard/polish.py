@@ -7,18 +7,19 @@ import numpy as np
 
 from clauselens import simd
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints, Words
-from clauselens.encoding.fields.base import MAX_CODES
-from clauselens.jit import inlined, kernel
-from clauselens.recipes.scorecard.clauses import MOST_CONDITIONS, UNUSED, Clauses, mark_rows
-from clauselens.recipes.scorecard.conditions import (
+from clauselens.encoding.best_condition import (
     CONDITION_COST,
     CONDITION_SHARE,
     COUNT,
     CURVATURE,
     GRADIENT,
+    FieldCodes,
     Scoring,
     best_condition,
 )
+from clauselens.encoding.fields.base import MAX_CODES
+from clauselens.jit import inlined, kernel
+from clauselens.recipes.scorecard.clauses import MOST_CONDITIONS, UNUSED, Clauses, mark_rows
 from clauselens.recipes.scorecard.rows import Layout, Link, Rows, variance
 
 _PASSES = 3  # over a rule's conditions; nearly all have come to rest by then
@@ -105,8 +106,8 @@ def _polish(work: _Work, scoring: Scoring, layout: Layout, fields: Ints, allowed
         for place in range(MOST_CONDITIONS):
             if fields[place] == UNUSED:
                 continue
-            _tally(work, layout, fields[place], _list_rows(work, fields, place))
-            gain, without = best_condition(scoring, layout, fields[place], work.sums, work.trial)
+            count = _list_rows(work, fields, place)
+            gain, without = _try_field(work, scoring, layout, fields[place], count)
             needless = gain * (1 - CONDITION_SHARE) - without < CONDITION_COST * scoring.noise
             if needless and _length(fields) > 2:
                 fields[place], changed = UNUSED, True
@@ -135,8 +136,7 @@ def _grow(work: _Work, scoring: Scoring, layout: Layout, fields: Ints, allowed: 
     for field in range(len(work.codes)):
         if field in fields:
             continue
-        _tally(work, layout, field, count)
-        gain, without = best_condition(scoring, layout, field, work.sums, work.trial)
+        gain, without = _try_field(work, scoring, layout, field, count)
         if gain * (1 - CONDITION_SHARE) - without > best:
             best, fields[place] = gain * (1 - CONDITION_SHARE) - without, field
             _take_trial(work, fields, allowed, place)
@@ -190,8 +190,8 @@ def _list_rows(work: _Work, fields: Ints, skipped: int) -> int:
 
 
 @kernel
-def _tally(work: _Work, layout: Layout, field: int, count: int) -> None:
-    """The histogram of the listed rows by one field, as `best_condition` takes it."""
+def _try_field(work: _Work, scoring: Scoring, layout: Layout, field: int, count: int) -> tuple[float, float]:
+    """Make `work.trial` the best condition for the listed rows. Returns the gain with it, and without."""
     column, listed, residuals, histogram = work.codes[field], work.listed, work.residuals, work.sums[1:]
     work.sums[: layout.n_codes[field] + 1] = 0
     for i in range(count):
@@ -199,6 +199,9 @@ def _tally(work: _Work, layout: Layout, field: int, count: int) -> None:
         histogram[code, GRADIENT] += residuals[i, GRADIENT]
         histogram[code, CURVATURE] += residuals[i, CURVATURE]
         histogram[code, COUNT] += 1
+    first, stop = layout.first[field], layout.stop[field]
+    codes = FieldCodes(layout.n_codes[field], first, stop, layout.direction[field])
+    return best_condition(scoring, codes, work.sums, work.trial)
 
 
 @inlined

@@ -1,51 +1,78 @@
-"""The best condition on one field, from a histogram of the rows that pass a rule's other conditions."""
+"""The best condition on one field, from a histogram of the rows' gradients.
 
+Rules, weak spots and clusters all search with it. A condition's gain is the fall in a quadratic loss when
+the rows that pass it get a weight of their own.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from clauselens.arrays import Bools, Floats
+from clauselens.arrays import Bools, Codes, Floats
+from clauselens.encoding.fields.base import Field
 from clauselens.jit import inlined, kernel
-from clauselens.recipes.scorecard.rows import Layout
 
 GRADIENT, CURVATURE, COUNT = range(3)  # the columns of a histogram
 
 CONDITION_SHARE = 0.03  # of a rule's gain must come from each condition, or it is not worth reading
 CONDITION_COST = 5.0  # in units of the noise: about what the best cut of a useless column gains
 _LEVEL_COST = 2.5  # likewise, for each further level that a set names
-_FEWEST_ROWS = 10  # a rule on fewer rows is an anecdote
 
 
 class Scoring(NamedTuple):
-    """What a rule's gain, a fall in deviance, depends on besides its rows."""
+    """What a condition's gain depends on besides its rows."""
 
-    sign: float  # that its weight must have
+    sign: float  # that their weight must have
     penalty: float
     curvature: float  # of all rows
     noise: float
+    fewest_rows: float = 10.0  # a rule on fewer is an anecdote
+    most_curvature: float = math.inf  # of the rows that pass
+
+
+class FieldCodes(NamedTuple):
+    """Codes from `first` to before `stop` lie on a scale. A field without a scale has levels."""
+
+    n_codes: int
+    first: int
+    stop: int
+    direction: int  # +1 or -1 if the score may only rise or fall along the scale, else 0
+
+
+def best_condition_for_rows(
+    scoring: Scoring, field: Field, column: Codes, gradient: Floats, weight: Floats, direction: int = 0
+) -> tuple[float, Bools]:
+    """The gain of the best condition on these rows' codes, and the codes that pass it."""
+    sums = np.zeros((field.n_codes + 1, 3))
+    for position, values in ((GRADIENT, gradient), (CURVATURE, weight), (COUNT, None)):
+        sums[1:, position] = np.bincount(column, values, field.n_codes)
+    codes = FieldCodes(field.n_codes, field.scale.start, field.scale.stop, direction)
+    allowed = np.empty(field.n_codes, bool)
+    gain, _ = best_condition(scoring, codes, sums, allowed)
+    return gain, allowed
 
 
 @kernel
-def best_condition(
-    scoring: Scoring, layout: Layout, field: int, sums: Floats, allowed: Bools
-) -> tuple[float, float]:
-    """Fill in the best codes. Returns the rule's gain with that condition, and with none on this field.
+def best_condition(scoring: Scoring, codes: FieldCodes, sums: Floats, allowed: Bools) -> tuple[float, float]:
+    """Fill in the best codes. Returns the gain with that condition, and with none on this field.
 
     `sums[c + 1]` is the histogram at code c. It is overwritten with the total of the codes up to c.
     """
-    n_codes, first, stop = layout.n_codes[field], layout.first[field], layout.stop[field]
+    n_codes, first, stop, direction = codes
+    has_levels = stop == 0
     allowed[:] = False
     best, low, high = 0.0, 0, 0
-    if layout.has_levels[field]:
+    if has_levels:
         best = _best_set(scoring, sums[1 : n_codes + 1], allowed)
     for code in range(n_codes):
         for column in range(3):
             sums[code + 1, column] += sums[code, column]
-    for code in range(1 if layout.has_levels[field] else n_codes):  # missing, and special codes
+    for code in range(1 if has_levels else n_codes):  # missing, and special codes
         gain = _run_gain(scoring, sums, code, code + 1)
         if gain > best and not first <= code < stop:
             best, low, high = gain, code, code + 1
-    gain, start, end = _best_run(scoring, sums, first, stop, scoring.sign * layout.direction[field])
+    gain, start, end = _best_run(scoring, sums, first, stop, scoring.sign * direction)
     if gain > best:
         best, low, high = gain, start, end
     if high:
@@ -57,7 +84,7 @@ def best_condition(
 @inlined
 def _gain(scoring: Scoring, gradient: float, curvature: float, count: float) -> float:
     """From one Newton step on a weight for these rows, with the bias refitted."""
-    if scoring.sign * gradient <= 0 or count < _FEWEST_ROWS:
+    if scoring.sign * gradient <= 0 or count < scoring.fewest_rows or curvature > scoring.most_curvature:
         return 0.0
     beside_bias = max(curvature * (1 - curvature / scoring.curvature), 0.0)
     return gradient * gradient / (beside_bias + scoring.penalty)
@@ -73,19 +100,17 @@ def _run_gain(scoring: Scoring, sums: Floats, start: int, stop: int) -> float:
 @kernel
 def _best_run(scoring: Scoring, sums: Floats, first: int, stop: int, side: float) -> tuple[float, int, int]:
     """The best run of a scale's codes. Under a direction, `side` is +1 if it must reach the top, else -1."""
-    above, start = 0.0, first
-    below, end = 0.0, stop
-    for cut in range(first + 1, stop):
-        gain = _run_gain(scoring, sums, cut, stop)
-        if side >= 0 and gain > above:
-            above, start = gain, cut
-        gain = _run_gain(scoring, sums, first, cut)
-        if side <= 0 and gain > below:
-            below, end = gain, cut
+    above, start, below, end = _best_bounds(scoring, sums, first, stop, side)
     best, low, high = above, start, stop
     if below >= above:
         best, low, high = below, first, end
-    if side != 0 or best == 0:
+    if side != 0:
+        return best, low, high
+    if scoring.most_curvature < math.inf:  # a bound that lets in too many rows may do beside a second
+        sign, penalty, curvature, noise, fewest_rows, _ = scoring
+        any_size = Scoring(sign, penalty, curvature, noise, fewest_rows, math.inf)
+        _, start, _, end = _best_bounds(any_size, sums, first, stop, side)
+    elif best == 0:
         return best, low, high
     cost = CONDITION_SHARE * best + CONDITION_COST * scoring.noise  # a second bound is one more condition
     for cut in range(start + 1, stop):
@@ -97,6 +122,23 @@ def _best_run(scoring: Scoring, sums: Floats, first: int, stop: int, side: float
         if gain > best:
             best, low, high = gain, cut, end
     return best, low, high
+
+
+@kernel
+def _best_bounds(
+    scoring: Scoring, sums: Floats, first: int, stop: int, side: float
+) -> tuple[float, int, float, int]:
+    """The best lower bound alone and the best upper bound alone, each after its gain."""
+    above, start = 0.0, first
+    below, end = 0.0, stop
+    for cut in range(first + 1, stop):
+        gain = _run_gain(scoring, sums, cut, stop)
+        if side >= 0 and gain > above:
+            above, start = gain, cut
+        gain = _run_gain(scoring, sums, first, cut)
+        if side <= 0 and gain > below:
+            below, end = gain, cut
+    return above, start, below, end
 
 
 @kernel
