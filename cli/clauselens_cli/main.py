@@ -5,7 +5,7 @@ import sys
 import warnings
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Literal, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -273,25 +273,23 @@ def undo(
 @app.command()
 def export(
     model: Model,
-    language: Annotated[Literal["sql", "python"], typer.Option("--format", help="The language.")],
+    format: Annotated[str, typer.Option(help="Such as sql or python. An unknown one lists all.")],
     table: Annotated[str, typer.Option(help="The table that the SQL selects from.")] = "data",
     out: Out = None,
     coverage: Annotated[
         float | None, typer.Option(help="For a number: add this interval, such as 0.9.")
     ] = None,
 ) -> None:
-    """Write the model as an SQL query, or as a Python module with no dependencies."""
+    """Write the model as code that scores rows without ClauseLens."""
     from clauselens.estimators.kinds import MODEL_KINDS
     from clauselens.estimators.loading import load_for_rows
-    from clauselens.export.python import to_python
-    from clauselens.export.sql import to_sql
+    from clauselens.export import ExportOptions, exported
     from clauselens_cli.terminal import check_writable, write
 
     check_writable(out, model)
     trained = load_for_rows(model).model_
     trained = MODEL_KINDS[trained.kind].exportable(trained)
-    code = to_sql(trained, table, coverage) if language == "sql" else to_python(trained, coverage)
-    write([code.rstrip("\n") + "\n"], out)
+    write([exported(trained, format, ExportOptions(table, coverage)).decode()], out)
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """`ChecklistClassifier`: the scikit-learn estimator."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NoReturn, Self, get_args
 
 import numpy as np
@@ -17,8 +17,7 @@ from clauselens.encoding.fitting import most_literals, most_terms
 from clauselens.encoding.vocabulary import MOST_TERMS
 from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Classifier
-from clauselens.export.python import to_python
-from clauselens.export.sql import to_sql
+from clauselens.estimators.exporting import Exporting
 from clauselens.model.checklist import Checklist
 from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.target import MAX_CLASSES, Target, class_labels, refuse_one_value, target_name
@@ -28,7 +27,7 @@ _NOT_FOR_NUMBERS = "A checklist predicts classes: group the values into a few, o
 _NO_CUTOFF = "A checklist says yes or no, so it has no cut-off to move. Use TsetlinClassifier for that."
 
 
-class ChecklistClassifier(Classifier):
+class ChecklistClassifier(Classifier, Exporting):
     """A short rule of the form "at least 2 of these 4 hold", which minimises errors + penalty x literals.
 
     Parameters
@@ -186,14 +185,6 @@ class ChecklistClassifier(Classifier):
     def with_costs(self, *, miss: float, false_alarm: float) -> NoReturn:
         """Refused: a checklist has no cut-off."""
         raise SettingError(_NO_CUTOFF)
-
-    def to_sql(self, table: str | Sequence[str]) -> str:
-        """A query on this table with a column `prediction`."""
-        return to_sql(self.rule_, table)
-
-    def to_python(self) -> str:
-        """A module with `predict(row)` that needs only the standard library."""
-        return to_python(self.rule_)
 
     def _importance(self, codes: Codes) -> Floats:
         return self.rule_.reliance(codes)

@@ -1,6 +1,6 @@
 """The explanations as methods of an estimator, taking rows and returning DataFrames."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from clauselens.arrays import Array, Floats
 from clauselens.encoding import Field
 from clauselens.encoding.columns import Rows
 from clauselens.errors import ClauseLensError, DataError
+from clauselens.estimators.exporting import Exporting
 from clauselens.estimators.readings import Readings
 from clauselens.evaluate.outcomes import assess
 from clauselens.evaluate.weak_spots import as_table, weak_spots
@@ -21,8 +22,6 @@ from clauselens.explain.ranges import TIERS, ranges, tier_ranges
 from clauselens.explain.shapley import base_values, shapley_values
 from clauselens.explain.strength import local_strength, output_position, strength
 from clauselens.explain.words import ShadedText, shaded_text, word_importance
-from clauselens.export.python import to_python
-from clauselens.export.sql import to_sql
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Label
 
@@ -54,7 +53,7 @@ class ShapleyValues:
         )
 
 
-class Explanations(Readings):
+class Explanations(Readings, Exporting):
     """For an estimator whose `model_` is a `ClauseSet`."""
 
     def weak_spots(self, X: Rows, y: Any, sample_weight: Any = None) -> pd.DataFrame:
@@ -168,20 +167,6 @@ class Explanations(Readings):
         None means that no change can. `SearchTimeout` is raised if time runs out with none found.
         """
         return counterfactual(self.model_, row, target, locked, time_limit)
-
-    def to_sql(self, table: str | Sequence[str], coverage: float | None = None) -> str:
-        """A query for SQLite, DuckDB or PostgreSQL that gives the table's rows with a column `prediction`.
-
-        A `coverage` adds the ends of `predict_interval`, as `prediction_low` and `prediction_high`.
-        """
-        return to_sql(self.model_, table, coverage)
-
-    def to_python(self, coverage: float | None = None) -> str:
-        """A module with `predict(row: dict)` that needs only the standard library.
-
-        A `coverage` adds `interval(row)`, which gives the ends of `predict_interval`.
-        """
-        return to_python(self.model_, coverage)
 
 
 def _outputs(model: ClauseSet) -> Array:

@@ -1,1 +1,23 @@
-"""Models as files and as code."""
+"""Models as code. Python, HTTP, the page and the command line all offer what `EXPORTS` lists."""
+
+from clauselens.errors import SettingError
+from clauselens.export.protocol import Export, ExportOptions
+from clauselens.export.python import PythonExport
+from clauselens.export.source import Exportable
+from clauselens.export.sql import SqlExport
+
+__all__ = ["EXPORTS", "Export", "ExportOptions", "exported"]
+
+EXPORTS: dict[str, Export] = {export.name: export for export in (SqlExport(), PythonExport())}
+
+
+def exported(model: Exportable, format: str, options: ExportOptions) -> bytes:
+    """The content of the export's file."""
+    if format not in EXPORTS:
+        raise SettingError(f"format: expected one of {', '.join(EXPORTS)}, found {format!r}.")
+    export = EXPORTS[format]
+    if options.coverage is not None and export.interval is None:
+        raise SettingError(f"The export {export.title!r} has no intervals. Leave out the coverage.")
+    if refusal := export.refusal(model):
+        raise SettingError(refusal)
+    return export.write(model, options)

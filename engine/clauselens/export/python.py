@@ -1,7 +1,10 @@
 """A model as a Python module that needs only the standard library."""
 
+import unicodedata
+
 from clauselens.encoding import Encoder, Text
 from clauselens.encoding.conditions import words_of
+from clauselens.export.protocol import Export, ExportOptions
 from clauselens.export.source import (
     Conjunction,
     Exportable,
@@ -39,6 +42,22 @@ _PREDICTION = {
     "regression": "total[0]",
     "log_regression": "exp(total[0])",
 }
+
+
+class PythonExport(Export):
+    name, title, suffix, media_type = "python", "Python", ".py", "text/x-python"
+    about = "A module with predict(row) that needs nothing installed."
+    interval = "interval(row)"
+
+    def write(self, model: Exportable, options: ExportOptions) -> bytes:
+        return to_python(model, options.coverage).encode()
+
+    def file_name(self, stem: str) -> str:
+        """One that `import` takes."""
+        stem = unicodedata.normalize("NFKC", stem)  # as Python does with the names in its source
+        words = "".join(letter if f"_{letter}".isidentifier() else " " for letter in stem).split()
+        name = "_".join([*words, "model"])
+        return super().file_name(name if name.isidentifier() else f"_{name}")
 
 
 def to_python(model: Exportable, coverage: float | None = None) -> str:

@@ -6,6 +6,7 @@ from clauselens.encoding import Encoder, Text
 from clauselens.encoding.conditions import sql_constant
 from clauselens.encoding.sql_cells import sql_is_filled
 from clauselens.errors import DataError, SettingError
+from clauselens.export.protocol import Export, ExportOptions
 from clauselens.export.source import (
     Conjunction,
     Exportable,
@@ -42,6 +43,15 @@ SELECT {columns}
 FROM clauselens_rows AS t LEFT JOIN clauselens_scores AS s ON s.clauselens_row = t.clauselens_row
 ORDER BY t.clauselens_row
 """
+
+
+class SqlExport(Export):
+    name, title, suffix, media_type = "sql", "SQL", ".sql", "application/sql"
+    about = "A query on the table “{table}”, for SQLite, DuckDB or PostgreSQL."
+    interval = "prediction_low and prediction_high"
+
+    def write(self, model: Exportable, options: ExportOptions) -> bytes:
+        return to_sql(model, options.table, options.coverage).encode()
 
 
 def to_sql(model: Exportable, table: str | Sequence[str], coverage: float | None = None) -> str:
