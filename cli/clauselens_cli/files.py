@@ -15,7 +15,7 @@ from clauselens.tables import Note, ReadOptions, Remedy, Source, Task, describe,
 from clauselens.tables.conforming import BadCell
 from clauselens_cli.options import Overrides
 from clauselens_cli.terminal import tell
-from clauselens_server.reading.datasets import Dataset
+from clauselens_server.records.datasets import Dataset
 
 
 def source_of(file: Path) -> Source:

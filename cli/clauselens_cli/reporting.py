@@ -17,7 +17,7 @@ from clauselens_cli.files import as_in_training, offering_lenience, sha256_of, s
 from clauselens_cli.options import Overrides
 from clauselens_cli.terminal import check_writable, show, show_table, tell, write
 from clauselens_dashboard import text
-from clauselens_dashboard.report.document import report_of_table, rows_of_table
+from clauselens_dashboard.reporting import report_of_table, rows_of_table
 from clauselens_server.records.rows import Role
 from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import judged

@@ -24,8 +24,8 @@ from clauselens_cli.files import read_dataset, warn
 from clauselens_cli.options import Overrides, TrainingOptions, pairs
 from clauselens_cli.terminal import check_writable, progress_bar, show, show_table, tell
 from clauselens_dashboard import text
+from clauselens_server.models.drafts import check_model, is_scorecard
 from clauselens_server.models.estimators import columns_in_origin, file_in_origin
-from clauselens_server.runs.drafts import check_model, is_scorecard
 from clauselens_server.settings import Settings
 
 _TOP_FEATURES = 10

@@ -5,7 +5,8 @@ from dash.exceptions import PreventUpdate
 from fastapi import FastAPI, Response
 
 from clauselens_dashboard import contents
-from clauselens_dashboard.report import report_of_run
+from clauselens_dashboard.pages.setup import form
+from clauselens_dashboard.reporting import report_of_run
 from clauselens_dashboard.shell.callbacks import show_mistake
 from clauselens_dashboard.shell.layout import INDEX, shell
 from clauselens_dashboard.shell.routing import route
@@ -19,12 +20,14 @@ def create_app(settings: Settings) -> FastAPI:
     api.add_exception_handler(PreventUpdate, lambda request, error: Response(status_code=204))
     workspace = api.state.workspace
     _dash_renderer._set_react_version("19.2.4")  # Mantine needs React 19.
+    index = INDEX.replace("ICON", f"{settings.root_path}/assets/icon.svg")
+    index = index.replace("</head>", f"<style>{form.STYLES}</style></head>")
     app = Dash(
         __name__,
         server=api,  # type: ignore[arg-type]
         title="ClauseLens",
         update_title=None,
-        index_string=INDEX.replace("ICON", f"{settings.root_path}/assets/icon.svg"),
+        index_string=index,
         routes_pathname_prefix="/",
         requests_pathname_prefix=f"{settings.root_path}/",
         suppress_callback_exceptions=True,

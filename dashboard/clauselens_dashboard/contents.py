@@ -1,20 +1,18 @@
-"""Everything that the dashboard shows. A new page, section or action is one module and one line here."""
+"""The pages, and the tabs and actions that kinds of run share. A new one is a module and a line here."""
 
 from collections.abc import Callable
 
 from dash import Dash
 
 from clauselens_dashboard.checklist import imitation, live
-from clauselens_dashboard.outliers import live as outliers
+from clauselens_dashboard.kinds import KIND_PAGES
 from clauselens_dashboard.pages import compare, start
 from clauselens_dashboard.pages.setup import page as setup
-from clauselens_dashboard.run import answers, automata, events, header, retrain, tsetlin
-from clauselens_dashboard.run.forecast import live as forecast
-from clauselens_dashboard.run.forecast import section as next_steps
+from clauselens_dashboard.run import answers, automata, events, header, retrain
 from clauselens_dashboard.run.model import direction, edits, size
 from clauselens_dashboard.run.model import section as scorecard
 from clauselens_dashboard.run.page import RunPage
-from clauselens_dashboard.run.parts import Action, LiveView, Tab
+from clauselens_dashboard.run.parts import Action, Tab
 from clauselens_dashboard.run.tabs import (
     again,
     clauses,
@@ -31,13 +29,6 @@ from clauselens_dashboard.sharing import downloads, handover, scoring
 from clauselens_dashboard.shell.routing import Page
 from clauselens_server.workspace import Workspace
 
-LIVE_VIEWS: dict[str, LiveView] = {
-    "tsetlin": tsetlin.LIVE_VIEW,
-    "checklist": live.LIVE_VIEW,
-    "outliers": outliers.LIVE_VIEW,
-    "forecast": forecast.LIVE_VIEW,
-}
-
 TABS: list[Tab] = [
     Tab(
         "model",
@@ -48,7 +39,6 @@ TABS: list[Tab] = [
             direction.SECTION,
             edits.SECTION,
             clauses.SECTION,
-            forecast.PATTERNS_SECTION,
             feature.SECTION,
             automata.SECTION,
         ],
@@ -86,7 +76,6 @@ TABS: list[Tab] = [
         "Over time",
         answers.what_changed,
         [
-            next_steps.SECTION,
             stream.SECTION,
             events.SECTION,
             moments.SECTION,
@@ -104,7 +93,6 @@ TABS: list[Tab] = [
 ]
 
 ACTIONS: list[Action] = [
-    next_steps.ACTION,
     downloads.REPORT,
     header.DOWNLOAD_MODEL,
     downloads.CODE,
@@ -113,7 +101,7 @@ ACTIONS: list[Action] = [
     retrain.ACTION,
 ]
 
-RUN_PAGE = RunPage(LIVE_VIEWS, TABS, ACTIONS)
+RUN_PAGE = RunPage({name: pages.live for name, pages in KIND_PAGES.items()}, TABS, ACTIONS)
 
 PAGES: list[Page] = [
     start.PAGE,

@@ -25,8 +25,8 @@ from clauselens_dashboard.figures.ranges import ROW_PIXELS, ranges_figure
 from clauselens_dashboard.figures.waterfall import waterfall_figure
 from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.units import score_name
+from clauselens_server.models.drafts import adopted
 from clauselens_server.records.rows import RunRows
-from clauselens_server.runs.drafts import adopted
 from clauselens_server.serve import BackgroundServer, serve_in_background
 from clauselens_server.settings import Settings
 from clauselens_server.views.clusters import Layout, cloud

@@ -13,7 +13,7 @@ from sklearn.metrics import confusion_matrix
 from clauselens import ChecklistClassifier, ClauseLensError, TsetlinClassifier, TsetlinRegressor
 from clauselens.tables import Split, prepare
 from clauselens_dashboard import Figures
-from clauselens_dashboard.report import report_of_table
+from clauselens_dashboard.reporting import report_of_table
 from clauselens_dashboard.shell.markup import markup
 from clauselens_dashboard.text import number
 from tests.engine.explain.models import mixed_table

@@ -23,7 +23,7 @@ from websockets.exceptions import ConnectionClosed
 from clauselens import TsetlinRegressor
 from clauselens.errors import DataError, TableError
 from clauselens.tables.writing import as_people_write, to_csv
-from clauselens_dashboard.report import report_of_table
+from clauselens_dashboard.reporting import report_of_table
 from clauselens_server.reading.readers import Readers
 from clauselens_server.settings import MIB, Settings
 from tests.server.process import API_ONLY, ServerProcess, eventually, is_gone

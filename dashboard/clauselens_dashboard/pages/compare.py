@@ -15,11 +15,11 @@ from clauselens_dashboard.shell.blocks import Children, clipped, notice, page, p
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import Page, Visit, link, navigate
 from clauselens_dashboard.text import METRIC_NAMES, cell, count, metric, number, percent
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.runs import Run
 from clauselens_server.timeline.history import Scene
 from clauselens_server.views.comparison import (
     DisagreementView,
-    disagreement_of_runs,
     importance_shares,
     same_held_out,
 )
@@ -195,7 +195,7 @@ def _importance(a: Scene, b: Scene) -> Component:
 def _rows(a: Scene, b: Scene) -> Component:
     title = "Rows on which they disagree"
     try:
-        found = disagreement_of_runs(a.rows, a.snapshot.model, b.rows, b.snapshot.model)
+        found = kind_of(a.run).disagreement(a.rows, a.snapshot.model, b.rows, b.snapshot.model)
     except ClauseLensError as error:
         return panel("compare-rows", title, None, state("These runs share no rows", str(error)))
     if found.table.empty:

@@ -1,5 +1,1 @@
-"""One HTML file that shows a model with no server and no network."""
-
-from clauselens_dashboard.report.document import report_of_run, report_of_table
-
-__all__ = ["report_of_run", "report_of_table"]
+"""The parts of one HTML file that shows a model with no server and no network."""

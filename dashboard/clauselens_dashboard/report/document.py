@@ -3,39 +3,23 @@
 import base64
 import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
-import pandas as pd
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from clauselens.estimators.base import Estimator
 from clauselens.explain.page.tags import tag
-from clauselens.model.checklist import Checklist
-from clauselens.model.clause_set import ClauseSet
-from clauselens.model.snapshot import Model
-from clauselens.outliers.model import OutlierModel
-from clauselens.tables import Split, prepare
-from clauselens.tables.scores import with_log_odds
-from clauselens.tables.weights import check_weights
 from clauselens_dashboard.figures.base import CONFIG
-from clauselens_dashboard.report import outliers, record, sections
-from clauselens_dashboard.report.errors import error_sections
-from clauselens_dashboard.report.forecast import forecast
-from clauselens_dashboard.report.rows import ExplainedRows, explained_rows
 from clauselens_dashboard.report.sections import Section
 from clauselens_dashboard.shell.blocks import notice, page
 from clauselens_dashboard.shell.markup import markup
-from clauselens_server.models.estimators import origin_of
-from clauselens_server.records.rows import Role, RunRows
+from clauselens_server.records.rows import RunRows
 from clauselens_server.records.runs import Moment, Run
-from clauselens_server.runs.drafts import adopted
-from clauselens_server.timeline.history import Scene
-from clauselens_server.views.outcomes import clause_set
 
 _PACKAGE = files("clauselens_dashboard")
 
@@ -45,104 +29,30 @@ _STYLES = ("assets/shell.css", "assets/checklist.css", "assets/panels.css", "rep
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data: blob:; script-src 'unsafe-eval'"
 
 
-def report_of_run(scene: Scene, moments: Sequence[Moment], with_rows: bool = True) -> str:
-    run, model = scene.run, scene.snapshot.model
-    if isinstance(model, OutlierModel):
-        facts = record.facts(run, scene.rows, origin_of(run), scene.moment)
-        return _report_of_outliers(run, scene.rows, model, facts, with_rows)
-    quality = sections.quality(scene.rows, model, moments, run.imitates)
-    facts = record.facts(run, scene.rows, origin_of(run), scene.moment)
-    return _report(run, scene.rows, model, [quality, facts], with_rows)
+@dataclass(frozen=True)
+class ReportSubject:
+    run: Run
+    rows: RunRows
+    model: Any
+    """Of the run's own kind."""
+    moments: Sequence[Moment]
+    """Up to the model's own. A model from a file has none."""
+    with_rows: bool
 
 
-def report_of_table(
-    estimator: Estimator,
-    table: pd.DataFrame,
-    name: str = "table",
-    sha256: str | None = None,
-    with_rows: bool = True,
-) -> str:
-    """For a model from a file, on the rows that `rows_of_table` makes of the table."""
-    model = estimator.model_
-    run, rows = rows_of_table(estimator, table, name, sha256)
-    facts = record.facts(run, rows, estimator.origin_)
-    if isinstance(model, OutlierModel):
-        return _report_of_outliers(run, rows, model, facts, with_rows)
-    return _report(run, rows, model, [sections.quality(rows, model, [], run.imitates), facts], with_rows)
+@dataclass(frozen=True)
+class ReportBody:
+    sections: Sequence[Section]
+    n_rows: int = 0
+    """How many of the table's rows they show."""
+    row_data: Mapping[str, Any] = field(default_factory=dict)
+    """What the report's script needs of those rows."""
 
 
-def rows_of_table(
-    estimator: Estimator, table: pd.DataFrame, name: str, sha256: str | None
-) -> tuple[Run, RunRows]:
-    """The target column may be absent.
-
-    If `sha256`, the hash of the table's file, is the one in the model's `origin_`, its split is made again.
-    """
-    model, origin = estimator.model_, estimator.origin_
-    scores = origin.get("imitates")
-    if scores in table.columns and model.target.name not in table.columns:
-        table = with_log_odds(table, str(scores), model.target.name)
-    weight = origin.get("weight") if origin.get("weight") in table.columns else None
-    y = table.get(model.target.name, pd.Series(None, table.index, float))
-    draft = adopted(estimator, table, y, name, trained=False)
-    run, roles = draft.run.model_copy(update={"data_hash": sha256 or draft.run.data_hash}), draft.roles
-    if isinstance(model, OutlierModel):
-        run = run.model_copy(update={"target": "", "task": None})
-        return run, RunRows(draft.table, roles, run.target, run.features)
-    if sha256 and sha256 == origin.get("sha256") and "split" in origin:
-        run = run.model_copy(update={"split": Split.model_validate(origin["split"])})
-        problem = prepare(table, run.target, keep=run.features, task=run.task, split=run.split, weight=weight)
-        roles[problem.train] = Role.TRAINED
-    if weight is not None:
-        check_weights(table[weight], y.notna().to_numpy())
-    return run, RunRows(draft.table, roles, run.target, run.features, weight=weight)
-
-
-_Body = tuple[list[Section], ExplainedRows | None]
-"""The sections about the model itself, and the rows that they show."""
-
-
-def _tsetlin_body(rows: RunRows, model: ClauseSet, with_rows: bool) -> _Body:
-    whole = sections.clauses(rows, model) if model.card is None else sections.scorecard(rows, model)
-    parts = [*record.decisions(model), *error_sections(rows, model), sections.drivers(rows, model), whole]
-    if not with_rows:
-        return parts, None
-    shown = explained_rows(rows, model)
-    return [*parts, shown.section], shown
-
-
-def _checklist_body(rows: RunRows, model: Checklist, with_rows: bool) -> _Body:
-    return [sections.checklist(model), *error_sections(rows, model)], None
-
-
-_BODIES: dict[str, Callable[[RunRows, Any, bool], _Body]] = {
-    "tsetlin": _tsetlin_body,
-    "checklist": _checklist_body,
-}
-
-
-def _report_of_outliers(run: Run, rows: RunRows, model: OutlierModel, facts: Section, with_rows: bool) -> str:
-    parts, n_shown = [outliers.findings(rows, model)], 0
-    if with_rows:
-        oddest, n_shown = outliers.oddest(rows, model)
-        parts.append(oddest)
-    return _document(run, [*parts, facts, record.signatures(model)], n_shown, {})
-
-
-def _report(run: Run, rows: RunRows, model: Model, ends: Sequence[Section], with_rows: bool) -> str:
-    """`ends` are the first section and the last."""
-    middle, shown = _BODIES[model.kind](rows, model, with_rows)
-    if rows.tails is not None:
-        middle = [forecast(rows, clause_set(model), with_rows), *middle]
-    parts = [ends[0], *middle, ends[1], record.signatures(model)]
-    if shown is None:
-        return _document(run, parts, 0, {})
-    return _document(run, parts, len(shown.rows), shown.as_json())
-
-
-def _document(run: Run, parts: Sequence[Section], n_shown: int, row_data: Mapping[str, Any]) -> str:
-    if n_shown:
-        contents = notice(f"This file contains values from {n_shown:,} rows of the table.", "warning")
+def document(run: Run, body: ReportBody, ending: Sequence[Section]) -> str:
+    parts = [*body.sections, *ending]
+    if body.n_rows:
+        contents = notice(f"This file contains values from {body.n_rows:,} rows of the table.", "warning")
     else:
         contents = notice(
             "This file contains no rows. It does show cut points, extremes and names of levels."
@@ -150,7 +60,7 @@ def _document(run: Run, parts: Sequence[Section], n_shown: int, row_data: Mappin
     title = run.title
     made = f"Made by ClauseLens {version('clauselens')} on {datetime.now(UTC):%Y-%m-%d at %H:%M} UTC."
     figures = {name: figure for part in parts for name, figure in part.figures.items()}
-    data = {"config": CONFIG, "figures": figures, **row_data}
+    data = {"config": CONFIG, "figures": figures, **body.row_data}
     return _assemble(title, markup(page(title, made, contents, *(part.body for part in parts))), data)
 
 

@@ -12,10 +12,10 @@ from clauselens.explain import provenance
 from clauselens.explain.summary import cutoff_sentence, edit_sentence
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
-from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.report.sections import Section
 from clauselens_dashboard.shell.blocks import Children, panel
 from clauselens_dashboard.text import count, percent
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.records.runs import Moment, Run
 
@@ -46,7 +46,7 @@ def facts(run: Run, rows: RunRows, origin: Mapping[str, Any], moment: Moment | N
     if origin.get("sha256") not in (None, run.data_hash):
         lines["Trained on"] = f"another file, with the SHA-256 {origin['sha256']}"
     lines |= provenance.reading(origin)
-    if run.target:
+    if kind_of(run).has_target:
         lines["Target"] = f"{run.target} ({run.task})"
     if "weight" in origin:
         in_metrics = "and in every metric" if rows.weight else "only: these rows have none"
@@ -55,7 +55,7 @@ def facts(run: Run, rows: RunRows, origin: Mapping[str, Any], moment: Moment | N
     lines |= {
         "Split": _split(run, rows),
         "Seed": "none was set" if seed is None else str(seed),
-        "Model": KINDS[run.model].name + (f", by the {run.recipe} recipe" if run.recipe else ""),
+        "Model": kind_of(run).name + (f", by the {run.recipe} recipe" if run.recipe else ""),
         "Settings": provenance.settings_in_words(run.settings),
         "Columns used": ", ".join(run.features),
         "Columns left out": ", ".join(run.drop) or "none",
@@ -83,7 +83,7 @@ def signatures(model: Model) -> Section:
 
 
 def _split(run: Run, rows: RunRows) -> str:
-    if not run.target:
+    if not kind_of(run).has_target:
         return "none: each row is scored by scorecards that have not learnt from it"
     if not {Role.TRAINED, Role.FED} & set(rows.roles):
         return UNSPLIT

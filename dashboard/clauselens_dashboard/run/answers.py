@@ -9,7 +9,6 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import steps_of
 from clauselens.tables.notes import joined
 from clauselens_dashboard import text
-from clauselens_dashboard.run.forecast import section as next_steps
 from clauselens_dashboard.run.tabs import cutoff
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_server.records.rows import Role
@@ -90,9 +89,6 @@ def how_wrong(viewer: Viewer) -> str:
     if (miss := metrics.get("mae")) is not None:
         words = f"On held-out rows it is off by {text.number(miss)} on average"
         baseline_miss = text.number(metrics.get("baseline_mae"))
-        if (lags := viewer.run.lags) is not None:
-            words += f"; repeating “{lags.naive.name}” is off by {baseline_miss}"
-            return f"{words}. The figures below are of “{lags.learnt}”."
         return f"{words}; always saying the mean is off by {baseline_miss}."
     accuracy, baseline = metrics.get("accuracy"), metrics.get("baseline_accuracy")
     if accuracy is None or baseline is None:
@@ -107,16 +103,12 @@ def how_wrong(viewer: Viewer) -> str:
 def what_to_do(viewer: Viewer) -> str:
     if cutoff.has_cutoff(viewer.run):
         return cutoff.answer(viewer)
-    if viewer.run.lags is not None:
-        return "Take the forecast away as a table, or as a report to sign."
     return "Take the model away as a report to sign, or as code that gives the same predictions."
 
 
 def what_changed(viewer: Viewer) -> str:
     run, history = viewer.run, viewer.workspace.history
     moments = history.moments(run.id)
-    if run.lags is not None and not run.learnt_rows:
-        return next_steps.answer(viewer)
     if not run.learnt_rows:
         kept = f"The model has learnt from one table, and is kept at {text.count(len(moments), 'moment')}."
         first, last = moments[0], moments[-1]

@@ -6,7 +6,6 @@ from dash.development.base_component import Component
 
 from clauselens.evaluate.outlook import Outlook
 from clauselens_dashboard.figures.curve import curve_figure
-from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.run import events
 from clauselens_dashboard.run.controls import choice_id, chooser, painted_choice
 from clauselens_dashboard.run.parts import Painter, Props
@@ -16,6 +15,7 @@ from clauselens_dashboard.shell.components import Holder
 from clauselens_dashboard.shell.markup import markup
 from clauselens_dashboard.shell.routing import link
 from clauselens_dashboard.text import METRIC_NAMES, number
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.runs import Moment
 from clauselens_server.views.learning import headline, outlook
 
@@ -41,7 +41,7 @@ def paint(viewer: Viewer) -> Props:
     name = headline(run, shown.metrics)
     slider = {"min": moments[0].seq, "max": moments[-1].seq, "marks": [{"value": m.seq} for m in moments]}
     measured = "Rolling score" if run.replay else f"Held-out {_in_a_sentence(name)}"
-    along = "during the search" if KINDS[run.model].is_searched else "by rows learnt"
+    along = "during the search" if kind_of(run).is_searched else "by rows learnt"
     return {
         "curve": {"figure": curve_figure(moments, name, shown.seq if earlier else None)},
         "curve-subtitle": {"children": f"Is it still improving? {measured} {along}. Slide to look back."},
@@ -55,7 +55,7 @@ def paint(viewer: Viewer) -> Props:
 def _remarks(viewer: Viewer, moments: list[Moment], name: str) -> str:
     """What the curve says of more rows, and what its early part cannot be trusted for."""
     run = viewer.run
-    if KINDS[run.model].is_searched or run.replay:
+    if kind_of(run).is_searched or run.replay:
         return ""
     remarks = []
     if found := outlook(run, viewer.rows, moments):

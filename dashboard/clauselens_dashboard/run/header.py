@@ -8,7 +8,6 @@ from dash.development.base_component import Component
 
 from clauselens.evaluate.slices import natural_order
 from clauselens_dashboard import text
-from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.run.controls import as_button, options, painted_choice, select
 from clauselens_dashboard.run.parts import Action, Painter, Props
 from clauselens_dashboard.run.retrain import leak_notices
@@ -19,6 +18,7 @@ from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.components import Holder
 from clauselens_dashboard.shell.markup import markup
 from clauselens_dashboard.shell.routing import link
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.records import runs as records
 from clauselens_server.records.runs import Pace, Run
 from clauselens_server.views.outcomes import class_names
@@ -132,13 +132,13 @@ def _offered(run: Run) -> dict[str, bool]:
 def _status(viewer: Viewer) -> Children:
     run, facts = viewer.run, []
     if run.fed_rows:
-        done = "learnt" if run.target else "scored"
+        done = "learnt" if kind_of(run).has_target else "scored"
         facts.append(f"{run.learnt_rows:,} of {text.count(run.fed_rows, 'fed row')} {done}")
     elif run.moment is not None and run.state != records.State.FINISHED:
         progress = viewer.workspace.history.scene(run.id).snapshot.progress
         epoch = f"epoch {min(max(progress.epoch, 1), progress.epochs)}/{progress.epochs}"
-        has_epochs = progress.epochs > 1 and not KINDS[run.model].is_searched
-        if progress.rows_seen and not KINDS[run.model].is_searched and not has_epochs:
+        has_epochs = progress.epochs > 1 and not kind_of(run).is_searched
+        if progress.rows_seen and not kind_of(run).is_searched and not has_epochs:
             facts.append(f"{text.count(progress.rows_seen, 'row')} learnt")
         facts.append(epoch if has_epochs else text.percent(run.fraction))
     else:

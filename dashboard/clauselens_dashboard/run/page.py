@@ -26,9 +26,9 @@ class RunPage:
     def layout(self, visit: Visit) -> Component:
         run = visit.workspace.runs.get(visit.parts["run_id"])
         viewer, view = Viewer(visit.workspace, run, visit.query), self.live_views[run.model]
-        actions = [action for action in view.actions or self.actions if action.suits(run)]
+        actions = [action for action in view.actions_from(self.actions) if action.suits(run)]
         aside = html.Div(view.aside(viewer), className="aside") if view.aside else None
-        tabs = TabStrip.of_run(view.tabs or self.tabs, run).layout(viewer)
+        tabs = TabStrip.of_run(view.tabs_from(self.tabs), run).layout(viewer)
         parts = [
             dcc.Store(id="run-id", data=run.id),
             dcc.Store(id="run-opened"),
@@ -40,7 +40,7 @@ class RunPage:
 
     def wire(self, app: Dash, workspace: Workspace) -> None:
         async def live(socket: WebSocket, run_id: str) -> None:
-            await stream_page(socket, workspace, run_id, self._painters)
+            await stream_page(socket, workspace, run_id, self.painters)
 
         app.server.add_api_websocket_route("/runs/{run_id}/live", live)
         # Dash calls a callback as its page opens only if the callback has an output there.
@@ -57,10 +57,10 @@ class RunPage:
         header.wire(app, workspace)
         group.wire(app, workspace)
 
-    def _painters(self, run: Run) -> list[tuple[Painter, InSight]]:
+    def painters(self, run: Run) -> list[tuple[Painter, InSight]]:
         view = self.live_views[run.model]
         first_screen = [header.PAINTER, group.PAINTER, *view.painters]
         always_painted: list[tuple[Painter, InSight]] = [
             (painter, lambda _: True) for painter in first_screen
         ]
-        return always_painted + TabStrip.of_run(view.tabs or self.tabs, run).painters()
+        return always_painted + TabStrip.of_run(view.tabs_from(self.tabs), run).painters()

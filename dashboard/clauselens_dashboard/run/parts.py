@@ -1,13 +1,13 @@
 """What the Run page is put together from. `contents.py` lists the parts in use."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dash.development.base_component import Component
 
-from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.run.viewer import Viewer
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.runs import Run
 
 Props = dict[str, dict[str, Any]]
@@ -22,16 +22,12 @@ def always(run: Run) -> bool:
 
 
 def is_tsetlin(run: Run) -> bool:
-    return KINDS[run.model].has_clauses
-
-
-def is_forecast(run: Run) -> bool:
-    return run.lags is not None
+    return kind_of(run).has_clauses
 
 
 def takes_rows_alone(run: Run) -> bool:
     """Whether a row can be scored by itself. A forecast needs its series' past."""
-    return run.lags is None
+    return kind_of(run).scores_rows_alone
 
 
 def is_scorecard(run: Run) -> bool:
@@ -64,6 +60,16 @@ class LiveView:
     tabs: "Sequence[Tab] | None" = None
     actions: "Sequence[Action] | None" = None
     """In place of the usual ones, which ask about a target."""
+    extensions: "Mapping[str, Extension]" = field(default_factory=dict)
+    """What it adds to the usual tabs, by their keys."""
+    own_actions: "Sequence[Action]" = ()
+    """These come before the usual ones."""
+
+    def tabs_from(self, usual: "Sequence[Tab]") -> "list[Tab]":
+        return [self.extensions.get(tab.key, Extension()).of(tab) for tab in self.tabs or usual]
+
+    def actions_from(self, usual: "Sequence[Action]") -> "list[Action]":
+        return [*self.own_actions, *(self.actions or usual)]
 
 
 @dataclass(frozen=True)
@@ -86,6 +92,20 @@ class Tab:
     answer: Callable[[Viewer], str]
     """The sentence with which it opens, once there is a model."""
     sections: Sequence[Section]
+
+
+@dataclass(frozen=True)
+class Extension:
+    """One kind's own sections in a usual tab, and perhaps its own opening sentence."""
+
+    first: Sequence[Section] = ()
+    last: Sequence[Section] = ()
+    answer: Callable[[Viewer], str] | None = None
+
+    def of(self, tab: Tab) -> Tab:
+        return replace(
+            tab, answer=self.answer or tab.answer, sections=[*self.first, *tab.sections, *self.last]
+        )
 
 
 @dataclass(frozen=True)

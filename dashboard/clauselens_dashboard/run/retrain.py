@@ -11,8 +11,8 @@ from clauselens_dashboard.shell.blocks import attributes, clipped, notice
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import navigate
 from clauselens_server.errors import Conflict
+from clauselens_server.models.drafts import BY_COLUMN
 from clauselens_server.records.runs import Run, RunRequest
-from clauselens_server.runs.drafts import BY_COLUMN
 from clauselens_server.workspace import Workspace
 
 

@@ -58,6 +58,14 @@ def combined(alone: Floats, given: Floats) -> Floats:
     return given + ALONE_WEIGHT * alone + _CONTRADICTION_WEIGHT * contradiction
 
 
+class NoTarget(Target):
+    """Odd rows are found without one: there are no classes, and no number to predict."""
+
+    is_regression = False
+    outputs = ()
+    n_scores = 1  # a row's surprise
+
+
 @dataclass(frozen=True, eq=False)
 class OutlierModel:
     encoder: Encoder
@@ -72,8 +80,7 @@ class OutlierModel:
 
     @property
     def target(self) -> Target:
-        """No column of the table: this is what it says of a row."""
-        return Target("surprise")
+        return NoTarget("")
 
     @property
     def left_out(self) -> tuple[str, ...]:

@@ -12,10 +12,9 @@ from pydantic import BaseModel
 
 from clauselens.encoding.fields.levels import Levels
 from clauselens.errors import ClauseLensError
-from clauselens.explain.reasons import scored, usual_coverage
+from clauselens.estimators.kinds import MODEL_KINDS
+from clauselens.explain.reasons import usual_coverage
 from clauselens.model.snapshot import Model
-from clauselens.outliers import ranking
-from clauselens.outliers.model import OutlierModel
 from clauselens.tables import Limits, to_csv
 from clauselens.tables.conforming import BadCell, Stray
 from clauselens.tables.formats.containers import limits_for
@@ -23,6 +22,7 @@ from clauselens.tables.notes import counted, listed, quoted
 from clauselens.tables.pieces import Piece, Sheets, read_pieces
 from clauselens.tables.writing import as_people_write
 from clauselens_server.errors import Conflict, Refusal
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.rows import Role
 from clauselens_server.store.files import replacing
 from clauselens_server.store.home import new_id
@@ -101,10 +101,9 @@ class FileScoring:
         self.unseen = UnseenLevels(scene)
 
     def add(self, piece: Piece, result: Scored) -> None:
-        if isinstance(self._model, OutlierModel):
-            answers = ranking.scored(self._model, piece.rows, REASONS)
-        else:
-            answers = scored(self._model, piece.rows, REASONS, usual_coverage(self._model))
+        answers = MODEL_KINDS[self._model.kind].scored(
+            self._model, piece.rows, REASONS, usual_coverage(self._model)
+        )
         self._file.write(to_csv(_side_by_side(_as_given(piece), answers), header=result.rows == 0))
         self.unseen.add(piece.rows)
         first = answers.head(PREVIEWED - len(result.preview))
@@ -118,7 +117,7 @@ class FileScoring:
 def score_file(workspace: Workspace, run_id: str, source: Path, overrides: Mapping[str, object]) -> Scored:
     """`overrides` are changes to how the run's own table was read, such as `sheet` and `lenient`."""
     scene, known = workspace.history.scene(run_id), workspace.history.schema(run_id)
-    if scene.run.lags is not None:
+    if not kind_of(scene.run).scores_rows_alone:
         raise Conflict("A forecast takes no file to score. Feed it the rows, or ask for its next steps.")
     schema = {name: known[name] for name in scene.run.features}
     options, limits = scene.run.reading.updated(overrides), limits_for(source, Limits())

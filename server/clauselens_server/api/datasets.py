@@ -8,7 +8,7 @@ from fastapi import APIRouter, Body, Request
 from clauselens.tables import ReadOptions, Task
 from clauselens_server.api.context import Work
 from clauselens_server.api.uploads import received
-from clauselens_server.reading.datasets import Dataset
+from clauselens_server.records.datasets import Dataset
 
 router = APIRouter(prefix="/datasets", tags=["data sets"])
 

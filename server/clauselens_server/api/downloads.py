@@ -12,10 +12,9 @@ from clauselens.export.python import to_python
 from clauselens.export.sql import to_sql
 from clauselens.tables import to_csv
 from clauselens_server.api.context import Work, download
-from clauselens_server.models.kinds import KINDS
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.runs import Moment, Run
 from clauselens_server.timeline.history import Scene
-from clauselens_server.views.comparison import disagreement_of_runs
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["results"])
 
@@ -53,7 +52,7 @@ def export(
     """
     scene = work.history.scene(run_id, at)
     model, stem = scene.snapshot.model, file_stem(scene.run)
-    exportable = KINDS[scene.run.model].exportable(model)
+    exportable = kind_of(scene.run).exportable(model)
     if format == "sql":
         return download(to_sql(exportable, table or stem, coverage), f"{stem}.sql", "application/sql")
     return download(to_python(exportable, coverage), f"{module_name(scene.run)}.py", "text/x-python")
@@ -63,7 +62,7 @@ def export(
 def disagreements(run_id: str, other_id: str, work: Work) -> Response:
     """As CSV: the first run's held-out rows on which the two disagree, with both predictions."""
     a, b = work.history.scene(run_id), work.history.scene(other_id)
-    found = disagreement_of_runs(a.rows, a.snapshot.model, b.rows, b.snapshot.model)
+    found = kind_of(a.run).disagreement(a.rows, a.snapshot.model, b.rows, b.snapshot.model)
     said = found.table[["first", "second"]]
     rows = pd.concat([said.set_axis(["A says", "B says"], axis=1), a.rows.table.loc[said.index]], axis=1)
     return download(

@@ -10,7 +10,7 @@ from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens.tables import to_csv
 from clauselens_server.api.context import Answer, Work, download
 from clauselens_server.api.downloads import file_stem
-from clauselens_server.reading.incoming import rows_of_series
+from clauselens_server.models.kinds import rows_to_score
 from clauselens_server.records.runs import RowsRequest
 from clauselens_server.timeline.history import Scene
 from clauselens_server.views.cells import records
@@ -51,7 +51,7 @@ def forecast_with(
 ) -> Forecast:
     """The next steps, if their known columns are as in these rows. Nothing is stored."""
     scene = work.history.scene(run_id, at)
-    future = rows_of_series(body.rows, scene.run, tails_of(scene.rows).lags, work.history.schema(run_id))
+    future = rows_to_score(body.rows, scene.run, work.history.schema(run_id))
     return _answer(scene, next_steps(scene.rows, future), coverage)
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import aclosing, suppress
+from dataclasses import asdict
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -13,7 +14,7 @@ from starlette.websockets import WebSocketState
 
 from clauselens_server.api.context import Work
 from clauselens_server.errors import NotFound
-from clauselens_server.models.kinds import frame_json
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.runs import Run
 from clauselens_server.timeline.history import History, Scene
 from clauselens_server.views.automata import automata_json
@@ -38,7 +39,14 @@ def frame_of(run: Run, scene: Scene | None, history: History | None = None) -> d
     frame["events"] = [event.model_dump(mode="json") for event in events]
     frame["automata"] = automata_json(scene.snapshot)
     then = moment.model_dump(mode="json", include=RUN_FIELDS - {"seq"}) | {"moment": moment.seq}
-    return {**frame, **frame_json(scene.rows, scene.snapshot), **then}
+    model, progress = scene.snapshot.model, asdict(scene.snapshot.progress)
+    return {
+        **frame,
+        "kind": model.kind,
+        "progress": progress,
+        **kind_of(run).frame(scene.rows, model),
+        **then,
+    }
 
 
 class Frames:

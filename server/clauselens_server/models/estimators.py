@@ -1,28 +1,13 @@
-"""The estimator that a run's request asks for, and rows as it takes them."""
+"""Rows as an estimator takes them, and what its file says of where they came from."""
 
 from typing import Any
 
 import pandas as pd
 
-from clauselens.estimators.base import Estimator
-from clauselens.estimators.choosing import chosen_estimator
-from clauselens.model.target import Target
 from clauselens.model.weights import weighting
 from clauselens.tables import ReadOptions, labels
 from clauselens.tables.weights import weights_in
-from clauselens_server.models.forecasting import forecaster
 from clauselens_server.records.runs import Run
-
-
-def new_estimator(run: Run) -> Estimator:
-    """Unfitted, with its settings checked, and a note of its data that goes into the model file."""
-    estimator: Estimator
-    if run.model == "forecast":
-        estimator = forecaster(run.target, run.settings).new_regressor()
-    else:
-        estimator = chosen_estimator(run.model, Target(run.target, run.classes), run.settings)
-    estimator.origin_ = origin_of(run)
-    return estimator
 
 
 def origin_of(run: Run) -> dict[str, Any]:
@@ -46,8 +31,6 @@ def columns_in_origin(weight: str | None, imitates: str | None) -> dict[str, str
 
 def weights_of(run: Run, rows: pd.DataFrame) -> dict[str, Any]:
     """The rows' weights as an argument of `fit` and its like, if the run has any."""
-    if run.lags is not None:
-        return weighting(run.lags.weights(rows))
     return weighting(None if run.weight is None else weights_in(rows[run.weight]))
 
 

@@ -14,20 +14,12 @@ from clauselens.errors import ClauseLensError
 from clauselens.tables import Description, ReadOptions, Task
 from clauselens_server.errors import NotFound
 from clauselens_server.reading.readers import Readers
+from clauselens_server.records.datasets import Dataset
 from clauselens_server.store.files import replacing
 from clauselens_server.store.home import INCOMING, Home, new_id
 from clauselens_server.store.parquet import convert, read_table
 
 ORIGINAL = "original"
-
-
-class Dataset(Description):
-    id: str
-    name: str
-    created: datetime
-    sha256: str
-    revision: int = 0
-    """How often the file has been read again."""
 
 
 class Datasets:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from clauselens.errors import DataError
-from clauselens.forecast.lags import Lags
 from clauselens.model.target import Label, Target, class_labels
 from clauselens.schema import Schema
 from clauselens.tables import labels, read_by_schema, read_records
@@ -23,22 +22,10 @@ from clauselens_server.records.runs import Run
 Records = Sequence[Mapping[str, object]]
 
 
-def rows_to_score(rows: Records, run: Run, schema: Schema) -> pd.DataFrame:
-    return read_records(rows, {name: schema[name] for name in run.features}, options=run.reading)
-
-
-def rows_of_series(rows: Records, run: Run, lags: Lags, schema: Schema) -> pd.DataFrame:
-    """Rows for a forecast to work out its lags from."""
-    return read_records(rows, *_columns_of_series(schema, lags), run.reading)
-
-
 def rows_to_learn(
-    rows: Records | pd.DataFrame | Path, run: Run, schema: Schema, readers: Readers
+    rows: Records | pd.DataFrame | Path, run: Run, schema: Schema, optional: set[str], readers: Readers
 ) -> pd.DataFrame:
-    """With the first table's columns. The target and those left out may be absent."""
-    optional = {run.target, *run.drop}
-    if run.lags is not None:
-        schema, optional = _columns_of_series(schema, run.lags)
+    """With the first table's columns. Those in `optional` may be absent."""
     if isinstance(rows, Path):
         # A file shows its own decimal mark.
         options = run.reading.model_copy(update={"decimal": None})
@@ -71,12 +58,6 @@ def classes_with(batch: pd.DataFrame, run: Run) -> tuple[Label, ...]:
     if y.empty:
         return run.classes
     return Target(run.target, run.classes).with_classes(class_labels(labels(y), len(y))).classes
-
-
-def _columns_of_series(schema: Schema, lags: Lags) -> tuple[Schema, set[str]]:
-    """The user's own part of a forecast's table, and the columns of it that may be absent."""
-    own = {name: column for name, column in schema.items() if name not in lags.made}
-    return own, own.keys() - {*lags.layout.time, lags.layout.group, *lags.layout.known}
 
 
 def _as_records(table: pd.DataFrame) -> Records:

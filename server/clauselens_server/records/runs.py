@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
@@ -14,9 +14,6 @@ from clauselens.model.edit import Edit
 from clauselens.model.target import Label
 from clauselens.recipes import recipe_of
 from clauselens.tables import Note, ReadOptions, Split, Task
-
-RunKind = Literal["tsetlin", "checklist", "outliers", "forecast"]
-"""A forecast's model is of the kind "tsetlin": a scorecard of its lags."""
 
 _MOST_FIELDS = 100  # more than any request has
 
@@ -58,7 +55,7 @@ class RunRequest(Pace):
         default=(), fail_fast=True, description="Identifier and text columns to use all the same."
     )
     task: Task | None = None
-    model: RunKind = "tsetlin"
+    model: str = Field(default="tsetlin", description='The kind of run, such as "checklist" or "forecast".')
     settings: dict[str, JsonValue] = {}
     split: Split = Split()
     replay: Replay | None = None
@@ -72,12 +69,6 @@ class RunRequest(Pace):
     @classmethod
     def _null_is_none(cls, target: object) -> object:
         return "" if target is None else target
-
-    @model_validator(mode="after")
-    def _needs_a_target(self) -> Self:
-        if not self.target and self.model != "outliers":
-            raise ValueError('target is required. To find unusual rows instead, give the model "outliers"')
-        return self
 
     @field_validator("replay", mode="before")
     @classmethod
@@ -138,7 +129,7 @@ class Run(BaseModel):
     drop: tuple[str, ...] = Field(description="Every column that is left out, asked for or not.")
     task: Task | None
     classes: tuple[Label, ...] = Field(default=(), description="Fed rows' classes included.")
-    model: RunKind
+    model: str
     settings: dict[str, JsonValue]
     split: Split
     lags: Lags | None = Field(default=None, description="A forecast's step, seasons, level and lags.")
@@ -186,7 +177,7 @@ class Run(BaseModel):
     @property
     def learnt(self) -> str:
         """The column that the model predicts: the target, or for a forecast its distance from the level."""
-        return self.target if self.lags is None else self.lags.learnt
+        return self.lags.learnt if self.lags else self.target
 
     def has_table_of(self, other: "Run") -> bool:
         """Whether both have the same file and, as far as is known, read it in the same way."""

@@ -9,14 +9,13 @@ from clauselens.estimators.base import Estimator
 from clauselens.estimators.loading import from_bytes
 from clauselens.storage.model_file import snapshot_to_bytes
 from clauselens_server.errors import Busy, Conflict
-from clauselens_server.models import forecasting
+from clauselens_server.models import drafts
 from clauselens_server.models.choices import NOTHING_CHOSEN, taken_apart
-from clauselens_server.models.kinds import KINDS
+from clauselens_server.models.kinds import drafted, kind_of
 from clauselens_server.reading import incoming
 from clauselens_server.reading.datasets import Datasets
 from clauselens_server.reading.readers import Readers
 from clauselens_server.records.runs import Chosen, Pace, Receipt, Run, RunRequest, State
-from clauselens_server.runs import drafts
 from clauselens_server.settings import Settings
 from clauselens_server.store.checkpoints import Checkpoint, Checkpoints
 from clauselens_server.store.feed_log import FeedLog
@@ -62,7 +61,7 @@ class Runs:
     def create(self, request: RunRequest, chosen: Chosen = NOTHING_CHOSEN) -> Run:
         self._require_room_in_queue()
         dataset, table = self._datasets.read_with(request.dataset_id, request.overrides)
-        draft = drafts.requested(request, dataset, table, self._settings.max_model_bytes)
+        draft = drafted(request, dataset, table, self._settings.max_model_bytes)
         run = draft.run.model_copy(update={"chosen": chosen})
         with self._home.new_folder("runs", draft.run.id) as folder:
             write_first_rows(folder, draft.table, draft.roles)
@@ -133,7 +132,7 @@ class Runs:
     def pick(self, run_id: str, size: int) -> Run:
         """Make another point of a checklist's curve of accuracy against size the run's model."""
         run = self.get(run_id)
-        if not KINDS[run.model].has_sizes or run.state not in (State.FINISHED, State.STOPPED):
+        if not kind_of(run).has_sizes or run.state not in (State.FINISHED, State.STOPPED):
             raise Conflict("Only a checklist run that has finished or been stopped has sizes to pick from.")
         estimator: Any = from_bytes(self._history.model_file(run_id))
         estimator.pick(size)
@@ -149,7 +148,8 @@ class Runs:
     ) -> Receipt:
         """Returns once the rows are safe on disk. A batch that comes again with its key is kept once."""
         _require_learner(run := self.get(run_id))
-        batch = incoming.rows_to_learn(rows, run, self._history.schema(run_id), self._readers)
+        columns = kind_of(run).columns_to_feed(run, self._history.schema(run_id))
+        batch = incoming.rows_to_learn(rows, run, *columns, self._readers)
         log = self._log(run_id)
         with self._ledger.lock:
             run = self.get(run_id)
@@ -200,9 +200,8 @@ class Runs:
         return self.get(run.id)
 
     def _as_stored(self, run_id: str, batch: pd.DataFrame, offset: int) -> pd.DataFrame:
-        """A forecast's rows are stored with their lags, which depend on the rows fed before them."""
-        tails = self._history.tails(run_id, offset)
-        return batch if tails is None else forecasting.with_lags(batch, tails)
+        """What a run adds to its rows may depend on the rows fed before them."""
+        return kind_of(self.get(run_id)).as_stored(batch, self._history.tails(run_id, offset))
 
     def _log(self, run_id: str) -> FeedLog:
         return FeedLog(self._home.database, run_id)
@@ -226,7 +225,7 @@ def _is_idle_stream(run: Run) -> bool:
 
 
 def _require_learner(run: Run) -> None:
-    if not KINDS[run.model].learns_streams:
+    if not kind_of(run).takes_fed_rows:
         raise Conflict(f"A {run.model} is found once and cannot learn from further rows. Feed a Tsetlin run.")
     if run.state is State.FAILED:
         raise Conflict(f"The run has failed, so it takes no rows until it is resumed. {run.error}")

@@ -14,7 +14,7 @@ from clauselens.errors import ClauseLensError
 from clauselens.tables.splits import folds
 from clauselens.tuning import Folds
 from clauselens_server.errors import Conflict
-from clauselens_server.models.estimators import examples, new_estimator, weights_of
+from clauselens_server.models.kinds import kind_of, new_estimator
 from clauselens_server.records.runs import Request, Run
 from clauselens_server.records.studies import Kind, Study
 from clauselens_server.settings import Settings
@@ -89,8 +89,8 @@ class Studies:
             options |= {"trials": request.count, "folds": self._folds(run)}
         else:
             options |= {"seeds": request.count}
-        options |= weights_of(run, table)
-        X, y = examples(run, table)
+        options |= kind_of(run).weights(run, table)
+        X, y = kind_of(run).examples(run, table)
         return pickle.dumps((request.kind, new_estimator(run), X, y, options), pickle.HIGHEST_PROTOCOL)
 
     def _folds(self, run: Run) -> int | Folds:

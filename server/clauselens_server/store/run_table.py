@@ -2,6 +2,7 @@
 
 import threading
 from collections import OrderedDict, deque
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -32,13 +33,20 @@ def write_first_rows(folder: Path, table: pd.DataFrame, roles: NDArray[np.uint8]
 
 
 class RunTable:
-    def __init__(self, run: Run, folder: Path, log: FeedLog, window: int) -> None:
+    def __init__(
+        self,
+        run: Run,
+        folder: Path,
+        log: FeedLog,
+        window: int,
+        tails_of: Callable[[Run, pd.DataFrame], Tails | None],
+    ) -> None:
         try:
             roles = np.load(folder / ROLES, allow_pickle=False)
         except (OSError, ValueError, EOFError) as error:
             raise damaged(folder / ROLES) from error
         table = read_table(folder / TABLE)
-        tails = None if run.lags is None else Tails.of(run.lags, run.lags.layout.tidy(table))
+        tails = tails_of(run, table)
         self.first = RunRows(table, roles, run.learnt, run.features, run.id, weight=run.weight, tails=tails)
         self._recent_tails: deque[tuple[int, Tails]] = deque(maxlen=2 * JOINS_KEPT)
         self._log, self._window = log, window

@@ -11,8 +11,6 @@ from weakref import WeakValueDictionary
 
 import pandas as pd
 
-from clauselens.estimators.forecaster import Forecaster
-from clauselens.estimators.loading import from_bytes
 from clauselens.evaluate import Metrics, StreamRecord
 from clauselens.evaluate.stream_record import ROLLING_ROWS
 from clauselens.forecast.tails import Tails
@@ -22,7 +20,7 @@ from clauselens.schema import Schema
 from clauselens.storage.model_file import snapshot_from_bytes
 from clauselens_server.errors import Conflict, NotFound
 from clauselens_server.models.choices import chosen_file, chosen_snapshot
-from clauselens_server.models.kinds import summarize
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.records.runs import Chosen, Event, Moment, Run
 from clauselens_server.settings import Settings
@@ -32,7 +30,7 @@ from clauselens_server.store.home import Home
 from clauselens_server.store.moments import Moments
 from clauselens_server.store.run_table import RunTable
 from clauselens_server.timeline.ledger import Ledger
-from clauselens_server.views.learning import baseline_so_far, news
+from clauselens_server.views.learning import news
 
 log = logging.getLogger(__name__)
 
@@ -96,15 +94,14 @@ class History:
 
     def model_file(self, run_id: str, at: int | None = None) -> bytes:
         """A run at rest gives a model that can learn on. Any other moment's only predicts and explains."""
-        moment, learnt = self._stored(self._ledger.get(run_id), at)
+        run = self._ledger.get(run_id)
+        moment, learnt = self._stored(run, at)
         if at is None:
             checkpoint, _ = Checkpoints(self._home.folder("runs", run_id)).newest_readable()
             if checkpoint and checkpoint.seq == (moment.revises or moment.seq):
                 learnt = checkpoint.model
         chosen = chosen_file(learnt, moment.chosen)
-        if tails := self.tails(run_id, moment.learnt_rows):
-            return Forecaster.of(tails, from_bytes(chosen)).to_bytes()
-        return chosen
+        return kind_of(run).model_file(chosen, self.tails(run_id, moment.learnt_rows))
 
     def add(self, run_id: str, data: bytes, learnt: int, scores: FedScores | None, *, follows: int) -> int:
         """Keep a snapshot as the newest moment, after the one numbered `follows`. Returns its seq."""
@@ -175,11 +172,10 @@ class History:
     def _summarize(self, run: Run, learnt: int, snapshot: Snapshot) -> tuple[Metrics, dict[str, float]]:
         rows = self._table(run.id).rows(learnt)
         try:
-            summary = summarize(rows, snapshot)
+            summary = kind_of(run).summary(rows, snapshot.model)
             metrics, importance = dict(summary.metrics), dict(summary.importance)
-            # A forecast's naive baseline learns nothing, so it is the same at every moment.
-            if snapshot.progress.fraction < 1 and not learnt and run.lags is None:
-                metrics |= baseline_so_far(rows, snapshot.model)
+            if snapshot.progress.fraction < 1 and not learnt:
+                metrics |= kind_of(run).early_baseline(rows, snapshot.model)
         except Exception:  # a figure that cannot be worked out must not cost days of training
             log.exception("No metrics for this moment of run %s", run.id)
             metrics, importance = {}, {}
@@ -228,7 +224,8 @@ class History:
 
     def _load_table(self, run_id: str) -> RunTable:
         folder, log = self._home.folder("runs", run_id), FeedLog(self._home.database, run_id)
-        return RunTable(self._ledger.get(run_id), folder, log, self._settings.max_shown_fed_rows)
+        run = self._ledger.get(run_id)
+        return RunTable(run, folder, log, self._settings.max_shown_fed_rows, kind_of(run).tails)
 
 
 def _sharing_encoder(snapshot: Snapshot, before: Snapshot | None) -> Snapshot:

@@ -17,7 +17,7 @@ from clauselens.model.snapshot import Progress
 from clauselens.tables import Task
 from clauselens.tables.weights import weights_in
 from clauselens_server.models.choices import applied
-from clauselens_server.models.estimators import examples, new_estimator, weights_of
+from clauselens_server.models.kinds import kind_of, new_estimator
 from clauselens_server.records.runs import Pace
 from clauselens_server.store.feed_log import BATCH_ROWS
 from clauselens_server.training.protocol import (
@@ -63,7 +63,7 @@ def train(job: TrainingJob, channel: Channel) -> None:
 class Training:
     def __init__(self, job: TrainingJob, channel: Channel) -> None:
         run, saved = job.run, job.checkpoint
-        self._job, self._channel = job, channel
+        self._job, self._channel, self._kind = job, channel, kind_of(run)
         self._estimator: Any = from_bytes(saved.model) if saved else new_estimator(run)
         self._offset = saved.offset if saved else None
         self._pacer = Pacer(run.pace)
@@ -86,8 +86,8 @@ class Training:
         self._reporter.save(self._offset)
 
     def _learn_table(self, table: pd.DataFrame) -> None:
-        X, y = examples(self._job.run, table) if self._job.run.target else (table, None)
-        weights = weights_of(self._job.run, table)
+        X, y = self._kind.examples(self._job.run, table)
+        weights = self._kind.weights(self._job.run, table)
         if self._job.run.replay:
             self._estimator.partial_fit(X, y, **weights)
         else:
@@ -153,7 +153,7 @@ class Training:
 
     def _score_then_learn(self, rows: pd.DataFrame) -> None:
         run = self._job.run
-        known = rows[run.learnt].notna().to_numpy() if run.target else np.zeros(len(rows), bool)
+        known = self._kind.labelled(run, rows)
         guesses, losses = np.empty(len(rows), object), np.full(len(rows), np.nan)
         weights = np.ones(len(rows))
         # A copy follows the analyst's choices and scores the rows. The model itself stays as it is learnt.
@@ -161,16 +161,15 @@ class Training:
         if not known.all():
             guesses[~known] = scorer.predict(rows[list(run.features)][~known]).tolist()
         if known.any():
-            X, y = examples(run, rows[known])
-            guesses[known] = scorer.score_then_learn(X, y, **weights_of(run, rows[known])).tolist()
+            X, y = self._kind.examples(run, rows[known])
+            guesses[known] = scorer.score_then_learn(X, y, **self._kind.weights(run, rows[known])).tolist()
             if scorer is not self._estimator:
-                self._estimator.partial_fit(X, y, **weights_of(run, rows[known]))
+                self._estimator.partial_fit(X, y, **self._kind.weights(run, rows[known]))
             losses[known] = _losses(y, guesses[known], run.task)
             if run.weight is not None:
                 weights[known] = weights_in(rows[run.weight][known])
                 losses[weights == 0] = np.nan
-        if run.lags is not None:  # in the target's units
-            losses *= run.lags.level.unit(run.lags.levels(rows)) ** 2
+        losses *= self._kind.error_unit(run, rows) ** 2
         self._reporter.note_progress((guesses, losses, weights))
 
     def _keep_pace(self) -> None:

@@ -6,15 +6,12 @@ import numpy as np
 
 from clauselens import evaluate
 from clauselens.encoding import level_text
-from clauselens.evaluate.outcomes import beside_truth
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
-from clauselens.model.target import Target
 from clauselens_server.errors import Conflict
 from clauselens_server.records.rows import Role, RunRows
-from clauselens_server.views.forecast import forecasts_of
 from clauselens_server.views.importance import importance
-from clauselens_server.views.outcomes import clause_set, outcomes
+from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import judged
 
 
@@ -45,21 +42,4 @@ def disagreement(rows: RunRows, first: Model, second: Model) -> DisagreementView
     found = evaluate.disagreement(outcomes(rows, first, sample), outcomes(rows, second, sample))
     truth = rows.y.loc[found.table.index]
     found.table["truth"] = truth.astype(float) if first.target.is_regression else truth.map(level_text)
-    return DisagreementView(**vars(found), words=sample.words)
-
-
-def disagreement_of_runs(rows: RunRows, first: Model, other_rows: RunRows, second: Model) -> DisagreementView:
-    """Two forecasts may start from different levels, so they are compared in the target's own units."""
-    ours, theirs = rows.tails, other_rows.tails
-    if ours is None or theirs is None or ours.lags.layout.target != theirs.lags.layout.target:
-        return disagreement(rows, first, second)
-    sample, target = judged(rows), Target(ours.lags.layout.target)
-    truth = rows.table[target.name].iloc[sample.positions].astype(float)
-
-    def forecast_by(own_rows: RunRows, model: Model) -> evaluate.Outcomes:
-        forecasts = forecasts_of(own_rows, clause_set(model), rows.table)
-        return beside_truth(target, truth, forecasts["prediction"].to_numpy()[sample.positions], None, None)
-
-    found = evaluate.disagreement(forecast_by(rows, first), forecast_by(other_rows, second))
-    found.table["truth"] = truth.loc[found.table.index]
     return DisagreementView(**vars(found), words=sample.words)

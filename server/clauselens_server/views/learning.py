@@ -19,7 +19,7 @@ def headline(run: Run, metrics: Metrics) -> str:
     """The metric by which a run's learning is followed."""
     if run.task == "regression":
         return "rmse"
-    ranks_rows = run.model == "tsetlin" and len(run.classes) == 2 and not run.fed_rows
+    ranks_rows = run.recipe is not None and len(run.classes) == 2 and not run.fed_rows
     if ranks_rows and metrics.get("auc") is not None:
         return "auc"
     return "accuracy"

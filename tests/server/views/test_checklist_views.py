@@ -2,8 +2,7 @@
 
 from clauselens.model.checklist import Branch, Card, Checklist, SearchReport
 from clauselens.model.checklist_rule import Clause, Rule
-from clauselens.model.snapshot import Progress, Snapshot
-from clauselens_server.models.kinds import summarize
+from clauselens_server.models.kinds import RUN_KINDS
 from clauselens_server.views.checklist import ChecklistPoint, sections, size_curve
 from tests.server.views.by_hand import ENCODER, MODEL, ROWS
 
@@ -35,6 +34,6 @@ def test_the_card_is_ticked_for_a_row():
 
 
 def test_a_moment_keeps_the_objective_and_relies_only_on_the_rules_features():
-    summary = summarize(ROWS, Snapshot(CHECKLIST.picked(1), Progress()))
+    summary = RUN_KINDS["checklist"].summary(ROWS, CHECKLIST.picked(1))
     assert [summary.metrics[name] for name in ("accuracy", "size", "objective")] == [0.75, 1, 0.75]
     assert summary.importance["job"] == 0 < summary.importance["age"]

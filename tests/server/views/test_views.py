@@ -9,9 +9,8 @@ from scipy.special import expit
 from clauselens import evaluate
 from clauselens.errors import DataError
 from clauselens.evaluate.slices import natural_order
-from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.target import Target
-from clauselens_server.models.kinds import explanation_json, frame_json
+from clauselens_server.models.kinds import RUN_KINDS
 from clauselens_server.records.rows import Role
 from clauselens_server.views import errors
 from clauselens_server.views.clauses import clause_list
@@ -57,7 +56,7 @@ def test_a_run_without_held_out_rows_claims_no_metrics_and_says_what_it_is_judge
 
 
 def test_a_rows_explanation_adds_up_to_its_score():
-    answer = explanation_json(ROWS, SNAPSHOT, 4)
+    answer = RUN_KINDS["tsetlin"].explanation(ROWS, SNAPSHOT.model, 4)
     assert (answer["prediction"], answer["truth"], answer["role"]) == ("no", "yes", "held out")
     assert answer["shapley"] == approx({"job": -1.625, "age": 1.25})
     assert (answer["base_value"], answer["score"]) == approx((-0.125, -0.5))
@@ -74,7 +73,7 @@ def test_the_first_of_two_classes_is_explained_with_the_signs_turned():
 
 
 def test_a_row_with_a_missing_value_has_one_score_in_every_view():
-    answer = explanation_json(ROWS, SNAPSHOT, 5)
+    answer = RUN_KINDS["tsetlin"].explanation(ROWS, SNAPSHOT.model, 5)
     assert answer["values"]["age"] is None
     assert (
         [answer["score"]]
@@ -253,7 +252,7 @@ def test_rows_with_equal_codes_stand_together_in_every_layout(layout):
 
 def test_a_model_that_has_not_learnt_gives_a_frame_without_nan():
     blank = replace(MODEL, include=np.zeros_like(MODEL.include))
-    frame = json.loads(json.dumps(frame_json(ROWS, Snapshot(blank, Progress())), allow_nan=False))
+    frame = json.loads(json.dumps(RUN_KINDS["tsetlin"].frame(ROWS, blank), allow_nan=False))
     assert (frame["ranges"], set(frame["clusters"]["x"]), set(frame["clusters"]["centroid"])) == (
         [],
         {0.5},
@@ -262,7 +261,7 @@ def test_a_model_that_has_not_learnt_gives_a_frame_without_nan():
 
 
 def test_a_frame_holds_the_published_strength_and_ranges():
-    frame = frame_json(ROWS, SNAPSHOT)
+    frame = RUN_KINDS["tsetlin"].frame(ROWS, SNAPSHOT.model)
     assert {"output": "yes", "feature": "age", "plain": approx(2 / 3), "negated": 0} in frame["strength"]
     assert frame["ranges"] == [{"output": "yes", "feature": "age", "low": 30, "high": 60, "inverted": False}]
     assert frame["clusters"]["row"] == list(range(9))

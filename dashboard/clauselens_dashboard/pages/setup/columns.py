@@ -14,7 +14,7 @@ from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.pages.setup.profile import outline, profile
 from clauselens_dashboard.pages.setup.steering import is_about_labels, special_chip
 from clauselens_dashboard.shell.blocks import Children, attributes, clipped, grid, state
-from clauselens_server.reading.datasets import Dataset
+from clauselens_server.records.datasets import Dataset
 
 PAGE_SIZE = 40
 _KINDS = ("number", "category", "boolean", "date", "time", "text", "identifier")

@@ -11,19 +11,29 @@ from pydantic import ValidationError
 
 from clauselens.errors import SettingError
 from clauselens.tables.options import in_words
-from clauselens_dashboard.kinds import KINDS
+from clauselens_dashboard.kinds import KIND_PAGES
+from clauselens_dashboard.kinds.base import Predictor
 from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.pages.setup import recipes, steering
-from clauselens_dashboard.pages.setup.fields import column_menu, field, names
-from clauselens_dashboard.pages.setup.goals import GOALS, PREDICT
 from clauselens_dashboard.shell.blocks import Children, attributes
-from clauselens_server.reading.datasets import Dataset
-from clauselens_server.records.runs import RunKind, RunRequest
+from clauselens_dashboard.shell.fields import column_menu, field, names
+from clauselens_server.models.kinds import RUN_KINDS
+from clauselens_server.records.datasets import Dataset
+from clauselens_server.records.runs import RunRequest
 
 PACE_SECONDS = 10
 """A small table trains in a blink, so the page stretches its run to be seen."""
 
-_MODELS = {model: kind for model, kind in KINDS.items() if kind.predicts}
+PREDICT = "predict"
+"""The goal that the form itself asks about."""
+
+_MODELS = {name: pages.predictor for name, pages in KIND_PAGES.items() if pages.predictor}
+_GOALS = {name: pages.goal for name, pages in KIND_PAGES.items() if pages.goal}
+_USUAL_MODEL = next(iter(_MODELS))
+
+STYLES = " ".join(f".setup-form:not(.is-{name}) .if-{name} {{ display: none; }}" for name in KIND_PAGES)
+"""Each kind's fields show only while it is chosen."""
+
 _SPLITS = {
     "stratified": "A random sample",
     "group": "Whole groups of a column",
@@ -36,7 +46,7 @@ def layout(dataset: Dataset, table: pd.DataFrame, replay: str | None) -> Compone
     """`replay` is the column to order a replay by, if the page is to open with one."""
     target = column_menu("target", "Column to predict", names(dataset), dataset.target, allowDeselect=False)
     tasks = {"classification": "Classes", "regression": "A number"}
-    models: dict[str, str] = {model: kind.name for model, kind in _MODELS.items()}
+    models = {name: RUN_KINDS[name].name for name in _MODELS}
     question, other_fields = goals(dataset, table, PREDICT)
     parts = [
         html.Div(question, id="goal-question"),
@@ -46,7 +56,7 @@ def layout(dataset: Dataset, table: pd.DataFrame, replay: str | None) -> Compone
             _switch("task", "Predict it as", tasks, dataset.task or "classification"), className="if-predict"
         ),
         html.Div(steering.number_menu(dataset), className="if-predict"),
-        html.Div(_switch("model", "Model", models, "tsetlin"), className="if-predict"),
+        html.Div(_switch("model", "Model", models, _USUAL_MODEL), className="if-predict"),
         *(html.P(kind.hint, className=f"hint if-{model}") for model, kind in _MODELS.items()),
         recipes.choice(),
         *_testing(dataset, replay),
@@ -54,29 +64,37 @@ def layout(dataset: Dataset, table: pd.DataFrame, replay: str | None) -> Compone
         dmc.Button("Train", id="train", fullWidth=True, size="md"),
         html.P(id="train-summary", className="hint centred"),
         html.Details(
-            [html.Summary("Settings"), steering.weight_menu(dataset), *map(_settings, _MODELS)],
+            [
+                html.Summary("Settings"),
+                steering.weight_menu(dataset),
+                *map(_settings, _MODELS, _MODELS.values()),
+            ],
             className="fold if-predict",
         ),
         dcc.Store(id="setup-dataset", data=dataset.id),
     ]
     return html.Div(
-        parts, id="setup-form", className=mode(PREDICT, "tsetlin", "replay" if replay else "stratified")
+        parts, id="setup-form", className=mode(PREDICT, _USUAL_MODEL, "replay" if replay else "stratified")
     )
 
 
 def goals(dataset: Dataset, table: pd.DataFrame, chosen: str) -> tuple[Children, Children]:
     """The question of what the user wants, and the fields of each other goal that suits the table."""
-    offered = {key: own for key, goal in GOALS.items() if (own := goal.fields(dataset, table)) is not None}
-    labels = {PREDICT: "Predict"} | {key: GOALS[key].label for key in offered}
+    offered = {key: own for key, goal in _GOALS.items() if (own := goal.fields(dataset, table)) is not None}
+    labels = {PREDICT: "Predict"} | {key: RUN_KINDS[key].name for key in offered}
     question = _switch("goal", "What do you want?", labels, chosen if chosen in labels else PREDICT)
     fields = [html.Div(own, className=f"goal-fields if-{key}") for key, own in offered.items()]
     return html.Div(question, hidden=not offered), fields
 
 
+def has_target(goal: str) -> bool:
+    return goal not in _GOALS or RUN_KINDS[goal].has_target
+
+
 def mode(goal: str, model: str, split: str) -> str:
     """The form's classes, by which the style sheet shows only the fields that apply."""
     if goal != PREDICT:
-        return f"setup-form is-{goal}"
+        return f"setup-form is-{goal}" + ("" if has_target(goal) else " has-no-target")
     return f"setup-form is-{goal} is-{model} is-{split}"
 
 
@@ -124,10 +142,10 @@ def _switch(name: str, label: str, choices: Mapping[str, str], value: str) -> Co
     return html.Div([html.Div(label, className="field-label"), control])
 
 
-def _settings(model: RunKind) -> Component:
+def _settings(model: str, predictor: Predictor) -> Component:
     menus = [
         menu(field(f"{model}-{name}"), choices, "", label=label)
-        for name, (label, choices) in KINDS[model].menus.items()
+        for name, (label, choices) in predictor.menus.items()
     ]
     numbers = [
         dmc.NumberInput(
@@ -138,7 +156,7 @@ def _settings(model: RunKind) -> Component:
             size="xs",
             className=recipes.shown_for(f"{model}-{name}"),
         )
-        for name, label in KINDS[model].numbers.items()
+        for name, label in predictor.numbers.items()
     ]
     return html.Div([*menus, *numbers], className=f"settings if-{model}")
 
@@ -150,7 +168,7 @@ def request(dataset: Dataset, fields: Mapping[str, Any], used: set[str]) -> RunR
     if goal == PREDICT:
         body = _prediction(dataset, recipes.in_sight(given), used)
     else:
-        body = GOALS[goal].body(dataset, given, used)
+        body = _GOALS[goal].body(dataset, given, used)
         body |= {"dataset_id": dataset.id, "pace_seconds": PACE_SECONDS}
     try:
         return RunRequest.model_validate(body)

@@ -12,10 +12,10 @@ from dash.development.base_component import Component
 
 from clauselens.errors import DataError
 from clauselens.tables import Task, guess_task
-from clauselens_dashboard.pages.setup.fields import field
 from clauselens_dashboard.shell.callbacks import callback
+from clauselens_dashboard.shell.fields import field
 from clauselens_dashboard.shell.routing import Query
-from clauselens_server.reading.datasets import Dataset
+from clauselens_server.records.datasets import Dataset
 from clauselens_server.workspace import Workspace
 
 TICKS = State("setup-ticks", "data")

@@ -15,11 +15,11 @@ from clauselens.tables.notes import quoted
 from clauselens_dashboard import text
 from clauselens_dashboard.pages import overrides
 from clauselens_dashboard.pages.setup import columns, form, memory, rehearsal, steering
-from clauselens_dashboard.pages.setup.fields import field, names
 from clauselens_dashboard.shell.blocks import Children, attributes, notice, page, panel
 from clauselens_dashboard.shell.callbacks import callback, notify
+from clauselens_dashboard.shell.fields import field, names
 from clauselens_dashboard.shell.routing import Page, Visit, navigate
-from clauselens_server.reading.datasets import Dataset
+from clauselens_server.records.datasets import Dataset
 from clauselens_server.workspace import Workspace
 
 DATASET = State("setup-dataset", "data")
@@ -160,7 +160,7 @@ def _wire_columns(app: Dash, workspace: Workspace) -> None:
     ) -> Any:
         dataset, table = workspace.datasets.with_table(key)
         error = None
-        if goal == "outliers":
+        if not form.has_target(goal):
             target = None
         try:
             dataset = checked(key, dataset.revision, target, task) if target else dataset.without_target(None)
@@ -264,7 +264,7 @@ def _wire_form(app: Dash, workspace: Workspace) -> None:
         prevent_initial_call=False,
     )
     def count_columns(used: list[str], target: str | None, weight: str | None, goal: str, key: str) -> str:
-        if goal == "outliers":
+        if not form.has_target(goal):
             target = weight = None
         others = [
             at for at, c in enumerate(workspace.datasets.get(key).columns) if c.name not in (target, weight)

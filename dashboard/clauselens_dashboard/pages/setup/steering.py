@@ -12,7 +12,7 @@ from clauselens.tables.checks.target import suits_log_link
 from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.shell.blocks import Children
 from clauselens_dashboard.shell.callbacks import callback
-from clauselens_server.reading.datasets import Dataset
+from clauselens_server.records.datasets import Dataset
 from clauselens_server.records.runs import RunRequest
 from clauselens_server.workspace import Workspace
 

@@ -9,13 +9,14 @@ from dash.development.base_component import Component
 from clauselens.forecast.lags import Lags
 from clauselens.tables.notes import listed
 from clauselens_dashboard.figures.forecast import forecast_figure
-from clauselens_dashboard.run import clusters, curve, importance, ranges, row, what_if
+from clauselens_dashboard.run import clusters, curve, importance, ranges, what_if
 from clauselens_dashboard.run.controls import options, painted_choice, select, switch
 from clauselens_dashboard.run.forecast import point
-from clauselens_dashboard.run.parts import LiveView, Painter, Props, Section, is_forecast
+from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import graph, panel
 from clauselens_dashboard.text import percent
+from clauselens_server.models.kinds.forecast import lags_of
 from clauselens_server.views.forecast import ahead, group_names, not_given, one_series, tails_of
 from clauselens_server.views.outcomes import clause_set
 
@@ -32,8 +33,7 @@ class ForecastChoices(Choices):
 
 
 def layout(viewer: Viewer) -> Component:
-    choices, lags = viewer.choices(ForecastChoices), viewer.run.lags
-    assert lags is not None
+    choices, lags = viewer.choices(ForecastChoices), lags_of(viewer.run)
     named = {choices.series: choices.series} if choices.series else {}
     series = select("series", "Series", named, choices.series, searchable=True, limit=200)
     controls = [
@@ -92,5 +92,4 @@ def recent_steps(lags: Lags) -> int:
 
 
 PAINTERS = [Painter("forecast", paint), point.PAINTER, importance.PAINTER, curve.PAINTER, what_if.PAINTER]
-LIVE_VIEW = LiveView(layout, PAINTERS, aside=row.layout)
-PATTERNS_SECTION = Section("patterns", patterns_layout, [ranges.PAINTER, clusters.PAINTER], is_forecast)
+PATTERNS_SECTION = Section("patterns", patterns_layout, [ranges.PAINTER, clusters.PAINTER])

@@ -8,10 +8,11 @@ from clauselens.forecast.series import say_time, say_times
 from clauselens_dashboard import text
 from clauselens_dashboard.run.controls import chooser, scrolling
 from clauselens_dashboard.run.forecast.live import chosen_series, recent_steps
-from clauselens_dashboard.run.parts import Action, Painter, Props, Section, is_forecast
+from clauselens_dashboard.run.parts import Action, Painter, Props, Section
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, panel, table
 from clauselens_dashboard.shell.routing import link
+from clauselens_server.models.kinds.forecast import lags_of
 from clauselens_server.records.runs import Run
 from clauselens_server.views.forecast import FORECAST, one_series, tails_of
 from clauselens_server.views.outcomes import clause_set
@@ -20,8 +21,7 @@ MOST_LISTED = 200  # the download has all
 
 
 def layout(viewer: Viewer) -> Component:
-    assert viewer.run.lags is not None
-    found = html.P(" ".join(viewer.run.lags.summary().splitlines()), className="muted")
+    found = html.P(" ".join(lags_of(viewer.run).summary().splitlines()), className="muted")
     steps = scrolling("The next steps", html.Div(id="next-steps"))
     download = html.A("Download as CSV", href=_address(viewer.run), download="")
     return panel("next", "The next steps", None, found, steps, controls=download)
@@ -71,5 +71,5 @@ def _address(run: Run) -> str:
     return link(f"/api/runs/{run.id}/forecast", format="csv")
 
 
-SECTION = Section("forecast", layout, [Painter("next", paint)], is_forecast)
-ACTION = Action("forecast", "Download the forecast", _address, suits=is_forecast)
+SECTION = Section("forecast", layout, [Painter("next", paint)])
+ACTION = Action("forecast", "Download the forecast", _address)

@@ -7,13 +7,14 @@ from clauselens_dashboard.run.parts import Section
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import panel
 from clauselens_dashboard.shell.routing import link
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.runs import Run
 
 
 def _setup_link(run: Run) -> str:
     """The set-up of a run's table, with the run's target and without the columns that it left out."""
     path = f"/datasets/{run.dataset_id}"
-    if run.model == "forecast" or not run.target:
+    if not (kind_of(run).has_target and kind_of(run).scores_rows_alone):
         return link(path)
     return link(path, target=run.imitates or run.target, task=run.task, drop=run.drop or None)
 

@@ -5,13 +5,13 @@ from dash.development.base_component import Component
 
 from clauselens_dashboard import text
 from clauselens_dashboard.figures.importance import importance_change
-from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.run.controls import chooser, options, painted_choice, select
 from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.verdicts import predicted
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import Children, graph, panel, table
 from clauselens_dashboard.shell.routing import link
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.runs import Moment, Run
 from clauselens_server.timeline.history import Scene
 from clauselens_server.views.comparison import disagreement
@@ -48,7 +48,7 @@ def paint(viewer: Viewer) -> Props:
     return {
         "moments-importance": {
             "figure": importance_change(
-                first.moment.importance, second.moment.importance, KINDS[run.model].importance
+                first.moment.importance, second.moment.importance, kind_of(run).importance
             )
         },
         "moments": {"children": [_metrics(first, second), *_changed_rows(first, second)]},
@@ -66,7 +66,7 @@ def _usual_first(moments: list[Moment]) -> Moment:
 
 
 def _name(moment: Moment, moments: list[Moment], run: Run) -> str:
-    if KINDS[run.model].is_searched:
+    if kind_of(run).is_searched:
         return f"{text.percent(moment.fraction)} searched"
     if moment.learnt_rows:
         return text.count(moment.learnt_rows, "fed row")

@@ -7,7 +7,6 @@ from dash.development.base_component import Component
 from clauselens.tuning import Ranking
 from clauselens_dashboard import text
 from clauselens_dashboard.figures.stability import FEATURES_DRAWN, stability_figure
-from clauselens_dashboard.kinds import KINDS
 from clauselens_dashboard.run.controls import options
 from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Viewer
@@ -15,6 +14,7 @@ from clauselens_dashboard.shell.blocks import Children, attributes, graph, panel
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import navigate
 from clauselens_server.errors import Conflict
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.runs import Run, RunRequest
 from clauselens_server.records.studies import Kind, Study
 from clauselens_server.runs.studies import StudyRequest
@@ -70,9 +70,7 @@ def paint_seeds(viewer: Viewer) -> Props:
         viewer, "seeds", study, state("No other seeds yet", "Train a few to see how much is chance.")
     )
     if study and study.importance:
-        props["stability"] = {
-            "figure": stability_figure(study.importance, KINDS[viewer.run.model].importance)
-        }
+        props["stability"] = {"figure": stability_figure(study.importance, kind_of(viewer.run).importance)}
     return props
 
 

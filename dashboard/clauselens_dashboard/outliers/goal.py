@@ -8,9 +8,9 @@ import pandas as pd
 from dash import html
 
 from clauselens.estimators.outliers import MAX_COLUMNS
-from clauselens_dashboard.pages.setup.fields import field
 from clauselens_dashboard.shell.blocks import Children
-from clauselens_server.reading.datasets import Dataset
+from clauselens_dashboard.shell.fields import field
+from clauselens_server.records.datasets import Dataset
 
 
 def fields(dataset: Dataset, table: pd.DataFrame) -> list[Children]:

@@ -9,9 +9,9 @@ from dash import html
 
 from clauselens.errors import SettingError
 from clauselens.forecast.guessing import guess_series
-from clauselens_dashboard.pages.setup.fields import column_menu, field, names
 from clauselens_dashboard.shell.blocks import Children
-from clauselens_server.reading.datasets import Dataset
+from clauselens_dashboard.shell.fields import column_menu, field, names
+from clauselens_server.records.datasets import Dataset
 
 _OPTIONAL: dict[str, Any] = {"placeholder": "None", "clearable": True}
 

@@ -5,7 +5,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash.development.base_component import Component
 
-from clauselens_server.reading.datasets import Dataset
+from clauselens_server.records.datasets import Dataset
 
 
 def field(name: str) -> dict[str, str]:

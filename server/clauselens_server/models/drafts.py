@@ -1,6 +1,7 @@
 """From a request to a run that is ready to be stored. Whatever is wrong with it is found here."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -14,6 +15,7 @@ from clauselens.encoding.columns import kind_of, level_text
 from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.choosing import target_of
+from clauselens.estimators.kinds import MODEL_KINDS
 from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
 from clauselens.model.clause_set import ClauseSet
 from clauselens.recipes import recipe_of
@@ -22,11 +24,8 @@ from clauselens.tables import Note, Problem, ReadOptions, Split, Task, prepare
 from clauselens.tables.checks.target import is_labelled
 from clauselens.tables.checks.wild import refuse_huge
 from clauselens.tables.notes import no_such_column
-from clauselens.tables.problem import columns_to_judge, prepare_imitation
-from clauselens_server.models import forecasting
-from clauselens_server.models.estimators import new_estimator
-from clauselens_server.models.kinds import KINDS
-from clauselens_server.reading.datasets import Dataset
+from clauselens.tables.problem import prepare_imitation
+from clauselens_server.records.datasets import Dataset
 from clauselens_server.records.rows import Role
 from clauselens_server.records.runs import Replay, Run, RunRequest, State
 from clauselens_server.settings import in_words
@@ -44,31 +43,34 @@ class RunDraft:
     roles: NDArray[np.uint8]
     to_replay: pd.DataFrame
     """The rows that start out in the feed log."""
+    problem: Problem | None = None
 
 
-def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_model_bytes: int) -> RunDraft:
-    if request.model == "outliers":
-        return _without_target(request, dataset, table, max_model_bytes)
-    if request.replay and not KINDS[request.model].learns_streams:
-        raise SettingError(f"A {request.model} cannot learn from a stream, so it cannot replay a file.")
+def to_predict(request: RunRequest, dataset: Dataset, table: pd.DataFrame) -> RunDraft:
+    """Of a run that predicts one column from the others."""
     split = request.split
     if request.replay:
         table, split = _in_order(table, request.replay), NOTHING_HELD_OUT
-    lags, leaks = None, []
-    if request.model == "forecast":
-        problem, lags, split = forecasting.posed(request, table)
-    else:
-        choices = request.model_dump(include={"drop", "keep", "task", "weight"})
-        pose = prepare_imitation if request.imitate else prepare
-        problem = pose(table, request.target, kinds=dataset.kinds, split=split, **choices)
-        leaks = _leaks(dataset, table, request.target, problem.task)
+    choices = request.model_dump(include={"drop", "keep", "task", "weight"})
+    pose = prepare_imitation if request.imitate else prepare
+    problem = pose(table, request.target, kinds=dataset.kinds, split=split, **choices)
+    return of_problem(request, dataset, problem, split, _leaks(dataset, table, request.target, problem.task))
+
+
+def of_problem(
+    request: RunRequest,
+    dataset: Dataset,
+    problem: Problem,
+    split: Split,
+    leaks: Sequence[Note] = (),
+    **fields: Any,
+) -> RunDraft:
+    """`fields` are those of the run that only its kind knows."""
     table = problem.table
     first = _opening_rows(problem) if request.replay else len(table)
-    run = _new_run(
+    run = new_run(
         request,
         dataset,
-        target=problem.target if lags is None else lags.layout.target,
-        lags=lags,
         imitates=problem.imitates,
         notes=_notes(dataset, problem, leaks),
         features=problem.features,
@@ -78,38 +80,16 @@ def requested(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mo
         split=split,
         table_rows=first,
         fed_rows=len(table) - first,
+        **{"target": problem.target} | fields,
     )
-    check_model(new_estimator(run), problem, max_model_bytes)
     roles = np.full(len(table), Role.UNLABELLED, np.uint8)
     roles[problem.train], roles[problem.held_out] = Role.TRAINED, Role.HELD_OUT
     rest = table.iloc[first:]
     rest = rest.assign(**{run.target: rest[run.target].where(is_labelled(rest[run.target]))})
-    return RunDraft(run, table.iloc[:first], roles[:first], rest)
+    return RunDraft(run, table.iloc[:first], roles[:first], rest, problem)
 
 
-def _without_target(request: RunRequest, dataset: Dataset, table: pd.DataFrame, limit: int) -> RunDraft:
-    """A run that finds unusual rows. It holds none out."""
-    for name in ("target", "task", "replay", "weight", "imitate"):
-        if getattr(request, name):
-            raise SettingError(f"A run that finds unusual rows takes no {name}. Leave it out.")
-    if len(table) < 2:
-        raise DataError(f"Expected at least two rows to compare, found {len(table)}.")
-    features = columns_to_judge(table, dataset.kinds, request.drop)
-    run = _new_run(
-        request,
-        dataset,
-        target="",
-        task=None,
-        features=features,
-        drop=tuple(name for name in table.columns if name not in features),
-        split=NOTHING_HELD_OUT,
-        table_rows=len(table),
-    )
-    _check_memory(new_estimator(run).memory_needed(table[list(features)], None), limit, "columns")
-    return RunDraft(run, table, np.full(len(table), Role.TRAINED, np.uint8), table.iloc[:0])
-
-
-def _new_run(request: RunRequest, dataset: Dataset, **fields: Any) -> Run:
+def new_run(request: RunRequest, dataset: Dataset, **fields: Any) -> Run:
     """With all that the request and the data set say directly. `fields` are the rest."""
     return Run(
         **request.model_dump(include={"weight", "model", "replay", "rows_per_second", "pace_seconds"}),
@@ -142,7 +122,7 @@ def _reading_of(dataset: Dataset) -> ReadOptions:
     )
 
 
-def _notes(dataset: Dataset, problem: Problem, leaks: list[Note]) -> tuple[Note, ...]:
+def _notes(dataset: Dataset, problem: Problem, leaks: Sequence[Note]) -> tuple[Note, ...]:
     """Those about the whole file, or about a column that is learnt from."""
     relevant = {None, *problem.features}
     leaks = [note for note in leaks if note.column in relevant]
@@ -160,6 +140,9 @@ def adopted(estimator: Estimator, X: Any, y: Any, name: str, *, trained: bool) -
     model = estimator.model_
     features, target = model.encoder.features, model.target.name
     table = model.encoder.select(X).reset_index(drop=True)
+    has_target = MODEL_KINDS[model.kind].has_target
+    if not has_target:
+        y = pd.Series(np.nan, table.index)
     if len(y) != len(table) or not len(table):
         raise DataError(
             f"Expected some rows, each with a target, found {len(table)} rows and {len(y)} targets."
@@ -168,10 +151,13 @@ def adopted(estimator: Estimator, X: Any, y: Any, name: str, *, trained: bool) -
         table = X.rename(columns=str).reset_index(drop=True)
     while target in features:
         target += "_"
-    table = table.assign(**{target: pd.Series(y).reset_index(drop=True)})
+    y = _storable(pd.Series(y).reset_index(drop=True))
     table = pd.DataFrame({column: _storable(table[column]) for column in table.columns})
-    if model.target.is_regression and table[target].dtype.kind == "f":
-        refuse_huge(target, table[target].to_numpy(np.float64, na_value=np.nan))
+    task: Task | None = None
+    if has_target:
+        table[target], task = y, "classification" if model.target.classes else "regression"
+    if task == "regression" and y.dtype.kind == "f":
+        refuse_huge(target, y.to_numpy(np.float64, na_value=np.nan))
     run = Run(
         id=new_id(),
         created=datetime.now(UTC),
@@ -181,7 +167,7 @@ def adopted(estimator: Estimator, X: Any, y: Any, name: str, *, trained: bool) -
         target=target,
         features=features,
         drop=tuple(column for column in table.columns if column not in (*features, target)),
-        task="regression" if model.target.is_regression else "classification",
+        task=task,
         classes=model.target.classes,
         model=model.kind,
         imitates=target if "imitates" in estimator.origin_ else None,
@@ -190,7 +176,7 @@ def adopted(estimator: Estimator, X: Any, y: Any, name: str, *, trained: bool) -
         state=State.FINISHED,
         table_rows=len(table),
     )
-    roles = np.where(is_labelled(table[target]), Role.TRAINED if trained else Role.HELD_OUT, Role.UNLABELLED)
+    roles = np.where(is_labelled(y), Role.TRAINED if trained else Role.HELD_OUT, Role.UNLABELLED)
     return RunDraft(run, table, roles.astype(np.uint8), table.iloc[:0])
 
 
@@ -227,10 +213,10 @@ def check_model(estimator: Estimator, problem: Problem, limit: int) -> None:
     """Refuse, before training, what would fail in it. `limit` is in bytes."""
     refuse_unknown_classes(estimator.get_params().get("class_weight"), target_of(problem))
     _check_columns(estimator, problem)
-    _check_memory(estimator.memory_needed(*problem.training()), limit, "clauses, bins or columns")
+    check_memory(estimator.memory_needed(*problem.training()), limit, "clauses, bins or columns")
 
 
-def _check_memory(needed: int, limit: int, to_reduce: str) -> None:
+def check_memory(needed: int, limit: int, to_reduce: str) -> None:
     if needed > limit:
         raise SettingError(
             f"This model would need about {in_words(needed)} of memory, and the limit is {in_words(limit)} "

@@ -1,0 +1,46 @@
+"""The pages of a Tsetlin Machine that predicts a column."""
+
+from clauselens_dashboard.kinds.base import KindPages, Predictor
+from clauselens_dashboard.report import record, sections
+from clauselens_dashboard.report.document import ReportBody, ReportSubject
+from clauselens_dashboard.report.errors import error_sections
+from clauselens_dashboard.report.rows import explained_rows
+from clauselens_dashboard.run.tsetlin import LIVE_VIEW
+
+PREDICTOR = Predictor(
+    hint="A weighted sum of conditions, explained exactly.",
+    numbers={
+        "max_rules": "Rules at most",
+        "n_clauses": "Clauses",
+        "max_literals": "Literals a clause",
+        "threshold": "Threshold T",
+        "specificity": "Specificity s",
+        "n_bins": "Bins",
+        "max_terms": "Terms of text",
+        "epochs": "Epochs",
+        "random_state": "Seed",
+    },
+    menus={
+        "binning": ("Binning", {"": "Automatic", "quantile": "Quantiles", "uniform": "Even steps"}),
+        "class_weight": ("Class weights", {"": "As they come", "balanced": "Balanced"}),
+    },
+)
+
+
+def report(subject: ReportSubject) -> ReportBody:
+    rows, model = subject.rows, subject.model
+    whole = sections.clauses(rows, model) if model.card is None else sections.scorecard(rows, model)
+    parts = [
+        sections.quality(rows, model, subject.moments, subject.run.imitates),
+        *record.decisions(model),
+        *error_sections(rows, model),
+        sections.drivers(rows, model),
+        whole,
+    ]
+    if not subject.with_rows:
+        return ReportBody(parts)
+    shown = explained_rows(rows, model)
+    return ReportBody([*parts, shown.section], len(shown.rows), shown.as_json())
+
+
+PAGES = KindPages(LIVE_VIEW, report, predictor=PREDICTOR)

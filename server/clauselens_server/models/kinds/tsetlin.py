@@ -1,0 +1,29 @@
+"""A Tsetlin Machine, by any recipe, that predicts a column of a table."""
+
+from clauselens.evaluate import Metrics
+from clauselens.model.clause_set import ClauseSet
+from clauselens_server.models.kinds.base import RunKind, Summary
+from clauselens_server.records.rows import RunRows
+from clauselens_server.views.frame import Json, clause_set_json
+from clauselens_server.views.importance import importance
+from clauselens_server.views.learning import baseline_so_far
+from clauselens_server.views.metrics import held_out_metrics
+from clauselens_server.views.row import find_row, row_json, shapley_json
+
+
+class TsetlinRuns(RunKind):
+    name = "Tsetlin Machine"
+    has_clauses = takes_fed_rows = True
+
+    def summary(self, rows: RunRows, model: ClauseSet) -> Summary:
+        return Summary(held_out_metrics(rows, model), importance(rows, model).totals)
+
+    def early_baseline(self, rows: RunRows, model: ClauseSet) -> Metrics:
+        return baseline_so_far(rows, model)
+
+    def frame(self, rows: RunRows, model: ClauseSet) -> Json:
+        return clause_set_json(rows, model)
+
+    def explanation(self, rows: RunRows, model: ClauseSet, number: int) -> Json:
+        row = find_row(rows, model, number)
+        return row_json(rows, model, row) | shapley_json(model, row.codes)
