@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from clauselens.archive import Archive
-from clauselens.arrays import Array, Bools, Floats, Ints
+from clauselens.arrays import Bools, Floats, Ints
 from clauselens.encoding import Binning, Encoder, fit_encoder
 from clauselens.encoding.fields.base import MAX_TERMS
 from clauselens.encoding.fitting import most_literals, most_terms
@@ -143,7 +143,7 @@ class EpochRecipe(ABC):
             raise DataError("No usable feature: every column is empty, constant or different in each row.")
         shuffled, is_validation = recipe._split(rows)
         training = shuffled[~is_validation]
-        recent = rows.thinned(training, RECENT_ROWS, by_class=not data.target.is_regression)
+        recent = rows.thinned(training, RECENT_ROWS, data.target.task)
         recipe.memory = Memory.of(recipe.memory.coding, recent)
         recipe.position = EpochPosition(epoch_rows=len(training), checksum=_checksum(rows))
         return recipe, recipe._steps(rows, n_jobs)
@@ -202,17 +202,10 @@ class EpochRecipe(ABC):
     ) -> tuple[Self, Sample]:
         """An instance whose encoder and scale are fitted to these rows, and the rows, which it remembers."""
         target = data.target
-        guide: Array
-        if target.is_regression:
-            offset, unit = cls._offset_and_unit(data.y)
-            coding = TargetCoding(target, offset, unit or 1.0)
-            guide, hidden = coding.encode(data.y), np.nan
-        else:
-            guide, hidden = target.class_numbers(data.y), -1
-            coding = TargetCoding.of_classes(target, guide, data.class_weight)
-        y = guide.astype(np.float64)
-        if validate:
-            guide = np.where(cls._validation_rows(y, plan.seed), hidden, guide)
+        coding = TargetCoding.of(target, data.y, data.class_weight, offset_and_unit=cls._offset_and_unit)
+        y = coding.encode(data.y)
+        is_hidden = cls._validation_rows(y, plan.seed) & validate
+        guide = target.task.guide(np.where(is_hidden, np.nan, y))
         encoder = fit_encoder(data.frame, guide, plan.n_bins, plan.binning, n_jobs, max_terms=plan.max_terms)
         rows = Sample(encoder.encode(data.frame), y, np.ones(len(y)))
         machine = Machine.fresh(cls._machine_settings(plan, target), encoder, len(cls._outputs(target)))
@@ -240,8 +233,7 @@ class EpochRecipe(ABC):
         if self._first_epoch is None or self.position.finished:
             return self.memory
         rows, seen = self._first_epoch
-        by_class = not self.memory.target.is_regression
-        return Memory.of(self.memory.coding, rows.thinned(seen, RECENT_ROWS, by_class))
+        return Memory.of(self.memory.coding, rows.thinned(seen, RECENT_ROWS, self.memory.target.task))
 
     def _split(self, rows: Sample) -> tuple[Ints, Bools]:
         """The rows' positions, shuffled, and which of those are for validation."""

@@ -51,11 +51,11 @@ class Memory:
 
         The last `n_faded` of them stay with little weight, as a first guess that new rows soon outweigh.
         """
-        y, positions = self.rows.y, np.arange(self.rows.size)
+        outputs, positions = self.target.task.outputs(self.rows.y), np.arange(self.rows.size)
         kept = positions >= count
-        if not self.target.is_regression:
-            for label in np.setdiff1d(y[:count], y[count:]):
-                kept[np.flatnonzero(y == label)[-_SPARED_ROWS:]] = True
+        if self.coding.class_weights:
+            for output in np.setdiff1d(outputs[:count], outputs[count:]):
+                kept[np.flatnonzero(outputs == output)[-_SPARED_ROWS:]] = True
         faded = ~kept & (positions >= count - n_faded)
         weight = np.where(faded, _FADED_WEIGHT * self.rows.weight, self.rows.weight)
         self.errors[:count] = np.nan
@@ -89,12 +89,6 @@ class Memory:
         y = archive.array("recent.y", np.float64, None)
         codes = archive.array("recent.codes", np.uint8, len(model.encoder.fields), len(y))
         weight = archive.array("recent.weight", np.float64, len(y))
-        n_classes = len(model.target.classes)
-        if not (
-            coding.target == model.target
-            and len(coding.class_weights) == n_classes
-            and (model.target.is_regression or np.isin(y, range(n_classes)).all())
-            and model.encoder.holds(codes)
-        ):
+        if not (coding.target == model.target and coding.gives(y) and model.encoder.holds(codes)):
             raise ValueError("the remembered rows do not fit the model")
         return cls(coding, Sample(codes, y, weight), archive.array("recent.errors", np.float64, len(y)))

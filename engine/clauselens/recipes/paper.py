@@ -73,7 +73,7 @@ class Paper(EpochRecipe):
             np.full(len(outputs), coding.offset),
             memory.background(),
         )
-        if coding.target.is_regression:
+        if coding.target.task.loss.is_squared:  # the votes add up to the prediction itself
             vote = summable(np.array([coding.unit / self.plan.threshold]), _VOTE_BITS)
             return replace(model, weight=model.weight * vote)
         return replace(model, temperature=self._temperature(model, memory.rows))

@@ -16,7 +16,7 @@ from clauselens.model.target import Target
 from clauselens.recipes.memory import Memory
 from clauselens.recipes.pace import RefitSchedule
 from clauselens.recipes.sample import Sample
-from clauselens.recipes.targets import ClassWeight
+from clauselens.recipes.targets import ClassWeight, TargetCoding
 from clauselens.tsetlin.machine import Machine
 
 
@@ -42,6 +42,9 @@ class TrainingData:
     @property
     def weights(self) -> Floats:
         return np.ones(len(self.y)) if self.weight is None else self.weight
+
+    def coding(self) -> TargetCoding:
+        return TargetCoding.of(self.target, self.y, self.class_weight, self.weight)
 
     def take(self, rows: Array | slice) -> "TrainingData":
         weight = None if self.weight is None else self.weight[rows]

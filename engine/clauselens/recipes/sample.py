@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clauselens.arrays import Codes, Floats, Ints
+from clauselens.model.task import Task
 
 
 class Sample(NamedTuple):
@@ -24,9 +25,9 @@ class Sample(NamedTuple):
         codes, y, weight = zip(self, *later, strict=True)
         return Sample(np.hstack(codes), np.concatenate(y), np.concatenate(weight))
 
-    def thinned(self, rows: Ints, most: int, by_class: bool) -> "Sample":
+    def thinned(self, rows: Ints, most: int, task: Task) -> "Sample":
         """About `most` of these shuffled rows. Large classes give way first, and weigh more for it."""
-        strata = self.y[rows].astype(np.int64) if by_class else np.zeros(len(rows), np.int64)
+        strata = task.outputs(self.y[rows])
         counts = np.bincount(strata)
         ascending = np.sort(counts)
         # For each class, what it could keep if the smaller ones stayed whole and the rest shared evenly.

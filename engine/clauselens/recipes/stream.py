@@ -96,7 +96,7 @@ class Stream:
             return 0
         self._refuse_bad_rows(data)
         first, target = data.take(slice(count)), self.model.target
-        if not target.is_regression:
+        if not set(data.target.classes).issubset(target.classes):
             target = target.with_classes(first.y)
         self._reopen(self.opening.extended(first.frame, first.y, first.weights), target, data.class_weight)
         return count
@@ -251,7 +251,7 @@ class Stream:
         if not words.spelt:
             return
         y = memory.rows.y[-words.n_rows :]
-        guide = y if memory.target.is_regression else y.astype(np.int64)
+        guide = memory.target.task.guide(y)
         learnt = self.model if self.model.learnt is None else self.model.learnt
         encoder, found = words.admitted(learnt, guide, self.recipe.plan.max_terms)
         if not found:

@@ -1,6 +1,6 @@
 """Targets as recipes learn them: class numbers with class weights, or values on a common scale."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,11 @@ _GRID = 2**20  # rounding hides the last digits, which would make a target in ot
 _LARGEST_ERROR = 2  # in units of the target, so that one outlier is not taken for a change
 
 
+def mean_and_spread(values: Floats) -> tuple[float, float]:
+    ascending = np.sort(values)  # a sum in the rows' own order would round differently for each order
+    return float(ascending.mean()), float(ascending.std())
+
+
 @dataclass(frozen=True)
 class TargetCoding:
     """A class is learnt as its number, and a value as (value - offset) / unit."""
@@ -28,6 +33,25 @@ class TargetCoding:
     offset: float = 0.0
     unit: float = 1.0
     class_weights: tuple[float, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        target: Target,
+        y: Array,
+        class_weight: ClassWeight,
+        row_weights: Floats | None = None,
+        offset_and_unit: Callable[[Floats], tuple[float, float]] = mean_and_spread,
+    ) -> "TargetCoding":
+        """A number is shifted and scaled or, where effects multiply, divided by its mean."""
+        if not target.is_regression:
+            return cls.of_classes(target, target.class_numbers(y), class_weight, row_weights)
+        if target.task.loss.multiplies:
+            order = np.argsort(y)
+            mean = np.average(y[order], weights=None if row_weights is None else row_weights[order])
+            return cls(target, 0.0, float(mean) or 1.0)
+        offset, unit = offset_and_unit(y)
+        return cls(target, offset, unit or 1.0)
 
     @classmethod
     def of_classes(
@@ -51,9 +75,32 @@ class TargetCoding:
         numbers = self.target.class_numbers(y)
         return np.where(numbers < 0, np.nan, numbers)
 
+    def gives(self, y: Floats) -> bool:
+        """Whether it is whole, and these could have come from it. For what is read from a file."""
+        n_classes = len(self.target.classes)
+        are_known = self.target.is_regression or bool(np.isin(y, range(n_classes)).all())
+        return are_known and len(self.class_weights) == n_classes
+
     def decode(self, values: Floats) -> Floats:
         """Encoded numbers in the target's own units."""
         return values * self.unit + self.offset
+
+    def in_model_units(self, scores: Floats) -> Floats:
+        """Scores are learnt for the encoded target, and a model's are for the target itself."""
+        if self.target.task.loss.multiplies:
+            return np.asarray(scores + np.log(self.unit))
+        return self.decode(scores)
+
+    @property
+    def weight_unit(self) -> float:
+        """What a learnt weight of 1 is in the model."""
+        return 1.0 if self.target.task.loss.multiplies else self.unit
+
+    @property
+    def class_shifts(self) -> Floats:
+        """(scores,). Weighing a class multiplies its odds, so shifting the biases does the same."""
+        log_weights = np.log(self.class_weights or (1.0,))
+        return np.diff(log_weights) if len(log_weights) == 2 else log_weights
 
     def weighted(self, sample: Sample) -> Sample:
         """The sample with its classes weighted as the user asked."""

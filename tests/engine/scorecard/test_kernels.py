@@ -5,10 +5,11 @@ import pytest
 from scipy.stats import multivariate_normal
 from sklearn.isotonic import isotonic_regression
 
+from clauselens.model.loss import LOGISTIC, POISSON, SQUARED
 from clauselens.recipes.scorecard import smoothing
 from clauselens.recipes.scorecard.clauses import Clauses, SlicedWeights
 from clauselens.recipes.scorecard.ridge import fit_weights
-from clauselens.recipes.scorecard.rows import Link, Rows
+from clauselens.recipes.scorecard.rows import Rows
 from clauselens.recipes.scorecard.selection import ProfiledLoss, choose
 
 
@@ -39,10 +40,10 @@ def test_a_design_is_its_matrix(clauses_codes_matrix, random):
     )
 
 
-@pytest.mark.parametrize("link", Link)
-def test_a_fit_is_where_the_penalised_gradient_vanishes(clauses_codes_matrix, random, link):
+@pytest.mark.parametrize("loss", [SQUARED, LOGISTIC, POISSON])
+def test_a_fit_is_where_the_penalised_gradient_vanishes(clauses_codes_matrix, random, loss):
     clauses, codes, matrix = clauses_codes_matrix
-    rows = Rows.of(codes, (random.random(640) < 0.2 + 0.5 * matrix[1]) * 1.0, np.ones(640), link)
+    rows = Rows.of(codes, (random.random(640) < 0.2 + 0.5 * matrix[1]) * 1.0, np.ones(640), loss)
     weights = fit_weights(clauses, rows, np.zeros(12)).weights
     assert matrix @ (rows.y - rows.expected(weights @ matrix)) == pytest.approx(
         clauses.penalty * weights, abs=0.2

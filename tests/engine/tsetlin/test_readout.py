@@ -6,6 +6,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from clauselens.arrays import pack
 from clauselens.encoding import fit_encoder
 from clauselens.model.target import Target
+from clauselens.model.task import TwoClasses
 from clauselens.recipes.cascade.readout import Objective, Readout
 from clauselens.recipes.cascade.selection import pruned
 from clauselens.recipes.sample import Sample
@@ -72,6 +73,6 @@ def test_pruning_keeps_what_matters_and_the_scores():
 
 def test_thinning_keeps_a_rare_class_whole_and_weighs_the_rest():
     y = (np.arange(501) < 20).astype(float)
-    sample = Sample(CODES, y, np.ones(501)).thinned(np.arange(501), 100, by_class=True)
+    sample = Sample(CODES, y, np.ones(501)).thinned(np.arange(501), 100, TwoClasses())
     assert (sample.size, sample.y.sum()) == (100, 20)
     assert np.bincount(sample.y.astype(int), sample.weight) == pytest.approx([481, 20])

@@ -182,7 +182,7 @@ class Cascade(EpochRecipe):
 
     def _shares(self, rows: Sample) -> Floats | None:
         """The automata skip most rows of a class that dwarfs the rest, so that the rest get clauses."""
-        if self.memory.target.is_regression:
+        if not self.memory.coding.class_weights:
             return None
         mass = np.bincount(rows.y.astype(np.int64)) * self.memory.coding.class_weights
         return np.asarray(np.minimum(1, _MOST_IMBALANCE * (mass.sum() - mass) / mass))
@@ -229,7 +229,7 @@ class Cascade(EpochRecipe):
         model = self._clause_set(self.readout)
         unseen = validation.take(slice(RECENT_ROWS // 8))
         memory.remember(unseen, memory.coding.errors(model, model.scores(unseen.codes), unseen.y))
-        sample = rows.thinned(shuffled, _READOUT_ROWS, by_class=not memory.target.is_regression)
+        sample = rows.thinned(shuffled, _READOUT_ROWS, memory.target.task)
         objective = self._objective(self.readout, sample)
         readout = objective.solve(self.readout, penalty, 2 * _CHECK_ITERATIONS)
         self.readout = pruned(objective, readout, penalty, self.checks.best_loss or 0.0)

@@ -26,7 +26,7 @@ def make_card(
     rules = [path.rules(score) for score in range(scores.count)]
     first_rule = np.cumsum([0, *(own.size for own in rules)])
     evidence = np.hstack([_evidence(own, path, scores, sample, score) for score, own in enumerate(rules)])
-    shifts = _class_shifts(scores) * temperature
+    shifts = coding.class_shifts * temperature
 
     size_variants = np.empty_like(path.counts)
     biases: list[float] = []
@@ -39,9 +39,9 @@ def make_card(
             bias += _add_words(values, path.words[score], encoder)
             weights = np.zeros(first_rule[-1])
             weights[first_rule[score] :][:count] = variant.weights[variant.clauses.size - count :]
-            biases.append(float(scores.in_model_units(np.array(bias))) + shifts[score])
-            curves.append(values * scores.weight_unit)
-            rule_weights.append(weights * scores.weight_unit)
+            biases.append(float(coding.in_model_units(np.array(bias))) + shifts[score])
+            curves.append(values * coding.weight_unit)
+            rule_weights.append(weights * coding.weight_unit)
     return Card(
         code_rows,
         code_outcomes,
@@ -134,35 +134,25 @@ def _evidence(rules: Clauses, path: SizePath, scores: Scores, sample: Sample, sc
     )
 
 
-def _class_shifts(scores: Scores) -> Floats:
-    """(scores,). Weighing a class multiplies its odds, so only the biases need to know of class weights."""
-    if scores.coding.target.is_regression:
-        return np.zeros(1)
-    log_weights = np.log(scores.coding.class_weights)
-    return np.diff(log_weights) if len(log_weights) == 2 else log_weights
-
-
 def _count(scores: Scores, sample: Sample) -> tuple[Floats, Floats]:
     """The rows with each code, and the sum of their outcomes for each score."""
-    coding, first_codes = scores.coding, scores.encoder.first_codes
-    codes = np.ascontiguousarray(sample.codes)
-    if coding.target.is_regression:
-        one_class = np.zeros(sample.size, np.int64)
-        rows = _sum_by_code(codes, first_codes, one_class, sample.weight, 1)[0]
-        values = sample.y * coding.unit + coding.offset
-        return rows, _sum_by_code(codes, first_codes, one_class, sample.weight * values, 1)
-    n_classes = len(coding.target.classes)
-    by_class = _sum_by_code(codes, first_codes, sample.y.astype(np.int64), sample.weight, n_classes)
-    return by_class.sum(axis=0), by_class[list(coding.target.task.scored_outputs)]
+    task, codes = scores.coding.target.task, np.ascontiguousarray(sample.codes)
+    amounts = sample.weight * task.amounts(scores.coding.decode(sample.y))
+    sums = np.zeros((len(scores.coding.target.outputs), scores.encoder.first_codes[-1], 2))
+    _sum_by_code(codes, scores.encoder.first_codes, task.outputs(sample.y), sample.weight, amounts, sums)
+    return sums[:, :, 0].sum(axis=0), sums[list(task.scored_outputs), :, 1]
 
 
 @kernel
-def _sum_by_code(codes: Codes, first_codes: Ints, label: Ints, values: Floats, n_classes: int) -> Floats:
-    sums = np.zeros((n_classes, first_codes[-1]))
+def _sum_by_code(
+    codes: Codes, first_codes: Ints, output: Ints, weights: Floats, amounts: Floats, sums: Floats
+) -> None:
+    """Add the rows' weights and amounts to `sums`, which is (outputs, codes of all fields, 2)."""
     for first in range(0, len(codes), _FIELDS_AT_ONCE):
         own_codes, own_first = codes[first : first + _FIELDS_AT_ONCE], first_codes[first:]
-        for row in range(len(values)):
-            own_sums, value = sums[label[row]], values[row]
+        for row in range(len(weights)):
+            own_sums, weight, amount = sums[output[row]], weights[row], amounts[row]
             for field in range(len(own_codes)):
-                own_sums[np.uint64(own_first[field] + own_codes[field, row])] += value
-    return sums
+                code = np.uint64(own_first[field] + own_codes[field, row])
+                own_sums[code, 0] += weight
+                own_sums[code, 1] += amount

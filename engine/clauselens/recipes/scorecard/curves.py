@@ -6,14 +6,14 @@ import numpy as np
 
 from clauselens.arrays import Bools, Codes, Floats
 from clauselens.jit import kernel
-from clauselens.recipes.scorecard.rows import Layout, Link, Rows
+from clauselens.model.loss import Loss, held_slopes, is_additive
+from clauselens.recipes.scorecard.rows import Layout, Rows
 from clauselens.recipes.scorecard.smoothing import keep_direction, smooth_levels, smooth_scale
 
 _LONGEST_MOVE = 1.5  # in log-odds; a Newton step overshoots wildly where a class is rare
 _LOGIT_SPREAD = 2.5  # what a curve is expected to span, in log-odds
 _VALUE_SPREAD = 1.0  # and in standard deviations of the target
 _FAINT_SPREAD = 0.5  # for asking whether a column says anything at all
-_SURE = 30.0  # exp() of a score past this could overflow within a sweep
 _TINY = 1e-12  # in place of no weight, so that nothing is divided by 0
 _RATES = (0.25, 0.4, 0.6, 0.8, 1.0, 1.0)  # by sweep: short first moves let columns that say the same share it
 _WARM_RATES = (1.0, 1.0)  # from curves that are nearly right
@@ -63,7 +63,7 @@ def fit_curves(
         curves, rates = Curves.flat(layout, rows.flat_score()), _RATES
     else:
         curves, rates = Curves(*(array.copy() for array in start)), _WARM_RATES
-    usual = _LOGIT_SPREAD if rows.link == Link.LOGIT else _VALUE_SPREAD
+    usual = _LOGIT_SPREAD if rows.loss.is_logistic else _VALUE_SPREAD
     scores = curves.scores(rows.codes) + offset
     for rate in rates:
         scores = _sweep_rows(curves, rows, layout, scores, relevant, usual, rate)
@@ -75,10 +75,10 @@ def _sweep_rows(
 ) -> Floats:
     weight = rows.weight / rows.noise(scores)
     needed = np.where(relevant, -np.inf, _NEEDED)
-    scores = rows.with_offset(scores)
-    state = scores.copy() if rows.link == Link.IDENTITY else np.exp(np.clip(scores, -_SURE, _SURE))
-    _sweep(curves, layout, rows.codes, rows.y, weight, int(rows.link), state, needed, usual, rate)
-    return rows.without_offset(state if rows.link == Link.IDENTITY else np.log(state))
+    scores = rows.whole(scores)
+    state = scores.copy() if rows.loss.is_squared else np.exp(scores)
+    _sweep(curves, layout, rows.codes, rows.y, weight, rows.loss, state, needed, usual, rate)
+    return rows.without_offset(state if rows.loss.is_squared else np.log(state))
 
 
 @kernel
@@ -88,7 +88,7 @@ def _sweep(
     codes: Codes,
     y: Floats,
     weight: Floats,
-    link: int,
+    loss: Loss,
     state: Floats,
     needed: Floats,
     usual: float,
@@ -99,7 +99,7 @@ def _sweep(
     stale = True  # whether `by_row` lags behind the state
     for field in range(len(codes)):
         if stale:
-            _derive(link, state, y, weight, by_row)
+            _derive(loss, state, y, weight, by_row)
         n_codes, column = layout.n_codes[field], codes[field]
         values, curvature = curves.values[field, :n_codes], curves.curvature[field, :n_codes]
         gradient = np.empty(n_codes)
@@ -111,7 +111,7 @@ def _sweep(
             continue
         if not is_useful:
             move = -values
-        elif link == Link.IDENTITY:
+        elif is_additive(loss):
             move *= rate
         else:
             move = np.minimum(np.maximum(move * rate, -_LONGEST_MOVE), _LONGEST_MOVE)
@@ -119,7 +119,7 @@ def _sweep(
         mean = _mean(values, curvature)
         curves.bias[0] += mean
         values -= mean
-        _apply(link, move, column, state)
+        _apply(loss, move, column, state)
 
 
 @kernel
@@ -128,8 +128,8 @@ def _mean(values: Floats, weights: Floats) -> float:
 
 
 @kernel
-def _apply(link: int, move: Floats, column: Codes, state: Floats) -> None:
-    if link == Link.IDENTITY:
+def _apply(loss: Loss, move: Floats, column: Codes, state: Floats) -> None:
+    if is_additive(loss):
         for row in range(len(state)):
             state[row] += move[column[row]]
     else:
@@ -139,17 +139,12 @@ def _apply(link: int, move: Floats, column: Codes, state: Floats) -> None:
 
 
 @kernel
-def _derive(link: int, state: Floats, y: Floats, weight: Floats, by_row: Floats) -> None:
+def _derive(loss: Loss, state: Floats, y: Floats, weight: Floats, by_row: Floats) -> None:
     """Fill in each row's gradient and curvature, side by side."""
-    if link == Link.LOGIT:
-        for row in range(len(y)):
-            rest = 1 / (1 + state[row])
-            by_row[row, 0] = weight[row] * (y[row] - 1 + rest)
-            by_row[row, 1] = weight[row] * rest * (1 - rest)
-    else:
-        for row in range(len(y)):
-            by_row[row, 0] = weight[row] * (y[row] - state[row])
-            by_row[row, 1] = weight[row] * (state[row] if link == Link.LOG else 1.0)
+    for row in range(len(y)):
+        pull, curvature = held_slopes(loss, state[row], y[row])
+        by_row[row, 0] = weight[row] * pull
+        by_row[row, 1] = weight[row] * curvature
 
 
 @kernel

@@ -19,30 +19,17 @@ def encoded(
 
     A text's terms are chosen against the targets of the first `n_guiding` rows, or of all.
     """
-    coding = target_coding(data)
+    coding = data.coding()
     y = coding.encode(data.y)
-    if data.target.is_regression:
-        guide, unknown = y.copy(), np.nan
-    else:
-        guide, unknown = y.astype(np.int64), -1
+    known = y.copy()
     if n_guiding is not None:
-        guide[n_guiding:] = unknown
+        known[n_guiding:] = np.nan
+    guide = data.target.task.guide(known)
     encoder = fit_encoder(
         data.frame, None, plan.n_bins, plan.binning, n_jobs, plan.special, plan.max_terms, guide
     ).completed()
     _check_directions(plan.monotonic, encoder)
     return encoder, coding, Sample(encoder.encode(data.frame), y, data.weights)
-
-
-def target_coding(data: TrainingData) -> TargetCoding:
-    """A number is standardised or, for the log link, divided by its mean."""
-    target = data.target
-    if not target.is_regression:
-        return TargetCoding.of_classes(target, target.class_numbers(data.y), data.class_weight, data.weight)
-    ascending = np.sort(data.y)  # a sum in the rows' own order would round differently for each order
-    if target.link == "log":
-        return TargetCoding(target, 0.0, float(ascending.mean()) or 1.0)
-    return TargetCoding(target, float(ascending.mean()), float(ascending.std()) or 1.0)
 
 
 def _check_directions(monotonic: Mapping[str, int], encoder: Encoder) -> None:

@@ -10,7 +10,7 @@ from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.clauses import Clauses
 from clauselens.recipes.scorecard.plan import MAX_RULES
 from clauselens.recipes.scorecard.proposals import Proposer
-from clauselens.recipes.scorecard.rows import Link, Rows
+from clauselens.recipes.scorecard.rows import Rows
 from clauselens.recipes.scorecard.scores import Scores
 from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.sizes import SizeChoice, SizePath, allocate, choose_size
@@ -155,7 +155,7 @@ class Learner:
 def _recentred(path: SizePath, scores: Scores, validation: Sample, choice: SizeChoice) -> SizePath:
     """Words chosen on the training rows overstate the rarer class. Correct the bias on validation rows."""
     words = path.words[0]
-    if words is None or scores.count > 1 or scores.link != Link.LOGIT:
+    if words is None or scores.count > 1 or not scores.loss.is_logistic:
         return path
     rows = scores.rows(validation, 0)
     gradient, curvature, _ = rows.residuals(np.pad(choice.scores[0], (0, len(rows.y) - rows.size)))

@@ -19,8 +19,9 @@ from clauselens.encoding.best_condition import (
 )
 from clauselens.encoding.fields.base import MAX_CODES
 from clauselens.jit import inlined, kernel
+from clauselens.model.loss import Loss, row_gain, row_moved, row_slopes
 from clauselens.recipes.scorecard.clauses import MOST_CONDITIONS, UNUSED, Clauses, mark_rows
-from clauselens.recipes.scorecard.rows import Layout, Link, Rows, variance
+from clauselens.recipes.scorecard.rows import Layout, Rows
 
 _PASSES = 3  # over a rule's conditions; nearly all have come to rest by then
 _DISCOUNT = 0.5  # of a polished clause's effect is taken out, so that the next looks elsewhere
@@ -34,7 +35,7 @@ class _Work(NamedTuple):
     codes: Codes
     y: Floats
     weight: Floats
-    link: int
+    loss: Loss
     expected: Floats
     marks: Words  # (MOST_CONDITIONS, words): the rows that pass each condition of the rule at hand
     listed: Array  # (rows,) uint32: some rows
@@ -55,7 +56,7 @@ class Polisher:
             rows.codes,
             rows.y,
             rows.weight,
-            int(rows.link),
+            rows.loss,
             expected,
             np.empty((MOST_CONDITIONS, n_rows // 64), np.uint64),
             np.empty(n_rows, np.uint32),
@@ -172,7 +173,7 @@ def _mark(work: _Work, fields: Ints, allowed: Bools) -> None:
 @kernel
 def _list_rows(work: _Work, fields: Ints, skipped: int) -> int:
     """List the rows that pass all marked conditions but the skipped one, and return their number."""
-    _, y, weight, link, expected, marks, listed, residuals, _, _ = work
+    _, y, weight, loss, expected, marks, listed, residuals, _, _ = work
     count = 0
     for at in range(marks.shape[1]):
         word = ~np.uint64(0)
@@ -182,8 +183,9 @@ def _list_rows(work: _Work, fields: Ints, skipped: int) -> int:
         while word:
             row = np.uint32(64 * at + simd.lowest_bit(word))
             listed[count] = row
-            residuals[count, GRADIENT] = weight[row] * (y[row] - expected[row])
-            residuals[count, CURVATURE] = weight[row] * variance(link, expected[row])
+            pull, curvature = row_slopes(loss, expected[row], y[row])
+            residuals[count, GRADIENT] = weight[row] * pull
+            residuals[count, CURVATURE] = weight[row] * curvature
             count += 1
             word = simd.without_lowest_bit(word)
     return count
@@ -204,22 +206,12 @@ def _try_field(work: _Work, scoring: Scoring, layout: Layout, field: int, count:
     return best_condition(scoring, codes, work.sums, work.trial)
 
 
-@inlined
-def _moved(link: int, expected: float, weight: float, factor: float) -> float:
-    """What is expected once a weight is added to the score. `factor` is exp(weight)."""
-    if link == Link.IDENTITY:
-        return expected + weight
-    if link == Link.LOG:
-        return expected * factor
-    return expected * factor / (1 - expected + expected * factor)
-
-
 @kernel
 def _add_weight(work: _Work, fields: Ints, allowed: Bools, weight: float) -> None:
     _mark(work, fields, allowed)
     factor, expected = math.exp(weight), work.expected
     for row in work.listed[: _list_rows(work, fields, UNUSED)]:
-        expected[row] = _moved(work.link, expected[row], weight, factor)
+        expected[row] = row_moved(work.loss, expected[row], weight, factor)
 
 
 @kernel
@@ -229,21 +221,16 @@ def _best_weight(
     """By Newton's method from this weight. Returns it, and how far it lowers the penalised deviance."""
     _mark(work, fields, allowed)
     rows = work.listed[: _list_rows(work, fields, UNUSED)]
-    _, y, row_weight, link, expected, _, _, _, _, _ = work
+    _, y, row_weight, loss, expected, _, _, _, _, _ = work
     for _ in range(n_steps):
         factor, gradient, curvature = math.exp(weight), -penalty * weight, penalty
         for row in rows:
-            mean = _moved(link, expected[row], weight, factor)
-            gradient += row_weight[row] * (y[row] - mean)
-            curvature += row_weight[row] * variance(link, mean)
+            moved = row_moved(loss, expected[row], weight, factor)
+            own_pull, own_curvature = row_slopes(loss, moved, y[row])
+            gradient += row_weight[row] * own_pull
+            curvature += row_weight[row] * own_curvature
         weight += min(max(gradient / curvature, -_LONGEST_STEP), _LONGEST_STEP)
     factor, gain = math.exp(weight), -penalty * weight**2
-    for row in rows:  # the log-likelihood is y times the score, less a cumulant that rises by this
-        if link == Link.IDENTITY:
-            rise = weight * (expected[row] + weight / 2)
-        elif link == Link.LOG:
-            rise = expected[row] * (factor - 1)
-        else:
-            rise = math.log(1 + expected[row] * (factor - 1))
-        gain += 2 * row_weight[row] * (y[row] * weight - rise)
+    for row in rows:
+        gain += 2 * row_weight[row] * row_gain(loss, expected[row], y[row], weight, factor)
     return weight, gain

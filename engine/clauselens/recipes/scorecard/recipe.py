@@ -30,7 +30,7 @@ from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.cards import rules_in
 from clauselens.recipes.scorecard.clauses import Clauses
 from clauselens.recipes.scorecard.draft import Draft
-from clauselens.recipes.scorecard.encoded import encoded, target_coding
+from clauselens.recipes.scorecard.encoded import encoded
 from clauselens.recipes.scorecard.errors import Errors
 from clauselens.recipes.scorecard.late_card import LateCard, in_force
 from clauselens.recipes.scorecard.learning import STREAMING, Learner
@@ -134,7 +134,7 @@ class ScorecardRecipe:
     def open_stream(cls, plan: Plan, data: TrainingData) -> tuple[Self, ClauseSet]:
         recipe, sample = cls._untrained(plan, data, None)
         model = recipe.refit()
-        if data.target.is_regression and sample.size >= _FEWEST_FOR_TRIAL:
+        if data.target.task.has_intervals and sample.size >= _FEWEST_FOR_TRIAL:
             # No row has been predicted with this encoder yet, so a model of the first ones tries the rest.
             trial, _ = cls._untrained(plan, data, None)
             n_first = 2 * sample.size // 3
@@ -204,7 +204,7 @@ class ScorecardRecipe:
         """With the training rows and then the validation rows, and the number of the former."""
         if text_columns(data.frame):
             order = order_before_encoding(
-                data.frame, target_coding(data).encode(data.y), plan.seed, plan.validation
+                data.frame, data.coding().encode(data.y), plan.seed, plan.validation
             )
             recipe, sample = cls._untrained(plan, data.take(order.rows), n_jobs, order.n_training)
             return recipe, sample, order.n_training
@@ -258,7 +258,7 @@ class ScorecardRecipe:
         self._end_step(path, sample, given, 1.0)
         losses = np.interp(path.counts.sum(axis=1), choice.rules, choice.losses)
         losses[size] = choice.losses[choice.size]
-        scores = learner.scores.in_model_units(choice.scores)
+        scores = self.memory.coding.in_model_units(choice.scores)
         errors = self._validation_errors(given.take(slice(n_training, None)), scores)
         self._latest = Draft(path, size, sample, losses, choice.temperature, errors)
         self._remember(given, n_training, scores)
@@ -277,12 +277,12 @@ class ScorecardRecipe:
         n_scored = min(sample.size - n_training, _MOST_SCORED_ROWS)
         scored = sample.take(slice(n_training, n_training + n_scored))
         others = np.delete(np.arange(sample.size), slice(n_training, n_training + n_scored))
-        by_class = not coding.target.is_regression
-        kept = sample.thinned(others, RECENT_ROWS - n_scored, by_class)
+        task = coding.target.task
+        kept = sample.thinned(others, RECENT_ROWS - n_scored, task)
         # Thinning multiplied each class's weights by its rows before over its rows after. A stream's new rows
         # weigh 1, so divide by the smallest factor: old rows would otherwise outweigh new ones.
-        _, before = np.unique(sample.y[others] * by_class, return_counts=True)
-        _, after = np.unique(kept.y * by_class, return_counts=True)
+        _, before = np.unique(task.outputs(sample.y[others]), return_counts=True)
+        _, after = np.unique(task.outputs(kept.y), return_counts=True)
         kept = kept._replace(weight=kept.weight / (before / after).min())
         self.memory = Memory.of(coding, kept)
         scores = validation_scores.T[:n_scored]
@@ -290,14 +290,14 @@ class ScorecardRecipe:
 
     def _validation_errors(self, validation: Sample, scores: Floats) -> Errors | None:
         coding = self.memory.coding
-        if not coding.target.is_regression:
+        if not coding.target.task.has_intervals:
             return None
         return Errors.of(validation, coding.target.task.values(scores[0]), coding)
 
     def _stream_errors(self) -> Errors | None:
         """Those of the latest model, on the rows that have come since it was made."""
         memory, n_unlearnt = self.memory, self.position.unlearnt_rows
-        if not (memory.target.is_regression and n_unlearnt):
+        if not (memory.target.task.has_intervals and n_unlearnt):
             return None
         model, rows = self.model(), memory.rows.take(slice(-n_unlearnt, None))
         return Errors.of(rows, model.predictions(rows.codes), memory.coding).after(model, memory.rows.size)

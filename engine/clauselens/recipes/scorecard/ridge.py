@@ -7,7 +7,7 @@ from scipy.linalg.lapack import dposv
 
 from clauselens.arrays import Bools, Floats
 from clauselens.recipes.scorecard.clauses import Clauses, Design, SlicedWeights
-from clauselens.recipes.scorecard.rows import Link, Residuals, Rows
+from clauselens.recipes.scorecard.rows import Residuals, Rows
 
 _MOST_STEPS = 8
 _MOST_HALVINGS = 8
@@ -47,7 +47,7 @@ def fit_weights(clauses: Clauses, rows: Rows, start: Floats, design: Design | No
                 break
             step /= 2
         weights = weights + step
-        exact = rows.link == Link.IDENTITY and len(curvature.digits) == 1
+        exact = rows.loss.is_squared and len(curvature.digits) == 1
         if exact or before - after <= _CONVERGED * after:
             break
     return Fit(clauses, design, weights, scores, residuals, hessian, curvature)

@@ -8,9 +8,10 @@ import numpy as np
 
 from clauselens.arrays import Bools, Codes, Floats, Ints
 from clauselens.encoding import LACKS, Encoder
+from clauselens.model.loss import Loss
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.curves import Curves, evidence_alone, fit_curves
-from clauselens.recipes.scorecard.rows import Layout, Link, Rows
+from clauselens.recipes.scorecard.rows import Layout, Rows
 from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.word_weights import WordWeights
 from clauselens.recipes.scorecard.words import WordProblem, choose_penalty, fit_words, presence_of
@@ -42,20 +43,8 @@ class Scores:
         return self.coding.target.n_scores
 
     @property
-    def link(self) -> Link:
-        target = self.coding.target
-        return Link[target.link.upper()] if target.is_regression else Link.LOGIT
-
-    def in_model_units(self, scores: Floats) -> Floats:
-        """Scores are learnt for a target on a common scale, and the model's are for the target itself."""
-        if self.link == Link.LOG:
-            return np.asarray(scores + np.log(self.coding.unit))
-        return scores * self.coding.unit + self.coding.offset
-
-    @property
-    def weight_unit(self) -> float:
-        """What a learnt weight of 1 is in the model."""
-        return 1.0 if self.link == Link.LOG else self.coding.unit
+    def loss(self) -> Loss:
+        return self.coding.target.task.loss
 
     @cached_property
     def searched(self) -> Ints:
@@ -73,13 +62,11 @@ class Scores:
         return Layout(n_codes, first, stop, (stop == 0).astype(np.int64), directions)
 
     def outcomes(self, sample: Sample, score: int) -> Floats:
-        if self.link != Link.LOGIT:
-            return sample.y
-        return np.asarray(sample.y == self.coding.target.task.scored_outputs[score], np.float64)
+        return self.coding.target.task.outcomes(sample.y, score)
 
     def rows(self, sample: Sample, score: int, words: WordWeights | None = None) -> Rows:
         """All of the sample, for one score."""
-        rows = Rows.of(self._searched_codes(sample), self.outcomes(sample, score), sample.weight, self.link)
+        rows = Rows.of(self._searched_codes(sample), self.outcomes(sample, score), sample.weight, self.loss)
         return rows if words is None else rows.beside(words, words.scores(sample.codes))
 
     def with_word_penalty(self, training: Sample, validation: Sample) -> "Scores":
@@ -158,12 +145,12 @@ class Scores:
         outcomes = self.outcomes(sample, score)
         rare: Ints = np.flatnonzero(outcomes != (outcomes.mean() > 0.5))
         room = max(_MOST_IMBALANCE * len(rare), unthinned // self.count)
-        if self.link != Link.LOGIT or sample.size - len(rare) <= room:
+        if not self.loss.is_logistic or sample.size - len(rare) <= room:
             return self.rows(sample, score, words)
         common = np.delete(np.arange(sample.size), rare)
         kept = common[np.linspace(0, len(common) - 1, room, dtype=int)]
         factor = sample.weight[common].sum() / sample.weight[kept].sum()
         weight = np.append(sample.weight[rare], sample.weight[kept] * factor)
         rows = np.append(rare, kept)
-        thinned = Rows.of(self._searched_codes(sample).take(rows, axis=1), outcomes[rows], weight, self.link)
+        thinned = Rows.of(self._searched_codes(sample).take(rows, axis=1), outcomes[rows], weight, self.loss)
         return thinned if words is None else thinned.beside(words, words.scores(sample.codes)[rows])

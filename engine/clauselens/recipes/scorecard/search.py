@@ -10,7 +10,7 @@ from clauselens.recipes.scorecard.curves import Curves, code_shares, fit_curves
 from clauselens.recipes.scorecard.negations import negations
 from clauselens.recipes.scorecard.polish import Polisher
 from clauselens.recipes.scorecard.ridge import Fit, fit_weights, solve_signed
-from clauselens.recipes.scorecard.rows import Layout, Link, Rows
+from clauselens.recipes.scorecard.rows import Layout, Rows
 from clauselens.recipes.scorecard.selection import ProfiledLoss, alike, choose, gain_by_chance, worth_keeping
 from clauselens.recipes.scorecard.steps import merged_steps
 
@@ -30,7 +30,7 @@ class Search:
     def __init__(self, rows: Rows, layout: Layout, relevant: Bools, price: float) -> None:
         self.rows, self._layout, self._relevant, self._price = rows, layout, relevant, price
         self._present = SlicedWeights.of((rows.weight > 0).astype(float))
-        self._penalty = _LOGIT_PENALTY if rows.link == Link.LOGIT else _VALUE_PENALTY
+        self._penalty = _LOGIT_PENALTY if rows.loss.is_logistic else _VALUE_PENALTY
         self._shares = code_shares(rows, layout)
         no_rules = np.zeros(len(rows.y))
         self._curves = fit_curves(rows, layout, relevant, no_rules)

@@ -114,7 +114,7 @@ def choose_size(path: SizePath, searches: list[Search], scores: Scores, validati
     close = means - means[best] <= np.maximum(_STANDARD_ERRORS * standard_errors, _SLACK * means[best])
     economical = cost <= (1 + _SLACK) * cost[close].min()
     size = int((close & economical).argmax())
-    if scores.coding.target.is_regression:
-        misses = task.values(by_size[:, 0]) - validation.y
-        means = np.sqrt(misses**2 @ share) * scores.coding.unit
+    truth = scores.coding.decode(validation.y)
+    in_units = scores.coding.in_model_units(by_size) / temperature
+    means = np.array([task.reported_loss(values, truth, share) for values in in_units])
     return SizeChoice(size, path.counts.sum(axis=1), means, temperature, by_size[size])

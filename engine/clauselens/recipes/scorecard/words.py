@@ -13,7 +13,7 @@ from scipy.sparse import csc_array
 from clauselens.arrays import Array, Codes, Floats, Ints
 from clauselens.encoding import HAS
 from clauselens.jit import kernel
-from clauselens.recipes.scorecard.rows import Link, Residuals, Rows
+from clauselens.recipes.scorecard.rows import Residuals, Rows
 from clauselens.recipes.scorecard.word_weights import WordWeights
 
 _PENALTIES = (1000.0, 100.0, 30.0, 10.0, 4.0, 1.5, 0.5)  # the strongest first, so that each starts the next
@@ -90,7 +90,7 @@ def choose_penalty(training: list[WordProblem], validation: list[WordProblem]) -
 def _spreads(problem: WordProblem) -> Floats:
     """(terms,): the prior's standard deviations. For classes, they follow the naive Bayes log-ratios."""
     rows = problem.rows
-    if rows.link != Link.LOGIT:
+    if not rows.loss.is_logistic:
         return np.ones(problem.presence.shape[1])
     log_odds = rows.flat_score()
     share = 1 / (1 + np.exp(-log_odds))
