@@ -122,6 +122,8 @@ def test_without_webgl_a_lasso_selects_rows_that_can_be_downloaded(site, page):
     page.mouse.down()
     for across, down in ((0.5, 0.01), (0.5, 0.99), (0.01, 0.99)):
         page.mouse.move(area["x"] + across * area["width"], area["y"] + down * area["height"], steps=4)
+    outline = page.locator("#clusters .selectionlayer path, #clusters .select-outline")
+    expect(outline).not_to_have_count(0)
     page.mouse.up()
     expect(page.locator("#group")).to_contain_text("rows inside the lasso. Error rate")
     expect(page.locator("#importance-subtitle")).to_contain_text("in this group")
@@ -135,10 +137,11 @@ def test_without_webgl_a_lasso_selects_rows_that_can_be_downloaded(site, page):
     saved = {int(number) for number in re.findall(r"F(\d{3})", download.value.path().read_text())}
     assert surely and surely <= saved <= perhaps
 
-    outline = page.locator("#clusters .selectionlayer path, #clusters .select-outline")
-    expect(outline).not_to_have_count(0)
-    assert page.evaluate(of_plot("clusters", "plot._fullData.some((trace) => trace.selectedpoints?.length)"))
+    # The group's own dimming has taken the outline's place.
+    dimmed = "(plot._fullData.find((trace) => trace.name === 'outside the group')?.x.length ?? 0)"
+    page.wait_for_function(of_plot("clusters", f"{dimmed} === {len(iris) - len(saved)}"))
     page.locator("#group").get_by_role("button", name="Clear").click()
+    page.wait_for_function(of_plot("clusters", f"{dimmed} === 0"))
     expect(outline).to_have_count(0)
     page.wait_for_function(of_plot("clusters", "plot._fullData.every((trace) => !trace.selectedpoints)"))
 
