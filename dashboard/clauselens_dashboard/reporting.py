@@ -11,7 +11,7 @@ from clauselens.tables.weights import check_weights
 from clauselens_dashboard.kinds import KIND_PAGES
 from clauselens_dashboard.report import record
 from clauselens_dashboard.report.document import ReportSubject, document
-from clauselens_dashboard.report.sections import Section
+from clauselens_dashboard.report.sections import ReportSection
 from clauselens_server.models.drafts import adopted
 from clauselens_server.models.estimators import origin_of
 from clauselens_server.models.kinds import kind_of
@@ -64,6 +64,6 @@ def rows_of_table(
     return run, RunRows(draft.table, roles, run.target, run.features, weight=weight)
 
 
-def _report(subject: ReportSubject, facts: Section) -> str:
+def _report(subject: ReportSubject, facts: ReportSection) -> str:
     body = KIND_PAGES[subject.run.model].report(subject)
     return document(subject.run, body, [facts, record.signatures(subject.model)])

@@ -70,7 +70,7 @@ def test_watching_changes_nothing_and_the_sample_has_the_highest_states(recipe):
     snapshot = snapshot_from_bytes(snapshot_to_bytes(seen[-1]))
     automata, learner = snapshot.automata, watched._phase.recipe
     machine = learner.machine
-    planes = np.concatenate([bank.planes for bank in machine.banks]).transpose(0, 2, 1, 3).copy()
+    planes = np.concatenate([bank.states for bank in machine.banks]).transpose(0, 2, 1, 3).copy()
     bits = np.unpackbits(planes.view(np.uint8).reshape(len(planes), 8, -1), axis=2, bitorder="little")
     states = (bits.astype(int) << np.arange(8)[:, None]).sum(axis=1)[:, : machine.encoder.n_literals]
     for number, literals, sampled in zip(automata.number, automata.literals, automata.states, strict=True):

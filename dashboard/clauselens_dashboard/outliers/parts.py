@@ -6,7 +6,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens.outliers.model import OutlierModel
-from clauselens.outliers.reasons import Reason
+from clauselens.outliers.reasons import OutlierReason
 from clauselens_dashboard import text
 from clauselens_dashboard.palette import series_colour
 from clauselens_dashboard.shell.blocks import clipped, swatch, table
@@ -35,7 +35,7 @@ def verdict(rows: RunRows, model: OutlierModel) -> str:
     return f"{n_odd:,} of {scored} {'is' if n_odd == 1 else 'are'} odd, most often for {commonest}."
 
 
-def reason_lines(reasons: Sequence[Reason]) -> list[Component]:
+def reason_lines(reasons: Sequence[OutlierReason]) -> list[Component]:
     """The value stands out from the evidence against it."""
     lines: list[Component] = []
     for reason in reasons:

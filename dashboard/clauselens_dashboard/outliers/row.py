@@ -13,7 +13,7 @@ from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, clipped, panel, table
 from clauselens_server.records.rows import RunRows
 from clauselens_server.views import outliers
-from clauselens_server.views.outliers import Oddness
+from clauselens_server.views.outliers import RowSurprise
 
 QUESTION = "What makes it unusual? Click another row or point to see its reasons."
 _VALUES_LISTED = 100
@@ -48,7 +48,7 @@ def paint(viewer: Viewer) -> Props:
     return {"row-title": {"children": title}, "odd-row": {"children": body}}
 
 
-def _values(rows: RunRows, model: OutlierModel, number: int, why: Oddness) -> Component:
+def _values(rows: RunRows, model: OutlierModel, number: int, why: RowSurprise) -> Component:
     """The columns that were left out come last: an identifier says which row this is."""
     cells, named = rows.table.iloc[[rows.position(number)]], {reason.feature for reason in why.reasons}
     largest = max(*why.surprises.values(), model.facts.cutoff / 4, 1)

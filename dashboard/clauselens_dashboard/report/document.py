@@ -15,7 +15,7 @@ from plotly.offline import get_plotlyjs
 
 from clauselens.explain.page.tags import tag
 from clauselens_dashboard.figures.base import CONFIG
-from clauselens_dashboard.report.sections import Section
+from clauselens_dashboard.report.sections import ReportSection
 from clauselens_dashboard.shell.blocks import notice, page
 from clauselens_dashboard.shell.markup import markup
 from clauselens_server.records.rows import RunRows
@@ -42,14 +42,14 @@ class ReportSubject:
 
 @dataclass(frozen=True)
 class ReportBody:
-    sections: Sequence[Section]
+    sections: Sequence[ReportSection]
     n_rows: int = 0
     """How many of the table's rows they show."""
     row_data: Mapping[str, Any] = field(default_factory=dict)
     """What the report's script needs of those rows."""
 
 
-def document(run: Run, body: ReportBody, ending: Sequence[Section]) -> str:
+def document(run: Run, body: ReportBody, ending: Sequence[ReportSection]) -> str:
     parts = [*body.sections, *ending]
     if body.n_rows:
         contents = notice(f"This file contains values from {body.n_rows:,} rows of the table.", "warning")

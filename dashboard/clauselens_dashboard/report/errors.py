@@ -11,7 +11,7 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens.model.snapshot import Model
 from clauselens_dashboard import text, units
-from clauselens_dashboard.report.sections import Section, largest_outputs
+from clauselens_dashboard.report.sections import ReportSection, largest_outputs
 from clauselens_dashboard.run.tabs.weak_spots import spots_table
 from clauselens_dashboard.shell.blocks import panel, stat, table
 from clauselens_server.records.rows import RunRows
@@ -26,7 +26,7 @@ MOST_LEVELS = 12
 FEWEST_ROWS = 5  # of a group: fewer say nothing, and their level could name a person
 
 
-def error_sections(rows: RunRows, model: Model) -> list[Section]:
+def error_sections(rows: RunRows, model: Model) -> list[ReportSection]:
     """None if there are no labelled rows to judge on."""
     seen, among = outcomes(rows, model, judged(rows)), judged(rows).words
     if not len(seen.counted().truth):
@@ -41,7 +41,7 @@ def error_sections(rows: RunRows, model: Model) -> list[Section]:
         panel("weak-spots", "Weak spots", f"For which {among} is it clearly worse than overall?", listed),
         _groups(rows, model, seen),
     ]
-    return [Section(part) for part in parts]
+    return [ReportSection(part) for part in parts]
 
 
 def _confusion(rows: RunRows, model: Model, seen: Outcomes) -> Component:

@@ -6,7 +6,7 @@ from clauselens.forecast.series import say_times
 from clauselens.model.clause_set import ClauseSet
 from clauselens.tables.notes import listed
 from clauselens_dashboard.figures.forecast import forecast_figure
-from clauselens_dashboard.report.sections import Section, choice, plot, switched
+from clauselens_dashboard.report.sections import ReportSection, choice, plot, switched
 from clauselens_dashboard.run.forecast.live import recent_steps
 from clauselens_dashboard.run.forecast.section import MOST_LISTED, steps_table
 from clauselens_dashboard.shell.blocks import Children, panel
@@ -16,7 +16,7 @@ from clauselens_server.views.forecast import FORECAST, ahead, group_names, not_g
 _MOST_SERIES = 20  # each adds a figure to the file
 
 
-def forecast(rows: RunRows, model: ClauseSet, with_rows: bool) -> Section:
+def forecast(rows: RunRows, model: ClauseSet, with_rows: bool) -> ReportSection:
     """Without rows, the past is left out of the plot."""
     lags, names = tails_of(rows).lags, group_names(rows)
     figures, tables = {}, []
@@ -36,4 +36,4 @@ def forecast(rows: RunRows, model: ClauseSet, with_rows: bool) -> Section:
     body: list[Children] = [html.P(" ".join(words)), plot("forecast", 280), folded]
     controls = choice("forecast", "Series", names[:_MOST_SERIES])
     question = f"What comes in the next {lags.layout.step.say(lags.horizon)}? The band is a 90% interval."
-    return Section(panel("forecast", "Forecast", question, *body, controls=controls), figures)
+    return ReportSection(panel("forecast", "Forecast", question, *body, controls=controls), figures)

@@ -5,7 +5,7 @@ from dash import html
 from clauselens.outliers.model import OutlierModel
 from clauselens.outliers.summary import notes
 from clauselens_dashboard.outliers.parts import METHOD, columns_table, reason_lines, verdict
-from clauselens_dashboard.report.sections import Section
+from clauselens_dashboard.report.sections import ReportSection
 from clauselens_dashboard.shell.blocks import notice, panel, table
 from clauselens_server.records.rows import RunRows
 from clauselens_server.views import outliers
@@ -13,7 +13,7 @@ from clauselens_server.views import outliers
 LISTED = 100
 
 
-def findings(rows: RunRows, model: OutlierModel) -> Section:
+def findings(rows: RunRows, model: OutlierModel) -> ReportSection:
     cutoff = f"A row counts as odd if its surprise is above {model.facts.cutoff:.1f}."
     body = [
         html.P([html.Strong(verdict(rows, model)), f" {cutoff}"]),
@@ -21,10 +21,12 @@ def findings(rows: RunRows, model: OutlierModel) -> Section:
         *map(notice, notes(model)),
         columns_table(rows, model),
     ]
-    return Section(panel("findings", "Findings", "How many rows are odd, and for which columns?", *body))
+    return ReportSection(
+        panel("findings", "Findings", "How many rows are odd, and for which columns?", *body)
+    )
 
 
-def oddest(rows: RunRows, model: OutlierModel) -> tuple[Section, int]:
+def oddest(rows: RunRows, model: OutlierModel) -> tuple[ReportSection, int]:
     """The section, and how many rows it shows."""
     listed = outliers.odd_rows(rows, model, outliers.chosen(rows, model)[:LISTED])
     lines = [
@@ -33,4 +35,4 @@ def oddest(rows: RunRows, model: OutlierModel) -> tuple[Section, int]:
     ]
     body = table(["Row", "Surprise", "Odd", "Reasons"], lines, numeric=[0, 1])
     question = "Which rows are least like the rest, and why? They are numbered from 0."
-    return Section(panel("oddest", "Oddest rows", question, body)), len(listed)
+    return ReportSection(panel("oddest", "Oddest rows", question, body)), len(listed)

@@ -12,7 +12,7 @@ from clauselens.explain import provenance
 from clauselens.explain.summary import cutoff_sentence, edit_sentence
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
-from clauselens_dashboard.report.sections import Section
+from clauselens_dashboard.report.sections import ReportSection
 from clauselens_dashboard.shell.blocks import Children, panel
 from clauselens_dashboard.text import count, percent
 from clauselens_server.models.kinds import kind_of
@@ -22,7 +22,7 @@ from clauselens_server.records.runs import Moment, Run
 UNSPLIT = "not known: if the model has seen some of these rows, the metrics flatter it"
 
 
-def decisions(model: ClauseSet) -> list[Section]:
+def decisions(model: ClauseSet) -> list[ReportSection]:
     """What people have decided about the model, as against what it has learnt. None if they cannot have."""
     lines: dict[str, Children] = {**provenance.constraints(model)}
     if len(model.target.classes) == 2:
@@ -33,11 +33,13 @@ def decisions(model: ClauseSet) -> list[Section]:
     if not lines:
         return []
     return [
-        Section(panel("decisions", "Decisions", "What was it told, and what was changed?", _listed(lines)))
+        ReportSection(
+            panel("decisions", "Decisions", "What was it told, and what was changed?", _listed(lines))
+        )
     ]
 
 
-def facts(run: Run, rows: RunRows, origin: Mapping[str, Any], moment: Moment | None = None) -> Section:
+def facts(run: Run, rows: RunRows, origin: Mapping[str, Any], moment: Moment | None = None) -> ReportSection:
     """What someone needs to make the same model again. `origin` is as the model's `origin_`."""
     data = f"{run.name}, {count(run.table_rows, 'row')}"
     if run.fed_rows:
@@ -64,10 +66,10 @@ def facts(run: Run, rows: RunRows, origin: Mapping[str, Any], moment: Moment | N
         lines["Size"] = f"set to at most {count(moment.chosen.rules, 'rule')}"
     if moment is not None and moment.fraction < 1:
         lines["Training"] = f"only {percent(moment.fraction)} done"
-    return Section(panel("record", "Record", "How was it made?", _listed(lines)))
+    return ReportSection(panel("record", "Record", "How was it made?", _listed(lines)))
 
 
-def signatures(model: Model) -> Section:
+def signatures(model: Model) -> ReportSection:
     """The fingerprint ties a signature to this very model: any edit, size or cut-off changes it."""
     archive = Archive()
     model.store(archive)
@@ -79,7 +81,7 @@ def signatures(model: Model) -> Section:
         for part in ("Prepared by", "Approved by")
     ]
     words = f"For the model above, whose fingerprint is {digest.hexdigest()[:16]}."
-    return Section(panel("signatures", "Signatures", words, html.Div(blanks, className="signatures")))
+    return ReportSection(panel("signatures", "Signatures", words, html.Div(blanks, className="signatures")))
 
 
 def _split(run: Run, rows: RunRows) -> str:

@@ -14,7 +14,7 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens_dashboard.figures.clusters import clusters_figure
 from clauselens_dashboard.palette import push_colours
-from clauselens_dashboard.report.sections import Section, choice, plot
+from clauselens_dashboard.report.sections import ReportSection, choice, plot
 from clauselens_dashboard.run.clusters import cluster_sentence
 from clauselens_dashboard.shell.blocks import attributes, panel
 from clauselens_dashboard.text import cell, number, percent
@@ -43,7 +43,7 @@ class ExplainedRow:
 
 @dataclass(frozen=True)
 class ExplainedRows:
-    section: Section
+    section: ReportSection
     rows: dict[int, ExplainedRow]
     places: dict[int, list[list[float]]]
     """Each row's point in each of the cluster figures."""
@@ -76,7 +76,7 @@ def explained_rows(rows: RunRows, model: ClauseSet) -> ExplainedRows:
     )
 
 
-def _section(rows: RunRows, model: ClauseSet, clouds: list[Cloud], numbers: list[int]) -> Section:
+def _section(rows: RunRows, model: ClauseSet, clouds: list[Cloud], numbers: list[int]) -> ReportSection:
     figures = {
         f"clusters/{n}": clusters_figure(c, model.target, row=numbers[0]) for n, c in enumerate(clouds)
     }
@@ -97,7 +97,7 @@ def _section(rows: RunRows, model: ClauseSet, clouds: list[Cloud], numbers: list
         ),
         panel("explanation", "One row", "Why did it get this prediction?", explanation, controls=row_list),
     ]
-    return Section(html.Div(panels, className="columns"), figures)
+    return ReportSection(html.Div(panels, className="columns"), figures)
 
 
 def _sentences(rows: RunRows, model: ClauseSet, points: Cloud) -> Component:

@@ -39,7 +39,7 @@ SCORECARDS = 10  # of many classes: each takes a few pages
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     body: Component
     figures: dict[str, Figure] = field(default_factory=dict)
     """By the id of the element that each is drawn in, with "/N" added for the Nth choice of a list."""
@@ -55,7 +55,9 @@ def choice(name: str, label: str, options: Sequence[str]) -> Component:
     return html.Select(listed, hidden=len(listed) < 2, **attributes(data_switches=name, aria_label=label))
 
 
-def quality(rows: RunRows, model: Model, moments: Sequence[Moment], imitates: str | None = None) -> Section:
+def quality(
+    rows: RunRows, model: Model, moments: Sequence[Moment], imitates: str | None = None
+) -> ReportSection:
     metrics = moments[-1].metrics if moments else held_out_metrics(rows, model)
     stats = [
         stat(label, metric(name, metrics[name]), _baseline(name, metrics.get(f"baseline_{name}")))
@@ -83,10 +85,12 @@ def quality(rows: RunRows, model: Model, moments: Sequence[Moment], imitates: st
     main = "rmse" if model.target.is_regression else "auc" if len(model.target.classes) == 2 else "accuracy"
     figures = {"curve": curve_figure(moments, main)} if len(moments) > 2 and stats else {}
     curve = [html.H3(f"{METRIC_NAMES[main]} during training"), plot("curve", 150)] if figures else []
-    return Section(panel("metrics", "Metrics", words, html.Div(stats, className="stats"), *curve), figures)
+    return ReportSection(
+        panel("metrics", "Metrics", words, html.Div(stats, className="stats"), *curve), figures
+    )
 
 
-def drivers(rows: RunRows, model: ClauseSet) -> Section:
+def drivers(rows: RunRows, model: ClauseSet) -> ReportSection:
     """Importance beside range bars."""
     measures = {
         "Shapley values": importance(rows, model),
@@ -122,10 +126,10 @@ def drivers(rows: RunRows, model: ClauseSet) -> Section:
             controls=choice("ranges", "Toward", [name for name, _, _ in views]),
         ),
     ]
-    return Section(html.Div(panels, className="columns"), figures)
+    return ReportSection(html.Div(panels, className="columns"), figures)
 
 
-def clauses(rows: RunRows, model: ClauseSet) -> Section:
+def clauses(rows: RunRows, model: ClauseSet) -> ReportSection:
     regression, outputs = model.target.is_regression, _outputs(rows, model)
     headings = ["When", "Adds to the score", "Coverage", "Mean target" if regression else "Precision"]
     tables = []
@@ -143,7 +147,7 @@ def clauses(rows: RunRows, model: ClauseSet) -> Section:
     words = "Which rules weigh most?" + (
         f" Counted on {count(n, 'row')}." if (n := len(counted(rows))) else ""
     )
-    return Section(
+    return ReportSection(
         panel(
             "clauses",
             "Top clauses",
@@ -154,19 +158,19 @@ def clauses(rows: RunRows, model: ClauseSet) -> Section:
     )
 
 
-def checklist(model: Checklist) -> Section:
+def checklist(model: Checklist) -> ReportSection:
     card: Any = blank_card(model, model.target.name, [])
     card.className = "index-card"  # the page prints the card alone, and a report prints whole
-    return Section(panel("checklist", "Checklist", "This is the whole model.", card))
+    return ReportSection(panel("checklist", "Checklist", "This is the whole model.", card))
 
 
-def scorecard(rows: RunRows, model: ClauseSet) -> Section:
+def scorecard(rows: RunRows, model: ClauseSet) -> ReportSection:
     scored = model.target.task.scored_outputs
     shown = largest_outputs(rows, model.target, SCORECARDS) if len(scored) > 1 else list(scored)
     words = "This is the whole model."
     if len(shown) < len(scored):
         words = f"The {len(shown)} largest of {len(scored)} classes. `clauselens summary` prints them all."
-    return Section(panel("scorecard", "Scorecard", words, scorecard_html(model, shown)))
+    return ReportSection(panel("scorecard", "Scorecard", words, scorecard_html(model, shown)))
 
 
 def largest_outputs(rows: RunRows, target: Target, most: int) -> list[int]:

@@ -10,7 +10,7 @@ from clauselens_dashboard.run.controls import chooser, more_button, scrolling
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import panel
-from clauselens_server.records.runs import Event, Moment
+from clauselens_server.records.runs import EventRecord, Moment
 
 
 class EventChoices(Choices):
@@ -54,18 +54,18 @@ def _entry(moment: Moment) -> Component:
     return html.Li([chooser(_when(first), at=moment.seq), html.Div(lines), change])
 
 
-def _line(event: Event) -> list[Component | str]:
+def _line(event: EventRecord) -> list[Component | str]:
     if event.clause is None:
         return [event.text]
     link = chooser("Its automata", at=event.moment, clause=event.clause, tab="automata")
     return [f"{event.text} ", link]
 
 
-def _when(event: Event) -> str:
+def _when(event: EventRecord) -> str:
     return f"After {text.count(event.rows_seen, 'row')}"
 
 
-def _change(event: Event) -> str:
+def _change(event: EventRecord) -> str:
     if event.change is None:
         return ""
     if event.metric.endswith("accuracy"):

@@ -18,7 +18,7 @@ from clauselens_dashboard.shell.blocks import attributes
 from clauselens_server.records.runs import Run
 
 
-class Sight(Choices):
+class VisibilityChoices(Choices):
     tabs_in_sight: bool = True
 
 
@@ -65,7 +65,7 @@ class TabStrip:
 
     def _is_open(self, tab: Tab, viewer: Viewer) -> bool:
         """While the model moves, a tab that is out of sight leaves the time to the first screen."""
-        is_wanted = viewer.selection.tab is not None or viewer.choices(Sight).tabs_in_sight
+        is_wanted = viewer.selection.tab is not None or viewer.choices(VisibilityChoices).tabs_in_sight
         return tab.key == self._open_tab(viewer) and (is_wanted or not viewer.run.state.wants_worker)
 
 

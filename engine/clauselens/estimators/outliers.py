@@ -15,7 +15,7 @@ from clauselens.encoding.columns import Rows
 from clauselens.errors import SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.model.snapshot import Progress, Snapshot
-from clauselens.outliers.learning import MOST_ROWS, Contamination, Settings, learn
+from clauselens.outliers.learning import MOST_ROWS, Contamination, OutlierSettings, learn
 from clauselens.outliers.model import OutlierModel
 from clauselens.outliers.reasons import MOST_REASONS, reasons
 from clauselens.outliers.summary import notes, summary
@@ -112,7 +112,7 @@ class TsetlinOutlierDetector(OutlierMixin, Estimator):  # type: ignore[misc]
         begun = self.model_ if resume and self._shown and self._seed is not None else None
         if begun is None or self._seed is None:
             self._seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        settings = Settings(self.contamination, self.max_columns or MAX_COLUMNS, self._seed)
+        settings = OutlierSettings(self.contamination, self.max_columns or MAX_COLUMNS, self._seed)
         for model in learn(as_frame(X), settings, begun):
             done, planned = len(model.scorecards) + 1, len(model.facts.modelled) + 1
             self._shown = Snapshot(model, Progress(done * model.facts.n_rows, 1, 1, done / planned))

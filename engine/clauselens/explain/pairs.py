@@ -17,7 +17,7 @@ BANDS = 6  # about as many along each side: with more, few cells have enough row
 
 
 @dataclass(frozen=True)
-class Band:
+class PairBand:
     label: str
     in_rule: bool
 
@@ -25,11 +25,11 @@ class Band:
 @dataclass(frozen=True)
 class Side:
     name: str
-    bands: list[Band]
+    bands: list[PairBand]
 
 
 @dataclass(frozen=True)
-class Cell:
+class PairCell:
     """The mean outcome of its rows, and the mean that the curves alone predict. None without rows."""
 
     rows: int
@@ -47,7 +47,7 @@ class PairGrid:
     down: Side
     across: Side
     among: str
-    cells: list[list[Cell]]
+    cells: list[list[PairCell]]
 
 
 def strongest_pair(model: ClauseSet, rule: int, codes: Codes, truth: Array) -> PairGrid:
@@ -101,12 +101,12 @@ def _side(field: Field, allowed: Bools, codes: Codes) -> tuple[Side, Ints]:
     allowed = allowed[: field.n_codes]
     counts = np.bincount(codes, minlength=field.n_codes)
     groups = [*_stretches(field, allowed, counts), *_levels(field, allowed, counts)]
-    bands: list[Band] = []
+    bands: list[PairBand] = []
     band_of = np.zeros(field.n_codes, np.int64)
     for group in (group for group in groups if counts[group].any()):
         band_of[group] = len(bands)
         members = np.isin(np.arange(field.n_codes), group)
-        bands.append(Band(short_label(field, members), bool(allowed[group[0]])))
+        bands.append(PairBand(short_label(field, members), bool(allowed[group[0]])))
     return Side(field.name, bands), band_of[codes]
 
 
@@ -133,7 +133,7 @@ def _levels(field: Field, allowed: Bools, counts: Ints) -> list[Ints]:
     return groups
 
 
-def _cell(outcomes: Floats, expected: Floats) -> Cell:
+def _cell(outcomes: Floats, expected: Floats) -> PairCell:
     if not len(outcomes):
-        return Cell(0, None, None)
-    return Cell(len(outcomes), float(outcomes.mean()), float(expected.mean()))
+        return PairCell(0, None, None)
+    return PairCell(len(outcomes), float(outcomes.mean()), float(expected.mean()))

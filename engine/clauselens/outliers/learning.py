@@ -39,7 +39,7 @@ _MOST_ODD = 0.05  # of the training rows, unless the user names a share
 
 
 @dataclass(frozen=True)
-class Settings:
+class OutlierSettings:
     contamination: Contamination
     max_columns: int
     seed: int
@@ -53,7 +53,9 @@ def usable(frame: pd.DataFrame) -> pd.DataFrame:
     return frame[names]
 
 
-def learn(frame: pd.DataFrame, settings: Settings, begun: OutlierModel | None) -> Iterator[OutlierModel]:
+def learn(
+    frame: pd.DataFrame, settings: OutlierSettings, begun: OutlierModel | None
+) -> Iterator[OutlierModel]:
     """Yields a model after each column. Those that `begun` has already are not learnt again."""
     if len(frame) < 2:
         raise DataError(f"Expected at least two rows to learn from, found {len(frame)} sample(s).")

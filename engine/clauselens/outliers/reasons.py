@@ -25,7 +25,7 @@ _BLOCK_ROWS = 8192  # worded at a time, which bounds the memory
 
 
 @dataclass(frozen=True)
-class Reason:
+class OutlierReason:
     row: int  # a position in the rows that were given
     feature: str
     surprise: float
@@ -34,10 +34,10 @@ class Reason:
     against: tuple[str, ...]  # the columns that the value contradicts; none if it is rare in itself
 
 
-def reasons(model: OutlierModel, X: Rows, most: int = MOST_REASONS) -> list[Reason]:
+def reasons(model: OutlierModel, X: Rows, most: int = MOST_REASONS) -> list[OutlierReason]:
     """For each row its most surprising value, then other notable ones. By row, and strongest first."""
     frame, finder = model.select(X), PeerFinder(model)
-    found: list[Reason] = []
+    found: list[OutlierReason] = []
     for start in range(0, len(frame), _BLOCK_ROWS):
         block = frame.iloc[start : start + _BLOCK_ROWS]
         judged = model.judge(block)
@@ -50,7 +50,9 @@ def reasons(model: OutlierModel, X: Rows, most: int = MOST_REASONS) -> list[Reas
             for row, (value, evidence) in zip(rows.tolist(), worded, strict=True):
                 surprise, text = float(surprises[row, position]), f"{feature} is {value}; {evidence.words}"
                 against = dict.fromkeys(model.encoder.fields[field].feature for field in evidence.fields)
-                found.append(Reason(start + row, feature, surprise, text, evidence.words, tuple(against)))
+                found.append(
+                    OutlierReason(start + row, feature, surprise, text, evidence.words, tuple(against))
+                )
     return sorted(found, key=lambda reason: (reason.row, -reason.surprise))
 
 

@@ -1,4 +1,4 @@
-"""Reading a bounded sample of states out of a machine's bit planes."""
+"""What a snapshot keeps of a machine's automata."""
 
 import numpy as np
 
@@ -24,7 +24,7 @@ def sample_automata(machine: Machine, model: ClauseSet) -> Automata:
     for position, bank in enumerate(machine.banks):
         heaviest = np.argsort(-np.abs(bank.weights[:n_clauses]), kind="stable")[:n_kept]
         kept = np.sort(heaviest)
-        _read_highest(bank.planes, machine.rule.real, kept, literals[position], states[position])
+        _read_highest(bank.states, machine.rule.exists, kept, literals[position], states[position])
         numbers.append(position * n_clauses + kept)
         weights.append(bank.weights[kept])
 
@@ -53,24 +53,24 @@ def _literals_in(whole: Encoder, part: Encoder) -> Ints:
 
 
 @kernel
-def _read_highest(planes: Words, real: Words, clauses: Ints, literals: Array, states: Array) -> None:
-    """The highest state is found a bit at a time: from the top plane down, keep the literals that have it."""
-    unread, highest = np.empty_like(real), np.empty_like(real)
+def _read_highest(bits: Words, exists: Words, clauses: Ints, literals: Array, states: Array) -> None:
+    """The highest state is found a bit at a time: from the top down, keep the literals that have the bit."""
+    unread, highest = np.empty_like(exists), np.empty_like(exists)
     for row, clause in enumerate(clauses):
-        for word in range(len(real)):
-            unread[word] = real[word]
+        for word in range(len(exists)):
+            unread[word] = exists[word]
         for place in range(literals.shape[1]):
-            for word in range(len(real)):
+            for word in range(len(exists)):
                 highest[word] = unread[word]
-            for plane in range(7, -1, -1):
+            for bit in range(7, -1, -1):
                 some_have_it = False
-                for word in range(len(real)):
-                    some_have_it |= highest[word] & planes[clause, word // 4, plane, word % 4] != 0
+                for word in range(len(exists)):
+                    some_have_it |= highest[word] & bits[clause, word // 4, bit, word % 4] != 0
                 if some_have_it:
-                    states[row, place] += 1 << plane
-                    for word in range(len(real)):
-                        highest[word] &= planes[clause, word // 4, plane, word % 4]
-            for word in range(len(real)):
+                    states[row, place] += 1 << bit
+                    for word in range(len(exists)):
+                        highest[word] &= bits[clause, word // 4, bit, word % 4]
+            for word in range(len(exists)):
                 if highest[word]:
                     literals[row, place] = 64 * word + simd.lowest_bit(highest[word])
                     unread[word] ^= highest[word] ^ simd.without_lowest_bit(highest[word])

@@ -14,7 +14,7 @@ from clauselens_server.models.kinds import rows_to_score
 from clauselens_server.records.runs import RowsRequest
 from clauselens_server.timeline.history import Scene
 from clauselens_server.views.cells import records
-from clauselens_server.views.forecast import Steps, ahead, forecasts, next_steps, not_given, tails_of
+from clauselens_server.views.forecast import ForecastSteps, ahead, forecasts, next_steps, not_given, tails_of
 from clauselens_server.views.outcomes import clause_set
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["results"])
@@ -55,13 +55,13 @@ def forecast_with(
     return _answer(scene, next_steps(scene.rows, future), coverage)
 
 
-def _answer(scene: Scene, steps: Steps, coverage: float) -> Forecast:
+def _answer(scene: Scene, steps: ForecastSteps, coverage: float) -> Forecast:
     table = _table(scene, steps, coverage).reset_index(names="row")
     listed = records(table, date_unit="s")
     return Forecast(seq=scene.moment.seq, forecast=listed, not_given=not_given(scene.rows, steps))
 
 
-def _table(scene: Scene, steps: Steps, coverage: float) -> pd.DataFrame:
+def _table(scene: Scene, steps: ForecastSteps, coverage: float) -> pd.DataFrame:
     table = forecasts(scene.rows, clause_set(scene.snapshot.model), steps, coverage)
     if tails_of(scene.rows).lags.layout.group is None:
         return table[["time", "prediction", "low", "high"]]

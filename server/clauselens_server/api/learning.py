@@ -6,7 +6,7 @@ from fastapi import APIRouter
 
 from clauselens.evaluate.outlook import Outlook
 from clauselens_server.api.context import Work
-from clauselens_server.records.runs import Event
+from clauselens_server.records.runs import EventRecord
 from clauselens_server.views.automata import automata_json
 from clauselens_server.views.learning import outlook
 
@@ -14,7 +14,7 @@ router = APIRouter(prefix="/runs/{run_id}", tags=["learning"])
 
 
 @router.get("/events")
-def events(run_id: str, work: Work) -> list[Event]:
+def events(run_id: str, work: Work) -> list[EventRecord]:
     """Curves and rules that came or went, oldest first."""
     return [event for moment in work.history.moments(run_id) for event in moment.events]
 

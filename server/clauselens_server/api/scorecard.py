@@ -9,7 +9,7 @@ from clauselens.encoding import level_text
 from clauselens_server.api.context import Answer, Work
 from clauselens_server.records.runs import Request, RuleCount, Run
 from clauselens_server.views import scorecard
-from clauselens_server.views.scorecard import PairGrid, RuleView, Size, StepView
+from clauselens_server.views.scorecard import PairGrid, RuleView, SizeView, StepView
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["scorecard"])
 
@@ -26,7 +26,7 @@ class Rules(Answer):
 class Sizes(Answer):
     rules: int = Field(description="How many rules are in force.")
     chosen: int | None = Field(description="The number that was asked for, or null for the model's own.")
-    sizes: list[Size]
+    sizes: list[SizeView]
 
 
 class Pair(Answer):

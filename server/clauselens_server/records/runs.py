@@ -196,7 +196,7 @@ class Run(BaseModel):
         return self.model_copy(update={"seq": self.seq + 1, **fields})
 
 
-class Event(BaseModel):
+class EventRecord(BaseModel):
     """Curves or a rule that came or went since the kept moment before."""
 
     model_config = ConfigDict(frozen=True)
@@ -227,7 +227,7 @@ class Moment(BaseModel):
     revises: int | None = Field(
         default=None, description="If a new choice made this moment: the seq at which its model was learnt."
     )
-    events: tuple[Event, ...] = ()
+    events: tuple[EventRecord, ...] = ()
 
 
 class Receipt(BaseModel):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clauselens_server.records.runs import Event, Moment
+from clauselens_server.records.runs import EventRecord, Moment
 from clauselens_server.store.database import Database
 
 ROOM_FOR_DOUBLINGS = 64
@@ -36,7 +36,7 @@ class Moments:
         found = self._query(sql, self._run_id, seq)
         return Moment.model_validate_json(found[0][0]) if found else None
 
-    def latest_events(self, seq: int, count: int) -> list[Event]:
+    def latest_events(self, seq: int, count: int) -> list[EventRecord]:
         """The last few up to that moment, oldest first."""
         sql = """SELECT record FROM moments WHERE run_id = ? AND seq <= ?
             AND json_array_length(record, '$.events') > 0 ORDER BY seq DESC LIMIT ?"""

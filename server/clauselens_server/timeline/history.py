@@ -22,7 +22,7 @@ from clauselens_server.errors import Conflict, NotFound
 from clauselens_server.models.choices import chosen_file, chosen_snapshot
 from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.rows import Role, RunRows
-from clauselens_server.records.runs import Chosen, Event, Moment, Run
+from clauselens_server.records.runs import Chosen, EventRecord, Moment, Run
 from clauselens_server.settings import Settings
 from clauselens_server.store.checkpoints import Checkpoints
 from clauselens_server.store.feed_log import FedScores, FeedLog
@@ -84,7 +84,7 @@ class History:
     def moments(self, run_id: str) -> list[Moment]:
         return Moments(self._home.database, self._ledger.get(run_id).id).all()
 
-    def latest_events(self, run_id: str, at: int, count: int) -> list[Event]:
+    def latest_events(self, run_id: str, at: int, count: int) -> list[EventRecord]:
         """The last few up to that moment, oldest first."""
         return Moments(self._home.database, run_id).latest_events(at, count)
 
@@ -236,7 +236,7 @@ def _sharing_encoder(snapshot: Snapshot, before: Snapshot | None) -> Snapshot:
     return replace(snapshot, model=replace(model, encoder=before.model.encoder))
 
 
-def _events(run: Run, before: Snapshot | None, snapshot: Snapshot, earlier: Metrics) -> list[Event]:
+def _events(run: Run, before: Snapshot | None, snapshot: Snapshot, earlier: Metrics) -> list[EventRecord]:
     try:
         return news(run, None if before is None else before.model, snapshot.model, earlier)
     except Exception:  # as with the metrics, this must not cost the run

@@ -27,23 +27,23 @@ FORECAST = "forecast"
 
 
 @dataclass(frozen=True, eq=False)
-class Steps:
+class ForecastSteps:
     """Rows of one shape, whether past or to come. Both tables have the row numbers as their index."""
 
     facts: pd.DataFrame
     """`time`, `group` (as text, and empty without one), `role` and `truth`."""
     features: pd.DataFrame
 
-    def take(self, rows: Any) -> "Steps":
-        return Steps(self.facts.iloc[rows], self.features.iloc[rows])
+    def take(self, rows: Any) -> "ForecastSteps":
+        return ForecastSteps(self.facts.iloc[rows], self.features.iloc[rows])
 
 
 @dataclass(frozen=True, eq=False)
-class Point:
+class ForecastPoint:
     """One row or step, and why it has its forecast."""
 
     facts: pd.Series
-    """As in `Steps`, with `prediction`, `low` and `high`."""
+    """As in `ForecastSteps`, with `prediction`, `low` and `high`."""
     features: pd.DataFrame
     reasons: answers.Decomposition
 
@@ -55,37 +55,37 @@ def tails_of(rows: RunRows) -> Tails:
 
 
 @cached
-def past(rows: RunRows) -> Steps:
+def past(rows: RunRows) -> ForecastSteps:
     """The rows that have a target."""
     layout = tails_of(rows).lags.layout
     has_target = rows.table[layout.target].notna().to_numpy()
     table = rows.table[has_target]
     roles = np.array([role.words for role in Role])[rows.roles[has_target]]
-    return Steps(_facts(rows, layout.tidy(table), roles, table.index), table[list(rows.features)])
+    return ForecastSteps(_facts(rows, layout.tidy(table), roles, table.index), table[list(rows.features)])
 
 
 @cached
-def ahead(rows: RunRows) -> Steps:
+def ahead(rows: RunRows) -> ForecastSteps:
     return next_steps(rows, None)
 
 
-def next_steps(rows: RunRows, future: pd.DataFrame | None) -> Steps:
+def next_steps(rows: RunRows, future: pd.DataFrame | None) -> ForecastSteps:
     """Without `future`, the known columns come from rows without a target, or are missing."""
     tails = tails_of(rows)
     tidy = tails.next_rows(future)
     by_time = np.argsort(tidy.index, kind="stable")
     numbers = pd.RangeIndex(len(tidy)) + int(rows.table.index[-1]) + 1
     features = tails.features(tidy).iloc[by_time].set_axis(numbers)
-    return Steps(_facts(rows, tidy.iloc[by_time], FORECAST, numbers), features)
+    return ForecastSteps(_facts(rows, tidy.iloc[by_time], FORECAST, numbers), features)
 
 
-def not_given(rows: RunRows, steps: Steps) -> list[str]:
+def not_given(rows: RunRows, steps: ForecastSteps) -> list[str]:
     """The known columns that some of these steps lack."""
     return [name for name in tails_of(rows).lags.layout.known if steps.features[name].isna().any()]
 
 
 def forecasts(
-    rows: RunRows, model: ClauseSet, steps: Steps, coverage: float = DEFAULT_COVERAGE
+    rows: RunRows, model: ClauseSet, steps: ForecastSteps, coverage: float = DEFAULT_COVERAGE
 ) -> pd.DataFrame:
     """The facts, with `prediction`, `low` and `high`."""
     return steps.facts.join(answers.with_intervals(tails_of(rows).lags, model, steps.features, coverage))
@@ -116,14 +116,14 @@ def one_series(rows: RunRows, model: ClauseSet, group: str, n_past: int) -> pd.D
     return pd.concat([forecasts(rows, model, steps) for steps in parts])
 
 
-def point(rows: RunRows, model: ClauseSet, number: int) -> Point:
+def point(rows: RunRows, model: ClauseSet, number: int) -> ForecastPoint:
     """Any row of the table, or any of the next steps."""
     steps = past(rows) if number in past(rows).facts.index else ahead(rows)
     if number not in steps.facts.index:
         steps = _unlabelled(rows, number)
     one = steps.take([steps.facts.index.get_loc(number)])
     reasons = answers.reasons(tails_of(rows).lags, model, one.features)
-    return Point(forecasts(rows, model, one).iloc[0], one.features, reasons)
+    return ForecastPoint(forecasts(rows, model, one).iloc[0], one.features, reasons)
 
 
 @cached
@@ -155,13 +155,13 @@ def point_json(rows: RunRows, model: ClauseSet, number: int) -> dict[str, Any]:
     }
 
 
-def _unlabelled(rows: RunRows, number: int) -> Steps:
+def _unlabelled(rows: RunRows, number: int) -> ForecastSteps:
     if number not in rows.table.index:
         last = ahead(rows).facts.index[-1]
         raise NotFound(f"There is no row {number}: rows and forecasts are numbered from 0 to {last}.")
     table = rows.table.loc[[number]]
     tidy = tails_of(rows).lags.layout.tidy(table)
-    return Steps(_facts(rows, tidy, Role.UNLABELLED.words, table.index), table[list(rows.features)])
+    return ForecastSteps(_facts(rows, tidy, Role.UNLABELLED.words, table.index), table[list(rows.features)])
 
 
 def _facts(rows: RunRows, tidy: pd.DataFrame, roles: Any, numbers: pd.Index) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from clauselens.explain.scorecard import training_rows
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 from clauselens_server.records.rows import Role, RunRows
-from clauselens_server.records.runs import Event, Moment, Run
+from clauselens_server.records.runs import EventRecord, Moment, Run
 from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import judged
 
@@ -43,7 +43,7 @@ def baseline_so_far(rows: RunRows, model: Model) -> Metrics:
     return {f"baseline_{name}": value for name, value in found.items()}
 
 
-def news(run: Run, before: Model | None, after: Model, earlier: Metrics) -> list[Event]:
+def news(run: Run, before: Model | None, after: Model, earlier: Metrics) -> list[EventRecord]:
     """The events of the run's newest moment. `before` and `earlier` are of the moment before it."""
     if not isinstance(after, ClauseSet) or not isinstance(before, ClauseSet | None):
         return []
@@ -53,7 +53,7 @@ def news(run: Run, before: Model | None, after: Model, earlier: Metrics) -> list
     old, new = earlier.get(name), run.metrics.get(name)
     change = None if old is None or new is None else new - old
     return [
-        Event(**asdict(event), moment=run.seq, rows_seen=run.rows_seen, metric=name, change=change)
+        EventRecord(**asdict(event), moment=run.seq, rows_seen=run.rows_seen, metric=name, change=change)
         for event in events(before, after)
     ]
 

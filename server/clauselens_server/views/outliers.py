@@ -14,7 +14,7 @@ from clauselens.outliers import ranking
 from clauselens.outliers.learning import MOST_ROWS
 from clauselens.outliers.model import OutlierModel
 from clauselens.outliers.ranking import RankedRows
-from clauselens.outliers.reasons import MOST_REASONS, Reason, reasons
+from clauselens.outliers.reasons import MOST_REASONS, OutlierReason, reasons
 from clauselens.tables.notes import no_such_column
 from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.cache import cached
@@ -43,7 +43,7 @@ class OddRow:
     surprise: float
     odd: bool
     fed: bool
-    reasons: list[Reason]
+    reasons: list[OutlierReason]
 
 
 @dataclass(frozen=True)
@@ -146,22 +146,22 @@ def reason_cloud(rows: RunRows, model: OutlierModel, dimensions: int, also: int 
 
 
 @dataclass(frozen=True)
-class Oddness:
+class RowSurprise:
     """Why one row is as odd as it is. Its `surprises` add up to its surprise."""
 
     surprise: float
     odd: bool
     rank: int
     surprises: dict[str, float]  # largest first
-    reasons: list[Reason]
+    reasons: list[OutlierReason]
 
 
-def oddness(rows: RunRows, model: OutlierModel, number: int) -> Oddness:
+def oddness(rows: RunRows, model: OutlierModel, number: int) -> RowSurprise:
     table = rows.table.iloc[[rows.position(number)]]
     surprises = model.surprises(table)
     surprise = float(surprises.sum(axis=1)[0])
     by_column = pd.Series(surprises[0], model.encoder.features).sort_values(ascending=False, kind="stable")
-    return Oddness(
+    return RowSurprise(
         surprise,
         surprise > model.facts.cutoff,
         1 + int((ranked(rows, model).ranking.surprise > surprise * (1 + 1e-9)).sum()),

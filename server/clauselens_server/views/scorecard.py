@@ -44,7 +44,7 @@ class RuleView:
 
 
 @dataclass(frozen=True)
-class Size:
+class SizeView:
     rules: int
     loss: float | None
     """Log loss or RMSE on training rows that were set aside. Unknown during a fit, and in a stream."""
@@ -64,8 +64,8 @@ def rules(model: ClauseSet) -> list[RuleView]:
     return [RuleView(**record) for record in _records(scorecard.rules(model), RuleView)]
 
 
-def sizes(model: ClauseSet) -> list[Size]:
-    return [Size(**record) for record in _records(scorecard.sizes(model), Size)]
+def sizes(model: ClauseSet) -> list[SizeView]:
+    return [SizeView(**record) for record in _records(scorecard.sizes(model), SizeView)]
 
 
 def rule_number(model: ClauseSet, clause: int) -> int:

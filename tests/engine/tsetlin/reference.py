@@ -15,7 +15,7 @@ def draw(key, number):
 
 
 def states_of(bank, n_literals):
-    planes = bank.planes.transpose(2, 0, 1, 3).reshape(8, len(bank.planes), -1)
+    planes = bank.states.transpose(2, 0, 1, 3).reshape(8, len(bank.states), -1)
     return sum(unpack(plane, n_literals).astype(int) << i for i, plane in enumerate(planes))
 
 
@@ -29,10 +29,12 @@ class ReferenceBank:
         self.weights = np.ones(n, int)
         self.polarity = np.resize([1] if self.settings.feedback == Feedback.SQUARED_ERROR else [1, -1], n)
         self.key = int(bank.generator[0])
+        self.counts, self.votes = np.zeros(3, int), []
 
     def learn(self, truths, goal, gain):
         self.key = (self.key + 0x9E3779B97F4A7C15) % WORD
         fires = ~((self.states >= 128) & ~truths).any(axis=1)
+        included = self.states >= 128
         votes = fires * self.weights * self.polarity
         size = 64 if self.settings.staged else len(votes)
         for first in range(0, len(votes), size):
@@ -44,6 +46,8 @@ class ReferenceBank:
                     feedback = self.type_one if self.polarity[clause] * error > 0 else self.type_two
                     feedback(clause, fires[clause], truths)
         self.states = self.states.clip(0, 255)
+        self.counts[2] += (included != (self.states >= 128)).sum()
+        self.votes.append((goal, total))
 
     def error(self, goal, total):
         if self.settings.feedback == Feedback.CLASSES:
@@ -55,9 +59,10 @@ class ReferenceBank:
 
     def type_one(self, clause, fires, truths):
         stage, state = clause // 64, self.states[clause]
-        pool = self.rule.forget[stage % len(self.settings.specificity)]
+        pool = self.rule.masks[stage % len(self.settings.specificity)]
         one_in_s = unpack(pool[draw(self.key, clause) % POOL_WORDS :], len(truths))
         self.weights[clause] += fires
+        self.counts[0] += 1
         if (
             fires
             and (state >= 128).sum() <= self.settings.max_literals[stage % len(self.settings.max_literals)]
@@ -69,5 +74,6 @@ class ReferenceBank:
 
     def type_two(self, clause, fires, truths):
         if fires:
+            self.counts[1] += 1
             self.states[clause] += ~truths & (self.states[clause] < 128)
             self.weights[clause] = max(1, self.weights[clause] - 1)

@@ -52,13 +52,17 @@ def test_kernel_reaches_the_reference_bit_for_bit(settings, n_bins, n_rows, n_co
     assert np.array_equal(states_of(machine.banks[0], encoder.n_literals), reference.states)
     assert np.array_equal(machine.weights(), reference.weights * reference.polarity)
     assert reference.weights.max() > 1
+    assert machine.banks[0].counts.tolist() == reference.counts.tolist()
+    middle = 0.5 if settings.feedback == Feedback.SQUARED_ERROR else 0
+    wanted = np.array([vote for goal, vote in reference.votes if goal > middle])
+    assert machine.banks[0].vote_sums[0] == pytest.approx([len(wanted), wanted.sum(), wanted @ wanted])
     if n_rows == 3000:
         assert (reference.states.min(), reference.states.max()) == (0, 255)
 
 
 def test_the_pools_have_their_probabilities():
     machine = Machine.fresh(replace(PAPER, specificity=(8.0,)), fit_encoder(table(10, 2)[0]), 1)
-    assert (unpack(machine.rule.forget[0, :1024, None], 64).mean(axis=0) == 1 / 8).all()
+    assert (unpack(machine.rule.masks[0, :1024, None], 64).mean(axis=0) == 1 / 8).all()
     assert np.array_equal(np.sort(machine.rule.picks[:-64]), np.arange(16384))
 
 

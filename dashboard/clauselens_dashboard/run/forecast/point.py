@@ -17,7 +17,7 @@ from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.run.waterfall import Line, feature_label, steps_table
 from clauselens_dashboard.shell.blocks import Children, state
-from clauselens_server.views.forecast import FORECAST, Point, ahead, point, tails_of
+from clauselens_server.views.forecast import FORECAST, ForecastPoint, ahead, point, tails_of
 from clauselens_server.views.outcomes import clause_set
 
 
@@ -48,7 +48,7 @@ def paint(viewer: Viewer) -> Props:
     return row.shown(title, subtitle, body, "why" if is_row else None)
 
 
-def reasons_table(found: Point, lags: Lags, most: int | None) -> Component:
+def reasons_table(found: ForecastPoint, lags: Lags, most: int | None) -> Component:
     """The level, the `most` largest reasons and the rest, which add up to the forecast."""
     why, effects = found.reasons, found.reasons.effects.iloc[0]
     effects = effects[effects != 0].sort_values(key=abs, ascending=False)

@@ -5,7 +5,7 @@ from markupsafe import Markup
 from clauselens.errors import DataError
 from clauselens.explain.page.sheet import Sheet
 from clauselens.explain.page.tags import Content, tag
-from clauselens.explain.pairs import Band, Cell, PairGrid
+from clauselens.explain.pairs import PairBand, PairCell, PairGrid
 from clauselens.model.clause_set import ClauseSet
 from clauselens_dashboard import text
 from clauselens_dashboard.run.model.raw import chooser_tag
@@ -56,12 +56,12 @@ def _heat_map(sheet: Sheet, grid: PairGrid) -> Markup:
     return tag("div", "stack", _sideways("Heat map", table), key)
 
 
-def _band(band: Band, scope: str) -> Markup:
+def _band(band: PairBand, scope: str) -> Markup:
     classes = "in-rule" if band.in_rule else ""
     return tag("th", classes, text.shorten(band.label, 28), scope=scope, title=band.label)
 
 
-def _cell(sheet: Sheet, cell: Cell, largest: float, in_rule: bool) -> Markup:
+def _cell(sheet: Sheet, cell: PairCell, largest: float, in_rule: bool) -> Markup:
     if cell.observed is None or cell.expected is None:
         return tag("td", "no-rows", "–")
     surprise = _surprise(cell) / largest
@@ -76,7 +76,7 @@ def _cell(sheet: Sheet, cell: Cell, largest: float, in_rule: bool) -> Markup:
     )
 
 
-def _surprise(cell: Cell) -> float:
+def _surprise(cell: PairCell) -> float:
     if cell.observed is None or cell.expected is None:
         return 0.0
     return (cell.observed - cell.expected) * cell.rows / (cell.rows + FEW_ROWS)

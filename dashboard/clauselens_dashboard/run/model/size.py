@@ -15,7 +15,7 @@ from clauselens_dashboard.shell.blocks import panel
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.components import Holder
 from clauselens_server.views import scorecard
-from clauselens_server.views.scorecard import Size
+from clauselens_server.views.scorecard import SizeView
 from clauselens_server.workspace import Workspace
 
 LEAST_SPAN = 0.03  # of the lowest loss: stretched over the whole plot, mere chance would look like a gain
@@ -70,7 +70,7 @@ def _only_words(words: str) -> Props:
     return {"size": {"markup": tag("p", "muted", words)}}
 
 
-def _reading(size: Size, sizes: list[Size], loss_name: str) -> str:
+def _reading(size: SizeView, sizes: list[SizeView], loss_name: str) -> str:
     rules = text.count(size.rules, "rule") if size.rules else "Curves alone"
     if size.loss is None:
         return rules
@@ -89,7 +89,7 @@ def _whose_choice(viewer: Viewer, is_newest: bool) -> Content:
     return tag("button", "text-button", "Let the model choose again", data_key="size", data_own_size=True)
 
 
-def _losses(sizes: list[Size], chosen: int) -> Content:
+def _losses(sizes: list[SizeView], chosen: int) -> Content:
     """A dot for each size, above its place on the slider. Lower is better."""
     losses = [size.loss for size in sizes if size.loss is not None]
     if len(losses) < len(sizes):
@@ -109,7 +109,7 @@ def _losses(sizes: list[Size], chosen: int) -> Content:
     return tag("svg", "size-losses", *lines, *marks, aria_hidden="true")
 
 
-def _ticks(sizes: list[Size]) -> Markup:
+def _ticks(sizes: list[SizeView]) -> Markup:
     every = -(-len(sizes) // LABELLED_SIZES)
     labels = [
         tag("span", "", str(sizes[place].rules), style=f"left:{place / (len(sizes) - 1):.1%}")
