@@ -263,7 +263,7 @@ class EpochRecipe(ABC):
 
     def _step_rows(self, n_jobs: int | None) -> int:
         banks = self.machine.banks
-        row_work = sum(bank.planes.size for bank in banks[:2]) // 8
+        row_work = sum(bank.states.size for bank in banks[:2]) // 8
         count = min(_STEP_WORK // row_work, self._total_rows // _FEWEST_STEPS, _MOST_STEP_ROWS)
         return max(1, count) * min(n_threads(n_jobs), len(banks))  # threads wait at each step's end
 
