@@ -75,6 +75,6 @@ def _list_rows(job: OutlierJob, detector: TsetlinOutlierDetector, table: pd.Data
     headings = ["Row", *job.carry, "Surprise", "Reasons"]
     show_table(headings, lines, text_columns=len(headings))
     if job.out is not None:
-        verdicts = pd.DataFrame({"row": surprise.index, "odd": is_odd, "surprise": surprise})
-        write([to_csv(pd.concat([verdicts, reasons, ranked], axis=1))], job.out)
+        flags = pd.DataFrame({"row": surprise.index, "odd": is_odd, "surprise": surprise})
+        write([to_csv(pd.concat([flags, reasons, ranked], axis=1))], job.out)
         tell(f"Wrote {job.out}.")

@@ -84,7 +84,7 @@ def test_a_report_without_rows_holds_none(trained):
 def test_a_table_without_the_target_gets_a_report_without_metrics(trained):
     report = report_of_table(trained[0], X[:1])
     assert "No labelled rows" in words_of(report)
-    assert "truly" not in data_of(report)["rows"]["0"]["verdict"]
+    assert "truly" not in data_of(report)["rows"]["0"]["headline"]
 
 
 def test_the_split_is_made_again_for_the_file_that_a_model_was_trained_on():

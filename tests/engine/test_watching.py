@@ -108,7 +108,7 @@ def test_a_rule_is_linked_to_automata_on_its_own_features(corner):
 def test_the_outlook_carries_the_curve_on():
     rows = np.array([100, 200, 400, 800, 1600])
     falling = more_rows([*rows, 1600], [*(0.1 + 4 / np.sqrt(rows)), 0.0])
-    assert (falling.verdict, falling.gain) == ("helps", pytest.approx(0.1 - 4 / 3200**0.5))
-    assert more_rows(rows, [0.2, 0.201, 0.199, 0.2, 0.2]).verdict == "level"
-    assert more_rows(rows, [0.3, 0.1, 0.35, 0.1, 0.2]).verdict == "unclear"
+    assert (falling.trend, falling.gain) == ("helps", pytest.approx(0.1 - 4 / 3200**0.5))
+    assert more_rows(rows, [0.2, 0.201, 0.199, 0.2, 0.2]).trend == "level"
+    assert more_rows(rows, [0.3, 0.1, 0.35, 0.1, 0.2]).trend == "unclear"
     assert more_rows(rows[:3], [0.3, 0.2, 0.1]) is None

@@ -45,7 +45,7 @@ def _sections(model: Checklist, row: pd.DataFrame | None, imitates: Target | Non
     shown: list[Component] = [] if model.card.branches else [html.P(model.excuse, className="muted")]
     for position, section in enumerate(found):
         name = html.Strong([swatch(colours[section.output]), section.label], className="answer")
-        heading = html.Div([html.P(_lead(section, position, name)), _verdict(section)], className="lead")
+        heading = html.Div([html.P(_lead(section, position, name)), _outcome(section)], className="lead")
         numbered = len(section.groups) > 1
         groups = [_group(group, n + 1 if numbered else None, row) for n, group in enumerate(section.groups)]
         share = text.percent(section.right / section.rows if section.rows else None)
@@ -69,7 +69,7 @@ def _lead(section: ClassRule, position: int, name: Component) -> Children:
     return ["Otherwise " if position else "Predict ", name, f" if {condition}"]
 
 
-def _verdict(section: ClassRule) -> Component | None:
+def _outcome(section: ClassRule) -> Component | None:
     if section.holds is None or not (section.groups or section.decides):
         return None
     if section.decides:

@@ -26,7 +26,7 @@ def colour_of(model: OutlierModel, feature: str) -> str:
     return series_colour(model.encoder.features.index(feature))
 
 
-def verdict(rows: RunRows, model: OutlierModel) -> str:
+def odd_row_count(rows: RunRows, model: OutlierModel) -> str:
     found = ranked(rows, model)
     by_reason, scored = found.ranking.odd_by_reason(model), text.count(len(found.positions), "row")
     if not by_reason:

@@ -6,7 +6,7 @@ from dash.development.base_component import Component
 from clauselens.outliers.summary import notes
 from clauselens_dashboard import text
 from clauselens_dashboard.outliers.listing import row_list
-from clauselens_dashboard.outliers.parts import METHOD, columns_table, verdict
+from clauselens_dashboard.outliers.parts import METHOD, columns_table, odd_row_count
 from clauselens_dashboard.run.controls import scrolling
 from clauselens_dashboard.run.parts import Painter, Props, Section, Tab
 from clauselens_dashboard.run.viewer import Viewer
@@ -52,7 +52,7 @@ def paint_fed(viewer: Viewer) -> Props:
 
 
 def what_it_found(viewer: Viewer) -> str:
-    return verdict(viewer.rows, outliers.outlier_model(viewer.model))
+    return odd_row_count(viewer.rows, outliers.outlier_model(viewer.model))
 
 
 def what_arrived(viewer: Viewer) -> str:

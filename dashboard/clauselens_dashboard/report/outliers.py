@@ -4,7 +4,7 @@ from dash import html
 
 from clauselens.outliers.model import OutlierModel
 from clauselens.outliers.summary import notes
-from clauselens_dashboard.outliers.parts import METHOD, columns_table, reason_lines, verdict
+from clauselens_dashboard.outliers.parts import METHOD, columns_table, odd_row_count, reason_lines
 from clauselens_dashboard.report.sections import ReportSection
 from clauselens_dashboard.shell.blocks import notice, panel, table
 from clauselens_server.records.rows import RunRows
@@ -16,7 +16,7 @@ LISTED = 100
 def findings(rows: RunRows, model: OutlierModel) -> ReportSection:
     cutoff = f"A row counts as odd if its surprise is above {model.facts.cutoff:.1f}."
     body = [
-        html.P([html.Strong(verdict(rows, model)), f" {cutoff}"]),
+        html.P([html.Strong(odd_row_count(rows, model)), f" {cutoff}"]),
         html.P(METHOD, className="muted"),
         *map(notice, notes(model)),
         columns_table(rows, model),

@@ -45,7 +45,7 @@
       );
     const table = (className, lines) => element("table", { className }, element("tbody", {}, ...lines));
     document.getElementById("explanation").replaceChildren(
-      element("strong", {}, row.verdict),
+      element("strong", {}, row.headline),
       element("p", { className: "muted" }, row.sum),
       table(
         "plain pushes",

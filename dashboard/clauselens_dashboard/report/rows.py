@@ -32,7 +32,7 @@ _ROWS_AT_ONCE = 256
 
 @dataclass(frozen=True)
 class ExplainedRow:
-    verdict: str
+    headline: str
     sum: str
     colours: tuple[str, str]
     contributions: list[tuple[str, str, float, str]]
@@ -60,11 +60,11 @@ class ExplainedRows:
 def explained_rows(rows: RunRows, model: ClauseSet) -> ExplainedRows:
     sample, clouds = plotted(rows), [cloud(rows, model, dimensions, "contributions") for dimensions in (3, 2)]
     codes, table = coded(rows, model.encoder, sample), rows.table.iloc[sample.positions]
-    numbers, verdicts = table.index.tolist(), _verdicts(rows, model, clouds[0], codes)
+    numbers, headlines = table.index.tolist(), _headlines(rows, model, clouds[0], codes)
     explained: list[ExplainedRow] = []
     for first in range(0, len(table), _ROWS_AT_ONCE):
         part = slice(first, first + _ROWS_AT_ONCE)
-        explained += _explain(model, table.iloc[part], codes[:, part], verdicts[part])
+        explained += _explain(model, table.iloc[part], codes[:, part], headlines[part])
     places = np.stack([np.pad(c.points, ((0, 0), (0, 3 - c.points.shape[1]))) for c in clouds], axis=1).round(
         4
     )
@@ -109,7 +109,7 @@ def _sentences(rows: RunRows, model: ClauseSet, points: Cloud) -> Component:
     return html.Div([*lines, html.P(f"Sizes and outcomes are of the {counted}.", className="muted")])
 
 
-def _verdicts(rows: RunRows, model: ClauseSet, points: Cloud, codes: Codes) -> list[str]:
+def _headlines(rows: RunRows, model: ClauseSet, points: Cloud, codes: Codes) -> list[str]:
     seen, names, positions = points.outcomes, class_names(model.target), plotted(rows).positions
     if model.target.is_regression:
         said = [number(value, 4) for value in seen.predicted]
@@ -130,7 +130,7 @@ def _verdicts(rows: RunRows, model: ClauseSet, points: Cloud, codes: Codes) -> l
     return [f"Row {n}{role}: predicted {prediction}{truth}" for n, role, prediction, truth in parts]
 
 
-def _explain(model: ClauseSet, table: pd.DataFrame, codes: Codes, verdicts: list[str]) -> list[ExplainedRow]:
+def _explain(model: ClauseSet, table: pd.DataFrame, codes: Codes, headlines: list[str]) -> list[ExplainedRow]:
     """Toward the second of two classes, or the predicted one of more, as on the Run page."""
     scores, values, base = model.scores(codes), shapley_values(model, codes), base_values(model)
     outputs = np.ones(len(scores), int) if len(model.target.classes) == 2 else model.outputs_of(scores)
@@ -148,7 +148,7 @@ def _explain(model: ClauseSet, table: pd.DataFrame, codes: Codes, verdicts: list
         heaviest = voting[np.argsort(-np.abs(votes[voting]), kind="stable")[:CLAUSES]].tolist()
         found.append(
             ExplainedRow(
-                verdicts[i],
+                headlines[i],
                 f"The {names[output]} goes from {start}, its mean in training, to {end}.",
                 colours[output],
                 _contributions(

@@ -102,9 +102,9 @@ def _line(literal: LiteralState, earlier: int | None) -> Component:
 
     ring = mark(literal.state if earlier is None else earlier, "automaton-was")
     track = html.Div([ring, mark(literal.state, "automaton-is")], className="automaton-track")
-    verdict = "included" if literal.included else "excluded"
-    words = html.Span(f"{literal.state}, {verdict}", className="numeric")
-    return html.Div([clipped(literal.text), track, words], className=f"automaton {verdict}")
+    action = "included" if literal.included else "excluded"
+    words = html.Span(f"{literal.state}, {action}", className="numeric")
+    return html.Div([clipped(literal.text), track, words], className=f"automaton {action}")
 
 
 SECTION = Section("automata", layout, [Painter("automata", paint)], is_tsetlin)

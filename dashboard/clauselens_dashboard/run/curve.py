@@ -66,9 +66,9 @@ def _remarks(viewer: Viewer, moments: list[Moment], name: str) -> str:
 
 
 def _outlook_words(found: Outlook, name: str) -> str:
-    if found.verdict == "level":
+    if found.trend == "level":
         return "More rows would hardly help: the curve has levelled off."
-    if found.verdict == "unclear":
+    if found.trend == "unclear":
         return "The curve is too uneven to say whether more rows would help."
     amount = f"{number(100 * found.gain, 1)} points" if name == "accuracy" else number(found.gain, 1)
     verb = "lower" if name == "rmse" else "raise"

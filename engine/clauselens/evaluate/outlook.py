@@ -16,7 +16,7 @@ _WORTHWHILE = 0.02  # of the loss: a smaller fall would not repay gathering as m
 class Outlook:
     """`gain` is by how much twice `rows` should lower the loss, give or take `error`, one standard error."""
 
-    verdict: Literal["helps", "level", "unclear"]
+    trend: Literal["helps", "level", "unclear"]
     rows: int
     gain: float
     error: float

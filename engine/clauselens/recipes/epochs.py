@@ -32,7 +32,7 @@ _MOST_STEP_ROWS = 16_384  # bounds the memory of a step's literals
 
 
 @dataclass(frozen=True)
-class Plan:
+class EpochPlan:
     """The settings in force. Stages take the values of `specificity` and `max_literals` in turn."""
 
     recipe: str
@@ -53,7 +53,7 @@ class Plan:
         if not has_stages or min(self.n_clauses, self.threshold, *self.specificity) < 1:
             raise SettingError(f"Expected settings of at least 1, found {self}.")
 
-    def overridden(self, given: Mapping[str, Any]) -> "Plan":
+    def overridden(self, given: Mapping[str, Any]) -> "EpochPlan":
         """With the user's settings. One value serves all stages, and a number of epochs is kept to."""
         changes = dict(given)
         for name in {"specificity", "max_literals"} & given.keys():
@@ -101,7 +101,7 @@ class EpochRecipe(ABC):
     _units_in_threshold: ClassVar[int]  # the scaled value that a vote of T stands for
     _other_banks: ClassVar[int]  # how many banks a row teaches, besides that of its own class
 
-    def __init__(self, plan: Plan, machine: Machine, memory: Memory, position: EpochPosition) -> None:
+    def __init__(self, plan: EpochPlan, machine: Machine, memory: Memory, position: EpochPosition) -> None:
         self.plan = plan
         self.machine = machine
         self.memory = memory
@@ -128,7 +128,7 @@ class EpochRecipe(ABC):
         """The rest of the fit. All but the instance's own state is derived from the rows and the seed."""
 
     @classmethod
-    def memory_needed(cls, plan: Plan, data: TrainingData) -> int:
+    def memory_needed(cls, plan: EpochPlan, data: TrainingData) -> int:
         """An automaton takes a byte, and is copied three times on its way into a checkpoint."""
         n_terms = most_terms(data.frame, plan.max_terms)
         n_literals = 256 + most_literals(data.frame, plan.n_bins) + 2 * n_terms  # padded to whole vectors
@@ -137,7 +137,7 @@ class EpochRecipe(ABC):
         return 4 * n_automata + len(data.frame) * row_bytes
 
     @classmethod
-    def start(cls, plan: Plan, data: TrainingData, n_jobs: int | None) -> tuple[Self, Iterator[None]]:
+    def start(cls, plan: EpochPlan, data: TrainingData, n_jobs: int | None) -> tuple[Self, Iterator[None]]:
         recipe, rows = cls._untrained(plan, data, n_jobs, validate=True)
         if (rows.codes == rows.codes[:, :1]).all():
             raise DataError("No usable feature: every column is empty, constant or different in each row.")
@@ -191,14 +191,14 @@ class EpochRecipe(ABC):
 
     @classmethod
     def restore(cls, archive: Archive, model: ClauseSet) -> Self:
-        plan = archive.take("plan", Plan)
+        plan = archive.take("plan", EpochPlan)
         settings = cls._machine_settings(plan, model.target)
         machine = Machine.restore(archive, settings, model.encoder, len(cls._outputs(model.target)))
         return cls(plan, machine, Memory.restore(archive, model), archive.take("position", EpochPosition))
 
     @classmethod
     def _untrained(
-        cls, plan: Plan, data: TrainingData, n_jobs: int | None = None, validate: bool = False
+        cls, plan: EpochPlan, data: TrainingData, n_jobs: int | None = None, validate: bool = False
     ) -> tuple[Self, Sample]:
         """An instance whose encoder and scale are fitted to these rows, and the rows, which it remembers."""
         target = data.target
@@ -212,7 +212,7 @@ class EpochRecipe(ABC):
         return cls(plan, machine, Memory.of(coding, rows), EpochPosition()), rows
 
     @classmethod
-    def _machine_settings(cls, plan: Plan, target: Target) -> MachineSettings:
+    def _machine_settings(cls, plan: EpochPlan, target: Target) -> MachineSettings:
         return MachineSettings(
             plan.n_clauses,
             plan.threshold,

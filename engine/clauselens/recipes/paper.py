@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 from clauselens.arrays import Floats
 from clauselens.model.clause_set import ClauseSet, summable
 from clauselens.model.target import Target
-from clauselens.recipes.epochs import EpochRecipe, Plan
+from clauselens.recipes.epochs import EpochPlan, EpochRecipe
 from clauselens.recipes.pace import RefitSchedule
 from clauselens.recipes.protocol import Shape, TrainingData
 from clauselens.recipes.sample import Sample
@@ -31,7 +31,7 @@ class Paper(EpochRecipe):
     _other_banks = 1
 
     @classmethod
-    def make_plan(cls, given: Mapping[str, Any], shape: Shape, seed: int) -> Plan:
+    def make_plan(cls, given: Mapping[str, Any], shape: Shape, seed: int) -> EpochPlan:
         """docs/method.md lists these defaults."""
         if shape.n_classes:
             n_clauses, votes_a_clause, most_epochs = 500, 4.0, 30
@@ -40,7 +40,7 @@ class Paper(EpochRecipe):
         threshold = given.get("n_clauses", n_clauses) * votes_a_clause
         if shape.n_rows is None:
             threshold /= 5  # a row is seen only once, so the weights stay smaller
-        defaults = Plan(
+        defaults = EpochPlan(
             "paper",
             n_clauses,
             threshold=max(1.0, threshold),
@@ -56,7 +56,7 @@ class Paper(EpochRecipe):
         return defaults.overridden(given)
 
     @classmethod
-    def open_stream(cls, plan: Plan, data: TrainingData) -> tuple[Self, ClauseSet]:
+    def open_stream(cls, plan: EpochPlan, data: TrainingData) -> tuple[Self, ClauseSet]:
         recipe, rows = cls._untrained(plan, data)
         recipe.learn(rows, None)
         return recipe, recipe.model()

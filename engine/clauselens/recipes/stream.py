@@ -77,7 +77,7 @@ class Stream:
         while len(data.y):
             # A refit may bring new words, and the rows after it must then be encoded afresh.
             part = data.take(slice(self.due)) if self._gains_words else data
-            predictions.append(self._learn_settled(part, n_jobs))
+            predictions.append(self._learn_with_fixed_cuts(part, n_jobs))
             if len(predictions[-1]) == len(data.y):
                 break
             data = data.take(slice(len(predictions[-1]), None))
@@ -143,7 +143,7 @@ class Stream:
 
     def _learn_opening(self, opening: Opening, data: TrainingData) -> Array:
         """Rows up to the next doubling, at which the stream starts afresh."""
-        predictions = self._learn_settled(replace(data, frame=opening.readable(data.frame)), None)
+        predictions = self._learn_with_fixed_cuts(replace(data, frame=opening.readable(data.frame)), None)
         self.opening = opening.extended(data.frame, data.y, data.weights)
         if len(data.y) == opening.until_doubled:
             self._reopen(self.opening, self.recipe.memory.target, data.class_weight)
@@ -154,7 +154,7 @@ class Stream:
         fresh.model = self._steered(fresh.model)
         vars(self).update(vars(fresh))
 
-    def _learn_settled(self, data: TrainingData, n_jobs: int | None) -> Array:
+    def _learn_with_fixed_cuts(self, data: TrainingData, n_jobs: int | None) -> Array:
         """In slices that end at each refit and each look for a change. A novel row goes alone.
 
         It stops early if the model gains words.

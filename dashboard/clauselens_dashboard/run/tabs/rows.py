@@ -106,7 +106,7 @@ def _page(
 
 
 def _columns(run: Run, table: pd.DataFrame) -> list[dict[str, Any]]:
-    """The verdict first, then the target, the features, and the columns that were left out."""
+    """The prediction first, then the target, the features, and the columns that were left out."""
     regression = run.task == "regression"
     leading: list[dict[str, Any]] = [
         {"headerName": "Row", "width": 76, "pinned": "left"},

@@ -13,8 +13,8 @@ from clauselens.model.clause_set import ClauseSet, summable
 from clauselens.model.target import Target
 from clauselens.model.task import TwoClasses
 from clauselens.recipes.cascade.readout import Objective, Readout
-from clauselens.recipes.cascade.selection import pruned, renewed
-from clauselens.recipes.epochs import EpochPosition, EpochRecipe, Plan
+from clauselens.recipes.cascade.selection import pruned, with_new_clauses
+from clauselens.recipes.epochs import EpochPlan, EpochPosition, EpochRecipe
 from clauselens.recipes.memory import RECENT_ROWS, Memory
 from clauselens.recipes.pace import RefitSchedule
 from clauselens.recipes.protocol import Shape, TrainingData
@@ -32,8 +32,9 @@ _PENALTY_RANGE = (0.1, 1e6)  # from nearly none to one that leaves only the bias
 _PENALTY_STEP = 3.0  # the loss is flat near its best penalty, so coarse steps do
 _STREAM_PENALTY = 30.0  # a stream has no validation rows to choose it by
 
-# The share of the readout that is open to new clauses, and the solver's iterations. Each solve starts from
-# the last, so the more often it happens, the less it needs to do.
+# The readout is refitted for a check on validation rows, for a snapshot between checks, and in a stream. Each
+# has the share of clauses that may be replaced, and the solver's iterations. A refit starts from the last
+# one's weights, so the more often it happens, the less it needs to do.
 _CHECK_SHARE, _CHECK_ITERATIONS = 1 / 2, 20
 _PREVIEW_SHARE, _PREVIEW_ITERATIONS = 1 / 4, 12
 _STREAM_SHARE, _STREAM_ITERATIONS = 1 / 8, 4
@@ -57,20 +58,20 @@ class Cascade(EpochRecipe):
     _units_in_threshold = 4  # standard deviations, which hold nearly every value
     _other_banks = 4  # so that a row's cost stops growing with the number of classes
 
-    def __init__(self, plan: Plan, machine: Machine, memory: Memory, position: EpochPosition) -> None:
+    def __init__(self, plan: EpochPlan, machine: Machine, memory: Memory, position: EpochPosition) -> None:
         super().__init__(plan, machine, memory, position)
         self.readout = Readout.empty(memory.target.n_scores)
         self.checks = Checks()
 
     @classmethod
-    def make_plan(cls, given: Mapping[str, Any], shape: Shape, seed: int) -> Plan:
+    def make_plan(cls, given: Mapping[str, Any], shape: Shape, seed: int) -> EpochPlan:
         """docs/method.md lists these defaults."""
         n_rows = shape.n_rows or _STREAM_ROWS
         n_cascades = shape.n_classes if shape.n_classes > 2 else 1
         fewest_stages = 12 if shape.n_rows else 8
         n_stages = np.clip(math.sqrt(n_rows) / 5, fewest_stages, 32) / n_cascades**0.4
         n_bins = min(800 / max(1, shape.n_features), 0.7 * math.sqrt(n_rows))
-        defaults = Plan(
+        defaults = EpochPlan(
             "cascade",
             n_clauses=64 * max(2, round(n_stages)),
             threshold=float(np.clip(round(7 * math.sqrt(n_rows)), 50, 2000)),
@@ -86,13 +87,13 @@ class Cascade(EpochRecipe):
         return defaults.overridden(given)
 
     @classmethod
-    def memory_needed(cls, plan: Plan, data: TrainingData) -> int:
+    def memory_needed(cls, plan: EpochPlan, data: TrainingData) -> int:
         """For each row, the readout holds two bits a clause and five numbers a class."""
         row_bytes = plan.n_clauses * data.target.n_scores // 4 + 40 * len(data.target.classes)
         return super().memory_needed(plan, data) + min(len(data.frame), _READOUT_ROWS) * row_bytes
 
     @classmethod
-    def open_stream(cls, plan: Plan, data: TrainingData) -> tuple[Self, ClauseSet]:
+    def open_stream(cls, plan: EpochPlan, data: TrainingData) -> tuple[Self, ClauseSet]:
         recipe, rows = cls._untrained(plan, data)
         recipe.learn(rows, None)
         recipe.checks.penalty = _STREAM_PENALTY
@@ -103,11 +104,11 @@ class Cascade(EpochRecipe):
             return self._clause_set(self.readout)
         if self._first_epoch is not None:
             return self._first_epoch_model()
-        objective, readout = self._renewed(_PREVIEW_SHARE)
+        objective, readout = self._with_new_clauses(_PREVIEW_SHARE)
         return self._clause_set(objective.solve(readout, self.checks.penalty, _PREVIEW_ITERATIONS))
 
     def refit(self, iterations: int = _STREAM_ITERATIONS) -> ClauseSet:
-        objective, readout = self._renewed(_STREAM_SHARE)
+        objective, readout = self._with_new_clauses(_STREAM_SHARE)
         self.readout = objective.solve(readout, self.checks.penalty, iterations)
         return self._clause_set(self.readout)
 
@@ -149,7 +150,7 @@ class Cascade(EpochRecipe):
 
     @staticmethod
     def _validation_rows(y: Floats, seed: int) -> Bools:
-        """Even steps through the rows, sorted by their target."""
+        """A stratified sample: the rows are sorted by their target, and taken at even steps."""
         share = min(_VALIDATION_SHARE, _MOST_VALIDATION_ROWS / len(y))
         shuffled = np.random.RandomState([seed, 2]).permutation(len(y))
         by_target = shuffled[np.argsort(y[shuffled], kind="stable")]
@@ -161,7 +162,7 @@ class Cascade(EpochRecipe):
     def _steps(self, rows: Sample, n_jobs: int | None) -> Iterator[None]:
         shuffled, is_validation = self._split(rows)
         validation = rows.take(shuffled[is_validation])
-        for round_ended in self._epochs(rows, shuffled[~is_validation], n_jobs, self._shares(rows)):
+        for round_ended in self._epochs(rows, shuffled[~is_validation], n_jobs, self._sampling_rates(rows)):
             if round_ended:
                 self._check(validation)
             if self.plan.stop_early and self.checks.idle_checks >= _PATIENCE:
@@ -171,26 +172,26 @@ class Cascade(EpochRecipe):
             yield
 
     def _first_epoch_model(self) -> ClauseSet:
-        """The checks' readout and penalty know rows that are still to come, so this starts from nothing."""
+        """A readout of only the rows seen so far. The checked one was fitted to all, and would flatter."""
         memory = self._memory_so_far()
         seen, target = memory.coding.weighted(memory.rows), memory.target
-        objective, readout = renewed(
+        objective, readout = with_new_clauses(
             Readout.empty(target.n_scores), self.machine, seen, target.task, _STREAM_PENALTY, _CHECK_SHARE
         )
         readout = objective.solve(readout, _STREAM_PENALTY, _CHECK_ITERATIONS)
         return replace(self._clause_set(readout), background=memory.background())
 
-    def _shares(self, rows: Sample) -> Floats | None:
-        """The automata skip most rows of a class that dwarfs the rest, so that the rest get clauses."""
+    def _sampling_rates(self, rows: Sample) -> Floats | None:
+        """(classes,): undersampling. A class that dwarfs the rest would otherwise get all the clauses."""
         if not self.memory.coding.class_weights:
             return None
         mass = np.bincount(rows.y.astype(np.int64)) * self.memory.coding.class_weights
         return np.asarray(np.minimum(1, _MOST_IMBALANCE * (mass.sum() - mass) / mass))
 
     def _check(self, validation: Sample) -> None:
-        """Renew the readout, and keep it if it is the best so far."""
+        """Refit the readout with new clauses, and keep it if its validation loss is the lowest so far."""
         checks = self.checks
-        readout, penalty, loss = self._tuned(*self._renewed(_CHECK_SHARE), validation)
+        readout, penalty, loss = self._tuned(*self._with_new_clauses(_CHECK_SHARE), validation)
         if checks.best_loss is None or loss < _LEAST_PROGRESS * checks.best_loss:
             checks.idle_checks = 0
         else:
@@ -201,7 +202,7 @@ class Cascade(EpochRecipe):
     def _tuned(
         self, objective: Objective, start: Readout, validation: Sample
     ) -> tuple[Readout, float, float]:
-        """Solve, and move the penalty for as long as that clearly helps. Returns it and the loss too."""
+        """A line search for the L2 penalty. Returns the readout, its penalty and its validation loss."""
         penalty = self.checks.penalty
         readout = objective.solve(start, penalty, _CHECK_ITERATIONS)
         if not validation.size:
@@ -238,10 +239,10 @@ class Cascade(EpochRecipe):
         coding = self.memory.coding
         return Objective.of(readout, self.machine.encoder, coding.weighted(sample), coding.target.task)
 
-    def _renewed(self, share: float) -> tuple[Objective, Readout]:
+    def _with_new_clauses(self, share: float) -> tuple[Objective, Readout]:
         """The readout on the remembered rows, with this share of new clauses, still to be solved."""
         recent = self.memory.coding.weighted(self.memory.rows)
-        return renewed(
+        return with_new_clauses(
             self.readout, self.machine, recent, self.memory.target.task, self.checks.penalty, share
         )
 

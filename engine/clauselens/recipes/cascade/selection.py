@@ -11,33 +11,34 @@ from clauselens.recipes.sample import Sample
 from clauselens.tsetlin.machine import Machine
 
 _PRUNING_COST = 0.004  # the share of the loss that pruning may add: far below the noise of a test set
-_MOST_SINGLES = 8192  # single bits on offer at once, which bounds the work on a wide table
+_MOST_SINGLES = 8192  # one-literal clauses among the candidates, which bounds the work on a wide table
 _FEWEST_CLAUSES = 16  # few enough to read, so pruning stops here
 _PRUNING_ITERATIONS = 25  # enough, as each refit starts from the last
 
 
-def renewed(
+def with_new_clauses(
     old: Readout, machine: Machine, sample: Sample, task: Task, penalty: float, share: float
 ) -> tuple[Objective, Readout]:
     """The old readout with its lightest clauses, up to this share of its room, swapped for new ones.
 
     New clauses come from the automata or are single bits, and have no weight yet.
     """
-    pool = _pooled(old, machine, task.n_scores)
-    objective = Objective.of(pool, machine.encoder, sample, task)
+    candidates = _candidates(old, machine, task.n_scores)
+    objective = Objective.of(candidates, machine.encoder, sample, task)
     room = machine.settings.n_clauses * task.n_scores
     varies = (objective.coverage > 0) & (objective.coverage < 1 - 1e-9)
-    merit = np.where(varies, objective.gains(pool, penalty), 0)
-    kept = _best(np.abs(pool.weights) * np.sqrt(pool.lengths), round(room * (1 - share)))
+    merit = np.where(varies, objective.gains(candidates, penalty), 0)
+    kept = _best(np.abs(candidates.weights) * np.sqrt(candidates.lengths), round(room * (1 - share)))
     merit[kept] = np.inf
-    return objective.narrowed(pool, _best(merit, room))
+    return objective.narrowed(candidates, _best(merit, room))
 
 
 def pruned(objective: Objective, readout: Readout, penalty: float, held_out_loss: float) -> Readout:
-    """Drop the lightest third, again and again, while the rest can be refitted to give the same scores.
+    """Backward elimination: drop the lightest third of the clauses, and refit the rest to the old scores.
 
-    The scores may stray by a small share of the loss, or of what the model explains if that is less.
+    It stops before the scores stray by a small share of the loss, or of what the model explains if less.
     """
+    # The training loss flatters, and the held-out loss is noisy: take their geometric mean.
     loss = float(np.sqrt(held_out_loss * objective.losses(readout).sum()))
     objective, factor = objective.imitating(readout)
     loss /= factor
@@ -62,11 +63,11 @@ def _best(merit: Floats, count: int) -> Ints:
     return np.sort(best[merit[best] > 0])
 
 
-def _pooled(old: Readout, machine: Machine, n_scores: int) -> Readout:
-    """The old clauses, the machine's and single bits, simplified, each once."""
+def _candidates(old: Readout, machine: Machine, n_scores: int) -> Readout:
+    """The old clauses, the machine's, and clauses of one literal: simplified, and without duplicates."""
     include, n_bits, scores = machine.include(), len(machine.encoder.bits), np.arange(n_scores)
     stride = -(-n_bits * n_scores // _MOST_SINGLES) or 1
-    first_bit = int(machine.banks[0].generator[0]) % stride  # other bits get their turn next time
+    first_bit = int(machine.banks[0].generator[0]) % stride  # a random start, so that all get a turn
     plain = 2 * np.arange(first_bit, n_bits, stride)
     singles = _masks(np.arange(len(plain)), plain, (len(plain), include.shape[1]))
     widened = machine.encoder.widened(old.include)

@@ -20,7 +20,7 @@ _WARM_RATES = (1.0, 1.0)  # from curves that are nearly right
 _NEEDED = 2.5  # evidence for a curve whose column says nothing alone
 
 
-class Curves(NamedTuple):
+class FittedCurves(NamedTuple):
     values: Floats  # (fields, codes)
     curvature: Floats  # (fields, codes): how much the rows say about each value, in units of the noise
     variance: Floats  # (fields, codes): the prior's, of the jump into a bin or of a code off the scale
@@ -28,7 +28,7 @@ class Curves(NamedTuple):
     bias: Floats  # (1,)
 
     @classmethod
-    def flat(cls, layout: Layout, bias: float) -> "Curves":
+    def flat(cls, layout: Layout, bias: float) -> "FittedCurves":
         n_fields = len(layout.n_codes)
         values, curvature, variance = np.zeros((3, n_fields, layout.n_codes.max()))
         return cls(values, curvature, variance, np.zeros(n_fields), np.array([bias]))
@@ -48,21 +48,21 @@ def code_shares(rows: Rows, layout: Layout) -> Floats:
 
 def evidence_alone(rows: Rows, layout: Layout) -> Floats:
     """(fields,): the evidence for each field's curve if there were no other curves."""
-    curves = Curves.flat(layout, rows.flat_score())
+    curves = FittedCurves.flat(layout, rows.flat_score())
     everything = np.ones(len(layout.n_codes), bool)
     _sweep_rows(curves, rows, layout, curves.scores(rows.codes), everything, usual=_FAINT_SPREAD, rate=0.0)
     return curves.evidence
 
 
 def fit_curves(
-    rows: Rows, layout: Layout, relevant: Bools, offset: Floats, start: Curves | None = None
-) -> Curves:
+    rows: Rows, layout: Layout, relevant: Bools, offset: Floats, start: FittedCurves | None = None
+) -> FittedCurves:
     """Fit what `offset` leaves. A field gets a curve if it is `relevant`, or clearly helps the others."""
     rates: tuple[float, ...]
     if start is None:
-        curves, rates = Curves.flat(layout, rows.flat_score()), _RATES
+        curves, rates = FittedCurves.flat(layout, rows.flat_score()), _RATES
     else:
-        curves, rates = Curves(*(array.copy() for array in start)), _WARM_RATES
+        curves, rates = FittedCurves(*(array.copy() for array in start)), _WARM_RATES
     usual = _LOGIT_SPREAD if rows.loss.is_logistic else _VALUE_SPREAD
     scores = curves.scores(rows.codes) + offset
     for rate in rates:
@@ -71,7 +71,13 @@ def fit_curves(
 
 
 def _sweep_rows(
-    curves: Curves, rows: Rows, layout: Layout, scores: Floats, relevant: Bools, usual: float, rate: float
+    curves: FittedCurves,
+    rows: Rows,
+    layout: Layout,
+    scores: Floats,
+    relevant: Bools,
+    usual: float,
+    rate: float,
 ) -> Floats:
     weight = rows.weight / rows.noise(scores)
     needed = np.where(relevant, -np.inf, _NEEDED)
@@ -83,7 +89,7 @@ def _sweep_rows(
 
 @kernel
 def _sweep(
-    curves: Curves,
+    curves: FittedCurves,
     layout: Layout,
     codes: Codes,
     y: Floats,
@@ -162,7 +168,7 @@ def _histogram(column: Codes, by_row: Floats, gradient: Floats, curvature: Float
 
 
 @kernel
-def _smooth(curves: Curves, layout: Layout, field: int, information: Floats, usual: float) -> Floats:
+def _smooth(curves: FittedCurves, layout: Layout, field: int, information: Floats, usual: float) -> Floats:
     """The field's new values. Beside the codes off the scale, the whole scale counts as one more level."""
     first, stop, n_codes = layout.first[field], layout.stop[field], len(information)
     curvature, variance = curves.curvature[field, :n_codes].copy(), curves.variance[field, :n_codes]

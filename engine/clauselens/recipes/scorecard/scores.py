@@ -10,7 +10,7 @@ from clauselens.arrays import Bools, Codes, Floats, Ints
 from clauselens.encoding import LACKS, Encoder
 from clauselens.model.loss import Loss
 from clauselens.recipes.sample import Sample
-from clauselens.recipes.scorecard.curves import Curves, evidence_alone, fit_curves
+from clauselens.recipes.scorecard.curves import FittedCurves, evidence_alone, fit_curves
 from clauselens.recipes.scorecard.rows import Layout, Rows
 from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.word_weights import WordWeights
@@ -125,11 +125,11 @@ class Scores:
             found.append(fit_words(problem, self._term_fields, penalty))
         return found
 
-    def _without_words(self, rows: Rows) -> Curves:
+    def _without_words(self, rows: Rows) -> FittedCurves:
         """The curves of the other columns alone."""
         is_term = self.encoder.is_term[self.searched]
         if (rows.codes[~is_term] == rows.codes[~is_term, :1])[:, : rows.size].all():
-            return Curves.flat(self.layout, rows.flat_score())
+            return FittedCurves.flat(self.layout, rows.flat_score())
         rows = replace(rows, codes=np.where(is_term[:, None], np.uint8(LACKS), rows.codes))
         return fit_curves(rows, self.layout, self._relevant([rows]), np.zeros(len(rows.y)))
 

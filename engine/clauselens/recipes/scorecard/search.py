@@ -6,7 +6,7 @@ import numpy as np
 
 from clauselens.arrays import Bools, Floats, Ints
 from clauselens.recipes.scorecard.clauses import Clauses, Design, SlicedWeights
-from clauselens.recipes.scorecard.curves import Curves, code_shares, fit_curves
+from clauselens.recipes.scorecard.curves import FittedCurves, code_shares, fit_curves
 from clauselens.recipes.scorecard.negations import negations
 from clauselens.recipes.scorecard.polish import Polisher
 from clauselens.recipes.scorecard.ridge import Fit, fit_weights, solve_signed
@@ -46,7 +46,7 @@ class Search:
         search = copy.copy(self)
         search.rules_first, search._relevant = True, np.zeros_like(self._relevant)
         search._sign = sign
-        search._curves = Curves.flat(self._layout, self.rows.flat_score())
+        search._curves = FittedCurves.flat(self._layout, self.rows.flat_score())
         search.fit = search._joint_fit(Clauses.blank(0), np.zeros(0), np.zeros(len(self.rows.y)))
         return search
 
@@ -102,7 +102,7 @@ class Search:
         if curves:
             self._curves = fit_curves(self.rows, self._layout, self._relevant, by_rules, self._curves)
         else:
-            self._curves = Curves.flat(self._layout, self.fit.weights[0])
+            self._curves = FittedCurves.flat(self._layout, self.fit.weights[0])
         self.fit = self._joint_fit(rules.take(kept), weights[kept], by_rules)
         kept = worth_keeping(
             self._profiled_rules().hessian,

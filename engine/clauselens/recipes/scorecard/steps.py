@@ -6,7 +6,7 @@ from clauselens.arrays import Floats, Ints
 from clauselens.encoding import MISSING
 from clauselens.jit import kernel
 from clauselens.recipes.scorecard.clauses import Clauses
-from clauselens.recipes.scorecard.curves import Curves
+from clauselens.recipes.scorecard.curves import FittedCurves
 from clauselens.recipes.scorecard.rows import Layout
 
 _MERGE_SHARE = 0.0002  # of the deviance may be lost in merging two steps
@@ -17,7 +17,9 @@ _MOST_STEPS = 600  # in all curves of a score, as the joint fit's time grows wit
 _MEDIAN_STEPS = 11  # the usual curve should be read at a glance
 
 
-def merged_steps(curves: Curves, layout: Layout, deviance: float, shares: Floats) -> tuple[Clauses, Floats]:
+def merged_steps(
+    curves: FittedCurves, layout: Layout, deviance: float, shares: Floats
+) -> tuple[Clauses, Floats]:
     """The bias and the curves' clauses, with first guesses at their weights.
 
     Along a scale a clause is a jump, `code >= c`, so that a ridge on the clauses is the random walk again.
@@ -44,7 +46,7 @@ def merged_steps(curves: Curves, layout: Layout, deviance: float, shares: Floats
 
 
 @kernel
-def _merge_all(curves: Curves, layout: Layout, tolerances: Floats) -> Ints:
+def _merge_all(curves: FittedCurves, layout: Layout, tolerances: Floats) -> Ints:
     """(fields, codes): for each code, the first code of its step; -1 for one that gets no step of its own."""
     groups = np.full(curves.values.shape, -1)
     for field in range(len(groups)):
@@ -105,7 +107,9 @@ def _gap(sums: Floats, weights: Floats, start: int, edge: int, stop: int) -> flo
 
 
 @kernel
-def _write_clauses(curves: Curves, layout: Layout, groups: Ints, clauses: Clauses, weights: Floats) -> int:
+def _write_clauses(
+    curves: FittedCurves, layout: Layout, groups: Ints, clauses: Clauses, weights: Floats
+) -> int:
     """Fill in the clauses after the bias, and return how many there are with it."""
     size = 1
     for field in range(len(groups)):
