@@ -1,30 +1,98 @@
+"""One set of checks, over every registered task."""
+
 import numpy as np
+import pandas as pd
 import pytest
 
-from clauselens.model.task import task_for
+from clauselens.evaluate import baseline, measure
+from clauselens.evaluate.outcomes import beside_truth
+from clauselens.model.loss import row_gain, row_moved
+from clauselens.model.target import Target
+from clauselens.model.task import TASKS, task_for
+
+TARGETS = [Target("y", ("a", "b")), Target("y", ("a", "b", "c")), Target("y"), Target("y", link="log")]
+N_ROWS = 4000
 
 
-@pytest.mark.parametrize("n_classes", [0, 2, 4])
-def test_gradient_and_curvature_are_the_derivatives_of_the_loss(n_classes):
-    task, random = task_for(n_classes), np.random.default_rng(0)
-    scores = random.normal(0, 2, (task.n_scores, 20))
-    y = random.integers(0, n_classes or 9, 20).astype(float)
-    loss, gradient = task.loss_and_gradient(scores, y)
+@pytest.fixture(params=TASKS)
+def target(request):
+    (found,) = [target for target in TARGETS if target.task.name == request.param]
+    return found
+
+
+@pytest.fixture
+def scores_and_y(target):
+    """Scores as (scores, rows), and a target that is drawn from what they expect."""
+    random = np.random.default_rng(0)
+    scores = random.normal(0, 1, (target.n_scores, N_ROWS))
+    expected = target.task.expected(scores.T)
+    if target.classes:
+        return scores, (expected.cumsum(axis=1) < random.random((N_ROWS, 1))).sum(axis=1).astype(float)
+    return scores, expected[:, 0] * random.gamma(8, 1 / 8, N_ROWS)
+
+
+def judged(target, scores, y):
+    task, given = target.task, pd.Series(target.labels[y.astype(int)] if target.classes else y)
+    if not target.classes:
+        return given, beside_truth(target, given, task.values(scores[0]), None, None)
+    said = task.predicted_outputs(scores.T), task.probabilities(scores.T)
+    return given, beside_truth(target, given, *said, None)
+
+
+def test_the_gradient_and_the_expected_curvature_are_the_derivatives_of_the_loss(target, scores_and_y):
+    task, (scores, y) = target.task, scores_and_y
+    _, gradient = task.loss_and_gradient(scores, y)
+    usual = y if target.classes else task.values(scores[0])
     for score, step in enumerate(1e-4 * np.eye(task.n_scores)[:, :, None]):
         above, below = (task.loss_and_gradient(scores + sign * step, y)[0] for sign in (1, -1))
-        assert gradient[score] == pytest.approx((above - below) / 2e-4, abs=1e-6)
-        assert task.curvature(scores)[score] == pytest.approx((above + below - 2 * loss) / 1e-8, abs=1e-4)
+        assert gradient[score] == pytest.approx((above - below) / 2e-4, abs=1e-5)
+        above, below = (task.loss_and_gradient(scores + sign * step, usual)[1] for sign in (1, -1))
+        assert task.curvature(scores)[score] == pytest.approx((above - below)[score] / 2e-4, abs=1e-5)
 
 
-@pytest.mark.parametrize("n_classes", [2, 4])
-def test_a_score_moved_toward_a_class_predicts_it(n_classes):
-    task = task_for(n_classes)
-    for output in range(n_classes):
+def test_the_kernels_have_the_same_loss(target, scores_and_y):
+    loss, scores = target.task.loss, scores_and_y[0][0, :20]
+    y = target.task.outcomes(scores_and_y[1][:20], target.task.scored_outputs[0])
+    losses, expected = loss.losses_and_expected(scores, y)
+    moved_losses, moved = loss.losses_and_expected(scores + 0.3, y)
+    gains = [row_gain.py_func(loss, *row, 0.3, np.exp(0.3)) for row in zip(expected, y, strict=True)]
+    assert gains == pytest.approx(losses - moved_losses)
+    assert [row_moved.py_func(loss, mean, 0.3, np.exp(0.3)) for mean in expected] == pytest.approx(moved)
+    pull, _ = loss.slopes(expected, y, np.ones(20))
+    assert pull == pytest.approx((losses - loss.losses_and_expected(scores + 1e-7, y)[0]) / 1e-7, abs=1e-4)
+
+
+def test_the_true_scores_are_calibrated_and_beat_the_baseline(target, scores_and_y):
+    task, (scores, y) = target.task, scores_and_y
+    given, seen = judged(target, scores, y)
+    flat = baseline(target, given, given)
+    assert task.group_loss(seen) == pytest.approx(task.reported_loss(scores, y, np.ones(N_ROWS)))
+    assert task.group_loss(seen) < 0.95 * task.group_loss(flat)
+    assert task.headline in measure(seen).keys() & measure(flat).keys()
+    for outcomes in (seen, flat):
+        stated, observed = task.stated_and_observed(outcomes)
+        assert stated.mean() == pytest.approx(observed.mean(), abs=0.03)
+
+
+def test_confidence_bounds_hold_the_mean_19_times_in_20(target, scores_and_y):
+    outcomes = target.task.outcomes(scores_and_y[1], target.task.scored_outputs[0])
+    samples = np.random.default_rng(1).choice(outcomes, (400, 300))
+    low, high = np.transpose([target.task.confidence_bounds(300, s.mean(), 300 * s.var()) for s in samples])
+    assert np.mean((low <= outcomes.mean()) & (outcomes.mean() <= high)) == pytest.approx(0.95, abs=0.035)
+
+
+def test_a_score_moved_toward_an_output_favours_it(target):
+    task, flat = target.task, np.zeros((1, target.n_scores))
+    for output in range(len(target.outputs)):
         column, sign = task.toward(output)
-        scores = np.zeros((1, task.n_scores))
-        scores[0, column] = sign * np.log(3)
+        scores = flat + sign * (np.arange(target.n_scores) == column)
         assert task.predicted_outputs(scores).tolist() == [output]
-        assert task.probabilities(scores)[0, output] == pytest.approx(3 / (n_classes + 2))
+        assert task.expected(scores)[0, output] > task.expected(flat)[0, output]
+
+
+def test_every_phrase_is_filled_in_and_names_stay_as_they_are(target):
+    assert "{" not in str(target.wording())
+    assert "{0}" in target.wording(spell=lambda name: "{0}").score
 
 
 def test_effects_in_words():

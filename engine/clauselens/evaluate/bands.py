@@ -30,12 +30,7 @@ def prediction_bands(outcomes: Outcomes, intervals: Floats | None = None) -> lis
     seen = outcomes.where(counts)
     if not counts.any():
         return []
-    if seen.target.is_regression:
-        predicted, observed = seen.predicted, seen.truth
-    elif len(seen.target.classes) == 2:
-        predicted, observed = seen.class_probabilities(1), seen.truth == 1
-    else:
-        predicted, observed = seen.confidence, ~seen.wrong
+    predicted, observed = seen.target.task.stated_and_observed(seen)
     n_bands = min(max(len(predicted) // _ROWS_A_BAND, 1), _MOST_BANDS)
     edges = np.quantile(predicted, np.arange(1, n_bands) / n_bands, method="lower")
     _, band = np.unique(edges.searchsorted(predicted), return_inverse=True)

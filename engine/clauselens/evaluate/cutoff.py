@@ -55,7 +55,7 @@ class Curves:
 
 def confusion(outcomes: Outcomes, weighted: bool = False) -> Array:
     """(true class, predicted class): counts of the rows with any weight, or sums of their weights."""
-    if outcomes.target.is_regression:
+    if outcomes.probabilities is None:
         raise DataError(f"A confusion matrix needs classes, but {outcomes.target.name!r} is a number.")
     n_classes = len(outcomes.target.classes)
     known = outcomes.where((outcomes.truth >= 0) & (outcomes.weights > 0))

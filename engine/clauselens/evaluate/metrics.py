@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Bools, Floats
 from clauselens.errors import DataError
 from clauselens.evaluate.outcomes import Outcomes, beside_truth, row_weights, truths
+from clauselens.model.ranks import auc
 from clauselens.model.target import Target
+from clauselens.model.task import Metrics
 
-Metrics = dict[str, float | None]
-"""By name. One that the rows do not define is None."""
+__all__ = ["Metrics", "auc", "baseline", "measure"]
 
 
 def measure(outcomes: Outcomes) -> Metrics:
@@ -19,9 +19,7 @@ def measure(outcomes: Outcomes) -> Metrics:
     seen = outcomes.counted()
     if not len(seen.truth):
         return {}
-    if seen.target.is_regression:
-        return _of_numbers(seen)
-    return _of_classes(seen)
+    return seen.target.task.measure(seen)
 
 
 def baseline(
@@ -33,51 +31,6 @@ def baseline(
     if not weights.any():
         raise DataError("A baseline needs training rows with a label, and none were given.")
     known, weights = truths(target, y_train[weights > 0]), weights[weights > 0]
-    if target.is_regression:
-        predicted, probabilities = np.full(len(y), np.average(known, weights=weights)), None
-    else:
-        totals = np.bincount(known[known >= 0], weights[known >= 0], len(target.classes))
-        probabilities = np.tile(totals / weights.sum(), (len(y), 1))
-        predicted = probabilities.argmax(axis=1)
-    return beside_truth(target, y, predicted, probabilities, sample_weight)
-
-
-def auc(positive: Bools, scores: Floats, weights: Floats | None = None) -> float | None:
-    """The chance that a positive row outscores another row, with a tie as half. None without both.
-
-    It is asked for each class of each moment, where scikit-learn's input checks alone would cost more.
-    """
-    if weights is None:
-        weights = np.ones(len(scores))
-    _, rank = np.unique(scores, return_inverse=True)
-    positives = np.bincount(rank, weights * positive)
-    negatives = np.bincount(rank, weights * ~positive)
-    pairs = positives.sum() * negatives.sum()
-    if not pairs:
-        return None
-    outscored = np.cumsum(negatives) - negatives / 2
-    return float((positives * outscored).sum() / pairs)
-
-
-def _of_numbers(seen: Outcomes) -> Metrics:
-    def mean(values: Floats) -> float:
-        return float(np.average(values, weights=seen.weights))
-
-    errors = seen.predicted - seen.truth
-    squared_error = mean(errors**2)
-    variance = mean((seen.truth - mean(seen.truth)) ** 2)
-    r2 = 1 - squared_error / variance if np.ptp(seen.truth) and variance else None
-    return {"rmse": squared_error**0.5, "mae": mean(np.abs(errors)), "r2": r2}
-
-
-def _of_classes(seen: Outcomes) -> Metrics:
-    """With many classes, `auc` is the mean of each one against the rest."""
-    n_classes = len(seen.target.classes)
-    outputs = [1] if n_classes == 2 else range(n_classes)
-    areas = [auc(seen.truth == k, seen.class_probabilities(k), seen.weights) for k in outputs]
-    defined = [area for area in areas if area is not None]
-    return {
-        "accuracy": float(np.average(~seen.wrong, weights=seen.weights)),
-        "auc": float(np.mean(defined)) if defined else None,
-        "log_loss": float(np.average(seen.log_losses, weights=seen.weights)),
-    }
+    predicted, shares = target.task.baseline(known, weights)
+    probabilities = None if shares is None else np.tile(shares, (len(y), 1))
+    return beside_truth(target, y, np.full(len(y), predicted), probabilities, sample_weight)

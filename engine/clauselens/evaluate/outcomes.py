@@ -12,8 +12,7 @@ from clauselens.errors import DataError, SettingError
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Target
-
-_LEAST_PROBABILITY = 1e-15  # keeps the log loss of a confident mistake finite
+from clauselens.model.task.answers import Answers
 
 
 @runtime_checkable
@@ -23,7 +22,7 @@ class Fitted(Protocol):
 
 
 @dataclass(frozen=True)
-class Outcomes:
+class Outcomes(Answers):
     """One entry a row. `predicted` and `truth` are positions in `target.classes`, or values."""
 
     target: Target
@@ -35,34 +34,6 @@ class Outcomes:
     """-1 for a class that the model does not know."""
     probabilities: Floats | None
     weights: Floats
-
-    @property
-    def wrong(self) -> Bools:
-        return np.asarray(self.labelled & (self.predicted != self.truth))
-
-    @property
-    def confidence(self) -> Floats:
-        """The probability of each predicted class. NaN for regression."""
-        return self.probability_of(self.predicted)
-
-    @property
-    def misses(self) -> Floats:
-        """The probability not given to a row's class, or the distance from its value. NaN if unlabelled."""
-        if self.probabilities is None:
-            return np.asarray(np.abs(self.predicted - self.truth), np.float64)
-        return np.where(self.labelled, 1 - self.probability_of(self.truth), np.nan)
-
-    @property
-    def log_losses(self) -> Floats:
-        """Minus the log of the probability given to each row's class."""
-        return np.asarray(-np.log(self.probability_of(self.truth).clip(_LEAST_PROBABILITY)))
-
-    def probability_of(self, classes: Ints) -> Floats:
-        """Of one class for each row: 0 for an unknown class, and NaN for regression."""
-        if self.probabilities is None:
-            return np.full(len(classes), np.nan)
-        given = self.probabilities[np.arange(len(classes)), classes]
-        return np.where(classes >= 0, given, 0)
 
     def worst(self, count: int) -> Ints:
         """The `numbers` of the wrong rows, the furthest off first."""

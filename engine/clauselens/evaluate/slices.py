@@ -42,8 +42,8 @@ def slices_of(outcomes: Outcomes, levels: Ints, names: list[str], output: int) -
         seen = outcomes.where(levels == level).counted()
         if not len(seen.truth):
             continue
-        if seen.target.is_regression:
-            decision, bias = None, float(np.average(seen.predicted - seen.truth, weights=seen.weights))
+        if seen.probabilities is None:
+            decision, bias = None, seen.mean(seen.predicted - seen.truth)
         else:
             decision, bias = rates(seen, output), None
         found.append(Slice(level, names[level], len(seen.truth), measure(seen), decision, bias))

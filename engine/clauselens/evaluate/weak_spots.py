@@ -43,7 +43,7 @@ def weak_spots(outcomes: Outcomes, codes: Codes, encoder: Encoder) -> list[WeakS
     seen, codes = outcomes.where(counts), codes[:, counts]
     if len(seen.truth) < 2 * _FEWEST_TO_CONFIRM:
         return []
-    losses = _row_losses(seen)
+    losses = seen.target.task.row_losses(seen)
     clipped = np.minimum(losses, np.quantile(losses, 1 - _CLIPPED_SHARE))
     turn = np.random.RandomState(0).permutation(len(losses))
     searched = turn < min(len(losses) // 2, _SEARCHED_ROWS)
@@ -72,18 +72,8 @@ def as_table(spots: list[WeakSpot]) -> pd.DataFrame:
     return pd.DataFrame([vars(spot) for spot in spots], columns=list(kinds)).astype(kinds)
 
 
-def _row_losses(seen: Outcomes) -> Floats:
-    """Of a number, the absolute error: squares have so long a tail that a test of their mean is weak."""
-    if seen.target.is_regression:
-        return seen.misses
-    return seen.log_losses
-
-
 def _loss(seen: Outcomes, members: Bools) -> float:
-    group = seen.where(members)
-    if seen.target.is_regression:
-        return float(np.average(group.misses**2, weights=group.weights) ** 0.5)
-    return float(np.average(_row_losses(group), weights=group.weights))
+    return seen.target.task.group_loss(seen.where(members))
 
 
 def _chance(losses: Floats, weights: Floats, members: Bools) -> float:
@@ -107,12 +97,8 @@ def _described(
 ) -> WeakSpot:
     group = seen.where(members)
     predicted = observed = None
-    if group.target.is_regression:
-        predicted = float(np.average(group.predicted, weights=group.weights))
-        observed = float(np.average(group.truth, weights=group.weights))
-    elif len(group.target.classes) == 2:
-        predicted = float(np.average(group.class_probabilities(1), weights=group.weights))
-        observed = float(np.average(group.truth == 1, weights=group.weights))
+    if group.target.n_scores == 1:
+        predicted, observed = map(group.mean, group.target.task.stated_and_observed(group))
     return WeakSpot(
         text=in_words(segment, encoder),
         features=tuple(dict.fromkeys(encoder.fields[field].feature for field, _ in segment)),

@@ -8,8 +8,9 @@ from clauselens.arrays import Bools, Codes, Floats, Ints
 from clauselens.encoding import Bit, Encoder
 from clauselens.explain.strength import backed_output, included_literals
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.task import Numbers
 
-TIERS = ("low", "middle", "high")
+TIERS = Numbers.tiers
 
 
 class Ranges(NamedTuple):

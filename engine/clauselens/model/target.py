@@ -1,6 +1,7 @@
 """What a model predicts: one of some classes, or a number."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
@@ -11,9 +12,9 @@ import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
 from clauselens.arrays import Array, Floats, Ints
-from clauselens.encoding.columns import numbers, refuse_surrogates
+from clauselens.encoding.columns import level_text, numbers, refuse_surrogates
 from clauselens.errors import DataError, DataWarning
-from clauselens.model.task import LinkName, Task, task_for
+from clauselens.model.task import LinkName, Task, Wording, task_for
 from clauselens.tables.checks.wild import refuse_huge, wild_in_words, wild_rows
 
 Label = bool | int | float | str
@@ -29,7 +30,7 @@ class Target:
     classes: tuple[Label, ...] = ()
     link: LinkName = "identity"  # of a regression: "log" if its score is the log of its prediction
 
-    @property
+    @cached_property
     def task(self) -> Task:
         return task_for(len(self.classes), self.link)
 
@@ -48,8 +49,17 @@ class Target:
 
     @cached_property
     def labels(self) -> Array:
-        """The classes as an array, to index with class numbers."""
-        return np.array(self.classes, dtype=object if isinstance(self.classes[0], str) else None)
+        """The outputs as an array, to index with their numbers."""
+        return np.array(self.outputs, dtype=object if isinstance(self.outputs[0], str) else None)
+
+    def wording(self, output: int = 0, spell: Callable[[str], str] = str) -> Wording:
+        """The task's phrases for one output. `spell` may shorten the names in them."""
+        label = level_text(self.outputs[output])
+        return self.task.wording.filled(name=spell(self.name), label=spell(label))
+
+    def predictions(self, scores: Floats, outputs: Ints) -> Array:
+        """(rows,): the labels of these outputs, or the values that the scores stand for."""
+        return self.task.values(scores[:, 0]) if self.is_regression else self.labels[outputs]
 
     def class_numbers(self, y: Any) -> Ints:
         """Each label's position in `classes`, or -1 if it is missing or unknown."""

@@ -62,7 +62,8 @@ class Scores:
         return Layout(n_codes, first, stop, (stop == 0).astype(np.int64), directions)
 
     def outcomes(self, sample: Sample, score: int) -> Floats:
-        return self.coding.target.task.outcomes(sample.y, score)
+        task = self.coding.target.task
+        return task.outcomes(sample.y, task.scored_outputs[score])
 
     def rows(self, sample: Sample, score: int, words: WordWeights | None = None) -> Rows:
         """All of the sample, for one score."""

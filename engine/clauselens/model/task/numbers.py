@@ -1,0 +1,173 @@
+"""The tasks of a number, whose effects add or multiply."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import stdtrit
+
+from clauselens.arrays import Array, Floats, Ints
+from clauselens.model.loss import POISSON, SQUARED, Loss
+from clauselens.model.task.answers import Answers
+from clauselens.model.task.protocol import Metrics
+from clauselens.model.task.wording import Wording, digits
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """One score, the prediction itself, with half the squared error as the loss."""
+
+    name: ClassVar[str] = "regression"
+    loss: ClassVar[Loss] = SQUARED
+    wording: ClassVar[Wording] = Wording(
+        subject="{name}",
+        prediction="{name}",
+        row_prediction="its predicted {name}",
+        for_output="",
+        score="the predicted {name}",
+        score_unit="units of {name}",
+        score_title="prediction",
+        raises="raises {name}",
+        lowers="lowers {name}",
+        reason_unit="{name}",
+        starting_point="",
+        outcome="mean {name}",
+        their_outcome="their mean {name}",
+        observed=("the mean is ", ""),
+        precision="Mean target",
+        precision_hint="The mean true value of those rows",
+        by_truth="By value",
+        contrast="the lower half",
+        loss="RMSE",
+        holds="is a number",
+    )
+    headline: ClassVar[str] = "rmse"
+    rolling: ClassVar[str] = "rmse"
+    error_plots: ClassVar[str] = "fit"
+    tiers: ClassVar[tuple[str, ...]] = ("low", "middle", "high")
+    has_cutoff: ClassVar[bool] = False
+    default_output: ClassVar[int | None] = 0
+    n_scores: ClassVar[int] = 1
+    scored_outputs: ClassVar[tuple[int, ...]] = (0,)
+
+    @property
+    def has_intervals(self) -> bool:
+        return True
+
+    def outcomes(self, y: Array, output: int) -> Floats:
+        return np.asarray(y, np.float64)
+
+    def outputs(self, y: Floats) -> Ints:
+        return np.zeros(len(y), np.int64)
+
+    def amounts(self, y: Floats) -> Floats:
+        return y
+
+    def guide(self, y: Floats) -> Array:
+        return y
+
+    def contrasted(self, y: Array, output: int) -> Array:
+        return np.asarray(y <= np.nanmedian(y))
+
+    def loss_and_gradient(self, scores: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """A cascade is also pruned by this, with (scores, rows) to imitate as `y`."""
+        losses, expected = self.loss.losses_and_expected(scores, y)
+        pull_of_a_miss = expected ** (1 - self.loss.power) if self.loss.multiplies else 1.0
+        return losses.sum(axis=0), (expected - y) * pull_of_a_miss
+
+    def curvature(self, scores: Floats) -> Floats:
+        if self.loss.is_squared:
+            return np.ones_like(scores)
+        return np.asarray(self.values(scores) ** (2 - self.loss.power))
+
+    def reported_loss(self, scores: Floats, y: Floats, weight: Floats) -> float:
+        misses = self.values(scores[0]) - y
+        return float(np.sqrt(np.average(misses**2, weights=weight)))
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return np.ones_like(scores)
+
+    def expected(self, scores: Floats) -> Floats:
+        return self.values(scores)
+
+    def values(self, scores: Floats) -> Floats:
+        return self.loss.expected(scores)
+
+    def predicted_outputs(self, scores: Floats) -> Ints:
+        return np.zeros(len(scores), np.int64)
+
+    def toward(self, output: int) -> tuple[int, float]:
+        return 0, 1.0
+
+    def in_reason_units(self, expected: Floats) -> Floats:
+        return expected
+
+    def reason_sizes(self, contributions: Floats) -> Floats:
+        return np.abs(contributions)
+
+    def borne_out(self, outcomes: Floats, weight: float) -> Floats:
+        return outcomes
+
+    def measure(self, seen: Answers) -> Metrics:
+        squared_error = seen.mean(seen.misses**2)
+        variance = seen.mean((seen.truth - seen.mean(seen.truth)) ** 2)
+        r2 = 1 - squared_error / variance if np.ptp(seen.truth) and variance else None
+        return {"rmse": squared_error**0.5, "mae": seen.mean(seen.misses), "r2": r2}
+
+    def baseline(self, y: Array, weights: Floats) -> tuple[float, Floats | None]:
+        return float(np.average(y, weights=weights)), None
+
+    def row_losses(self, seen: Answers) -> Floats:
+        return seen.misses
+
+    def group_loss(self, seen: Answers) -> float:
+        return math.sqrt(seen.mean(seen.misses**2))
+
+    def stated_and_observed(self, seen: Answers) -> tuple[Floats, Floats]:
+        return seen.predicted, seen.truth
+
+    def confidence_bounds(self, rows: int, mean: float, squares: float) -> tuple[float, float]:
+        """Student's."""
+        if rows < 2:
+            return math.nan, math.nan
+        reach = float(stdtrit(rows - 1, 0.975)) * math.sqrt(squares / (rows - 1) / rows)
+        return mean - reach, mean + reach
+
+    def stream_losses(self, y: Array, guesses: Array) -> Array:
+        return np.asarray((y.astype(float) - guesses.astype(float)) ** 2)
+
+    def rolling_metric(self, mean_loss: Floats) -> Floats:
+        return np.sqrt(mean_loss)
+
+    def say_effect(self, effect: float) -> str:
+        return digits(effect, 3, sign=True)
+
+    def say_weight(self, weight: float) -> str:
+        return digits(weight, sign=True)
+
+    def say_outcome(
+        self, mean: float, say_value: Callable[[float], str] = digits, finer: bool = False
+    ) -> str:
+        return say_value(mean)
+
+
+@dataclass(frozen=True)
+class LogNumbers(Numbers):
+    """One score, the log of the prediction, with the Poisson loss. Effects multiply."""
+
+    name: ClassVar[str] = "log_regression"
+    loss: ClassVar[Loss] = POISSON
+    wording: ClassVar[Wording] = Numbers.wording._replace(
+        score="the natural log of the predicted {name}",
+        score_unit="the log of {name}",
+        score_title="log of the prediction",
+        starting_point=", which lies below their mean. The changes multiply",
+    )
+
+    def say_effect(self, effect: float) -> str:
+        return digits(100 * np.expm1(effect), 3, sign=True) + "%"
+
+    def say_weight(self, weight: float) -> str:
+        return f"({self.say_effect(weight)}) {weight:+.3f}"
