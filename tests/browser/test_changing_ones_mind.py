@@ -83,7 +83,7 @@ def test_rows_are_found_as_they_are_shown(page, site):
         expect(page.locator("#rows-subtitle")).to_contain_text("1 row found")
 
     page.get_by_text("Actions").click()
-    page.get_by_role("menuitem", name="Export as SQL or Python").click()
+    page.get_by_role("menuitem", name="Export the model").click()
     with page.expect_download() as download:
         page.get_by_role("dialog").get_by_role("link", name="Python").click()
     assert download.value.suggested_filename == "_2024_sales_new_model.py"
@@ -106,7 +106,7 @@ def test_a_leak_follows_the_run_which_is_trained_again_as_it_was_read(page, site
     expect(page.locator("#header-panel")).to_contain_text('"paid" may leak the target')
 
     page.get_by_text("Actions").click()
-    page.get_by_role("menuitem", name="Export as SQL or Python").click()
+    page.get_by_role("menuitem", name="Export the model").click()
     expect(page.get_by_role("dialog")).to_contain_text(f'"{table.loc[5, "colour"]}" was read as')
     page.keyboard.press("Escape")
 

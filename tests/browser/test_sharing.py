@@ -82,7 +82,7 @@ def test_the_report_draws_offline_and_a_click_explains_that_row(page, site, run,
 
 
 def test_exported_code_predicts_as_the_run_does(page, site, run):
-    open_action(page, site, run, "Export as SQL or Python")
+    open_action(page, site, run, "Export the model")
     query, module = (
         downloaded(page, re.compile(f"^{name}")).path().read_text() for name in ("SQL", "Python")
     )

@@ -1,8 +1,9 @@
-"""The report, and the model as SQL or Python."""
+"""The report, and the model as code."""
 
 from dash import html
 from dash.development.base_component import Component
 
+from clauselens.export import EXPORTS
 from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens_dashboard.run.parts import Action, is_scorecard, takes_rows_alone
 from clauselens_dashboard.run.viewer import Viewer
@@ -38,21 +39,16 @@ def _report_dialog(viewer: Viewer) -> Component:
 
 def _code_dialog(viewer: Viewer) -> Component:
     path, table = f"/api/runs/{viewer.run.id}/export", file_stem(viewer.run)
-    offers = [
-        offer(
-            "SQL",
-            f"A query on the table “{table}”, for SQLite, DuckDB or PostgreSQL.",
-            link(path, format="sql"),
-        ),
-        offer(
-            "Python", "A module with predict(row) that needs nothing installed.", link(path, format="python")
-        ),
-    ]
-    if viewer.run.task == "regression" and is_scorecard(viewer.run):
-        for name, adds in {"SQL": "prediction_low and prediction_high", "Python": "interval(row)"}.items():
-            address = link(path, format=name.lower(), coverage=str(DEFAULT_COVERAGE))
-            title = f"{name}, with {DEFAULT_COVERAGE:.0%} ranges"
-            offers.append(offer(title, f"Adds {adds}. Training must have ended.", address))
+    has_ranges = viewer.run.task == "regression" and is_scorecard(viewer.run)
+    offers = []
+    for name, export in EXPORTS.items():
+        if export.refusal(viewer.model):
+            continue
+        offers.append(offer(export.title, export.about.format(table=table), link(path, format=name)))
+        if has_ranges and export.interval:
+            address = link(path, format=name, coverage=str(DEFAULT_COVERAGE))
+            title = f"{export.title}, with {DEFAULT_COVERAGE:.0%} ranges"
+            offers.append(offer(title, f"Adds {export.interval}. Training must have ended.", address))
     words = html.P(
         "They give the newest model's predictions for rows that are written as in the Rows tab. "
         "They do not tidy cells as the reader does, so another spelling of a level counts as an unknown one.",
@@ -71,4 +67,4 @@ def _tidying(run: Run) -> Component | None:
 
 
 REPORT = Action("report", "Download a report", dialog=_report_dialog)
-CODE = Action("code", "Export as SQL or Python", dialog=_code_dialog, suits=takes_rows_alone)
+CODE = Action("code", "Export the model", dialog=_code_dialog, suits=takes_rows_alone)

@@ -1,15 +1,13 @@
 """Routes that answer with a file: the model as code, the report, and where two runs disagree."""
 
-import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import Annotated
 
 import pandas as pd
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 
-from clauselens.export.python import to_python
-from clauselens.export.sql import to_sql
+from clauselens.export import EXPORTS, ExportOptions, exported
 from clauselens.tables import to_csv
 from clauselens_server.api.context import Work, download
 from clauselens_server.models.kinds import kind_of
@@ -41,7 +39,7 @@ def report_router(render: RenderReport) -> APIRouter:
 def export(
     run_id: str,
     work: Work,
-    format: Literal["sql", "python"],
+    format: Annotated[str, Query(json_schema_extra={"enum": list(EXPORTS)})],
     table: str | None = None,
     at: int | None = None,
     coverage: float | None = None,
@@ -53,9 +51,8 @@ def export(
     scene = work.history.scene(run_id, at)
     model, stem = scene.snapshot.model, file_stem(scene.run)
     exportable = kind_of(scene.run).exportable(model)
-    if format == "sql":
-        return download(to_sql(exportable, table or stem, coverage), f"{stem}.sql", "application/sql")
-    return download(to_python(exportable, coverage), f"{module_name(scene.run)}.py", "text/x-python")
+    content = exported(exportable, format, ExportOptions(table or stem, coverage))
+    return download(content, EXPORTS[format].file_name(stem), EXPORTS[format].media_type)
 
 
 @router.get("/disagreements/{other_id}")
@@ -72,11 +69,3 @@ def disagreements(run_id: str, other_id: str, work: Work) -> Response:
 
 def file_stem(run: Run) -> str:
     return PurePosixPath(run.name).name.split(".")[0] or "model"
-
-
-def module_name(run: Run) -> str:
-    """One that `import` takes."""
-    stem = unicodedata.normalize("NFKC", file_stem(run))  # as Python does with the names in its source
-    words = "".join(letter if f"_{letter}".isidentifier() else " " for letter in stem).split()
-    name = "_".join([*words, "model"])
-    return name if name.isidentifier() else f"_{name}"
