@@ -37,7 +37,10 @@ def test_it_predicts_as_the_model_does_or_refuses(name, fitted):
     assert content == exported(replace(fitted.model_), name, ExportOptions()), "always the same file"
     if name in RUNNERS:
         rows = mixed_table(1, 40).set_axis(TABLE.columns, axis=1)
-        assert RUNNERS[name](content, rows) == pytest.approx(fitted.predict(rows).tolist(), rel=1e-12)
+        expected = fitted.predict(rows).tolist()
+        if not fitted.model_.target.classes:
+            expected = pytest.approx(expected, rel=1e-12)
+        assert RUNNERS[name](content, rows) == expected
 
 
 @pytest.mark.parametrize("name", EXPORTS)
