@@ -12,7 +12,7 @@ from clauselens.recipes import RECIPES
 from clauselens.recipes.protocol import Recipe
 from clauselens.recipes.scorecard.recipe import ScorecardRecipe
 from clauselens.recipes.stream import Stream
-from clauselens.tsetlin.sampling import sample_automata
+from clauselens.tsetlin.sampling import snapshot_of
 
 
 @dataclass
@@ -24,9 +24,7 @@ class Fitting:
 
     def snapshot(self) -> Snapshot:
         if self.shown is None:
-            model = self.recipe.model()
-            automata = sample_automata(self.recipe.machine, model)
-            self.shown = Snapshot(model, self.recipe.progress(), automata)
+            self.shown = snapshot_of(self.recipe.model(), self.recipe.progress(), self.recipe.machine)
         return self.shown
 
     def store(self, archive: Archive) -> None:

@@ -7,6 +7,7 @@ from clauselens.archive import Archive
 from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import Encoder
 from clauselens.model.automata import Automata
+from clauselens.model.machine_state import MachineState
 from clauselens.model.target import Target
 
 
@@ -52,11 +53,12 @@ class Progress:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`automata` is None for a model that no Tsetlin Machine has led to, and for files of version 1."""
+    """`automata` and `machine` are None in older files, and if no Tsetlin Machine led to the model."""
 
     model: Model
     progress: Progress
     automata: Automata | None = None
+    machine: MachineState | None = None
 
     def to_archive(self) -> Archive:
         archive = Archive({"kind": self.model.kind})
@@ -64,4 +66,6 @@ class Snapshot:
         self.model.store(archive)
         if self.automata is not None:
             self.automata.store(archive)
+        if self.machine is not None:
+            self.machine.store(archive)
         return archive

@@ -4,6 +4,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from clauselens.model.target import Target
 from clauselens.recipes.memory import RECENT_ROWS, Memory
 from clauselens.recipes.protocol import TrainingData
 from clauselens.recipes.sample import Sample
+from clauselens.recipes.schedule import SettingChange, changes_in
 from clauselens.recipes.targets import TargetCoding
 from clauselens.threads import n_threads
 from clauselens.tsetlin.machine import Feedback, Machine, MachineSettings
@@ -47,6 +49,7 @@ class EpochPlan:
     stop_early: bool
     seed: int
     max_terms: int = MAX_TERMS
+    schedule: tuple[SettingChange, ...] = ()
 
     def __post_init__(self) -> None:
         has_stages = self.specificity and self.max_literals
@@ -60,6 +63,7 @@ class EpochPlan:
             changes[name] = (given[name],)
         if "epochs" in given:
             changes["stop_early"] = False
+        changes["schedule"] = changes_in(given.get("schedule"))
         return replace(self, **changes)
 
 
@@ -164,18 +168,35 @@ class EpochRecipe(ABC):
 
     def learn(self, rows: Sample, n_jobs: int | None, shares: Floats | None = None) -> None:
         """`shares` are the chances that a row of each class is used at all."""
-        coding = self.memory.coding
         self._first_epoch = None
-        if coding.target.is_regression:
-            goals = rows.y[None] / self._units_in_threshold
-            gains = np.ones_like(goals)
-        else:
-            label = rows.y.astype(np.int64)
-            outputs = np.array(self._outputs(coding.target))
-            goals = np.where(label == outputs[:, None], 1.0, -1.0)
-            gains = self._taught(label, shares)[outputs] * np.array(coding.class_weights)[label]
-        self.machine.learn(rows.codes, goals, gains, n_jobs)
+        seen = self.position.rows_seen
+        changes = {change.rows - seen for change in self.plan.schedule if 0 < change.rows - seen < rows.size}
+        for start, stop in pairwise([0, *sorted(changes), rows.size]):
+            part = rows.take(slice(start, stop)) if changes else rows
+            self.machine = self.machine_for_row(seen + start)
+            self.machine.learn(part.codes, *self.goals_and_gains(part.y, seen + start, shares), n_jobs)
         self.position.rows_seen += rows.size
+
+    def machine_for_row(self, row: int) -> Machine:
+        """The same automata, with the settings that the schedule has once so many rows are learnt."""
+        if not self.plan.schedule:
+            return self.machine
+        settings = self._machine_settings(self.plan, self.memory.target, row)
+        return self.machine if settings == self.machine.settings else replace(self.machine, settings=settings)
+
+    def goals_and_gains(
+        self, y: Floats, first_row: int, shares: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        """What `Machine.learn` takes for these targets, once `first_row` rows are learnt."""
+        coding = self.memory.coding
+        if coding.target.is_regression:
+            goals = y[None] / self._units_in_threshold
+            return goals, np.ones_like(goals)
+        label = y.astype(np.int64)
+        outputs = np.array(self._outputs(coding.target))
+        goals = np.where(label == outputs[:, None], 1.0, -1.0)
+        is_taught = self._taught(label, first_row, shares)[outputs]
+        return goals, is_taught * np.array(coding.class_weights)[label]
 
     def grow_encoder(self, encoder: Encoder) -> None:
         self.machine = self.machine.with_encoder(encoder)
@@ -192,9 +213,10 @@ class EpochRecipe(ABC):
     @classmethod
     def restore(cls, archive: Archive, model: ClauseSet) -> Self:
         plan = archive.take("plan", EpochPlan)
-        settings = cls._machine_settings(plan, model.target)
+        position = archive.take("position", EpochPosition)
+        settings = cls._machine_settings(plan, model.target, position.rows_seen - 1)
         machine = Machine.restore(archive, settings, model.encoder, len(cls._outputs(model.target)))
-        return cls(plan, machine, Memory.restore(archive, model), archive.take("position", EpochPosition))
+        return cls(plan, machine, Memory.restore(archive, model), position)
 
     @classmethod
     def _untrained(
@@ -212,8 +234,9 @@ class EpochRecipe(ABC):
         return cls(plan, machine, Memory.of(coding, rows), EpochPosition()), rows
 
     @classmethod
-    def _machine_settings(cls, plan: EpochPlan, target: Target) -> MachineSettings:
-        return MachineSettings(
+    def _machine_settings(cls, plan: EpochPlan, target: Target, row: int = 0) -> MachineSettings:
+        """Those that teach the row with this number."""
+        settings = MachineSettings(
             plan.n_clauses,
             plan.threshold,
             plan.specificity,
@@ -223,6 +246,10 @@ class EpochRecipe(ABC):
             cls._regression_feedback if target.is_regression else Feedback.CLASSES,
             cls._staged,
         )
+        for change in plan.schedule:
+            if change.rows <= row:
+                settings = change.applied(settings)
+        return settings
 
     @property
     def _total_rows(self) -> int:
@@ -267,13 +294,13 @@ class EpochRecipe(ABC):
         count = min(_STEP_WORK // row_work, self._total_rows // _FEWEST_STEPS, _MOST_STEP_ROWS)
         return max(1, count) * min(n_threads(n_jobs), len(banks))  # threads wait at each step's end
 
-    def _taught(self, label: Ints, shares: Floats | None) -> Bools:
+    def _taught(self, label: Ints, first_row: int, shares: Floats | None) -> Bools:
         """(classes, rows): where a class's bank learns from a row. That is the row's own, and some others."""
         n_classes = len(self.memory.target.classes)
         n_others = n_classes - 1
         if n_others <= self._other_banks and shares is None:
             return np.ones((n_classes, len(label)), bool)
-        start, chance = _uniform(self.plan.seed, self.position.rows_seen, len(label))
+        start, chance = _uniform(self.plan.seed, first_row, len(label))
         first_other = (start * n_others).astype(np.int64)
         distances = 1 + (first_other + np.arange(self._other_banks)[:, None]) % n_others
         classes = np.vstack([label, (label + distances) % n_classes])

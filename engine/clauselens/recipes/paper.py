@@ -25,6 +25,8 @@ class Paper(EpochRecipe):
     pace: ClassVar[RefitSchedule] = RefitSchedule()
     follows_every_row: ClassVar[bool] = True
 
+    settings: ClassVar[frozenset[str]] = EpochRecipe.settings | {"schedule"}
+
     _staged = False
     _regression_feedback = Feedback.SQUARED_ERROR
     _units_in_threshold = 1
@@ -74,7 +76,7 @@ class Paper(EpochRecipe):
             memory.background(),
         )
         if coding.target.task.loss.is_squared:  # the votes add up to the prediction itself
-            vote = summable(np.array([coding.unit / self.plan.threshold]), _VOTE_BITS)
+            vote = summable(np.array([coding.unit / self.machine.settings.threshold]), _VOTE_BITS)
             return replace(model, weight=model.weight * vote)
         return replace(model, temperature=self._temperature(model, memory.rows))
 
@@ -99,7 +101,7 @@ class Paper(EpochRecipe):
         votes = model.scores(sample.codes).T
 
         def temperature(exponent: float) -> float:
-            return float(self.plan.threshold * np.exp(exponent))
+            return float(self.machine.settings.threshold * np.exp(exponent))
 
         def loss(exponent: float) -> float:
             losses, _ = model.target.task.loss_and_gradient(votes / temperature(exponent), sample.y)

@@ -23,7 +23,7 @@ from clauselens.recipes.opening import OPENING_ROWS, Opening
 from clauselens.recipes.protocol import Recipe, TrainingData
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.targets import ClassWeight
-from clauselens.tsetlin.sampling import sample_automata
+from clauselens.tsetlin.sampling import snapshot_of
 
 _WATCH_ROWS = 100  # between looks for a change: each look reads every remembered error
 
@@ -63,7 +63,7 @@ class Stream:
     def snapshot(self) -> Snapshot:
         if self.shown is None:
             model = self._steered(self.recipe.model()) if self.recipe.follows_every_row else self.model
-            self.shown = Snapshot(model, self.progress, sample_automata(self.recipe.machine, model))
+            self.shown = snapshot_of(model, self.progress, self.recipe.machine)
         return self.shown
 
     def learn(self, data: TrainingData, n_jobs: int | None) -> Array:

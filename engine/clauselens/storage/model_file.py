@@ -4,6 +4,7 @@ from clauselens.archive import Archive, opened
 from clauselens.model.automata import Automata
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.machine_state import MachineState
 from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.outliers.model import OutlierModel
 from clauselens.storage.migrations import migrated
@@ -28,5 +29,6 @@ def snapshot_from_bytes(data: bytes) -> Snapshot:
 def snapshot_in(archive: Archive) -> Snapshot:
     archive = migrated(archive)
     model = MODELS[archive.take("kind", str)].restore(archive)
-    automata = Automata.restore(archive, model.encoder.n_literals, len(model.target.outputs))
-    return Snapshot(model, archive.take("progress", Progress), automata)
+    sizes = model.encoder.n_literals, len(model.target.outputs)
+    automata, machine = Automata.restore(archive, *sizes), MachineState.restore(archive, *sizes)
+    return Snapshot(model, archive.take("progress", Progress), automata, machine)

@@ -85,7 +85,7 @@ def pack_rows(packing: Packing, codes: Codes) -> Words:
 
 
 @inlined
-def _draw(key: np.uint64, number: int) -> int:
+def draw(key: np.uint64, number: int) -> int:
     """24 random bits: the row's draw with this number."""
     mixed = (key + np.uint64(number)) * np.uint64(0xD6E8FEB86659FD93)
     mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
@@ -93,7 +93,7 @@ def _draw(key: np.uint64, number: int) -> int:
 
 
 @inlined
-def _step(states: Words, at: int, moving: simd.Lanes, down: simd.Lanes) -> simd.Lanes:
+def step_automata(states: Words, at: int, moving: simd.Lanes, down: simd.Lanes) -> simd.Lanes:
     """Step the moving automata by one, without wrapping round. Returns those that crossed the middle.
 
     This is a ripple-carry adder: p0 to p7 are the states' bits, lowest first, and c1 to c7 the carries.
@@ -163,7 +163,7 @@ def _give_feedback(
         one_in_s = simd.load(rule.masks, offset + word)
         up = simd.load(moves, (2 * feedback + _UP) * n_words + word) & (always_up | ~one_in_s)
         down = simd.load(moves, (2 * feedback + _DOWN) * n_words + word) & one_in_s
-        changes = _step(bank.states, 8 * (clause * n_words + word), up | down, down)
+        changes = step_automata(bank.states, 8 * (clause * n_words + word), up | down, down)
         simd.store(crossed, word, changes)
         any_crossed = any_crossed | changes
     n_crossed = 0
@@ -247,7 +247,7 @@ def _learn(
             limit = int(min(abs(error) * gains[row], 1.0) * PICK_RANGE + 0.5)
             type_one = positive if error > 0 else ~positive
             for group in range(first, first + rule.stage_groups if limit else first):
-                picked = simd.below(rule.picks, _draw(key, -1 - group) % PICK_RANGE, limit)
+                picked = simd.below(rule.picks, draw(key, -1 - group) % PICK_RANGE, limit)
                 picked &= type_one | ~silent[group]  # Type II does nothing to a silent clause
                 picked &= last_group if group == n_groups - 1 else picked
                 last.picked[group] = picked
@@ -258,7 +258,7 @@ def _learn(
                     picked = simd.without_lowest_bit(picked)
                     is_silent, is_type_two = silent[group] & _bit(clause) != 0, type_one & _bit(clause) == 0
                     feedback = _TYPE_IB * is_silent + _TYPE_II * is_type_two
-                    offset = rule.mask_row[group] * rule.masks.shape[1] + _draw(key, clause) % POOL_WORDS
+                    offset = rule.mask_row[group] * rule.masks.shape[1] + draw(key, clause) % POOL_WORDS
                     n_crossed += _give_feedback(bank, rule, clause, feedback, offset, moves, crossed)
         _count_vote(bank.vote_sums, goals[row] > middle_goal, vote)
     bank.counts[0] += n_type_one

@@ -94,7 +94,7 @@ class Machine:
         """With fresh automata for the bits that the encoder has gained."""
         banks = []
         for bank in self.banks:
-            states = _fresh_states(self.settings.n_clauses, _n_words(encoder))
+            states = fresh_states(self.settings.n_clauses, _n_words(encoder))
             states[:, : bank.states.shape[1]] = bank.states
             same = states.shape == bank.states.shape
             banks.append(bank if same else _with_states(bank, states))
@@ -128,8 +128,8 @@ class Machine:
             boost=bool(settings.boost),
             max_literals=np.resize(np.array(settings.max_literals, np.int64), n_groups),
             mask_row=np.arange(n_groups) % len(settings.specificity),
-            masks=np.array([np.resize(_mask_pool(s), POOL_WORDS + n_words) for s in settings.specificity]),
-            picks=np.resize(_pick_pool(), PICK_RANGE + 64),
+            masks=np.array([np.resize(mask_pool(s), POOL_WORDS + n_words) for s in settings.specificity]),
+            picks=np.resize(pick_pool(), PICK_RANGE + 64),
             exists=pack(np.arange(64 * n_words) < self.encoder.n_literals),
         )
 
@@ -153,7 +153,7 @@ class Machine:
             weights[1::2] *= -1
         seeds = np.random.SeedSequence([self.settings.seed, len(self.banks), position])
         generator = seeds.generate_state(1, np.uint64).astype(np.uint64)
-        return new_bank(_fresh_states(n, _n_words(self.encoder)), weights, generator)
+        return new_bank(fresh_states(n, _n_words(self.encoder)), weights, generator)
 
 
 def _n_words(encoder: Encoder) -> int:
@@ -170,7 +170,7 @@ def _aligned(array: Array) -> Array:
     return copy
 
 
-def _fresh_states(n_clauses: int, n_words: int) -> Words:
+def fresh_states(n_clauses: int, n_words: int) -> Words:
     start_bits = _START_STATE >> np.arange(8) & 1
     words = np.where(start_bits, ~np.uint64(0), np.uint64(0))
     return np.tile(words[:, None], (n_clauses, n_words // 4, 1, 4))
@@ -214,11 +214,11 @@ def _stored_bank(archive: Archive, name: str, n_clauses: int, n_words: int) -> B
 
 
 @lru_cache(maxsize=16)
-def _mask_pool(specificity: float) -> Words:
+def mask_pool(specificity: float) -> Words:
     ranks = np.random.RandomState(0).random_sample((POOL_WORDS, 64)).argsort(axis=0)
     return pack(ranks + 0.5 < POOL_WORDS / specificity)[:, 0]
 
 
 @cache
-def _pick_pool() -> Array:
+def pick_pool() -> Array:
     return np.random.RandomState(0).permutation(PICK_RANGE).astype(np.int16)
