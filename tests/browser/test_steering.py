@@ -10,7 +10,7 @@ def test_steering_from_the_page(site, page):
     run_id = finished_run(site.workspace, X.assign(default=Y), "default")
     open_run(page, site.url, run_id, "tab=decide&row=0")
     expect(page.get_by_text("Say “yes” from a probability of 50% up")).to_be_visible()
-    expect(page.locator("#cutoff-percent")).to_have_value("50%")
+    expect(page.locator("#cutoff-percent")).to_have_value("50")
     page.get_by_label("Cost of a miss").fill("4")
     page.get_by_label("Cost of a false alarm").fill("1")
     page.get_by_label("Cost of a false alarm").press("Enter")

@@ -10,6 +10,7 @@ from clauselens_dashboard.report.document import ReportBody, ReportSubject
 from clauselens_dashboard.run.parts import LiveView
 from clauselens_dashboard.shell.blocks import Children
 from clauselens_server.records.datasets import Dataset
+from clauselens_server.records.runs import Run
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Goal:
     """None if the table does not suit it, and then it is not offered."""
     body: Callable[[Dataset, Mapping[str, Any], set[str]], dict[str, Any]]
     """Its request but for the table and the pace, from the fields that are filled and the ticked columns."""
+    filled_for: Callable[[Run], Mapping[str, Any]] = lambda run: {}
+    """The fields' values that would ask for this run again, beside those named KIND-SETTING."""
 
 
 @dataclass(frozen=True)

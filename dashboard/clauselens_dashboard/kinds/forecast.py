@@ -51,4 +51,4 @@ LIVE_VIEW = LiveView(
     },
     own_actions=[section.ACTION],
 )
-PAGES = KindPages(LIVE_VIEW, report, goal=Goal(goal.fields, goal.body))
+PAGES = KindPages(LIVE_VIEW, report, goal=Goal(goal.fields, goal.body, goal.filled_for))

@@ -15,4 +15,4 @@ def report(subject: ReportSubject) -> ReportBody:
     return ReportBody([findings, oddest], n_rows)
 
 
-PAGES = KindPages(LIVE_VIEW, report, goal=Goal(goal.fields, goal.body))
+PAGES = KindPages(LIVE_VIEW, report, goal=Goal(goal.fields, goal.body, goal.filled_for))

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
 
 from clauselens.tables import ReadOptions
 from clauselens_dashboard.pages.menus import menu
+from clauselens_dashboard.shell.number_box import NumberBox, as_typed
 
 _MENUS: dict[str, tuple[str, dict[str, str]]] = {
     "separator": (
@@ -46,6 +46,7 @@ _MENUS: dict[str, tuple[str, dict[str, str]]] = {
         },
     ),
 }
+HEADER = NumberBox("Header line (0 for none)", low=0, whole=True)
 _FOR_TEXT_ONLY = ("separator", "quote", "escape", "encoding")
 
 
@@ -53,6 +54,11 @@ def shown(options: ReadOptions, name: str) -> str:
     """An override as its control holds it. Empty is automatic."""
     value = getattr(options, name)
     return "" if value is None else str(value)
+
+
+def asked(name: str, value: object) -> str:
+    """What a control's value asks for, in the form of `shown`."""
+    return as_typed(HEADER.read(value) if name == "header_row" else value)
 
 
 def controls(group: str, options: ReadOptions, found: ReadOptions, sheets: Sequence[str] = ()) -> Component:
@@ -64,14 +70,10 @@ def controls(group: str, options: ReadOptions, found: ReadOptions, sheets: Seque
         for name, (label, choices) in menus.items()
     ]
     found_line = "" if found.header_row is None else f": {found.header_row or 'none'}"
-    header = dmc.NumberInput(
-        id={group: "header_row"},
-        label="Header line (0 for none)",
-        value="" if options.header_row is None else options.header_row,
+    header = HEADER.control(
+        {group: "header_row"},
+        options.header_row,
         placeholder=f"Automatic{found_line}",
-        min=0,
-        allowDecimal=False,
-        hideControls=True,
         debounce=600,
         size="xs",
     )

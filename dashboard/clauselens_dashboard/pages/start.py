@@ -156,7 +156,8 @@ def _wire_opening(app: Dash, workspace: Workspace) -> None:
     @callback(app, Output("upload", "data-upload"), Input({"upload-option": ALL}, "value"))
     def set_options(_values: list[object]) -> str:
         given = {each["id"]["upload-option"]: each.get("value") for each in ctx.inputs_list[0]}
-        return link("/api/datasets", **{name: value for name, value in given.items() if value != ""})
+        asked = {name: overrides.asked(name, value) or None for name, value in given.items()}
+        return link("/api/datasets", **asked)
 
     @callback(app, Input({"example": ALL}, "n_clicks"))
     def open_example(clicks: list[int | None]) -> None:

@@ -7,6 +7,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens.encoding import Field, Text, level_text
+from clauselens.errors import SettingError
 from clauselens.evaluate import Outcomes
 from clauselens.explain.counterfactual import Counterfactual, SearchTimeout
 from clauselens.explain.words import text_features
@@ -18,11 +19,13 @@ from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.verdicts import named_class, predicted
 from clauselens_dashboard.run.viewer import Choices, Names, Viewer
 from clauselens_dashboard.run.words import shaded_texts
-from clauselens_dashboard.shell.blocks import Children, panel, table
+from clauselens_dashboard.shell.blocks import Children, notice, panel, table
+from clauselens_dashboard.shell.number_box import NumberBox
 from clauselens_server.views.outcomes import class_names, clause_set
 from clauselens_server.views.row import Row, explain, find_row
 from clauselens_server.views.what_if import smallest_change, what_if
 
+GOAL = NumberBox("Prediction to reach")
 EDIT = "row."
 """An edit's key is this and the feature's name, so that it goes when another row is selected."""
 
@@ -31,7 +34,7 @@ class WhatIfChoices(Choices):
     aspect: str = ""
     inputs: int = 10
     lock: Names = ()
-    goal: float | None = None
+    goal: str = ""
 
 
 def layout(viewer: Viewer) -> Component:
@@ -45,14 +48,7 @@ def layout(viewer: Viewer) -> Component:
         searchable=True,
         size="xs",
     )
-    goal = dmc.NumberInput(
-        id=choice_id("goal"),
-        label="Prediction to reach",
-        value=choices.goal,
-        debounce=500,
-        hideControls=True,
-        size="xs",
-    )
+    goal = GOAL.control(choice_id("goal"), choices.goal, debounce=500, size="xs")
     body = [html.Div(id="flip-answer"), goal if viewer.run.task == "regression" else None, locks]
     return html.Div(
         panel("flip", "Smallest change", "What is the least that would alter the prediction?", *body),
@@ -95,9 +91,11 @@ def paint(viewer: Viewer) -> Props:
     row = find_row(viewer.rows, model, viewer.selection.row)
     edits = _edits(viewer)
     edited = what_if(viewer.rows, model, row.number, edits)
-    goal, words = _goal(viewer, edited.outcome)
     try:
+        goal, words = _goal(viewer, edited.outcome)
         found = smallest_change(viewer.rows, model, row.number, goal, choices.lock, tuple(edits.items()))
+    except SettingError as refusal:  # the panel's note would cover the box that is to be mended
+        return {"flip-answer": {"children": notice(str(refusal), "warning")}}
     except SearchTimeout:
         return {
             "flip-answer": {
@@ -123,7 +121,7 @@ def _goal(viewer: Viewer, outcome: Outcomes) -> tuple[Label, list[Children]]:
     """The chosen class unless it is the prediction, or else the runner-up. For regression, the median."""
     target = viewer.model.target
     if outcome.probabilities is None:
-        wanted = viewer.choices(WhatIfChoices).goal
+        wanted = GOAL.read(viewer.choices(WhatIfChoices).goal)
         value = float(viewer.rows.y.median()) if wanted is None else wanted
         side = "above" if value > outcome.predicted[0] else "below"
         return value, [f"go {side} {text.number(value, 4)}{' (the median)' if wanted is None else ''}"]

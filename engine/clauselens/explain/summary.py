@@ -36,7 +36,10 @@ def cutoff_sentence(model: ClauseSet) -> str:
     if cutoff.costs is None:
         return f"{sentence}."
     miss, false_alarm = cutoff.costs.miss, cutoff.costs.false_alarm
-    return f"{sentence}, since a miss costs {miss:,g} and a false alarm {false_alarm:,g}."
+    costs = f"a miss costs {miss:,g} and a false alarm {false_alarm:,g}"
+    if cutoff.probability == cutoff.costs.break_even:
+        return f"{sentence}, since {costs}."
+    return f"{sentence}. That was chosen by hand, where {costs}."
 
 
 def edit_sentence(model: ClauseSet, edit: Edit) -> str:

@@ -1,5 +1,6 @@
 """The choices for a run, and the request that they make."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,12 +15,13 @@ from clauselens.tables.options import in_words
 from clauselens_dashboard.kinds import KIND_PAGES
 from clauselens_dashboard.kinds.base import Predictor
 from clauselens_dashboard.pages.menus import menu
-from clauselens_dashboard.pages.setup import recipes, steering
+from clauselens_dashboard.pages.setup import memory, recipes, steering
 from clauselens_dashboard.shell.blocks import Children, attributes
-from clauselens_dashboard.shell.fields import column_menu, field, names
+from clauselens_dashboard.shell.fields import HELD_OUT, column_menu, field, held_out_share, names
+from clauselens_dashboard.shell.number_box import NumberBox
 from clauselens_server.models.kinds import RUN_KINDS
 from clauselens_server.records.datasets import Dataset
-from clauselens_server.records.runs import RunRequest
+from clauselens_server.records.runs import Run, RunRequest
 
 PACE_SECONDS = 10
 """A small table trains in a blink, so the page stretches its run to be seen."""
@@ -34,6 +36,7 @@ _USUAL_MODEL = next(iter(_MODELS))
 STYLES = " ".join(f".setup-form:not(.is-{name}) .if-{name} {{ display: none; }}" for name in KIND_PAGES)
 """Each kind's fields show only while it is chosen."""
 
+_RATE = NumberBox("Rows a second", low=0.1)
 _SPLITS = {
     "stratified": "A random sample",
     "group": "Whole groups of a column",
@@ -42,15 +45,15 @@ _SPLITS = {
 }
 
 
-def layout(dataset: Dataset, table: pd.DataFrame, replay: str | None) -> Component:
-    """`replay` is the column to order a replay by, if the page is to open with one."""
+def layout(dataset: Dataset, table: pd.DataFrame, replay: str | None, filled: Mapping[str, Any]) -> Component:
+    """`replay` is the column to order a replay by, if there is to be one. `filled` are values by field."""
     target = column_menu("target", "Column to predict", names(dataset), dataset.target, allowDeselect=False)
     tasks = {"classification": "Classes", "regression": "A number"}
     models = {name: RUN_KINDS[name].name for name in _MODELS}
     question, other_fields = goals(dataset, table, PREDICT)
     parts = [
         html.Div(question, id="goal-question"),
-        html.Div(target, id="target-choice"),
+        html.Div(target, id="target-choice", className="if-target"),
         html.Div(other_fields, id="goal-fields"),
         html.Div(
             _switch("task", "Predict it as", tasks, dataset.task or "classification"), className="if-predict"
@@ -73,9 +76,8 @@ def layout(dataset: Dataset, table: pd.DataFrame, replay: str | None) -> Compone
         ),
         dcc.Store(id="setup-dataset", data=dataset.id),
     ]
-    return html.Div(
-        parts, id="setup-form", className=mode(PREDICT, _USUAL_MODEL, "replay" if replay else "stratified")
-    )
+    values = memory.fill(parts, filled)
+    return html.Div(parts, id="setup-form", className=mode(values["goal"], values["model"], values["split"]))
 
 
 def goals(dataset: Dataset, table: pd.DataFrame, chosen: str) -> tuple[Children, Children]:
@@ -112,25 +114,11 @@ def _testing(dataset: Dataset, replay: str | None) -> list[Children]:
             [
                 html.P("Each row is predicted first, and then learnt.", className="hint"),
                 column_menu("order", "Order by", ordered, order, placeholder="File order"),
-                dmc.NumberInput(
-                    id=field("rate"), label="Rows a second", value=rate, placeholder="Full speed"
-                ),
+                _RATE.control(field("rate"), rate, placeholder="Full speed"),
             ],
             className="if-replay stack",
         ),
-        html.Div(
-            dmc.NumberInput(
-                id=field("share"),
-                label="Held out",
-                value=20,
-                min=0,
-                max=90,
-                suffix="%",
-                step=5,
-                hideControls=True,
-            ),
-            className="unless-replay",
-        ),
+        html.Div(HELD_OUT.control(field("share"), 20), className="unless-replay if-target"),
     ]
 
 
@@ -148,11 +136,9 @@ def _settings(model: str, predictor: Predictor) -> Component:
         for name, (label, choices) in predictor.menus.items()
     ]
     numbers = [
-        dmc.NumberInput(
-            id=field(f"{model}-{name}"),
-            label=label,
+        NumberBox(label).control(
+            field(f"{model}-{name}"),
             placeholder="0" if name == "random_state" else "Automatic",
-            hideControls=True,
             size="xs",
             className=recipes.shown_for(f"{model}-{name}"),
         )
@@ -176,11 +162,36 @@ def request(dataset: Dataset, fields: Mapping[str, Any], used: set[str]) -> RunR
         raise SettingError(in_words(error)) from None
 
 
+def in_labels(refusal: str, model: str) -> str:
+    """With the setting that it is about named as on the form."""
+    labels = dict(_MODELS[model].numbers) | {name: label for name, (label, _) in _MODELS[model].menus.items()}
+    return re.sub(r"^Setting (\w+)", lambda found: labels.get(found[1], found[1].capitalize()), refusal)
+
+
+def filled_for(run: Run) -> dict[str, Any]:
+    """The fields' values that would ask for this run again."""
+    filled: dict[str, Any] = {f"{run.model}-{name}": value for name, value in run.settings.items()}
+    filled |= {"share": f"{100 * run.split.share:g}"} if not run.replay else {}
+    if run.model in _GOALS:
+        return filled | {"goal": run.model, **_GOALS[run.model].filled_for(run)}
+    filled |= {
+        "model": run.model,
+        "tsetlin-recipe": run.recipe or recipes.DEFAULT,
+        **steering.filled_for(run),
+    }
+    if run.replay:
+        return filled | {"split": "replay", "order": run.replay.order_by, "rate": run.rows_per_second}
+    return filled | {"split": run.split.kind, run.split.kind: run.split.column}
+
+
 def _prediction(dataset: Dataset, given: Mapping[str, Any], used: set[str]) -> dict[str, Any]:
     if "target" not in given:
         raise SettingError("Choose the column to predict.")
     model, split = given["model"], given["split"]
     settings = {n.removeprefix(f"{model}-"): value for n, value in given.items() if n.startswith(f"{model}-")}
+    for name, label in _MODELS[model].numbers.items():
+        if (value := NumberBox(label).read(settings.pop(name, None))) is not None:
+            settings[name] = int(value) if value.is_integer() else value
     if given["task"] == "regression":
         settings.pop("class_weight", None)
     others = [column.name for column in dataset.columns if column.name != given["target"]]
@@ -192,11 +203,11 @@ def _prediction(dataset: Dataset, given: Mapping[str, Any], used: set[str]) -> d
         **{name: given[name] for name in ("target", "task", "model")},
     }
     if split == "replay":
-        body |= {"replay": {"order_by": given.get("order")}, "rows_per_second": given.get("rate")}
+        body |= {"replay": {"order_by": given.get("order")}, "rows_per_second": _RATE.read(given.get("rate"))}
     elif split != "stratified" and split not in given:
         raise SettingError(f"Choose the {split} column.")
     else:
-        share = float(given.get("share", 20)) / 100
+        share = held_out_share(given)
         body |= {"split": {"kind": split, "column": given.get(split), "share": share}}
         body |= {"pace_seconds": PACE_SECONDS}
     return steering.steered(body, dataset, given)

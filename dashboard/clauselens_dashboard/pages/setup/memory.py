@@ -1,24 +1,29 @@
-"""The target, task and ticks that the user chose. They are kept in the address, so Back and reload keep them.
+"""What the user chose and typed. It is kept in the address, so Back and reload keep it.
 
 Ticks are remembered by the column's name, and only where they differ from what its kind suggests.
 """
 
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import pandas as pd
-from dash import Dash, Input, Output, State, dcc, no_update, set_props
+from dash import ALL, Dash, Input, Output, State, dcc, no_update, set_props
 from dash.development.base_component import Component
 
 from clauselens.errors import DataError
 from clauselens.tables import Task, guess_task
+from clauselens_dashboard.shell.blocks import Children
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.fields import field
+from clauselens_dashboard.shell.number_box import as_typed
 from clauselens_dashboard.shell.routing import Query
 from clauselens_server.records.datasets import Dataset
+from clauselens_server.records.runs import Run
 from clauselens_server.workspace import Workspace
 
 TICKS = State("setup-ticks", "data")
+FILLED = State("setup-filled", "data")
 _TASKS: dict[str, Task] = {"classification": "classification", "regression": "regression"}
 
 # In the browser, so that the address is right before a click on Train leaves the page.
@@ -41,11 +46,56 @@ _REMEMBER = """(used, target, task, columns, before) => {
 }"""
 
 
+_REMEMBER_FIELD = """(values, before) => {
+  const { triggered, triggered_id: id } = dash_clientside.callback_context;
+  if (triggered.length !== 1 || !id || !location.pathname.includes("/datasets/")) return before;
+  const [query, value] = [new URLSearchParams(location.search), triggered[0].value];
+  const items = [value ?? []].flat();
+  query.delete(id.field);
+  for (const item of items.length ? items : [""]) query.append(id.field, item);
+  history.replaceState(history.state, "", `?${query}`);
+  return { ...before, [id.field]: value };
+}"""
+
+
 class Ticks(TypedDict):
     drop: list[str]
     """Columns that the user left out."""
     keep: list[str]
     """Columns that the user wants although their kind speaks against them."""
+
+
+def columns_of(run: Run) -> Query:
+    """The part of an address that asks for this run's target and ticks."""
+    ticks: Query = {"drop": list(run.drop), "keep": list(run.features)}
+    return {"target": run.imitates or run.target, "task": run.task or "", **ticks}
+
+
+def fill(parts: Children, filled: Mapping[str, Any]) -> dict[str, Any]:
+    """Set the fields among these parts, wherever the value is one that they offer. Returns every field's."""
+    values = {}
+    for part in parts if isinstance(parts, list) else [parts]:
+        if isinstance(part, list | Component):
+            values |= fill(part if isinstance(part, list) else getattr(part, "children", None), filled)
+        if isinstance(id := getattr(part, "id", None), dict) and "field" in id:
+            if id["field"] in filled:
+                part.value = _offered(part, filled[id["field"]])
+            values[id["field"]] = getattr(part, "value", None)
+    return values
+
+
+def _offered(control: Any, asked: object) -> object:
+    """The asked value in the control's own form, or else the one that it has."""
+    usual, data = getattr(control, "value", None), getattr(control, "data", None)
+    items = [as_typed(item) for item in (asked if isinstance(asked, list) else [asked])]
+    if data is not None:
+        offered = [option["value"] if isinstance(option, dict) else option for option in data]
+        if items == [""] and getattr(control, "clearable", False):
+            return [] if isinstance(usual, list) else None
+        items = [item for item in items if item in offered]
+    if isinstance(usual, list):
+        return [item for item in items if item]
+    return items[0] if items else usual
 
 
 def with_target_of(query: Query, dataset: Dataset, table: pd.DataFrame) -> Dataset:
@@ -76,8 +126,9 @@ def used(dataset: Dataset, ticks: Ticks) -> list[str]:
     return [str(at) for at, column in enumerate(dataset.columns) if column.name not in left_out]
 
 
-def stores(dataset: Dataset, table: pd.DataFrame, ticks: Ticks) -> list[Component]:
+def stores(dataset: Dataset, table: pd.DataFrame, ticks: Ticks, filled: Mapping[str, Any]) -> list[Component]:
     return [
+        dcc.Store(id="setup-filled", data=dict(filled)),
         dcc.Store(id="setup-ticks", data=dict(ticks)),
         dcc.Store(id="setup-columns", data=_suggestions(dataset)),
         dcc.Store(id="setup-guess", data=_guess(dataset, table, dataset.target)),
@@ -103,6 +154,13 @@ def _guess(dataset: Dataset, table: pd.DataFrame, target: str | None) -> dict[st
 
 
 def wire(app: Dash, workspace: Workspace) -> None:
+    app.clientside_callback(
+        _REMEMBER_FIELD,
+        Output("setup-filled", "data"),
+        Input({"field": ALL}, "value"),
+        FILLED,
+        prevent_initial_call=True,
+    )
     app.clientside_callback(
         _REMEMBER,
         Output("setup-ticks", "data"),

@@ -18,7 +18,7 @@ from clauselens_dashboard.pages.setup import columns, form, memory, rehearsal, s
 from clauselens_dashboard.shell.blocks import Children, attributes, notice, page, panel
 from clauselens_dashboard.shell.callbacks import callback, notify
 from clauselens_dashboard.shell.fields import field, names
-from clauselens_dashboard.shell.routing import Page, Visit, navigate
+from clauselens_dashboard.shell.routing import Page, Query, Visit, navigate
 from clauselens_server.records.datasets import Dataset
 from clauselens_server.workspace import Workspace
 
@@ -35,9 +35,10 @@ _TOGGLE = """(clicks, used) => {
 
 def layout(visit: Visit) -> Component:
     dataset, table = visit.workspace.datasets.with_table(visit.parts["dataset_id"])
-    replay = replay if isinstance(replay := visit.query.get("replay"), str) else None
-    dataset = memory.with_target_of(visit.query, dataset, table)
-    ticks = memory.ticks_of(visit.query)
+    query, filled = _asked(visit)
+    replay = replay if isinstance(replay := query.get("replay"), str) else None
+    dataset = memory.with_target_of(query, dataset, table)
+    ticks = memory.ticks_of(query)
     first_page = columns.matching(dataset, "")[: columns.PAGE_SIZE]
     pages = -(-len(dataset.columns) // columns.PAGE_SIZE)
     body = [
@@ -75,7 +76,8 @@ def layout(visit: Visit) -> Component:
             html.Div(columns.first_rows(table), id="preview"),
         ),
     ]
-    aside = panel("choices", "What should it learn?", None, form.layout(dataset, table, replay))
+    aside = panel("choices", "What should it learn?", None, form.layout(dataset, table, replay, filled))
+    memory.fill(body, filled)
     return page(
         dataset.name,
         html.Span(_shape(dataset), id="setup-shape"),
@@ -83,11 +85,21 @@ def layout(visit: Visit) -> Component:
         dcc.Store(id="setup-revision", data=dataset.revision),
         dcc.Store(id="rehearsal", data=rehearsal.figures()),
         dcc.Store(id="rehearsed"),
-        *memory.stores(dataset, table, ticks),
+        *memory.stores(dataset, table, ticks, filled),
     )
 
 
 PAGE = Page("/datasets/{dataset_id}", layout)
+
+
+def _asked(visit: Visit) -> tuple[Query, dict[str, Any]]:
+    """The address and the fields' values. `like` names a run whose choices stand wherever it is silent."""
+    query, filled = visit.query, {}
+    if run := next((run for run in visit.workspace.runs.all() if run.id == query.get("like")), None):
+        filled = form.filled_for(run)
+        query = query if "target" in query else {**memory.columns_of(run), **query}
+    checked_apart = ("target", "task")
+    return query, filled | {name: value for name, value in query.items() if name not in checked_apart}
 
 
 def _shape(dataset: Dataset) -> str:
@@ -182,10 +194,10 @@ def _wire_rereading(app: Dash, workspace: Workspace) -> None:
             Input({"remedy": ALL}, "n_clicks"),
         ],
         [State({"remedy": ALL}, "value"), memory.TICKS],
-        [State(field("target"), "value"), State(field("goal"), "value"), DATASET],
+        [State(field("target"), "value"), State(field("goal"), "value"), memory.FILLED, DATASET],
     )
     def reread(*values: Any) -> None:
-        *_, ticks, target, goal, key = values
+        *_, ticks, target, goal, filled, key = values
         before = after = workspace.datasets.get(key)
         changes = _changes(before)
         if not changes:
@@ -195,7 +207,7 @@ def _wire_rereading(app: Dash, workspace: Workspace) -> None:
         except ClauseLensError as error:
             notify(str(error), error=True)
         memory.show_ticks(after, ticks)
-        _show_reading(workspace, after, target, goal)
+        _show_reading(workspace, after, target, goal, filled)
 
 
 def _changes(dataset: Dataset) -> dict[str, Any]:
@@ -209,7 +221,7 @@ def _changes(dataset: Dataset) -> dict[str, Any]:
     if group == "kind":
         column = dataset.columns[min(name, len(dataset.columns) - 1)]
         return {} if value in (None, column.kind) else {"kinds": {column.name: value}}
-    asked = "" if value is None else str(value)
+    asked = overrides.asked(name, value)
     return {} if asked == overrides.shown(dataset.options, name) else {name: asked or None}
 
 
@@ -226,7 +238,9 @@ def _reread(workspace: Workspace, dataset: Dataset, changes: dict[str, Any]) -> 
     return workspace.datasets.reread(dataset.id, {**changes, "kinds": None, "missing": None})
 
 
-def _show_reading(workspace: Workspace, after: Dataset, target: str, goal: str) -> None:
+def _show_reading(
+    workspace: Workspace, after: Dataset, target: str, goal: str, filled: dict[str, Any]
+) -> None:
     """After a refusal this resets the control."""
     offered = names(after)
     set_props("setup-shape", {"children": _shape(after)})
@@ -237,6 +251,7 @@ def _show_reading(workspace: Workspace, after: Dataset, target: str, goal: str) 
     for name in ("time", "order"):
         set_props(field(name), {"data": names(after, ordered_only=True)})
     question, goal_fields = form.goals(after, workspace.datasets.table(after.id), goal)
+    memory.fill(goal_fields, filled)
     set_props("goal-question", {"children": question})
     set_props("goal-fields", {"children": goal_fields})
     set_props("setup-revision", {"data": uuid.uuid4().hex})
@@ -278,7 +293,6 @@ def _wire_form(app: Dash, workspace: Workspace) -> None:
         Output("train-error", "children", allow_duplicate=True),
         Input("train", "n_clicks"),
         [State({"field": ALL}, "value"), State("used", "value"), DATASET],
-        running=[(Output("train", "loading"), True, False)],
     )
     def train(_clicks: int, _values: list[object], used: list[str], key: str) -> Children:
         fields = {state["id"]["field"]: state.get("value") for state in ctx.states_list[0]}
@@ -288,6 +302,6 @@ def _wire_form(app: Dash, workspace: Workspace) -> None:
             request = form.request(dataset, fields, ticked)
             run = workspace.runs.create(steering.with_labels_left_out(request, fields, workspace))
         except ClauseLensError as error:
-            return notice(str(error), "error")
+            return notice(form.in_labels(str(error), fields["model"]), "error")
         navigate(f"/runs/{run.id}")
         return None

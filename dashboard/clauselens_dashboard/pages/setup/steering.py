@@ -13,7 +13,7 @@ from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.shell.blocks import Children
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_server.records.datasets import Dataset
-from clauselens_server.records.runs import RunRequest
+from clauselens_server.records.runs import Run, RunRequest
 from clauselens_server.workspace import Workspace
 
 SPECIAL, WEIGHT, NUMBER = ({"field": name} for name in ("special", "weight", "number"))
@@ -116,6 +116,14 @@ def steered(body: dict[str, Any], dataset: Dataset, given: Mapping[str, Any]) ->
     if number == "count":
         settings["link"] = "log"
     return body | {"settings": settings, "weight": given.get("weight"), "imitate": number == "score"}
+
+
+def filled_for(run: Run) -> dict[str, Any]:
+    """What `steered` was given for this run."""
+    number = "count" if run.settings.get("link") == "log" else "amount"
+    special = run.settings.get("special")
+    coded = list(special) if isinstance(special, dict) else []
+    return {"number": "score" if run.imitates else number, "weight": run.weight, "special": coded}
 
 
 def wire(app: Dash, workspace: Workspace) -> None:

@@ -10,9 +10,12 @@ from dash import html
 from clauselens.errors import SettingError
 from clauselens.forecast.guessing import guess_series
 from clauselens_dashboard.shell.blocks import Children
-from clauselens_dashboard.shell.fields import column_menu, field, names
+from clauselens_dashboard.shell.fields import column_menu, field, held_out_share, names
+from clauselens_dashboard.shell.number_box import NumberBox
 from clauselens_server.records.datasets import Dataset
+from clauselens_server.records.runs import Run
 
+_HORIZON = NumberBox("Steps ahead", low=1, whole=True)
 _OPTIONAL: dict[str, Any] = {"placeholder": "None", "clearable": True}
 
 
@@ -34,13 +37,7 @@ def fields(dataset: Dataset, table: pd.DataFrame) -> list[Children] | None:
         column_menu("forecast-hour", "Hour, if apart", every, next(iter(hour), None), **_OPTIONAL),
     ]
     steps = [
-        dmc.NumberInput(
-            id=field("forecast-horizon"),
-            label="Steps ahead",
-            value=guess.horizon if guess else 1,
-            min=1,
-            allowDecimal=False,
-        ),
+        _HORIZON.control(field("forecast-horizon"), guess.horizon if guess else 1),
         column_menu("forecast-group", "Group of series", every, guess.group if guess else None, **_OPTIONAL),
     ]
     known = dmc.MultiSelect(
@@ -62,7 +59,7 @@ def body(dataset: Dataset, given: Mapping[str, Any], used: set[str]) -> dict[str
     time = [given[name] for name in ("forecast-time", "forecast-hour") if name in given]
     settings = {
         "time": time[0] if len(time) == 1 else time,
-        "horizon": given.get("forecast-horizon", 1),
+        "horizon": int(_HORIZON.required(given.get("forecast-horizon"))),
         "group": given.get("forecast-group"),
         "known": given.get("forecast-known", []),
     }
@@ -72,5 +69,11 @@ def body(dataset: Dataset, given: Mapping[str, Any], used: set[str]) -> dict[str
         "target": given["target"],
         "settings": settings,
         "drop": [column.name for column in dataset.columns if column.name not in used | named],
-        "split": {"kind": "time", "column": time[0], "share": float(given.get("share", 20)) / 100},
+        "split": {"kind": "time", "column": time[0], "share": held_out_share(given)},
     }
+
+
+def filled_for(run: Run) -> dict[str, Any]:
+    time = run.settings["time"]
+    time, hour, *_ = [*time, None] if isinstance(time, list) else [time, None]
+    return {"forecast-time": time, "forecast-hour": hour, "forecast-group": run.settings.get("group")}

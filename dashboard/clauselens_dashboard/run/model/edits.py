@@ -17,6 +17,7 @@ from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import attributes, notice, panel, stat, table
 from clauselens_dashboard.shell.callbacks import callback, notify
+from clauselens_dashboard.shell.number_box import NumberBox
 from clauselens_server.actions.steering import add_edit, undo_edit
 from clauselens_server.views.samples import judged
 from clauselens_server.views.scorecard import scorecard_of
@@ -102,10 +103,7 @@ def wire(app: Dash, workspace: Workspace) -> None:
 
 
 def _weight(typed: str) -> float:
-    try:
-        return float(typed.strip().replace("−", "-") or 0)
-    except ValueError:
-        raise SettingError(f"Expected a weight such as -0.25, found {typed!r}.") from None
+    return NumberBox("New weight").read(typed) or 0.0
 
 
 def _is_made(model: ClauseSet, words: str, weight: float) -> bool:

@@ -1,14 +1,11 @@
 """The Cut-off section: give costs or a cut-off, and see what the decisions come to."""
 
-from typing import Any
-
 import dash_mantine_components as dmc
 from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
 from clauselens import evaluate
-from clauselens.errors import SettingError
-from clauselens.model.cutoff import Cutoff
+from clauselens.model.cutoff import Costs, Cutoff
 from clauselens_dashboard import text, units
 from clauselens_dashboard.figures.decisions import cost_figure, lift_figure
 from clauselens_dashboard.palette import class_colours
@@ -16,6 +13,7 @@ from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import graph, panel, stat
 from clauselens_dashboard.shell.callbacks import callback
+from clauselens_dashboard.shell.number_box import NumberBox, as_typed
 from clauselens_server.actions.steering import set_cutoff
 from clauselens_server.records.runs import Run
 from clauselens_server.views.outcomes import class_names, outcomes
@@ -23,8 +21,9 @@ from clauselens_server.views.samples import judged
 from clauselens_server.views.steering import cost_curve, costs_of, cutoff_of, two_class_model
 from clauselens_server.workspace import Workspace
 
-Typed = float | str | None
-"""What a number's box holds: text while it is empty or half typed."""
+MISS = NumberBox("Cost of a miss", low=0, inclusive=False)
+FALSE_ALARM = NumberBox("Cost of a false alarm", low=0, inclusive=False)
+PERCENT = NumberBox("Cut-off", 0, 100, inclusive=False, unit="%")
 
 
 def has_cutoff(run: Run) -> bool:
@@ -59,19 +58,13 @@ def answer(viewer: Viewer) -> str:
 
 
 def layout(viewer: Viewer) -> Component:
-    def box(name: str, label: str, **limits: Any) -> Component:
-        control: Component = dmc.NumberInput(
-            id=name, label=label, size="xs", w=150, min=0, hideControls=True, **limits
-        )
-        return control
-
     by_costs = [
-        box("cost-miss", "Cost of a miss"),
-        box("cost-false-alarm", "Cost of a false alarm"),
+        MISS.control("cost-miss", size="xs", w=150),
+        FALSE_ALARM.control("cost-false-alarm", size="xs", w=150),
         dmc.Button("Use these costs", id="use-costs", size="xs"),
     ]
     by_cutoff = [
-        box("cutoff-percent", "Cut-off", max=100, suffix="%"),
+        PERCENT.control("cutoff-percent", size="xs", w=150),
         dmc.Button("Use this cut-off", id="use-cutoff", size="xs", variant="light"),
         dmc.Button("Reset", id="reset-cutoff", size="xs", variant="subtle"),
     ]
@@ -105,9 +98,9 @@ def paint(viewer: Viewer) -> Props:
     tenth = text.percent(lift.caught[lift.shares.index(0.1)])
     return {
         "cutoff-subtitle": {"children": f"{question} The figures are of {sample.words}."},
-        "cost-miss": {"value": costs.miss if costs else ""},
-        "cost-false-alarm": {"value": costs.false_alarm if costs else ""},
-        "cutoff-percent": {"value": float(f"{100 * cutoff_of(model):.4g}")},
+        "cost-miss": {"value": as_typed(costs and costs.miss)},
+        "cost-false-alarm": {"value": as_typed(costs and costs.false_alarm)},
+        "cutoff-percent": {"value": f"{100 * cutoff_of(model):.4g}"},
         "reset-cutoff": {"disabled": model.cutoff is None},
         "cutoff-rates": {"children": stats},
         "cost-title": {"children": priced},
@@ -121,35 +114,27 @@ def wire(app: Dash, workspace: Workspace) -> None:
     run = State("run-id", "data")
     costs = State("cost-miss", "value"), State("cost-false-alarm", "value")
 
-    @callback(app, *_presses("use-costs", "cost-false-alarm"), *costs, run)
-    def use_costs(
-        clicks: int | None, enters: int | None, miss: Typed, false_alarm: Typed, run_id: str
-    ) -> None:
-        if clicks or enters:
-            cutoff = Cutoff.of_costs(_number(miss, "both costs"), _number(false_alarm, "both costs"))
+    @callback(app, Input("use-costs", "n_clicks"), *costs, run)
+    def use_costs(clicks: int | None, miss: str, false_alarm: str, run_id: str) -> None:
+        if clicks:
+            cutoff = Cutoff.of_costs(MISS.required(miss), FALSE_ALARM.required(false_alarm))
             set_cutoff(workspace, run_id, cutoff)
 
-    @callback(app, *_presses("use-cutoff", "cutoff-percent"), State("cutoff-percent", "value"), run)
-    def use_cutoff(clicks: int | None, enters: int | None, percent: Typed, run_id: str) -> None:
-        if clicks or enters:
-            set_cutoff(workspace, run_id, Cutoff(_number(percent, "a cut-off") / 100))
+    @callback(app, Input("use-cutoff", "n_clicks"), State("cutoff-percent", "value"), *costs, run)
+    def use_cutoff(clicks: int | None, percent: str, miss: str, false_alarm: str, run_id: str) -> None:
+        """The costs stay, to show what this cut-off comes to."""
+        if clicks:
+            kept = (
+                Costs(MISS.required(miss), FALSE_ALARM.required(false_alarm))
+                if miss and false_alarm
+                else None
+            )
+            set_cutoff(workspace, run_id, Cutoff(PERCENT.required(percent) / 100, kept))
 
     @callback(app, Input("reset-cutoff", "n_clicks"), run)
     def reset(clicks: int | None, run_id: str) -> None:
         if clicks:
             set_cutoff(workspace, run_id, None)
-
-
-def _presses(button: str, last_box: str) -> tuple[Input, Input]:
-    """A click on a button, and Enter in the box before it."""
-    return Input(button, "n_clicks"), Input(last_box, "n_submit")
-
-
-def _number(typed: Typed, wanted: str) -> float:
-    try:
-        return float(str(typed))
-    except ValueError:
-        raise SettingError(f"Type {wanted} first.") from None
 
 
 SECTION = Section("cutoff", layout, [Painter("cutoff", paint)], has_cutoff)

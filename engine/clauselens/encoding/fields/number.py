@@ -17,6 +17,7 @@ from clauselens.encoding.fields.bins import Bins, extent, without_rows
 from clauselens.encoding.sql_cells import sql_number
 from clauselens.errors import DataError
 from clauselens.schema import ColumnSchema, Kind
+from clauselens.tables.values.typed import typed_number
 
 _READER = """\
 def _number(row, column):
@@ -118,10 +119,9 @@ class Number(Bins):
         return f"_number(row, {self.feature!a})"
 
     def parse(self, typed: str) -> float:
-        try:
-            return float(typed)
-        except ValueError:
-            raise DataError(f"Expected a number, found {typed!r}.") from None
+        if (value := typed_number(typed)) is None:
+            raise DataError(f"Expected a number, found {typed!r}.")
+        return value
 
     def alternatives(self, cell: pd.Series, others: Sequence[Field]) -> tuple[Array, Floats]:
         places = self._ends_of_bins()

@@ -1,0 +1,47 @@
+// A button is busy, and takes no second click, until the work that it began is done. Enter presses a form's.
+(() => {
+  const BUTTON = ".mantine-Button-root[id], button[id^='{']";
+  const FORM = ".form, .steering-form, .setup-form";
+  const HANDOVER_MS = 250; // from a click to its request, and from the answer to the next page's request
+  const clickedAt = new WeakMap();
+  let nextPage = Promise.resolve();
+
+  addEventListener(
+    "click",
+    (event) => {
+      const button = event.target.closest?.(BUTTON);
+      if (!button) return;
+      const isRepeat = event.detail > 1 || event.timeStamp - clickedAt.get(button) < HANDOVER_MS;
+      if (isRepeat || button.ariaBusy) event.stopImmediatePropagation();
+      else clickedAt.set(button, event.timeStamp);
+    },
+    true,
+  );
+
+  async function keepBusy(button, request) {
+    button.ariaBusy = "true";
+    await request;
+    await new Promise((resolve) => setTimeout(resolve, HANDOVER_MS));
+    await nextPage;
+    button.ariaBusy = null;
+  }
+
+  // Each request of Dash names what set it off, so no callback need say which button is its own.
+  const plainFetch = window.fetch;
+  window.fetch = (address, options) => {
+    const request = plainFetch(address, options);
+    if (!String(address).endsWith("_dash-update-component")) return request;
+    const [cause, ...others] = JSON.parse(options.body).changedPropIds;
+    const over = request.catch(() => {});
+    if (cause === "address.data") nextPage = over;
+    const button = cause?.endsWith(".n_clicks") && document.getElementById(cause.replace(/\.n_clicks$/, ""));
+    if (button && !others.length && clickedAt.has(button)) keepBusy(button, over);
+    return request;
+  };
+
+  addEventListener("keydown", ({ key, target, isComposing }) => {
+    if (key !== "Enter" || isComposing || !target.matches?.("input:not([aria-haspopup])")) return;
+    const button = target.closest(FORM)?.querySelector(".mantine-Button-root");
+    setTimeout(() => button?.click()); // once the box has passed on its text
+  });
+})();

@@ -1,0 +1,59 @@
+"""One small run of every kind and recipe. The tests of kinds, panels and pages go through all of them."""
+
+import time
+
+import numpy as np
+import pandas as pd
+
+from clauselens.recipes import RECIPES
+from clauselens_server.models.kinds import RUN_KINDS
+from clauselens_server.records.runs import RunRequest
+
+RANDOM = np.random.default_rng(0)
+MIXED = pd.DataFrame(
+    {
+        "amount": np.where(RANDOM.random(200) < 0.1, np.nan, RANDOM.exponential(size=200).round(3)),
+        "when": pd.Timestamp("2024-01-01") + pd.to_timedelta(RANDOM.integers(9000, size=200), "h"),
+        "member": RANDOM.random(200) < 0.5,
+        "town": RANDOM.choice([*"abcdefghi", None], 200),
+    }
+)
+SIGNAL = MIXED.amount.fillna(2) + MIXED.member + RANDOM.normal(0, 0.3, 200).round(3)
+TWO_CLASSES = MIXED.assign(y=np.where(SIGNAL > 1.5, "yes", "no"))
+DAYS = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=140)})
+WEEKLY = DAYS.assign(y=50 + 20 * (DAYS.day.dt.day_of_week == 5) + RANDOM.normal(0, 2, 140).round(1))
+
+
+def requested(table, **request):
+    """A function that starts this run in a workspace."""
+
+    def start(workspace):
+        dataset = workspace.datasets.add("table.csv", table.to_csv(index=False).encode())
+        return workspace.runs.create(RunRequest(dataset_id=dataset.id, **{"target": "y"} | request))
+
+    return start
+
+
+def by_recipe(name):
+    sized = {} if name == "scorecard" else {"n_clauses": 40, "epochs": 3}
+    return requested(TWO_CLASSES, settings={"recipe": name, **sized})
+
+
+# A registered kind or recipe is trained on the table of two classes, unless it has a line of its own below.
+STARTERS = {name: requested(TWO_CLASSES, model=name) for name in RUN_KINDS if name != "tsetlin"}
+STARTERS |= {name: by_recipe(name) for name in RECIPES}
+STARTERS |= {
+    "three classes": requested(MIXED.assign(y=pd.qcut(SIGNAL, 3, ["low", "middle", "high"]))),
+    "a number": requested(MIXED.assign(y=SIGNAL)),
+    "checklist": requested(TWO_CLASSES, model="checklist", settings={"n_clauses": 1, "penalty": 0.01}),
+    "outliers": requested(MIXED, model="outliers", target="", settings={"contamination": 0.05}),
+    "forecast": requested(WEEKLY, model="forecast", settings={"time": "day", "horizon": 7}),
+}
+
+
+def finished(workspace, name):
+    run_id, deadline = STARTERS[name](workspace).id, time.monotonic() + 600
+    while (run := workspace.runs.get(run_id)).state.wants_worker and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert run.state == "finished", run.error
+    return run
