@@ -60,7 +60,8 @@ def ids_in(value):
 def painted(workspace, run, query, only=None):
     """What the run's painters give, as JSON by element. A panel may refuse only what the run lacks."""
     props = {}
-    lacking = ["no clause"] if len(run.features) == 1 or run.table_rows < 20 else []
+    is_blank = not any(workspace.history.moments(run.id)[-1].importance.values())
+    lacking = ["no clause", "the same answer"] if is_blank else []
     lacking += ["column" for key in ("feature", "by") if key in query and query[key] not in run.features]
     lacking += ["no target"] if "group" in query and not run.target else []
     for painter, _ in RUN_PAGE.painters(run):
