@@ -1,4 +1,7 @@
-"""Setting a run's cut-off, edits and directions. `choices.applied` makes its model follow them."""
+"""Setting a run's cut-off, edits and directions. `choices.applied` makes its model follow them.
+
+Each takes `at`, the moment that the analyst was looking at, and refuses if that is not the newest.
+"""
 
 from clauselens.errors import SettingError
 from clauselens.model.cutoff import Cutoff
@@ -12,40 +15,69 @@ from clauselens_server.views.steering import two_class_model
 from clauselens_server.workspace import Workspace
 
 
-def set_cutoff(work: Workspace, run_id: str, cutoff: Cutoff | None) -> Run:
+def set_cutoff(work: Workspace, run_id: str, cutoff: Cutoff | None, at: int | None = None) -> Run:
     """None goes back to the likelier class."""
     two_class_model(work.history.scene(run_id).snapshot.model)
-    return work.history.choose(run_id, lambda chosen: chosen.model_copy(update={"cutoff": cutoff}))
+    return work.history.choose(run_id, lambda chosen: chosen.model_copy(update={"cutoff": cutoff}), at)
 
 
 def add_edit(
-    work: Workspace, run_id: str, text: str, weight: float, reason: str, output: Label | None
+    work: Workspace,
+    run_id: str,
+    text: str,
+    weight: float,
+    reason: str,
+    output: Label | None,
+    at: int | None = None,
 ) -> Run:
     def with_edit(chosen: Chosen) -> Chosen:
         model = scorecard_of(work.history.scene(run_id).snapshot.model)
-        return chosen.model_copy(update={"edits": edited(model, text, weight, reason, output).edits})
+        edits = edited(model, text, weight, reason, output).edits
+        return chosen.model_copy(update={"edits": edits, "undone": ()})
 
-    return work.history.choose(run_id, with_edit)
+    return work.history.choose(run_id, with_edit, at)
 
 
-def undo_edit(work: Workspace, run_id: str, position: int | None) -> Run:
-    """None undoes them all."""
+def undo_edit(
+    work: Workspace, run_id: str, position: int | None, at: int | None = None, *, among: int | None = None
+) -> Run:
+    """None undoes them all. `among` is how many the analyst saw: a repeated request then does nothing."""
 
     def without_edit(chosen: Chosen) -> Chosen:
-        if position is None:
-            return chosen.model_copy(update={"edits": ()})
-        edits = list(chosen.edits)
-        if position not in range(-len(edits), len(edits)):
+        edits, undone = list(chosen.edits), list(chosen.undone)
+        if among not in (None, len(edits)):
+            return chosen
+        if position is not None and position not in range(-len(edits), len(edits)):
             raise NotFound(f"There is no edit {position}: the run has {len(edits)}, counted from 0.")
-        del edits[position]
-        return chosen.model_copy(update={"edits": tuple(edits)})
+        positions = list(range(len(edits))) if position is None else [position % len(edits)]
+        for place in reversed(positions):
+            undone.append((place, edits.pop(place)))
+        return chosen.model_copy(update={"edits": tuple(edits), "undone": tuple(undone)})
 
     scorecard_of(work.history.scene(run_id).snapshot.model)
-    return work.history.choose(run_id, without_edit)
+    return work.history.choose(run_id, without_edit, at)
 
 
-def train_with_direction(work: Workspace, run_id: str, feature: str, direction: int) -> Run:
+def redo_edit(work: Workspace, run_id: str, at: int | None = None, *, among: int | None = None) -> Run:
+    """Put the edit that was undone last back in its place."""
+
+    def with_edit(chosen: Chosen) -> Chosen:
+        if among not in (None, len(chosen.edits)):
+            return chosen
+        if not chosen.undone:
+            raise Conflict("There is no edit to redo.")
+        place, edit = chosen.undone[-1]
+        edits = (*chosen.edits[:place], edit, *chosen.edits[place:])
+        return chosen.model_copy(update={"edits": edits, "undone": chosen.undone[:-1]})
+
+    return work.history.choose(run_id, with_edit, at)
+
+
+def train_with_direction(
+    work: Workspace, run_id: str, feature: str, direction: int, at: int | None = None
+) -> Run:
     """A new run with this run's choices, but for edits that could go against the direction. 0 drops one."""
+    work.history.require_newest(run_id, at)
     run = work.runs.get(run_id)
     scorecard_of(work.history.scene(run_id).snapshot.model)
     if run.dataset_id is None:
@@ -56,7 +88,7 @@ def train_with_direction(work: Workspace, run_id: str, feature: str, direction: 
     monotonic = (former if isinstance(former, dict) else {}) | {feature: direction}
     settings = run.settings | {"monotonic": {name: sign for name, sign in monotonic.items() if sign} or None}
     edits = tuple(edit for edit in run.chosen.edits if not (direction and _shapes_scale(edit, feature)))
-    chosen = run.chosen.model_copy(update={"edits": edits})
+    chosen = run.chosen.model_copy(update={"edits": edits, "undone": ()})
     return work.runs.create(run.request_again(settings=settings), chosen)
 
 

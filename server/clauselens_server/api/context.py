@@ -24,6 +24,9 @@ Work = Annotated[Workspace, Depends(_workspace)]
 Output = Annotated[
     str | None, Query(description="A class. By default the second of two, or the first of more.")
 ]
+Shown = Annotated[
+    int | None, Query(description="The moment that you saw. If it is not the newest, nothing is changed.")
+]
 
 
 class Answer(BaseModel):

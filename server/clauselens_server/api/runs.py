@@ -3,9 +3,10 @@
 import asyncio
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Request
+from fastapi import APIRouter, Header, Request, Response
 from pydantic import BaseModel
 
+from clauselens_server.actions.feed_preview import FeedPreview, preview_feed
 from clauselens_server.api.context import Work
 from clauselens_server.api.uploads import received
 from clauselens_server.records.runs import Pace, Receipt, RowsRequest, Run, RunRequest
@@ -74,13 +75,39 @@ def pick_checklist(run_id: str, pick: Pick, work: Work) -> Run:
 
 
 @router.post("/{run_id}/rows", status_code=202)
-def feed(run_id: str, body: RowsRequest, work: Work, idempotency_key: Key = None) -> Receipt:
-    """Feed rows. The answer comes once they are on disk."""
+def feed(
+    run_id: str,
+    body: RowsRequest,
+    work: Work,
+    response: Response,
+    idempotency_key: Key = None,
+    preview: bool = False,
+) -> Receipt | FeedPreview:
+    """Feed rows. The answer comes once they are on disk. With `preview`, only say what would change."""
+    if preview:
+        response.status_code = 200
+        return preview_feed(work, run_id, body.rows)
     return work.runs.feed(run_id, body.rows, idempotency_key)
 
 
 @router.post("/{run_id}/file", status_code=202)
-async def feed_file(run_id: str, request: Request, work: Work, idempotency_key: Key = None) -> Receipt:
+async def feed_file(
+    run_id: str,
+    request: Request,
+    work: Work,
+    response: Response,
+    idempotency_key: Key = None,
+    preview: bool = False,
+) -> Receipt | FeedPreview:
     """Feed the rows of a file, sent as the raw body."""
     async with received(request) as path:
+        if preview:
+            response.status_code = 200
+            return await asyncio.to_thread(preview_feed, work, run_id, path)
         return await asyncio.to_thread(work.runs.feed, run_id, path, idempotency_key)
+
+
+@router.delete("/{run_id}/rows")
+def undo_feed(run_id: str, work: Work, first_row: int | None = None) -> Run:
+    """Undo the last feed. Give its receipt's `first_row` to be sure which that is."""
+    return work.runs.undo_feed(run_id, first_row)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Path
 from pydantic import Field
 
 from clauselens.encoding import level_text
-from clauselens_server.api.context import Answer, Work
+from clauselens_server.api.context import Answer, Shown, Work
 from clauselens_server.records.runs import Request, RuleCount, Run
 from clauselens_server.views import scorecard
 from clauselens_server.views.scorecard import PairGrid, RuleView, SizeView, StepView
@@ -77,6 +77,6 @@ def sizes(run_id: str, work: Work, at: int | None = None) -> Sizes:
 
 
 @router.put("/size")
-def set_size(run_id: str, size: SizeRequest, work: Work) -> Run:
+def set_size(run_id: str, size: SizeRequest, work: Work, at: Shown = None) -> Run:
     """Keep to at most so many rules from now on, in every answer and export."""
-    return work.runs.resize(run_id, size.rules)
+    return work.runs.resize(run_id, size.rules, at)

@@ -10,7 +10,7 @@ from clauselens.errors import SettingError
 from clauselens.model.cutoff import Costs, Cutoff
 from clauselens.model.target import Label
 from clauselens_server.actions import steering
-from clauselens_server.api.context import Answer, Output, Work, output_named
+from clauselens_server.api.context import Answer, Output, Shown, Work, output_named
 from clauselens_server.records.runs import Request, Run
 from clauselens_server.views import steering as views
 from clauselens_server.views.outcomes import outcomes
@@ -91,9 +91,9 @@ def decision(run_id: str, work: Work, at: int | None = None) -> Decision:
 
 
 @router.put("/cutoff")
-def set_cutoff(run_id: str, asked: CutoffRequest, work: Work) -> Decision:
+def set_cutoff(run_id: str, asked: CutoffRequest, work: Work, at: Shown = None) -> Decision:
     """Say the second class from this probability up, in every answer and export from now on."""
-    steering.set_cutoff(work, run_id, asked.chosen())
+    steering.set_cutoff(work, run_id, asked.chosen(), at)
     return decision(run_id, work)
 
 
@@ -125,14 +125,14 @@ def edits(run_id: str, work: Work, at: int | None = None) -> Edits:
 
 
 @router.post("/edits")
-def add_edit(run_id: str, edit: EditRequest, work: Work, preview: bool = False) -> Edits:
+def add_edit(run_id: str, edit: EditRequest, work: Work, preview: bool = False, at: Shown = None) -> Edits:
     """Set the weight of a step or rule. With `preview`, only say what that would do."""
-    scene = work.history.scene(run_id)
+    scene = work.history.scene(run_id, at)
     model = scorecard_of(scene.snapshot.model)
     effect = views.effect_of_edit(scene.rows, model, edit.text, edit.weight, edit.output)
     if not preview:
-        steering.add_edit(work, run_id, edit.text, edit.weight, edit.reason, edit.output)
-    return edits(run_id, work).model_copy(update={"effect": effect})
+        steering.add_edit(work, run_id, edit.text, edit.weight, edit.reason, edit.output, at)
+    return edits(run_id, work, at if preview else None).model_copy(update={"effect": effect})
 
 
 @router.delete("/edits")
@@ -140,13 +140,21 @@ def undo_edits(
     run_id: str,
     work: Work,
     position: Annotated[int | None, Query(description="From 0; -1 is the latest.")] = None,
+    at: Shown = None,
 ) -> Edits:
     """Undo the edit at this position, or without one, all of them."""
-    steering.undo_edit(work, run_id, position)
+    steering.undo_edit(work, run_id, position, at)
+    return edits(run_id, work)
+
+
+@router.post("/edits/redo")
+def redo_edit(run_id: str, work: Work, at: Shown = None) -> Edits:
+    """Make the edit that was undone last again."""
+    steering.redo_edit(work, run_id, at)
     return edits(run_id, work)
 
 
 @router.post("/directions", status_code=201)
-def train_with_direction(run_id: str, asked: DirectionRequest, work: Work) -> Run:
+def train_with_direction(run_id: str, asked: DirectionRequest, work: Work, at: Shown = None) -> Run:
     """Train a new run with this direction too. Size, cut-off and edits that still apply carry over."""
-    return steering.train_with_direction(work, run_id, asked.feature, asked.direction)
+    return steering.train_with_direction(work, run_id, asked.feature, asked.direction, at)

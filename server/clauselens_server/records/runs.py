@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
@@ -21,7 +21,8 @@ _MOST_FIELDS = 100  # more than any request has
 class Request(BaseModel):
     """A misspelt field is refused, not ignored."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    # With any limit on its length, pydantic also refuses text that holds half of a surrogate pair.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, str_max_length=2**24)
 
     @model_validator(mode="before")
     @classmethod
@@ -80,6 +81,8 @@ class RunRequest(Pace):
 
 
 class RowsRequest(Request):
+    model_config = ConfigDict(str_max_length=None)  # it would check the names in every row
+
     rows: list[dict[str, Any]] = Field(min_length=1, fail_fast=True)
 
 
@@ -107,6 +110,18 @@ class Chosen(BaseModel):
     rules: RuleCount | None = Field(default=None, description="The most rules, or null for the model's own.")
     cutoff: Cutoff | None = None
     edits: tuple[Edit, ...] = ()
+    undone: tuple[tuple[int, Edit], ...] = Field(
+        default=(), description="Edits that can be redone, each with its position. The latest is last."
+    )
+
+
+class LastFeed(BaseModel):
+    """What it takes to undo it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    offset: int = Field(description="How many rows had been fed before it.")
+    classes: tuple[Label, ...] = Field(description="The run's classes before it.")
 
 
 class Run(BaseModel):
@@ -157,6 +172,8 @@ class Run(BaseModel):
     table_rows: int = Field(description="Rows in the first table. Fed rows are numbered on from here.")
     fed_rows: int = Field(default=0, description="Fed rows that are safe on disk.")
     learnt_rows: int = Field(default=0, description="Fed rows that the newest model has been through.")
+    only_scored_rows: int = Field(default=0, description="Those of them that had no label to learn from.")
+    last_feed: LastFeed | None = Field(default=None, description="Null unless there is a feed to undo.")
 
     @property
     def title(self) -> str:
@@ -197,11 +214,11 @@ class Run(BaseModel):
 
 
 class EventRecord(BaseModel):
-    """Curves or a rule that came or went since the kept moment before."""
+    """Curves or a rule that came or went, or a class that came, since the kept moment before."""
 
     model_config = ConfigDict(frozen=True)
 
-    kind: EventKind
+    kind: EventKind | Literal["new_class"]
     text: str
     features: tuple[str, ...]
     clause: int | None = Field(description="A new rule's number among the clauses of that moment's model.")
@@ -229,6 +246,10 @@ class Moment(BaseModel):
     )
     events: tuple[EventRecord, ...] = ()
 
+    @property
+    def learnt_at(self) -> int:
+        return self.revises or self.seq
+
 
 class Receipt(BaseModel):
     """Fed rows are safe on disk, numbered from `first_row`."""
@@ -236,3 +257,4 @@ class Receipt(BaseModel):
     first_row: int
     rows: int
     repeated: bool = Field(default=False, description="The same key had brought these rows before.")
+    new_classes: tuple[Label, ...] = Field(default=(), description="Labels that the run did not have.")

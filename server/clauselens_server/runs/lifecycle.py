@@ -1,5 +1,6 @@
 """Starting, steering, feeding and deleting runs."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from clauselens_server.models.kinds import drafted, kind_of
 from clauselens_server.reading import incoming
 from clauselens_server.reading.datasets import Datasets
 from clauselens_server.reading.readers import Readers
-from clauselens_server.records.runs import Chosen, Pace, Receipt, Run, RunRequest, State
+from clauselens_server.records.runs import Chosen, LastFeed, Pace, Receipt, Run, RunRequest, State
 from clauselens_server.settings import Settings
 from clauselens_server.store.checkpoints import Checkpoint, Checkpoints
 from clauselens_server.store.feed_log import FeedLog
@@ -41,6 +42,7 @@ class Runs:
         self._settings, self._home, self._ledger = settings, home, ledger
         self._history, self._datasets, self._supervisor = history, datasets, supervisor
         self._readers = readers
+        self._undoing: set[str] = set()
 
     def all(self) -> list[Run]:
         """Newest first."""
@@ -107,6 +109,7 @@ class Runs:
             run = self.get(run_id)
             if run.state in (State.FINISHED, State.STOPPED):
                 raise Conflict(f"The run is {run.state}, so it cannot be resumed. Start a new one.")
+            self._require_no_undo(run)
             if not run.state.wants_worker:
                 run = self._ledger.change(run_id, state=State.QUEUED, error=None)
                 self._supervisor.enqueue(run_id)
@@ -138,18 +141,16 @@ class Runs:
         estimator.pick(size)
         return self._set_model(run, estimator)
 
-    def resize(self, run_id: str, rules: int | None) -> Run:
+    def resize(self, run_id: str, rules: int | None, at: int | None = None) -> Run:
         """Keep a scorecard to at most so many rules from now on. None goes back to its own choice."""
         scorecard_of(self._history.scene(run_id).snapshot.model)
-        return self._history.choose(run_id, lambda chosen: chosen.model_copy(update={"rules": rules}))
+        return self._history.choose(run_id, lambda chosen: chosen.model_copy(update={"rules": rules}), at)
 
     def feed(
         self, run_id: str, rows: incoming.Records | pd.DataFrame | Path, key: str | None = None
     ) -> Receipt:
         """Returns once the rows are safe on disk. A batch that comes again with its key is kept once."""
-        _require_learner(run := self.get(run_id))
-        columns = kind_of(run).columns_to_feed(run, self._history.schema(run_id))
-        batch = incoming.rows_to_learn(rows, run, *columns, self._readers)
+        batch = self.read_batch(run_id, rows)
         log = self._log(run_id)
         with self._ledger.lock:
             run = self.get(run_id)
@@ -158,6 +159,7 @@ class Runs:
                     raise Conflict(f"The Idempotency-Key {key!r} was already used for other rows.")
                 return Receipt(first_row=run.table_rows + start, rows=len(batch), repeated=True)
             _require_learner(run)
+            self._require_no_undo(run)
             self._require_room_in_backlog(run)
             batch = self._as_stored(run_id, batch, run.fed_rows)
             wakes = run.state in (State.FINISHED, State.STOPPED)
@@ -165,20 +167,50 @@ class Runs:
                 state=State.QUEUED if wakes else run.state,
                 fed_rows=run.fed_rows + len(batch),
                 classes=incoming.classes_with(batch, run),
+                last_feed=LastFeed(offset=run.fed_rows, classes=run.classes),
             )
             with self._ledger.saving(fed):
                 log.append(run.fed_rows, batch, key)
             if wakes:
                 self._supervisor.enqueue(run_id)
-        return Receipt(first_row=run.table_rows + run.fed_rows, rows=len(batch))
+        new_classes = tuple(label for label in fed.classes if label not in run.classes)
+        return Receipt(first_row=run.table_rows + run.fed_rows, rows=len(batch), new_classes=new_classes)
+
+    def read_batch(self, run_id: str, rows: incoming.Records | pd.DataFrame | Path) -> pd.DataFrame:
+        """The rows as `feed` would take them, or the error that it would raise."""
+        _require_learner(run := self.get(run_id))
+        columns = kind_of(run).columns_to_feed(run, self._history.schema(run_id))
+        return incoming.rows_to_learn(rows, run, *columns, self._readers)
+
+    def undo_feed(self, run_id: str, first_row: int | None = None) -> Run:
+        """Take back the last feed, and all that was learnt from it. `first_row` says which feed is meant."""
+        with self._ledger.lock:
+            run = self.get(run_id)
+            self._require_no_undo(run)
+            feed = run.last_feed
+            if feed is None or first_row not in (None, run.table_rows + feed.offset):
+                raise Conflict("There is no such feed to undo. Only the last one can be undone, once.")
+            self._undoing.add(run_id)
+        try:
+            self._end_job(run_id, State.PAUSED)
+            is_caught_up = self._unlearn(self.get(run_id), feed.offset)
+            state = State.FINISHED if is_caught_up else State.QUEUED
+            if run.state is State.PAUSED:
+                state = State.PAUSED
+            with self._ledger.lock:
+                before = {"fed_rows": feed.offset, "classes": feed.classes, "last_feed": None, "error": None}
+                run = self.get(run_id).changed(state=state, **before)
+                with self._ledger.saving(run):
+                    self._log(run_id).truncate(feed.offset)
+                    self._history.forget()
+                if state.wants_worker:
+                    self._supervisor.enqueue(run_id)
+                return run
+        finally:
+            self._undoing.discard(run_id)
 
     def delete(self, run_id: str) -> None:
-        with self._ledger.lock:
-            self._ledger.set_state(run_id, State.STOPPED)
-            session = self._supervisor.halt(run_id)
-        if session and not session.ended.wait(2):
-            session.abandon()
-            session.ended.wait(HALT_SECONDS)
+        self._end_job(run_id, State.STOPPED)
         with self._ledger.lock:
             self._supervisor.halt(run_id)  # rows may have woken it meanwhile
             self._ledger.delete(run_id)
@@ -188,6 +220,34 @@ class Runs:
         for run in self.all():
             if run.dataset_id == dataset_id:
                 self.delete(run.id)
+
+    def _end_job(self, run_id: str, state: State) -> None:
+        """A worker that does not halt within two seconds is cut off."""
+        with self._ledger.lock:
+            self._ledger.set_state(run_id, state)
+            session = self._supervisor.halt(run_id)
+        if session and not session.ended.wait(2):
+            session.abandon()
+            session.ended.wait(HALT_SECONDS)
+
+    def _unlearn(self, run: Run, offset: int) -> bool:
+        """Go back to a checkpoint from before this offset. Returns whether it has all rows up to there."""
+        checkpoints = Checkpoints(self._home.folder("runs", run.id))
+        checkpoint, _ = checkpoints.newest_readable(most_rows=offset)
+        if checkpoint is None:
+            if run.learnt_rows:
+                raise Conflict("The checkpoint from before that feed is damaged, so it cannot be undone.")
+            return False
+        checkpoints.drop_after(checkpoint.seq)
+        if run.learnt_rows > (checkpoint.offset or 0):
+            snapshot = snapshot_to_bytes(from_bytes(checkpoint.model).snapshot())
+            seq = self._history.add(run.id, snapshot, checkpoint.offset or 0, None, follows=checkpoint.seq)
+            checkpoints.add(replace(checkpoint, seq=seq))
+        return checkpoint.offset == offset
+
+    def _require_no_undo(self, run: Run) -> None:
+        if run.id in self._undoing:
+            raise Busy("The run's last feed is being undone. Try again shortly.")
 
     def _numbered(self, run: Run) -> Run:
         """So that no two runs share a title. Hold the ledger's lock until it is saved."""

@@ -6,7 +6,7 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, cast, get_args
 
 from pydantic import Field, ValidationError
 
@@ -18,7 +18,7 @@ from clauselens_server.models.kinds import kind_of, new_estimator
 from clauselens_server.records.runs import Request, Run
 from clauselens_server.records.studies import Kind, Study
 from clauselens_server.settings import Settings
-from clauselens_server.store.files import replacing
+from clauselens_server.store.files import disk_faults, replacing
 from clauselens_server.store.home import Home
 from clauselens_server.timeline.history import History
 from clauselens_server.timeline.ledger import Ledger
@@ -43,6 +43,8 @@ class Studies:
         running = self._running
         if running and running[0] == run_id and running[1].kind == kind:
             return running[1]
+        if self._marker(run_id, kind).exists():
+            return Study(kind=kind, state="failed", error="It was interrupted when the server stopped.")
         try:
             return Study.model_validate_json(self._path(run_id, kind).read_bytes())
         except (FileNotFoundError, ValidationError):
@@ -54,6 +56,8 @@ class Studies:
         with self._lock:
             if self._running:
                 raise Conflict("Another search or seed study is running. Wait for it, or cancel it.")
+            with disk_faults():
+                self._marker(run_id, study.kind).touch()
             command = [sys.executable, "-P", "-m", "clauselens_server.training.study"]
             pipe = subprocess.PIPE
             self._process = process = subprocess.Popen(
@@ -69,6 +73,8 @@ class Studies:
         with self._lock:
             if self._running and self._running[0] == run_id:
                 self._end()
+            for kind in get_args(Kind):
+                self._marker(run_id, kind).unlink(missing_ok=True)
         self._ledger.change(run_id)
 
     def close(self) -> None:
@@ -124,9 +130,14 @@ class Studies:
             if study.state != "running":
                 with replacing(self._path(run_id, study.kind)) as partial:
                     partial.write_text(study.model_dump_json(), encoding="utf-8")
+                self._marker(run_id, study.kind).unlink(missing_ok=True)
                 self._process = self._running = None
             self._ledger.change(run_id)  # wakes whoever watches the run
         return True
 
     def _path(self, run_id: str, kind: Kind) -> Path:
         return self._home.folder("runs", self._ledger.get(run_id).id) / f"{kind}.json"
+
+    def _marker(self, run_id: str, kind: Kind) -> Path:
+        """An empty file that exists while a study runs, and so stays if the server ends first."""
+        return self._path(run_id, kind).with_suffix(".running")

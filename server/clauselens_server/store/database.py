@@ -2,16 +2,16 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from clauselens_server.errors import StorageError
 from clauselens_server.store.files import cannot_write
-from clauselens_server.store.migrations import MIGRATIONS
+from clauselens_server.store.migrations import CHOICES_AND_VERSIONS, MIGRATIONS
 
-VERSION = 3
+VERSION = 4
 PAGES_AT_ONCE = 16  # vacuumed in one step: 64 KiB of log, which deleting even a small run's files frees
 
 SCHEMA = f"""
@@ -46,6 +46,7 @@ CREATE TABLE scores (
     weighted_loss REAL,
     PRIMARY KEY (run_id, stop)
 );
+{CHOICES_AND_VERSIONS}
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
@@ -74,6 +75,11 @@ class Database:
         """Run one statement and return its rows. Outside `transaction` it is committed at once."""
         with self._lock, self._faults():
             return self._connection.execute(sql, values).fetchall()
+
+    def run_for_each(self, sql: str, rows: Iterable[Sequence[object]]) -> int:
+        """Call it inside a transaction. Returns the number of rows that were changed."""
+        with self._lock, self._faults():
+            return self._connection.executemany(sql, rows).rowcount
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -110,12 +116,12 @@ class Database:
             self._connection = sqlite3.connect(self._path, check_same_thread=False, isolation_level=None)
         try:
             self.query(f"PRAGMA locking_mode = {locking_mode}")
-            self._check_version()
+            self._set_up()
         except StorageError:
             self._connection.close()
             raise
 
-    def _check_version(self) -> None:
+    def _set_up(self) -> None:
         [(version,)] = self.query("PRAGMA user_version")
         if version > VERSION:
             raise StorageError(

@@ -40,6 +40,11 @@ class FeedLog:
             values = (start + first, start + first + len(piece), None if first else key, _to_arrow(piece))
             self._query("INSERT INTO batches VALUES (?, ?, ?, ?, ?)", self._run_id, *values)
 
+    def truncate(self, stop: int) -> None:
+        """Forget the rows from this offset on, where a feed began. Call it inside a transaction."""
+        for table in ("batches", "scores"):
+            self._query(f"DELETE FROM {table} WHERE run_id = ? AND stop > ?", self._run_id, stop)
+
     def start_of(self, key: str) -> int | None:
         found = self._query("SELECT start FROM batches WHERE run_id = ? AND key = ?", self._run_id, key)
         return found[0][0] if found else None
@@ -74,6 +79,11 @@ class FeedLog:
         entries = self._overlapping("scores", "guesses", start, stop)
         first = entries[0][0] if entries else start
         return [guess for _, text in entries for guess in json.loads(text)][start - first : stop - first]
+
+    def only_scored(self, stop: int) -> int:
+        """How many of the rows before `stop` taught nothing, for lack of a label or of any weight."""
+        sql = "SELECT TOTAL(stop - start - labelled) FROM scores WHERE run_id = ? AND stop <= ?"
+        return int(self._query(sql, self._run_id, stop)[0][0])
 
     def recent_loss(self, stop: int, rows: int) -> float | None:
         """The weighted mean loss over about that many rows before `stop`."""

@@ -1,9 +1,10 @@
 """The home folder: its lock, its layout, and the sweep after a crash.
 
-clauselens.db        records, moments, and the log of fed rows
+clauselens.db        records, moments, choices, and the log of fed rows
 datasets/ID/         the file as uploaded, and the table as read
-runs/ID/             the run's own table, and its two newest checkpoints
+runs/ID/             the run's own table, its two newest checkpoints, and one from before its last feed
 runs/ID.deleted/     empty: it was deleted on a full disk, and its record is still to go
+versions/ID/         a kept model, its report, what its monitor compares with, and its log of rows
 incoming/            uploads under way
 token                the token, if the server had to make one
 """
@@ -23,8 +24,8 @@ from clauselens_server.errors import StorageError
 from clauselens_server.store.database import Database
 from clauselens_server.store.files import disk_faults, replacing
 
-Collection = Literal["datasets", "runs"]
-COLLECTIONS: tuple[Collection, ...] = ("datasets", "runs")
+Collection = Literal["datasets", "runs", "versions"]
+COLLECTIONS: tuple[Collection, ...] = ("datasets", "runs", "versions")
 INCOMING = "incoming"
 DELETED = ".deleted"
 

@@ -76,30 +76,36 @@ class History:
         """Where a forecast's series end after so many fed rows, learnt or not."""
         return self._table(run_id).tails(offset)
 
+    def first_table(self, run_id: str) -> pd.DataFrame:
+        return self._table(run_id).first.table
+
     def training_table(self, run_id: str) -> pd.DataFrame:
         rows = self._table(run_id).first
         beside = [name for name in (rows.target, rows.weight) if name]
         return rows.table[[*rows.features, *beside]].iloc[rows.positions(Role.TRAINED)]
 
-    def moments(self, run_id: str) -> list[Moment]:
-        return Moments(self._home.database, self._ledger.get(run_id).id).all()
+    def moments(self, run_id: str, until: Moment | None = None) -> list[Moment]:
+        """All that are listed, or those that lead up to one moment and end with it."""
+        moments = Moments(self._home.database, self._ledger.get(run_id).id).all()
+        if until is None:
+            return moments
+        return [*(moment for moment in moments if moment.seq < until.seq), until]
 
     def latest_events(self, run_id: str, at: int, count: int) -> list[EventRecord]:
         """The last few up to that moment, oldest first."""
         return Moments(self._home.database, run_id).latest_events(at, count)
 
-    def stream_record(self, run_id: str) -> StreamRecord:
+    def stream_record(self, run_id: str, until: Moment | None = None) -> StreamRecord:
         run = self._ledger.get(run_id)
-        return FeedLog(self._home.database, run_id).record(run.learnt_rows, run.table_rows)
+        return FeedLog(self._home.database, run_id).record((until or run).learnt_rows, run.table_rows)
 
     def model_file(self, run_id: str, at: int | None = None) -> bytes:
         """A run at rest gives a model that can learn on. Any other moment's only predicts and explains."""
         run = self._ledger.get(run_id)
         moment, learnt = self._stored(run, at)
-        if at is None:
-            checkpoint, _ = Checkpoints(self._home.folder("runs", run_id)).newest_readable()
-            if checkpoint and checkpoint.seq == (moment.revises or moment.seq):
-                learnt = checkpoint.model
+        checkpoint, _ = Checkpoints(self._home.folder("runs", run_id)).newest_readable()
+        if checkpoint and checkpoint.seq == moment.learnt_at:
+            learnt = checkpoint.model
         chosen = chosen_file(learnt, moment.chosen)
         return kind_of(run).model_file(chosen, self.tails(run_id, moment.learnt_rows))
 
@@ -112,20 +118,26 @@ class History:
         with self._turn(run_id):
             return self._keep(run_id, data, learnt, self._ledger.get(run_id).chosen, follows=follows).seq
 
-    def choose(self, run_id: str, change: Callable[[Chosen], Chosen]) -> Run:
+    def choose(self, run_id: str, change: Callable[[Chosen], Chosen], at: int | None = None) -> Run:
         """Change what the analyst has chosen. If the model cannot follow, this raises and changes nothing.
 
-        The newest model becomes a new moment with the new choices, and so does every later one. Earlier
-        moments stay as they were, but for one that the last choice made: a slider must not flood the history.
+        The newest model follows the new choices, and so does every later one. Earlier ones stay as they
+        were. `at` is the moment that the analyst was looking at, which must be the newest.
         """
         with self._turn(run_id):
             run = self._ledger.get(run_id)
+            self.require_newest(run_id, at)
             newest, data = self._stored(run, None)
             chosen = change(run.chosen)
             if chosen == run.chosen:
                 return run
-            learnt_at = newest.revises or newest.seq
+            learnt_at = newest.learnt_at
             return self._keep(run_id, data, newest.learnt_rows, chosen, follows=learnt_at, revises=learnt_at)
+
+    def require_newest(self, run_id: str, at: int | None) -> None:
+        newest = self._ledger.get(run_id).moment
+        if at is not None and newest is not None and at < newest:
+            raise Conflict(f"Only the newest moment can be changed, which is {newest} and not {at}.")
 
     def forget(self) -> None:
         """Let go of the tables in memory, after a deletion."""
@@ -146,13 +158,17 @@ class History:
         }
         with self._ledger.lock:
             run = self._ledger.get(run_id)
-            run = run.changed(moment=run.seq + 1, **facts)
+            only_scored = FeedLog(self._home.database, run_id).only_scored(learnt)
+            run = run.changed(moment=run.seq + 1, only_scored_rows=only_scored, **facts)
             own = {"seq": run.seq, "time": datetime.now(UTC), "importance": importance, "revises": revises}
             events = [] if revises else _events(run, before, snapshot, earlier)
             moment = Moment.model_validate(facts | own | {"events": events})
             with self._ledger.saving(run):
                 moments = Moments(self._home.database, run_id)
-                moments.add(moment, data, follows=follows, limit=self._settings.max_moments)
+                if revises:
+                    moments.add_choice(moment, data)
+                else:
+                    moments.add(moment, data, follows=follows, limit=self._settings.max_moments)
                 self._remember(run_id, run.seq, snapshot)
         return run
 
@@ -166,7 +182,9 @@ class History:
         run = self._ledger.get(run_id)
         if run.moment is None or Moments(self._home.database, run_id).at(seq) is None:
             return {}, None
-        moment, snapshot = self._moment(run, seq)
+        moment, snapshot = self._moment(run, None)
+        if moment.learnt_at != seq:  # training is being redone
+            moment, snapshot = self._moment(run, seq)
         return moment.metrics, snapshot
 
     def _summarize(self, run: Run, learnt: int, snapshot: Snapshot) -> tuple[Metrics, dict[str, float]]:
@@ -190,7 +208,7 @@ class History:
             moment = self._find(run, at)
             if snapshot := self._snapshots.get((run.id, moment.seq)):
                 return moment, snapshot
-            data = Moments(self._home.database, run.id).snapshot(moment.seq)
+            data = Moments(self._home.database, run.id).snapshot(moment)
         snapshot = chosen_snapshot(snapshot_from_bytes(data), moment.chosen)
         return moment, self._remember(run.id, moment.seq, snapshot)
 
@@ -198,7 +216,7 @@ class History:
         """With its snapshot as it was learnt."""
         with self._home.database.transaction():
             moment = self._find(run, at)
-            return moment, Moments(self._home.database, run.id).snapshot(moment.seq)
+            return moment, Moments(self._home.database, run.id).snapshot(moment)
 
     def _find(self, run: Run, at: int | None) -> Moment:
         if run.moment is None:

@@ -123,7 +123,9 @@ class Session:
             self.run_id, report.snapshot, report.offset or 0, report.scores, follows=self._last_seq
         )
         if report.checkpoint is not None:
-            self._checkpoints.add(Checkpoint(self._last_seq, report.offset, report.checkpoint))
+            last_feed = self._ledger.get(self.run_id).last_feed
+            checkpoint = Checkpoint(self._last_seq, report.offset, report.checkpoint)
+            self._checkpoints.add(checkpoint, last_feed.offset if last_feed else None)
             self.offset = report.offset
             # Every job saves after its first slice, so only a later checkpoint resets the count of crashes.
             self.saved_progress = self._reports > 0

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from clauselens.encoding import level_text
 from clauselens.evaluate import Metrics, baseline, measure
 from clauselens.evaluate.outlook import Outlook, more_rows
 from clauselens.explain.events import events
@@ -52,9 +53,14 @@ def news(run: Run, before: Model | None, after: Model, earlier: Metrics) -> list
         name = f"rolling_{name}"
     old, new = earlier.get(name), run.metrics.get(name)
     change = None if old is None or new is None else new - old
+    found = [asdict(event) for event in events(before, after)]
+    for label in after.target.classes:
+        if before is not None and label not in before.target.classes:
+            words = f"new class: {level_text(label)}"
+            found.insert(0, {"kind": "new_class", "text": words, "features": (), "clause": None})
     return [
-        EventRecord(**asdict(event), moment=run.seq, rows_seen=run.rows_seen, metric=name, change=change)
-        for event in events(before, after)
+        EventRecord(**event, moment=run.seq, rows_seen=run.rows_seen, metric=name, change=change)
+        for event in found
     ]
 
 
