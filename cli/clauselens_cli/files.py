@@ -11,7 +11,8 @@ from typing import Any
 
 import pandas as pd
 
-from clauselens.tables import Note, ReadOptions, Remedy, Source, Task, describe, read
+from clauselens.schema import TargetKind
+from clauselens.tables import Note, ReadOptions, Remedy, Source, describe, read
 from clauselens.tables.conforming import BadCell
 from clauselens_cli.options import Overrides
 from clauselens_cli.terminal import tell
@@ -50,7 +51,7 @@ def sha256_of(file: Path) -> str:
 
 
 def read_dataset(
-    file: Path, overrides: Overrides, target: str | None, task: Task | None
+    file: Path, overrides: Overrides, target: str | None, task: TargetKind | None
 ) -> tuple[Dataset, pd.DataFrame]:
     """As the server would hold it after an upload. Its id is taken from its content."""
     reading = read(source_of(file), read_options(overrides))

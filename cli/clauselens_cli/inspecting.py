@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from clauselens.tables import Task
+from clauselens.schema import TargetKind
 from clauselens.tables.cells import as_text
 from clauselens.tables.notes import counted, listed, quoted
 from clauselens_cli.files import read_dataset, with_remedy
@@ -13,7 +13,7 @@ from clauselens_cli.options import Overrides
 from clauselens_cli.terminal import show, show_table
 
 
-def run(file: Path, overrides: Overrides, target: str | None, task: Task | None, as_json: bool) -> None:
+def run(file: Path, overrides: Overrides, target: str | None, task: TargetKind | None, as_json: bool) -> None:
     dataset, table = read_dataset(file, overrides, target, task)
     if as_json:
         print(json.dumps(dataset.model_dump(mode="json"), indent=2))

@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from clauselens.errors import ClauseLensError, DataWarning
+from clauselens.schema import TargetKind
 from clauselens_cli.options import (
     Data,
     File,
@@ -20,7 +21,6 @@ from clauselens_cli.options import (
     Overrides,
     Scheduler,
     Series,
-    Task,
     TrainingOptions,
     grouped,
 )
@@ -73,7 +73,7 @@ def inspect(
     file: File,
     overrides: Overrides,
     target: Annotated[str | None, typer.Option(metavar="COL", help="Check for this target.")] = None,
-    task: Annotated[Task | None, typer.Option(help="Guessed from the target if not given.")] = None,
+    task: Annotated[TargetKind | None, typer.Option(help="Guessed from the target if not given.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the data set object of the API.")] = False,
 ) -> None:
     """Show how a file is read, and what could mislead a model."""

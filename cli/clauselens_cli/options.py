@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from clauselens.errors import SettingError
+from clauselens.schema import TargetKind
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A table, or - for standard input.")]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
@@ -20,7 +21,6 @@ Data = Annotated[
 ModelOut = Annotated[Path, typer.Option(metavar="MODEL", help="Where to save the model.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler.")]
 Lenient = Annotated[bool, typer.Option("--lenient", help="Take a cell of the wrong kind as missing.")]
-Task = Literal["classification", "regression"]
 
 
 def _reading(text: str, *names: str, metavar: str | None = None) -> Any:
@@ -66,7 +66,7 @@ class TrainingOptions:
         None
     )
     model: Annotated[Literal["tsetlin", "checklist"], typer.Option(help="The kind of model.")] = "tsetlin"
-    task: Annotated[Task | None, typer.Option(help="Guessed from the target if not given.")] = None
+    task: Annotated[TargetKind | None, typer.Option(help="Guessed from the target if not given.")] = None
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For the split and the model.")] = 0
     setting: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting, such as max_rules=9.")

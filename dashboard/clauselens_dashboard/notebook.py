@@ -126,7 +126,7 @@ class Figures:
     def _position(self, output: Label | None) -> int:
         """By default the second of two classes, or the first of more."""
         return (
-            int(len(self._model.target.classes) == 2)
+            (self._model.target.task.default_output or 0)
             if output is None
             else output_position(self._model, output)
         )

@@ -47,9 +47,9 @@ def _colours_of(names: tuple[str, ...]) -> tuple[str, ...]:
 
 def push_colours(target: Target, output: int) -> tuple[str, str]:
     """The colours of a push toward an output and away from it. In regression, toward is up."""
-    if target.is_regression:
-        return SERIES[1], SERIES[0]
     colours = class_colours(target)
+    if not colours:
+        return SERIES[1], SERIES[0]
     return colours[output], colours[1 - output] if len(colours) == 2 else NEUTRAL
 
 

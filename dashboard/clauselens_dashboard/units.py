@@ -1,7 +1,9 @@
 """What a model's scores and a table's outcomes are measured in, in words."""
 
 import math
+from typing import cast
 
+from clauselens.evaluate import Outcomes
 from clauselens.explain.observed import Observed
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
@@ -12,10 +14,8 @@ from clauselens_server.views.outcomes import class_names
 def score_name(model: ClauseSet, output: int | None) -> str:
     """Such as "log-odds of yes". Votes become log-odds only once divided by the model's temperature."""
     target = model.target
-    if target.task.name == "log_regression":
-        return f"the log of {text.shorten(target.name)}"
-    if target.is_regression:
-        return f"units of {text.shorten(target.name, 32)}"
+    if not target.classes:
+        return target.wording(spell=lambda name: text.shorten(name, 32)).score_unit
     are_votes = model.card is None and model.temperature != 1
     if output is None:
         return "votes" if are_votes else "log-odds"
@@ -24,16 +24,47 @@ def score_name(model: ClauseSet, output: int | None) -> str:
 
 
 def outcome_name(target: Target, output: int) -> str:
-    if target.is_regression:
-        return f"mean {text.shorten(target.name)}"
-    return f"share of {text.shorten(class_names(target)[output])}"
+    return target.wording(min(output, len(target.outputs) - 1), text.shorten).outcome
 
 
 def outcome(target: Target, value: float) -> str:
     """A mean value, or the share of a class."""
+    return "–" if math.isnan(value) else target.task.say_outcome(value, text.number)
+
+
+def outcome_format(target: Target) -> str:
+    """For d3."""
+    return ".4g" if target.is_regression else ".1%"
+
+
+def outcome_axis(target: Target) -> dict[str, str]:
+    return {} if target.is_regression else {"tickformat": ".3~%", "rangemode": "tozero"}
+
+
+def outcome_range(target: Target, means: list[float]) -> tuple[float, float]:
+    """The ends of a scale for these. That of shares runs from 0 to a round number."""
     if target.is_regression:
-        return text.number(value)
-    return text.percent(value, decimals=int(0 < min(value, 1 - value) < 0.1))
+        return min(means), max(means)
+    top = max(means) or 1.0
+    step = 10 ** math.floor(math.log10(top))
+    return 0.0, min(math.ceil(top / step) * step, 1.0)
+
+
+def prediction(target: Target, said: object) -> str:
+    """A predicted value or label."""
+    return text.number(cast(float, said), 4) if target.is_regression else text.cell(said)
+
+
+def miss(target: Target, size: float) -> str:
+    return text.number(size) if target.is_regression else text.probability(size)
+
+
+def predictions(seen: Outcomes) -> list[str]:
+    """Each value, or each class with its probability."""
+    if seen.target.is_regression:
+        return [text.number(value, 4) for value in seen.predicted]
+    names = class_names(seen.target)
+    return [f"{names[k]} ({text.percent(p)})" for k, p in zip(seen.predicted, seen.confidence, strict=True)]
 
 
 def interval(target: Target, seen: Observed) -> str:

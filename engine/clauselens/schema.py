@@ -6,6 +6,9 @@ from typing import Literal
 
 Kind = Literal["number", "category", "boolean", "date", "text", "identifier", "constant", "empty", "time"]
 
+TargetKind = Literal["classification", "regression"]
+"""How a target's column is read: as classes, or as numbers. The options named `task` take it."""
+
 
 @dataclass(frozen=True)
 class ColumnSchema:

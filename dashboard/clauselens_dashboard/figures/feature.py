@@ -6,6 +6,7 @@ import numpy as np
 
 from clauselens.arrays import Floats
 from clauselens.explain.bands import Band, band_name
+from clauselens_dashboard import units
 from clauselens_dashboard.figures.band_words import band_hover
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, name_axis
 from clauselens_dashboard.palette import ACCENT, INK, NEUTRAL, translucent
@@ -39,7 +40,7 @@ def feature_figure(
         (x,) = _on_axis(bar, np.array([value]))
         line = {"color": INK, "width": 1.5, "dash": "dot"}
         shapes.append({"type": "line", "yref": "paper", "x0": x, "x1": x, "y0": 0, "y1": 1, "line": line})
-    as_shares = {} if bar.target.is_regression else {"tickformat": ".3~%", "rangemode": "tozero"}
+    as_shares = units.outcome_axis(bar.target)
     traces = [
         plots.counts | {"type": "bar", "marker": GREY},
         plots.effects | {"type": "scatter", "yaxis": "y2"},

@@ -1,6 +1,5 @@
 """Range bars: each field's bands shaded by their effect, with the outcome observed in each."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 
 from clauselens.encoding import MISSING
 from clauselens.explain.bands import single_value
+from clauselens_dashboard import units
 from clauselens_dashboard.figures.band_words import band_hover
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message, name_axis
 from clauselens_dashboard.figures.importance import TO_FEATURE_TAB
@@ -67,11 +67,7 @@ def dot_scale(bars: Sequence[RangeBar]) -> tuple[float, float]:
     ]
     if not means:
         return 0.0, 1.0
-    if bars[0].target.is_regression:
-        return min(means), max(means)
-    top = max(means) or 1.0
-    step = 10 ** math.floor(math.log10(top))
-    return 0.0, min(math.ceil(top / step) * step, 1.0)
+    return units.outcome_range(bars[0].target, means)
 
 
 def _cells(strips: list[Strip], colours: tuple[str, str], unit: str) -> Part:

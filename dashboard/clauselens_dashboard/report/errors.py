@@ -77,7 +77,7 @@ def _calibration(rows: RunRows, model: Model, seen: Outcomes) -> Component:
     if isinstance(model, ClauseSet) and model.has_intervals():
         intervals = model.intervals(coded(rows, model.encoder, judged(rows)))
     headings = ["Rows", "Stated chance of being right", "Right"]
-    if len(target.classes) in (0, 2):
+    if target.n_scores == 1:
         headings = ["Rows", f"Predicted {units.outcome_name(target, 1)}", "True"]
     if intervals is not None:
         headings.append(f"Inside their {text.percent(DEFAULT_COVERAGE)} range")

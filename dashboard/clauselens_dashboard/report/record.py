@@ -25,7 +25,7 @@ UNSPLIT = "not known: if the model has seen some of these rows, the metrics flat
 def decisions(model: ClauseSet) -> list[ReportSection]:
     """What people have decided about the model, as against what it has learnt. None if they cannot have."""
     lines: dict[str, Children] = {**provenance.constraints(model)}
-    if len(model.target.classes) == 2:
+    if model.target.task.has_cutoff:
         lines["Cut-off"] = cutoff_sentence(model).removeprefix("Cut-off: ")
     if model.card is not None:
         edits = [html.Li(edit_sentence(model, edit)) for edit in model.edits]

@@ -12,6 +12,7 @@ from clauselens.arrays import Codes, Floats, unpack
 from clauselens.explain.shapley import base_values, for_output, shapley_values
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.intervals import DEFAULT_COVERAGE
+from clauselens_dashboard import units
 from clauselens_dashboard.figures.clusters import clusters_figure
 from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.report.sections import ReportSection, choice, plot
@@ -22,7 +23,6 @@ from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.clauses import weights_toward
 from clauselens_server.views.clusters import Cloud, cloud
 from clauselens_server.views.described_clusters import descriptions
-from clauselens_server.views.outcomes import class_names
 from clauselens_server.views.samples import coded, plotted
 
 CONTRIBUTIONS = 8
@@ -110,11 +110,8 @@ def _sentences(rows: RunRows, model: ClauseSet, points: Cloud) -> Component:
 
 
 def _headlines(rows: RunRows, model: ClauseSet, points: Cloud, codes: Codes) -> list[str]:
-    seen, names, positions = points.outcomes, class_names(model.target), plotted(rows).positions
-    if model.target.is_regression:
-        said = [number(value, 4) for value in seen.predicted]
-    else:
-        said = [f"{names[k]} ({percent(p)})" for k, p in zip(seen.predicted, seen.confidence, strict=True)]
+    seen, positions = points.outcomes, plotted(rows).positions
+    said = units.predictions(seen)
     if model.has_intervals():
         likely = f"{percent(DEFAULT_COVERAGE)} range"
         ranges = zip(said, model.intervals(codes), strict=True)
@@ -133,13 +130,12 @@ def _headlines(rows: RunRows, model: ClauseSet, points: Cloud, codes: Codes) -> 
 def _explain(model: ClauseSet, table: pd.DataFrame, codes: Codes, headlines: list[str]) -> list[ExplainedRow]:
     """Toward the second of two classes, or the predicted one of more, as on the Run page."""
     scores, values, base = model.scores(codes), shapley_values(model, codes), base_values(model)
-    outputs = np.ones(len(scores), int) if len(model.target.classes) == 2 else model.outputs_of(scores)
+    outputs = model.target.explained_outputs(model.outputs_of(scores))
     cells, fired = (
         table[list(model.encoder.features)].to_numpy(object),
         unpack(model.firing(codes), len(scores)).T,
     )
-    of_a_number = "log of the prediction" if model.target.link == "log" else "prediction"
-    names, found = [f"score for {name}" for name in class_names(model.target)] or [of_a_number], []
+    names, found = {output: model.target.wording(output).score_title for output in set(outputs.tolist())}, []
     colours = {output: push_colours(model.target, output) for output in set(outputs.tolist())}
     for i, output in enumerate(outputs.tolist()):
         start, end = (number(float(for_output(model, score, output)), 4) for score in (base, scores[i]))

@@ -10,11 +10,11 @@ from dash.development.base_component import Component
 
 from clauselens.evaluate.slices import natural_order
 from clauselens.explain.page import scorecard_html
-from clauselens.explain.ranges import TIERS
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Target
+from clauselens_dashboard import units
 from clauselens_dashboard.checklist.card import blank_card
 from clauselens_dashboard.figures.base import Figure
 from clauselens_dashboard.figures.curve import curve_figure
@@ -82,7 +82,7 @@ def quality(
             stats.append(stat("Cost a row", number(costs.now), f"without the model {unaided}"))
     if imitates is not None and stats:
         words = f"It imitates another model. R² says how faithfully, on {judged_on}."
-    main = "rmse" if model.target.is_regression else "auc" if len(model.target.classes) == 2 else "accuracy"
+    main = model.target.task.headline
     figures = {"curve": curve_figure(moments, main)} if len(moments) > 2 and stats else {}
     curve = [html.H3(f"{METRIC_NAMES[main]} during training"), plot("curve", 150)] if figures else []
     return ReportSection(
@@ -100,7 +100,7 @@ def drivers(rows: RunRows, model: ClauseSet) -> ReportSection:
     views: list[tuple[str, int, int | None]] = [
         (name, output, None) for output, name in _outputs(rows, model).items()
     ]
-    views += [(f"{name} predictions", 0, tier) for tier, name in enumerate(TIERS) if target.is_regression]
+    views += [(f"{name} predictions", 0, tier) for tier, name in enumerate(target.task.tiers)]
     bars = [range_bars(rows, model, features, output, tier)[:FEATURES] for _, output, tier in views]
     figures = {
         f"importance/{n}": importance_figure(m, target, FEATURES) for n, m in enumerate(measures.values())
@@ -130,8 +130,8 @@ def drivers(rows: RunRows, model: ClauseSet) -> ReportSection:
 
 
 def clauses(rows: RunRows, model: ClauseSet) -> ReportSection:
-    regression, outputs = model.target.is_regression, _outputs(rows, model)
-    headings = ["When", "Adds to the score", "Coverage", "Mean target" if regression else "Precision"]
+    outputs = _outputs(rows, model)
+    headings = ["When", "Adds to the score", "Coverage", model.target.wording().precision]
     tables = []
     for output in outputs:
         lines = [
@@ -139,7 +139,7 @@ def clauses(rows: RunRows, model: ClauseSet) -> ReportSection:
                 c.text,
                 number(c.weight, signed=True),
                 percent(c.coverage, 1),
-                (number if regression else percent)(c.precision),
+                "–" if c.precision is None else units.outcome(model.target, c.precision),
             ]
             for c in clause_list(rows, model, output)[:CLAUSES]
         ]

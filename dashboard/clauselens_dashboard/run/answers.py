@@ -58,7 +58,7 @@ def _strongest_words(model: ClauseSet, output: int) -> str:
     raising = terms[terms["weight"] > 0]["term"].tail(NAMED_FEATURES).tolist()[::-1]
     if not (lowering and raising):
         return ""
-    subject = sheet.title if model.target.is_regression else f"the chance that {sheet.title}"
+    subject = sheet.wording.prediction
     return f"The words {joined(raising)} raise {subject} most; {joined(lowering)} lower it most."
 
 

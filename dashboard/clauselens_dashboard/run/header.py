@@ -45,7 +45,7 @@ def layout(viewer: Viewer, actions: Sequence[Action]) -> Component:
         leftSectionWidth=50,
         w=170,
     )
-    controls = [*buttons, html.Div(output, hidden=run.task != "classification"), *_menu(viewer, actions)]
+    controls = [*buttons, html.Div(output, hidden=not run.classes), *_menu(viewer, actions)]
     bar = [
         html.Div(
             [html.H1(title, title=title, className="clipped"), Holder(id="status")], className="run-name"

@@ -81,10 +81,8 @@ def _why(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
     target, names = model.target, class_names(model.target)
     is_chosen = len(names) > 2 and viewer.selection.output in names
     reasons = top_reasons(model, row.codes, viewer.output if is_chosen else None)
-    if target.is_regression:
-        heading = f"What moves its predicted {target.name}"
-    elif reasons.output == row.outcome.predicted[0]:
-        heading = f"What moves its chance of {names[reasons.output]}"
+    if not is_chosen or reasons.output == row.outcome.predicted[0]:
+        heading = f"What moves {target.wording(reasons.output).row_prediction}"
     else:
         heading = f"Why not {names[reasons.output]}, the chosen class: what moves its chance"
     main = html.Div([html.H3(heading), reasons_table(reasons, row.table, target)])

@@ -12,7 +12,7 @@ from clauselens_server.views.outcomes import class_names
 
 
 def predicted(outcome: Outcomes, target: Target) -> list[Children]:
-    if target.is_regression:
+    if outcome.probabilities is None:
         return [text.number(float(outcome.predicted[0]), 4)]
     return [
         *named_class(target, int(outcome.predicted[0])),
@@ -23,7 +23,7 @@ def predicted(outcome: Outcomes, target: Target) -> list[Children]:
 def truly(row: pd.DataFrame, target: Target, outcome: Outcomes, lead: str = "truly ") -> list[Children]:
     if not outcome.labelled[0]:
         return ["no label"]
-    if target.is_regression:
+    if outcome.probabilities is None:
         return [lead, text.number(float(outcome.truth[0]), 4)]
     known = outcome.truth[0] >= 0
     return (

@@ -59,12 +59,8 @@ def reasons_table(why: TopReasons, row: pd.DataFrame, target: Target) -> Compone
 
 
 def _how_to_read(target: Target) -> str:
-    start = "The starting point is the prediction at the training rows’ mean score"
-    if not target.is_regression:
-        return f"{start}. It is not the base rate."
-    if target.link == "log":
-        return f"{start}, which lies below their mean. The changes multiply."
-    return f"{start}."
+    note = target.wording().starting_point
+    return f"The starting point is the prediction at the training rows’ mean score{note}."
 
 
 def waterfall(why: Explanation, row: pd.DataFrame, colours: tuple[str, str], steps: int) -> Component:

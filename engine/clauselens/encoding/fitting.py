@@ -68,7 +68,7 @@ def fit_encoder(
     return Encoder(tuple(fields), tuple(bits), width=frame.attrs.get(WIDTH))
 
 
-def training_frame(X: Rows, y: Any, is_regression: bool, max_terms: int | None) -> pd.DataFrame:
+def training_frame(X: Rows, y: Any, are_values: bool, max_terms: int | None) -> pd.DataFrame:
     """The rows to fit. Of a sparse matrix with more columns than `max_terms`, the most telling ones."""
     most = max_terms or MAX_TERMS
     if not issparse(X) or X.ndim != 2 or X.shape[1] <= most:
@@ -78,7 +78,7 @@ def training_frame(X: Rows, y: Any, is_regression: bool, max_terms: int | None) 
     if len(targets) == matrix.shape[0]:  # if not, the estimator will say so
         guide = (
             pd.to_numeric(targets, errors="coerce").to_numpy(float)
-            if is_regression
+            if are_values
             else pd.factorize(targets)[0]
         )
     presence = csc_array(matrix != 0)

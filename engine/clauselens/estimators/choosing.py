@@ -7,17 +7,14 @@ from clauselens.errors import SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.kinds import MODEL_KINDS
 from clauselens.model.target import Target, class_labels
-from clauselens.tables import Problem, labels
-from clauselens.tables.checks.target import is_labelled
+from clauselens.tables import Problem
 
 
 def target_of(problem: Problem) -> Target:
     """With the classes of all labelled rows, held out or not."""
     target = Target(problem.target)
-    if problem.task == "regression":
-        return target
-    y = labels(problem.y[is_labelled(problem.y)].drop_duplicates())
-    return target.with_classes(class_labels(y, len(y)))
+    y = problem.labels()
+    return target if y is None else target.with_classes(class_labels(y, len(y)))
 
 
 def chosen_estimator(kind: str, target: Target, settings: Mapping[str, Any]) -> Estimator:

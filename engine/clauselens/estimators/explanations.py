@@ -72,12 +72,12 @@ class Explanations(Readings, Exporting):
         live = live[np.lexsort((-np.abs(model.weight[live]), model.output[live]))]
         texts = pd.array([model.text(int(clause)) for clause in live], dtype="str")
         return pd.DataFrame(
-            {"output": _outputs(model)[model.output[live]], "weight": model.weight[live], "text": texts}
+            {"output": model.target.labels[model.output[live]], "weight": model.weight[live], "text": texts}
         )
 
     def strength(self, weighted: bool = False) -> pd.DataFrame:
         """How often an output's positive clauses include a feature's `plain` and `negated` literals."""
-        return _by_feature(self.model_, "output", _outputs(self.model_), strength(self.model_, weighted))
+        return _by_feature(self.model_, "output", self.model_.target.labels, strength(self.model_, weighted))
 
     def local_strength(self, X: Rows) -> pd.DataFrame:
         """For each row, those counts over the positive clauses of its predicted output that fire."""
@@ -91,10 +91,10 @@ class Explanations(Readings, Exporting):
         """
         model, fields = self.model_, self.model_.encoder.fields
         codes = None if X is None else model.encoder.encode(X)
-        if codes is not None and model.target.is_regression:
+        if codes is not None and model.target.task.tiers:
             outputs, (low, high, inverted) = np.array(TIERS, object), tier_ranges(model, codes)
         else:
-            outputs, (low, high, inverted) = _outputs(model), ranges(model, codes)
+            outputs, (low, high, inverted) = model.target.labels, ranges(model, codes)
         found = np.nonzero(~np.isnan(low) & [not field.part_name for field in fields])
         names = np.array([field.feature for field in fields], object)
         columns = {"low": low[found], "high": high[found], "inverted": inverted[found]}
@@ -167,10 +167,6 @@ class Explanations(Readings, Exporting):
         None means that no change can. `SearchTimeout` is raised if time runs out with none found.
         """
         return counterfactual(self.model_, row, target, locked, time_limit)
-
-
-def _outputs(model: ClauseSet) -> Array:
-    return np.array([model.target.name], object) if model.target.is_regression else model.target.labels
 
 
 def _by_feature(model: ClauseSet, name: str, labels: Array, values: Array) -> pd.DataFrame:

@@ -24,7 +24,7 @@ from clauselens.estimators.scorecard import ScorecardMethods
 from clauselens.explain.shapley import mean_absolute_shapley
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Progress, Snapshot
-from clauselens.model.target import Target, class_labels, refuse_one_value
+from clauselens.model.target import Target, refuse_one_value
 from clauselens.model.weights import are_counts, checked_weights
 from clauselens.recipes import RECIPES, is_given, recipe_of
 from clauselens.recipes.opening import Opening
@@ -176,12 +176,13 @@ class RecipeEstimator(ScorecardMethods, Explanations, ShownAsScorecard, Estimato
         self._phase = stream
         return predictions
 
+    def _first_target(self, data: TrainingData, classes: Any) -> Target:
+        """What a new stream knows of the target at its first row."""
+        return data.target
+
     def _open_stream(self, data: TrainingData, classes: Any, scored: bool) -> Array:
         """Nothing can be predicted for the very first row, so it is its own guess."""
-        first, target = data.y[:1], data.target
-        if not target.is_regression:
-            known = first if classes is None else class_labels([*classes, *first], len(classes) + 1)
-            target = Target(target.name).with_classes(known)
+        first, target = data.y[:1], self._first_target(data, classes)
         plan = self._plan(Shape(None, data.frame.shape[1], len(target.classes)))
         opening = Opening(data.frame.iloc[:1].copy(), first.copy(), data.weights[:1].copy())
         stream = Stream.opened(RECIPES[self._recipe_name], plan, opening, target, data.class_weight)

@@ -26,7 +26,7 @@ class SteeringMethods:
     @property
     def cutoff_(self) -> float:
         """The probability from which `predict` says the second class: 0.5 until one is set."""
-        if len(self.model_.target.classes) != 2:
+        if not self.model_.target.task.has_cutoff:
             raise AttributeError("Only a model of two classes has a cut-off.")
         cutoff = self.model_.cutoff
         return 0.5 if cutoff is None else float(cutoff.probability)

@@ -17,6 +17,7 @@ from clauselens.evaluate.fidelity import fidelity
 from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens.model.target import Target, class_labels, target_name, target_values
 from clauselens.model.task import LinkName
+from clauselens.recipes.protocol import TrainingData
 from clauselens.recipes.scorecard.order import Validation
 from clauselens.recipes.targets import ClassWeight
 from clauselens.settings import (
@@ -143,6 +144,11 @@ class TsetlinClassifier(RecipeEstimator, Classifier):
         """Learn these rows once each, in order. `classes` is optional: a new class is added when it comes."""
         self._learn(X, y, classes, sample_weight, scored=False)
         return self
+
+    def _first_target(self, data: TrainingData, classes: Any) -> Target:
+        first = data.y[:1]
+        known = first if classes is None else class_labels([*classes, *first], len(classes) + 1)
+        return Target(data.target.name).with_classes(known)
 
     def _targets(self, y: Any, n_rows: int) -> tuple[Array, Target]:
         labels = class_labels(y, n_rows)

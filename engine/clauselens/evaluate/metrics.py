@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from clauselens.arrays import Array, Floats
 from clauselens.errors import DataError
 from clauselens.evaluate.outcomes import Outcomes, beside_truth, row_weights, truths
 from clauselens.model.ranks import auc
 from clauselens.model.target import Target
 from clauselens.model.task import Metrics
 
-__all__ = ["Metrics", "auc", "baseline", "measure"]
+__all__ = ["Metrics", "auc", "baseline", "baseline_of", "measure"]
 
 
 def measure(outcomes: Outcomes) -> Metrics:
@@ -31,6 +32,11 @@ def baseline(
     if not weights.any():
         raise DataError("A baseline needs training rows with a label, and none were given.")
     known, weights = truths(target, y_train[weights > 0]), weights[weights > 0]
+    return baseline_of(target, y, sample_weight, known, weights)
+
+
+def baseline_of(target: Target, y: pd.Series, sample_weight: Any, known: Array, weights: Floats) -> Outcomes:
+    """As `baseline`, where the training rows are `known` as class numbers or values."""
     predicted, shares = target.task.baseline(known, weights)
     probabilities = None if shares is None else np.tile(shares, (len(y), 1))
     return beside_truth(target, y, np.full(len(y), predicted), probabilities, sample_weight)

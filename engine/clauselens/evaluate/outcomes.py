@@ -87,11 +87,9 @@ def assess(model: Model | Fitted, X: Rows, y: Any, sample_weight: Any = None) ->
 def outcomes_of(model: Model, codes: Codes, y: pd.Series, sample_weight: Any = None) -> Outcomes:
     """As `assess`, for rows that are already encoded."""
     target = model.target
-    if target.is_regression:
-        predicted, probabilities = model.predictions(codes), None
-    elif isinstance(model, ClauseSet):  # its clauses need fire only once
+    if isinstance(model, ClauseSet):  # its clauses need fire only once
         scores = model.scores(codes)
-        predicted, probabilities = model.outputs_of(scores), model.probabilities_of(scores)
+        predicted, probabilities = target.task.answers(scores / model.temperature, model.outputs_of(scores))
     else:
         predicted = target.class_numbers(model.predictions(codes))
         probabilities = model.probabilities(codes)
@@ -113,9 +111,7 @@ def beside_truth(
 
 
 def truths(target: Target, y: pd.Series) -> Array:
-    if target.is_regression:
-        return numbers(y).astype(np.float64)
-    return target.class_numbers(y)
+    return target.truths(y)
 
 
 def row_weights(sample_weight: Any, n_rows: int) -> Floats:

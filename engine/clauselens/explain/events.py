@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from clauselens.arrays import Bools
-from clauselens.encoding import Field, level_text
+from clauselens.encoding import Field
 from clauselens.explain.scorecard import rule_clauses
 from clauselens.model.clause_set import ClauseSet
 from clauselens.tables.notes import first_few
@@ -121,11 +121,8 @@ def _rule_events(kind: EventKind, model: ClauseSet, rules: list[_Rule]) -> list[
 
 
 def _direction(model: ClauseSet, clause: int) -> str:
-    is_positive = model.weight[clause] > 0
-    if model.target.is_regression:
-        return f"{'raises' if is_positive else 'lowers'} {model.target.name}"
-    label = level_text(model.target.classes[model.output[clause]])
-    return f"{'toward' if is_positive else 'away from'} {label}"
+    wording = model.target.wording(int(model.output[clause]))
+    return wording.raises if model.weight[clause] > 0 else wording.lowers
 
 
 def _features(rules: list[_Rule]) -> tuple[str, ...]:

@@ -4,12 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from clauselens.arrays import Array, Floats
 from clauselens.model.target import Target
-
-_Z = 1.959964  # standard errors on each side of a 95% interval
 
 
 class Observed(NamedTuple):
@@ -23,9 +20,7 @@ class Observed(NamedTuple):
 
 def outcome_values(target: Target, truth: Array, output: int) -> Floats:
     """(rows,): 1 or 0 for being of the output's class, given class numbers; or the values themselves."""
-    if target.is_regression:
-        return np.asarray(truth, np.float64)
-    return np.asarray(truth == output, np.float64)
+    return target.task.outcomes(truth, output)
 
 
 def observe(target: Target, values: Floats) -> Observed:
@@ -37,13 +32,5 @@ def observe(target: Target, values: Floats) -> Observed:
 
 
 def observed_from(target: Target, rows: int, mean: float, squares: float) -> Observed:
-    """Wilson's interval for a share, and Student's for a mean. `squares` are summed about the mean."""
-    if not target.is_regression:
-        shrink = 1 + _Z**2 / rows
-        centre = (mean + _Z**2 / (2 * rows)) / shrink
-        reach = _Z * math.sqrt(mean * (1 - mean) / rows + (_Z / (2 * rows)) ** 2) / shrink
-        return Observed(rows, mean, max(centre - reach, 0.0), min(centre + reach, 1.0))
-    if rows < 2:
-        return Observed(rows, mean, math.nan, math.nan)
-    reach = float(stdtrit(rows - 1, 0.975)) * math.sqrt(squares / (rows - 1) / rows)
-    return Observed(rows, mean, mean - reach, mean + reach)
+    """`squares` are summed about the mean."""
+    return Observed(rows, mean, *target.task.confidence_bounds(rows, mean, squares))

@@ -82,9 +82,8 @@ def strongest_pair(model: ClauseSet, rule: int, codes: Codes, truth: Array) -> P
 def _outcomes(model: ClauseSet, output: int, codes: Codes, truth: Array) -> tuple[Floats, Floats]:
     """(rows,) twice: what happened, and what the curves alone expect."""
     curves_alone, outcomes = resized(model, 0), outcome_values(model.target, truth, output)
-    if model.target.is_regression:
-        return outcomes, curves_alone.predictions(codes).astype(np.float64)
-    return outcomes, curves_alone.probabilities(codes)[:, output]
+    scores = curves_alone.scores(codes) / model.temperature
+    return outcomes, model.target.task.expected(scores)[:, output]
 
 
 def _by_strength(passes: Bools, missed: Floats) -> Ints:

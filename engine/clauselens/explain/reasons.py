@@ -22,8 +22,7 @@ def scored(model: Model, X: Rows, n_reasons: int = 0, coverage: float | None = N
     rows = model.encoder.select(X)
     codes = model.encoder.encode(rows)
     columns = {"prediction": model.predictions(codes)}
-    if not model.target.is_regression:
-        names = (f"probability_{level_text(label)}" for label in model.target.classes)
+    if names := [f"probability_{level_text(label)}" for label in model.target.classes]:
         columns |= dict(zip(names, model.probabilities(codes).T, strict=True))
     reasons = np.full((len(rows), n_reasons), "", object)
     if n_reasons and isinstance(model, ClauseSet):
@@ -58,7 +57,7 @@ def _write_contributions(model: ClauseSet, rows: pd.DataFrame, codes: Codes, rea
     contributions = np.empty(by_score.shape[:2])
     for output in np.unique(predicted).tolist():
         contributions[predicted == output] = for_output(model, by_score[predicted == output], output)
-    sizes = np.abs(contributions) if model.target.is_regression else contributions
+    sizes = model.target.task.reason_sizes(contributions)
     top = np.argsort(-sizes, axis=1, kind="stable")[:, : reasons.shape[1]]
     say = model.target.task.say_effect if model.target.link == "log" else "{:+.3g}".format
     for feature in np.unique(top):

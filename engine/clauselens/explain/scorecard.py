@@ -100,8 +100,6 @@ def _bounds(field: Field, allowed: Bools) -> tuple[float, float]:
 
 
 def _outputs(model: ClauseSet, clauses: Ints) -> Array:
-    if model.target.is_regression:
-        return np.full(len(clauses), model.target.name, object)
     return np.asarray(model.target.labels[model.output[clauses]])
 
 

@@ -65,9 +65,8 @@ def top_reasons(model: ClauseSet, row: Codes, output: int | None = None) -> TopR
 
 
 def _predictions(model: ClauseSet, scores: Floats, output: int) -> Floats:
-    if model.target.is_regression:
-        return np.asarray(model.predictions_of(scores), np.float64)
-    return 100 * model.probabilities_of(scores)[:, output]
+    task = model.target.task
+    return task.in_reason_units(task.expected(scores / model.temperature)[:, output])
 
 
 def _shared_out(model: ClauseSet, base: Floats, players: Floats, output: int) -> list[float]:

@@ -138,9 +138,7 @@ class ClauseSet:
         return self.target.task.predicted_outputs(scores)
 
     def predictions_of(self, scores: Floats) -> Array:
-        if self.target.is_regression:
-            return self.target.task.values(scores[:, 0])
-        return self.target.labels[self.outputs_of(scores)]
+        return self.target.predictions(scores, self.outputs_of(scores))
 
     def intervals(self, codes: Codes, coverage: float = DEFAULT_COVERAGE) -> Floats:
         """(rows, 2): low and high, between which this share of true values falls."""
@@ -148,8 +146,9 @@ class ClauseSet:
 
     def spread(self, coverage: float) -> Spread:
         """What intervals are made from. Raises if the model has none of this coverage."""
-        if not self.target.is_regression:
-            raise SettingError(f"Intervals are for a number, but {self.target.name!r} holds classes.")
+        if not self.target.task.has_intervals:
+            holds = self.target.wording().holds
+            raise SettingError(f"Intervals are for a number, but {self.target.name!r} {holds}.")
         if self.card is None:
             raise SettingError('Only a scorecard has intervals. Train the model with recipe="scorecard".')
         refuse_too_few(self.error_sample, coverage)

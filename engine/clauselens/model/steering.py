@@ -26,8 +26,8 @@ _LARGEST_WEIGHT = 1e15  # past this, a float has no room left for the other weig
 def with_cutoff(model: ClauseSet, cutoff: Cutoff | None) -> ClauseSet:
     """None goes back to the likelier class."""
     target = model.target
-    if cutoff is not None and len(target.classes) != 2:
-        found = "is a number" if target.is_regression else f"has {len(target.classes)}"
+    if cutoff is not None and not target.task.has_cutoff:
+        found = f"has {len(target.classes)}" if target.classes else target.wording().holds
         raise SettingError(f"A cut-off needs a target with two classes, but {target.name!r} {found}.")
     return replace(model, cutoff=cutoff)
 
@@ -47,7 +47,7 @@ def with_edits(model: ClauseSet, edits: Sequence[Edit]) -> ClauseSet:
 def steered(model: ClauseSet, cutoff: Cutoff | None, edits: Sequence[Edit]) -> ClauseSet:
     """With what was set on an earlier model. The cut-off lapses once a stream has met a third class."""
     model = with_edits(model, edits)
-    if cutoff != model.cutoff and len(model.target.classes) == 2:
+    if cutoff != model.cutoff and model.target.task.has_cutoff:
         return with_cutoff(model, cutoff)
     return model
 

@@ -15,6 +15,7 @@ from clauselens.arrays import Array, Floats, Ints
 from clauselens.encoding.columns import level_text, numbers, refuse_surrogates
 from clauselens.errors import DataError, DataWarning
 from clauselens.model.task import LinkName, Task, Wording, task_for
+from clauselens.schema import TargetKind
 from clauselens.tables.checks.wild import refuse_huge, wild_in_words, wild_rows
 
 Label = bool | int | float | str
@@ -39,6 +40,10 @@ class Target:
         return not self.classes
 
     @property
+    def kind(self) -> TargetKind:
+        return "regression" if self.is_regression else "classification"
+
+    @property
     def outputs(self) -> tuple[Label, ...]:
         """What clauses vote for: the classes, or for regression the target's name."""
         return self.classes or (self.name,)
@@ -61,6 +66,11 @@ class Target:
         """(rows,): the labels of these outputs, or the values that the scores stand for."""
         return self.task.values(scores[:, 0]) if self.is_regression else self.labels[outputs]
 
+    def explained_outputs(self, predicted: Ints) -> Ints:
+        """(rows,): the output that each row's explanation speaks of unasked."""
+        usual = self.task.default_output
+        return predicted if usual is None else np.full(len(predicted), usual)
+
     def class_numbers(self, y: Any) -> Ints:
         """Each label's position in `classes`, or -1 if it is missing or unknown."""
         labels = np.asarray(y, dtype=object)
@@ -69,6 +79,10 @@ class Target:
             return np.fromiter(map(known.get, labels.tolist(), repeat(-1)), np.int64, len(labels))
         positions, uniques = pd.factorize(labels)
         return np.array([*(known.get(label, -1) for label in uniques), -1], np.int64)[positions]
+
+    def truths(self, y: pd.Series) -> Array:
+        """Class numbers, or values."""
+        return numbers(y).astype(np.float64) if self.is_regression else self.class_numbers(y)
 
     def with_classes(self, labels: Array) -> "Target":
         """With any new classes among these labels."""

@@ -61,7 +61,6 @@ def combined(alone: Floats, given: Floats) -> Floats:
 class NoTarget(Target):
     """Odd rows are found without one: there are no classes, and no number to predict."""
 
-    is_regression = False
     outputs = ()
     n_scores = 1  # a row's surprise
 

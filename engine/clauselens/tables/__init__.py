@@ -1,6 +1,7 @@
 """From a file to a typed table, and from a table to what is trained on."""
 
-from clauselens.tables.checks.target import Task, guess_task, labels
+from clauselens.schema import TargetKind as Task  # its released name
+from clauselens.tables.checks.target import guess_task, labels
 from clauselens.tables.conforming import read_by_schema, read_chunks, read_records, schema_of
 from clauselens.tables.description import Column, Description, describe
 from clauselens.tables.formats.containers import Source

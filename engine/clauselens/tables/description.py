@@ -6,10 +6,10 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from clauselens.errors import DataError
-from clauselens.schema import Kind
+from clauselens.schema import Kind, TargetKind
 from clauselens.tables.checks.kinds import UNUSED_KINDS
 from clauselens.tables.checks.quality import check_table, check_target
-from clauselens.tables.checks.target import Task, checked_task, guess_target, suits_log_link
+from clauselens.tables.checks.target import checked_task, guess_target, suggested_link
 from clauselens.tables.notes import Note
 from clauselens.tables.options import Limits, ReadOptions
 from clauselens.tables.reading import Reading
@@ -37,7 +37,7 @@ class Description(BaseModel):
     found: ReadOptions = Field(description="How the file was read, by override or by guess.")
     sheets: tuple[str, ...] = ()
     target: str | None = Field(default=None, description="As asked for, or else a guess.")
-    task: Task | None = None
+    task: TargetKind | None = None
     suggested_link: Literal["log"] | None = Field(default=None, description="For a count or a price.")
     drop: tuple[str, ...] = Field(
         default=(), description="The columns that are left out unless they are kept."
@@ -47,12 +47,12 @@ class Description(BaseModel):
     def kinds(self) -> dict[str, Kind]:
         return {column.name: column.kind for column in self.columns}
 
-    def for_target(self, table: pd.DataFrame, target: str, task: Task | None = None) -> Self:
+    def for_target(self, table: pd.DataFrame, target: str, task: TargetKind | None = None) -> Self:
         """With the warnings for another target. Raises DataError if that cannot be learnt."""
         task = checked_task(table, target, task, Limits())
         own = check_target(table, self.kinds, target, task, self.options)
         warnings = (*own, *self.without_target(target).warnings)
-        link = "log" if task == "regression" and suits_log_link(table[target]) else None
+        link = suggested_link(table[target], task)
         changes = {"target": target, "task": task, "suggested_link": link, "warnings": warnings}
         return self.model_copy(update=changes)
 
@@ -64,7 +64,7 @@ class Description(BaseModel):
         )
 
 
-def describe(reading: Reading, target: str | None = None, task: Task | None = None) -> Description:
+def describe(reading: Reading, target: str | None = None, task: TargetKind | None = None) -> Description:
     """Check a table for training. Without a target, one is guessed."""
     table, kinds = reading.table, reading.kinds
     doubts = (note for note in reading.notes if note.is_doubt)

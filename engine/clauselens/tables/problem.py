@@ -9,10 +9,10 @@ import pandas as pd
 
 from clauselens.arrays import Bools, Floats, Ints
 from clauselens.errors import DataError
-from clauselens.schema import Kind
+from clauselens.schema import Kind, TargetKind
 from clauselens.tables import splits
 from clauselens.tables.checks.kinds import UNUSED_KINDS, kinds_of, with_text_marked
-from clauselens.tables.checks.target import Task, checked_task, is_labelled, labels
+from clauselens.tables.checks.target import as_learnt, checked_task, is_labelled, labels
 from clauselens.tables.notes import no_such_column, quoted
 from clauselens.tables.options import Limits
 from clauselens.tables.scores import with_scores_as_target
@@ -26,7 +26,7 @@ class Problem:
 
     table: pd.DataFrame
     target: str
-    task: Task
+    task: TargetKind
     features: tuple[str, ...]
     left_out: tuple[str, ...]
     train: Ints
@@ -51,12 +51,18 @@ class Problem:
     def testing(self) -> tuple[pd.DataFrame, pd.Series]:
         return self._rows(self.held_out)
 
+    def labels(self) -> pd.Series | None:
+        """Each label once, held out or not. A number has none."""
+        return (
+            labels(self.y[is_labelled(self.y)].drop_duplicates()) if self.task == "classification" else None
+        )
+
     def weights(self, positions: Ints) -> Floats | None:
         return None if self.weight is None else weights_in(self.table[self.weight].iloc[positions])
 
     def _rows(self, positions: Ints) -> tuple[pd.DataFrame, pd.Series]:
         y = self.y.iloc[positions]
-        return self.X.iloc[positions], labels(y) if self.task == "classification" else y
+        return self.X.iloc[positions], as_learnt(y, self.task)
 
 
 def prepare(
@@ -66,7 +72,7 @@ def prepare(
     kinds: Mapping[str, Kind] | None = None,
     drop: Collection[str] = (),
     keep: Collection[str] = (),
-    task: Task | None = None,
+    task: TargetKind | None = None,
     split: Split | None = None,
     limits: Limits | None = None,
     weight: str | None = None,
@@ -146,7 +152,7 @@ def _rows_that_count(table: pd.DataFrame, target: str, weight: str | None, label
     return counts
 
 
-def _held_out(table: pd.DataFrame, rows: Ints, target: str, task: Task, split: Split) -> Bools:
+def _held_out(table: pd.DataFrame, rows: Ints, target: str, task: TargetKind, split: Split) -> Bools:
     if split.share == 0:
         return np.zeros(len(rows), bool)
     if split.column is not None:

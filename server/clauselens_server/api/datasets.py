@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Request
 
-from clauselens.tables import ReadOptions, Task
+from clauselens.schema import TargetKind
+from clauselens.tables import ReadOptions
 from clauselens_server.api.context import Work
 from clauselens_server.api.uploads import received
 from clauselens_server.records.datasets import Dataset
@@ -29,7 +30,9 @@ async def list_datasets(work: Work) -> list[Dataset]:
 
 
 @router.get("/{dataset_id}")
-def get_dataset(dataset_id: str, work: Work, target: str | None = None, task: Task | None = None) -> Dataset:
+def get_dataset(
+    dataset_id: str, work: Work, target: str | None = None, task: TargetKind | None = None
+) -> Dataset:
     """Its columns, the reader's guesses and the warnings: with `target`, those for that target."""
     return (
         work.datasets.get(dataset_id)

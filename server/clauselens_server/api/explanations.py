@@ -112,7 +112,7 @@ def counterfactual(
     scene = work.history.scene(run_id, at, row=number)
     model = clause_set(scene.snapshot.model)
     goal: Label
-    if model.target.is_regression and value is not None:
+    if value is not None and not model.target.classes:
         goal = value
     elif model.target.classes and output is not None:
         goal = model.target.classes[output_named(model.target, output)]

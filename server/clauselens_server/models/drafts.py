@@ -20,7 +20,8 @@ from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
 from clauselens.model.clause_set import ClauseSet
 from clauselens.recipes import recipe_of
 from clauselens.recipes.targets import refuse_unknown_classes
-from clauselens.tables import Note, Problem, ReadOptions, Split, Task, prepare
+from clauselens.schema import TargetKind
+from clauselens.tables import Note, Problem, ReadOptions, Split, prepare
 from clauselens.tables.checks.target import is_labelled
 from clauselens.tables.checks.wild import refuse_huge
 from clauselens.tables.notes import no_such_column
@@ -106,7 +107,7 @@ def new_run(request: RunRequest, dataset: Dataset, **fields: Any) -> Run:
     )
 
 
-def _leaks(dataset: Dataset, table: pd.DataFrame, target: str, task: Task) -> list[Note]:
+def _leaks(dataset: Dataset, table: pd.DataFrame, target: str, task: TargetKind) -> list[Note]:
     if (dataset.target, dataset.task) != (target, task):
         dataset = dataset.for_target(table, target, task)
     return [note for note in dataset.warnings if note.kind == "leak"]
@@ -153,10 +154,10 @@ def adopted(estimator: Estimator, X: Any, y: Any, name: str, *, trained: bool) -
         target += "_"
     y = _storable(pd.Series(y).reset_index(drop=True))
     table = pd.DataFrame({column: _storable(table[column]) for column in table.columns})
-    task: Task | None = None
+    task: TargetKind | None = None
     if has_target:
-        table[target], task = y, "classification" if model.target.classes else "regression"
-    if task == "regression" and y.dtype.kind == "f":
+        table[target], task = y, model.target.kind
+    if has_target and y.dtype.kind == "f":
         refuse_huge(target, y.to_numpy(np.float64, na_value=np.nan))
     run = Run(
         id=new_id(),

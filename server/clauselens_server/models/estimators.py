@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 
 from clauselens.model.weights import weighting
-from clauselens.tables import ReadOptions, labels
+from clauselens.tables import ReadOptions
+from clauselens.tables.checks.target import as_learnt
 from clauselens.tables.weights import weights_in
 from clauselens_server.records.runs import Run
 
@@ -37,4 +38,4 @@ def weights_of(run: Run, rows: pd.DataFrame) -> dict[str, Any]:
 def examples(run: Run, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
     """X and y of rows that all have a label."""
     y = rows[run.learnt]
-    return rows[list(run.features)], labels(y) if run.task == "classification" else y
+    return rows[list(run.features)], as_learnt(y, run.task)

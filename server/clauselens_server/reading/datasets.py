@@ -11,7 +11,8 @@ from pathlib import Path
 import pandas as pd
 
 from clauselens.errors import ClauseLensError
-from clauselens.tables import Description, ReadOptions, Task
+from clauselens.schema import TargetKind
+from clauselens.tables import Description, ReadOptions
 from clauselens_server.errors import NotFound
 from clauselens_server.reading.readers import Readers
 from clauselens_server.records.datasets import Dataset
@@ -57,7 +58,7 @@ class Datasets:
             description = self._converted(original, path, options)
             return dataset.model_copy(update=dict(description)), read_table(path)
 
-    def for_target(self, id: str, target: str, task: Task | None = None) -> Dataset:
+    def for_target(self, id: str, target: str, task: TargetKind | None = None) -> Dataset:
         """With the warnings for this target."""
         dataset, table = self.with_table(id)
         return dataset.for_target(table, target, task)

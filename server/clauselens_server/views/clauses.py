@@ -41,9 +41,7 @@ def clause_list(rows: RunRows, model: ClauseSet, output: int) -> list[ClauseView
     firing = model.firing(coded(rows, model.encoder, sample))
     found = []
     for clause, weight in zip(kept.tolist(), sums.tolist(), strict=True):
-        covered = values[unpack(firing[clause], len(sample))]
-        if weight < 0 and not model.target.is_regression:
-            covered = 1 - covered
+        covered = model.target.task.borne_out(values[unpack(firing[clause], len(sample))], weight)
         precision = float(covered.mean()) if len(covered) else None
         coverage = len(covered) / len(sample) if len(sample) else np.nan
         literals = np.flatnonzero(unpack(model.include[clause], model.encoder.n_literals)).tolist()

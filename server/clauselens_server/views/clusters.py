@@ -135,7 +135,7 @@ def _projected(
     contrast: int,
 ) -> Floats:
     truth = truths(model.target, rows.y.iloc[sample.positions])
-    background = truth <= np.nanmedian(truth) if model.target.is_regression else truth == contrast
+    background = model.target.task.contrasted(truth, contrast)
     return project(model, coded(rows, model.encoder, sample), method, dimensions, background)
 
 

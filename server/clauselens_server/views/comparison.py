@@ -36,10 +36,10 @@ def same_held_out(first: RunRows, second: RunRows) -> bool:
 
 def disagreement(rows: RunRows, first: Model, second: Model) -> DisagreementView:
     """Both models are asked about the rows that the first is judged on."""
-    if (first.target.name, first.target.is_regression) != (second.target.name, second.target.is_regression):
+    if (first.target.name, first.target.kind) != (second.target.name, second.target.kind):
         raise Conflict("The runs predict different things, so their rows cannot be compared.")
     sample = judged(rows)
     found = evaluate.disagreement(outcomes(rows, first, sample), outcomes(rows, second, sample))
     truth = rows.y.loc[found.table.index]
-    found.table["truth"] = truth.astype(float) if first.target.is_regression else truth.map(level_text)
+    found.table["truth"] = truth.map(level_text) if found.tolerance is None else truth.astype(float)
     return DisagreementView(**vars(found), words=sample.words)

@@ -76,7 +76,7 @@ def explain(
     """For one output: by default the second of two classes, or the predicted one of more."""
     scores = model.scores(codes)
     if output is None:
-        output = 1 if model.target.task.name == "binary" else int(model.outputs_of(scores)[0])
+        output = int(model.target.explained_outputs(model.outputs_of(scores))[0])
     values = for_output(model, shapley_values(model, codes), output)[0]
     counts = local_strength(model, codes)[0].tolist()
     contributions = [
@@ -136,7 +136,7 @@ def _reasons_json(model: ClauseSet, codes: Codes) -> dict[str, Any]:
     why = top_reasons(model, codes)
     return {
         "output": model.target.outputs[why.output],
-        "unit": model.target.name if model.target.is_regression else "percentage points",
+        "unit": model.target.wording().reason_unit,
         "usual": why.usual,
         "effects": {reason.feature: reason.effect for reason in why.reasons},
         "remainder": why.remainder,

@@ -14,7 +14,7 @@ from clauselens_server.views.samples import judged
 
 
 def two_class_model(model: Model) -> ClauseSet:
-    if not isinstance(model, ClauseSet) or len(model.target.classes) != 2:
+    if not isinstance(model, ClauseSet) or not model.target.task.has_cutoff:
         raise Conflict("A cut-off needs a Tsetlin model of two classes, and this run has none.")
     return model
 

@@ -69,9 +69,7 @@ def _coloured(sheet: Sheet, *contents: Content) -> str:
 
 
 def _title(name: str, words: str, sheet: Sheet) -> Props:
-    if not sheet.model.target.is_regression:
-        words = f"{words} for “{sheet.class_name}”"
-    return {f"{name}-title": {"children": words}}
+    return {f"{name}-title": {"children": words + sheet.wording.for_output}}
 
 
 PAINTERS = [Painter("model-curves", paint_curves), size.PAINTER, Painter("model-rules", paint_rules)]

@@ -35,7 +35,7 @@ def paint(viewer: Viewer) -> Props:
     if len(sizes) == 1:
         return _only_words("No rule was found that adds to the curves, so there is one size.")
 
-    loss_name = "RMSE" if model.target.is_regression else "log loss"
+    loss_name = model.target.wording().loss
     readings = [_reading(size, sizes, loss_name) for size in sizes]
     if model.edits:
         readings = [f"{reading} (measured without your edits)" for reading in readings]

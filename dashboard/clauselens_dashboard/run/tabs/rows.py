@@ -7,7 +7,7 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
 
 from clauselens.errors import ClauseLensError
-from clauselens_dashboard import text
+from clauselens_dashboard import text, units
 from clauselens_dashboard.run.controls import CHOOSING_ROWS, text_box
 from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Choices, Viewer
@@ -95,8 +95,7 @@ def _page(
     page = with_predictions(rows, model, positions[request["startRow"] : request["endRow"]])
     records = []
     for number, role, prediction, probability, miss, *own in page.itertuples(index=False):
-        said = text.number(prediction, 4) if model.target.is_regression else text.cell(prediction)
-        missed = text.number(miss) if model.target.is_regression else text.probability(miss)
+        said, missed = units.prediction(model.target, prediction), units.miss(model.target, miss)
         cells = [number, role, said, text.probability(probability), missed, *map(text.cell, own)]
         records.append(
             {"choose": {"row": number}, "chosen": number == shown["row"]}
@@ -107,12 +106,12 @@ def _page(
 
 def _columns(run: Run, table: pd.DataFrame) -> list[dict[str, Any]]:
     """The prediction first, then the target, the features, and the columns that were left out."""
-    regression = run.task == "regression"
+    has_classes = bool(run.classes)
     leading: list[dict[str, Any]] = [
         {"headerName": "Row", "width": 76, "pinned": "left"},
         {"headerName": "Used as", "width": 96, "cellClass": "muted"},
-        {"headerName": "Predicted", "width": 108} | ({"type": "rightAligned"} if regression else {}),
-        {"headerName": "Probability", "width": 104, "hide": regression, "type": "rightAligned"},
+        {"headerName": "Predicted", "width": 108} | ({} if has_classes else {"type": "rightAligned"}),
+        {"headerName": "Probability", "width": 104, "hide": not has_classes, "type": "rightAligned"},
         {"headerName": "Off by", "width": 84, "type": "rightAligned"},
     ]
     own = [

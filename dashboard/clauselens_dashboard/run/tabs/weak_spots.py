@@ -39,7 +39,8 @@ def spots_table(spots: list[WeakSpot], target: Target, counts: list[Children]) -
     """`counts` stand in the column of rows: numbers, or links."""
     if not spots:
         return html.P(NONE_FOUND, className="muted")
-    headings = ["Where", "Rows", "RMSE" if target.is_regression else "Log loss", "Against all rows"]
+    loss = target.wording().loss
+    headings = ["Where", "Rows", loss[0].upper() + loss[1:], "Against all rows"]
     lines = [
         [
             spot.text,

@@ -51,8 +51,12 @@ def _evidence(sheet: Sheet, rule: pd.Series) -> list[Content]:
     # Two figures that round to the same would be no evidence.
     finer = sheet.outcome(rule["observed"]) == sheet.outcome(rule["expected"])
     observed = tag("strong", "", sheet.outcome(rule["observed"], finer))
-    seen: list[Content] = [observed, f" are {sheet.class_name}"]
-    if sheet.model.target.is_regression:
-        seen = ["the mean is ", observed]
+    before, after = sheet.wording.observed
     expected = sheet.outcome(rule["expected"], finer)
-    return [f"On {rule['rows']:,} rows, ", *seen, f", where the curves alone expect {expected}."]
+    return [
+        f"On {rule['rows']:,} rows, ",
+        before,
+        observed,
+        after,
+        f", where the curves alone expect {expected}.",
+    ]

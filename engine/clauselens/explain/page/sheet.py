@@ -14,6 +14,7 @@ from clauselens.explain.scorecard import curves, rules, training_rows
 from clauselens.explain.summary import meaning_of_score
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import card_of, steps_of
+from clauselens.model.task import Wording
 
 SCALED_SHARE = 0.99  # of the lines, by their rows, fit the bars' scale: a rare extreme would flatten the rest
 
@@ -69,10 +70,13 @@ class Sheet:
         own: pd.DataFrame = every[self.model.output[every.index] == self.output]
         return own
 
+    @cached_property
+    def wording(self) -> Wording:
+        return self.model.target.wording(self.output)
+
     @property
     def title(self) -> str:
-        target = self.model.target
-        return target.name if target.is_regression else f"{target.name} is {self.class_name}"
+        return self.wording.subject
 
     @property
     def class_name(self) -> str:
@@ -80,9 +84,7 @@ class Sheet:
 
     @property
     def observed_means(self) -> str:
-        if self.model.target.is_regression:
-            return f"their mean {self.model.target.name}"
-        return f"the share of them where {self.title}"
+        return self.wording.their_outcome
 
     def how_to_read(self) -> str:
         start = self.weight(self.model.bias[self.output]).removeprefix("+")
@@ -99,7 +101,7 @@ class Sheet:
 
     def weight(self, weight: float) -> str:
         """With the same decimals all over the page, so that weights can be compared and added by eye."""
-        if self.model.target.is_regression and self.model.target.link != "log":
+        if self.model.target.task.loss.is_squared:
             return _lined_up(weight, self._longest_bar, sign="+")
         return _lined_up(weight, 1.0, sign="+")
 
@@ -113,12 +115,8 @@ class Sheet:
         """A mean value, or a share that is not rounded to none or all. `finer` adds a decimal."""
         if np.isnan(mean):
             return "–"
-        if self.model.target.is_regression:
-            return _lined_up(mean, self._spread / 10 if finer else self._spread)
-        if 0 < min(mean, 1 - mean) < 0.001:
-            return "<0.1%" if mean < 0.5 else ">99.9%"
-        near_an_end = 0 < min(mean, 1 - mean) < 0.01
-        return f"{mean:.{int(near_an_end) + int(finer)}%}"
+        scale = self._spread / 10 if finer else self._spread
+        return self.model.target.task.say_outcome(mean, lambda value: _lined_up(value, scale), finer)
 
     def bar(self, weight: float) -> Markup:
         """Left or right from the middle, on one scale for the page. One that runs off it has a point."""

@@ -109,6 +109,9 @@ class ManyClasses:
     def predicted_outputs(self, scores: Floats) -> Ints:
         return np.asarray(scores.argmax(axis=1), np.int64)
 
+    def answers(self, scores: Floats, outputs: Ints) -> tuple[Array, Floats | None]:
+        return outputs, self.probabilities(scores)
+
     def toward(self, output: int) -> tuple[int, float]:
         return output, 1.0
 
@@ -133,8 +136,13 @@ class ManyClasses:
 
     def baseline(self, y: Array, weights: Floats) -> tuple[float, Floats | None]:
         n_classes = self.scored_outputs[-1] + 1
-        totals = np.bincount(y[y >= 0], weights[y >= 0], n_classes)
+        totals = np.bincount(y[y >= 0].astype(np.int64), weights[y >= 0], n_classes)
         return int(totals.argmax()), totals / weights.sum()
+
+    def rows_with_totals(self, totals: list[float], rows: float) -> tuple[Floats, Floats]:
+        unscored = [max(rows - totals[0], 0.0)] if self.has_cutoff else []
+        weights = np.array([*unscored, *totals])
+        return np.arange(len(weights), dtype=np.float64), weights
 
     def row_losses(self, seen: Answers) -> Floats:
         return seen.log_losses

@@ -98,6 +98,9 @@ class Numbers:
     def predicted_outputs(self, scores: Floats) -> Ints:
         return np.zeros(len(scores), np.int64)
 
+    def answers(self, scores: Floats, outputs: Ints) -> tuple[Array, Floats | None]:
+        return self.values(scores[:, 0]), None
+
     def toward(self, output: int) -> tuple[int, float]:
         return 0, 1.0
 
@@ -118,6 +121,9 @@ class Numbers:
 
     def baseline(self, y: Array, weights: Floats) -> tuple[float, Floats | None]:
         return float(np.average(y, weights=weights)), None
+
+    def rows_with_totals(self, totals: list[float], rows: float) -> tuple[Floats, Floats]:
+        return np.array(totals) / rows, np.array([rows])
 
     def row_losses(self, seen: Answers) -> Floats:
         return seen.misses

@@ -88,6 +88,9 @@ class Task(Protocol):
     def predicted_outputs(self, scores: Floats) -> Ints:
         """(rows,), from (rows, scores). A tie goes to the first class."""
 
+    def answers(self, scores: Floats, outputs: Ints) -> tuple[Array, Floats | None]:
+        """`Answers.predicted` and `.probabilities`, from (rows, scores) and the predicted outputs."""
+
     def toward(self, output: int) -> tuple[int, float]:
         """The score that speaks of this output, and the sign with which it favours it."""
 
@@ -106,6 +109,9 @@ class Task(Protocol):
 
     def baseline(self, y: Array, weights: Floats) -> tuple[float, Floats | None]:
         """The prediction and the probabilities of a model that ignores the features."""
+
+    def rows_with_totals(self, totals: list[float], rows: float) -> tuple[Floats, Floats]:
+        """A few true values or class numbers, and their weights, whose outcomes have these sums by score."""
 
     def row_losses(self, seen: Answers) -> Floats:
         """(rows,): losses with tails short enough to test their mean."""

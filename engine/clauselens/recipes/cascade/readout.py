@@ -91,7 +91,7 @@ class Objective:
         """
         scores = self.scores(readout)
         weight = self._sample.weight
-        if not isinstance(self._task, Numbers):
+        if not self._task.loss.is_squared:
             curvature = self._task.curvature(scores).mean(axis=0)
             floor = np.average(curvature, weights=weight) / 4  # so that confident rows stay confident
             weight = weight * (curvature + floor + 1e-12)
@@ -145,7 +145,7 @@ class Objective:
     def _curvatures(self, gradient: Floats, penalties: Floats | float) -> Floats:
         """(clauses + scores,). For classes, the mean squared gradient stands in for the mean of p (1 - p)."""
         typical = 1.0
-        if not isinstance(self._task, Numbers):
+        if not self._task.loss.is_squared:
             typical = max(float((gradient**2 * self._share).sum()) / self._n_scores, _LEAST_CURVATURE)
         variance = np.abs(self.coverage * (1 - self.coverage))
         return np.append(typical * variance + penalties, np.full(self._n_scores, typical))

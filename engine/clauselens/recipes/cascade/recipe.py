@@ -11,7 +11,6 @@ from clauselens.archive import Archive
 from clauselens.arrays import Bools, Floats, Ints
 from clauselens.model.clause_set import ClauseSet, summable
 from clauselens.model.target import Target
-from clauselens.model.task import TwoClasses
 from clauselens.recipes.cascade.readout import Objective, Readout
 from clauselens.recipes.cascade.selection import pruned, with_new_clauses
 from clauselens.recipes.epochs import EpochPlan, EpochPosition, EpochRecipe
@@ -262,5 +261,5 @@ class Cascade(EpochRecipe):
             weight[kept],
             bias,
             self.memory.background(),
-            mirrored=isinstance(target.task, TwoClasses),
+            mirrored=target.n_scores < len(target.outputs),
         )

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Array, Bools, Ints
-from clauselens.tables.checks.target import Task, labels
+from clauselens.schema import TargetKind
+from clauselens.tables.checks.target import labels
 from clauselens.tables.notes import quoted
 
 _BY_VALUES = 0.99  # of the error; an honest strong column can remove well over 90%
@@ -26,7 +27,7 @@ _ROWS_IN_A_BIN = 10  # at least, so that a bin's mean is no copy of its rows
 class LeakTests:
     """The tests for one target. `y` has no gaps, and the columns given later have the same rows."""
 
-    def __init__(self, y: pd.Series, task: Task) -> None:
+    def __init__(self, y: pd.Series, task: TargetKind) -> None:
         self._name = quoted(y.name)
         self._is_regression = task == "regression"
         if self._is_regression:

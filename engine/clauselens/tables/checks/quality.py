@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Floats
-from clauselens.schema import Kind
+from clauselens.schema import Kind, TargetKind
 from clauselens.tables.checks.kinds import UNUSED_KINDS
 from clauselens.tables.checks.leaks import LeakTests
 from clauselens.tables.checks.prose import label_kind
 from clauselens.tables.checks.special import special_codes
-from clauselens.tables.checks.target import Task, is_labelled, labels
+from clauselens.tables.checks.target import is_labelled, labels
 from clauselens.tables.checks.wild import spelt, wild_in_words, wild_rows
 from clauselens.tables.notes import Note, Remedy, counted, listed, quoted
 from clauselens.tables.options import ReadOptions
@@ -40,7 +40,7 @@ def check_table(table: pd.DataFrame, kinds: Mapping[str, Kind], options: ReadOpt
 
 
 def check_target(
-    table: pd.DataFrame, kinds: Mapping[str, Kind], target: str, task: Task, options: ReadOptions
+    table: pd.DataFrame, kinds: Mapping[str, Kind], target: str, task: TargetKind, options: ReadOptions
 ) -> Iterator[Note]:
     labelled = is_labelled(table[target])
     y = table[target][labelled]

@@ -9,12 +9,10 @@ import pandas as pd
 
 from clauselens.arrays import Bools
 from clauselens.errors import DataError
-from clauselens.schema import Kind
+from clauselens.schema import Kind, TargetKind
 from clauselens.tables.checks.wild import refuse_huge
 from clauselens.tables.notes import listed, no_such_column, quoted
 from clauselens.tables.options import Limits
-
-Task = Literal["classification", "regression"]
 
 _TARGET_NAMES = (
     re.compile(r"(?i)target|label|class|outcome|y"),
@@ -45,7 +43,7 @@ def is_labelled(y: pd.Series) -> Bools:
     return np.asarray(y.notna() & ~y.isin([np.inf, -np.inf]) if pd.api.types.is_float_dtype(y) else y.notna())
 
 
-def guess_task(y: pd.Series) -> Task:
+def guess_task(y: pd.Series) -> TargetKind:
     """Numbers are classes if there are two of them, or a few whole ones that each repeat."""
     if pd.api.types.is_bool_dtype(y) or not pd.api.types.is_numeric_dtype(y):
         return "classification"
@@ -87,7 +85,15 @@ def guess_target(table: pd.DataFrame, kinds: Mapping[str, Kind], limits: Limits)
     return None if is_only_class or table[first].nunique() == 2 else last
 
 
-def checked_task(table: pd.DataFrame, target: str, task: Task | None, limits: Limits) -> Task:
+def as_learnt(y: pd.Series, task: TargetKind | None) -> pd.Series:
+    return labels(y) if task == "classification" else y
+
+
+def suggested_link(y: pd.Series, task: TargetKind) -> Literal["log"] | None:
+    return "log" if task == "regression" and suits_log_link(y) else None
+
+
+def checked_task(table: pd.DataFrame, target: str, task: TargetKind | None, limits: Limits) -> TargetKind:
     """The task, once it is sure that the target can be learnt."""
     if target not in table.columns:
         raise DataError(no_such_column(target, table.columns, "to use as the target"))
