@@ -49,7 +49,7 @@ class ClusterChoices(Choices):
 
 def layout(viewer: Viewer) -> Component:
     choices = viewer.choices(ClusterChoices)
-    truth = "By value" if viewer.run.task == "regression" else "By class"
+    truth = viewer.run.predicts.wording().by_truth
     controls = [
         select("layout", "Layout of the points", LAYOUTS, choices.layout, w=140),
         select(
@@ -93,9 +93,7 @@ def paint(viewer: Viewer) -> Props:
     solid = choices.space == "3d" and choices.webgl
     found = cloud(rows, model, 3 if solid else 2, choices.layout, viewer.output, viewer.selection.row)
     group = None if viewer.group is None else rows.table.index.to_numpy()[viewer.group.positions]
-    background = (
-        shorten(class_names(model.target)[viewer.output]) if model.target.classes else "the lower half"
-    )
+    background = model.target.wording(viewer.output, shorten).contrast
     question = QUESTIONS.get(choices.layout, "Which rows are decided by the same features?").format(
         background
     )

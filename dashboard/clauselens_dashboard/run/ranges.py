@@ -32,7 +32,7 @@ def layout(viewer: Viewer) -> Component:
     controls = [
         switch("scale", "Scale of the bars", {"bins": "By rows", "linear": "To scale"}, choices.scale)
     ]
-    if viewer.run.task == "regression":
+    if viewer.run.predicts.task.tiers:
         tiers = {"all": "All tiers"} | {tier: f"{tier.capitalize()} tier" for tier in TIERS}
         controls.insert(0, select("tier", "Tier of the predictions", tiers, choices.tier, w=112))
     body = scrolling("Range bars", graph("ranges"), html.Div(id="ranges-more"))
@@ -45,7 +45,7 @@ def paint(viewer: Viewer) -> Props:
     output = viewer.output if viewer.selection.output in class_names(model.target) else None
     features = importance(rows, model, "shapley", output, viewer.group).features
     shown = features[: max(choices.strips, 1)]
-    tier = TIERS.index(choices.tier) if choices.tier in TIERS and model.target.is_regression else None
+    tier = TIERS.index(choices.tier) if choices.tier in model.target.task.tiers else None
     bars = range_bars(rows, model, shown, viewer.output, tier, viewer.group)
     colours, unit = push_colours(model.target, viewer.output), units.score_name(model, viewer.output)
     is_linear = choices.scale == "linear"

@@ -49,7 +49,7 @@ def layout(viewer: Viewer) -> Component:
         size="xs",
     )
     goal = GOAL.control(choice_id("goal"), choices.goal, debounce=500, size="xs")
-    body = [html.Div(id="flip-answer"), goal if viewer.run.task == "regression" else None, locks]
+    body = [html.Div(id="flip-answer"), None if viewer.run.classes else goal, locks]
     return html.Div(
         panel("flip", "Smallest change", "What is the least that would alter the prediction?", *body),
         id="flip",

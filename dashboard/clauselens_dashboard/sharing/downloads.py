@@ -39,7 +39,7 @@ def _report_dialog(viewer: Viewer) -> Component:
 
 def _code_dialog(viewer: Viewer) -> Component:
     path, table = f"/api/runs/{viewer.run.id}/export", file_stem(viewer.run)
-    has_ranges = viewer.run.task == "regression" and is_scorecard(viewer.run)
+    has_ranges = viewer.run.predicts.task.has_intervals and is_scorecard(viewer.run)
     offers = []
     for name, export in EXPORTS.items():
         if export.refusal(viewer.model):

@@ -9,6 +9,7 @@ from clauselens.explain.scorecard import curves, rules, training_rows
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.cutoff import Cutoff
 from clauselens.model.edit import Edit
+from clauselens.model.task.wording import digits
 
 
 def summary(model: ClauseSet) -> str:
@@ -18,7 +19,7 @@ def summary(model: ClauseSet) -> str:
     for output in model.target.task.scored_outputs:
         own_steps = steps[model.output[steps.index] == output]
         own_rules = found[model.output[found.index] == output]
-        lines += ["", f"Start at {_digits(model.bias[output])} and add every line that holds."]
+        lines += ["", f"Start at {digits(model.bias[output])} and add every line that holds."]
         lines += [f"The sum is {meaning_of_score(model, output)}."]
         lines += _curve_lines(model, own_steps)
         lines += _rule_lines(model, own_rules)
@@ -51,31 +52,21 @@ def edit_sentence(model: ClauseSet, edit: Edit) -> str:
 
 
 def meaning_of_score(model: ClauseSet, output: int) -> str:
-    target = model.target
-    if target.link == "log":
-        return f"the natural log of the predicted {target.name}"
-    if target.is_regression:
-        return f"the predicted {target.name}"
-    against = " against the rest" if target.n_scores > 1 else ""
-    return f"the log-odds that {target.name} is {target.classes[output]}{against}"
+    return model.target.wording(output).score
 
 
 def rule_evidence(model: ClauseSet, rule: pd.Series) -> str:
     """For a row of `rules`, such as "on 412 rows, 44% are yes, where the curves alone expect 19%"."""
     observed, expected = outcome(model, rule["observed"]), outcome(model, rule["expected"])
-    seen = f"the mean is {observed}" if model.target.is_regression else f"{observed} are {rule['output']}"
-    return f"on {rule['rows']:,} rows, {seen}, where the curves alone expect {expected}"
+    before, after = model.target.wording(model.target.outputs.index(rule["output"])).observed
+    return f"on {rule['rows']:,} rows, {before}{observed}{after}, where the curves alone expect {expected}"
 
 
 def outcome(model: ClauseSet, mean: float) -> str:
     """A mean value, or a share that is not rounded to none or all."""
     if np.isnan(mean):
         return "-"
-    if model.target.is_regression:
-        return _digits(mean)
-    rarer = min(mean, 1 - mean)
-    decimals = int(np.clip(-np.log10(rarer) - 0.01, 0, 3)) if rarer > 0 else 0
-    return f"{mean:.{decimals}%}"
+    return model.target.task.say_outcome(mean)
 
 
 def _curve_lines(model: ClauseSet, steps: pd.DataFrame) -> Iterator[str]:
@@ -94,10 +85,4 @@ def _rule_lines(model: ClauseSet, found: pd.DataFrame) -> Iterator[str]:
 
 
 def _weight(model: ClauseSet, weight: float) -> str:
-    if model.target.link == "log":
-        return f"({model.target.task.say_effect(weight)}) {weight:+.3f}"
-    return _digits(weight, sign=True) if model.target.is_regression else f"{weight:+.2f}"
-
-
-def _digits(value: float, sign: bool = False) -> str:
-    return np.format_float_positional(value, precision=4, fractional=False, trim="-", sign=sign)
+    return model.target.task.say_weight(weight)

@@ -11,9 +11,10 @@ from clauselens.explain.events import EventKind
 from clauselens.forecast.lags import Lags
 from clauselens.model.cutoff import Cutoff
 from clauselens.model.edit import Edit
-from clauselens.model.target import Label
+from clauselens.model.target import Label, Target
 from clauselens.recipes import recipe_of
-from clauselens.tables import Note, ReadOptions, Split, Task
+from clauselens.schema import TargetKind
+from clauselens.tables import Note, ReadOptions, Split
 
 _MOST_FIELDS = 100  # more than any request has
 
@@ -55,7 +56,7 @@ class RunRequest(Pace):
     keep: tuple[str, ...] = Field(
         default=(), fail_fast=True, description="Identifier and text columns to use all the same."
     )
-    task: Task | None = None
+    task: TargetKind | None = None
     model: str = Field(default="tsetlin", description='The kind of run, such as "checklist" or "forecast".')
     settings: dict[str, JsonValue] = {}
     split: Split = Split()
@@ -142,7 +143,7 @@ class Run(BaseModel):
     target: str = Field(description="Empty if the run finds unusual rows. Its task is then null.")
     features: tuple[str, ...]
     drop: tuple[str, ...] = Field(description="Every column that is left out, asked for or not.")
-    task: Task | None
+    task: TargetKind | None
     classes: tuple[Label, ...] = Field(default=(), description="Fed rows' classes included.")
     model: str
     settings: dict[str, JsonValue]
@@ -195,6 +196,11 @@ class Run(BaseModel):
     def learnt(self) -> str:
         """The column that the model predicts: the target, or for a forecast its distance from the level."""
         return self.lags.learnt if self.lags else self.target
+
+    @property
+    def predicts(self) -> Target:
+        """Its target, as far as that is known before there is a model."""
+        return Target(self.learnt, self.classes, "log" if self.settings.get("link") == "log" else "identity")
 
     def has_table_of(self, other: "Run") -> bool:
         """Whether both have the same file and, as far as is known, read it in the same way."""

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from weakref import WeakValueDictionary
 
+import numpy as np
 import pandas as pd
 
 from clauselens.evaluate import Metrics, StreamRecord
@@ -199,8 +200,8 @@ class History:
             metrics, importance = {}, {}
         loss = FeedLog(self._home.database, run.id).recent_loss(learnt, ROLLING_ROWS)
         if loss is not None:
-            is_regression = run.task == "regression"
-            metrics |= {"rolling_rmse": loss**0.5} if is_regression else {"rolling_accuracy": 1 - loss}
+            task = run.predicts.task
+            metrics[f"rolling_{task.rolling}"] = float(task.rolling_metric(np.array(loss)))
         return metrics, importance
 
     def _moment(self, run: Run, at: int | None) -> tuple[Moment, Snapshot]:

@@ -10,11 +10,9 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from clauselens.arrays import Array
 from clauselens.errors import ClauseLensError
 from clauselens.estimators.loading import from_bytes
 from clauselens.model.snapshot import Progress
-from clauselens.tables import Task
 from clauselens.tables.weights import weights_in
 from clauselens_server.models.choices import applied
 from clauselens_server.models.kinds import kind_of, new_estimator
@@ -165,7 +163,7 @@ class Training:
             guesses[known] = scorer.score_then_learn(X, y, **self._kind.weights(run, rows[known])).tolist()
             if scorer is not self._estimator:
                 self._estimator.partial_fit(X, y, **self._kind.weights(run, rows[known]))
-            losses[known] = _losses(y, guesses[known], run.task)
+            losses[known] = run.predicts.task.stream_losses(y.to_numpy(), guesses[known])
             if run.weight is not None:
                 weights[known] = weights_in(rows[run.weight][known])
                 losses[weights == 0] = np.nan
@@ -197,12 +195,6 @@ class Training:
                     self._answer, self._chosen = command, command.chosen
                 case Kept(seconds):
                     self._reporter.note_kept(seconds)
-
-
-def _losses(y: pd.Series, guesses: Array, task: Task | None) -> Array:
-    if task == "regression":
-        return np.asarray((y.to_numpy(float) - guesses.astype(float)) ** 2)
-    return np.asarray(y.to_numpy(object) != guesses)
 
 
 def _next_forced_report(offset: int) -> int:

@@ -26,7 +26,7 @@ def drift(run: Run, moments: Sequence[Moment], record: StreamRecord) -> DriftVie
     newest = {run.table_rows + moment.learnt_rows: moment for moment in moments if moment.importance}
     rows = sorted(newest)
     importance = pd.DataFrame([newest[row].importance for row in rows], rows, list(run.features), float)
-    found = evaluate.find_drift(record, importance.fillna(0), regression=run.task == "regression")
+    found = evaluate.find_drift(record, importance.fillna(0), regression=run.predicts.task.rolling == "rmse")
     return DriftView(**vars(found), seqs=[newest[row].seq for row in rows])
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from clauselens.encoding import level_text
-from clauselens.evaluate import Metrics, baseline, measure
+from clauselens.evaluate import Metrics, measure
+from clauselens.evaluate.metrics import baseline_of
 from clauselens.evaluate.outlook import Outlook, more_rows
 from clauselens.explain.events import events
 from clauselens.explain.scorecard import training_rows
@@ -12,18 +13,14 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.records.runs import EventRecord, Moment, Run
-from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import judged
 
 
 def headline(run: Run, metrics: Metrics) -> str:
     """The metric by which a run's learning is followed."""
-    if run.task == "regression":
-        return "rmse"
-    ranks_rows = run.recipe is not None and len(run.classes) == 2 and not run.fed_rows
-    if ranks_rows and metrics.get("auc") is not None:
-        return "auc"
-    return "accuracy"
+    task = run.predicts.task
+    ranks_rows = run.recipe is not None and not run.fed_rows and metrics.get("auc") is not None
+    return "accuracy" if task.headline == "auc" and not ranks_rows else task.headline
 
 
 def baseline_so_far(rows: RunRows, model: Model) -> Metrics:
@@ -33,14 +30,10 @@ def baseline_so_far(rows: RunRows, model: Model) -> Metrics:
     first_field = slice(model.encoder.first_codes[1])
     seen = training_rows(model)
     sums = model.card.code_outcomes[:, first_field].sum(axis=1).tolist()
-    if model.target.is_regression:
-        values, weights = [sums[0] / seen], [seen]
-    else:
-        values = list(model.target.classes)
-        weights = sums if len(sums) == len(values) else [max(seen - sums[0], 0.0), sums[0]]
+    values, weights = model.target.task.rows_with_totals(sums, seen)
     held_out = judged(rows)
-    row_weights = outcomes(rows, model, held_out).weights
-    found = measure(baseline(model.target, rows.y.iloc[held_out.positions], values, row_weights, weights))
+    y, row_weights = rows.y.iloc[held_out.positions], rows.weights(held_out.positions)
+    found = measure(baseline_of(model.target, y, row_weights, values, weights))
     return {f"baseline_{name}": value for name, value in found.items()}
 
 

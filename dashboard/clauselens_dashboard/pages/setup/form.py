@@ -192,8 +192,6 @@ def _prediction(dataset: Dataset, given: Mapping[str, Any], used: set[str]) -> d
     for name, label in _MODELS[model].numbers.items():
         if (value := NumberBox(label).read(settings.pop(name, None))) is not None:
             settings[name] = int(value) if value.is_integer() else value
-    if given["task"] == "regression":
-        settings.pop("class_weight", None)
     others = [column.name for column in dataset.columns if column.name != given["target"]]
     body = {
         "dataset_id": dataset.id,

@@ -5,14 +5,15 @@ Ticks are remembered by the column's name, and only where they differ from what 
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, TypedDict
+from typing import Any, TypedDict, get_args
 
 import pandas as pd
 from dash import ALL, Dash, Input, Output, State, dcc, no_update, set_props
 from dash.development.base_component import Component
 
 from clauselens.errors import DataError
-from clauselens.tables import Task, guess_task
+from clauselens.schema import TargetKind
+from clauselens.tables import guess_task
 from clauselens_dashboard.shell.blocks import Children
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.fields import field
@@ -24,7 +25,7 @@ from clauselens_server.workspace import Workspace
 
 TICKS = State("setup-ticks", "data")
 FILLED = State("setup-filled", "data")
-_TASKS: dict[str, Task] = {"classification": "classification", "regression": "regression"}
+_TASKS: dict[str, TargetKind] = {kind: kind for kind in get_args(TargetKind)}
 
 # In the browser, so that the address is right before a click on Train leaves the page.
 _REMEMBER = """(used, target, task, columns, before) => {

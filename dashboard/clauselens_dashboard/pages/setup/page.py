@@ -10,7 +10,7 @@ from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, set_props
 from dash.development.base_component import Component
 
 from clauselens.errors import ClauseLensError, DataError
-from clauselens.tables import Task
+from clauselens.schema import TargetKind
 from clauselens.tables.notes import quoted
 from clauselens_dashboard import text
 from clauselens_dashboard.pages import overrides
@@ -156,7 +156,7 @@ def wire(app: Dash, workspace: Workspace) -> None:
 
 def _wire_columns(app: Dash, workspace: Workspace) -> None:
     @lru_cache(16)
-    def checked(dataset_id: str, _revision: int, target: str, task: Task) -> Dataset:
+    def checked(dataset_id: str, _revision: int, target: str, task: TargetKind) -> Dataset:
         return workspace.datasets.for_target(dataset_id, target, task)
 
     @callback(
@@ -168,7 +168,7 @@ def _wire_columns(app: Dash, workspace: Workspace) -> None:
         [Input(field("goal"), "value"), DATASET],
     )
     def show_columns(
-        target: str | None, task: Task, _: object, search: str | None, number: int, goal: str, key: str
+        target: str | None, task: TargetKind, _: object, search: str | None, number: int, goal: str, key: str
     ) -> Any:
         dataset, table = workspace.datasets.with_table(key)
         error = None

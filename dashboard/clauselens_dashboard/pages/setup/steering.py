@@ -112,6 +112,8 @@ def steered(body: dict[str, Any], dataset: Dataset, given: Mapping[str, Any]) ->
     }
     if special:
         settings["special"] = special
+    if body["task"] == "regression":
+        settings.pop("class_weight", None)
     number = given.get("number") if (body["task"], body["model"]) == ("regression", "tsetlin") else None
     if number == "count":
         settings["link"] = "log"

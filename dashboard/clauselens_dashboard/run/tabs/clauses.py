@@ -2,7 +2,7 @@
 
 from dash.development.base_component import Component
 
-from clauselens_dashboard import text
+from clauselens_dashboard import text, units
 from clauselens_dashboard.run.controls import CHOOSING_ROWS, text_box
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard, is_tsetlin
 from clauselens_dashboard.run.viewer import Choices, Viewer
@@ -17,6 +17,8 @@ class ClauseChoices(Choices):
 
 
 def layout(viewer: Viewer) -> Component:
+    wording, outcome_format = viewer.run.predicts.wording(), units.outcome_format(viewer.run.predicts)
+
     def numeric(field: str, name: str, form: str, meaning: str) -> dict[str, object]:
         formatter = {"function": f"params.value == null ? '–' : d3.format('{form}')(params.value)"}
         return {
@@ -40,11 +42,7 @@ def layout(viewer: Viewer) -> Component:
         },
         numeric("weight", "Weight", "+.3g", "What it adds to the score when it fires"),
         numeric("coverage", "Coverage", ".1%", "The share of rows on which it fires"),
-        numeric("precision", "Mean target", ".4g", "The mean true value of those rows")
-        if viewer.run.task == "regression"
-        else numeric(
-            "precision", "Precision", ".1%", "The share of those rows that are on the side it votes for"
-        ),
+        numeric("precision", wording.precision, outcome_format, wording.precision_hint),
     ]
     options = {
         "suppressScrollOnNewData": True,

@@ -27,7 +27,7 @@ PERCENT = NumberBox("Cut-off", 0, 100, inclusive=False, unit="%")
 
 
 def has_cutoff(run: Run) -> bool:
-    return is_tsetlin(run) and len(run.classes) == 2
+    return is_tsetlin(run) and run.predicts.task.has_cutoff
 
 
 def moved_cutoff(viewer: Viewer) -> str | None:

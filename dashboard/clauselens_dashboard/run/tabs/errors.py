@@ -56,7 +56,7 @@ def layout(viewer: Viewer) -> Component:
         scrolling("Levels", html.Div(id="slices")),
         controls=by,
     )
-    if viewer.run.task == "regression":
+    if viewer.run.predicts.task.error_plots == "fit":
         plots = html.Div([graph("fit", height=300), graph("residuals", height=300)], className="columns")
         fit = panel(
             "fit",
@@ -291,8 +291,8 @@ CLASSES_SECTION = Section(
     "errors",
     layout,
     [Painter("confusion", paint_confusion), Painter("curves", paint_curves), *SHARED],
-    lambda run: run.task != "regression",
+    lambda run: run.predicts.task.error_plots == "confusion",
 )
 VALUES_SECTION = Section(
-    "errors", layout, [Painter("fit", paint_fit), *SHARED], lambda run: run.task == "regression"
+    "errors", layout, [Painter("fit", paint_fit), *SHARED], lambda run: run.predicts.task.error_plots == "fit"
 )

@@ -23,13 +23,13 @@ NEWEST_ROWS, NEWEST_CHANGES = 6, 8
 
 def layout(viewer: Viewer) -> Component:
     run = viewer.run
-    name = "RMSE" if run.task == "regression" else "accuracy"
+    name = text.METRIC_NAMES[f"rolling_{run.predicts.task.rolling}"]
     over_time = panel(
         "drift",
         "Drift",
         "Has the world changed since the model began to learn?",
         html.Div(id="changes", className="stack"),
-        html.H3(f"Rolling {name}: the last {ROLLING_ROWS:,} rows, each scored before it was learnt"),
+        html.H3(f"{name}: the last {ROLLING_ROWS:,} rows, each scored before it was learnt"),
         graph("rolling", height=160),
         html.H3("Each feature's share of the importance: click to go back to a moment"),
         graph("shares", height=240),
