@@ -1,11 +1,12 @@
 """`clauselens forecast`: the next steps as CSV, and on standard error how far to trust them."""
 
+import warnings
 from pathlib import Path
 
 import pandas as pd
 from sklearn.base import clone
 
-from clauselens.errors import DataError, SettingError
+from clauselens.errors import DataError, DataWarning, SettingError
 from clauselens.estimators.forecaster import Forecaster
 from clauselens.forecast.guessing import guess_series
 from clauselens.tables import Split, read, splits, to_csv
@@ -27,11 +28,12 @@ def run(file: Path, overrides: Overrides, series: Series, out: Path | None, save
     if save is not None:
         model.save(save)
         tell(f"Saved the model to {save}.")
-    try:
+    with warnings.catch_warnings(record=True, action="always", category=DataWarning) as doubts:
         forecast = model.forecast(future, series.coverage)
-    except DataError as error:
-        remedy = "Give it with --future FILE, or as rows without a target at the end of the table."
-        raise DataError(f"{error} {remedy}" if future is None else str(error)) from None
+    for doubt in doubts:
+        tell(doubt.message, "Warning")
+    if model.known and future is None and "note" in forecast:
+        tell("Give the known columns with --future FILE, or as rows without a target at the end.")
     tell(model.lags_.summary())
     if series.held_out:
         tell(_how_good(model, table, series))

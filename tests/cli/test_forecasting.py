@@ -13,5 +13,7 @@ def test_it_guesses_the_series_and_writes_the_saved_models_forecast(cli):
     found, expected = pd.read_csv("next.csv"), clauselens.load("sales.model").forecast(table)
     assert found.time.tolist() == [f"2024-06-0{day}" for day in range(1, 8)] * 2
     pd.testing.assert_frame_equal(found.drop(columns="time"), expected.drop(columns="time"))
-    cli(*command, code=1)
+    without_future = cli(*command)
+    assert 'The future of "offer" is not given' in without_future.err
+    assert without_future.out.count("offer is assumed") == 14
     cli("predict", "sales.model", "sales.csv", code=1)

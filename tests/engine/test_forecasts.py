@@ -1,3 +1,4 @@
+import copy
 from dataclasses import replace
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 
 import clauselens
 from clauselens import DataError, Forecaster, SettingError, TsetlinRegressor
+from clauselens.errors import DataWarning
 from clauselens.forecast import answers
 from clauselens.forecast.series import Timeline, say_times
 from clauselens.forecast.tails import Tails
@@ -209,11 +211,45 @@ def test_a_table_that_cannot_be_forecast_is_refused(table, change, settings, mes
         model.fit(change(table))
 
 
-def test_the_future_must_have_the_known_columns(model, table):
+def test_known_columns_without_a_future_take_their_usual_value_and_say_so(model, table):
+    with pytest.warns(DataWarning, match='The future of "offer" is not given'):
+        found = model.forecast()
+    assert (found.pop("note") == "offer is assumed").all()
+    pd.testing.assert_frame_equal(found, model.forecast(table.assign(offer=False)))
+
+
+def test_a_series_younger_than_the_horizon_has_numbers_and_a_warning(table):
+    new = table[table.shop == "north"].tail(3).assign(shop="new")
+    model = Forecaster("day", "sold", 5, "shop").fit(pd.concat([table, new]))
+    with pytest.warns(DataWarning, match='too little history for "new"'):
+        found = model.forecast()
+    assert found[found.note != ""].group.tolist() == ["new"] * 5
+    assert found[found.group == "new"].prediction.between(5, 45).all()
+
+
+@pytest.mark.parametrize("year", [2025, 2204])
+def test_a_mistyped_year_is_refused_and_the_series_goes_on(model, table, year):
+    model, day = copy.deepcopy(model), table[table.day == "2024-06-01"]
+    late = day.assign(day=pd.Timestamp(year, 6, 1))
     with pytest.raises(
-        DataError, match='Expected `future`: a table with the time and "offer" for the next 7 days'
+        DataError, match=rf"row at {year}-06-01 comes after a gap of [\d,]+ days since 2024-0"
     ):
-        model.forecast()
+        model.partial_fit(pd.concat([day[:1], late[1:]]))
+    model.partial_fit(day).partial_fit(late.assign(day=late.day - pd.Timedelta(days=1), sold=np.nan))
+    model.partial_fit(late)  # a real gap, announced by a row without a target
+
+
+def test_a_mistyped_year_in_the_training_rows_is_named():
+    table = series(pd.date_range("2024", periods=200))
+    table.loc[199, "at"] += pd.DateOffset(years=1)
+    with pytest.warns(DataWarning, match="row at 2025-07-18 comes after a gap"):
+        Forecaster("at", "y").fit(table).forecast()
+    table.loc[199, "at"] += pd.DateOffset(years=179)
+    with pytest.raises(DataError, match="row at 2204-07-18 comes after a gap"):
+        Forecaster("at", "y").fit(table)
+
+
+def test_the_future_must_have_the_known_columns(model, table):
     with pytest.raises(DataError, match='no column "offer"'):
         model.forecast(table.drop(columns="offer"))
     with pytest.raises(DataError, match='no row for 2024-06-01 and "south"'):

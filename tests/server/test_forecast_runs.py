@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import clauselens
+from clauselens.errors import DataWarning
 from tests.engine.test_forecasts import shops
 
 SHOPS = shops().round({"sold": 2, "rain": 2})
@@ -45,7 +46,12 @@ def test_every_moment_is_measured_against_the_seasonal_naive_forecast(server, ru
 
 def test_the_next_steps_are_the_model_files(server, run, tmp_path):
     path, model = f"/api/runs/{run['id']}", downloaded(server, run["id"], tmp_path)
-    assert server.get(f"{path}/forecast")["not_given"] == ["offer"]
+    assumed = server.get(f"{path}/forecast")
+    with pytest.warns(DataWarning) as said:
+        own = model.forecast().sort_values(["time", "group"])
+    assert (assumed["not_given"], assumed["warnings"]) == (["offer"], [str(said[0].message)])
+    np.testing.assert_allclose([step["prediction"] for step in assumed["forecast"]], own.prediction)
+    assert server.http.get(f"{path}/forecast?format=csv").text.count("offer is assumed") == 14
     answer = server.post(f"{path}/forecast", json={"rows": records(JUNE[["day", "shop", "offer"]])})
     found, expected = pd.DataFrame(answer["forecast"]), model.forecast(JUNE).sort_values(["time", "group"])
     assert answer["not_given"] == []
@@ -106,6 +112,27 @@ def test_fed_rows_move_the_forecast_on(server, sales, tmp_path):
 def test_a_forecast_that_cannot_be_made_is_refused_at_once(server, sales, settings, message):
     body = {"dataset_id": sales["id"], "target": "sold", "model": "forecast", "settings": settings}
     assert message in server.post("/api/runs", 422, json=body)["detail"]
+
+
+@pytest.mark.parametrize("save", ["to_csv", "to_parquet"])
+def test_a_run_keeps_its_files_zone_and_opening_hours_as_rows_are_fed(server, tmp_path, save):
+    times = pd.date_range("2024-03-04", "2024-04-10", freq="h", tz="Europe/Berlin")
+    times = times[times.hour.isin(range(9, 17))]
+    table = pd.DataFrame({"at": times, "y": 50 + 30 * (times.hour == 10) + np.arange(len(times)) % 3})
+    getattr(table[:-24], save)(tmp_path / "file", index=False)
+    dataset = server.post("/api/datasets?name=file", 201, content=(tmp_path / "file").read_bytes())
+    settings = {"time": "at", "horizon": 8}
+    run_id = server.finished(server.train(dataset, "y", model="forecast", settings=settings))["id"]
+    with_offset, by_the_clock = times[-24:-16].strftime("%FT%T%z"), times[-16:-8].strftime("%F %T")
+    fed = table[-24:-8].assign(at=[*with_offset, *by_the_clock]).to_dict("records")
+    for batch in fed[:8], fed[8:]:
+        server.post(f"/api/runs/{run_id}/rows", 202, json={"rows": batch})
+    typo = server.post(f"/api/runs/{run_id}/rows", 422, json={"rows": [{"at": "2204-04-09 09:00", "y": 1}]})
+    assert "after a gap" in typo["detail"]
+    server.until(run_id, lambda run: run["learnt_rows"] == 16 and run["state"] == "finished")
+    found = pd.DataFrame(server.get(f"/api/runs/{run_id}/forecast")["forecast"])
+    assert found.time.tolist() == [f"2024-04-09T{hour:02}:00:00+02:00" for hour in range(9, 17)]
+    np.testing.assert_allclose(found.prediction, table.y[-8:], atol=5)
 
 
 def test_two_forecasts_are_compared_in_the_targets_own_units(server, sales, run, tmp_path):

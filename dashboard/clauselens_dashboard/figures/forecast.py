@@ -57,7 +57,7 @@ def forecast_figure(steps: pd.DataFrame, target: str, selected: int | None = Non
 
 def _times(steps: pd.DataFrame) -> list[object]:
     if steps["time"].dtype.kind == "M":
-        return list(steps["time"].dt.strftime("%Y-%m-%d %H:%M:%S"))
+        return [time.isoformat(" ") for time in steps["time"].dt.tz_localize(None)]
     return list(steps["time"].tolist())
 
 
@@ -107,6 +107,8 @@ def _words(step: dict[Any, Any]) -> str:
     lines = [say_time(step["time"]), f"forecast {text.number(step['prediction'])}{interval_words(step)}"]
     if step["role"] != FORECAST:
         lines.append(f"truly {text.number(step['truth'])} ({step['role']})")
+    elif step["note"]:
+        lines.append(text.escape(step["note"]))
     return "<br>".join(lines)
 
 

@@ -1,6 +1,7 @@
 """`Forecaster`: a `TsetlinRegressor` behind a table of lags."""
 
 import os
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
@@ -12,18 +13,17 @@ from sklearn.exceptions import NotFittedError
 from clauselens.archive import write_file
 from clauselens.arrays import Floats
 from clauselens.encoding import as_frame
-from clauselens.errors import DataError, SettingError
+from clauselens.errors import DataWarning, SettingError
 from clauselens.estimators.tsetlin import TsetlinRegressor
 from clauselens.evaluate import Metrics
 from clauselens.forecast import answers
 from clauselens.forecast.lags import Lags
 from clauselens.forecast.planning import find_layout, plan_lags
 from clauselens.forecast.series import SeriesLayout, Timeline, require_columns
-from clauselens.forecast.tails import Tails
+from clauselens.forecast.tails import NextSteps, Tails
 from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens.model.snapshot import Snapshot
 from clauselens.settings import check_range
-from clauselens.tables.notes import listed
 
 MAX_HORIZON = 10_000
 _OWN_SETTINGS = ("time", "target", "horizon", "group", "known")
@@ -145,7 +145,7 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
         tails = self._tails
         require_columns(as_frame(table), [self.lags_.layout.target], "to forecast")
         rows = self._tidy(table)
-        tails.refuse_known_times(rows)
+        tails.check_new(rows)
         X, y, weights = _examples(tails.lags, tails.features(rows), rows)
         self.regressor_.partial_fit(X, y, sample_weight=weights)
         self._tails = tails.followed_by(rows)
@@ -172,13 +172,16 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
         """The next `horizon` steps: `time`, `group` if there is one, `prediction`, `low` and `high`.
 
         `future` holds the time, the group and the known columns of those steps. Rows without a target at
-        the end of the training table serve as well.
+        the end of the training table serve as well. Without either, their usual values are assumed. That,
+        or a series younger than the horizon, gives a `DataWarning`, and a last column `note` says where.
         """
-        layout, rows = self.lags_.layout, self._next_rows(future)
-        table = self._answers(self._tails.features(rows), coverage)
+        layout, steps = self.lags_.layout, self._next_steps(future)
+        table = self._answers(steps.features, coverage)
         if layout.group is not None:
-            table.insert(0, "group", rows[layout.group].array)
-        table.insert(0, "time", layout.step.times(rows.index.to_numpy()))
+            table.insert(0, "group", steps.rows[layout.group].array)
+        table.insert(0, "time", layout.as_written(layout.step.times(steps.rows.index.to_numpy())))
+        if any(steps.notes()):
+            table["note"] = steps.notes()
         return table
 
     def explain(
@@ -186,7 +189,7 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
     ) -> answers.Decomposition:
         """The reasons for `predict(table)`, or else for `forecast(future)`, in the target's units."""
         if table is None:
-            features = self._fitted_tails().features(self._next_rows(future))
+            features = self._next_steps(future).features
         else:
             features = self.features(table)
         return answers.reasons(self.lags_, self.regressor_.model_, features)
@@ -222,16 +225,11 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
         require_columns(frame, layout.known, "known ahead")
         return layout.checked(frame)
 
-    def _next_rows(self, future: pd.DataFrame | None) -> pd.DataFrame:
-        tails = self._fitted_tails()
-        rows = tails.next_rows(None if future is None else as_frame(future))
-        known = tails.lags.layout.known
-        if future is None and known and rows[list(known)].isna().all(axis=1).any():
-            steps = tails.lags.layout.step.say(tails.lags.horizon)
-            raise DataError(
-                f"Expected `future`: a table with the time and {listed(known)} for the next {steps}."
-            )
-        return rows
+    def _next_steps(self, future: pd.DataFrame | None) -> NextSteps:
+        steps = self._fitted_tails().next_steps(None if future is None else as_frame(future))
+        for message in steps.warnings():
+            warnings.warn(message, DataWarning, stacklevel=3)
+        return steps
 
     def _answers(self, features: pd.DataFrame, coverage: float) -> pd.DataFrame:
         return answers.with_intervals(self.lags_, self.regressor_.model_, features, coverage)

@@ -8,12 +8,16 @@ import numpy as np
 import pandas as pd
 
 from clauselens.errors import DataError
+from clauselens.forecast.calendar import find_step
+from clauselens.forecast.opening import Opening
 from clauselens.forecast.planning import FEWEST_ROWS, LEAST_FILLED
 from clauselens.forecast.series import series_numbers
 from clauselens.forecast.steps import AnyStep, Times
-from clauselens.forecast.times import find_step, may_come_twice, read_times
+from clauselens.forecast.times import digits_format, may_come_twice, read_times
 
-_COUNT_NAME = re.compile(r"(?i)^(year|quarter|period|week|month|day|time|step|t)$")
+_COUNT_NAME = re.compile(
+    r"(?i)^(year|quarter|period|week|month|day|date|time|step|t|(year|yyyy)[ _]?(month|mm))$"
+)
 _HOUR_NAME = re.compile(r"(?i)(^|[\W_])(h|hr|hour|time)($|[\W_])")
 _MOST_TRIED = 4  # columns for each part: every try sorts the table
 _LONGEST_HORIZON = 0.15  # of the history
@@ -32,7 +36,7 @@ def guess_series(table: pd.DataFrame, time: tuple[str, ...] = (), group: str | N
     """None if no column is a regular time. What is given is not guessed."""
     for columns in [time] if time else _time_columns(table):
         try:
-            times = read_times(table, columns)
+            times = read_times(table, columns, digits=digits_format(table, columns))
         except DataError:
             continue
         for name in [group] if group else [None, *_group_columns(table, columns, times)]:
@@ -70,8 +74,11 @@ def _tried(table: pd.DataFrame, time: tuple[str, ...], times: Times, group: str 
         return None
     slots, on_time = step.slots(times)
     spans = pd.Series(slots).groupby(series).agg(np.ptp) + 1
-    if not on_time.all() or len(table) < LEAST_FILLED * spans.sum():
+    opening = Opening.find(step, slots)
+    open_share = 1.0 if opening is None else opening.is_open.mean()
+    if not on_time.all() or len(table) < LEAST_FILLED * open_share * spans.sum():
         return None
     lengths = [season.steps for season in step.seasons() if season.name != "cycle"]
     fitting = [steps for steps in lengths if steps <= _LONGEST_HORIZON * spans.max()]
-    return Guess(time, group, step, min(fitting, default=1))
+    shortest = min(fitting, default=1)
+    return Guess(time, group, step, shortest if opening is None else opening.steps_in(shortest))

@@ -116,6 +116,11 @@ class Lags:
     never_negative: bool
 
     @property
+    def ahead(self) -> str:
+        """The horizon in words."""
+        return self.layout.say(self.horizon)
+
+    @property
     def learnt(self) -> str:
         """The name of the regressor's target."""
         above = "above" if self.level.floor is None else "% above"
@@ -180,14 +185,18 @@ class Lags:
         return self.level.unit(self.levels(features))
 
     def summary(self) -> str:
-        layout, ahead = self.layout, self.layout.step.say(self.horizon)
+        layout, zone = self.layout, getattr(self.layout.step, "zone", None)
         seasons = ", ".join(f"{season.name} ({layout.step.say(season.steps)})" for season in self.seasons)
         lines = [
-            f"Forecasts {layout.target} {ahead} ahead, in steps of {layout.step.say(1)}.",
+            f"Forecasts {layout.target} {self.ahead} ahead, in steps of {layout.step.say(1)}.",
             f"Seasons: {seasons or 'none found'}.",
             f"A forecast starts from a recent level: {self.level.lag.name}.",
             f"The baseline repeats {self.naive.name}.",
         ]
+        if zone is not None:
+            lines.append(f"Times go by the clocks of {zone}.")
+        if layout.openings:
+            lines.append("Times at which a series has had hardly any rows lately count as closed.")
         return "\n".join(lines)
 
     def in_units(self, features: pd.DataFrame, distances: Floats) -> Floats:

@@ -11,10 +11,12 @@ import pandas as pd
 from clauselens.encoding import columns
 from clauselens.errors import DataError, SettingError
 from clauselens.forecast.backtest import Backtest
+from clauselens.forecast.calendar import find_openings, find_step
+from clauselens.forecast.gaps import long_gaps, say_gap
 from clauselens.forecast.lags import Difference, Lag, Lags, Level, Recent, Seasonal
 from clauselens.forecast.series import SeriesLayout, Timeline, require_columns, series_numbers, target_values
 from clauselens.forecast.steps import DAY, HOUR, Count, FixedInterval, Months, Season, seconds_of
-from clauselens.forecast.times import find_step, is_day_first, read_times
+from clauselens.forecast.times import digits_format, is_day_first, read_times
 from clauselens.tables.checks.kinds import kinds_of
 from clauselens.tables.notes import quoted
 
@@ -45,11 +47,15 @@ def find_layout(
             )
     if np.isnan(target_values(table[target])).all():
         raise DataError(f"Too little history: no row has a value of {quoted(target)}.")
-    day_first = is_day_first(table[time[0]])
-    step = find_step(read_times(table, time, day_first), series_numbers(table, group), " + ".join(time))
+    day_first, digits = is_day_first(table[time[0]]), digits_format(table, time)
+    times = read_times(table, time, day_first, digits)
+    step = find_step(times, series_numbers(table, group), " + ".join(time))
     kinds = kinds_of(table.drop(columns=named))
     lagged = [name for name, kind in kinds.items() if kind in ("number", "category", "boolean")]
-    return SeriesLayout(tuple(time), target, group, tuple(known), tuple(lagged), step, day_first)
+    layout = SeriesLayout(tuple(time), target, group, tuple(known), tuple(lagged), step, day_first)
+    has_target = table[target].notna().to_numpy()
+    openings = find_openings(step, step.slots(times)[0][has_target], layout.names_of(table)[has_target])
+    return replace(layout, digits=digits, openings=openings, knows_offsets=True)
 
 
 def plan_lags(layout: SeriesLayout, rows: pd.DataFrame, horizon: int) -> Lags:
@@ -92,7 +98,7 @@ class _Candidates:
         self.same = list({lag.backs: lag for lag in map(self._same, self.seasons)}.values())
         usual = [self._usual(s) for s in self.seasons if _CYCLES * s.steps <= span * _LONGEST_SHARE]
         self.own: list[Lag] = [*self.means, *self.same, *usual]
-        if all(lag.backs != (horizon,) for lag in self.same):
+        if timeline.layout.openings or all(lag.backs != (horizon,) for lag in self.same):
             self.own.insert(0, self.last)
 
     def lags(self, start: Lag, floor: float | None, never_negative: bool) -> Lags:
@@ -124,13 +130,13 @@ class _Candidates:
         return [*names, *[name for name in lags.calendar if name in ("day of the month", "day of the year")]]
 
     def _recent(self, column: str, steps: int) -> Recent:
-        before = f"{self.step.say(self.horizon)} before"
+        before = f"{self.timeline.layout.say(self.horizon)} before"
         if steps == 1:
             return Recent(f"{column}, {before}", column, self.horizon)
         return Recent(f"{column}, mean of {self.step.say(steps)} up to {before}", column, self.horizon, steps)
 
     def _same(self, season: Season) -> Seasonal:
-        cycles = math.ceil(self.horizon / season.steps)
+        cycles = math.ceil(self.horizon / self.timeline.layout.open_steps_in(season.steps))
         when = f"{cycles} {season.name}s before"
         if cycles == 1:
             when = "yesterday" if season.name == "day" else f"last {season.name}"
@@ -146,6 +152,8 @@ class _Candidates:
         """Where the series was heading at the origin, and how it stood against its seasons."""
         earlier = Recent("", self.target, self.horizon + 1)
         changes = [Difference(f"{self.last.name}, {above} the step before", self.last, earlier)]
+        if self.timeline.layout.openings:  # the origin is then no fixed number of steps back
+            return changes
         for season in self.seasons:
             then = Seasonal("", (self.horizon + season.steps,))
             changes.append(Difference(f"{self.last.name}, {above} a {season.name} earlier", self.last, then))
@@ -202,15 +210,17 @@ def _checked_span(timeline: Timeline, horizon: int) -> int:
     known = timeline.rows[~np.isnan(timeline.y)]
     slots = known.index.to_series().groupby(layout.series_of(known))
     spans = slots.max() - slots.min() + 1
-    if len(known) < LEAST_FILLED * spans.sum():
+    if len(known) < LEAST_FILLED * layout.open_share * spans.sum():
+        for gap in long_gaps(layout.step, known.index.to_numpy()):
+            raise DataError(f"{say_gap(layout.step, *gap)}. Check both times, or leave out the earlier rows.")
         raise DataError(
             f"The times in {quoted(layout.time_name)} are irregular: only {len(known):,} of {spans.sum():,} "
             f"steps of {layout.step.say(1)} have a value. Sum or average the rows by a longer step first."
         )
-    usable = int((known.index.to_numpy() - slots.transform("min").to_numpy() >= horizon).sum())
+    usable = int((layout.shifted(known, -horizon) >= slots.transform("min").to_numpy()).sum())
     if usable < FEWEST_ROWS:
         raise DataError(
-            f"Too little history to forecast {layout.step.say(horizon)} ahead: expected {FEWEST_ROWS} rows "
+            f"Too little history to forecast {layout.say(horizon)} ahead: expected {FEWEST_ROWS} rows "
             f"or more with that much before them, found {usable}. Give more rows, or a shorter horizon."
         )
     return int(spans.max())

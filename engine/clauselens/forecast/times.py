@@ -1,4 +1,4 @@
-"""Reading the time of each row, from one column or from a date and an hour, and finding its step."""
+"""Reading the time of each row, from one column or from a date and an hour."""
 
 from collections.abc import Sequence
 
@@ -6,42 +6,74 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from clauselens.arrays import Array, Bools, Ints
+from clauselens.arrays import Array, Bools
 from clauselens.errors import DataError
-from clauselens.forecast.steps import (
-    DAY,
-    HOUR,
-    WEEK,
-    AnyStep,
-    BusinessDays,
-    Count,
-    FixedInterval,
-    Months,
-    Times,
-    months_of,
-    seconds_of,
-)
+from clauselens.forecast.steps import HOUR, Times
 from clauselens.tables.notes import quoted
 from clauselens.tables.values.dates import DateReadings
+from clauselens.tables.values.zones import in_its_zone
 
-_USUAL_SHARE = 0.2  # of the intervals between rows; the shortest that is so common is the step
-_SHORTEST_MONTH = 28 * DAY
-_YEARS = (1000, 2200)  # whole numbers within these are taken for years
 _DAYS_IN_DIGITS = (1900_01_01, 2200_01_01)
 _QUARTER = r"(?i)\d{4}[- ]?Q[1-4]"
+_WEEK = r"(?i)\d{4}[- ]?W\d\d"
 _AUTUMN = (2, 3, 4, 9, 10, 11)  # the months in which clocks go back, in the south and in the north
+_QUARTERS, _WEEKS = "%Y%q", "%G%V"
+_LATE_WEEK = 50
+_FORMATS_BY_DIGITS = {
+    5: [_QUARTERS],
+    6: ["%Y%m", _WEEKS],
+    7: ["%Y%j"],
+    10: ["%Y%m%d%H"],
+    12: ["%Y%m%d%H%M"],
+    14: ["%Y%m%d%H%M%S"],
+}
 
 
-def read_times(table: pd.DataFrame, columns: Sequence[str], day_first: bool | None = None) -> Times:
-    """`day_first` says how to read a text such as 3/4/2024. None leaves it to the column."""
+def read_times(
+    table: pd.DataFrame, columns: Sequence[str], day_first: bool | None = None, digits: str | None = None
+) -> Times:
+    """`day_first` says how to read a text such as 3/4/2024, and None leaves it to the column.
+
+    `digits` is the format of dates that are written as whole numbers.
+    """
     for name in columns:
         _refuse(table[name], table[name].isna().to_numpy(), "a time")
-    times = _dates_or_counts(table[columns[0]], day_first)
+    column = in_its_zone(table[columns[0]])
+    times = _dates_or_counts(column, day_first)
+    if digits is not None and not isinstance(times, pd.DatetimeIndex):
+        times = _from_digits(times.astype("str"), digits)
+        example = as_digits(pd.DatetimeIndex(["2024-01-31"]), digits)[0]
+        _refuse(column, np.asarray(times.isna()), f"a time such as {example}")
     if len(columns) == 1:
         return times
-    _refuse(table[columns[0]], np.full(len(table), not isinstance(times, pd.DatetimeIndex)), "a date")
+    _refuse(column, np.full(len(table), not isinstance(times, pd.DatetimeIndex)), "a date")
     wall_times = times.tz_localize(None).normalize() + _times_of_day(table[columns[1]])
     return pd.DatetimeIndex(wall_times)
+
+
+def digits_format(table: pd.DataFrame, columns: Sequence[str]) -> str | None:
+    """The format in which whole numbers such as 202312 are all dates, if there is one."""
+    column = table[columns[0]]
+    if len(columns) > 1 or column.dtype.kind == "M":
+        return None
+    numbers = pd.to_numeric(column.drop_duplicates().astype(object), errors="coerce")
+    if numbers.empty or not (numbers % 1 == 0).all() or numbers.abs().max() > 2**53:
+        return None
+    texts = pd.Index(numbers.astype(np.int64)).astype("str")
+    if not texts.str.match("19|2[01]").mean() > 0.5:
+        return None
+    if len(texts[0]) < len("20240131") and texts.str[:4].nunique() == 1:  # nothing tells these from a count
+        return None
+    formats = _FORMATS_BY_DIGITS.get(len(texts[0]), [])
+    if (numbers % 100).max() < _LATE_WEEK:  # a year of 13 periods is not one of weeks
+        formats = [digits for digits in formats if digits != _WEEKS]
+    return next((digits for digits in formats if _from_digits(texts, digits).notna().all()), None)
+
+
+def as_digits(times: Times, digits: str) -> Times:
+    if digits == _QUARTERS:
+        times = times.to_period("Q")
+    return times.strftime(digits).astype(np.int64)
 
 
 def is_day_first(column: pd.Series) -> bool:
@@ -52,31 +84,6 @@ def is_day_first(column: pd.Series) -> bool:
     if readings.evidence or not readings.either_way.any():
         return readings.evidence == {True}
     return _longest_gap(readings.day_first) < _longest_gap(readings.month_first)
-
-
-def find_step(times: Times, series: Ints, name: str) -> AnyStep:
-    """From the intervals between the rows of each series. `name` is the time's, for messages."""
-    if not isinstance(times, pd.DatetimeIndex):
-        counts = times.to_numpy()
-        are_years = _YEARS[0] < counts.min() and counts.max() < _YEARS[1]
-        size = _usual(_intervals(counts, series, name), name)
-        return Count(size, _commonest(counts % size), "year" if are_years else "step")
-    zone = None if times.tz is None else str(times.tz)
-    elapsed = seconds_of(times)
-    intervals = _intervals(elapsed, series, name)
-    if np.quantile(intervals, _USUAL_SHARE) < DAY - HOUR:
-        seconds = _usual(intervals, name)
-        return FixedInterval(seconds, _commonest(elapsed % seconds), zone)
-    days = np.round(intervals / DAY).astype(np.int64)
-    if np.median(days) * DAY >= _SHORTEST_MONTH and not (days % 7 == 0).all():
-        months = _usual(_intervals(months_of(times), series, name), name)
-        day = _commonest(np.where(times.is_month_end, 31, times.day))
-        return Months(months, _commonest(months_of(times) % months), day, zone)
-    seconds, local = DAY * _usual(days[days > 0], name), seconds_of(times.tz_localize(None))
-    origin = _commonest(local % seconds)
-    if seconds == DAY and np.ptp(local) > WEEK and (times.day_of_week < 5).all():
-        return BusinessDays(origin, zone)
-    return FixedInterval(seconds, origin, zone)
 
 
 def may_come_twice(times: Times) -> Bools:
@@ -92,6 +99,8 @@ def _dates_or_counts(column: pd.Series, day_first: bool | None) -> Times:
         return pd.DatetimeIndex(column.dt.to_timestamp())
     if column.dtype.kind == "M":
         return pd.DatetimeIndex(column)
+    if pd.api.types.infer_dtype(column) == "string" and column.str.fullmatch(r"\d{1,15}").all():
+        column = column.astype(np.int64)
     if column.dtype.kind in "iuf":
         values = column.to_numpy(np.float64)
         _refuse(column, ~np.isfinite(values) | (values != np.round(values)), "a date or a whole number")
@@ -101,12 +110,28 @@ def _dates_or_counts(column: pd.Series, day_first: bool | None) -> Times:
     texts = column.astype("str").str.strip()
     if len(texts) and texts.str.fullmatch(_QUARTER).all():
         return pd.PeriodIndex(texts.str.replace("[- ]", "", regex=True), freq="Q").to_timestamp()
+    if len(texts) and texts.str.fullmatch(_WEEK).all():
+        times = _from_digits(pd.Index(texts.str.replace(r"\D", "", regex=True)), _WEEKS)
+        _refuse(column, np.asarray(times.isna()), "a week of that year")
+        return times
     if day_first is None:
         day_first = is_day_first(texts)
     readings = DateReadings.of(pa.array(texts, pa.string()))
-    times = pd.DatetimeIndex(readings.dates(day_first))
+    moments = readings.dates(day_first)
+    times = pd.DatetimeIndex(moments)
     _refuse(column, np.asarray(times.isna()), "a date such as 2024-01-31")
-    return times.tz_localize("UTC") if readings.has_zones else times
+    zone = readings.zone(moments)
+    return times if zone is None else times.tz_localize("UTC").tz_convert(zone)
+
+
+def _from_digits(texts: pd.Index, digits: str) -> Times:
+    """NaT unless a text is just what the format writes: pandas would take 20181 for January."""
+    if digits == _QUARTERS:
+        months = texts.str[4:].map({"1": "01", "2": "04", "3": "07", "4": "10"}.get)
+        return pd.to_datetime(texts.str[:4] + months.fillna(""), format="%Y%m", errors="coerce")
+    monday = ("1", "%u") if digits == _WEEKS else ("", "")
+    times = pd.to_datetime(texts + monday[0], format=digits + monday[1], errors="coerce")
+    return times.where(times.strftime(digits) == texts)
 
 
 def _times_of_day(column: pd.Series) -> pd.TimedeltaIndex:
@@ -119,30 +144,6 @@ def _times_of_day(column: pd.Series) -> pd.TimedeltaIndex:
         hours = hours.fillna(clock[0] + clock[1] / 60 + clock[2].fillna(0) / HOUR)
     _refuse(column, ~hours.between(0, 24).to_numpy(), "an hour from 0 to 24, or a time such as 13:30")
     return pd.to_timedelta(np.round(hours.to_numpy(np.float64) * HOUR), unit="s")
-
-
-def _intervals(moments: Ints, series: Ints, name: str) -> Ints:
-    order = np.lexsort((moments, series))
-    intervals = np.diff(moments[order])
-    intervals = intervals[(intervals > 0) & (np.diff(series[order]) == 0)]
-    if not len(intervals):
-        raise DataError(f"Too little history: expected a series of times in {quoted(name)}, found one time.")
-    return np.asarray(intervals)
-
-
-def _usual(intervals: Ints, name: str) -> int:
-    lengths, counts = np.unique(intervals, return_counts=True)
-    common = lengths[counts >= _USUAL_SHARE * len(intervals)]
-    if not len(common):
-        raise DataError(
-            f"The times in {quoted(name)} are irregular: no interval between rows is common. "
-            "Sum or average the rows by hour, day or month first."
-        )
-    return int(common[0])
-
-
-def _commonest(values: Array) -> int:
-    return int(pd.Series(values).mode()[0])
 
 
 def _longest_gap(dates: Array) -> int:

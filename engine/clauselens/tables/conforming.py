@@ -22,6 +22,7 @@ from clauselens.tables.values.clocks import are_times
 from clauselens.tables.values.columns import RawColumn, TypedColumn
 from clauselens.tables.values.conventions import Conventions, find_conventions
 from clauselens.tables.values.levels import name_key
+from clauselens.tables.values.zones import with_zones_noted
 
 _MOST_LEVELS = 10_000  # a schema keeps its levels, so it must not grow with a column of free text
 
@@ -75,7 +76,10 @@ def read_by_schema(
     A cell that could be read two ways goes to `on_note`. If nobody listens there, it is refused.
     """
     limits = limits_for(source, limits or Limits())
-    return pd.concat(read_chunks(source, schema, optional, options, on_note, limits))
+    chunks = list(read_chunks(source, schema, optional, options, on_note, limits))
+    table = pd.concat(chunks)
+    table.attrs = chunks[-1].attrs
+    return table
 
 
 def read_chunks(
@@ -104,7 +108,7 @@ def read_chunks(
         conventions = Conventions(options.decimal, options.day_first, shown.continental)
         done = 0
         for block in within_limits(cells, limits, report):
-            columns = {}
+            columns, zones = {}, {}
             for (given, name), texts in zip(names.items(), block.columns, strict=True):
                 column = RawColumn(name, texts, conventions, options, given in cells.native)
                 if name not in schema:
@@ -121,8 +125,9 @@ def read_chunks(
                         on_stray(Stray(done + at, int(block.lines[at]), name, str(column.texts[at])))
                 for note in with_strays_noted(column, values, schema[name].kind, block.lines).notes:
                     report(note)
-                columns[name] = values.series
-            yield pd.DataFrame(columns, copy=False).set_axis(pd.RangeIndex(done, done + len(block)))
+                columns[name], zones[name] = values.series, values.zone
+            chunk = pd.DataFrame(columns, copy=False).set_axis(pd.RangeIndex(done, done + len(block)))
+            yield with_zones_noted(chunk, zones)
             done += len(block)
 
 
@@ -143,7 +148,7 @@ def read_records(
         row if row.keys() >= schema.keys() else _renamed(row, schema, required, n)
         for n, row in enumerate(rows)
     ]
-    columns = {}
+    columns, zones = {}, {}
     for name, expected in schema.items():
         given = [row.get(name) for row in rows]
         types = set(map(type, given))
@@ -166,8 +171,8 @@ def read_records(
             raise _bad_cell(column, expected, values.strays[0], f"Row {values.strays[0]:,}")
         if values.in_doubt is not None:
             raise _in_doubt(column, expected, values.in_doubt, 0)
-        columns[name] = values.series
-    return pd.DataFrame(columns, index=pd.RangeIndex(len(rows)), copy=False)
+        columns[name], zones[name] = values.series, values.zone
+    return with_zones_noted(pd.DataFrame(columns, index=pd.RangeIndex(len(rows)), copy=False), zones)
 
 
 def _numbers(given: list[object], types: set[type]) -> "pd.Series[float] | None":

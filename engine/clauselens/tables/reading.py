@@ -27,6 +27,7 @@ from clauselens.tables.notes import Note, Report, TableWarning, counted, listed,
 from clauselens.tables.options import Limits, ReadOptions
 from clauselens.tables.values.columns import RawColumn, TypedColumn
 from clauselens.tables.values.conventions import Conventions, find_conventions
+from clauselens.tables.values.zones import with_zones_noted
 from clauselens.threads import each
 
 _LONG_ROWS = 20_000  # shorter columns take their time in Python, where threads do not help
@@ -145,15 +146,15 @@ def _typed(
     n_jobs = 1
     if len(lines) >= _LONG_ROWS:
         n_jobs = min(pa.cpu_count(), _MOST_THREADS)
-    columns, kinds = {}, {}
+    columns, kinds, zones = {}, {}, {}
     for name, (values, kind) in zip(names, each(typed, len(names), n_jobs), strict=True):
-        columns[name], kinds[name] = values.series, kind
+        columns[name], kinds[name], zones[name] = values.series, kind, values.zone
         for note in values.notes:
             report(note)
     made_up = [name for name in columns if name in cells.unnamed]
     if made_up and cells.found.header_row != 0:
         report(Note(kind="guess", message=f"Columns without a name were numbered: {listed(made_up, 3)}."))
-    return pd.DataFrame(columns, copy=False), kinds
+    return with_zones_noted(pd.DataFrame(columns, copy=False), zones), kinds
 
 
 def _margins(cells: Cells, empty: Set[str]) -> list[str]:

@@ -47,7 +47,10 @@ def _portable(column: RawColumn, lines: Ints) -> list[object]:
     if not is_text(column.cells) or matches(column.texts, ".*[-.,/].*").any():
         values = read_freely(column, lines)
         if values.series.dtype.kind in "fiM" and not any(note.is_doubt for note in values.notes):
-            return [_as_json(value) for value in values.series.tolist()]
+            series = values.series
+            if values.zone is not None:
+                series = series.dt.tz_localize("UTC").dt.tz_convert(values.zone)
+            return [_as_json(value) for value in series.tolist()]
     return list(column.texts.to_pylist())
 
 

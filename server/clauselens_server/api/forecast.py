@@ -14,7 +14,7 @@ from clauselens_server.models.kinds import rows_to_score
 from clauselens_server.records.runs import RowsRequest
 from clauselens_server.timeline.history import Scene
 from clauselens_server.views.cells import records
-from clauselens_server.views.forecast import ForecastSteps, ahead, forecasts, next_steps, not_given, tails_of
+from clauselens_server.views.forecast import ForecastSteps, ahead, forecasts, next_steps, tails_of
 from clauselens_server.views.outcomes import clause_set
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["results"])
@@ -24,9 +24,10 @@ Coverage = Annotated[float, Query(gt=0, lt=1)]
 
 class Forecast(Answer):
     forecast: list[dict[str, Any]] = Field(
-        description="`row`, `time`, `group` if there is one, `prediction`, `low` and `high`."
+        description="`row`, `time`, `group` if there is one, `prediction`, `low`, `high`, and any `note`."
     )
-    not_given: list[str] = Field(description="Known columns that these steps lack, and count as missing.")
+    not_given: tuple[str, ...] = Field(description="Known columns whose usual value was assumed.")
+    warnings: tuple[str, ...]
 
 
 @router.get("/forecast", response_model=Forecast)
@@ -57,12 +58,14 @@ def forecast_with(
 
 def _answer(scene: Scene, steps: ForecastSteps, coverage: float) -> Forecast:
     table = _table(scene, steps, coverage).reset_index(names="row")
-    listed = records(table, date_unit="s")
-    return Forecast(seq=scene.moment.seq, forecast=listed, not_given=not_given(scene.rows, steps))
+    listed = records(table, in_full=True)
+    return Forecast(seq=scene.moment.seq, forecast=listed, not_given=steps.not_given, warnings=steps.warnings)
 
 
 def _table(scene: Scene, steps: ForecastSteps, coverage: float) -> pd.DataFrame:
     table = forecasts(scene.rows, clause_set(scene.snapshot.model), steps, coverage)
-    if tails_of(scene.rows).lags.layout.group is None:
-        return table[["time", "prediction", "low", "high"]]
-    return table[["time", "group", "prediction", "low", "high"]]
+    layout = tails_of(scene.rows).lags.layout
+    table["time"] = layout.as_written(pd.Index(table["time"]))
+    group = [] if layout.group is None else ["group"]
+    note = ["note"] if any(table["note"]) else []
+    return table[["time", *group, "prediction", "low", "high", *note]]

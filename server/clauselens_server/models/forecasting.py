@@ -17,6 +17,7 @@ from clauselens.forecast.planning import plan_lags
 from clauselens.forecast.series import SeriesLayout, Timeline
 from clauselens.forecast.tails import Tails
 from clauselens.tables import Problem, Split, splits
+from clauselens.tables.values.zones import ZONES, in_its_zone
 from clauselens_server.records.runs import RunRequest
 
 
@@ -70,15 +71,26 @@ def posed(request: RunRequest, table: pd.DataFrame) -> tuple[Problem, Lags, Spli
 def with_lags(batch: pd.DataFrame, tails: Tails) -> pd.DataFrame:
     """Rows that carry the series on, as the run stores them."""
     rows = tails.lags.layout.checked(batch)
-    tails.refuse_known_times(rows)
+    tails.check_new(rows)
     naive = tails.lags.naive_forecasts(tails.timeline(rows))[: len(rows)]
     return _with_lags(batch.reset_index(drop=True), tails.lags, tails.features(rows), naive)
 
 
 def _with_lags(table: pd.DataFrame, lags: Lags, features: pd.DataFrame, naive: Any) -> pd.DataFrame:
     distances = lags.distances(features, table[lags.layout.target].to_numpy(np.float64, na_value=np.nan))
-    made = {name: features[name] for name in features.columns if name not in lags.layout.known}
-    return table.assign(**made, **{lags.learnt: distances, lags.naive_name: naive})
+    made: dict[str, Any] = {
+        name: features[name] for name in features.columns if name not in lags.layout.known
+    }
+    time = lags.layout.time[0]
+    if lags.layout.knows_offsets and table[time].dtype.kind == "M":  # fed rows are stored without `attrs`
+        made[time] = lags.layout.times_of(table) if len(lags.layout.time) == 1 else _on_the_clock(table[time])
+    table = table.assign(**made, **{lags.learnt: distances, lags.naive_name: naive})
+    table.attrs.pop(ZONES, None)
+    return table
+
+
+def _on_the_clock(dates: pd.Series) -> pd.Series:
+    return in_its_zone(dates).dt.tz_localize(None)
 
 
 def _is_late(layout: SeriesLayout, rows: pd.DataFrame, split: Split) -> Any:

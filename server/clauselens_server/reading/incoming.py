@@ -15,6 +15,7 @@ from clauselens.tables.checks.wild import LARGEST_TARGET
 from clauselens.tables.notes import quoted
 from clauselens.tables.scores import with_log_odds
 from clauselens.tables.values.levels import name_key
+from clauselens.tables.values.zones import in_its_zone
 from clauselens.tables.weights import check_weights
 from clauselens_server.reading.readers import Readers
 from clauselens_server.records.runs import Run
@@ -62,7 +63,8 @@ def classes_with(batch: pd.DataFrame, run: Run) -> tuple[Label, ...]:
 
 def _as_records(table: pd.DataFrame) -> Records:
     dates = table.select_dtypes("datetime").columns
-    plain = table.astype(dict.fromkeys(dates, "str")).astype(object).where(table.notna(), None)
+    table = table.assign(**{name: in_its_zone(table[name]).astype("str") for name in dates})
+    plain = table.astype(object).where(table.notna(), None)
     return [{str(name): value for name, value in row.items()} for row in plain.to_dict("records")]
 
 

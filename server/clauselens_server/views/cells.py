@@ -3,7 +3,7 @@
 import json
 from datetime import datetime
 from numbers import Real
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,9 +22,16 @@ def cell(value: object) -> str:
     return str(value)
 
 
-def records(table: pd.DataFrame, date_unit: Literal["s", "ms"] = "ms") -> list[Any]:
-    """Each row as a JSON object: dates become ISO text, and what is missing or infinite becomes null."""
-    text = table.to_json(orient="records", date_format="iso", date_unit=date_unit, double_precision=15)
+def records(table: pd.DataFrame, in_full: bool = False) -> list[Any]:
+    """Each row as a JSON object: dates become ISO text, and what is missing or infinite becomes null.
+
+    Times with a zone keep their offset. With `in_full` all times are exact, with no needless fraction.
+    """
+    exact = table.select_dtypes(["datetimetz", "datetime"] if in_full else "datetimetz")
+    table = table.copy(deep=False)
+    for name, times in exact.items():
+        table[name] = times.map(pd.Timestamp.isoformat, na_action="ignore")
+    text = table.to_json(orient="records", date_format="iso", double_precision=15)
     return list(json.loads(text))
 
 

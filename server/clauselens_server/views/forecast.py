@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Floats
-from clauselens.encoding import level_text
 from clauselens.evaluate import Metrics
 from clauselens.forecast import answers
 from clauselens.forecast.tails import Tails
@@ -31,8 +30,10 @@ class ForecastSteps:
     """Rows of one shape, whether past or to come. Both tables have the row numbers as their index."""
 
     facts: pd.DataFrame
-    """`time`, `group` (as text, and empty without one), `role` and `truth`."""
+    """`time`, `group` (as text, and empty without one), `role`, `truth` and `note`."""
     features: pd.DataFrame
+    not_given: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     def take(self, rows: Any) -> "ForecastSteps":
         return ForecastSteps(self.facts.iloc[rows], self.features.iloc[rows])
@@ -70,18 +71,14 @@ def ahead(rows: RunRows) -> ForecastSteps:
 
 
 def next_steps(rows: RunRows, future: pd.DataFrame | None) -> ForecastSteps:
-    """Without `future`, the known columns come from rows without a target, or are missing."""
-    tails = tails_of(rows)
-    tidy = tails.next_rows(future)
-    by_time = np.argsort(tidy.index, kind="stable")
-    numbers = pd.RangeIndex(len(tidy)) + int(rows.table.index[-1]) + 1
-    features = tails.features(tidy).iloc[by_time].set_axis(numbers)
-    return ForecastSteps(_facts(rows, tidy.iloc[by_time], FORECAST, numbers), features)
-
-
-def not_given(rows: RunRows, steps: ForecastSteps) -> list[str]:
-    """The known columns that some of these steps lack."""
-    return [name for name in tails_of(rows).lags.layout.known if steps.features[name].isna().any()]
+    """Without `future`, the known columns come from rows without a target, or are assumed."""
+    steps = tails_of(rows).next_steps(future)
+    by_time = np.argsort(steps.rows.index, kind="stable")
+    numbers = pd.RangeIndex(len(by_time)) + int(rows.table.index[-1]) + 1
+    facts = _facts(rows, steps.rows.iloc[by_time], FORECAST, numbers)
+    facts["note"] = np.array(steps.notes())[by_time]
+    features = steps.features.iloc[by_time].set_axis(numbers)
+    return ForecastSteps(facts, features, tuple(steps.not_given), tuple(steps.warnings()))
 
 
 def forecasts(
@@ -111,7 +108,7 @@ def one_series(rows: RunRows, model: ClauseSet, group: str, n_past: int) -> pd.D
     """The forecasts of its latest rows, and then of its next steps."""
     earlier, later = past(rows), ahead(rows)
     own = np.flatnonzero(earlier.facts["group"] == group)
-    own = own[np.argsort(earlier.facts["time"].to_numpy()[own], kind="stable")]
+    own = own[earlier.facts["time"].array[own].argsort(kind="stable")]
     parts = earlier.take(own[-n_past:]), later.take(np.flatnonzero(later.facts["group"] == group))
     return pd.concat([forecasts(rows, model, steps) for steps in parts])
 
@@ -148,9 +145,9 @@ def point_json(rows: RunRows, model: ClauseSet, number: int) -> dict[str, Any]:
     largest_first = effects.abs().sort_values(ascending=False).index
     return {
         "row": number,
-        **records(figures, date_unit="s")[0],
+        **records(figures, in_full=True)[0],
         "level_name": tails_of(rows).lags.level.lag.name,
-        "values": records(values, date_unit="s")[0],
+        "values": records(values, in_full=True)[0],
         "shapley": records(why.effects[largest_first])[0],
     }
 
@@ -166,11 +163,9 @@ def _unlabelled(rows: RunRows, number: int) -> ForecastSteps:
 
 def _facts(rows: RunRows, tidy: pd.DataFrame, roles: Any, numbers: pd.Index) -> pd.DataFrame:
     layout = tails_of(rows).lags.layout
-    groups: Any = ""
-    if layout.group is not None:
-        groups = tidy[layout.group].map(level_text, na_action="ignore").fillna("").to_numpy()
+    groups = layout.names_of(tidy).to_numpy()
     times, truth = layout.step.times(tidy.index.to_numpy()), tidy[layout.target].to_numpy()
-    return pd.DataFrame({"time": times, "group": groups, "role": roles, "truth": truth}).set_axis(numbers)
+    return pd.DataFrame({"time": times, "group": groups, "role": roles, "truth": truth, "note": ""}, numbers)
 
 
 def _numbers(column: pd.Series) -> Floats:

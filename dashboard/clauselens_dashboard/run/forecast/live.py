@@ -7,7 +7,6 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens.forecast.lags import Lags
-from clauselens.tables.notes import listed
 from clauselens_dashboard.figures.forecast import forecast_figure
 from clauselens_dashboard.run import clusters, curve, importance, ranges, what_if
 from clauselens_dashboard.run.controls import options, painted_choice, select, switch
@@ -17,7 +16,8 @@ from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import graph, panel
 from clauselens_dashboard.text import percent
 from clauselens_server.models.kinds.forecast import lags_of
-from clauselens_server.views.forecast import ahead, group_names, not_given, one_series, tails_of
+from clauselens_server.records.rows import RunRows
+from clauselens_server.views.forecast import ahead, group_names, one_series, tails_of
 from clauselens_server.views.outcomes import clause_set
 
 _SPANS = {"recent": "Recent", "longer": "Longer"}
@@ -57,9 +57,9 @@ def paint(viewer: Viewer) -> Props:
     if viewer.choices(ForecastChoices).span == "longer":
         n_past = min(_LONGER * n_past, _MOST_POINTS)
     steps = one_series(rows, clause_set(viewer.model), name, n_past)
-    words = f"What comes in the next {lags.layout.step.say(lags.horizon)}? "
-    if absent := not_given(rows, ahead(rows)):
-        words += f"Made without {listed(absent)}: feed rows that give the future of these, and no target."
+    words = f"What comes in the next {lags.ahead}? "
+    if ahead(rows).warnings:
+        words += doubts(rows)
     elif steps["low"].notna().any():
         words += f"The band should hold 90% of values{_held_lately(steps)}. Click a point to see why."
     else:
@@ -70,6 +70,13 @@ def paint(viewer: Viewer) -> Props:
         "forecast-subtitle": {"children": words},
         painted_choice("series"): {"data": options(names), "value": name},
     }
+
+
+def doubts(rows: RunRows) -> str:
+    """What must be said wherever the next steps are shown."""
+    steps = ahead(rows)
+    remedy = ["To give it, feed rows without a target."] if steps.not_given else []
+    return " ".join([*steps.warnings[:1], *remedy, *steps.warnings[1:]])
 
 
 def _held_lately(steps: pd.DataFrame) -> str:

@@ -31,7 +31,7 @@ def paint(viewer: Viewer) -> Props:
     facts, choices = found.facts, viewer.choices(row.RowChoices)
     when = ", ".join(filter(None, [facts["group"], say_time(facts["time"])]))
     if np.isnan(facts["prediction"]):
-        why_not = f"It has less than {lags.layout.step.say(lags.horizon)} of history before it."
+        why_not = f"It has less than {lags.ahead} of history before it."
         return row.shown(when, None, state("This row has no forecast", why_not), None)
     title = f"{when}: forecast {text.number(facts['prediction'])}{interval_words(facts)}"
     if not np.isnan(facts["truth"]):
@@ -40,7 +40,9 @@ def paint(viewer: Viewer) -> Props:
     if is_row and choices.aspect != "why":
         subtitle = [tag, f" Figures below are “{lags.learnt}”."]
         return row.paint(viewer) | {"row-title": {"children": title}, "row-subtitle": {"children": subtitle}}
-    subtitle = [tag, f" Made from what was known {lags.layout.step.say(lags.horizon)} before."]
+    subtitle = [tag, f" Made from what was known {lags.ahead} before."]
+    if facts["note"]:
+        subtitle.append(f" Note: {facts['note']}.")
     fold = chooser("Show every feature", details=True)
     if choices.details:
         fold = chooser("Show the main reasons only", details=None)

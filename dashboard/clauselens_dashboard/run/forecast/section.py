@@ -7,7 +7,7 @@ from dash.development.base_component import Component
 from clauselens.forecast.series import say_time, say_times
 from clauselens_dashboard import text
 from clauselens_dashboard.run.controls import chooser, scrolling
-from clauselens_dashboard.run.forecast.live import chosen_series, recent_steps
+from clauselens_dashboard.run.forecast.live import chosen_series, doubts, recent_steps
 from clauselens_dashboard.run.parts import Action, Painter, Props, Section
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, panel, table
@@ -31,9 +31,10 @@ def paint(viewer: Viewer) -> Props:
     name, steps = chosen_series(viewer), _next_steps(viewer).head(MOST_LISTED)
     numbered = zip(steps.index.tolist(), say_times(steps["time"]), strict=True)
     times = [chooser(time, row=number) for number, time in numbered]
+    question = f"What is expected{name and f' for {name}'}, and within what range?"
     return {
         "next-steps": {"children": steps_table(steps, times)},
-        "next-subtitle": {"children": f"What is expected{name and f' for {name}'}, and within what range?"},
+        "next-subtitle": {"children": f"{question} {doubts(viewer.rows)}".strip()},
     }
 
 
@@ -45,10 +46,12 @@ def answer(viewer: Viewer) -> str:
     subject = f"“{text.shorten(lags.layout.target, 40)}”{name and f' for {name}'}"
     peak = steps.iloc[steps["prediction"].argmax()]
     highest, when = text.number(peak["prediction"]), say_time(peak["time"])
+    note = f" Note: {max(steps['note'], key=len)}." if any(steps["note"]) else ""
     if len(steps) == 1:
-        return f"{subject} is forecast to be {highest} at {when}."
-    span, mean = lags.layout.step.say(lags.horizon), text.number(steps["prediction"].mean())
-    return f"In the next {span}, {subject} is forecast to average {mean}, and to peak at {highest} ({when})."
+        return f"{subject} is forecast to be {highest} at {when}.{note}"
+    mean = text.number(steps["prediction"].mean())
+    course = f"to average {mean}, and to peak at {highest} ({when})"
+    return f"In the next {lags.ahead}, {subject} is forecast {course}.{note}"
 
 
 def _next_steps(viewer: Viewer) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -134,7 +135,7 @@ def _strays_in_words(column: RawColumn, values: TypedColumn, kind: Kind, lines: 
 
 
 def _with(values: TypedColumn, note: Note) -> TypedColumn:
-    return TypedColumn(values.series, values.strays, (*values.notes, note))
+    return replace(values, notes=(*values.notes, note))
 
 
 def _truths_or_words(column: RawColumn) -> TypedColumn:

@@ -70,7 +70,7 @@ def _order(parquet: pyarrow.parquet.ParquetFile, field: pa.Field) -> list[str]:
 
 
 def simplified(column: pa.Array) -> pa.Array:
-    """As one of int64, float64, bool, a timestamp without a zone, and text."""
+    """As one of int64, float64, bool, a timestamp in microseconds, and text."""
     kind, types = column.type, pa.types
     if types.is_dictionary(kind):
         return simplified(column.dictionary_decode())
@@ -85,7 +85,7 @@ def simplified(column: pa.Array) -> pa.Array:
     if types.is_floating(kind):
         return column.cast(pa.float64())
     if types.is_timestamp(kind) or types.is_date(kind):
-        return column.cast(pa.timestamp("us"), safe=False)
+        return column.cast(pa.timestamp("us", _known_zone(kind)), safe=False)
     if types.is_duration(kind):
         return pc.divide(column.cast(pa.duration("us"), safe=False).cast(pa.int64()).cast(pa.float64()), 1e6)
     if types.is_decimal(kind):
@@ -94,6 +94,16 @@ def simplified(column: pa.Array) -> pa.Array:
         return column.cast(pa.string())
     values = column.to_pylist()
     return pa.array([as_text(v.decode(errors="replace") if isinstance(v, bytes) else v) for v in values])
+
+
+def _known_zone(kind: pa.DataType) -> str | None:
+    """Parquet's times are in UTC, so a zone that is unknown here loses nothing else."""
+    zone: str | None = getattr(kind, "tz", None)
+    try:
+        pd.Timestamp(0, tz=zone)
+    except (LookupError, ValueError, OSError):
+        return "UTC"
+    return zone
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
@@ -30,6 +30,8 @@ class TypedColumn:
     notes: tuple[Note, ...] = ()
     in_doubt: int | None = None
     """The position of the first cell that could be read another way."""
+    zone: str | None = None
+    """Of times that were converted to UTC."""
 
 
 _NO_STRAYS = np.empty(0, np.int64)
@@ -113,7 +115,7 @@ class RawColumn:
         has_fractions = truths(pc.match_substring(self.distinct, decimal)).any()
         if has_fractions or not ((result.series % 1 == 0) & (result.series.abs() < 2**53)).all():
             return result
-        return TypedColumn(result.series.astype(np.int64), result.strays, result.notes, result.in_doubt)
+        return replace(result, series=result.series.astype(np.int64))
 
     def _points_may_group(self, sample: pa.Array) -> bool:
         """Whether the column has points, and 1.200 in it could be over a thousand."""
@@ -169,7 +171,8 @@ class RawColumn:
 
     def as_dates(self) -> TypedColumn:
         if pa.types.is_timestamp(self.cells.type):
-            return TypedColumn(self.cells.to_pandas().copy(), _NO_STRAYS)
+            in_utc = self.cells.cast(pa.timestamp("us")).to_pandas().copy()
+            return TypedColumn(in_utc, _NO_STRAYS, zone=self.cells.type.tz)
         quick = dates.iso(self.texts)
         if quick is not None:
             return TypedColumn(quick.copy(), _NO_STRAYS)
@@ -182,7 +185,8 @@ class RawColumn:
         notes = self._date_notes(readings, values, day_first, sure) + century
         if serials.any():
             notes.append(self.note("guess", "five-digit numbers were read as a spreadsheet's dates."))
-        return self._spread_out(values, notes, None if sure else readings.either_way)
+        read = self._spread_out(values, notes, None if sure else readings.either_way)
+        return replace(read, zone=readings.zone(values))
 
     def _place_short_years(self, values: Array, is_short: Bools) -> list[Note]:
         """Changes `values`. Nobody is born in the future; any other date there is in doubt."""

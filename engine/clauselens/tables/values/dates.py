@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from clauselens.arrays import Array, Bools, Floats
 from clauselens.tables.cells import matches
+from clauselens.tables.values.zones import zone_of
 
 # pandas knows the months of one language only.
 _MONTH_NAMES = (
@@ -50,7 +51,7 @@ _DATES = (
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?" + "[ \u202f]?" + r"(?:[ap]\.?m\.?)?"
 _ZONE = r"[-+]\d\d:?(?:\d\d)?"
-_TIME = rf"(?:t|,? +(?:at )?)(?P<clock>{_CLOCK}) ?(?:z|utc|gmt)?(?P<zone>{_ZONE})?"
+_TIME = rf"(?:t|,? +(?:at )?)(?P<clock>{_CLOCK}) ?(?P<zone>(?:z|utc|gmt)?(?:{_ZONE})?)"
 
 # The formats are for a date whose parts have been set apart by spaces. The first that fits is used.
 _FORMATS = (
@@ -97,7 +98,7 @@ class DateReadings:
 
     day_first: Array
     month_first: Array
-    has_zones: bool
+    offsets: Array  # from UTC, and NaT where a text has none
     short_years: Bools
 
     @classmethod
@@ -109,13 +110,23 @@ class DateReadings:
         # Days and times of day repeat far more than timestamps do, so each is read apart, and once.
         codes, distinct = pd.factorize(date)
         days = pd.Series([_spaced(text) for text in distinct], dtype="str")
-        times = _times_of_day(clock, zone)
+        offsets = _offsets(zone)
+        times = _times_of_day(clock) - np.where(zone == "", np.timedelta64(0, "us"), offsets)
         return cls(
             day_first=_parsed(days, (*_DAY_FIRST, *_FORMATS))[codes] + times,
             month_first=_parsed(days, (*_MONTH_FIRST, *_FORMATS))[codes] + times,
-            has_zones=bool(zone.str.contains("[1-9]").any()),
+            offsets=offsets,
             short_years=days.str.fullmatch(r"\w{1,3} \w+ \d\d").to_numpy(bool)[codes],
         )
+
+    @property
+    def has_zones(self) -> bool:
+        return bool(np.abs(self.offsets[pd.notna(self.offsets)]).any())
+
+    def zone(self, moments: Array) -> str | None:
+        """That of the texts with an offset, if any has one. `moments` are what they were read as."""
+        is_known = pd.notna(self.offsets) & pd.notna(moments)
+        return zone_of(moments[is_known], self.offsets[is_known]) if is_known.any() else None
 
     @property
     def evidence(self) -> set[bool]:
@@ -154,15 +165,22 @@ def _parsed(texts: pd.Series, formats: Iterable[str]) -> Array:
     return moments
 
 
-def _times_of_day(clock: pd.Series, zone: pd.Series) -> Array:
-    """The time since midnight in UTC. Without a clock it is midnight, and without a zone, UTC."""
+def _offsets(zone: pd.Series) -> Array:
+    codes, distinct = pd.factorize(zone)
+    digits = distinct.str.replace("[a-z:]", "", regex=True)
+    digits = digits.where(digits != "", "+").str.ljust(len("+0000"), "0")
+    offsets = np.datetime64("1900-01-01") - _parsed(pd.Series("0" + digits), ["%H%z"])
+    return np.asarray(np.where(distinct == "", np.timedelta64("NaT", "us"), offsets)[codes])
+
+
+def _times_of_day(clock: pd.Series) -> Array:
+    """The time since midnight. Without a clock it is midnight."""
     clock = clock.replace("", "0:00").str.replace("[ \u202f]", "", regex=True)
     clock = clock.str.replace(r"([ap])\.?m\.?", r"\1m", regex=True)
-    zone = zone.replace("", "+").str.replace(":", "").str.ljust(len("+0000"), "0")
-    codes, distinct = pd.factorize(clock + zone)
+    codes, distinct = pd.factorize(clock)
     ends_the_day = distinct.str.startswith("24:")  # as meters write it; pandas stops at 23:59
     times = pd.Series(distinct.str.replace("^24:", "00:", regex=True))
-    moments = _parsed(times, (f"{spelling}%z" for spelling in _CLOCK_FORMATS))
+    moments = _parsed(times, _CLOCK_FORMATS)
     since_midnight = moments - np.datetime64("1900-01-01")  # the day that a time alone is given
     return np.asarray(since_midnight + ends_the_day * np.timedelta64(1, "D"))[codes]
 
