@@ -16,7 +16,7 @@ def score_name(model: ClauseSet, output: int | None) -> str:
     target = model.target
     if not target.classes:
         return target.wording(spell=lambda name: text.shorten(name, 32)).score_unit
-    are_votes = model.card is None and model.temperature != 1
+    are_votes = model.counts_votes
     if output is None:
         return "votes" if are_votes else "log-odds"
     name = text.shorten(class_names(target)[output])

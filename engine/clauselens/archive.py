@@ -20,7 +20,7 @@ from clauselens.arrays import Array
 from clauselens.errors import MissingFolderError, ModelFileError
 from clauselens.files import whole_file
 
-VERSION = 2  # storage/migrations.py has a step from each earlier one
+VERSION = 3  # storage/migrations.py has a step from each earlier one
 MAX_BYTES = 8 << 30  # unpacked: a small zip must not fill the memory
 _HEADER = "clauselens.json"
 _REMEDY = "Download or save it again, or train the model anew."

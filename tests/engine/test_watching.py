@@ -12,7 +12,6 @@ from clauselens.evaluate.outlook import more_rows
 from clauselens.explain.automata import automata_clause, nearest_automata
 from clauselens.explain.events import events
 from clauselens.model.automata import NO_LITERAL
-from clauselens.model.scorecard import rebuilt, resized
 from clauselens.storage.model_file import snapshot_from_bytes, snapshot_to_bytes
 from tests.engine.tsetlin.samples import people
 
@@ -39,7 +38,7 @@ def corner():
 
 def test_a_rule_and_curves_that_come_and_go_are_told(corner):
     model = corner.model_
-    alone, rule = resized(model, 0), len(model) - 1
+    alone, rule = model.resized(0), len(model) - 1
     [came] = [event for event in events(alone, model) if "rule" in event.kind]
     assert (came.kind, came.features, came.clause) == ("new_rule", ("a", "b"), rule)
     assert came.text == f"new rule: {model.text(rule)} (toward yes)"
@@ -54,10 +53,10 @@ def test_a_shifted_cut_is_no_news_but_the_other_side_of_it_is(corner):
     shifted, turned = card.rule_allowed.copy(), card.rule_allowed.copy()
     shifted[0, shifted[0].argmax()] = False
     turned[0, scale.start : scale.stop] ^= True
-    moved = rebuilt(model, replace(card, rule_allowed=shifted))
+    moved = model.with_card(replace(card, rule_allowed=shifted))
     assert moved.text(len(moved) - 1) != model.text(len(model) - 1)
     assert events(model, moved) == []
-    other = rebuilt(model, replace(card, rule_allowed=turned))
+    other = model.with_card(replace(card, rule_allowed=turned))
     assert [event.kind for event in events(model, other)] == ["new_rule", "dropped_rule"]
 
 

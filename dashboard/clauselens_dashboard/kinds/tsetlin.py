@@ -1,5 +1,6 @@
 """The pages of a Tsetlin Machine that predicts a column."""
 
+from clauselens.model.scorecard import Scorecard
 from clauselens_dashboard.kinds.base import KindPages, Predictor
 from clauselens_dashboard.report import record, sections
 from clauselens_dashboard.report.document import ReportBody, ReportSubject
@@ -29,10 +30,13 @@ PREDICTOR = Predictor(
 
 def report(subject: ReportSubject) -> ReportBody:
     rows, model = subject.rows, subject.model
-    whole = sections.clauses(rows, model) if model.card is None else sections.scorecard(rows, model)
+    if isinstance(model, Scorecard):
+        steered, whole = record.steering(model), sections.scorecard(rows, model)
+    else:
+        steered, whole = {}, sections.clauses(rows, model)
     parts = [
         sections.quality(rows, model, subject.moments, subject.run.imitates),
-        *record.decisions(model),
+        *record.decisions(model, steered),
         *error_sections(rows, model),
         sections.drivers(rows, model),
         whole,

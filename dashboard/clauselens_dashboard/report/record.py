@@ -11,6 +11,7 @@ from clauselens.archive import Archive
 from clauselens.explain import provenance
 from clauselens.explain.summary import cutoff_sentence, edit_sentence
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.scorecard import Scorecard
 from clauselens.model.snapshot import Model
 from clauselens_dashboard.report.sections import ReportSection
 from clauselens_dashboard.shell.blocks import Children, panel
@@ -22,14 +23,16 @@ from clauselens_server.records.runs import Moment, Run
 UNSPLIT = "not known: if the model has seen some of these rows, the metrics flatter it"
 
 
-def decisions(model: ClauseSet) -> list[ReportSection]:
+def steering(model: Scorecard) -> dict[str, Children]:
+    edits = [html.Li(edit_sentence(model, edit)) for edit in model.edits]
+    return {**provenance.constraints(model), "Edits": html.Ol(edits) if edits else "none"}
+
+
+def decisions(model: ClauseSet, steered: Mapping[str, Children]) -> list[ReportSection]:
     """What people have decided about the model, as against what it has learnt. None if they cannot have."""
-    lines: dict[str, Children] = {**provenance.constraints(model)}
+    lines = dict(steered)
     if model.target.task.has_cutoff:
         lines["Cut-off"] = cutoff_sentence(model).removeprefix("Cut-off: ")
-    if model.card is not None:
-        edits = [html.Li(edit_sentence(model, edit)) for edit in model.edits]
-        lines["Edits"] = html.Ol(edits) if edits else "none"
     if not lines:
         return []
     return [

@@ -12,6 +12,7 @@ from clauselens.evaluate.slices import natural_order
 from clauselens.explain.page import scorecard_html
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.scorecard import Scorecard
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Target
 from clauselens_dashboard import units
@@ -164,7 +165,7 @@ def checklist(model: Checklist) -> ReportSection:
     return ReportSection(panel("checklist", "Checklist", "This is the whole model.", card))
 
 
-def scorecard(rows: RunRows, model: ClauseSet) -> ReportSection:
+def scorecard(rows: RunRows, model: Scorecard) -> ReportSection:
     scored = model.target.task.scored_outputs
     shown = largest_outputs(rows, model.target, SCORECARDS) if len(scored) > 1 else list(scored)
     words = "This is the whole model."

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from statistics import median
 
 from clauselens.explain.page.sheet import Sheet
-from clauselens.explain.scorecard import rules
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import steps_of
+from clauselens.model.scorecard import Scorecard
 from clauselens.tables.notes import joined
 from clauselens_dashboard import text
 from clauselens_dashboard.run.tabs import cutoff
@@ -34,28 +33,20 @@ def what_it_learnt(viewer: Viewer) -> str:
 
 def _parts(model: ClauseSet) -> str:
     """Such as "4 curves, 310 words and 2 rules"."""
-    if model.card is None:
-        return text.count(len(model), "weighted clause")
-    steps = steps_of(model.card, model.encoder)
-    is_term = model.encoder.is_term[steps.field]
-    features = model.encoder.field_feature[steps.field]
-    counts = {
-        "curve": len(set(zip(steps.score[~is_term], features[~is_term], strict=True))),
-        "word": len(set(steps.field[is_term])),
-        "rule": len(rules(model)),
-    }
-    return joined([text.count(amount, noun) for noun, amount in counts.items() if amount] or ["nothing"])
+    return joined(
+        [text.count(amount, noun) for noun, amount in model.parts().items() if amount] or ["nothing"]
+    )
 
 
 def _strongest_words(model: ClauseSet, output: int) -> str:
     """Empty unless a scorecard has words on both sides."""
-    if model.card is None or not model.encoder.is_term.any():
+    if not isinstance(model, Scorecard):
         return ""
     scored = model.target.task.scored_outputs
     sheet = Sheet(model, output if output in scored else scored[0])
-    terms = sheet.terms.sort_values("weight")
-    lowering = terms[terms["weight"] < 0]["term"].head(NAMED_FEATURES).tolist()
-    raising = terms[terms["weight"] > 0]["term"].tail(NAMED_FEATURES).tolist()[::-1]
+    lowest_first = sorted(sheet.words, key=sheet.words.__getitem__)
+    lowering = [word for word in lowest_first[:NAMED_FEATURES] if sheet.words[word] < 0]
+    raising = [word for word in lowest_first[::-1][:NAMED_FEATURES] if sheet.words[word] > 0]
     if not (lowering and raising):
         return ""
     subject = sheet.wording.prediction

@@ -66,7 +66,7 @@ def _shaded(model: ClauseSet, row: DataFrame, feature: str, output: int) -> Comp
         pieces.append(TextSpan(" [and the rest of the text]", sum(piece.contribution for piece in rest), ()))
     in_words = shaded.total - shaded.lacking
     largest = max(map(abs, [shaded.lacking, *(piece.contribution for piece in pieces)]))
-    if model.card is not None and model.target.task.loss.is_logistic:
+    if not model.counts_votes and model.target.task.loss.is_logistic:
         largest = max(largest, _STRONG_SHADE)
 
     def mark(piece: TextSpan) -> Children:

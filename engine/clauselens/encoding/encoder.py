@@ -16,7 +16,7 @@ from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, Field
 from clauselens.encoding.fields.bins import bin_columns, cut_table
 from clauselens.encoding.fields.levels import OTHER
 from clauselens.encoding.fields.number import Number
-from clauselens.encoding.fields.text import HAS, Term, Text
+from clauselens.encoding.fields.text import HAS, LACKS, Term, Text
 from clauselens.encoding.masks import include_literals
 from clauselens.encoding.sparse import by_column, sparse_frame
 from clauselens.errors import DataError
@@ -93,6 +93,11 @@ class Encoder:
         return np.array([isinstance(field, Term) for field in self.fields])
 
     @cached_property
+    def cell_fields(self) -> Ints:
+        """Those that read a cell themselves. A text's first field reads it for all of its words."""
+        return np.flatnonzero(~self.is_term)
+
+    @cached_property
     def has_text(self) -> bool:
         return any(isinstance(field, Text) for field in self.fields)
 
@@ -100,6 +105,20 @@ class Encoder:
     def first_codes(self) -> Ints:
         """(fields + 1,): where each field begins if the codes of all are listed one after the other."""
         return np.cumsum([0, *(field.n_codes for field in self.fields)])
+
+    @cached_property
+    def field_named(self) -> dict[str, int]:
+        """Each field's position, by its `name`."""
+        return {field.name: position for position, field in enumerate(self.fields)}
+
+    def codes_of(self, field: int) -> slice:
+        """A field's part of the list of all codes."""
+        return slice(self.first_codes[field], self.first_codes[field + 1])
+
+    def scale_of(self, field: int) -> slice:
+        """Likewise, for the codes on its scale."""
+        first, scale = self.first_codes[field], self.fields[field].scale
+        return slice(first + scale.start, first + scale.stop)
 
     @cached_property
     def code_places(self) -> tuple[Ints, Bools]:
@@ -215,6 +234,15 @@ class Encoder:
     def widened(self, include: Words) -> Words:
         """Masks that were made before this encoder gained bits."""
         return np.pad(include, ((0, 0), (0, -(-self.n_literals // 64) - include.shape[1])))
+
+    def added_fields(self, old: "Encoder") -> Ints:
+        """For each field gained since, the old field that it stands before. It comes last in its feature."""
+        before, after = np.bincount(old.field_feature), np.bincount(self.field_feature)
+        return np.repeat(np.cumsum(before), after - before)
+
+    def widened_rows(self, codes: Codes, old: "Encoder") -> Codes:
+        """Rows that the older encoder made. They are taken to lack the words gained since."""
+        return np.insert(codes, self.added_fields(old), LACKS, axis=0)
 
     def truths(self, codes: Codes) -> Bools:
         """(literals, rows), one byte each: for small tables and naive references."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from clauselens.estimators.base import Estimator
 from clauselens.explain.page import scorecard_html
-from clauselens.model.clause_set import ClauseSet
+from clauselens.model.scorecard import Scorecard
 
 
 class ShownAsScorecard(Estimator):
@@ -24,8 +24,8 @@ class ShownAsScorecard(Estimator):
         model = self._scorecard()
         return bundle if model is None else bundle | {"text/html": scorecard_html(model)}
 
-    def _scorecard(self) -> ClauseSet | None:
+    def _scorecard(self) -> Scorecard | None:
         snapshot = self._snapshot()
-        if snapshot is None or not isinstance(snapshot.model, ClauseSet) or snapshot.model.card is None:
+        if snapshot is None or not isinstance(snapshot.model, Scorecard):
             return None
         return snapshot.model

@@ -59,7 +59,7 @@ class Readings:
         position = target.task.scored_outputs[0] if output is None else output_position(model, output)
         codes, truth = _labelled(model, X, y)
         moves, values = effects(model)[position], outcome_values(target, truth, position)
-        for i in np.flatnonzero(~encoder.is_term).tolist():
+        for i in encoder.cell_fields.tolist():
             field = encoder.fields[i]
             seen = tally(field, codes[i], values)
             for run, effect, observed in bands(target, field, encoder.seen_codes(i), moves[i], seen):

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
+from clauselens.errors import SettingError
 from clauselens.estimators.steering import SteeringMethods
 from clauselens.evaluate.fidelity import fidelity_lines
 from clauselens.explain import provenance, scorecard
 from clauselens.explain.summary import summary
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import card_of, resized
+from clauselens.model.scorecard import as_scorecard
 from clauselens.recipes.scorecard.plan import MAX_RULES
 
 
@@ -28,30 +29,30 @@ class ScorecardMethods(SteeringMethods):
 
     def curves(self) -> pd.DataFrame:
         """One row for each step: `output`, `feature`, `text`, `low`, `high`, `weight`, `rows`, `observed`."""
-        return scorecard.curves(self.model_).reset_index(drop=True)
+        return scorecard.curves(as_scorecard(self.model_)).reset_index(drop=True)
 
     def rules(self) -> pd.DataFrame:
         """One row for each rule: `output`, `text`, `features`, `weight`, `rows`, `share` and `observed`.
 
         `expected` is what the curves alone, `resized(0)`, predict for the same rows.
         """
-        return scorecard.rules(self.model_).reset_index(drop=True)
+        return scorecard.rules(as_scorecard(self.model_)).reset_index(drop=True)
 
     @property
     def sizes_(self) -> pd.DataFrame:
         """The sizes that `resized` can give: `rules`, and `loss` on the validation rows, without edits."""
-        if self.model_.card is None:
-            raise AttributeError('Only a scorecard has sizes. Train the model with recipe="scorecard".')
-        return scorecard.sizes(self.model_)
+        try:
+            return scorecard.sizes(as_scorecard(self.model_))
+        except SettingError as error:  # so that `hasattr` answers
+            raise AttributeError(str(error).replace("curves and rules", "sizes")) from None
 
     def resized(self, n: int) -> Self:
         """A new model with at most n rules, refitted for that size. It keeps to it as it learns on."""
-        return self._with_model(resized(self.model_, n), max_rules=min(n, MAX_RULES))
+        return self._with_model(as_scorecard(self.model_).resized(n), max_rules=min(n, MAX_RULES))
 
     def summary(self) -> str:
         """The whole model as text, and how it was made. A surrogate says first how faithful it is."""
-        model, origin = self.model_, self.origin_
-        card_of(model)
+        model, origin = as_scorecard(self.model_), self.origin_
         defaults = type(self)().get_params()
         settings = self.get_params() | {"link": model.target.link}  # `set_params` may have changed it since
         given = {name: settings[name] for name, default in defaults.items() if settings[name] != default}

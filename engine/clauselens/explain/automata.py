@@ -6,7 +6,6 @@ import numpy as np
 
 from clauselens.arrays import Floats
 from clauselens.errors import SettingError
-from clauselens.explain.scorecard import rule_clauses
 from clauselens.model.automata import FIRST_INCLUDING, NO_LITERAL, Automata
 from clauselens.model.clause_set import ClauseSet
 
@@ -61,11 +60,7 @@ def nearest_automata(model: ClauseSet, automata: Automata, clause: int) -> tuple
 
 def leading_clauses(model: ClauseSet, count: int) -> list[int]:
     """Those most worth watching: a scorecard's rules in their order, and then the heaviest clauses."""
-    n_rules = 0 if model.card is None else len(rule_clauses(model))
-    n_others = len(model) - n_rules
-    heaviest = np.argsort(-np.abs(model.weight[:n_others]), kind="stable")
-    ranked = np.append(np.arange(n_others, len(model)), heaviest)
-    return [int(clause) for clause in ranked[model.live[ranked]][:count]]
+    return [int(clause) for clause in model.leading_clauses()[:count]]
 
 
 def _likeness(model: ClauseSet, automata: Automata, clause: int) -> Floats:

@@ -1,22 +1,21 @@
 """What is new in a model since an earlier one, in words: curves and rules that came or went."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
-from clauselens.arrays import Bools
+from clauselens.arrays import Bools, Ints
 from clauselens.encoding import Field
-from clauselens.explain.scorecard import rule_clauses
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.scorecard import Scorecard
+from clauselens.model.terms.curve import CurveTerm
 from clauselens.tables.notes import first_few
 
 EventKind = Literal["new_rule", "dropped_rule", "new_curves", "dropped_curves"]
 
 _MOST_RULES = 6  # told one by one, of each kind. The rest are counted
 _MOST_NAMES = 5  # of features, in one line
-_HEAVIEST = 3  # of a model without a card, whose hundreds of light clauses come and go all the time
+_HEAVIEST = 3  # of a plain sum of clauses, whose hundreds of light clauses come and go all the time
 
 
 @dataclass(frozen=True)
@@ -42,22 +41,44 @@ class _Rule:
         return True
 
 
+@dataclass(frozen=True)
+class _Outline:
+    """What is compared of two models."""
+
+    curves: list[str]
+    rules: list[_Rule]
+    noun: str = "rule"
+    n_noted: int | None = None  # only so many of the first rules are news
+
+    @classmethod
+    def of(cls, model: ClauseSet | None) -> "_Outline":
+        if model is None:
+            return cls([], [])
+        if isinstance(model, Scorecard):
+            return cls(_curves(model), _rules(model, model.rule_clauses))
+        return cls([], _rules(model, model.leading_clauses()), "heavy clause", _HEAVIEST)
+
+    def lacking_in(self, other: "_Outline") -> list[_Rule]:
+        by_subject = defaultdict(list)
+        for rule in other.rules:
+            by_subject[rule.subject].append(rule)
+        noted = self.rules[: self.n_noted]
+        return [rule for rule in noted if not any(map(rule.overlaps, by_subject[rule.subject]))]
+
+
 def events(before: ClauseSet | None, after: ClauseSet) -> list[Event]:
     """`before` is None for a first model.
 
     A rule is the same one while it has the same class, sign and fields, and its conditions overlap the old
     ones: cuts that merely shift are no news. Of a model that is no scorecard, the heaviest clauses count.
     """
-    old_curves = [] if before is None else _curves(before)
-    new_curves = _curves(after)
-    came = [feature for feature in new_curves if feature not in old_curves]
-    went = [feature for feature in old_curves if feature not in new_curves]
-    old_rules = [] if before is None else _rules(before)
-    new_rules = _rules(after)
+    old, new = _Outline.of(before), _Outline.of(after)
+    came = [feature for feature in new.curves if feature not in old.curves]
+    went = [feature for feature in old.curves if feature not in new.curves]
 
-    found = _rule_events("new_rule", after, _unmatched(after, new_rules, old_rules))
+    found = _rule_events("new_rule", after, new.noun, new.lacking_in(old))
     if before is not None:
-        found += _rule_events("dropped_rule", before, _unmatched(before, old_rules, new_rules))
+        found += _rule_events("dropped_rule", before, old.noun, old.lacking_in(new))
     if came:
         words = "a curve appears" if len(came) == 1 else "curves appear"
         found.append(Event("new_curves", f"{words} for {first_few(came, _MOST_NAMES)}", tuple(came)))
@@ -67,28 +88,21 @@ def events(before: ClauseSet | None, after: ClauseSet) -> list[Event]:
     return found
 
 
-def _curves(model: ClauseSet) -> list[str]:
-    """The features that have a curve, those that move the score most first."""
-    card, encoder = model.card, model.encoder
-    if card is None:
-        return []
-    heights = np.abs(card.curves[card.variants]).sum(axis=0)
-    by_field = np.add.reduceat(heights * card.code_rows, encoder.first_codes[:-1])
-    by_feature = np.bincount(encoder.field_feature, by_field)
-    return [encoder.features[i] for i in np.argsort(-by_feature, kind="stable") if by_feature[i] > 0]
+def _curves(model: Scorecard) -> list[str]:
+    """The features that have a curve or words, those that move the score most first."""
+    importance: Counter[str] = Counter()
+    for term in model.terms:
+        if isinstance(term, CurveTerm) and term.importance > 0:
+            importance.update({term.features[0]: term.importance})
+    return [feature for feature, _ in importance.most_common()]
 
 
-def _rules(model: ClauseSet) -> list[_Rule]:
-    """A scorecard's rules in their order, or any other model's clauses, heaviest first."""
-    if model.card is None:
-        clauses = np.argsort(-np.abs(model.weight), kind="stable")
-    else:
-        clauses = rule_clauses(model)
+def _rules(model: ClauseSet, clauses: Ints) -> list[_Rule]:
     if not len(clauses):
         return []
     starts, positions, allowed = model.conditions
     rules = []
-    for clause in clauses[model.live[clauses]].tolist():
+    for clause in clauses.tolist():
         span = slice(starts[clause], starts[clause + 1])
         fields = [model.encoder.fields[position] for position in positions[span]]
         label = model.target.outputs[model.output[clause]]
@@ -98,17 +112,8 @@ def _rules(model: ClauseSet) -> list[_Rule]:
     return rules
 
 
-def _unmatched(model: ClauseSet, own: list[_Rule], others: list[_Rule]) -> list[_Rule]:
-    by_subject = defaultdict(list)
-    for rule in others:
-        by_subject[rule.subject].append(rule)
-    noted = own[:_HEAVIEST] if model.card is None else own
-    return [rule for rule in noted if not any(map(rule.overlaps, by_subject[rule.subject]))]
-
-
-def _rule_events(kind: EventKind, model: ClauseSet, rules: list[_Rule]) -> list[Event]:
+def _rule_events(kind: EventKind, model: ClauseSet, noun: str, rules: list[_Rule]) -> list[Event]:
     is_new = kind == "new_rule"
-    noun = "heavy clause" if model.card is None else "rule"
     found = []
     for rule in rules[:_MOST_RULES]:
         opening = f"new {noun}" if is_new else "dropped"

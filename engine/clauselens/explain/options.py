@@ -42,10 +42,6 @@ def without_values(model: ClauseSet) -> set[str]:
         if bins is None or bins.cuts or (bins.low, bins.high) != (0, 0):
             continue
         only_bin = bins.scale[0]  # a column of zeros has the same scale, but has rows on it
-        if model.card is not None:
-            has_rows = model.card.code_rows[encoder.first_codes[position] + only_bin] > 0
-        else:
-            has_rows = (model.background[position] == only_bin).any()
-        if not has_rows:
+        if not model.has_rows(position, only_bin):
             empty.add(field.feature)
     return empty

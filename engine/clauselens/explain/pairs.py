@@ -6,12 +6,10 @@ import numpy as np
 
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints
 from clauselens.encoding import Field
+from clauselens.encoding.labels import short_label
 from clauselens.errors import DataError
-from clauselens.explain.labels import short_label
 from clauselens.explain.observed import outcome_values
-from clauselens.explain.scorecard import rule_clauses
-from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import resized
+from clauselens.model.scorecard import Scorecard
 
 BANDS = 6  # about as many along each side: with more, few cells have enough rows to go by
 
@@ -50,9 +48,9 @@ class PairGrid:
     cells: list[list[PairCell]]
 
 
-def strongest_pair(model: ClauseSet, rule: int, codes: Codes, truth: Array) -> PairGrid:
+def strongest_pair(model: Scorecard, rule: int, codes: Codes, truth: Array) -> PairGrid:
     """For the rule at this place in `rules`. `truth` is (rows,): class numbers, or values."""
-    rules = rule_clauses(model)
+    rules = model.rule_clauses
     if rule not in range(len(rules)):
         raise DataError(f"There is no rule {rule}: the model has {len(rules)}, numbered from 0.")
     clause = int(rules[rule])
@@ -79,9 +77,9 @@ def strongest_pair(model: ClauseSet, rule: int, codes: Codes, truth: Array) -> P
     return PairGrid(left, top, words, cells)
 
 
-def _outcomes(model: ClauseSet, output: int, codes: Codes, truth: Array) -> tuple[Floats, Floats]:
+def _outcomes(model: Scorecard, output: int, codes: Codes, truth: Array) -> tuple[Floats, Floats]:
     """(rows,) twice: what happened, and what the curves alone expect."""
-    curves_alone, outcomes = resized(model, 0), outcome_values(model.target, truth, output)
+    curves_alone, outcomes = model.resized(0), outcome_values(model.target, truth, output)
     scores = curves_alone.scores(codes) / model.temperature
     return outcomes, model.target.task.expected(scores)[:, output]
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from clauselens.encoding.fields.number import Number
-from clauselens.model.clause_set import ClauseSet
+from clauselens.model.scorecard import Scorecard
 
 Facts = dict[str, str]
 
@@ -17,10 +17,8 @@ def settings_in_words(settings: Mapping[str, Any]) -> str:
     return "; ".join([*_assignments(given), "the rest chosen from the data"])
 
 
-def constraints(model: ClauseSet) -> Facts:
+def constraints(model: Scorecard) -> Facts:
     """What a scorecard was told to respect. It is read from the model, so it is what holds."""
-    if model.card is None:
-        return {}
     directions, codes = [], []
     for field, direction in zip(model.encoder.fields, model.card.directions, strict=True):
         if direction:

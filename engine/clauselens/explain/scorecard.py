@@ -6,20 +6,21 @@ import pandas as pd
 from clauselens.arrays import Array, Bools, Floats, Ints
 from clauselens.encoding import Field
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import Steps, card_of, steps_of
+from clauselens.model.scorecard import Scorecard
+from clauselens.model.terms.steps import CurveSteps, steps_of
 
 
-def curves(model: ClauseSet, output: int | None = None) -> pd.DataFrame:
+def curves(model: Scorecard, output: int | None = None) -> pd.DataFrame:
     """One row for each step, with the curves that move the score most first. The index is its clause.
 
     `low` and `high` are NaN off a scale. `observed` is the share of the output's class, or the mean value.
     Given an `output`, it lists only the steps of that one.
     """
-    steps = steps_of(card_of(model), model.encoder)
+    steps = steps_of(model.card, model.encoder)
     clauses = np.arange(len(steps.field))
     if output is not None:
         clauses = clauses[model.output[clauses] == output]
-        steps = Steps(*(part[clauses] for part in steps))
+        steps = CurveSteps(*(part[clauses] for part in steps))
     fields = [model.encoder.fields[field] for field in steps.field]
     bounds = np.array([_bounds(*step) for step in zip(fields, steps.allowed, strict=True)]).reshape(-1, 2)
     table = pd.DataFrame(
@@ -38,12 +39,12 @@ def curves(model: ClauseSet, output: int | None = None) -> pd.DataFrame:
     return table.iloc[np.lexsort((-_importance(steps), steps.score))]
 
 
-def rules(model: ClauseSet) -> pd.DataFrame:
+def rules(model: Scorecard) -> pd.DataFrame:
     """One row for each rule, in the order in which they help most. The index is its clause.
 
     `expected` is the mean prediction on its rows by the curves alone: the size without rules.
     """
-    card, clauses = card_of(model), rule_clauses(model)
+    card, clauses = model.card, model.rule_clauses
     own = np.flatnonzero(card.weights)
     columns = {
         "output": _outputs(model, clauses),
@@ -51,22 +52,16 @@ def rules(model: ClauseSet) -> pd.DataFrame:
         "features": pd.Series([_features(model, clause) for clause in clauses], clauses, dtype=object),
         "weight": model.weight[clauses],
         "rows": np.rint(card.rule_rows[own]).astype(np.int64),
-        "share": card.rule_rows[own] / training_rows(model),
+        "share": card.rule_rows[own] / model.training_rows,
         "observed": card.rule_observed[own],
         "expected": card.rule_expected[own],
     }
     return pd.DataFrame(columns, index=clauses)
 
 
-def rule_clauses(model: ClauseSet) -> Ints:
-    """The numbers of a scorecard's rules among its clauses, where they follow the steps."""
-    n_rules = np.count_nonzero(card_of(model).weights)
-    return np.arange(len(model) - n_rules, len(model))
-
-
-def sizes(model: ClauseSet) -> pd.DataFrame:
+def sizes(model: Scorecard) -> pd.DataFrame:
     """`rules`, and the `loss` on the validation rows: log loss, or RMSE. A stream has none, and gives NaN."""
-    card = card_of(model)
+    card = model.with_all_sizes().card
     table = pd.DataFrame({"rules": card.size_rules, "loss": card.size_losses})
     return table.drop_duplicates("rules", keep="last").sort_values("rules", ignore_index=True)
 
@@ -77,12 +72,7 @@ def edits(model: ClauseSet) -> pd.DataFrame:
     return pd.DataFrame([[getattr(edit, name) for name in columns] for edit in model.edits], columns=columns)
 
 
-def training_rows(model: ClauseSet) -> float:
-    """How many rows the evidence is of: a fit's, or those that a stream remembers."""
-    return float(card_of(model).code_rows[: model.encoder.first_codes[1]].sum())
-
-
-def _importance(steps: Steps) -> Floats:
+def _importance(steps: CurveSteps) -> Floats:
     """(steps,): the size of each one's whole curve, summed over the rows."""
     curve = np.unique(np.column_stack([steps.score, steps.field]), axis=0, return_inverse=True)[1]
     return np.asarray(np.bincount(curve, np.abs(steps.weight) * steps.rows)[curve])

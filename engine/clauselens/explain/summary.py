@@ -5,17 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from clauselens.explain.scorecard import curves, rules, training_rows
+from clauselens.explain.scorecard import curves, rules
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.cutoff import Cutoff
 from clauselens.model.edit import Edit
+from clauselens.model.scorecard import Scorecard
 from clauselens.model.task.wording import digits
 
 
-def summary(model: ClauseSet) -> str:
+def summary(model: Scorecard) -> str:
     """For each output: the bias, then the curves by importance, then the rules."""
     steps, found = curves(model), rules(model)
-    lines = [f"Scorecard for {model.target.name}, learnt from {training_rows(model):,.0f} rows."]
+    lines = [f"Scorecard for {model.target.name}, learnt from {model.training_rows:,.0f} rows."]
     for output in model.target.task.scored_outputs:
         own_steps = steps[model.output[steps.index] == output]
         own_rules = found[model.output[found.index] == output]

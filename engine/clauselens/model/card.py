@@ -9,7 +9,9 @@ import numpy as np
 
 from clauselens.archive import Archive
 from clauselens.arrays import Array, Bools, Floats, Ints
-from clauselens.encoding import Encoder
+from clauselens.encoding import MISSING, Encoder
+
+_NEW = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +60,51 @@ class Card:
         small_enough = np.flatnonzero(self.size_rules <= most_rules)
         return replace(self, size=int(small_enough[-1]))
 
-    def with_code(self, at: int, like: int) -> "Card":
-        """With one more code, which no training row has, and which scores as another one does."""
+    def training_rows(self, encoder: Encoder) -> float:
+        return float(self.code_rows[encoder.codes_of(0)].sum())
+
+    def broken_direction(self, encoder: Encoder, added: Floats, tolerance: float = 0.0) -> int | None:
+        """A field along whose scale these (codes,) values go against its direction."""
+        for field in np.flatnonzero(self.directions).tolist():
+            if (self.directions[field] * np.diff(added[encoder.scale_of(field)]) < -tolerance).any():
+                return int(field)
+        return None
+
+    def with_encoder(self, old: Encoder, new: Encoder) -> "Card":
+        """For an encoder that has gained fields or levels, which no training row has.
+
+        A new field adds nothing, and no rule mentions it. A new level scores as "other" did.
+        """
+        added = new.added_fields(old)
+        old_positions = np.insert(np.arange(len(old.fields)), added, _NEW)
+        old_codes = np.full(new.first_codes[-1], _NEW)  # for each new code, the old one that it is,
+        like = old_codes.copy()  # and the one that it scores as
+        for field, position in enumerate(old_positions.tolist()):
+            if position != _NEW:
+                own, first = np.arange(*old.first_codes[position : position + 2]), new.first_codes[field]
+                like[new.codes_of(field)] = own[old.fields[position].other or MISSING]
+                old_codes[first : first + len(own)] = like[first : first + len(own)] = own
         return replace(
             self,
-            code_rows=np.insert(self.code_rows, at, 0),
-            code_outcomes=np.insert(self.code_outcomes, at, 0, axis=1),
-            rule_allowed=np.insert(self.rule_allowed, at, self.rule_allowed[:, like], axis=1),
-            curves=np.insert(self.curves, at, self.curves[:, like], axis=1),
+            code_rows=np.where(old_codes == _NEW, 0.0, self.code_rows[old_codes]),
+            code_outcomes=np.where(old_codes == _NEW, 0.0, self.code_outcomes[:, old_codes]),
+            rule_allowed=np.where(like == _NEW, True, self.rule_allowed[:, like]),
+            curves=np.where(like == _NEW, 0.0, self.curves[:, like]),
+            directions=np.insert(self.directions, added, 0),
+        )
+
+    def with_spare_size(self) -> "Card":
+        """With a copy of the curves alone as the second size, for edited rules and no others."""
+        alone = self.size_variants[0]
+        copies = len(self.biases) + np.arange(len(alone))
+        return replace(
+            self,
+            biases=np.append(self.biases, self.biases[alone]),
+            curves=np.vstack([self.curves, self.curves[alone]]),
+            rule_weights=np.vstack([self.rule_weights, self.rule_weights[alone]]),
+            size_variants=np.vstack([copies, self.size_variants]),
+            size_losses=np.append(self.size_losses[0], self.size_losses),
+            size=self.size + 1,
         )
 
     def store(self, archive: Archive, prefix: str) -> None:
@@ -74,12 +113,12 @@ class Card:
             if field.name != "size":
                 archive.arrays[f"{prefix}card.{field.name}"] = getattr(self, field.name)
 
-    @classmethod
-    def restore(cls, archive: Archive, prefix: str, encoder: Encoder, n_scores: int) -> "Card | None":
-        """None if the model is not a scorecard."""
-        if f"{prefix}card.size" not in archive.header:
-            return None
+    @staticmethod
+    def is_in(archive: Archive, prefix: str) -> bool:
+        return f"{prefix}card.size" in archive.header
 
+    @classmethod
+    def restore(cls, archive: Archive, prefix: str, encoder: Encoder, n_scores: int) -> "Card":
         def array(name: str, dtype: type, *shape: int | None) -> Array:
             return archive.array(f"{prefix}card.{name}", dtype, *shape)
 

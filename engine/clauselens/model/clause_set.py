@@ -1,8 +1,8 @@
 """`ClauseSet`: a model as a weighted sum of clauses. Every prediction and explanation is a function of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -43,6 +43,8 @@ class ClauseSet:
 
     The sign of a weight is the clause's polarity. If `mirrored`, there are two classes, all clauses vote
     for the second, and its negative clauses count as the first's positive ones.
+
+    `card`, `edits` and `learnt` mean something only in a `Scorecard`.
     """
 
     encoder: Encoder
@@ -54,11 +56,11 @@ class ClauseSet:
     background: Codes  # (fields, rows): some training rows, as bin numbers only
     temperature: float = 1.0
     mirrored: bool = False
-    card: Card | None = None  # what the clauses of a scorecard were made from
-    error_sample: ErrorSample | None = None  # for the intervals of a scorecard of a number
+    card: Card | None = None
+    error_sample: ErrorSample | None = None  # for the intervals of a model of a number
     cutoff: Cutoff | None = None  # None: the likelier class
-    edits: tuple[Edit, ...] = ()  # the clauses and the card already follow them
-    learnt: "ClauseSet | None" = None  # if there are edits, the model without them
+    edits: tuple[Edit, ...] = ()
+    learnt: "ClauseSet | None" = None
 
     def __post_init__(self) -> None:
         n, n_outputs, encoder = len(self.weight), len(self.target.outputs), self.encoder
@@ -82,7 +84,31 @@ class ClauseSet:
 
     @property
     def unedited(self) -> "ClauseSet":
-        return self if self.learnt is None else self.learnt
+        return self
+
+    @property
+    def counts_votes(self) -> bool:
+        """Whether a score is read as votes, which only the temperature turns into log-odds."""
+        return self.temperature != 1
+
+    def parts(self) -> dict[str, int]:
+        """What it adds up, as a reader counts it: how many there are of each noun."""
+        return {"weighted clause": len(self)}
+
+    def leading_clauses(self) -> Ints:
+        """The live clauses, with those most worth watching first."""
+        heaviest = np.argsort(-np.abs(self.weight), kind="stable")
+        return heaviest[self.live[heaviest]]
+
+    def has_rows(self, field: int, code: int) -> bool:
+        """Whether a training row is known to have had this code."""
+        return bool((self.background[field] == code).any())
+
+    def with_encoder(self, encoder: Encoder) -> Self:
+        """The same model, for an encoder that has gained bits, levels or words."""
+        return replace(
+            self, encoder=encoder, include=encoder.widened(self.include), **self._rows_for(encoder)
+        )
 
     def __len__(self) -> int:
         return len(self.weight)
@@ -149,9 +175,7 @@ class ClauseSet:
         if not self.target.task.has_intervals:
             holds = self.target.wording().holds
             raise SettingError(f"Intervals are for a number, but {self.target.name!r} {holds}.")
-        if self.card is None:
-            raise SettingError('Only a scorecard has intervals. Train the model with recipe="scorecard".')
-        refuse_too_few(self.error_sample, coverage)
+        self._check_error_sample(coverage)
         return self._spread
 
     def has_intervals(self, coverage: float = DEFAULT_COVERAGE) -> bool:
@@ -193,42 +217,49 @@ class ClauseSet:
         archive.header |= {f"{prefix}temperature": self.temperature, f"{prefix}mirrored": self.mirrored}
         for name in ("include", "output", "weight", "bias", "background"):
             archive.arrays[prefix + name] = getattr(self, name)
-        if self.card is not None:
-            self.card.store(archive, prefix)
         if self.error_sample is not None:
             self.error_sample.store(archive, prefix)
         if self.cutoff is not None:
             archive.put(f"{prefix}cutoff", self.cutoff)
-        if self.learnt is not None:
-            archive.put(f"{prefix}edits", self.edits)
-            self.learnt.store(archive, f"{prefix}learnt.")
 
     @classmethod
     def restore(cls, archive: Archive, prefix: str = "") -> "ClauseSet":
-        encoder, target = archive.take("encoder", Encoder), archive.take("target", Target)
-        cutoff, learnt = None, None
-        edits: tuple[Edit, ...] = ()
-        if f"{prefix}cutoff" in archive.header:
-            cutoff = archive.take(f"{prefix}cutoff", Cutoff)
-        if f"{prefix}edits" in archive.header:
-            edits = archive.take(f"{prefix}edits", tuple[Edit, ...])
-            learnt = cls.restore(archive, f"{prefix}learnt.")
-        return cls(
-            encoder,
-            target,
-            archive.array(f"{prefix}include", np.uint64, None, None),
-            archive.array(f"{prefix}output", np.int64, None),
-            archive.array(f"{prefix}weight", np.float64, None),
-            archive.array(f"{prefix}bias", np.float64, None),
-            archive.array(f"{prefix}background", np.uint8, None, None),
-            archive.take(f"{prefix}temperature", float),
-            archive.take(f"{prefix}mirrored", bool),
-            Card.restore(archive, prefix, encoder, target.n_scores),
-            error_sample=ErrorSample.restore(archive, prefix, encoder),
-            cutoff=cutoff,
-            edits=edits,
-            learnt=learnt,
-        )
+        """A `Scorecard`, if that is what was stored."""
+        from clauselens.model.scorecard import Scorecard
+
+        if Card.is_in(archive, prefix):
+            return Scorecard.restore(archive, prefix)
+        return cls(**cls._stored_fields(archive, prefix))
+
+    @staticmethod
+    def _stored_fields(archive: Archive, prefix: str) -> dict[str, Any]:
+        encoder = archive.take("encoder", Encoder)
+        has_cutoff = f"{prefix}cutoff" in archive.header
+        return {
+            "encoder": encoder,
+            "target": archive.take("target", Target),
+            "include": archive.array(f"{prefix}include", np.uint64, None, None),
+            "output": archive.array(f"{prefix}output", np.int64, None),
+            "weight": archive.array(f"{prefix}weight", np.float64, None),
+            "bias": archive.array(f"{prefix}bias", np.float64, None),
+            "background": archive.array(f"{prefix}background", np.uint8, None, None),
+            "temperature": archive.take(f"{prefix}temperature", float),
+            "mirrored": archive.take(f"{prefix}mirrored", bool),
+            "error_sample": ErrorSample.restore(archive, prefix, encoder),
+            "cutoff": archive.take(f"{prefix}cutoff", Cutoff) if has_cutoff else None,
+        }
+
+    def _rows_for(self, encoder: Encoder) -> dict[str, Any]:
+        """The fields that hold encoded rows, for an encoder that has grown."""
+        errors = self.error_sample
+        if errors is not None:
+            errors = errors._replace(codes=encoder.widened_rows(errors.codes, self.encoder))
+        return {"background": encoder.widened_rows(self.background, self.encoder), "error_sample": errors}
+
+    def _check_error_sample(self, coverage: float) -> None:
+        if self.error_sample is None:
+            raise SettingError('Only a scorecard has intervals. Train the model with recipe="scorecard".')
+        refuse_too_few(self.error_sample, coverage)
 
     def _checked(self, codes: Codes) -> Codes:
         if len(codes) != len(self.encoder.fields):

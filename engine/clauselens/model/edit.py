@@ -53,7 +53,7 @@ class Values:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class RuleEvidence:
     """A rule's training rows when it was edited, which stand in once the model no longer learns the rule."""
 
     share: float
@@ -71,7 +71,7 @@ class Edit:
     output: Label
     before: float
     conditions: tuple[Values, ...]
-    evidence: Evidence | None = None
+    evidence: RuleEvidence | None = None
     """None for a step."""
     spared: tuple[str, ...] = ()
     """The texts of rules that are much like this one, but already stood beside it."""

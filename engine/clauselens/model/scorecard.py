@@ -1,63 +1,173 @@
-"""A `Card` as a `ClauseSet`: each step of a curve is a clause on one field, and each rule a longer one."""
+"""`Scorecard`: a model made of terms that a person can read and edit, and the clauses that they come to."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from clauselens.archive import Archive
 from clauselens.arrays import Bools, Codes, Floats, Ints
-from clauselens.encoding import HAS, MISSING, Encoder
+from clauselens.encoding import Encoder
 from clauselens.errors import SettingError
-from clauselens.jit import kernel
 from clauselens.model.card import Card
 from clauselens.model.clause_set import ClauseSet, summable
-from clauselens.model.new_terms import with_new_terms
+from clauselens.model.edit import Edit
+from clauselens.model.intervals import refuse_too_few
 from clauselens.model.target import Target
+from clauselens.model.terms import kind_named_by, terms_of
+from clauselens.model.terms.base import PlacedEdit, ScoreTerm
 from clauselens.settings import check_range
 
 _EDITED_BITS = 44  # of a float's 53, which leaves room to add up 512 of the largest weight exactly
 
-
-class Steps(NamedTuple):
-    """The steps of all curves, by score and field, then along the scale. Missing values come last."""
-
-    score: Ints  # (steps,)
-    field: Ints  # (steps,)
-    allowed: Bools  # (steps, most codes of any field): the field's codes in each
-    weight: Floats  # (steps,)
-    rows: Floats  # (steps,)
-    observed: Floats  # (steps,): the mean outcome of those rows, or NaN if there are none
+SomeTerm = TypeVar("SomeTerm", bound=ScoreTerm)
 
 
-def card_of(model: object) -> Card:
-    """The model's card, or a `SettingError` that says which recipe has one."""
-    card = getattr(model, "card", None)
-    if not isinstance(card, Card):
+@dataclass(frozen=True, eq=False)
+class Scorecard(ClauseSet):
+    """Its clauses are the lines of its `terms`, so whatever scores or explains a `ClauseSet` takes it.
+
+    The card, and so the terms and the clauses, already follow the `edits`.
+    """
+
+    card: Card = field(kw_only=True)
+    learnt: "Scorecard | None" = None  # if there are edits, the model without them
+    # Most of a stream's models only predict, so its card has just two sizes. This fits the others.
+    fit_all_sizes: Callable[[], Card] | None = field(default=None, kw_only=True)
+
+    @cached_property
+    def terms(self) -> tuple[ScoreTerm, ...]:
+        return terms_of(self.card, self.encoder)
+
+    def terms_of(self, kind: type[SomeTerm]) -> list[SomeTerm]:
+        return [term for term in self.terms if type(term) is kind]
+
+    @cached_property
+    def is_edited(self) -> Bools:
+        """(clauses,): those whose weight an edit has set."""
+        return _edited_lines(self, self.terms, self.edits)
+
+    @property
+    def rule_clauses(self) -> Ints:
+        """They follow the steps, in the order in which they help most."""
+        return np.arange(len(self) - np.count_nonzero(self.card.weights), len(self))
+
+    @property
+    def training_rows(self) -> float:
+        """How many rows the evidence is of: a fit's, or those that a stream remembers."""
+        return self.card.training_rows(self.encoder)
+
+    @property
+    def unedited(self) -> "Scorecard":
+        return self if self.learnt is None else self.learnt
+
+    @property
+    def counts_votes(self) -> bool:
+        return False
+
+    def parts(self) -> dict[str, int]:
+        counted: dict[str, set[Hashable]] = defaultdict(set)
+        for term in self.terms:
+            counted[term.noun].update(term.counted())
+        return {noun: len(own) for noun, own in counted.items()}
+
+    def leading_clauses(self) -> Ints:
+        """The rules in their order, and then the heaviest steps."""
+        by_weight = super().leading_clauses()
+        return np.append(self.rule_clauses, by_weight[~np.isin(by_weight, self.rule_clauses)])
+
+    def has_rows(self, field: int, code: int) -> bool:
+        return bool(self.card.code_rows[self.encoder.first_codes[field] + code] > 0)
+
+    def with_all_sizes(self) -> Self:
+        if self.fit_all_sizes is None:
+            return self
+        return replace(self, card=self.fit_all_sizes(), fit_all_sizes=None)
+
+    def with_card(self, card: Card) -> Self:
+        """With the clauses of another card, and all else as it was."""
+        return replace(self, **self._clauses_of(card, self.encoder))
+
+    def resized(self, most_rules: int) -> Self:
+        """The largest of its sizes with at most this many rules."""
+        check_range("rules", "nothing" if most_rules is None else most_rules, 0, 1_000_000, whole=True)
+        card = self.with_all_sizes().card.resized(most_rules)
+        if self.learnt is None:
+            return self.with_card(card)
+        n_added = len(card.size_losses) - len(self.learnt.card.size_losses)  # for edited rules alone
+        learnt = self.learnt.with_card(replace(self.learnt.card, size=max(card.size - n_added, 0)))
+        return replace(self, learnt=learnt).with_card(card)
+
+    def with_encoder(self, encoder: Encoder) -> Self:
+        """A new level scores as it did while it was "other"."""
+        model = self.with_all_sizes()
+        if model.learnt is not None:
+            model = replace(model, learnt=model.learnt.with_encoder(encoder))
+        card = model.card.with_encoder(self.encoder, encoder)
+        return replace(model, **model._rows_for(encoder), **model._clauses_of(card, encoder))
+
+    def store(self, archive: Archive, prefix: str = "") -> None:
+        super().store(archive, prefix)
+        self.with_all_sizes().card.store(archive, prefix)
+        if self.learnt is not None:
+            archive.put(f"{prefix}edits", self.edits)
+            self.learnt.store(archive, f"{prefix}learnt.")
+
+    @classmethod
+    def restore(cls, archive: Archive, prefix: str = "") -> "Scorecard":
+        stored = cls._stored_fields(archive, prefix)
+        if f"{prefix}edits" in archive.header:
+            stored["edits"] = archive.take(f"{prefix}edits", tuple[Edit, ...])
+            stored["learnt"] = cls.restore(archive, f"{prefix}learnt.")
+        return cls(**stored, card=Card.restore(archive, prefix, stored["encoder"], stored["target"].n_scores))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle cannot take `fit_all_sizes` along."""
+        return vars(self.with_all_sizes())
+
+    def _check_error_sample(self, coverage: float) -> None:
+        refuse_too_few(self.error_sample, coverage)
+
+    def _clauses_of(self, card: Card, encoder: Encoder) -> dict[str, Any]:
+        """The fields that change with the card."""
+        built = scorecard(card, encoder, self.target, np.zeros((len(encoder.fields), 0), np.uint8))
+        clauses = {name: getattr(built, name) for name in ("encoder", "include", "output", "weight", "bias")}
+        if self.learnt is not None:
+            is_edited = _edited_lines(built, built.terms, self.edits)
+            clauses["weight"] = _rounded(_weights(built.terms), is_edited, self.learnt)
+        return clauses | {"card": card, "fit_all_sizes": None}
+
+
+def as_scorecard(model: object) -> Scorecard:
+    """Or a `SettingError` that says which recipe makes one."""
+    if not isinstance(model, Scorecard):
         raise SettingError('Only a scorecard has curves and rules. Train the model with recipe="scorecard".')
-    return card
+    return model
 
 
 def scorecard(
     card: Card, encoder: Encoder, target: Target, background: Codes, temperature: float = 1.0
-) -> ClauseSet:
-    """Its clauses are the card's `steps_of`, and then the rules whose weight is not 0, in that order."""
-    steps = steps_of(card, encoder)
-    rules = np.flatnonzero(card.weights)
-    rule, field, allowed = conditions_of(card.rule_allowed[rules], encoder)
-    include = encoder.masks_of(
-        np.append(np.arange(len(steps.field)), len(steps.field) + rule),
-        np.append(steps.field, field),
-        np.vstack([steps.allowed, allowed]),
-    )
+) -> Scorecard:
+    terms = terms_of(card, encoder)
+    no_conditions = np.zeros(0, np.int64), np.zeros(0, np.int64), encoder.passes[:0]
+    by_term = [no_conditions, *(term.conditions() for term in terms)]
+    clause, field, allowed = map(np.concatenate, zip(*by_term, strict=True))
+    weights = _weights(terms)
+    scores = np.zeros(len(weights), np.int64)
+    for term in terms:
+        scores[term.clauses] = term.score
     outputs = np.array(target.task.scored_outputs)
     bias = np.zeros(len(target.outputs))
     bias[outputs] = card.biases[card.variants]
-    return ClauseSet(
+    return Scorecard(
         encoder,
         target,
-        include,
-        outputs[np.append(steps.score, card.rule_score[rules])],
-        summable(np.append(steps.weight, card.weights[rules])),
+        encoder.masks_of(clause, field, allowed),
+        outputs[scores],
+        summable(weights),
         bias,
         background,
         temperature,
@@ -66,98 +176,31 @@ def scorecard(
     )
 
 
-def rebuilt(model: ClauseSet, card: Card, encoder: Encoder | None = None) -> ClauseSet:
-    """The model with the clauses of another card, and all else as it was."""
-    built = scorecard(card, encoder or model.encoder, model.target, model.background)
-    clauses = {name: getattr(built, name) for name in ("encoder", "include", "output", "weight", "bias")}
-    if model.learnt is not None:
-        clauses["weight"] = _edited_weights(card, built.encoder, model)
-    return replace(model, card=card, **clauses)
+def _weights(terms: Sequence[ScoreTerm]) -> Floats:
+    """(clauses,)."""
+    weights = np.zeros(sum(len(term.clauses) for term in terms))
+    for term in terms:
+        weights[term.clauses] = term.weight
+    return weights
 
 
-def _edited_weights(card: Card, encoder: Encoder, model: ClauseSet) -> Floats:
-    """Still summable, but the learnt weights keep their own rounding, and those that were set get less."""
-    assert model.learnt is not None
-    weights = np.append(steps_of(card, encoder).weight, card.weights[card.weights != 0])
-    is_set = np.isin(weights, [edit.weight for edit in model.edits])
-    largest_learnt = np.abs(model.learnt.weight).max(initial=0)
-    as_learnt = summable(np.append(weights * ~is_set, largest_learnt))[:-1]
-    return summable(np.where(is_set, weights, as_learnt), _EDITED_BITS)
+def _edited_lines(model: ClauseSet, terms: Sequence[ScoreTerm], edits: Sequence[Edit]) -> Bools:
+    is_edited = np.zeros(len(model), bool)
+    named = {(type(term), term.key): term for term in terms}
+    for placed in filter(None, (PlacedEdit.of(edit, model) for edit in edits)):
+        kind = kind_named_by(placed.edit, model.encoder)
+        term = named.get((kind, kind.key_named_by(placed, model.encoder)))
+        if term is not None:  # a struck rule is gone, and so is a curve that was struck flat
+            is_edited[term.clauses[term.lines_set_by(placed)]] = True
+    return is_edited
 
 
-def resized(model: ClauseSet, most_rules: int) -> ClauseSet:
-    """The largest of the model's sizes with at most this many rules."""
-    card = card_of(model)
-    check_range("rules", "nothing" if most_rules is None else most_rules, 0, 1_000_000, whole=True)
-    card = card.resized(most_rules)
-    if model.learnt is not None:
-        learnt = card_of(model.learnt)
-        spare_sizes = len(card.size_losses) - len(learnt.size_losses)  # for rules that were set by hand
-        learnt = replace(learnt, size=max(card.size - spare_sizes, 0))
-        model = replace(model, learnt=rebuilt(model.learnt, learnt))
-    return rebuilt(model, card)
+def _rounded(weights: Floats, is_edited: Bools, learnt: ClauseSet) -> Floats:
+    """Weights are rounded to a common grid, so that their sums are exact, and the largest sets that grid.
 
-
-def with_encoder(model: ClauseSet, encoder: Encoder) -> ClauseSet:
-    """The model for an encoder that has gained bits. A new level scores as it did while it was "other"."""
-    if len(encoder.fields) > len(model.encoder.fields):
-        return with_new_terms(model, encoder)
-    if model.card is None:
-        return replace(model, encoder=encoder, include=encoder.widened(model.include))
-    if model.learnt is not None:
-        model = replace(model, learnt=with_encoder(model.learnt, encoder))
-    card = card_of(model)
-    for first, old, new in zip(encoder.first_codes, model.encoder.fields, encoder.fields, strict=False):
-        for code in range(old.n_codes, new.n_codes):
-            card = card.with_code(first + code, like=first + (old.other or MISSING))
-    return rebuilt(model, card, encoder)
-
-
-def conditions_of(rule_allowed: Bools, encoder: Encoder) -> tuple[Ints, Ints, Bools]:
-    """For each condition of these rules: its rule, its field, and the field's codes that pass."""
-    mentioned = ~np.logical_and.reduceat(rule_allowed, encoder.first_codes[:-1], axis=1)
-    rule, field = np.nonzero(mentioned)
-    places, exists = encoder.code_places
-    return rule, field, rule_allowed[rule[:, None], places[field]] & exists[field]
-
-
-def steps_of(card: Card, encoder: Encoder) -> Steps:
-    """Neighbouring bins with one value make a step, and so do all levels with one value."""
-    places, exists = encoder.code_places
-    curves = card.curves[card.variants]
-    score, field = np.nonzero(np.logical_or.reduceat(curves != 0, encoder.first_codes[:-1], axis=1))
-    values = curves[score[:, None], places[field]] * exists[field]
-    rows = card.code_rows[places[field]] * exists[field]
-    scale_stops = np.array([encoder.fields[position].scale.stop for position in field], np.int64)
-    numbers = _number_steps(values, rows, scale_stops)
-    is_word = encoder.is_term[field]  # lacking a word adds nothing, and gets no line
-    numbers[is_word] = np.where(np.arange(numbers.shape[1]) == HAS, 0, -1)
-    curve, number = np.nonzero(np.arange(numbers.shape[1]) <= numbers.max(axis=1, initial=-1)[:, None])
-    allowed = numbers[curve] == number[:, None]
-    score, field = score[curve], field[curve]
-    n_rows = (rows[curve] * allowed).sum(axis=1)
-    outcomes = (card.code_outcomes[score[:, None], places[field]] * allowed).sum(axis=1)
-    observed = outcomes / np.where(n_rows > 0, n_rows, np.nan)
-    return Steps(score, field, allowed, values[curve, allowed.argmax(axis=1)], n_rows, observed)
-
-
-@kernel
-def _number_steps(values: Floats, rows: Floats, scale_stops: Ints) -> Ints:
-    """(curves, codes): the number of each code's step, or -1 for a code with neither rows nor a value."""
-    numbers = np.full(values.shape, -1)
-    for curve in range(len(values)):
-        value, stop, count = values[curve], scale_stops[curve], 0
-        for turn in range(1, len(value) + 1):
-            code = turn % len(value)  # the missing one is last
-            if 0 < code < stop:
-                same = code - 1 if code > 1 and value[code - 1] == value[code] else code
-            elif value[code] == 0 and rows[curve, code] == 0:
-                continue
-            else:
-                same = code
-                for level in range(1, code if stop == 0 else 0):
-                    if value[level] == value[code] and numbers[curve, level] >= 0:
-                        same = level
-            numbers[curve, code] = count if same == code else numbers[curve, same]
-            count += same == code
-    return numbers
+    An edit must not move the other weights, so those stay on the unedited model's grid. An edited weight
+    should be what was typed, so all then go on a much finer grid, which holds the coarse one's points.
+    """
+    largest_learnt = np.abs(learnt.weight).max(initial=0)
+    as_learnt = summable(np.append(weights * ~is_edited, largest_learnt))[:-1]
+    return summable(np.where(is_edited, weights, as_learnt), _EDITED_BITS)

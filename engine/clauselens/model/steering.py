@@ -6,20 +6,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
 
-import numpy as np
-
 from clauselens.encoding import level_text
 from clauselens.errors import SettingError
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.cutoff import Cutoff
-from clauselens.model.edit import Edit, Evidence, Values
-from clauselens.model.overlay import broken_direction, near_copies, overlaid, place_of, rule_text, sets_a_rule
-from clauselens.model.scorecard import card_of, rebuilt, resized
+from clauselens.model.edit import Edit, Values
+from clauselens.model.scorecard import Scorecard, as_scorecard
 from clauselens.model.target import Label
+from clauselens.model.terms import kind_named_by
+from clauselens.model.terms.base import PlacedEdit
 
 MAX_EDITS = 500  # each is made again at every refit of a stream
 MAX_REASON = 2000  # characters: a paragraph or two
-_ROUNDING = 2.0**-32  # of the largest weight: how far `summable` may have moved one
 _LARGEST_WEIGHT = 1e15  # past this, a float has no room left for the other weights
 
 
@@ -36,12 +34,7 @@ def with_edits(model: ClauseSet, edits: Sequence[Edit]) -> ClauseSet:
     """The model with these edits in place of its own. They may have been made on another of its kind."""
     if not edits and not model.edits:
         return model
-    learnt = replace(model, cutoff=None) if model.learnt is None else model.learnt
-    card = overlaid(learnt, edits)
-    changed = rebuilt(replace(model, edits=tuple(edits), learnt=learnt if edits else None), card)
-    if sets_a_rule(model.edits) and card_of(model).size == 0:
-        return resized(changed, 0)  # it was asked to do without rules, even those that were set
-    return changed
+    return _overlaid(as_scorecard(model), edits)
 
 
 def steered(model: ClauseSet, cutoff: Cutoff | None, edits: Sequence[Edit]) -> ClauseSet:
@@ -54,9 +47,9 @@ def steered(model: ClauseSet, cutoff: Cutoff | None, edits: Sequence[Edit]) -> C
 
 def edited(
     model: ClauseSet, text: str, weight: float, reason: str = "", output: Label | None = None
-) -> ClauseSet:
+) -> Scorecard:
     """With one more edit. `output` is needed only if the text occurs for several classes."""
-    card_of(model)
+    model = as_scorecard(model)
     if isinstance(weight, bool) or not isinstance(weight, Real) or not abs(weight) <= _LARGEST_WEIGHT:
         raise SettingError(f"weight: expected a number within ±{_LARGEST_WEIGHT:g}, found {weight!r}.")
     if not isinstance(reason, str) or len(reason) > MAX_REASON:
@@ -64,14 +57,16 @@ def edited(
     if len(model.edits) >= MAX_EDITS:
         raise SettingError(f"A model takes at most {MAX_EDITS} edits. Undo some, or train it again.")
     edit = replace(_find(model, text, output), weight=float(weight), reason=reason)
-    _refuse_against_direction(model, edit)
-    return with_edits(model, [*model.edits, edit])
+    placed = PlacedEdit.of(edit, model)
+    if placed is None:
+        raise SettingError(f"The model no longer has the class or the values of {edit.text!r}.")
+    kind_named_by(edit, model.encoder).check_directions(placed, model.card, model)
+    return _overlaid(model, [*model.edits, edit])
 
 
 def undone(model: ClauseSet, position: int = -1) -> ClauseSet:
     """Without one of its edits, by default the latest."""
-    card_of(model)
-    edits = list(model.edits)
+    edits = list(as_scorecard(model).edits)
     if not edits:
         raise SettingError("The model has no edit to undo.")
     if position not in range(-len(edits), len(edits)):
@@ -80,7 +75,7 @@ def undone(model: ClauseSet, position: int = -1) -> ClauseSet:
     return with_edits(model, edits)
 
 
-def _find(model: ClauseSet, text: str, output: Label | None) -> Edit:
+def _find(model: Scorecard, text: str, output: Label | None) -> Edit:
     """An edit of the step or rule that changes nothing yet. One that was struck is found among the edits."""
     texts = [model.text(clause) for clause in range(len(model))]
     found = {edit.output: replace(edit, before=edit.weight) for edit in model.edits if edit.text == text}
@@ -106,43 +101,27 @@ def _is_label(label: Label, given: Label) -> bool:
     return label == given or level_text(label) == given
 
 
-def _edit_of(model: ClauseSet, clause: int) -> Edit:
-    card, encoder = card_of(model), model.encoder
+def _edit_of(model: Scorecard, clause: int) -> Edit:
     starts, fields, allowed = model.conditions
     span = range(starts[clause], starts[clause + 1])
-    conditions = tuple(Values.of(encoder.fields[fields[i]], allowed[i]) for i in span)
+    conditions = tuple(Values.of(model.encoder.fields[fields[i]], allowed[i]) for i in span)
     weight, label = float(model.weight[clause]), model.target.outputs[model.output[clause]]
     edit = Edit(model.text(clause), weight, "", label, weight, conditions)
-    in_force = np.flatnonzero(card.weights)
-    n_steps = len(model) - len(in_force)
-    if clause < n_steps:
-        return edit
-    rule = in_force[clause - n_steps]
-    share = card.rule_rows[rule] / card.code_rows[: encoder.first_codes[1]].sum()
-    evidence = Evidence(float(share), float(card.rule_observed[rule]), float(card.rule_expected[rule]))
-    near = near_copies(card, model, card.rule_score[rule], card.rule_allowed[rule])
-    spared = [rule_text(encoder, card.rule_allowed[r]) for r in in_force if near[r] and r != rule]
-    return replace(edit, evidence=evidence, spared=tuple(spared))
+    term = next(term for term in model.terms if clause in term.clauses)
+    return term.completed(edit, term.clauses.tolist().index(clause), model.card, model)
 
 
-def _refuse_against_direction(model: ClauseSet, edit: Edit) -> None:
-    card, encoder = card_of(model), model.encoder
-    place = place_of(model, edit)
-    if place is None:
-        raise SettingError(f"The model no longer has the class or the values of {edit.text!r}.")
-    score, allowed = place
-    if edit.is_rule:
-        added, tolerance = np.where(allowed, edit.weight, 0.0), 0.0
-    else:
-        code_fields = np.repeat([field.name for field in encoder.fields], np.diff(encoder.first_codes))
-        in_step = allowed & (code_fields == edit.conditions[0].field)
-        added = np.where(in_step, edit.weight, card.curves[card.variants[score]])
-        tolerance = _ROUNDING * np.abs(model.weight).max(initial=0)  # a step may equal the one beside it
-    field = broken_direction(card, encoder, added, tolerance)
-    if field is not None:
-        never = "lowers" if card.directions[field] > 0 else "raises"
-        remedy = "Give it the other sign" if edit.is_rule else "Keep it between the steps beside it"
-        raise SettingError(
-            f"A weight of {edit.weight:g} for {edit.text!r} breaks a direction: a higher "
-            f"{encoder.fields[field].name} never {never} the score. {remedy}, or drop the direction."
-        )
+def _overlaid(model: Scorecard, edits: Sequence[Edit]) -> Scorecard:
+    """Edits are made on the learnt card, in order and at every size. The recipe learns on without them."""
+    learnt = replace(model.unedited, cutoff=None).with_all_sizes()
+    card = learnt.card.with_spare_size() if _sets_a_rule(edits) else learnt.card
+    for placed in filter(None, (PlacedEdit.of(edit, learnt) for edit in edits)):
+        card = kind_named_by(placed.edit, learnt.encoder).edited(placed, card, learnt)
+    changed = replace(model, edits=tuple(edits), learnt=learnt if edits else None).with_card(card)
+    if _sets_a_rule(model.edits) and model.card.size == 0:
+        return changed.resized(0)  # it was asked to do without rules, even those that were set
+    return changed
+
+
+def _sets_a_rule(edits: Sequence[Edit]) -> bool:
+    return any(edit.is_rule and edit.weight != 0 for edit in edits)

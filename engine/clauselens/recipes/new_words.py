@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.sparse import csc_array
 
 from clauselens.archive import Archive
-from clauselens.arrays import Array, Ints, unpack
-from clauselens.encoding import Encoder, Term, Text
+from clauselens.arrays import Array, Codes, Ints, unpack
+from clauselens.encoding import HAS, LACKS, Encoder, Term, Text
 from clauselens.encoding.vocabulary import FEWEST_ROWS, choose_columns
 from clauselens.encoding.words import texts_of
 from clauselens.model.clause_set import ClauseSet
@@ -58,6 +58,14 @@ class NewWords:
             encoder = encoder.with_terms(list(chosen)[:room], replacing)
             found |= chosen
         return encoder, found
+
+    def marked(self, codes: Codes, encoder: Encoder, found: dict[Term, Ints]) -> Codes:
+        """`codes` end with the rows that were counted. The admitted words are filled in, in place."""
+        for term, rows in found.items():
+            position = encoder.field_named[term.name]
+            codes[position] = LACKS
+            codes[position, rows - self.n_rows] = HAS
+        return codes
 
     def store(self, archive: Archive) -> None:
         pairs = [(key, row) for key in sorted(self.rows_of) for row in self.rows_of[key]]

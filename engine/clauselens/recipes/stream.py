@@ -9,11 +9,10 @@ import pandas as pd
 
 from clauselens.archive import Archive
 from clauselens.arrays import Array, Codes, Floats
-from clauselens.encoding import HAS, LACKS, MISSING, Term, columns
+from clauselens.encoding import MISSING, columns
 from clauselens.evaluate.change import last_change
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.new_terms import lacking_new_terms
-from clauselens.model.scorecard import resized, with_encoder
+from clauselens.model.scorecard import as_scorecard
 from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.steering import steered
 from clauselens.model.target import Target
@@ -139,7 +138,7 @@ class Stream:
             self.model.encoder.encode(self.opening.readable(frame))
         elif self._gains_words and len(frame) > self.due:
             encoder = self.model.encoder
-            encoder.of_fields(np.flatnonzero(~encoder.is_term)).encode(frame)
+            encoder.of_fields(encoder.cell_fields).encode(frame)
 
     def _learn_opening(self, opening: Opening, data: TrainingData) -> Array:
         """Rows up to the next doubling, at which the stream starts afresh."""
@@ -172,8 +171,8 @@ class Stream:
                 stop = start + max(1, int(is_novel.argmax()))
             scores = self.model.scores(codes[:, start:stop])
             predictions.append(self.model.predictions_of(scores))
-            if self.model.learnt is not None:  # an edit is not a change in the world
-                scores = self.model.learnt.scores(codes[:, start:stop])
+            if self.model.edits:  # an edit is not a change in the world
+                scores = self.model.unedited.scores(codes[:, start:stop])
             errors = memory.coding.errors(self.model, scores, values[start:stop])
             if is_novel[0]:
                 self._add_bits(np.flatnonzero(novel[:, 0]), frame, codes, start)
@@ -224,7 +223,7 @@ class Stream:
         """The recipe's model, with the analyst's edits and cut-off. Rules that were set count to its size."""
         model = steered(learnt, self.model.cutoff, self.model.edits)
         if model.edits and self.recipe.plan.max_rules is not None:
-            return resized(model, self.recipe.plan.max_rules)
+            return as_scorecard(model).resized(self.recipe.plan.max_rules)
         return model
 
     def _rows_between_refits(self) -> int:
@@ -243,7 +242,7 @@ class Stream:
                 encoder = encoder.with_level(field, columns.level_text(column.iloc[row]))
                 codes[field] = encoder.fields[field].encode(column)
         self.recipe.grow_encoder(encoder)
-        self.model = with_encoder(self.model, encoder)
+        self.model = self.model.with_encoder(encoder)
 
     def _add_words(self) -> None:
         """Of the remembered rows, those from before the last refit are taken to lack them."""
@@ -252,18 +251,13 @@ class Stream:
             return
         y = memory.rows.y[-words.n_rows :]
         guide = memory.target.task.guide(y)
-        learnt = self.model if self.model.learnt is None else self.model.learnt
-        encoder, found = words.admitted(learnt, guide, self.recipe.plan.max_terms)
+        encoder, found = words.admitted(self.model.unedited, guide, self.recipe.plan.max_terms)
         if not found:
             return
-        codes = lacking_new_terms(memory.rows.codes, self.model.encoder, encoder)
-        for position, term in enumerate(encoder.fields):
-            if isinstance(term, Term) and term in found:
-                codes[position] = LACKS
-                codes[position, found[term] - words.n_rows] = HAS
+        codes = words.marked(encoder.widened_rows(memory.rows.codes, self.model.encoder), encoder, found)
         self.recipe.grow_encoder(encoder)
         memory.rows = memory.rows._replace(codes=codes)
-        self.model = with_encoder(self.model, encoder)
+        self.model = self.model.with_encoder(encoder)
 
     def _add_class(self, label: Array, class_weight: ClassWeight) -> None:
         memory = self.recipe.memory

@@ -25,7 +25,11 @@ def _from_version_1(archive: Archive) -> None:
     archive.arrays["recent.errors"] = archive.arrays.pop("recent.surprise")
 
 
-MIGRATIONS: dict[int, Callable[[Archive], None]] = {1: _from_version_1}
+def _from_version_2(archive: Archive) -> None:
+    """Version 3 only adds to what a file may hold, and each addition has a default."""
+
+
+MIGRATIONS: dict[int, Callable[[Archive], None]] = {1: _from_version_1, 2: _from_version_2}
 """Each changes an archive of its version into one of the next."""
 
 

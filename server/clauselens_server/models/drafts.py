@@ -185,7 +185,7 @@ def _settings_of(estimator: Estimator) -> dict[str, Any]:
     """The file of a moment has no settings, but its model still shows whether it is a scorecard."""
     settings: dict[str, Any] = to_jsonable_python(estimator.get_params(), fallback=str)
     model = estimator.model_
-    if isinstance(model, ClauseSet) and model.card is None and recipe_of(settings) == "scorecard":
+    if type(model) is ClauseSet and recipe_of(settings) == "scorecard":
         return settings | {"recipe": "cascade"}
     return settings
 

@@ -8,8 +8,8 @@ from clauselens.evaluate import Metrics, measure
 from clauselens.evaluate.metrics import baseline_of
 from clauselens.evaluate.outlook import Outlook, more_rows
 from clauselens.explain.events import events
-from clauselens.explain.scorecard import training_rows
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.scorecard import Scorecard
 from clauselens.model.snapshot import Model
 from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.records.runs import EventRecord, Moment, Run
@@ -25,10 +25,10 @@ def headline(run: Run, metrics: Metrics) -> str:
 
 def baseline_so_far(rows: RunRows, model: Model) -> Metrics:
     """The baseline that knows only the rows that a scorecard has seen. Empty for any other model."""
-    if not isinstance(model, ClauseSet) or model.card is None or not len(rows.positions(Role.HELD_OUT)):
+    if not isinstance(model, Scorecard) or not len(rows.positions(Role.HELD_OUT)):
         return {}
     first_field = slice(model.encoder.first_codes[1])
-    seen = training_rows(model)
+    seen = model.training_rows
     sums = model.card.code_outcomes[:, first_field].sum(axis=1).tolist()
     values, weights = model.target.task.rows_with_totals(sums, seen)
     held_out = judged(rows)

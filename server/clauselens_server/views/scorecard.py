@@ -10,7 +10,7 @@ from clauselens.evaluate.outcomes import truths
 from clauselens.explain import scorecard
 from clauselens.explain.pairs import PairGrid as PairGrid
 from clauselens.explain.pairs import strongest_pair
-from clauselens.model.clause_set import ClauseSet
+from clauselens.model.scorecard import Scorecard
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Label
 from clauselens_server.errors import Conflict
@@ -50,31 +50,31 @@ class SizeView:
     """Log loss or RMSE on training rows that were set aside. Unknown during a fit, and in a stream."""
 
 
-def scorecard_of(model: Model) -> ClauseSet:
-    if not isinstance(model, ClauseSet) or model.card is None:
+def scorecard_of(model: Model) -> Scorecard:
+    if not isinstance(model, Scorecard):
         raise Conflict('Only a scorecard has curves, rules and sizes. Train with the recipe "scorecard".')
     return model
 
 
-def steps(model: ClauseSet) -> list[StepView]:
+def steps(model: Scorecard) -> list[StepView]:
     return [StepView(**record) for record in _records(scorecard.curves(model), StepView)]
 
 
-def rules(model: ClauseSet) -> list[RuleView]:
+def rules(model: Scorecard) -> list[RuleView]:
     return [RuleView(**record) for record in _records(scorecard.rules(model), RuleView)]
 
 
-def sizes(model: ClauseSet) -> list[SizeView]:
+def sizes(model: Scorecard) -> list[SizeView]:
     return [SizeView(**record) for record in _records(scorecard.sizes(model), SizeView)]
 
 
-def rule_number(model: ClauseSet, clause: int) -> int:
+def rule_number(model: Scorecard, clause: int) -> int:
     """A rule's place in `rules`."""
-    return list(scorecard.rule_clauses(model)).index(clause)
+    return list(model.rule_clauses).index(clause)
 
 
 @cached
-def pair_grid(rows: RunRows, model: ClauseSet, rule: int) -> PairGrid:
+def pair_grid(rows: RunRows, model: Scorecard, rule: int) -> PairGrid:
     """For the rule at this place in `rules`."""
     sample = learnt_from(rows)
     truth = truths(model.target, rows.y.iloc[sample.positions])

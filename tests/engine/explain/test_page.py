@@ -9,7 +9,7 @@ import pytest
 
 from clauselens import TsetlinClassifier, TsetlinRegressor
 from clauselens.encoding.fields.number import Number
-from clauselens.explain.labels import short_label
+from clauselens.encoding.labels import short_label
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(

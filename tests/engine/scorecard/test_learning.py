@@ -9,7 +9,6 @@ import pytest
 from clauselens import DataError, ModelFileError, TsetlinClassifier, TsetlinRegressor
 from clauselens.archive import opened
 from clauselens.estimators.loading import from_bytes
-from clauselens.model.scorecard import resized
 from tests.engine.tsetlin.samples import people
 
 X, VALUE, ANSWER = people(900)
@@ -114,11 +113,11 @@ def test_a_streams_smaller_sizes_are_fitted_when_asked_for_and_predict_alike():
     y = (rows.a & rows.b) | (rows.c & rows.d)
     model = TsetlinClassifier(random_state=0).partial_fit(rows, y)
     before = model.decision_function(rows)
-    assert "curves" not in vars(model.model_.card)
+    assert model.model_.fit_all_sizes.cache_info().misses == 0
     copied = pickle.loads(pickle.dumps(model))
     assert list(model.sizes_.rules[:3]) == [0, 1, 2]
     assert copied.sizes_.equals(model.sizes_)
-    assert (resized(model.model_, 1000).scores(model.model_.encoder.encode(rows))[:, 0] == before).all()
+    assert (model.model_.resized(1000).scores(model.model_.encoder.encode(rows))[:, 0] == before).all()
 
 
 def test_class_weights_move_the_odds_and_leave_the_evidence():

@@ -4,7 +4,6 @@ import dash_mantine_components as dmc
 from dash import ALL, Dash, Input, State, ctx, html
 from dash.development.base_component import Component
 
-from clauselens.model.scorecard import card_of
 from clauselens_dashboard.run.controls import chooser
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard
 from clauselens_dashboard.run.viewer import Choices, Viewer
@@ -37,7 +36,7 @@ def paint(viewer: Viewer) -> Props:
     names = [field.name for field in model.encoder.fields]
     if feature is None or feature not in names or feature not in viewer.run.features:
         return {"direction-asked": {"hidden": True}}
-    now = card_of(model).directions[names.index(feature)]
+    now = model.card.directions[names.index(feature)]
     buttons = [
         dmc.Button(
             f"Train again: {name.lower()}",

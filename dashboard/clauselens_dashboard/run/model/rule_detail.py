@@ -6,7 +6,7 @@ from clauselens.errors import DataError
 from clauselens.explain.page.sheet import Sheet
 from clauselens.explain.page.tags import Content, tag
 from clauselens.explain.pairs import PairBand, PairCell, PairGrid
-from clauselens.model.clause_set import ClauseSet
+from clauselens.model.scorecard import Scorecard
 from clauselens_dashboard import text
 from clauselens_dashboard.run.model.raw import chooser_tag
 from clauselens_dashboard.run.viewer import Viewer
@@ -17,7 +17,7 @@ FEW_ROWS = 20  # a cell with fewer is mostly chance, so its colour is fainter
 STRONGEST_TINT = 0.55  # text stays legible on it, in both themes
 
 
-def rule_detail(viewer: Viewer, model: ClauseSet, clause: int) -> Markup:
+def rule_detail(viewer: Viewer, model: Scorecard, clause: int) -> Markup:
     parts = []
     try:
         grid = pair_grid(viewer.rows, model, rule_number(model, clause))
@@ -82,7 +82,7 @@ def _surprise(cell: PairCell) -> float:
     return (cell.observed - cell.expected) * cell.rows / (cell.rows + FEW_ROWS)
 
 
-def _some_rows(viewer: Viewer, model: ClauseSet, clause: int) -> Markup:
+def _some_rows(viewer: Viewer, model: Scorecard, clause: int) -> Markup:
     group = viewer.group
     assert group is not None
     starts, fields, _ = model.conditions

@@ -9,8 +9,7 @@ from clauselens.arrays import unpack
 from clauselens.encoding import level_text
 from clauselens.explain.page.sheet import Slots
 from clauselens.explain.page.tags import Content
-from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import card_of
+from clauselens.model.scorecard import Scorecard
 from clauselens_dashboard.run.model.direction import DIRECTION_NAMES
 from clauselens_dashboard.run.model.raw import chooser_tag
 from clauselens_dashboard.run.model.rule_detail import rule_detail
@@ -20,7 +19,7 @@ from clauselens_dashboard.run.viewer import Viewer
 @dataclass(frozen=True)
 class LiveSlots(Slots):
     viewer: Viewer
-    model: ClauseSet
+    model: Scorecard
 
     def curve_name(self, field: int, name: str) -> Content:
         feature = self.model.encoder.fields[field].feature
@@ -31,16 +30,15 @@ class LiveSlots(Slots):
         has_order = len(described.scale) > 1 and not described.part_name
         if not has_order or self.viewer.run.dataset_id is None or self.model.target.n_scores > 1:
             return None
-        direction = int(card_of(self.model).directions[field])
+        direction = int(self.model.card.directions[field])
         words = DIRECTION_NAMES[direction] if direction else "Direction"
         label = {"aria-label": f"{words}: {described.feature}"}
         return chooser_tag(words, "text-button on-screen", label, direct=described.feature, tab="direction")
 
     def step(self, clause: int) -> Content:
         words, label = self.model.text(clause), self.model.target.outputs[self.model.output[clause]]
-        is_edited = any((edit.text, edit.output) == (words, label) for edit in self.model.edits)
         choices = {"edit": words, "edit.output": level_text(label), "tab": "edits"}
-        caption = "Edited" if is_edited else "Edit"
+        caption = "Edited" if self.model.is_edited[clause] else "Edit"
         return chooser_tag(caption, "text-button", {"aria-label": f"{caption}: {words}"}, **choices)
 
     def rule(self, clause: int) -> Content:

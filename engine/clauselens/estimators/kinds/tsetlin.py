@@ -10,6 +10,7 @@ from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
 from clauselens.explain.shapley import base_values, mean_absolute_shapley, shapley_values
 from clauselens.explain.summary import summary
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.scorecard import Scorecard
 from clauselens.model.target import Target
 
 
@@ -36,7 +37,7 @@ class TsetlinKind(ModelKind):
         return np.asarray(mean_absolute_shapley(model, codes).mean(axis=0))
 
     def in_words(self, model: ClauseSet) -> str | None:
-        return None if model.card is None else summary(model)
+        return summary(model) if isinstance(model, Scorecard) else None
 
 
 def _free_name(name: str, table: pd.DataFrame) -> str:

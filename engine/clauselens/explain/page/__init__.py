@@ -8,16 +8,14 @@ from clauselens.explain.page.curves import curve_cards
 from clauselens.explain.page.rules import rule_list
 from clauselens.explain.page.sheet import Sheet, styled
 from clauselens.explain.page.tags import tag
-from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import card_of
+from clauselens.model.scorecard import Scorecard
 
 
-def scorecard_html(model: ClauseSet, outputs: Sequence[int] | None = None) -> Markup:
+def scorecard_html(model: Scorecard, outputs: Sequence[int] | None = None) -> Markup:
     """The whole model, with its own style. Of many classes the first is open, and the others are folded.
 
     `outputs` are the classes to show, if not all.
     """
-    card_of(model)
     outputs = outputs or model.target.task.scored_outputs
     parts = []
     for output in outputs:

@@ -10,11 +10,12 @@ from markupsafe import Markup
 
 from clauselens.encoding import level_text
 from clauselens.explain.page.tags import Content, tag
-from clauselens.explain.scorecard import curves, rules, training_rows
+from clauselens.explain.scorecard import curves, rules
 from clauselens.explain.summary import meaning_of_score
-from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import card_of, steps_of
+from clauselens.model.scorecard import Scorecard
 from clauselens.model.task import Wording
+from clauselens.model.terms.curve import CurveTerm
+from clauselens.model.terms.words import WordsTerm
 
 SCALED_SHARE = 0.99  # of the lines, by their rows, fit the bars' scale: a rare extreme would flatten the rest
 
@@ -46,7 +47,7 @@ class Slots:
 
 @dataclass(frozen=True)
 class Sheet:
-    model: ClauseSet
+    model: Scorecard
     output: int
     """One of the task's `scored_outputs`."""
     slots: Slots = field(default_factory=Slots)
@@ -56,13 +57,19 @@ class Sheet:
         return curves(self.model, self.output)
 
     @cached_property
-    def terms(self) -> pd.DataFrame:
-        """The steps that are a text's words, each with its `term`."""
-        encoder = self.model.encoder
-        fields = steps_of(card_of(self.model), encoder).field[self.steps.index]
-        is_term = encoder.is_term[fields]
-        names = [encoder.fields[field].part_name for field in fields[is_term]]
-        return self.steps[is_term].assign(term=names)
+    def curves(self) -> list[CurveTerm]:
+        """The output's curves, and the words of each text, with the strongest first."""
+        score, _ = self.model.target.task.toward(self.output)
+        own = [term for term in self.model.terms if isinstance(term, CurveTerm) and term.score[0] == score]
+        return sorted(own, key=lambda term: -term.importance)
+
+    @cached_property
+    def words(self) -> dict[str, float]:
+        """The weight of each word of a text."""
+        terms = [term for term in self.curves if isinstance(term, WordsTerm)]
+        return {
+            word: weight for term in terms for word, weight in zip(term.labels(), term.weight, strict=True)
+        }
 
     @cached_property
     def rules(self) -> pd.DataFrame:
@@ -88,14 +95,14 @@ class Sheet:
 
     def how_to_read(self) -> str:
         start = self.weight(self.model.bias[self.output]).removeprefix("+")
-        words = " each word that the text has," if self.model.encoder.is_term.any() else ""
+        words = " each word that the text has," if self.words else ""
         percentages = ""
         if self.model.target.link == "log":
             percentages = " A percentage is how much a line changes the prediction."
         return (
             f"Start at {start}, then add one line from each curve,{words} and every rule that holds. "
             f"The sum is {meaning_of_score(self.model, self.output)}.{percentages} "
-            f"Beside each line are its rows, of {training_rows(self.model):,.0f} in training, "
+            f"Beside each line are its rows, of {self.model.training_rows:,.0f} in training, "
             f"and what was observed: {self.observed_means}."
         )
 
@@ -135,7 +142,7 @@ class Sheet:
             return 1.0
         usual = float(np.quantile(weights, SCALED_SHARE, weights=rows, method="inverted_cdf"))
         # The words in sight are the strongest, and rare: by their rows, all would run off the scale.
-        return max(usual, *self.terms["weight"].abs(), 0.0) or 1.0
+        return max(usual, *map(abs, self.words.values()), 0.0) or 1.0
 
     @cached_property
     def _spread(self) -> float:

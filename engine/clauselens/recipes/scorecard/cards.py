@@ -7,7 +7,7 @@ from clauselens.encoding import HAS, LACKS, Encoder
 from clauselens.jit import kernel
 from clauselens.model.card import Card
 from clauselens.model.clause_set import summable
-from clauselens.model.scorecard import conditions_of
+from clauselens.model.terms.rule import conditions_of
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.clauses import UNUSED, Clauses
 from clauselens.recipes.scorecard.scores import Scores

@@ -8,6 +8,7 @@ a full search, which validation rows stop. A stream goes on with the same update
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 from typing import Any, ClassVar, Self
 
@@ -20,7 +21,7 @@ from clauselens.encoding.fitting import common_terms, most_literals, most_terms,
 from clauselens.errors import DataError
 from clauselens.model.card import Card
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import card_of, with_encoder
+from clauselens.model.scorecard import as_scorecard
 from clauselens.model.snapshot import Progress
 from clauselens.model.target import Target
 from clauselens.recipes.memory import RECENT_ROWS, Memory
@@ -32,7 +33,6 @@ from clauselens.recipes.scorecard.clauses import Clauses
 from clauselens.recipes.scorecard.draft import Draft
 from clauselens.recipes.scorecard.encoded import encoded
 from clauselens.recipes.scorecard.errors import Errors
-from clauselens.recipes.scorecard.late_card import LateCard, in_force
 from clauselens.recipes.scorecard.learning import STREAMING, Learner
 from clauselens.recipes.scorecard.order import order_before_encoding, prefixes, shuffled
 from clauselens.recipes.scorecard.plan import Plan
@@ -161,13 +161,14 @@ class ScorecardRecipe:
         draft = Draft(ends, 1, sample, errors=self._stream_errors())
         model = draft.model(learner.scores, self.memory.background())
 
+        @cache
         @one_blas_thread
         def whole_card() -> Card:
             return replace(draft, path=SizePath.of(searches, counts), size=len(counts) - 1).card(
                 learner.scores
             )
 
-        self._latest = replace(model, card=LateCard.of(card_of(model), whole_card))
+        self._latest = replace(as_scorecard(model), fit_all_sizes=whole_card)
         self.position = replace(self.position, unlearnt_rows=0)
         return self._latest
 
@@ -176,7 +177,7 @@ class ScorecardRecipe:
         self._latest = model
 
     def grow_encoder(self, encoder: Encoder) -> None:
-        self._latest, self.encoder = with_encoder(self.model(), encoder), encoder
+        self._latest, self.encoder = self.model().with_encoder(encoder), encoder
         self.proposer.machine = self.proposer.machine.with_encoder(coarse(encoder))
 
     def add_class(self, old: Target) -> None:
@@ -193,7 +194,7 @@ class ScorecardRecipe:
     @classmethod
     def restore(cls, archive: Archive, model: ClauseSet) -> Self:
         plan, encoder = archive.take("plan", Plan), model.encoder
-        card_of(model)
+        as_scorecard(model)
         machine = Machine.restore(archive, machine_settings(plan), coarse(encoder), model.target.n_scores)
         recipe = cls(plan, Memory.restore(archive, model), encoder, Proposer(machine))
         recipe.position, recipe._latest = archive.take("position", Position), model
@@ -321,14 +322,14 @@ class ScorecardRecipe:
         if self._latest is not None:
             model = self.model()
             for score, label in enumerate(_scored_labels(model.target)):
-                known[label] = rules_in(in_force(card_of(model)), model.encoder, score)
+                known[label] = rules_in(as_scorecard(model).card, model.encoder, score)
         return [known[label] for label in labels]
 
     def _curved_fields(self) -> Bools | None:
         """(fields,): those that have a curve in the latest model."""
         if self._latest is None:
             return None
-        card = in_force(card_of(self.model()))
+        card = as_scorecard(self.model()).card
         has_value = card.curves[card.variants].any(axis=0)
         return np.asarray(np.logical_or.reduceat(has_value, self.encoder.first_codes[:-1]))
 

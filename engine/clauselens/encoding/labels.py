@@ -3,7 +3,7 @@
 import numpy as np
 
 from clauselens.arrays import Bools
-from clauselens.encoding import Field
+from clauselens.encoding.fields.base import Field
 
 
 def short_label(field: Field, allowed: Bools) -> str:
