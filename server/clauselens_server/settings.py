@@ -44,6 +44,7 @@ class Settings(BaseSettings):
     max_read_seconds: PositiveFloat = 600
     max_moments: int = Field(default=200, ge=8)
     max_shown_fed_rows: PositiveInt = 20_000
+    max_logged_rows: PositiveInt = 1_000_000
 
     @field_validator("allowed_hosts", mode="before")
     @classmethod

@@ -19,6 +19,7 @@ from clauselens_server.training.cluster import ClusterPool
 from clauselens_server.training.local import LocalPool
 from clauselens_server.training.protocol import Pool
 from clauselens_server.training.supervisor import Supervisor
+from clauselens_server.versions.registry import RenderReport, Versions
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 class Workspace:
     """Its methods block, and may be called from any thread."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, render_report: RenderReport | None = None) -> None:
         self.settings = settings
         self.warm = not settings.warm_up
         self.hub = Hub()
@@ -37,6 +38,8 @@ class Workspace:
             self.token = settings.token or (home.token() if settings.needs_token else None)
             ledger = Ledger(home, self.hub)
             self.history = History(settings, home, ledger)
+            self.versions = Versions(settings, home, self.history, render_report)
+            undo.callback(self.versions.close)
             self.studies = Studies(settings, home, ledger, self.history)
             undo.callback(self.studies.close)
             pool: Pool = (

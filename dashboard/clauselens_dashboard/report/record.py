@@ -1,18 +1,17 @@
 """The parts of a report that one signs for: what was decided, how the model was made, and who agrees."""
 
-import hashlib
 from collections.abc import Mapping
 from typing import Any
 
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens.archive import Archive
 from clauselens.explain import provenance
 from clauselens.explain.summary import cutoff_sentence, edit_sentence
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import Scorecard
 from clauselens.model.snapshot import Model
+from clauselens.storage.fingerprint import fingerprint
 from clauselens_dashboard.report.sections import ReportSection
 from clauselens_dashboard.shell.blocks import Children, panel
 from clauselens_dashboard.text import count, percent
@@ -74,16 +73,11 @@ def facts(run: Run, rows: RunRows, origin: Mapping[str, Any], moment: Moment | N
 
 def signatures(model: Model) -> ReportSection:
     """The fingerprint ties a signature to this very model: any edit, size or cut-off changes it."""
-    archive = Archive()
-    model.store(archive)
-    digest = hashlib.sha256(repr(archive.header).encode())
-    for array in archive.arrays.values():
-        digest.update(array.tobytes())
     blanks = [
         html.Div([html.Strong(part), *(html.Span(blank) for blank in ("Name", "Date", "Signature"))])
         for part in ("Prepared by", "Approved by")
     ]
-    words = f"For the model above, whose fingerprint is {digest.hexdigest()[:16]}."
+    words = f"For the model above, whose fingerprint is {fingerprint(model)}."
     return ReportSection(panel("signatures", "Signatures", words, html.Div(blanks, className="signatures")))
 
 

@@ -1,12 +1,12 @@
 """The FastAPI application: the routes, and the guards around them."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
@@ -27,12 +27,14 @@ from clauselens_server.api import (
     steering,
     stream,
     tuning,
+    versions,
 )
 from clauselens_server.api.bodies import BodyLimit
 from clauselens_server.api.faults import UnexpectedErrors, refuse, refuse_malformed
 from clauselens_server.api.guards import HEALTH, Guards
 from clauselens_server.errors import NotFound
 from clauselens_server.settings import Settings
+from clauselens_server.versions.registry import RenderReport
 from clauselens_server.workspace import Workspace
 
 THREADS = 32
@@ -51,16 +53,20 @@ ROUTES = [
     scoring,
     downloads,
     outliers,
+    versions,
     stream,
 ]
 
 
-def create_api(settings: Settings, render_report: downloads.RenderReport | None = None) -> FastAPI:
+def create_api(
+    settings: Settings, render_report: RenderReport | None = None, routers: Sequence[APIRouter] | None = None
+) -> FastAPI:
     """The workspace is at `state.workspace`. Routes that are added later are guarded like these.
 
-    Without `render_report`, which the dashboard has, there is no route for the report.
+    Without `render_report`, which the dashboard has, there is no route for the report. `routers` take the
+    place of the usual ones.
     """
-    workspace = Workspace(settings)
+    workspace = Workspace(settings, render_report)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -83,8 +89,8 @@ def create_api(settings: Settings, render_report: downloads.RenderReport | None 
     api.state.workspace = workspace
     api.state.frames = stream.Frames(workspace)
     api.add_api_route(HEALTH, health)
-    for module in ROUTES:
-        api.include_router(module.router, prefix="/api")
+    for router in routers or [module.router for module in ROUTES]:
+        api.include_router(router, prefix="/api")
     if render_report is not None:
         api.include_router(downloads.report_router(render_report), prefix="/api")
     build_stack = api.build_middleware_stack

@@ -1,6 +1,5 @@
 """Routes that answer with a file: the model as code, the report, and where two runs disagree."""
 
-from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
 from typing import Annotated
 
@@ -11,13 +10,10 @@ from clauselens.export import EXPORTS, ExportOptions, exported
 from clauselens.tables import to_csv
 from clauselens_server.api.context import Work, download
 from clauselens_server.models.kinds import kind_of
-from clauselens_server.records.runs import Moment, Run
-from clauselens_server.timeline.history import Scene
+from clauselens_server.records.runs import Run
+from clauselens_server.versions.registry import RenderReport
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["results"])
-
-RenderReport = Callable[[Scene, Sequence[Moment], bool], str]
-"""HTML, from a scene, the moments up to it, and whether to include rows."""
 
 
 def report_router(render: RenderReport) -> APIRouter:
@@ -28,7 +24,7 @@ def report_router(render: RenderReport) -> APIRouter:
     def report(run_id: str, work: Work, rows: bool = True, at: int | None = None) -> Response:
         """One HTML file that works offline. It holds a sample of the table's rows unless `rows` is false."""
         scene = work.history.scene(run_id, at)
-        moments = [moment for moment in work.history.moments(run_id) if moment.seq <= scene.moment.seq]
+        moments = work.history.moments(run_id, until=scene.moment)
         ending = "report" if rows else "report-without-rows"
         return download(render(scene, moments, rows), f"{file_stem(scene.run)}-{ending}.html", "text/html")
 

@@ -73,6 +73,8 @@ def _deleted_meanwhile(request: Request) -> NotFound | None:
             workspace.runs.require(run_id)
         if dataset_id := request.path_params.get("dataset_id"):
             workspace.datasets.get(dataset_id)
+        if version_id := request.path_params.get("version_id"):
+            workspace.versions.get(version_id)
     except NotFound as gone:
         return gone
     return None

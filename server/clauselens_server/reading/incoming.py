@@ -10,7 +10,7 @@ import pandas as pd
 from clauselens.errors import DataError
 from clauselens.model.target import Label, Target, class_labels
 from clauselens.schema import Schema
-from clauselens.tables import labels, read_by_schema, read_records
+from clauselens.tables import Limits, labels, read_by_schema, read_records
 from clauselens.tables.checks.wild import LARGEST_TARGET
 from clauselens.tables.notes import quoted
 from clauselens.tables.scores import with_log_odds
@@ -19,6 +19,7 @@ from clauselens.tables.values.zones import in_its_zone
 from clauselens.tables.weights import check_weights
 from clauselens_server.reading.readers import Readers
 from clauselens_server.records.runs import Run
+from clauselens_server.settings import in_words
 
 Records = Sequence[Mapping[str, object]]
 
@@ -37,6 +38,7 @@ def rows_to_learn(
     else:
         records = _as_records(rows) if isinstance(rows, pd.DataFrame) else rows
         _refuse_unknown_columns(records, schema)
+        refuse_huge_cells(records, Limits().max_cell_bytes)
         table = read_records(records, schema, optional, run.reading)
     if table.empty:
         raise DataError("Expected at least one row to feed, found none.")
@@ -59,6 +61,19 @@ def classes_with(batch: pd.DataFrame, run: Run) -> tuple[Label, ...]:
     if y.empty:
         return run.classes
     return Target(run.target, run.classes).with_classes(class_labels(labels(y), len(y))).classes
+
+
+def refuse_huge_cells(rows: Records, most_bytes: int) -> None:
+    """Cells sent as JSON have the same limit as those of a file."""
+    surely_within = most_bytes // 4  # characters: none takes more than four bytes
+    for number, row in enumerate(rows):
+        for name, cell in row.items():
+            is_long = isinstance(cell, str) and len(cell) > surely_within
+            if is_long and len(str(cell).encode(errors="replace")) > most_bytes:
+                raise DataError(
+                    f"Row {number:,}, column {quoted(name)}: the cell is over the limit of "
+                    f"{in_words(most_bytes)} (CLAUSELENS_MAX_CELL_BYTES)."
+                )
 
 
 def _as_records(table: pd.DataFrame) -> Records:

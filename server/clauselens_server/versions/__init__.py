@@ -1,0 +1,1 @@
+"""Kept models: making them, serving them, and watching them in service."""
