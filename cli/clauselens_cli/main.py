@@ -273,23 +273,25 @@ def undo(
 @app.command()
 def export(
     model: Model,
-    format: Annotated[str, typer.Option(help="Such as sql or python. An unknown one lists all.")],
+    format: Annotated[str, typer.Option(help="Such as sql, python, javascript or onnx.")],
     table: Annotated[str, typer.Option(help="The table that the SQL selects from.")] = "data",
     out: Out = None,
     coverage: Annotated[
         float | None, typer.Option(help="For a number: add this interval, such as 0.9.")
     ] = None,
+    dialect: Annotated[str | None, typer.Option(help="Of the SQL: sqlite, duckdb or postgresql.")] = None,
 ) -> None:
     """Write the model as code that scores rows without ClauseLens."""
     from clauselens.estimators.kinds import MODEL_KINDS
     from clauselens.estimators.loading import load_for_rows
-    from clauselens.export import ExportOptions, exported
-    from clauselens_cli.terminal import check_writable, write
+    from clauselens.export import EXPORTS, ExportOptions, exported
+    from clauselens_cli.terminal import check_writable, write_bytes
 
     check_writable(out, model)
     trained = load_for_rows(model).model_
     trained = MODEL_KINDS[trained.kind].exportable(trained)
-    write([exported(trained, format, ExportOptions(table, coverage)).decode()], out)
+    content = exported(trained, format, ExportOptions(table, coverage, dialect))
+    write_bytes(content, EXPORTS[format].is_text, out)
 
 
 @app.command()

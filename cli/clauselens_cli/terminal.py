@@ -82,3 +82,15 @@ def write(pieces: Iterable[str], path: Path | None) -> None:
         return
     with whole_file(path) as file:
         file.writelines(piece.encode() for piece in pieces)
+
+
+def write_bytes(content: bytes, is_text: bool, path: Path | None) -> None:
+    if is_text:
+        write([content.decode()], path)
+    elif path is not None:
+        with whole_file(path) as file:
+            file.write(content)
+    elif sys.stdout.isatty():
+        raise ClauseLensError("This format is not text. Name a file with --out.")
+    else:
+        sys.stdout.buffer.write(content)

@@ -1,9 +1,10 @@
-"""Conditions on one variable, as SQL and as Python.
+"""Conditions on one variable, as SQL, as Python and as JavaScript.
 
-A missing value is NULL in SQL, and the NaN named MISSING in Python. It passes no condition but `Missing`,
-and lacks every word.
+A missing value is NULL in SQL, the NaN named MISSING in Python, and undefined in JavaScript. It passes no
+condition but `Missing`, and lacks every word.
 """
 
+import json
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -12,6 +13,8 @@ class Condition(Protocol):
     def sql(self, variable: str) -> str: ...
 
     def python(self, variable: str) -> str: ...
+
+    def javascript(self, variable: str) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,13 @@ class Missing:
     def python(self, variable: str) -> str:
         return f"{variable} is not MISSING" if self.negated else f"{variable} is MISSING"
 
+    def javascript(self, variable: str) -> str:
+        return f"{variable} {'!==' if self.negated else '==='} undefined"
+
 
 @dataclass(frozen=True)
 class Compared:
-    """The value is at least the cut (`>=`), or below it (`<`)."""
+    """The value is at least the cut (`>=`), above it (`>`) or below it (`<`)."""
 
     operator: str
     cut: float
@@ -39,6 +45,9 @@ class Compared:
 
     def python(self, variable: str) -> str:
         return f"{variable} {self.operator} {self.cut!r}"
+
+    def javascript(self, variable: str) -> str:
+        return f"{variable} {self.operator} {json.dumps(self.cut)}"
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,12 @@ class Among:
             return f"{variable} not in (MISSING, {', '.join(map(ascii, self.values))})"
         return f"{variable} in {self.values!a}"
 
+    def javascript(self, variable: str) -> str:
+        listed = ", ".join(map(json.dumps, self.values))
+        if self.negated:
+            return f"![undefined, {listed}].includes({variable})"
+        return f"[{listed}].includes({variable})"
+
 
 @dataclass(frozen=True)
 class HasWords:
@@ -71,6 +86,9 @@ class HasWords:
 
     def python(self, variable: str) -> str:
         return f"{f' {self.term} '!a} {'not in' if self.negated else 'in'} {words_of(variable)}"
+
+    def javascript(self, variable: str) -> str:
+        return f"{'!' if self.negated else ''}{words_of(variable)}.includes({json.dumps(f' {self.term} ')})"
 
 
 @dataclass(frozen=True)
@@ -89,6 +107,9 @@ class HasRun:
             return f"({variable} is MISSING or {self.term!a} not in {variable})"
         return f"({variable} is not MISSING and {self.term!a} in {variable})"
 
+    def javascript(self, variable: str) -> str:
+        return f"{'!' if self.negated else ''}({variable} ?? '').includes({json.dumps(self.term)})"
+
 
 def words_of(variable: str) -> str:
     """The variable with a text's words: in lower case, with one space before and after each."""
@@ -104,8 +125,3 @@ def sql_constant(value: str | float) -> str:
     if "." in digits and "e" not in digits:
         return f"{digits}e0"  # or DuckDB reads it as a decimal, and rounds it twice
     return digits
-
-
-def sql_text(column: str) -> str:
-    """Going through text is the one way to read dates and booleans that all three databases share."""
-    return f"CAST({column} AS TEXT)"

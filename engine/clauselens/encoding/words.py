@@ -1,6 +1,6 @@
 """How a text falls into *terms*: words, pairs of words, signs such as emoji, and runs of characters.
 
-The steps are so plain that SQLite, DuckDB and PostgreSQL can all take them: see `export/sql_words.py`.
+The steps are so plain that SQLite, DuckDB and PostgreSQL can all take them: see `export/sql/words.py`.
 """
 
 import re

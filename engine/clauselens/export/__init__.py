@@ -1,6 +1,8 @@
 """Models as code. Python, HTTP, the page and the command line all offer what `EXPORTS` lists."""
 
 from clauselens.errors import SettingError
+from clauselens.export.javascript import JavaScriptExport
+from clauselens.export.onnx import OnnxExport
 from clauselens.export.protocol import Export, ExportOptions
 from clauselens.export.python import PythonExport
 from clauselens.export.source import Exportable
@@ -8,7 +10,9 @@ from clauselens.export.sql import SqlExport
 
 __all__ = ["EXPORTS", "Export", "ExportOptions", "exported"]
 
-EXPORTS: dict[str, Export] = {export.name: export for export in (SqlExport(), PythonExport())}
+EXPORTS: dict[str, Export] = {
+    export.name: export for export in (SqlExport(), PythonExport(), JavaScriptExport(), OnnxExport())
+}
 
 
 def exported(model: Exportable, format: str, options: ExportOptions) -> bytes:

@@ -1,7 +1,7 @@
 """What every export answers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -14,6 +14,7 @@ class ExportOptions:
 
     table: str | Sequence[str] = "data"  # one name, taken as typed, or the parts of one
     coverage: float | None = None  # of the interval to add to a predicted number
+    dialect: str | None = None  # of SQL; None is what the databases have in common
 
 
 class Export(ABC):
@@ -29,6 +30,11 @@ class Export(ABC):
 
     interval: ClassVar[str | None] = None
     """What a coverage adds, if the export has intervals."""
+
+    dialects: ClassVar[Mapping[str, str]] = {}
+    """The title of each dialect that it can be written in."""
+
+    is_text: ClassVar[bool] = True
 
     def refusal(self, model: Exportable) -> str | None:
         """What it cannot express of this model, as a sentence that names the column."""

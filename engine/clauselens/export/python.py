@@ -1,47 +1,26 @@
 """A model as a Python module that needs only the standard library."""
 
 import unicodedata
+from importlib.resources import files
 
-from clauselens.encoding import Encoder, Text
+from clauselens.encoding import Text
 from clauselens.encoding.conditions import words_of
+from clauselens.export.checks import check_rows
 from clauselens.export.protocol import Export, ExportOptions
 from clauselens.export.source import (
     Conjunction,
     Exportable,
     Interval,
-    checklist_items,
-    inputs,
+    Lookup,
+    Variables,
+    addends,
     interval_of,
-    voting_clauses,
+    is_exponential,
+    second_class_if,
 )
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
-
-_PREAMBLE = '''\
-"""A ClauseLens model. Call predict(row) with a dict of column names and values; None or NaN is missing."""
-
-from datetime import datetime, timezone
-from math import exp, isnan
-
-MISSING = float("nan")  # it fails every comparison
-
-
-def _cell(row, column):
-    if column not in row:
-        raise ValueError(f"The model needs the column {column!r}; the row lacks it.")
-    value = row[column]
-    try:
-        return value if value is not None and value == value else MISSING
-    except TypeError:  # pandas.NA is neither equal nor unequal to itself
-        return MISSING
-'''
-
-_PREDICTION = {
-    "binary": "{classes!a}[total[0] > 0]",
-    "multiclass": "{classes!a}[total.index(max(total))]",
-    "regression": "total[0]",
-    "log_regression": "exp(total[0])",
-}
+from clauselens.tables.values import clocks
 
 
 class PythonExport(Export):
@@ -62,33 +41,44 @@ class PythonExport(Export):
 
 def to_python(model: Exportable, coverage: float | None = None) -> str:
     """A module with `predict(row)`, a Tsetlin Machine's `scores(row)`, and for a coverage `interval(row)`."""
-    functions = _checklist(model) if isinstance(model, Checklist) else _votes(model)
+    variables = Variables(model.encoder)
+    functions = [_checklist(model, variables)] if isinstance(model, Checklist) else _votes(model, variables)
     if coverage is not None:
-        functions.append(_interval(model.encoder, interval_of(model, coverage), coverage))
-    readers = dict.fromkeys(field.python_reader for field in model.encoder.fields)
+        functions.append(_interval(interval_of(model, variables, coverage), variables, coverage))
+    readers = files(__package__).joinpath("readers.py.txt").read_text(encoding="utf-8")
     bodies = ["\n    ".join(lines) + "\n" for lines in functions]
-    return "\n\n".join([_PREAMBLE, *readers, *bodies])
+    checks = "".join(f"    {check!a},\n" for check in check_rows(model))
+    return "\n\n".join([readers, *bodies, f"_TIME = {clocks.PATTERN!a}\nCHECKS = [\n{checks}]\n"])
 
 
-def _votes(model: ClauseSet) -> list[list[str]]:
-    scores = ["def scores(row):", *_reading(model.encoder), f"total = {[0.0] * model.target.n_scores}"]
-    for score in range(model.target.n_scores):
-        for weight, conjunction in voting_clauses(model, score):
-            scores += [f"if {_holds(conjunction)}:", f"    total[{score}] += {weight!r}"]
-        scores.append(f"total[{score}] += {float(model.score_bias[score])!r}  # the bias")
-    result = _PREDICTION[model.target.task.name].format(classes=model.target.classes)
-    if model.cutoff is not None:
-        remark = f"a probability of {float(model.cutoff.probability)!r}"
-        result = f"{model.target.classes!a}[total[0] >= {model.cutoff_score!r}]  # {remark}"
-    return [[*scores, "return total"], ["def predict(row):", "total = scores(row)", f"return {result}"]]
+def _votes(model: ClauseSet, variables: Variables) -> list[list[str]]:
+    lines = ["def scores(row):", *_reading(variables), f"total = {[0.0] * model.target.n_scores}"]
+    for score, (curves, rules, bias) in enumerate(addends(model, variables)):
+        for curve in curves:
+            lines += _looked_up(curve, f"total[{score}] +=")
+        lines += [f"if {_holds(rule)}: total[{score}] += {weight!r}" for rule, weight in rules]
+        lines.append(f"total[{score}] += {bias!r}  # the bias")
+    return [
+        [*lines, "return total"],
+        ["def predict(row):", "total = scores(row)", f"return {_answer(model)}"],
+    ]
 
 
-def _interval(encoder: Encoder, interval: Interval, coverage: float) -> list[str]:
+def _answer(model: ClauseSet) -> str:
+    classes = model.target.classes
+    if not classes:
+        return "exp(total[0])" if is_exponential(model) else "total[0]"
+    if not (test := second_class_if(model)):
+        return f"{classes!a}[total.index(max(total))]"
+    remark = f"  # a probability of {float(model.cutoff.probability)!r}" if model.cutoff else ""
+    return f"{classes!a}[{test.python('total[0]')}]{remark}"
+
+
+def _interval(interval: Interval, variables: Variables, coverage: float) -> list[str]:
     about = f'"""Low and high, between which {100 * coverage:g}% of true values fall."""'
-    lines = ["def interval(row):", about, "prediction = predict(row)", *_reading(encoder), "size = 1.0"]
-    for cases in interval.factors:
-        for factor, conjunction in cases:
-            lines += [f"if {_holds(conjunction)}:", f"    size *= {factor!r}"]
+    lines = ["def interval(row):", about, "prediction = predict(row)", *_reading(variables), "size = 1.0"]
+    for factor in interval.factors:
+        lines += _looked_up(factor, "size *=")
     lines += [
         f"step = sum(prediction > edge for edge in {interval.edges})",
         f"low = prediction + size * {interval.down}[step]",
@@ -99,25 +89,37 @@ def _interval(encoder: Encoder, interval: Interval, coverage: float) -> list[str
     return [*lines, "return low, high"]
 
 
-def _checklist(model: Checklist) -> list[list[str]]:
-    encoder, classes = model.encoder, model.target.classes
-    lines = ["def predict(row):", *_reading(encoder)]
+def _checklist(model: Checklist, variables: Variables) -> list[str]:
+    classes = model.target.classes
+    lines = ["def predict(row):", *_reading(variables)]
     for branch in model.card.branches:
         lines.append("groups = 0")
         for clause in branch.rule.clauses:
-            ticks = [f"    {_holds(item)}," for item in checklist_items(encoder, clause.literals)]
+            ticks = [f"    {_holds(variables.literal(literal))}," for literal in clause.literals]
             lines += ["groups += sum([", *ticks, f"]) >= {clause.threshold}"]
         lines += [f"if groups >= {branch.rule.threshold}:", f"    return {classes[branch.output]!a}"]
-    return [[*lines, f"return {classes[model.card.otherwise]!a}"]]
+    return [*lines, f"return {classes[model.card.otherwise]!a}"]
 
 
-def _reading(encoder: Encoder) -> list[str]:
-    reads = []
-    for name, field in inputs(encoder).items():
-        reads.append(f"{name} = {field.python_value()}")
-        if isinstance(field, Text):
-            reads.append(f"{words_of(name)} = _words({name}, {field.splitter.spelling!a})")
-    return ["row = {str(column): value for column, value in row.items()}", *reads]
+def _reading(variables: Variables) -> list[str]:
+    lines = ["row = {str(column): value for column, value in row.items()}"]
+    for given in variables.inputs:
+        value = given.variable
+        lines.append(f"{value} = _{given.kind}(row, {given.column!a})")
+        lines += [
+            f"{name} = _part({value}, {part!a}, {given.levels!a})" for name, part in given.parts.items()
+        ]
+        if isinstance(given.field, Text):
+            lines.append(f"{words_of(value)} = _words({value}, {given.field.splitter.spelling!a})")
+    return lines
+
+
+def _looked_up(lookup: Lookup, action: str) -> list[str]:
+    if not lookup.cases:
+        return [f"{action} {lookup.otherwise!r}"]
+    lines = [f"elif {_holds(case)}: {action} {value!r}" for case, value in lookup.cases]
+    lines[0] = lines[0].removeprefix("el")
+    return [*lines, f"else: {action} {lookup.otherwise!r}"]
 
 
 def _holds(conjunction: Conjunction) -> str:

@@ -1,95 +1,186 @@
-"""What the SQL and Python exports share: a variable for each field, and conditions on its values."""
+"""What all exports are written from: a variable for each field, and a model as conditions on those."""
 
 import re
+from collections import defaultdict
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from clauselens.arrays import Bools
+from clauselens.arrays import Array, Bools
 from clauselens.encoding import MISSING, Encoder, Field
-from clauselens.encoding.conditions import Condition
+from clauselens.encoding.conditions import Compared, Condition
 from clauselens.errors import SettingError
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 
 Exportable = ClauseSet | Checklist
-Conjunction = list[tuple[str, Condition]]
+Conjunction = tuple[tuple[str, Condition], ...]
 """Conditions that all hold, each with the variable that it is about."""
 
 _NAME_LENGTH = 40  # well within the 63 bytes that PostgreSQL keeps of a name
 _EDGE_ROOM = 1e-12  # predictions often lie on an edge, and another program's `exp` may round them over it
+_PARTS = ("month", "weekday", "hour", "rank")  # of fields that are worked out from their column's value
+
+
+class Input(NamedTuple):
+    """A column, and the variable that holds its value.
+
+    By `kind` that is a number, 0 or 1, a level, a text, a date's seconds since 1970 or a time's microseconds.
+    Each of `parts` then sets a variable to a function of the value, such as a date's month or a level's rank.
+    """
+
+    variable: str
+    field: Field  # the column's first
+    parts: dict[str, str]
+
+    @property
+    def column(self) -> str:
+        return self.field.feature
+
+    @property
+    def kind(self) -> str:
+        return self.field.schema.kind
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        return self.field.schema.levels
+
+
+class Lookup(NamedTuple):
+    """A value for each code of one field: that of the first case that holds, or else `otherwise`."""
+
+    cases: list[tuple[Conjunction, float]]
+    otherwise: float
+
+
+class Addends(NamedTuple):
+    """What one score adds up. The bias comes last: the weights add up exactly, so it is the only rounding."""
+
+    curves: list[Lookup]
+    rules: list[tuple[Conjunction, float]]
+    bias: float
 
 
 class Interval(NamedTuple):
     """An end is the prediction plus a reach times the row's size. Each field gives that size one factor."""
 
-    factors: list[list[tuple[float, Conjunction]]]  # of each field: the one whose conditions hold, or else 1
+    factors: list[Lookup]
     edges: list[float]  # the first that the prediction does not exceed picks the reaches, or else the last do
     down: list[float]
     up: list[float]
     never_negative: bool  # unless the prediction is
 
 
-def variables(encoder: Encoder) -> list[str]:
-    """For each field, a name that is safe in both languages and recalls its column, such as `x3_age`.
+class Variables:
+    """An encoder's fields under names that are safe in every language, such as `x3_age`."""
 
-    The terms of a text share its variable.
-    """
-    names: list[str] = []
-    for position, field in enumerate(encoder.fields):
-        if encoder.is_term[position]:
-            names.append(names[-1])
-        else:
-            words = re.findall("[a-z0-9]+", field.name.lower())
-            names.append("_".join([f"x{position}", *words])[:_NAME_LENGTH])
-    return names
+    def __init__(self, encoder: Encoder) -> None:
+        self.encoder = encoder
+
+    @cached_property
+    def names(self) -> list[str]:
+        """One for each field. The terms of a text share its variable."""
+        names: list[str] = []
+        for position, field in enumerate(self.encoder.fields):
+            if self.encoder.is_term[position]:
+                names.append(names[-1])
+            else:
+                words = re.findall("[a-z0-9]+", field.name.lower())
+                names.append("_".join([f"x{position}", *words])[:_NAME_LENGTH])
+        return names
+
+    @cached_property
+    def inputs(self) -> list[Input]:
+        inputs: dict[str, Input] = {}
+        for name, field in zip(self.names, self.encoder.fields, strict=True):
+            given = inputs.setdefault(field.feature, Input(name, field, {}))
+            if (part := getattr(field, "part", "")) in _PARTS:
+                given.parts[name] = part
+        return list(inputs.values())
+
+    def conjunction(self, field: int, allowed: Bools) -> Conjunction:
+        return tuple((self.names[field], condition) for condition in self.encoder.conditions(field, allowed))
+
+    def literal(self, literal: int) -> Conjunction:
+        return self.conjunction(self.encoder.literal_field[literal], self.encoder.passes[literal])
+
+    def lookup(self, position: int, by_code: Array) -> Lookup:
+        """Codes off the scale come first. Runs of the scale follow in order, and so need only their end."""
+        field, values = self.encoder.fields[position], by_code.tolist()
+        runs = [list(run) for _, run in groupby(field.scale, key=values.__getitem__)]
+        otherwise = values[runs.pop()[0] if runs else MISSING + 1]
+        alike = defaultdict(list)
+        for code in range(MISSING + 1, field.n_codes):
+            if code not in field.scale and values[code] != otherwise:
+                alike[values[code]].append(code)
+        missing = [[MISSING]] if field.can_be_missing and values[MISSING] != otherwise else []
+        cases = []
+        for codes in (*missing, *alike.values(), *runs):
+            allowed = np.zeros(field.n_codes, bool)
+            allowed[codes] = True
+            conjunction = tuple(
+                pair for pair in self.conjunction(position, allowed) if not _is_start(pair[1])
+            )
+            cases.append((conjunction, values[codes[0]]))
+        return Lookup(cases, otherwise)
 
 
-def inputs(encoder: Encoder) -> dict[str, Field]:
-    """The variables, each with the field that reads it from a row."""
-    named = zip(variables(encoder), encoder.fields, encoder.is_term, strict=True)
-    return {name: field for name, field, is_term in named if not is_term}
+def _is_start(condition: Condition) -> bool:
+    return isinstance(condition, Compared) and condition.operator == ">="
 
 
-def voting_clauses(model: ClauseSet, score: int) -> list[tuple[float, Conjunction]]:
-    """Each clause that can move a score, with its weight, heaviest first."""
-    starts, field, allowed = model.conditions
-    names, weight = variables(model.encoder), model.score_weight
-    voting = np.flatnonzero(model.live & (weight != 0) & (model.score_column == score))
-    clauses = []
-    for clause in voting[np.argsort(-np.abs(weight[voting]), kind="stable")]:
-        conjunction: Conjunction = []
-        for i in range(starts[clause], starts[clause + 1]):
-            conjunction += _conjunction(model.encoder, names, field[i], allowed[i])
-        clauses.append((float(weight[clause]), conjunction))
-    return clauses
+def curves_and_rules(model: ClauseSet) -> tuple[dict[int, Array], list[int]]:
+    """By field, the clauses on it alone, summed to (codes, scores); and the rest, heaviest first."""
+    starts, fields, allowed = model.conditions
+    weight, rules = model.score_weight, []
+    curves: dict[int, Array] = {}
+    voting = np.flatnonzero(model.live & (weight != 0))
+    for clause in voting[np.argsort(-np.abs(weight[voting]), kind="stable")].tolist():
+        first = starts[clause]
+        field = int(fields[first])
+        if starts[clause + 1] - first > 1 or model.encoder.is_term[field]:
+            rules.append(clause)
+            continue
+        n_codes = model.encoder.fields[field].n_codes
+        curve = curves.setdefault(field, np.zeros((n_codes, model.target.n_scores)))
+        curve[allowed[first, :n_codes], model.score_column[clause]] += weight[clause]
+    return dict(sorted(curves.items())), rules
 
 
-def interval_of(model: Exportable, coverage: float) -> Interval:
+def addends(model: ClauseSet, variables: Variables) -> list[Addends]:
+    """Of each score."""
+    starts, fields, allowed = model.conditions
+    curves, rules = curves_and_rules(model)
+    scores = []
+    for score, bias in enumerate(model.score_bias.tolist()):
+        own = {field: curve[:, score] for field, curve in curves.items() if curve[:, score].any()}
+        scores.append(Addends([variables.lookup(field, curve) for field, curve in own.items()], [], bias))
+    for clause in rules:
+        span = range(starts[clause], starts[clause + 1])
+        conjunction = tuple(pair for i in span for pair in variables.conjunction(fields[i], allowed[i]))
+        scores[model.score_column[clause]].rules.append((conjunction, float(model.score_weight[clause])))
+    return scores
+
+
+def interval_of(model: Exportable, variables: Variables, coverage: float) -> Interval:
     if not isinstance(model, ClauseSet):
         raise SettingError("Intervals are for a number, but a checklist predicts classes.")
     spread = model.spread(coverage)
     edges, reaches = spread.reaches(coverage)
-    factors = [_cases(model.encoder, field, values.tolist()) for field, values in spread.factors.items()]
+    factors = [variables.lookup(field, values) for field, values in spread.factors.items()]
     down, up = reaches.T.tolist()
     return Interval(factors, (edges + _EDGE_ROOM * np.abs(edges)).tolist(), down, up, spread.floor == 0)
 
 
-def _cases(encoder: Encoder, position: int, values: list[float]) -> list[tuple[float, Conjunction]]:
-    """A value for each code of a field, as one for each run of its scale and each code off it."""
-    field, names = encoder.fields[position], variables(encoder)
-    runs = [list(run) for _, run in groupby(field.scale, key=values.__getitem__)]
-    first = MISSING if field.can_be_missing else MISSING + 1
-    runs += [[code] for code in range(first, field.n_codes) if code not in field.scale]
-    masks = [np.isin(range(field.n_codes), run) for run in runs]
-    return [(values[mask.argmax()], _conjunction(encoder, names, position, mask)) for mask in masks]
+def second_class_if(model: ClauseSet) -> Compared | None:
+    """The condition on the score, if one score decides between two classes. A tie goes to the first."""
+    if (len(model.target.classes), model.target.n_scores) != (2, 1):
+        return None
+    return Compared(">", 0.0) if model.cutoff_score is None else Compared(">=", model.cutoff_score)
 
 
-def checklist_items(encoder: Encoder, literals: tuple[int, ...]) -> list[Conjunction]:
-    names = variables(encoder)
-    return [_conjunction(encoder, names, encoder.literal_field[i], encoder.passes[i]) for i in literals]
-
-
-def _conjunction(encoder: Encoder, names: list[str], field: int, allowed: Bools) -> Conjunction:
-    return [(names[field], condition) for condition in encoder.conditions(field, allowed)]
+def is_exponential(model: ClauseSet) -> bool:
+    """Of a number: whether the task predicts exp(score), and not the score itself."""
+    return bool(model.target.task.values(np.zeros(1))[0] == 1)

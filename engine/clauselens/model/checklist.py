@@ -157,11 +157,16 @@ class Checklist:
         return self.shares[self.deciding(codes)]
 
     def scores(self, codes: Codes) -> Floats:
-        """(rows, scores): the log odds of the second of two classes, or each class's log probability."""
+        """(rows, scores)."""
+        return self.branch_scores[self.deciding(codes)]
+
+    @property
+    def branch_scores(self) -> Floats:
+        """(branches + 1, scores): the log odds of the second of two classes, or each class's log share."""
         by_branch = np.log(self.shares)
         if self.target.task.name == "binary":
             by_branch = np.diff(by_branch)
-        return by_branch[self.deciding(codes)]
+        return np.asarray(by_branch)
 
     @cached_property
     def shares(self) -> Floats:

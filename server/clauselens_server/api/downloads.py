@@ -39,15 +39,17 @@ def export(
     table: str | None = None,
     at: int | None = None,
     coverage: float | None = None,
+    dialect: str | None = None,
 ) -> Response:
     """The model as code. The query reads from `table`, which by default is named after the run's file.
 
-    A `coverage`, such as 0.9, adds the interval of a predicted number.
+    A `coverage`, such as 0.9, adds the interval of a predicted number. A `dialect` is sqlite, duckdb or
+    postgresql; without one, the query runs in all three.
     """
     scene = work.history.scene(run_id, at)
     model, stem = scene.snapshot.model, file_stem(scene.run)
     exportable = kind_of(scene.run).exportable(model)
-    content = exported(exportable, format, ExportOptions(table or stem, coverage))
+    content = exported(exportable, format, ExportOptions(table or stem, coverage, dialect))
     return download(content, EXPORTS[format].file_name(stem), EXPORTS[format].media_type)
 
 

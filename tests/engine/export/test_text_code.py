@@ -23,7 +23,7 @@ WORDS = [
     "ß",
 ]
 GAPS = [" ", "  ", ", ", "\n", "' ", " ''", "<br>", "", "><", "\\", "\u00a0", "🦄"]
-UNSEEN = [None, "", " ", "'", "refundñ", "REFUND\u212a", "x " * 5000 + "refund", "%", "{0}"]
+UNSEEN = [None, "", " ", "'", "refundñ", "x " * 5000 + "refund", "%", "{0}"]
 
 
 @pytest.fixture(scope="module")

@@ -54,16 +54,10 @@ class Field(ABC):
 
     feature: str
 
-    python_reader: ClassVar[str]
-    """The source of the function that `python_value` calls."""
-
     other: ClassVar[int | None] = None
     """The code that rare and unseen values share, if there is one."""
 
     can_be_missing: ClassVar[bool] = True
-
-    refuses_strays: ClassVar[bool] = False
-    """Whether a cell can be of the wrong kind, as a word is among numbers. Such a row has no prediction."""
 
     # Fitting
 
@@ -121,7 +115,7 @@ class Field(ABC):
         """For a feature's first field and its others. A column that is slow to read can be read just once."""
         return [field.encode(column) for field in (self, *others)]
 
-    # Words, SQL and Python
+    # Words and exports
 
     @property
     def part_name(self) -> str:
@@ -142,19 +136,7 @@ class Field(ABC):
 
     @abstractmethod
     def conditions(self, allowed: Bools) -> list[Condition]:
-        """The same for exports: conditions that all hold, on what `sql_value` and `python_value` give."""
-
-    def sql_cell(self, column: str) -> str:
-        """A first step in reading a column, whose name is already quoted. A feature's fields share it."""
-        return column
-
-    @abstractmethod
-    def sql_value(self, column: str) -> str:
-        """An expression that reads the field from the column that `sql_cell` gives."""
-
-    @abstractmethod
-    def python_value(self) -> str:
-        """An expression that reads the field from the dict `row`."""
+        """The same for exports: conditions that all hold, on the value that `export/source.py` describes."""
 
     # What-if
 

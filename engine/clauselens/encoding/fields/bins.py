@@ -32,8 +32,6 @@ class Bins(Field):
     high: float
     whole: bool
 
-    refuses_strays = True
-
     def __post_init__(self) -> None:
         if not all(a < b for a, b in pairwise(self.cuts)):
             raise DataError(f"Column {self.feature!r} has cuts out of order.")
@@ -115,7 +113,7 @@ class Bins(Field):
         return np.asarray((values < self.low) | (values > self.high))
 
     def _exported(self, cut: float) -> float:
-        """A cut in the units of `sql_value` and `python_value`."""
+        """A cut in the exports' units."""
         return float(cut)
 
     def _cuts_around(self, allowed: Bools) -> dict[str, float]:

@@ -11,8 +11,6 @@ from clauselens.arrays import Array, Bools, Codes, Floats
 from clauselens.encoding import columns
 from clauselens.encoding.fields.base import Bit, Field, FitSettings
 from clauselens.encoding.fields.bins import Bins
-from clauselens.encoding.fields.number import Number
-from clauselens.encoding.sql_cells import sql_without_zeros, sql_word
 from clauselens.errors import DataError
 from clauselens.schema import ColumnSchema, Kind
 
@@ -20,8 +18,6 @@ from clauselens.schema import ColumnSchema, Kind
 @dataclass(frozen=True)
 class Boolean(Bins):
     part: Literal["boolean"]
-
-    python_reader = Number.python_reader
 
     @classmethod
     def accepts(cls, column: pd.Series, kind: Kind) -> bool:
@@ -55,16 +51,6 @@ class Boolean(Bins):
 
     def describe(self, allowed: Bools, as_set: bool) -> str:
         return f"{self.name} is {self.label(int(allowed.argmax()))}"
-
-    def sql_value(self, column: str) -> str:
-        word = sql_without_zeros(sql_word(column))
-        return (
-            f"CASE WHEN {word} IN ('true', 't', 'yes', 'y', '1') THEN 1"
-            f" WHEN {word} IN ('false', 'f', 'no', 'n', '0') THEN 0 END"
-        )
-
-    def python_value(self) -> str:
-        return f"_number(row, {self.feature!a})"
 
     def alternatives(self, cell: pd.Series, others: Sequence[Field]) -> tuple[Array, Floats]:
         return np.array([False, True]), np.ones(2)

@@ -1,7 +1,6 @@
 """A column of dates, as up to four fields: the time itself, its month, its weekday and its hour."""
 
 import calendar
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self, get_args
@@ -14,7 +13,6 @@ from clauselens.encoding import columns
 from clauselens.encoding.cuts import choose_cuts
 from clauselens.encoding.fields.base import Bit, Field, FitSettings
 from clauselens.encoding.fields.bins import Bins, extent, without_rows
-from clauselens.encoding.sql_cells import sql_iso_time
 from clauselens.errors import DataError
 from clauselens.schema import ColumnSchema, Kind
 
@@ -23,29 +21,12 @@ DatePart = Literal["time", "month", "weekday", "hour"]
 _HOUR, _DAY = 3600, 86400
 _CALENDAR = 400 * _DAY  # long enough to hold every month with every weekday
 
-_READER = '''\
-def _date(row, column, part):
-    """Time is the number YYYYMMDDhhmmss, in UTC if the value has a zone. Monday is weekday 0."""
-    value = _cell(row, column)
-    if value is MISSING or str(value) == "":
-        return MISSING
-    try:
-        at = datetime.fromisoformat(str(getattr(value, "start_time", value)))  # a period has a start
-    except ValueError:
-        raise ValueError(f"Column {column!r}: expected a date such as 2024-01-31, found {value!r}.") from None
-    at = at.astimezone(timezone.utc) if at.tzinfo else at
-    time = int(f"{at:%Y%m%d%H%M%S}")
-    return {"time": time, "month": at.month, "weekday": at.weekday(), "hour": at.hour}[part]
-'''
-
 
 @dataclass(frozen=True)
 class Date(Bins):
     """One part of a date. Time is seconds since 1970; January is 1, Monday 0."""
 
     part: DatePart
-
-    python_reader = _READER
 
     @classmethod
     def accepts(cls, column: pd.Series, kind: Kind) -> bool:
@@ -95,20 +76,6 @@ class Date(Bins):
             case "hour":
                 return str(int(value))
 
-    def _exported(self, cut: float) -> float:
-        if self.is_time:
-            return int(re.sub("[-T:]", "", str(np.datetime64(int(cut), "s"))))
-        return float(cut)
-
-    def sql_cell(self, column: str) -> str:
-        return sql_iso_time(column)
-
-    def sql_value(self, column: str) -> str:
-        return _sql_part(column, self.part)
-
-    def python_value(self) -> str:
-        return f"_date(row, {self.feature!a}, {self.part!a})"
-
     def parse(self, typed: str) -> pd.Timestamp:
         try:
             return pd.Timestamp(typed)
@@ -146,19 +113,3 @@ def _round_times(cuts: list[float], seconds: Array) -> list[float]:
         starts = (above.astype(f"M8[{unit}]").astype("M8[s]").astype(np.int64) for unit in "YMDhms")
         rounded.append(float(next(start for start in starts if start > distinct[i - 1])))
     return rounded
-
-
-def _sql_part(text: str, part: DatePart) -> str:
-    """From ISO text. Time is the number YYYYMMDDhhmmss, and Monday is weekday 0."""
-    spans = ((1, 4), (6, 2), (9, 2), (12, 2), (15, 2), (18, 2))  # in YYYY-MM-DD hh:mm:ss
-    pieces = [f"CAST('0' || SUBSTR({text}, {at}, {length}) AS BIGINT)" for at, length in spans]
-    year, month, day, hour = pieces[:4]
-    if part == "time":
-        return " + ".join(f"{piece} * {100 ** (5 - i)}" for i, piece in enumerate(pieces))
-    if part != "weekday":
-        return month if part == "month" else hour
-    # A year counted from March moves the weekday on by one, and by one more after each leap day.
-    y = f"({year} - CASE WHEN {month} < 3 THEN 1 ELSE 0 END)"
-    by4, by100, by400 = (f"CAST(({y} - {y} % {n}) / {n} AS BIGINT)" for n in (4, 100, 400))
-    month_offset = f"CAST(SUBSTR('621462403513', CAST({month} AS INTEGER), 1) AS BIGINT)"
-    return f"({y} + {by4} - {by100} + {by400} + {month_offset} + {day}) % 7"

@@ -12,32 +12,12 @@ from clauselens.encoding import columns
 from clauselens.encoding.cuts import choose_cuts
 from clauselens.encoding.fields.base import Bit, Field, FitSettings
 from clauselens.encoding.fields.bins import Bins, extent, without_rows
-from clauselens.encoding.sql_cells import DIGITS, sql_word
 from clauselens.errors import DataError
 from clauselens.schema import ColumnSchema, Kind
-from clauselens.tables.values.clocks import DAY, HOUR, MINUTE, PATTERN
+from clauselens.tables.values.clocks import DAY, HOUR, MINUTE
 
 _MICRO = 10**6  # exports compare whole microseconds, which no sum rounds
 _ROUND_STEPS = (DAY * _MICRO, HOUR * _MICRO, 15 * MINUTE * _MICRO, MINUTE * _MICRO, _MICRO, 1000, 1)
-
-_READER = f'''\
-def _microseconds(row, column):
-    """Of a duration, or since midnight."""
-    import re
-
-    value = _cell(row, column)
-    if value is MISSING or str(value) == "":
-        return MISSING
-    found = re.fullmatch({PATTERN!r}, str(value).strip().lower())
-    if not found:
-        raise ValueError(f"Column {{column!r}}: expected a time such as 08:30, found {{value!r}}.")
-    parts = found.group("days", "hours", "minutes", "seconds")
-    days, hours, minutes, seconds = (float(part or 0) for part in parts)
-    if found["half"]:
-        hours = hours % 12 + (12 if found["half"] == "p" else 0)
-    clock = hours * 3600 + minutes * 60 + seconds
-    return round((days * 86400 + (-clock if found["sign"] == "-" else clock)) * 1e6)
-'''
 
 
 @dataclass(frozen=True)
@@ -45,8 +25,6 @@ class Duration(Bins):
     """The scale is seconds. A "clock" is spelt `36:15`, and a "duration" `1 day 12:15:00`."""
 
     part: Literal["duration", "clock"]
-
-    python_reader = _READER
 
     @classmethod
     def accepts(cls, column: pd.Series, kind: Kind) -> bool:
@@ -87,29 +65,6 @@ class Duration(Bins):
     def _exported(self, cut: float) -> float:
         return round(cut * _MICRO)
 
-    def sql_cell(self, column: str) -> str:
-        return sql_word(column)
-
-    def sql_value(self, column: str) -> str:
-        """From the text of a time or an interval. The databases share no function that finds a character."""
-        has_days = f"{column} LIKE '%day%'"
-        days = f"CASE WHEN {has_days} THEN {_sql_leading_number(column)} ELSE 0 END"
-        after_days = f"LTRIM(LTRIM({column}, '-{DIGITS}'), ' days,')"
-        clock = f"CASE WHEN {has_days} THEN {after_days} ELSE {column} END"
-        unsigned = f"LTRIM({clock}, '+-')"
-        hours, rest = _sql_leading_number(unsigned), f"LTRIM({unsigned}, '{DIGITS}')"
-        afternoon = f"CASE WHEN {column} LIKE '%p%' THEN 12 ELSE 0 END"
-        hours = f"CASE WHEN {column} LIKE '%m%' THEN {hours} % 12 + {afternoon} ELSE {hours} END"
-        minutes = f"CAST('0' || SUBSTR({rest}, 2, 2) AS BIGINT)"
-        seconds = f"CAST('0' || RTRIM(SUBSTR({rest}, 5), ' apm.') AS DOUBLE PRECISION)"
-        sign = f"CASE WHEN {clock} LIKE '-%' THEN -1 ELSE 1 END"
-        total = f"{days} * {DAY} + {sign} * ({hours} * {HOUR} + {minutes} * {MINUTE} + {seconds})"
-        is_time = f"LTRIM({column}, '{DIGITS}:.,+- daysmp') = '' AND ({has_days} OR {rest} LIKE ':__%')"
-        return f"CASE WHEN {is_time} THEN ROUND(({total}) * {_MICRO}) END"
-
-    def python_value(self) -> str:
-        return f"_microseconds(row, {self.feature!a})"
-
     def parse(self, typed: str) -> str:
         try:
             return self.spell(self.measure(pd.Series([typed]))[0])
@@ -140,8 +95,3 @@ def _round_cuts(cuts: list[float], seconds: Array) -> list[float]:
         starts = (above // step * step for step in _ROUND_STEPS)
         rounded.append(next(start for start in starts if start > below) / _MICRO)
     return rounded
-
-
-def _sql_leading_number(text: str) -> str:
-    length = f"LENGTH({text}) - LENGTH(LTRIM({text}, '-{DIGITS}'))"
-    return f"CAST(COALESCE(NULLIF(SUBSTR({text}, 1, {length}), ''), '0') AS BIGINT)"

@@ -14,7 +14,6 @@ from clauselens.arrays import Array, Bools, Codes, Floats, Ints
 from clauselens.encoding import columns
 from clauselens.encoding.conditions import Among, Condition
 from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, Field, FitSettings, membership
-from clauselens.encoding.sql_cells import sql_level
 from clauselens.errors import DataWarning
 from clauselens.schema import ColumnSchema, Kind
 
@@ -24,14 +23,6 @@ _FEW_LEVELS = 12  # up to here every level is kept, however rare: so few bits co
 _RARE_BELOW = 3  # a level in fewer rows than this can only be memorised
 _FEW_WORDS = 3  # different ones; more beside numbers are codes, such as 12, 14B and C7
 
-_READER = """\
-def _level(row, column):
-    value = _cell(row, column)
-    if value is MISSING:
-        return MISSING
-    return str(int(value) if hasattr(value, "is_integer") and str(value).endswith(".0") else value)
-"""
-
 
 @dataclass(frozen=True)
 class Levels(Field):
@@ -39,7 +30,6 @@ class Levels(Field):
 
     levels: tuple[str, ...]
 
-    python_reader = _READER
     other = OTHER
 
     @classmethod
@@ -121,12 +111,6 @@ class Levels(Field):
         if allowed[OTHER]:
             return [Among(self._levels_where(~allowed), negated=True)]
         return [Among(self._levels_where(allowed), negated=False)]
-
-    def sql_value(self, column: str) -> str:
-        return sql_level(column, self.levels)
-
-    def python_value(self) -> str:
-        return f"_level(row, {self.feature!a})"
 
     def alternatives(self, cell: pd.Series, others: Sequence[Field]) -> tuple[Array, Floats]:
         return columns.like_cell(self.levels, cell), np.ones(len(self.levels))

@@ -14,21 +14,9 @@ from clauselens.encoding.conditions import Among, Condition
 from clauselens.encoding.cuts import choose_cuts, clear_of_short_floats
 from clauselens.encoding.fields.base import MAX_CODES, Bit, Field, FitSettings, membership
 from clauselens.encoding.fields.bins import Bins, extent, without_rows
-from clauselens.encoding.sql_cells import sql_number
 from clauselens.errors import DataError
 from clauselens.schema import ColumnSchema, Kind
 from clauselens.tables.values.typed import typed_number
-
-_READER = """\
-def _number(row, column):
-    value = _cell(row, column)
-    if isinstance(value, str):
-        value = {"": MISSING, "true": 1, "yes": 1, "false": 0, "no": 0}.get(value.strip().lower(), value)
-    try:
-        return MISSING if isnan(float(value)) else float(value)
-    except (TypeError, ValueError, OverflowError):
-        raise ValueError(f"Column {column!r}: expected a number, found {value!r}.") from None
-"""
 
 
 @dataclass(frozen=True)
@@ -37,8 +25,6 @@ class Number(Bins):
 
     part: Literal["value"]
     special: tuple[float, ...] = ()
-
-    python_reader = _READER
 
     @classmethod
     def accepts(cls, column: pd.Series, kind: Kind) -> bool:
@@ -111,12 +97,6 @@ class Number(Bins):
 
     def _special_where(self, chosen: Bools) -> tuple[float, ...]:
         return tuple(self.special[i] for i in np.flatnonzero(chosen[self.scale.stop :]))
-
-    def sql_value(self, column: str) -> str:
-        return sql_number(column)
-
-    def python_value(self) -> str:
-        return f"_number(row, {self.feature!a})"
 
     def parse(self, typed: str) -> float:
         if (value := typed_number(typed)) is None:

@@ -10,12 +10,9 @@ import pandas as pd
 
 from clauselens.arrays import Array, Bools, Floats
 from clauselens.encoding import columns
-from clauselens.encoding.conditions import sql_constant
 from clauselens.encoding.cuts import choose_cuts
 from clauselens.encoding.fields.base import Bit, Field, FitSettings
 from clauselens.encoding.fields.bins import Bins, extent, without_rows
-from clauselens.encoding.fields.levels import Levels
-from clauselens.encoding.sql_cells import sql_level
 from clauselens.errors import DataError
 from clauselens.schema import ColumnSchema, Kind
 
@@ -26,9 +23,6 @@ class Ordinal(Bins):
 
     part: Literal["rank"]
     levels: tuple[str, ...]
-
-    python_reader = Levels.python_reader
-    refuses_strays = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -72,14 +66,6 @@ class Ordinal(Bins):
             if first == last:
                 return self.spell(first)
         return super().label(code)
-
-    def sql_value(self, column: str) -> str:
-        whens = " ".join(f"WHEN {sql_constant(level)} THEN {rank}" for rank, level in enumerate(self.levels))
-        return f"CASE {sql_level(column, self.levels)} {whens} END"
-
-    def python_value(self) -> str:
-        ranks = {level: rank for rank, level in enumerate(self.levels)}
-        return f"{ranks!a}.get(_level(row, {self.feature!a}), MISSING)"
 
     def alternatives(self, cell: pd.Series, others: Sequence[Field]) -> tuple[Array, Floats]:
         ranks = np.arange(int(self.low), int(self.high) + 1)

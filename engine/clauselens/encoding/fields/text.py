@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Array, Bools, Codes, Floats
-from clauselens.encoding.conditions import Condition, HasRun, HasWords, sql_text
+from clauselens.encoding.conditions import Condition, HasRun, HasWords
 from clauselens.encoding.fields.base import MISSING, Bit, Field, FitSettings
 from clauselens.encoding.vocabulary import choose_terms
 from clauselens.encoding.words import Splitter, is_run, texts_of
@@ -22,28 +22,12 @@ from clauselens.tables.checks.kinds import is_prose
 PRESENT = LACKS = 1
 HAS = 2
 
-_READER = """\
-def _text(row, column):
-    value = _cell(row, column)
-    if value is MISSING or value == "":
-        return MISSING
-    return str(int(value) if hasattr(value, "is_integer") and str(value).endswith(".0") else value)
-
-
-def _words(text, spelling):
-    spelt = "" if text is MISSING else "".join(spelling.get(character, " ") for character in text)
-    words = f" {spelt} ".replace(" '", "  ").replace("' ", "  ").split()
-    return f" {' '.join(words)} "
-"""
-
 
 @dataclass(frozen=True)
 class Text(Field):
     """An empty text is missing. `letters` are the characters that make up words."""
 
     letters: str
-
-    python_reader = _READER
 
     @classmethod
     def accepts(cls, column: pd.Series, kind: Kind) -> bool:
@@ -97,12 +81,6 @@ class Text(Field):
         """None beyond being missing or not, which is the same for every kind of field."""
         return []
 
-    def sql_value(self, column: str) -> str:
-        return f"NULLIF({sql_text(column)}, '')"
-
-    def python_value(self) -> str:
-        return f"_text(row, {self.feature!a})"
-
     def alternatives(self, cell: pd.Series, others: Sequence[Field]) -> tuple[Array, Floats]:
         """A counterfactual does not rewrite text."""
         return np.empty(0, object), np.empty(0)
@@ -115,12 +93,11 @@ class Text(Field):
 class Term(Field):
     """Whether a text has a word, a pair, a sign or a run of characters. A missing text lacks them all.
 
-    Only the column's `Text` knows how to split it, so that one fits, reads and exports for its terms.
+    Only the column's `Text` knows how to split it, so that one fits and reads for its terms.
     """
 
     term: str
 
-    python_reader = _READER
     can_be_missing = False
 
     @classmethod
@@ -166,12 +143,6 @@ class Term(Field):
     def conditions(self, allowed: Bools) -> list[Condition]:
         kind = HasRun if is_run(self.term) else HasWords
         return [kind(self.term, negated=not allowed[HAS])]
-
-    def sql_value(self, column: str) -> str:
-        raise _only_through_text()
-
-    def python_value(self) -> str:
-        raise _only_through_text()
 
     def alternatives(self, cell: pd.Series, others: Sequence[Field]) -> tuple[Array, Floats]:
         raise _only_through_text()

@@ -1,0 +1,210 @@
+"""One query in steps: a table's rows, their cells, the model's variables, and its scores."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from clauselens.encoding import Text
+from clauselens.encoding.conditions import HasWords, sql_constant, words_of
+from clauselens.errors import DataError, SettingError
+from clauselens.export.source import (
+    Addends,
+    Exportable,
+    Variables,
+    addends,
+    interval_of,
+    is_exponential,
+    second_class_if,
+)
+from clauselens.export.sql import cells, scores
+from clauselens.export.sql.dialects import SqlDialect, identifier
+from clauselens.export.sql.words import splitting, words_step
+from clauselens.model.checklist import Checklist
+from clauselens.model.clause_set import ClauseSet
+
+ROW = "clauselens_row"
+
+MOST_CONDITIONS = 40_000
+_WRITTEN_OUT_WORDS = 300  # more go into a table, which a database joins far more cheaply than it plans a sum
+_COMPARED_AT_ONCE = 6  # scores; to find the greatest, each is compared with each
+
+Columns = dict[str, str]
+"""Expressions by name."""
+
+_IGNORES_CASE = '(SELECT q."A" FROM (SELECT 1 AS "a", 2 AS "A") AS q) = 1'
+
+
+class ScoringQuery:
+    """`results` are expressions on `s`, the scores of a row. A row that cannot be read has no scores."""
+
+    def __init__(self, model: Exportable, source: str, dialect: SqlDialect, coverage: float | None) -> None:
+        self.variables, self._dialect = Variables(model.encoder), dialect
+        numbered = f"SELECT ROW_NUMBER() OVER () AS {ROW}, t.* FROM {source} AS t"
+        self._steps = [f"clauselens_rows AS MATERIALIZED (\n  {numbered}\n)"]
+        self._joins: list[str] = []
+        self._last = "clauselens_rows"
+        self._add_inputs()
+        if isinstance(model, Checklist):
+            sums, self.results = {"prediction": scores.checklist(model, self.variables)}, dict[str, str]()
+            self.results["prediction"] = "s.prediction"
+        else:
+            sums = self._sums(model)
+            self.results = {name: f"s.{name}" for name in sums if model.target.classes}
+        interval = None if coverage is None else interval_of(model, self.variables, coverage)
+        sizes = {} if interval is None else {"clauselens_size": scores.size(interval)}
+        self._last = "clauselens_inputs"
+        self._add_step("scores", sums | sizes, "".join(self._joins) + "\n  WHERE clauselens_is_readable")
+        if isinstance(model, ClauseSet):
+            self.results["prediction"] = self._prediction(model, list(sums))
+        if interval is not None:
+            low, high = scores.ends(interval, self.results["prediction"], "s.clauselens_size")
+            self.results |= {"prediction_low": low, "prediction_high": high}
+
+    def selecting(self, own: str, columns: Columns, joins: str = "") -> str:
+        """The whole query, for the rows' `own` columns and these."""
+        has_loops = not self._dialect.has_patterns and any(isinstance(f, Text) for f in self._fields)
+        selected = ",\n  ".join([own, *(f"{value} AS {name}" for name, value in columns.items())])
+        query = (
+            f"WITH {'RECURSIVE ' if has_loops else ''}{', '.join(self._steps)}\nSELECT {selected}\n"
+            f"FROM clauselens_rows AS t LEFT JOIN {self._last} AS s ON s.{ROW} = t.{ROW}{joins}\n"
+            f"ORDER BY t.{ROW}\n"
+        )
+        if "\0" in query:
+            raise DataError("SQL cannot spell a name, level or class that holds a NUL character.")
+        return query
+
+    @property
+    def _fields(self) -> Sequence[object]:
+        return self.variables.encoder.fields
+
+    def _add_step(self, name: str, columns: Mapping[str, str], ending: str = "") -> None:
+        """It is MATERIALIZED, or a planner would paste its expressions into every use of them."""
+        lines = [name if value == name else f"{value} AS {name}" for name, value in columns.items()]
+        selected = ",\n    ".join([f"t.{ROW}", *lines])
+        step = f"clauselens_{name}"
+        self._steps.append(
+            f"{step} AS MATERIALIZED (\n  SELECT {selected}\n  FROM {self._last} AS t{ending}\n)"
+        )
+        self._last = step
+
+    def _add_inputs(self) -> None:
+        inputs, dialect = self.variables.inputs, self._dialect
+        # Without "t.", SQLite would take an unknown name for a string.
+        readers = {i.variable: cells.cell_reader(dialect, i, f"t.{identifier(i.column)}") for i in inputs}
+        is_filled = {name: reader.is_filled for name, reader in readers.items() if reader.is_filled}
+        read = {name: reader.cell for name, reader in readers.items()}
+        self._add_step("cells", read | {"clauselens_filled": scores.count(list(is_filled.values()))})
+        if any(reader.value for reader in readers.values()):
+            values = {name: reader.value(name) if reader.value else name for name, reader in readers.items()}
+            self._add_step("values", values | {"clauselens_filled": "clauselens_filled"})
+        is_readable = f"{scores.count([f't.{name} IS NOT NULL' for name in is_filled])} = clauselens_filled"
+        if self._has_names_alike():
+            is_readable += f" AND NOT {_IGNORES_CASE}"
+        columns = {name: name for name in readers}
+        columns |= {name: cells.part(given, part) for given in inputs for name, part in given.parts.items()}
+        columns |= {scores.ZERO: "CAST(0 AS DOUBLE PRECISION)", "clauselens_is_readable": is_readable}
+        self._add_step("inputs", columns)
+        for given in inputs:
+            if isinstance(given.field, Text):
+                self._steps += splitting(dialect, given.variable, given.field.splitter)
+                self._joins.append(f"\n  JOIN {words_step(given.variable)} USING ({ROW})")
+
+    def _has_names_alike(self) -> bool:
+        """Such as x and X. A dialect that confuses them refuses; without one, the query finds out."""
+        features, seen = self.variables.encoder.features, dict[str, str]()
+        for name in features:
+            key = self._dialect.name_key(name)
+            if key == ROW:
+                raise SettingError(
+                    f"The query numbers its rows in a column {ROW}. Rename the column {name!r}."
+                )
+            if seen.setdefault(key, name) != name and self._dialect.name:
+                raise SettingError(
+                    f"{self._dialect.title} cannot tell the columns {seen[key]!r} and {name!r} apart. "
+                    "Rename one of them, and train again."
+                )
+        return len(seen) < len(features)
+
+    def _sums(self, model: ClauseSet) -> Columns:
+        by_score = addends(model, self.variables)
+        names = [f"clauselens_score_{i}" for i in range(len(by_score))]
+        if len(by_score) == 1:
+            names = ["clauselens_score"]
+        from_tables = self._add_word_tables(by_score)
+        written = [case for each in by_score for curve in each.curves for case, _ in curve.cases]
+        written += [rule for each in by_score for rule, _ in each.rules]
+        if (n_conditions := sum(map(len, written))) > MOST_CONDITIONS:
+            raise SettingError(
+                f"The model has {n_conditions:,} conditions, and the limit for SQL is {MOST_CONDITIONS:,}: "
+                "databases run out of memory beyond it. Use another export, or train a smaller model."
+            )
+        return {name: scores.score(by_score[i], from_tables[i]) for i, name in enumerate(names)}
+
+    def _add_word_tables(self, by_score: list[Addends]) -> list[list[str]]:
+        """Moves the rules that ask for one word into tables. Gives each score's sums from those."""
+        weights: dict[str, dict[str, list[tuple[int, float]]]] = defaultdict(lambda: defaultdict(list))
+        others = []
+        for score, each in enumerate(by_score):
+            others.append(each.rules[:0])
+            for rule, weight in each.rules:
+                match rule:
+                    case ((variable, HasWords(term, negated=False)),):
+                        weights[variable][term].append((score, weight))
+                    case _:
+                        others[score].append((rule, weight))
+        sums: list[list[str]] = [[] for _ in by_score]
+        n_moved = sum(len(each.rules) - len(rest) for each, rest in zip(by_score, others, strict=True))
+        if n_moved <= _WRITTEN_OUT_WORDS:
+            return sums
+        for variable, by_term in weights.items():
+            self._steps += _word_tables(variable, by_term, len(by_score))
+            self._joins.append(f"\n  LEFT JOIN clauselens_{variable}_sums USING ({ROW})")
+            for score, own in enumerate(sums):
+                own.append(f"COALESCE({variable}_sum_{score}, 0)")
+        for each, rest in zip(by_score, others, strict=True):
+            each.rules[:] = rest
+        return sums
+
+    def _prediction(self, model: ClauseSet, names: list[str]) -> str:
+        first, labels = f"s.{names[0]}", [sql_constant(label) for label in model.target.classes]
+        if not labels:
+            return f"EXP({first})" if is_exponential(model) else first
+        if test := second_class_if(model):
+            tests = [test.sql(first), f"{first} IS NOT NULL"]
+            return scores.first_of(tests, [labels[1], labels[0], "NULL"])
+        best = self._add_greatest(names)
+        return scores.first_of([f"s.{name} = s.{best}" for name in names], [*labels, "NULL"])
+
+    def _add_greatest(self, names: list[str]) -> str:
+        """In rounds, as in a tournament. Gives the name of the column with the greatest score."""
+        contenders, n_rounds = names, 0
+        while len(contenders) > 1:
+            n_rounds += 1
+            starts = range(0, len(contenders), _COMPARED_AT_ONCE)
+            groups = [contenders[start : start + _COMPARED_AT_ONCE] for start in starts]
+            winners = {f"best_{n_rounds}_{i}": scores.greatest(group) for i, group in enumerate(groups)}
+            self._add_step(f"round_{n_rounds}", {name: name for name in names} | winners)
+            contenders = list(winners)
+        return contenders[0]
+
+
+def _word_tables(variable: str, by_term: Mapping[str, list[tuple[int, float]]], n_scores: int) -> list[str]:
+    name = f"clauselens_{variable}"
+    terms = ",\n    ".join(f"({i}, {sql_constant(f'% {term} %')})" for i, term in enumerate(by_term))
+    weights = ",\n    ".join(
+        ", ".join(f"({i}, {score}, {sql_constant(weight)})" for score, weight in pairs)
+        for i, pairs in enumerate(by_term.values())
+    )
+    sums = ",\n    ".join(
+        f"SUM(CASE WHEN score = {score} THEN CAST(weight AS DOUBLE PRECISION) END) AS {variable}_sum_{score}"
+        for score in range(n_scores)
+    )
+    found = (
+        f"SELECT {ROW}, term FROM {words_step(variable)} JOIN {name}_terms ON {words_of(variable)} LIKE words"
+    )
+    return [
+        f"{name}_terms(term, words) AS MATERIALIZED (\n  VALUES {terms}\n)",
+        f"{name}_weights(term, score, weight) AS MATERIALIZED (\n  VALUES {weights}\n)",
+        f"{name}_found AS MATERIALIZED (\n  {found}\n)",
+        f"{name}_sums AS MATERIALIZED (\n  SELECT {ROW},\n    {sums}\n"
+        f"  FROM {name}_found JOIN {name}_weights USING (term) GROUP BY {ROW}\n)",
+    ]
