@@ -1,5 +1,7 @@
 """Predictions as a table, with each row's top reasons in words."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -24,16 +26,22 @@ def scored(model: Model, X: Rows, n_reasons: int = 0, coverage: float | None = N
     columns = {"prediction": model.predictions(codes)}
     if names := [f"probability_{level_text(label)}" for label in model.target.classes]:
         columns |= dict(zip(names, model.probabilities(codes).T, strict=True))
+    reasons = reason_texts(model, rows, codes, n_reasons)
+    columns |= {f"reason_{n + 1}": column for n, column in enumerate(reasons.T)}
+    if coverage is not None:
+        columns["low"], columns["high"] = intervals_of(model, codes, coverage).T
+    return pd.DataFrame(columns, index=rows.index)
+
+
+def reason_texts(model: Model, rows: pd.DataFrame, codes: Codes, n_reasons: int) -> Array:
+    """(rows, n_reasons), the strongest first. A row with fewer has empty texts."""
     reasons = np.full((len(rows), n_reasons), "", object)
     if n_reasons and isinstance(model, ClauseSet):
         for part in pieces_of_rows(model, len(rows)):
             _write_contributions(model, rows.iloc[part], codes[:, part], reasons[part])
     elif n_reasons and isinstance(model, Checklist):
         _write_ticks(model, codes, reasons)
-    columns |= {f"reason_{n + 1}": column for n, column in enumerate(reasons.T)}
-    if coverage is not None:
-        columns["low"], columns["high"] = intervals_of(model, codes, coverage).T
-    return pd.DataFrame(columns, index=rows.index)
+    return reasons
 
 
 def intervals_of(model: Model, codes: Codes, coverage: float) -> Floats:
@@ -60,15 +68,18 @@ def _write_contributions(model: ClauseSet, rows: pd.DataFrame, codes: Codes, rea
     sizes = model.target.task.reason_sizes(contributions)
     top = np.argsort(-sizes, axis=1, kind="stable")[:, : reasons.shape[1]]
     say = model.target.task.say_effect if model.target.link == "log" else "{:+.3g}".format
-    for feature in np.unique(top):
-        row, rank = np.nonzero((top == feature) & (sizes[:, [feature]] > 0))
-        name, cells = model.encoder.features[feature], rows.iloc[row, feature]
-        effects = map(say, contributions[row, feature].tolist())
-        told = zip(cells.tolist(), cells.isna().tolist(), effects, strict=True)
-        reasons[row, rank] = [
-            f"{name} is missing ({effect})" if missing else f"{name} = {level_text(cell)} ({effect})"
-            for cell, missing, effect in told
-        ]
+    row, rank = np.nonzero(np.take_along_axis(sizes, top, axis=1) > 0)
+    feature = top[row, rank]
+    cells = rows.to_numpy(object)[row, feature]
+
+    @cache
+    def subject(position: int, cell: object) -> str:
+        name = model.encoder.features[position]
+        return f"{name} is missing" if cell is None else f"{name} = {level_text(cell)}"
+
+    subjects = map(subject, feature.tolist(), np.where(pd.isna(cells), None, cells).tolist())
+    effects = map(cache(say), contributions[row, feature].tolist())
+    reasons[row, rank] = [f"{words} ({effect})" for words, effect in zip(subjects, effects, strict=True)]
 
 
 def _write_ticks(model: Checklist, codes: Codes, reasons: Array) -> None:

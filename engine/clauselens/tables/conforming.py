@@ -2,7 +2,11 @@
 
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from operator import itemgetter
+from types import NoneType
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -144,19 +148,19 @@ def read_records(
     options = options or ReadOptions()
     conventions = Conventions(options.decimal, options.day_first)
     required = {name for name in schema if name not in optional}
-    rows = [
-        row if row.keys() >= schema.keys() else _renamed(row, schema, required, n)
-        for n, row in enumerate(rows)
-    ]
+    try:
+        by_column = {name: list(map(itemgetter(name), rows)) for name in schema}
+    except KeyError:
+        rows = [
+            row if row.keys() >= schema.keys() else _renamed(row, schema, required, n)
+            for n, row in enumerate(rows)
+        ]
+        by_column = {name: [row.get(name) for row in rows] for name in schema}
     columns, zones = {}, {}
     for name, expected in schema.items():
-        given = [row.get(name) for row in rows]
+        given = by_column[name]
         types = set(map(type, given))
-        if (
-            expected.kind == "number"
-            and types <= {float, int}
-            and (quick := _numbers(given, types)) is not None
-        ):
+        if (quick := _already_typed(given, types, expected, name in options.missing)) is not None:
             columns[name] = quick
             continue
         if types & {list, dict}:
@@ -175,11 +179,16 @@ def read_records(
     return with_zones_noted(pd.DataFrame(columns, index=pd.RangeIndex(len(rows)), copy=False), zones)
 
 
-def _numbers(given: list[object], types: set[type]) -> "pd.Series[float] | None":
-    try:
-        return pd.Series(np.array(given, np.int64 if types == {int} else np.float64), copy=False)
-    except OverflowError:
-        return None
+def _already_typed(given: list[Any], types: set[type], expected: ColumnSchema, has_own_marks: bool) -> Any:
+    """The column, if its cells are plain numbers or known levels, as a program sends them. Else None."""
+    with_gaps = set() if has_own_marks else {NoneType}
+    if expected.kind == "number" and types <= {float, int, *with_gaps}:
+        with suppress(OverflowError):
+            return np.array(given, np.int64 if types == {int} else np.float64)
+    may_be_levels = expected.kind == "category" and types <= {str, NoneType} and not has_own_marks
+    if may_be_levels and (set(given) - {None}).issubset(expected.levels):
+        return pd.array(pa.array(given, pa.large_string()), dtype="str")
+    return None
 
 
 def _renamed(row: Mapping[str, object], schema: Schema, required: set[str], number: int) -> dict[str, object]:

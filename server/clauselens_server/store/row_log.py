@@ -16,11 +16,13 @@ BATCH_ROWS = 500
 """A request joins the day's last batch until that has so many rows. Fewer would tell little by themselves."""
 
 # With NORMAL, a commit is in the system's hands when it returns: it survives the process, if not a power cut.
+# The cache, of 16 MB, holds most of the index of a million keys.
 _SET_UP = """
 PRAGMA auto_vacuum = INCREMENTAL;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
 PRAGMA secure_delete = ON;
+PRAGMA cache_size = -16000;
 CREATE TABLE IF NOT EXISTS rows (number INTEGER PRIMARY KEY, key TEXT, cells BLOB NOT NULL, label TEXT);
 CREATE UNIQUE INDEX IF NOT EXISTS by_key ON rows (key) WHERE key IS NOT NULL;
 CREATE INDEX IF NOT EXISTS labelled ON rows (number) WHERE label IS NOT NULL;

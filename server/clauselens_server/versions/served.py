@@ -31,6 +31,8 @@ MODEL, REPORT, REFERENCE, LOG = "model.clauselens", "report.html", "reference.zi
 MOST_LABELLED = 50_000
 """Metrics and the challenger use the newest so many labelled rows, which bounds their time and memory."""
 
+_FEW_ROWS = 20  # these are taken out of their typed columns once, which would else be most of the work
+
 Keys = Sequence[str | int]
 
 
@@ -58,6 +60,8 @@ class Served:
         if keys is not None:
             _require_one_each(keys, records, "row")
         table = read_records(records, version.columns, options=version.reading)
+        if len(table) <= _FEW_ROWS:
+            table = pd.DataFrame(table.to_numpy(object), columns=table.columns, dtype=object)
         no_rows = RunRows(table, np.zeros(0, np.uint8), version.target, tuple(version.columns))
         answer = self.kind.predictions(no_rows, self.model, table, coverage)
         if n_reasons and "reasons" not in answer:
@@ -120,18 +124,9 @@ def _require_one_each(keys: Keys, values: Sequence[object], noun: str) -> None:
 
 
 def _to_cells(table: pd.DataFrame) -> list[bytes]:
-    """Each row as a JSON list. The fallback is for pandas' own marks of a missing value."""
-    return [to_json(row, fallback=lambda _: None) for row in _plain(table).to_numpy(object).tolist()]
-
-
-def _plain(table: pd.DataFrame) -> pd.DataFrame:
-    """Dates as their wall clocks, which is all that a model reads of them."""
-    dates = [name for name, dtype in table.dtypes.items() if dtype.kind == "M"]
-    return (
-        table.assign(**{str(name): table[name].dt.tz_localize(None).astype("str") for name in dates})
-        if dates
-        else table
-    )
+    """Each row as a JSON list."""
+    cells = table.to_numpy(object)
+    return list(map(to_json, np.where(pd.isna(cells), None, cells).tolist()))
 
 
 def _from_cells(cells: Sequence[bytes], schema: Schema) -> pd.DataFrame:
