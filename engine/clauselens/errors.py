@@ -9,6 +9,10 @@ class TableError(ClauseLensError):
     """A file cannot be read as a table."""
 
 
+class DatabaseError(TableError):
+    """A database cannot be reached, or a query fails or has no rows."""
+
+
 class DataError(ClauseLensError):
     """Rows or a target do not suit the model."""
 

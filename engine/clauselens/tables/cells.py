@@ -105,6 +105,9 @@ class Cells:
     ordered: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Columns whose levels the file puts in order, with those levels."""
 
+    declared_text: frozenset[str] = frozenset()
+    """Columns that a database holds as text. Digits in them are codes, unless the user says otherwise."""
+
 
 def tidy(column: pa.Array) -> pa.Array:
     if not is_text(column):

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic import JsonValue
 
 from clauselens.errors import TableError
 from clauselens.schema import Kind
@@ -137,6 +138,8 @@ def _typed(
         if name in cells.ordered and not chosen:
             return column.as_ordered(cells.ordered[name]), "category"
         values = read_as(column, chosen, lines) if chosen else read_freely(column, lines)
+        if name in cells.declared_text and not chosen:
+            values = _kept_as_text(column, values)
         # A text or sheet has its index in front. Parquet, which has no header row, has it behind.
         is_index = name in cells.unnamed and (
             cells.found.header_row is None or (at == 0 and cells.found.header_row > 0)
@@ -155,6 +158,17 @@ def _typed(
     if made_up and cells.found.header_row != 0:
         report(Note(kind="guess", message=f"Columns without a name were numbered: {listed(made_up, 3)}."))
     return with_zones_noted(pd.DataFrame(columns, copy=False), zones), kinds
+
+
+def _kept_as_text(column: RawColumn, values: TypedColumn) -> TypedColumn:
+    if values.series.dtype.kind not in "iuf" or values.series.isna().all():
+        return values
+    are_whole = (values.series.dropna() % 1 == 0).all()
+    message = "the numbers stay text, which is the column's type in the database."
+    kinds: JsonValue = {column.name: "number"}
+    note = column.note("guess" if are_whole else "ambiguous", message, "Read as numbers", kinds=kinds)
+    words = column.as_words()
+    return TypedColumn(words.series, words.strays, (*words.notes, note))
 
 
 def _margins(cells: Cells, empty: Set[str]) -> list[str]:

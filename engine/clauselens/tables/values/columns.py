@@ -295,6 +295,8 @@ class RawColumn:
     def as_known_words(self, known: tuple[str, ...]) -> TypedColumn:
         """As text, in the spellings of the known levels. A known level is never a mark for missing."""
         meant = pa.array(levels.onto_known(self.distinct.to_pylist(), known), pa.string())
+        if pa.types.is_boolean(self.cells.type):  # as a database stores yes and no
+            meant = pa.array(levels.onto_truths(self.distinct.to_pylist(), known), pa.string())
         company = pa.concat_arrays([self.distinct, pa.array(known, pa.string())])
         marks = missing.among_words(company)[: len(meant)]
         if levels.are_truths(known):

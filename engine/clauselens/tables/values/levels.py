@@ -79,6 +79,12 @@ def onto_known(texts: Sequence[str], levels: Sequence[str]) -> list[str | None]:
     ]
 
 
+def onto_truths(texts: Sequence[str], levels: Sequence[str]) -> list[str | None]:
+    """For True and False, the one level that says so, whatever other levels there are. Or else None."""
+    saying = [[level for level in levels if truth(level) == truth(text)] for text in texts]
+    return [found[0] if len(found) == 1 else None for found in saying]
+
+
 def _number(text: str) -> float | None:
     is_short_decimal = len(text) <= 15 and text.removeprefix("-").replace(".", "", 1).isdecimal()
     return float(text) if is_short_decimal else None
