@@ -8,6 +8,7 @@ from clauselens.errors import ClauseLensError, DataError, ModelFileError, Settin
 from clauselens.moved import OldPaths
 
 if TYPE_CHECKING:
+    from clauselens.estimators.adopted import adopt, from_clauses
     from clauselens.estimators.checklist import ChecklistClassifier
     from clauselens.estimators.forecaster import Forecaster
     from clauselens.estimators.loading import load
@@ -31,6 +32,8 @@ __all__ = [
     "TsetlinClassifier",
     "TsetlinOutlierDetector",
     "TsetlinRegressor",
+    "adopt",
+    "from_clauses",
     "load",
     "read_table",
     "surrogate",
@@ -47,6 +50,8 @@ _MODULES = {
     "TsetlinClassifier": "estimators.tsetlin",
     "TsetlinOutlierDetector": "estimators.outliers",
     "TsetlinRegressor": "estimators.tsetlin",
+    "adopt": "estimators.adopted",
+    "from_clauses": "estimators.adopted",
     "load": "estimators.loading",
     "read_table": "tables",
     "surrogate": "estimators.surrogates",

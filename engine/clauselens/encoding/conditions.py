@@ -1,7 +1,7 @@
 """Conditions on one variable, as SQL, as Python and as JavaScript.
 
 A missing value is NULL in SQL, the NaN named MISSING in Python, and undefined in JavaScript. It passes no
-condition but `Missing`, and lacks every word.
+condition but `Missing` and `MissingOr`, and lacks every word.
 """
 
 import json
@@ -48,6 +48,22 @@ class Compared:
 
     def javascript(self, variable: str) -> str:
         return f"{variable} {self.operator} {json.dumps(self.cut)}"
+
+
+@dataclass(frozen=True)
+class MissingOr:
+    """The value is missing, or else passes this condition."""
+
+    condition: Condition
+
+    def sql(self, variable: str) -> str:
+        return f"({Missing(False).sql(variable)} OR {self.condition.sql(variable)})"
+
+    def python(self, variable: str) -> str:
+        return f"({Missing(False).python(variable)} or {self.condition.python(variable)})"
+
+    def javascript(self, variable: str) -> str:
+        return f"({Missing(False).javascript(variable)} || {self.condition.javascript(variable)})"
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from scipy.sparse import issparse
 
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints, Words, pack
 from clauselens.encoding.columns import Rows, as_frame, refuse_surrogates, with_names
-from clauselens.encoding.conditions import Condition, Missing
+from clauselens.encoding.conditions import Condition, Missing, MissingOr
 from clauselens.encoding.fields import AnyField
 from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, Field
 from clauselens.encoding.fields.bins import bin_columns, cut_table
@@ -37,12 +37,14 @@ class Encoder:
     term if it is a text.
     A `complete` encoder has the bits for any set of levels, and prints such a set as a set.
     It has a `width` if its features were chosen from that many columns of a sparse matrix.
+    If `missing_is_lowest`, a negated literal is the plain one's exact opposite, as in other libraries.
     """
 
     fields: tuple[AnyField, ...]
     bits: tuple[Bit, ...]
     complete: bool = False
     width: int | None = None
+    missing_is_lowest: bool = False
 
     def __post_init__(self) -> None:
         for field in self.fields:
@@ -151,7 +153,8 @@ class Encoder:
             if code == MISSING:
                 pair[:] = (field, MISSING, MISSING, 0), (field, 1, MAX_CODES - 1, 0)
             elif code in scale:
-                pair[:] = (field, code, scale[-1], 0), (field, scale[0], code - 1, 0)
+                lowest = MISSING if self.missing_is_lowest else scale[0]
+                pair[:] = (field, code, scale[-1], 0), (field, lowest, code - 1, 0)
             elif bit.versus is None:
                 pair[:] = (field, code, code, 0), (field, code, code, 1)
             else:
@@ -252,6 +255,8 @@ class Encoder:
         """The words for the codes of a field that an AND of its literals allows, such as `30 <= age < 45`."""
         described = self.fields[field]
         allowed = allowed[: described.n_codes]
+        if allowed[MISSING] and allowed[1:].any():  # it counts as the lowest value
+            allowed = np.append(False, allowed[1:])
         if allowed[MISSING]:
             return f"{described.feature} is missing"
         if allowed[1:].all():
@@ -261,6 +266,9 @@ class Encoder:
     def conditions(self, field: int, allowed: Bools) -> list[Condition]:
         """The same codes as conditions that all hold, for SQL and Python."""
         allowed = allowed[: self.fields[field].n_codes]
+        if allowed[MISSING] and allowed[1:].any():
+            present = np.append(False, allowed[1:])
+            return [MissingOr(condition) for condition in self.conditions(field, present)]
         if allowed[MISSING] or allowed[1:].all():
             return [Missing(negated=not allowed[MISSING])]
         return self.fields[field].conditions(allowed)

@@ -19,6 +19,7 @@ from clauselens.errors import DataError, ModelFileError, SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.display import ShownAsScorecard
 from clauselens.estimators.explanations import Explanations
+from clauselens.estimators.machine import MachineMethods
 from clauselens.estimators.phases import Fitting, Frozen, Phase, as_stream, restore_phase, with_model
 from clauselens.estimators.scorecard import ScorecardMethods
 from clauselens.explain.shapley import mean_absolute_shapley
@@ -29,6 +30,7 @@ from clauselens.model.weights import are_counts, checked_weights
 from clauselens.recipes import RECIPES, is_given, recipe_of
 from clauselens.recipes.opening import Opening
 from clauselens.recipes.protocol import Shape, TrainingData
+from clauselens.recipes.schedule import changes_in
 from clauselens.recipes.scorecard.plan import MAX_RULES, Plan, built_in
 from clauselens.recipes.stream import Stream
 from clauselens.recipes.targets import refuse_unknown_classes
@@ -42,7 +44,7 @@ from clauselens.settings import (
 )
 
 
-class RecipeEstimator(ScorecardMethods, Explanations, ShownAsScorecard, Estimator):
+class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsScorecard, Estimator):
     """It checks the settings and rows, hands them to a recipe, and keeps the `Phase` that results."""
 
     _phase: Phase | None = None
@@ -88,6 +90,7 @@ class RecipeEstimator(ScorecardMethods, Explanations, ShownAsScorecard, Estimato
         check_by_column("monotonic", self.monotonic, "+1 or -1", is_sign)
         if self.n_jobs != -1:
             check_range("n_jobs", self.n_jobs, 1, 1024, whole=True)
+        changes_in(self.schedule)
         check_seed(self.random_state)
         self._refuse_foreign_settings()
 

@@ -18,6 +18,7 @@ from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens.model.target import Target, class_labels, target_name, target_values
 from clauselens.model.task import LinkName
 from clauselens.recipes.protocol import TrainingData
+from clauselens.recipes.schedule import Schedule
 from clauselens.recipes.scorecard.order import Validation
 from clauselens.recipes.targets import ClassWeight
 from clauselens.settings import (
@@ -62,7 +63,10 @@ _PARAMETERS = """Parameters
         A scorecard's score may only rise, or only fall, as that column rises, for every row.
     max_terms : int, optional
         The most words and pairs of words, shared among the text columns, and the most columns that are
-        taken from a sparse matrix. The default is 2,000, and the limit 20,000."""
+        taken from a sparse matrix. The default is 2,000, and the limit 20,000.
+    schedule : mapping of int to mapping, optional
+        For the paper recipe: after so many rows learnt, another `threshold`, `specificity` or
+        `max_literals`, as in `{5000: {"specificity": 3}}`. See `change_settings`."""
 
 _ATTRIBUTES = """Attributes
     ----------
@@ -129,6 +133,7 @@ class TsetlinClassifier(RecipeEstimator, Classifier):
         special: Mapping[str, Sequence[float]] | None = None,
         monotonic: Mapping[str, int] | None = None,
         max_terms: int | None = None,
+        schedule: Schedule | None = None,
     ) -> None:
         self._keep_settings(locals())
 
@@ -203,6 +208,7 @@ class TsetlinRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
         link: LinkName | None = "identity",
         validation: Validation | None = None,
         max_terms: int | None = None,
+        schedule: Schedule | None = None,
     ) -> None:
         self._keep_settings(locals())
 

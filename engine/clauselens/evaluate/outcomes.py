@@ -88,7 +88,7 @@ def outcomes_of(model: Model, codes: Codes, y: pd.Series, sample_weight: Any = N
     """As `assess`, for rows that are already encoded."""
     target = model.target
     if isinstance(model, ClauseSet):  # its clauses need fire only once
-        scores = model.scores(codes)
+        scores = model.deciding_scores(codes)
         predicted, probabilities = target.task.answers(scores / model.temperature, model.outputs_of(scores))
     else:
         predicted = target.class_numbers(model.predictions(codes))

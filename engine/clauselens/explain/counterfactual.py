@@ -74,7 +74,21 @@ def counterfactual(
         if taken:
             after = pd.Series(offered.values).tolist()[taken - 1]  # pandas makes it a plain value
             changes[name] = FeatureChange(cells[name].tolist()[0], after)
-    return Counterfactual(_changed(row, cells, changes), changes, proven)
+    changed = _changed(row, cells, changes)
+    if model.score_limits is not None:  # the search knows nothing of clipping
+        _refuse_if_clipped_away(model, changed, target)
+        proven = proven and len(changes) <= 1
+    return Counterfactual(changed, changes, proven)
+
+
+def _refuse_if_clipped_away(model: ClauseSet, row: pd.DataFrame, target: Label) -> None:
+    codes = model.encoder.encode(row)
+    if model.target.classes:
+        is_reached = model.predictions(codes)[0] == model.target.classes[output_position(model, target)]
+    else:
+        is_reached = np.array_equal(model.deciding_scores(codes), model.scores(codes))
+    if not is_reached:
+        raise ClauseLensError("The nearest change is undone where the machine clips its votes at T.")
 
 
 def _changed(row: Rows, cells: pd.DataFrame, changes: dict[str, FeatureChange]) -> pd.DataFrame:

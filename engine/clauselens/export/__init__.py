@@ -7,6 +7,7 @@ from clauselens.export.protocol import Export, ExportOptions
 from clauselens.export.python import PythonExport
 from clauselens.export.source import Exportable
 from clauselens.export.sql import SqlExport
+from clauselens.model.clause_set import ClauseSet
 
 __all__ = ["EXPORTS", "Export", "ExportOptions", "exported"]
 
@@ -24,4 +25,4 @@ def exported(model: Exportable, format: str, options: ExportOptions) -> bytes:
         raise SettingError(f"The export {export.title!r} has no intervals. Leave out the coverage.")
     if refusal := export.refusal(model):
         raise SettingError(refusal)
-    return export.write(model, options)
+    return export.write(model.by_output if isinstance(model, ClauseSet) else model, options)

@@ -57,7 +57,10 @@ def _votes(model: ClauseSet, variables: Variables) -> dict[str, list[str]]:
             lines += _looked_up(curve, f"total[{score}] +=")
         lines += [f"if ({_holds(rule)}) total[{score}] += {dumps(weight)};" for rule, weight in rules]
         lines.append(f"total[{score}] += {dumps(bias)}; // the bias")
-    predict = ["const total = scores(row);", f"return {_answer(model)};"]
+    total = "scores(row)"
+    if limits := model.score_limits:
+        total += f".map((score) => Math.min(Math.max(score, {dumps(limits[0])}), {dumps(limits[1])}))"
+    predict = [f"const total = {total};", f"return {_answer(model)};"]
     return {"scores": [*lines, "return total;"], "predict": predict}
 
 

@@ -58,9 +58,12 @@ def _votes(model: ClauseSet, variables: Variables) -> list[list[str]]:
             lines += _looked_up(curve, f"total[{score}] +=")
         lines += [f"if {_holds(rule)}: total[{score}] += {weight!r}" for rule, weight in rules]
         lines.append(f"total[{score}] += {bias!r}  # the bias")
+    total = "scores(row)"
+    if limits := model.score_limits:
+        total = f"[min(max(score, {limits[0]!r}), {limits[1]!r}) for score in {total}]"
     return [
         [*lines, "return total"],
-        ["def predict(row):", "total = scores(row)", f"return {_answer(model)}"],
+        ["def predict(row):", f"total = {total}", f"return {_answer(model)}"],
     ]
 
 

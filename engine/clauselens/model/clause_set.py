@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -79,7 +79,7 @@ class ClauseSet:
             raise DataError("The clauses do not fit their encoder and target.")
 
     @property
-    def kind(self) -> Literal["tsetlin"]:
+    def kind(self) -> str:
         return "tsetlin"
 
     @property
@@ -146,13 +146,27 @@ class ClauseSet:
         add_votes(self._program, self._groups, self._tables, self._checked(codes), scores)
         return scores.T + self.score_bias
 
+    @property
+    def score_limits(self) -> tuple[float, float] | None:
+        """What each score of `by_output` is clipped to before it decides. Our own models clip nothing."""
+        return None
+
+    @property
+    def by_output(self) -> "ClauseSet":
+        """The same model, with a score of its own for each vote that is clipped."""
+        return self
+
+    def deciding_scores(self, codes: Codes) -> Floats:
+        """(rows, scores): those that probabilities and predictions are made from."""
+        return self.scores(codes)
+
     def probabilities(self, codes: Codes) -> Floats:
         """(rows, classes)."""
-        return self.probabilities_of(self.scores(codes))
+        return self.probabilities_of(self.deciding_scores(codes))
 
     def predictions(self, codes: Codes) -> Array:
         """(rows,): labels, or values for regression."""
-        return self.predictions_of(self.scores(codes))
+        return self.predictions_of(self.deciding_scores(codes))
 
     def probabilities_of(self, scores: Floats) -> Floats:
         return self.target.task.probabilities(scores / self.temperature)

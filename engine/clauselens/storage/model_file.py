@@ -1,6 +1,7 @@
 """The part of a model file that predicts and explains: its snapshot."""
 
 from clauselens.archive import Archive, opened
+from clauselens.model.adopted import AdoptedModel
 from clauselens.model.automata import Automata
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
@@ -11,6 +12,7 @@ from clauselens.storage.migrations import migrated
 
 MODELS: dict[str, type[ClauseSet | Checklist | OutlierModel]] = {
     "tsetlin": ClauseSet,
+    "adopted": AdoptedModel,
     "checklist": Checklist,
     "outliers": OutlierModel,
 }

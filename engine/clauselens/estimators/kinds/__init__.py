@@ -1,5 +1,6 @@
 """The kinds of model, each under the name that its models give as their `kind`."""
 
+from clauselens.estimators.kinds.adopted import AdoptedKind
 from clauselens.estimators.kinds.base import ModelKind
 from clauselens.estimators.kinds.checklist import ChecklistKind
 from clauselens.estimators.kinds.outliers import OutlierKind
@@ -7,6 +8,7 @@ from clauselens.estimators.kinds.tsetlin import TsetlinKind
 
 MODEL_KINDS: dict[str, ModelKind] = {
     "tsetlin": TsetlinKind(),
+    "adopted": AdoptedKind(),
     "checklist": ChecklistKind(),
     "outliers": OutlierKind(),
 }

@@ -28,7 +28,9 @@ def to_onnx(model: Exportable) -> bytes:
         scores, output = branch.pick(model.branch_scores), branch.pick(np.array(model.card.outputs)[:, None])
     else:
         scores = _scores(model, codes)
-        output = _output(model, scores)
+        limits = model.score_limits
+        clipped = scores if limits is None else scores.apply("Max", limits[0]).apply("Min", limits[1])
+        output = _output(model, clipped)
     graph.output("score", scores, TensorProto.DOUBLE, model.target.n_scores)
     name = "clauselens_prediction" if "prediction" in model.encoder.features else "prediction"
     if model.target.classes:

@@ -54,6 +54,8 @@ class ScoringQuery:
         self._last = "clauselens_inputs"
         self._add_step("scores", sums | sizes, "".join(self._joins) + "\n  WHERE clauselens_is_readable")
         if isinstance(model, ClauseSet):
+            if model.score_limits is not None:
+                self._add_clipped(list(sums), *model.score_limits)
             self.results["prediction"] = self._prediction(model, list(sums))
         if interval is not None:
             low, high = scores.ends(interval, self.results["prediction"], "s.clauselens_size")
@@ -163,6 +165,12 @@ class ScoringQuery:
         for each, rest in zip(by_score, others, strict=True):
             each.rules[:] = rest
         return sums
+
+    def _add_clipped(self, names: list[str], low: float, high: float) -> None:
+        least, most = sql_constant(low), sql_constant(high)
+        tests = {name: [f"t.{name} < {least}", f"t.{name} > {most}"] for name in names}
+        clipped = {name: scores.first_of(tests[name], [least, most, f"t.{name}"]) for name in names}
+        self._add_step("clipped", clipped)
 
     def _prediction(self, model: ClauseSet, names: list[str]) -> str:
         first, labels = f"s.{names[0]}", [sql_constant(label) for label in model.target.classes]

@@ -1,0 +1,1 @@
+"""Tsetlin Machines that other libraries have trained, as models of ours. We import none of them."""

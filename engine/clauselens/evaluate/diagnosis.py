@@ -1,0 +1,284 @@
+"""Why a Tsetlin Machine learns badly, and which setting to change.
+
+A finding needs a symptom in the automata, and a setting that is far from usual on the side that causes it.
+Symptoms alone mislead: votes stay short of T if T is too high, if s is, and if there are too few epochs.
+"""
+
+import math
+from dataclasses import dataclass
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from clauselens.arrays import Codes
+from clauselens.evaluate.metrics import Metrics, baseline_of, measure
+from clauselens.evaluate.outcomes import Outcomes, outcomes_of
+from clauselens.evaluate.vital_signs import count_clauses, firing, votes_of
+from clauselens.model.clause_set import ClauseSet
+from clauselens.model.machine_state import MachineState
+
+MOST_ROWS = 2000  # enough to know a share within two points
+_FAR = 3  # a setting within this factor of the usual one is seldom the cause
+_TOO_FEW_CLAUSES = 8  # times fewer than usual. The usual number is generous
+_NARROW = 0.03  # the share of the rows on which the median clause fires. Healthy ones have 0.06 to 0.2
+_BROAD = 0.25
+_MANY_IDLE = 0.1  # the share of clauses that are empty or copies
+_OVERSHOOT = 3  # times T. Healthy votes average 1 to 2
+_SHORT_OF_T = 0.75
+_UNDERFIT = 0.1  # the share of the baseline's error that is left on the training rows
+_CARRIES_OVER = 0.25  # overfitting keeps less than this share of its gain on new rows
+_CHANCE_AUC = 0.6  # below this, a ranking is of little use
+_SHORT_CLAUSES = 2  # literals: too few to pick out single rows
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`setting` is the estimator's name for it, and `value` the one to try. Both are None if none helps."""
+
+    text: str
+    setting: str | None
+    value: float | None
+
+
+@dataclass(frozen=True)
+class KeySettings:
+    """Those that a diagnosis is about. None is not known, or not in question."""
+
+    n_clauses: int
+    threshold: float | None = None
+    specificity: float | None = None
+    epochs: int | None = None
+
+
+class LabelledRows(NamedTuple):
+    codes: Codes
+    y: pd.Series
+
+
+def is_no_better(metrics: Metrics, n_rows: int, favours_a_class: bool = False) -> bool:
+    """Whether these metrics, with their `baseline_...`, show a model that does no better than a constant.
+
+    A model that ranks rows well may still always say the commonest class, and one that `favours_a_class`,
+    by a cut-off or by weights, gives up accuracy on purpose. Neither is a failure.
+    """
+    accuracy, usual = metrics.get("accuracy"), metrics.get("baseline_accuracy")
+    if accuracy is None or usual is None:
+        error, usual = metrics.get("rmse"), metrics.get("baseline_rmse")
+        return error is not None and usual is not None and error >= usual
+    ranks_well = (metrics.get("auc") or 0) >= _CHANCE_AUC
+    luck = math.sqrt(usual * (1 - usual) / max(n_rows, 1))  # one standard error
+    if ranks_well:
+        return accuracy < usual - luck and not favours_a_class
+    return accuracy <= usual + luck
+
+
+def diagnose(
+    model: ClauseSet,
+    state: MachineState,
+    usual: KeySettings,
+    epochs: int | None,
+    judged: LabelledRows,
+    trained: LabelledRows | None,
+) -> list[Finding]:
+    """Worst first. `epochs` are those that the user asked for, and `trained` some rows that it has learnt."""
+    signs = _Signs.of(model, state, judged, trained)
+    facts = state.facts
+    specificity = median(facts.specificity) if facts.specificity else None
+    own = KeySettings(facts.n_clauses, facts.threshold, specificity, epochs)
+    checks = (_high_s, _low_s, _high_t, _low_t, _few_clauses, _few_epochs)
+    findings = [finding for check in checks if (finding := check(signs, own, usual))]
+    findings.sort(key=lambda finding: _distance(finding, own), reverse=True)
+    if findings:
+        return findings
+    if overfitting := _overfitting(signs, facts.max_literals):
+        return [overfitting]
+    if signs.is_no_better:
+        words = "The model is no better than its baseline, though its automata look healthy."
+        return [Finding(f"{words} The columns may say little about the target.", None, None)]
+    return []
+
+
+@dataclass(frozen=True)
+class _Signs:
+    """Shares are of the clauses or of the judged rows. Errors are shares of the baseline's."""
+
+    n_clauses: int
+    dead: int
+    idle: int  # empty, or duplicates
+    length: float  # of the median clause
+    coverage: float  # the same
+    unvoted: float  # the share of rows on which every vote is 0
+    vote: float  # its mean size
+    judged_error: float
+    trained_error: float | None
+    is_no_better: bool
+    scores: tuple[str, str]  # in words: on the judged rows, and on the trained ones
+    has_classes: bool
+
+    @classmethod
+    def of(
+        cls, model: ClauseSet, state: MachineState, judged: LabelledRows, trained: LabelledRows | None
+    ) -> "_Signs":
+        fired = firing(model, state, judged.codes)
+        counts = count_clauses(state, fired)
+        votes = votes_of(state, fired, len(model.target.outputs))[np.unique(state.output)]
+        vote = float(np.abs(votes).mean())
+        n_rows, _, squares = state.vote_sums.sum(axis=0)
+        if state.facts.staged and n_rows:  # the sum over all stages is not what learning compares with T
+            vote = (state.facts.threshold or 0) * math.sqrt(squares / n_rows)
+        on_judged = _metrics(outcomes_of(model, *judged))
+        on_trained = on_judged if trained is None else _metrics(outcomes_of(model, *trained))
+        return cls(
+            n_clauses=counts.clauses,
+            dead=counts.dead,
+            idle=counts.empty + counts.duplicate,
+            length=counts.length.middle,
+            coverage=float(np.median(fired.mean(axis=1))),
+            unvoted=float((votes == 0).all(axis=0).mean()),
+            vote=vote,
+            judged_error=_error_left(on_judged),
+            trained_error=None if trained is None else _error_left(on_trained),
+            is_no_better=is_no_better(on_judged, len(judged.y), model.cutoff is not None),
+            scores=(_in_words(on_judged), _in_words(on_trained)),
+            has_classes=bool(model.target.classes),
+        )
+
+    @property
+    def underfits(self) -> bool:
+        return (self.judged_error if self.trained_error is None else self.trained_error) > _UNDERFIT
+
+    @property
+    def fit_in_words(self) -> str:
+        return f"it has {self.scores[1]} on {'these' if self.trained_error is None else 'its training'} rows"
+
+
+def _high_s(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding | None:
+    if not _is_far_above(own.specificity, usual.specificity) or signs.coverage >= _NARROW:
+        return None
+    evidence = (
+        f"The median clause has {signs.length:.0f} literals, and {signs.dead:,} of {signs.n_clauses:,} "
+    )
+    evidence += "clauses fire on none of these rows."
+    if signs.unvoted >= 0.005:
+        evidence += f" {signs.unvoted:.0%} of the rows get a vote of exactly 0."
+    text = (
+        f"s = {own.specificity:g} is too high: clauses are so narrow that they learn single rows. {evidence}"
+    )
+    return Finding(text, "specificity", usual.specificity)
+
+
+def _low_s(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding | None:
+    has_symptom = signs.coverage > _BROAD or signs.idle > _MANY_IDLE * signs.n_clauses
+    if not (_is_far_above(usual.specificity, own.specificity) and has_symptom):
+        return None
+    text = (
+        f"s = {own.specificity:g} is too low: clauses forget their literals as fast as they gain them. "
+        f"The median one fires on {signs.coverage:.0%} of the rows, and {_idle(signs)}."
+    )
+    return Finding(text, "specificity", usual.specificity)
+
+
+def _high_t(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding | None:
+    if own.threshold is None or signs.vote > _SHORT_OF_T * own.threshold:
+        return None
+    better = usual.threshold or _rounded(signs.vote)
+    is_far = _is_far_above(own.threshold, better)
+    if not is_far or (usual.threshold is None and (signs.coverage < _NARROW or not signs.has_classes)):
+        return None
+    text = (
+        f"T = {own.threshold:,.0f} is too high: votes average {signs.vote:,.0f}, so feedback goes on for "
+        "rows that are learnt already, and the clauses do not share out the work."
+    )
+    return Finding(text, "threshold", better)
+
+
+def _low_t(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding | None:
+    if own.threshold is None:
+        return None
+    overshoots = signs.vote > _OVERSHOOT * own.threshold
+    is_coarse = not signs.has_classes and signs.underfits  # a vote of 1 is a T-th of the target's range
+    better = usual.threshold or _rounded(signs.vote)
+    if not (_is_far_above(better, own.threshold) and (overshoots or is_coarse)):
+        return None
+    cause = "a few clauses decide a row, and feedback stops before the rest have learnt"
+    if not signs.has_classes:
+        cause = f"each vote moves the prediction by {1 / own.threshold:.1%} of the target's range"
+    text = (
+        f"T = {own.threshold:,.0f} is too low: {cause}. Votes average {signs.vote:,.0f}, and {_idle(signs)}."
+    )
+    return Finding(text, "threshold", better)
+
+
+def _few_clauses(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding | None:
+    if own.n_clauses * _TOO_FEW_CLAUSES > usual.n_clauses or not signs.underfits:
+        return None
+    text = f"Too few clauses: with {own.n_clauses:,} in a bank, {signs.fit_in_words}."
+    return Finding(text, "n_clauses", usual.n_clauses)
+
+
+def _few_epochs(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding | None:
+    if not _is_far_above(usual.epochs, own.epochs) or own.threshold is None:
+        return None
+    reach = signs.vote / own.threshold
+    if reach > _SHORT_OF_T or not signs.underfits:
+        return None
+    text = f"Too few epochs: after {own.epochs:,}, {signs.fit_in_words}."
+    if signs.has_classes:
+        text += f" Votes average only {reach:.0%} of T, so most rows still bring feedback."
+    return Finding(text, "epochs", usual.epochs)
+
+
+def _overfitting(signs: _Signs, budgets: tuple[int, ...]) -> Finding | None:
+    if signs.trained_error is None or signs.trained_error > 0.5:  # it has not even fitted
+        return None
+    carried_over = (1 - signs.judged_error) / (1 - signs.trained_error)
+    if carried_over >= _CARRIES_OVER or max(budgets, default=math.inf) <= _SHORT_CLAUSES:
+        return None
+    judged, trained = signs.scores
+    text = (
+        f"Overfitting: it has {trained} on its training rows, but {judged} on these. "
+        "Shorter clauses cannot learn single rows by heart."
+    )
+    return Finding(text, "max_literals", _SHORT_CLAUSES)
+
+
+def _is_far_above(high: float | None, low: float | None) -> bool:
+    return high is not None and low is not None and high >= _FAR * low
+
+
+def _distance(finding: Finding, own: KeySettings) -> float:
+    """How far a setting is from the value to try, as the log of their ratio."""
+    assert finding.setting is not None
+    return abs(math.log(finding.value / getattr(own, finding.setting)))
+
+
+def _rounded(value: float) -> float:
+    return max(float(f"{value:.1g}"), 1.0)
+
+
+def _idle(signs: _Signs) -> str:
+    return f"{signs.idle:,} of {signs.n_clauses:,} clauses are empty or copies of another"
+
+
+def _metrics(outcomes: Outcomes) -> Metrics:
+    """With those of the best constant for the same rows."""
+    seen = outcomes.counted()
+    known = seen.truth[seen.truth >= 0] if seen.target.classes else seen.truth
+    y = pd.Series(seen.target.labels[known] if seen.target.classes else known)
+    constant = measure(baseline_of(seen.target, y, None, known, np.ones(len(known))))
+    return measure(seen) | {f"baseline_{name}": value for name, value in constant.items()}
+
+
+def _error_left(metrics: Metrics) -> float:
+    """The share of wrong rows, or the mean squared error, as a share of the baseline's."""
+    if (accuracy := metrics.get("accuracy")) is None:
+        return 1 - (metrics.get("r2") or 0)
+    return (1 - accuracy) / max(1 - (metrics.get("baseline_accuracy") or 0), 1e-9)
+
+
+def _in_words(metrics: Metrics) -> str:
+    if (accuracy := metrics.get("accuracy")) is None:
+        return f"an R² of {metrics.get('r2') or 0:.2f}"
+    return f"{accuracy:.1%} right"
