@@ -6,20 +6,24 @@ import pickle
 import re
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from contextlib import ExitStack, suppress
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from filelock import FileLock
 from numba.core import caching
+from numba.core.compiler_lock import global_compiler_lock
 from numba.misc.appdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _HOLDS_KERNELS = re.compile(r"^(@kernel|@bare_kernel|@inlined|import numba|from numba)", re.MULTILINE)
+_TURN_SECONDS = 120  # no kernel takes so long, so whoever holds its lock by then has been suspended
+_caches: "list[_Cache]" = []
 
 
 def kernel(function: Function) -> Function:
@@ -64,15 +68,36 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
+def compiled_so_far() -> tuple[int, int]:
+    """How many of the imported kernels are in the cache, and how many there are."""
+    return sum(each.index.exists() for each in _caches), len(_caches)
+
+
 def _cached(function: Function, **options: bool) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # No kernel is called from C, and a wrapper for that takes time to compile.
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     compiled._cache = _Cache(function)  # as `cache=True` does, which offers no choice of folder
+    compiled.compile = partial(_in_turn, compiled.compile, compiled._cache.index)
+    _caches.append(compiled._cache)
     return cast(Function, compiled)
+
+
+def _in_turn(load_or_compile: Callable[[Any], Any], index: Path, signature: Any) -> Any:
+    """One process compiles a kernel, and others that need it wait and load it, so processes share the work.
+
+    Locks are taken from caller to callee, and after numba's own, so they cannot form a ring.
+    """
+    with global_compiler_lock, ExitStack() as turn:
+        with suppress(OSError):  # the folder cannot be written, or the wait was too long
+            index.parent.mkdir(parents=True, exist_ok=True)
+            turn.enter_context(FileLock(f"{index}.lock", _TURN_SECONDS, is_singleton=True))
+        return load_or_compile(signature)
 
 
 class _Locator(caching._CacheLocator):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         self._module = function.__module__
+        self._py_file = function.__code__.co_filename  # numba names it when a kernel cannot be cached
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], file: str) -> "_Locator":
@@ -96,6 +121,11 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """A folder that cannot be read or written only means compiling again."""
 
     _impl_class = _Files
+
+    @property
+    def index(self) -> Path:
+        """The file that lists the compiled signatures."""
+        return Path(self._cache_file._index_path)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:

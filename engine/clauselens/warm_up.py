@@ -9,13 +9,19 @@ import pandas as pd
 from clauselens.estimators.checklist import ChecklistClassifier
 from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
 from clauselens.evaluate.change import last_change
+from clauselens.jit import compiled_so_far
+
+_NEARLY_ALL = 0.9  # of the kernels: the rest compile in a few seconds
+
+
+def is_first_start() -> bool:
+    done, total = compiled_so_far()
+    return done < _NEARLY_ALL * total
 
 
 def warm_up() -> None:
-    random = np.random.default_rng(0)
-    X = pd.DataFrame(random.random((200, 3)), columns=["a", "b", "c"])
-    X["level"] = random.choice(["x", "y", "z"], len(X))
-    y = (X["a"] > 0.5) != (X["b"] > 0.5)  # it takes a rule
+    """The default model comes first, as the first run most likely needs it."""
+    X, y = _table()
     scorecard = TsetlinClassifier(random_state=0).fit(X, y)
     cascade = TsetlinClassifier(n_clauses=32, epochs=2, random_state=0).fit(X, y)
     for model in (scorecard, cascade):
@@ -27,6 +33,21 @@ def warm_up() -> None:
     TsetlinClassifier(random_state=0).fit(X.assign(note=notes), y)
     ChecklistClassifier(time_limit=0.001).fit(X, y)
     last_change(np.zeros(1))
+
+
+def warm_up_views() -> None:
+    """For a second process beside `warm_up`: all that the first run needs and another recipe has too."""
+    X, y = _table()
+    machine = TsetlinClassifier(recipe="paper", n_clauses=8, epochs=1, random_state=0).fit(X, y)
+    machine.weak_spots(X, ~y | (X["a"] > 0.5))
+    _explain(machine, X)
+
+
+def _table() -> tuple[pd.DataFrame, pd.Series]:
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.random((200, 3)), columns=["a", "b", "c"])
+    X["level"] = random.choice(["x", "y", "z"], len(X))
+    return X, (X["a"] > 0.5) != (X["b"] > 0.5)  # it takes a rule
 
 
 def _explain(model: TsetlinClassifier, X: pd.DataFrame) -> None:

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from clauselens import jit
 
@@ -42,3 +43,10 @@ def test_equal_sources_share_a_cache_and_an_edited_callee_is_compiled_again(tmp_
 def test_kernels_work_where_no_folder_can_be_made(tmp_path):
     (tmp_path / "file").touch()
     assert answer_and_hits(tmp_path, 1, tmp_path / "file" / "cache") == [1, 0]
+
+
+def test_of_two_processes_that_need_a_kernel_one_compiles_it(tmp_path):
+    folders = [tmp_path / "one", tmp_path / "other"]
+    with ThreadPoolExecutor() as threads:
+        answers = threads.map(lambda folder: answer_and_hits(folder, 1, tmp_path / "cache"), folders)
+    assert sorted(answers) == [[1, 0], [1, 1]]

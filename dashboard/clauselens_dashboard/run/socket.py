@@ -106,7 +106,12 @@ class Connection:
 
     async def serve(self) -> None:
         self._take(await self.socket.receive_text())
-        jobs = [self._listen(), self._watch(), *(lane.follow(self._look) for lane in self.lanes)]
+        jobs = [
+            self._listen(),
+            self._watch(),
+            self._tick(),
+            *(lane.follow(self._look) for lane in self.lanes),
+        ]
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -137,6 +142,13 @@ class Connection:
                 lane.shown.clear()  # a tab loses its content while it is closed
             for event in (lane.stale, lane.chosen, lane.drawn):
                 event.set()
+
+    async def _tick(self) -> None:
+        """Compiling goes on without any change of the run, and the panels show how far it is."""
+        while True:
+            await asyncio.sleep(1)
+            for lane in self.lanes if self.run.moment is None else ():
+                lane.stale.set()
 
     async def _watch(self) -> None:
         async for run in self.workspace.hub.watch(self.run.id):

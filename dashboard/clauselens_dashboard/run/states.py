@@ -1,9 +1,12 @@
 """What a panel says while its run has no model."""
 
+from dash import html
 from dash.development.base_component import Component
 
+from clauselens.jit import compiled_so_far
+from clauselens.warm_up import is_first_start
 from clauselens_dashboard.run.viewer import Viewer
-from clauselens_dashboard.shell.blocks import state
+from clauselens_dashboard.shell.blocks import attributes, state
 from clauselens_server.records.runs import State
 
 
@@ -13,8 +16,13 @@ def waiting_state(viewer: Viewer) -> Component:
             return state(
                 "Waiting for a free core", "Pause or stop another run to let this one start.", kind="busy"
             )
-        case State.QUEUED | State.RUNNING if not viewer.workspace.warm:
-            return state("Compiling the learner", "Only the very first start waits for this.", kind="busy")
+        case State.QUEUED | State.RUNNING if not viewer.workspace.warm and is_first_start():
+            done, total = compiled_so_far()
+            bar = html.Progress(value=str(done), max=total, **attributes(aria_label="Kernels compiled"))
+            words = (
+                f"{done} of {total} kernels are ready, and this run needs only some. It happens only once."
+            )
+            return state("Compiling the learner", words, bar, "busy")
         case State.QUEUED:
             return state("Starting a worker", kind="busy")
         case State.RUNNING:

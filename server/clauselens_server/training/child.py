@@ -1,5 +1,6 @@
 """The main module of a worker or a reader: its work on standard input, messages on standard output."""
 
+import gc
 import os
 import pickle
 import queue
@@ -12,7 +13,7 @@ from typing import Any, BinaryIO
 
 from clauselens_server.training.pipes import private_pipes
 
-WARM_UP, READER = "--warm-up", "--reader"
+WARM_UP, READER, HELPER = "--warm-up", "--reader", "--help-compile"
 
 
 class PipeChannel:
@@ -48,8 +49,20 @@ def main() -> None:
     channel = PipeChannel(*private_pipes())
     if READER in sys.argv:
         _run_reader(channel)
+    elif HELPER in sys.argv:
+        from clauselens.warm_up import warm_up_views
+
+        _compile(warm_up_views)
+        os._exit(0)
     else:
         _run_worker(channel)
+
+
+def _compile(warm_up: Callable[[], None]) -> None:
+    """The compiler makes millions of objects, and collecting among them would take a tenth of its time."""
+    gc.disable()
+    warm_up()
+    gc.enable()
 
 
 def only_result(task: Callable[[], object]) -> list[object]:
@@ -82,7 +95,7 @@ def _run_worker(channel: PipeChannel) -> None:
     from clauselens_server.training.worker import train
 
     if WARM_UP in sys.argv:
-        warm_up()
+        _compile(warm_up)
         channel.send(None)
     while True:
         # Anything else is a command that came too late for the job before.

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, cast
 
+from clauselens.warm_up import is_first_start
 from clauselens_server.training import child
 from clauselens_server.training.pipes import OWN_GROUP
 from clauselens_server.training.protocol import Command, Done, Message, TrainingJob, WorkerLost
@@ -87,6 +88,7 @@ class LocalPool:
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         self._idle: list[Process] = []
+        self._compiling: list[Process] = []
         self._lock = threading.Lock()
         self._closed = self._keeps_warm = False
 
@@ -96,10 +98,17 @@ class LocalPool:
     def start_warming(self) -> None:
         self._keeps_warm = True
         self._warming = Process(self._take_back, child.WARM_UP)
-        self._take_back(self._warming)
+        if is_first_start():
+            # A run does not queue behind all the kernels: it gets a worker that takes only those it needs.
+            self._compiling = [self._warming, Process(self._take_back, child.HELPER)]
+            self._take_back(Process(self._take_back))
+        else:
+            self._take_back(self._warming)
 
     def await_warm(self) -> None:
         self._warming.ready.wait()
+        for process in self._compiling:
+            process.close()
 
     def link(self) -> Process:
         with self._lock:
@@ -114,6 +123,8 @@ class LocalPool:
             self._closed = True
             while self._idle:
                 self._idle.pop().close()
+            for process in self._compiling:
+                process.close()
 
     def _take_back(self, process: Process) -> None:
         with self._lock:
