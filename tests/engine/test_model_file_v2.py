@@ -9,6 +9,7 @@ import pytest
 import clauselens
 from clauselens.archive import VERSION, opened
 from clauselens.estimators.loading import from_bytes
+from clauselens.model.steering import Steering
 
 FOLDER = Path(__file__).with_name("models_v2")
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
@@ -64,3 +65,11 @@ def test_a_fit_that_was_broken_off_is_finished():
     *_, last = model.steps(LEARNT, LEARNT.answer, resume=True)
     assert (last.fraction, last.rows_seen) == (1, 700)
     assert model.score(LATER, LATER.answer) > 0.85
+
+
+def test_a_stream_answers_as_steered_and_learns_as_if_it_were_not():
+    plain, answering, steered = (stored("numbers") for _ in range(3))
+    steered = steered.edit(steered.curves().text[0], -50)
+    answers = answering.score_then_learn(LATER, LATER.value, steering=Steering(edits=steered.model_.edits))
+    assert answers == pytest.approx(steered.score_then_learn(LATER, LATER.value))
+    assert answering.to_bytes() == plain.partial_fit(LATER, LATER.value).to_bytes()

@@ -11,9 +11,11 @@ from clauselens import ChecklistClassifier, TsetlinClassifier, TsetlinRegressor,
 from clauselens.encoding import HAS, Levels, Text, fit_encoder
 from clauselens.encoding.vocabulary import choose_terms
 from clauselens.encoding.words import Splitter
+from clauselens.model.edit import Edit, Values
 from clauselens.tables import prepare
 from clauselens.tables.checks.kinds import kind_of
 
+HAS_IT = np.arange(HAS + 1) == HAS
 FILLER = np.array([f"{a}{b}{c}" for a in "bdfgklm" for b in "aeiou" for c in "nprst"])
 
 
@@ -207,9 +209,7 @@ def test_the_shades_spell_the_text_and_add_up_to_the_column(recipe):
 def test_a_word_is_shaded_by_its_weight_against_the_usual_row(fitted):
     model = fitted.resized(0)
     weight = model.curves().set_index("text")["weight"]['review has "refund"']
-    usual = np.mean(
-        model.model_.background[[f.part_name for f in model.model_.encoder.fields].index('"refund"')] == HAS
-    )
+    usual = model.curves().set_index("text")["rows"]['review has "refund"'] / model.model_.training_rows
     pieces = model.shaded_text(pd.DataFrame({"review": ["zz Refund zz"]}), "review").pieces
     assert [piece.contribution for piece in pieces] == pytest.approx([0, weight * (1 - usual), 0])
     assert set(model.words(reviews(100)[0], "review")["term"][:2]) == {"refund", "thanks"}
@@ -253,3 +253,17 @@ def test_a_pair_takes_a_scarce_place_only_if_it_says_much_more_than_its_words(n_
     texts = ["top up"] * 20 + ["top"] * n_alone + ["up"] * 40 + ["fee"] * 20
     guide = np.array([text == "top up" for text in texts], int)
     assert choose_terms(texts, Splitter.fitted(texts), guide, 1) == [term]
+
+
+@pytest.mark.parametrize("how", ["fit", "partial_fit"])
+def test_a_stream_drops_no_word_that_was_edited(how):
+    X, (refund, _) = reviews(400)
+    model = getattr(TsetlinClassifier(max_terms=60, random_state=0), how)(X, refund)
+    weakest = model.model_.encoder.fields[-5:]
+    edits = [
+        Edit(f"review has {word.part_name}", 2, "", True, 0, (Values.of(word, HAS_IT),)) for word in weakest
+    ]
+    later, (*_, broken) = reviews(700, 1, [f"new{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"])
+    model = model.steered(None, edits).partial_fit(later, broken)
+    weights = model.curves().set_index("text").weight
+    assert [weights[edit.text] for edit in edits] == [2] * 5

@@ -101,7 +101,10 @@ class Explanations(Readings, Exporting):
         return pd.DataFrame({"output": outputs[found[0]], "feature": names[found[1]], **columns})
 
     def effects(self) -> pd.DataFrame:
-        """How far the mean score moves toward an output when a feature is set to one bin or level."""
+        """How far the mean score moves toward an output when a feature is set to one bin or level.
+
+        This partial dependence also sets rows that never have that value. `evidence` keeps to real rows.
+        """
         model, moves = self.model_, effects(self.model_)
         cells = [
             (i, field, code)
@@ -116,7 +119,7 @@ class Explanations(Readings, Exporting):
         return pd.DataFrame(rows, columns=["output", "feature", "bin", "low", "high", "effect"])
 
     def shapley(self, X: Rows, background: Rows = None) -> ShapleyValues:
-        """Exact Shapley values of the score, against the given rows or those kept with the model."""
+        """Exact Shapley values of the score, against the given rows, or else from the training rows' mean."""
         model, encoder = self.model_, self.model_.encoder
         others = None if background is None else encoder.encode(background)
         values = shapley_values(model, encoder.encode(X), others)

@@ -13,9 +13,10 @@ from clauselens.explain.bands import band_name, bands, tally
 from clauselens.explain.cluster_words import describe
 from clauselens.explain.contribution_clusters import cluster_map
 from clauselens.explain.effects import effects
+from clauselens.explain.evidence import curves_seen, evidence_table
 from clauselens.explain.observed import outcome_values
 from clauselens.explain.strength import output_position
-from clauselens.explain.top_reasons import top_reasons
+from clauselens.explain.top_reasons import reasons_of_rows
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Label
 
@@ -35,34 +36,51 @@ class Readings:
         """At most five lines for each `row` (a position), the largest `effect` first.
 
         `usual`, a row's effects and its `remainder` add up to `predicted`. They are percentage points of
-        `output`, by default the predicted class, or in the target's units.
+        `output`, by default the predicted class, or in the target's units. With many classes, `rivals` is
+        the part of `remainder` that is due to the other classes' scores.
         """
         model, lines = self.model_, []
         position = None if output is None else output_position(model, output)
         cells = model.encoder.select(X)
         codes = model.encoder.encode(cells)
-        for row in range(len(cells)):
-            why = top_reasons(model, codes[:, [row]], position)
-            label, totals = model.target.outputs[why.output], (why.usual, why.remainder, why.predicted)
+        values = cells.to_numpy(object)
+        place = {feature: i for i, feature in enumerate(model.encoder.features)}
+        for row, why in enumerate(reasons_of_rows(model, codes, position)):
+            label = model.target.outputs[why.output]
+            totals = why.usual, why.remainder, why.predicted, why.rivals
             for feature, effect in why.reasons:
-                lines.append((row, label, feature, cells[feature].iloc[row], effect, *totals))
-        names = ["row", "output", "feature", "value", "effect", "usual", "remainder", "predicted"]
-        return pd.DataFrame(lines, columns=names)
+                lines.append((row, label, feature, values[row, place[feature]], effect, *totals))
+        names = ["row", "output", "feature", "value", "effect", "usual", "remainder", "predicted", "rivals"]
+        table = pd.DataFrame(lines, columns=names)
+        return table if model.target.n_scores > 1 else table.drop(columns="rivals")
+
+    def evidence(self, X: Rows, feature: str, output: Label | None = None) -> pd.DataFrame:
+        """For each step of a feature's curve, its `text` and its `rows` in X, and why they score as they do.
+
+        `curve` is the step's own weight, `rules` what the rules on this feature add on those rows beyond
+        their average, and `others` the rest, of which `mainly` names the largest part. The three add up to
+        the rows' mean score less that of all of X. `output` is as in `bands`.
+        """
+        model = self.model_
+        return evidence_table(model, model.encoder.encode(X), feature, _position(model, output))
 
     def bands(self, X: Rows, y: Any, output: Label | None = None) -> pd.DataFrame:
         """Each feature's runs of `values`, with their `effect` on the score and the outcome in these rows.
 
-        `output` is by default the second of two classes, or the first of more.
+        A scorecard's effect is its curve's own weight: see `evidence` for the rest. Another model's is as in
+        `effects`. `output` is by default the second of two classes, or the first of more.
         """
         model, lines = self.model_, []
         encoder, target = model.encoder, model.target
-        position = target.task.scored_outputs[0] if output is None else output_position(model, output)
+        position = _position(model, output)
         codes, truth = _labelled(model, X, y)
         moves, values = effects(model)[position], outcome_values(target, truth, position)
+        curves = curves_seen(model, codes, position)
         for i in encoder.cell_fields.tolist():
             field = encoder.fields[i]
             seen = tally(field, codes[i], values)
-            for run, effect, observed in bands(target, field, encoder.seen_codes(i), moves[i], seen):
+            own = None if curves is None else curves.evidence(i)
+            for run, effect, observed, _ in bands(target, field, encoder.seen_codes(i), moves[i], seen, own):
                 lines.append((field.name, band_name(field, run), effect, *observed))
         return pd.DataFrame(lines, columns=["feature", "values", "effect", *_OBSERVED])
 
@@ -75,6 +93,10 @@ class Readings:
             text, share, output, observed = describe(model, cluster, codes, truth)
             lines.append((text, share, model.target.outputs[output], *observed))
         return pd.DataFrame(lines, columns=["text", "share", "output", *_OBSERVED])
+
+
+def _position(model: ClauseSet, output: Label | None) -> int:
+    return model.target.task.scored_outputs[0] if output is None else output_position(model, output)
 
 
 def _labelled(model: ClauseSet, X: Rows, y: Any) -> tuple[Codes, Array]:

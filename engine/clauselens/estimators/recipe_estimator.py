@@ -25,6 +25,7 @@ from clauselens.estimators.scorecard import ScorecardMethods
 from clauselens.explain.shapley import mean_absolute_shapley
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Progress, Snapshot
+from clauselens.model.steering import Steering
 from clauselens.model.target import Target, refuse_one_value
 from clauselens.model.weights import are_counts, checked_weights
 from clauselens.recipes import RECIPES, is_given, recipe_of
@@ -127,7 +128,8 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
         if resume and isinstance(self._phase, Fitting):
             recipe = self._phase.recipe
             frame = self.model_.encoder.select(X)
-            steps = recipe.resume(self._rows_to_fit(frame, y, sample_weight), self.n_jobs)
+            data = self._rows_to_fit(frame, y, sample_weight)
+            steps = recipe.resume(data, self.n_jobs)
         else:
             data = self._rows_to_fit(self._frame_to_fit(X, y), y, sample_weight)
             if getattr(self, "validation", None) != "latest":  # a series may keep exactly to its level
@@ -139,7 +141,7 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
             progress = recipe.progress()
             self._phase = Fitting(recipe)
             if progress.fraction == 1:
-                self._phase = Stream.after_fit(recipe, self._phase.snapshot())
+                self._phase = Stream.after_fit(recipe, _counted(self._phase.snapshot(), data))
             yield progress
 
     def partial_fit(self, X: Rows, y: Any, *, sample_weight: Any = None) -> Self:
@@ -147,11 +149,25 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
         self._learn(X, y, None, sample_weight, scored=False)
         return self
 
-    def score_then_learn(self, X: Rows, y: Any, *, sample_weight: Any = None) -> Array:
-        """Like `partial_fit`, but returns what was predicted for each row before it was learnt."""
-        return self._learn(X, y, None, sample_weight, scored=True)
+    def score_then_learn(
+        self, X: Rows, y: Any, *, sample_weight: Any = None, steering: Steering | None = None
+    ) -> Array:
+        """Like `partial_fit`, but returns what was predicted for each row before it was learnt.
 
-    def _learn(self, X: Rows, y: Any, classes: Any, sample_weight: Any, *, scored: bool) -> Array:
+        The predictions follow `steering`: a cut-off, edits and a size that the model itself does not keep.
+        """
+        return self._learn(X, y, None, sample_weight, scored=True, steering=steering)
+
+    def _learn(
+        self,
+        X: Rows,
+        y: Any,
+        classes: Any,
+        sample_weight: Any,
+        *,
+        scored: bool,
+        steering: Steering | None = None,
+    ) -> Array:
         """Returns the predictions, which mean nothing unless the rows are `scored`."""
         if isinstance(self._phase, Frozen):
             raise ModelFileError("This model is a moment of a run's history: it predicts, but cannot learn.")
@@ -160,22 +176,25 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
         data = self._training_data(frame, y, sample_weight)
         counted = data.weights > 0
         if counted.all():
-            return self._learn_rows(data, classes, scored)
+            return self._learn_rows(data, classes, scored, steering)
         # A row that weighs nothing is not learnt, and is predicted by the model from before its batch.
-        guesses = data.y if self._phase is None else self.predict(frame)
-        learnt = self._learn_rows(data.take(counted), classes, scored)
+        guesses = data.y
+        if self._phase is not None:
+            model = self.model_ if steering is None else steering.applied(self.model_)
+            guesses = model.predictions(model.encoder.encode(frame))
+        learnt = self._learn_rows(data.take(counted), classes, scored, steering)
         predictions = guesses.astype(np.result_type(guesses, learnt))
         predictions[counted] = learnt
         return predictions
 
-    def _learn_rows(self, data: TrainingData, classes: Any, scored: bool) -> Array:
+    def _learn_rows(self, data: TrainingData, classes: Any, scored: bool, steering: Steering | None) -> Array:
         phase = self._phase
         if not len(data.y):
             return data.y
         if not isinstance(phase, Fitting | Stream):
             return self._open_stream(data, classes, scored)
         stream = as_stream(phase)
-        predictions = stream.learn(data, self.n_jobs)
+        predictions = stream.learn(data, self.n_jobs, steering)
         self._phase = stream
         return predictions
 
@@ -278,3 +297,10 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
 
     def _restore(self, snapshot: Snapshot, archive: Archive) -> None:
         self._phase = restore_phase(snapshot, archive)
+
+
+def _counted(fitted: Snapshot, data: TrainingData) -> Snapshot:
+    """So that its explanations start from the mean of all these rows."""
+    model = fitted.model
+    assert isinstance(model, ClauseSet)
+    return replace(fitted, model=model.counted_on(lambda: model.encoder.encode(data.frame), data.weights))

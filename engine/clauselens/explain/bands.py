@@ -11,6 +11,7 @@ import numpy as np
 
 from clauselens.arrays import Codes, Floats, Ints
 from clauselens.encoding import Field
+from clauselens.explain.evidence import Evidence, FieldEvidence
 from clauselens.explain.observed import Observed, observed_from
 from clauselens.model.target import Target
 
@@ -34,6 +35,8 @@ class Band(NamedTuple):
     effect: float
     """The mean over its rows, if its bins differ."""
     observed: Observed
+    evidence: Evidence | None = None
+    """Of a model with curves. Then `effect` is the curve's own weight."""
 
 
 def tally(field: Field, codes: Codes, values: Floats) -> Tally:
@@ -44,14 +47,25 @@ def tally(field: Field, codes: Codes, values: Floats) -> Tally:
     return Tally(rows, means, squares.astype(np.float64))
 
 
-def bands(target: Target, field: Field, shown: list[int], effects: Floats, seen: Tally) -> list[Band]:
+def bands(
+    target: Target,
+    field: Field,
+    shown: list[int],
+    effects: Floats,
+    seen: Tally,
+    evidence: FieldEvidence | None = None,
+) -> list[Band]:
     """The scale's bands, then each other code that is in `shown` or has rows. `effects` is by code."""
     scale, codes = field.scale, dict.fromkeys([*shown, *np.flatnonzero(seen.rows).tolist()])
     runs = [range(code, code + 1) for code in codes if code not in scale]
     if scale:
         starts = _starts(effects[scale], seen.rows[scale]) + scale.start
         runs = [range(*ends) for ends in pairwise([*starts.tolist(), scale.stop])] + runs
-    return [_band(target, run, effects, seen) for run in runs]
+    found = [_band(target, run, effects, seen) for run in runs]
+    if evidence is None:
+        return found
+    by_band = [evidence.of(run) for run in runs]
+    return [band._replace(effect=own.curve, evidence=own) for band, own in zip(found, by_band, strict=True)]
 
 
 def band_name(field: Field, codes: range) -> str:

@@ -4,6 +4,9 @@ Take a clause of weight w, a row that fails it on b features, and a background r
 Each of the a gains w (a-1)! b! / (a+b)!, and each of the b loses w a! (b-1)! / (a+b)!. If the two rows fail
 on a common feature, nothing is shared out. So a row matters only through its *pattern*, the features on which
 it fails, and each pattern is worked out once however many rows have it.
+
+A model keeps only a sample of its training rows, but knows each clause's mean over all of them. That mean is
+the value of the empty coalition, which moves each of the clause's features by an equal share.
 """
 
 from typing import NamedTuple
@@ -50,6 +53,7 @@ class _Patterns(NamedTuple):
 
 def shapley_values(model: ClauseSet, codes: Codes, background: Codes | None = None) -> Floats:
     """(rows, features, scores). With `base_values`, a row's values add up to its score."""
+    to_true_mean = _to_true_mean(model) if background is None else 0.0
     background, game = checked_background(model, background), _game(model)
     if not model.encoder.holds(codes):
         raise DataError("Expected rows as this model's encoder codes them, found other codes.")
@@ -60,19 +64,22 @@ def shapley_values(model: ClauseSet, codes: Codes, background: Codes | None = No
         for at in range(0, background.shape[1], _BLOCK_ROWS):
             others = _block(background, at)
             _add_values(game, rows, _scratch(game, rows), others, _scratch(game, others), sums)
-        values[first : first + _BLOCK_ROWS] = sums.T / background.shape[1]
+        values[first : first + _BLOCK_ROWS] = sums.T / background.shape[1] + to_true_mean
     return values
 
 
-def pieces_of_rows(model: ClauseSet, n_rows: int) -> list[slice]:
+def pieces_of_rows(model: ClauseSet, n_rows: int, most: int = _CELLS_AT_ONCE) -> list[slice]:
     """Runs of rows whose Shapley values take little memory."""
-    step = max(_CELLS_AT_ONCE // (len(model.encoder.features) * model.target.n_scores), 1)
+    step = int(np.clip(_CELLS_AT_ONCE // (len(model.encoder.features) * model.target.n_scores), 1, most))
     return [slice(first, first + step) for first in range(0, n_rows, step)]
 
 
 def base_values(model: ClauseSet, background: Codes | None = None) -> Floats:
-    """(scores,): the mean score of the background rows."""
-    return np.asarray(model.scores(checked_background(model, background)).mean(axis=0))
+    """(scores,): the mean score of these rows or, by default, of all training rows."""
+    mean = model.scores(checked_background(model, background)).mean(axis=0)
+    if background is None:
+        mean -= np.bincount(model.score_column, model.sampling_errors, len(mean))
+    return np.asarray(mean)
 
 
 def for_output(model: ClauseSet, by_score: Floats, output: int) -> Floats:
@@ -102,6 +109,17 @@ def share_table(most: int) -> Floats:
     """[a, b] = (a-1)! b! / (a+b)!, for a and b up to `most`. It is 0 where a is."""
     counts = np.arange(most + 1)
     return np.where(counts[:, None] > 0, beta(np.maximum(counts, 1)[:, None], counts + 1), 0.0)
+
+
+def _to_true_mean(model: ClauseSet) -> Floats:
+    """(features, scores): what every row's values gain if they start from the mean of all training rows."""
+    players = players_of(model)
+    n_players = np.diff(players.starts)
+    clause = np.repeat(np.arange(len(model)), n_players)
+    gains = np.zeros((len(model.encoder.features), model.target.n_scores))
+    shares = model.sampling_errors[clause] / n_players[clause]
+    np.add.at(gains, (players.feature, model.score_column[clause]), shares)
+    return gains
 
 
 def _block(codes: Codes, first: int) -> Codes:

@@ -74,6 +74,8 @@ def field_shares(model: ClauseSet, row: Codes, output: int) -> Floats:
     player = np.repeat(np.arange(len(clause)), np.diff(players.conditions))
     takes_part = fails[:, 0] | ~player_fails[player, 0]
     shares = takes_part * (values / np.bincount(player, takes_part))[player]
+    to_true_mean = sign * model.sampling_errors[clause] * (model.score_column[clause] == score)
+    shares += (to_true_mean / np.diff(players.starts)[clause] / np.diff(players.conditions))[player]
     return np.asarray(np.bincount(field, shares, len(model.encoder.fields)), np.float64)
 
 

@@ -1,5 +1,6 @@
 """`ClauseSet`: a model as a weighted sum of clauses. Every prediction and explanation is a function of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -24,6 +25,8 @@ from clauselens.model.firing import (
 )
 from clauselens.model.intervals import DEFAULT_COVERAGE, ErrorSample, Spread, refuse_too_few, rows_needed
 from clauselens.model.target import Target
+
+_COUNTED_AT_ONCE = 8192  # rows: each takes a byte for every clause
 
 
 class Conditions(NamedTuple):
@@ -61,6 +64,7 @@ class ClauseSet:
     cutoff: Cutoff | None = None  # None: the likelier class
     edits: tuple[Edit, ...] = ()
     learnt: "ClauseSet | None" = None
+    firing_shares: Floats | None = None  # (clauses,): of all training rows, if they were counted
 
     def __post_init__(self) -> None:
         n, n_outputs, encoder = len(self.weight), len(self.target.outputs), self.encoder
@@ -103,6 +107,23 @@ class ClauseSet:
     def has_rows(self, field: int, code: int) -> bool:
         """Whether a training row is known to have had this code."""
         return bool((self.background[field] == code).any())
+
+    def counted_on(self, codes: Callable[[], Codes], weight: Floats) -> Self:
+        """With the `firing_shares` of its training rows, which are encoded only if they are needed."""
+        rows, firing = codes(), np.zeros(len(self))
+        for first in range(0, len(weight), _COUNTED_AT_ONCE):
+            part = slice(first, first + _COUNTED_AT_ONCE)
+            firing += _weight_of_rows(self.firing(rows[:, part]), weight[part])
+        return replace(self, firing_shares=firing / weight.sum())
+
+    @cached_property
+    def sampling_errors(self) -> Floats:
+        """(clauses,): what each adds to the background's mean score, less what it adds to the true mean."""
+        shares = self._training_shares()
+        if shares is None or len(shares) != len(self):  # `replace` may have brought other clauses
+            return np.zeros(len(self))
+        in_background = np.bitwise_count(self.firing(self.background)).sum(axis=1) / self.background.shape[1]
+        return np.asarray(self.score_weight * (in_background - shares))
 
     def with_encoder(self, encoder: Encoder) -> Self:
         """The same model, for an encoder that has gained bits, levels or words."""
@@ -231,6 +252,8 @@ class ClauseSet:
         archive.header |= {f"{prefix}temperature": self.temperature, f"{prefix}mirrored": self.mirrored}
         for name in ("include", "output", "weight", "bias", "background"):
             archive.arrays[prefix + name] = getattr(self, name)
+        if self.firing_shares is not None and len(self.firing_shares) == len(self):
+            archive.arrays[f"{prefix}firing_shares"] = self.firing_shares
         if self.error_sample is not None:
             self.error_sample.store(archive, prefix)
         if self.cutoff is not None:
@@ -249,12 +272,16 @@ class ClauseSet:
     def _stored_fields(archive: Archive, prefix: str) -> dict[str, Any]:
         encoder = archive.take("encoder", Encoder)
         has_cutoff = f"{prefix}cutoff" in archive.header
+        weight, shares = archive.array(f"{prefix}weight", np.float64, None), None
+        if f"{prefix}firing_shares" in archive.arrays:
+            shares = archive.array(f"{prefix}firing_shares", np.float64, len(weight))
         return {
             "encoder": encoder,
+            "firing_shares": shares,
             "target": archive.take("target", Target),
             "include": archive.array(f"{prefix}include", np.uint64, None, None),
             "output": archive.array(f"{prefix}output", np.int64, None),
-            "weight": archive.array(f"{prefix}weight", np.float64, None),
+            "weight": weight,
             "bias": archive.array(f"{prefix}bias", np.float64, None),
             "background": archive.array(f"{prefix}background", np.uint8, None, None),
             "temperature": archive.take(f"{prefix}temperature", float),
@@ -269,6 +296,9 @@ class ClauseSet:
         if errors is not None:
             errors = errors._replace(codes=encoder.widened_rows(errors.codes, self.encoder))
         return {"background": encoder.widened_rows(self.background, self.encoder), "error_sample": errors}
+
+    def _training_shares(self) -> Floats | None:
+        return self.firing_shares
 
     def _check_error_sample(self, coverage: float) -> None:
         if self.error_sample is None:
@@ -302,6 +332,13 @@ class ClauseSet:
     @cached_property
     def _tables(self) -> Floats:
         return sum_tables(self._groups, self.score_weight)
+
+
+def _weight_of_rows(firing: Words, weight: Floats) -> Floats:
+    """(clauses,). Counting bits is far quicker, and rows seldom differ in weight."""
+    if (weight == weight[0]).all():
+        return np.asarray(np.bitwise_count(firing).sum(axis=1) * weight[0])
+    return np.asarray(np.einsum("cr,r->c", unpack(firing, len(weight)), weight))
 
 
 def summable(weights: Floats, bits: int = 32) -> Floats:

@@ -82,6 +82,10 @@ class Scorecard(ClauseSet):
     def has_rows(self, field: int, code: int) -> bool:
         return bool(self.card.code_rows[self.encoder.first_codes[field] + code] > 0)
 
+    def counted_on(self, codes: Callable[[], Codes], weight: Floats) -> Self:
+        """Its terms know their rows already."""
+        return self
+
     def with_all_sizes(self) -> Self:
         if self.fit_all_sizes is None:
             return self
@@ -127,6 +131,12 @@ class Scorecard(ClauseSet):
     def __getstate__(self) -> dict[str, Any]:
         """A copy or a pickle cannot take `fit_all_sizes` along."""
         return vars(self.with_all_sizes())
+
+    def _training_shares(self) -> Floats:
+        rows = np.zeros(sum(len(term.clauses) for term in self.terms))
+        for term in self.terms:
+            rows[term.clauses] = term.rows
+        return rows / self.training_rows
 
     def _check_error_sample(self, coverage: float) -> None:
         refuse_too_few(self.error_sample, coverage)

@@ -3,7 +3,7 @@
 import difflib
 import json
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Real
 
 from clauselens.encoding import level_text
@@ -19,6 +19,19 @@ from clauselens.model.terms.base import PlacedEdit
 MAX_EDITS = 500  # each is made again at every refit of a stream
 MAX_REASON = 2000  # characters: a paragraph or two
 _LARGEST_WEIGHT = 1e15  # past this, a float has no room left for the other weights
+
+
+@dataclass(frozen=True)
+class Steering:
+    """Choices that are kept apart from a model that learns on, and applied to each model that it makes."""
+
+    cutoff: Cutoff | None = None
+    edits: tuple[Edit, ...] = ()
+    most_rules: int | None = None
+
+    def applied(self, model: ClauseSet) -> ClauseSet:
+        model = steered(model, self.cutoff, self.edits)
+        return model if self.most_rules is None else as_scorecard(model).resized(self.most_rules)
 
 
 def with_cutoff(model: ClauseSet, cutoff: Cutoff | None) -> ClauseSet:

@@ -41,10 +41,13 @@ class NewWords:
                         self.spelt[key] = feature, term
         self.n_rows += len(frame)
 
-    def admitted(self, model: ClauseSet, guide: Array, max_terms: int) -> tuple[Encoder, dict[Term, Ints]]:
+    def admitted(
+        self, model: ClauseSet, guide: Array, max_terms: int, kept: set[str]
+    ) -> tuple[Encoder, dict[Term, Ints]]:
         """The encoder with the most telling of them, and the rows of each. `guide` is those rows' target.
 
-        Once a column has its share of `max_terms`, a new term takes the place of one that no clause uses.
+        Once a column has its share of `max_terms`, a new term takes the place of one that no clause uses,
+        and whose name is not among those `kept`.
         """
         encoder = model.encoder
         found: dict[Term, Ints] = {}
@@ -52,20 +55,21 @@ class NewWords:
         for text in texts:
             first, *terms = encoder.fields_of[text.feature]
             room = max(max_terms // len(texts) - len(terms), 0)
-            idle = [own for own in _idle_terms(model) if own.feature == first.feature]
+            idle = [
+                own for own in _idle_terms(model) if own.feature == first.feature and own.name not in kept
+            ]
             chosen = self._most_telling(text.feature, guide, min(room + len(idle), _MOST_AT_ONCE))
             replacing = dict(zip(idle, list(chosen)[room:], strict=False))
             encoder = encoder.with_terms(list(chosen)[:room], replacing)
             found |= chosen
         return encoder, found
 
-    def marked(self, codes: Codes, encoder: Encoder, found: dict[Term, Ints]) -> Codes:
+    def mark(self, codes: Codes, encoder: Encoder, found: dict[Term, Ints]) -> None:
         """`codes` end with the rows that were counted. The admitted words are filled in, in place."""
         for term, rows in found.items():
             position = encoder.field_named[term.name]
             codes[position] = LACKS
             codes[position, rows - self.n_rows] = HAS
-        return codes
 
     def store(self, archive: Archive) -> None:
         pairs = [(key, row) for key in sorted(self.rows_of) for row in self.rows_of[key]]
@@ -90,6 +94,16 @@ class NewWords:
         starts = np.cumsum([0, *map(len, rows)])
         presence = csc_array((np.ones(starts[-1]), np.concatenate(rows), starts), (self.n_rows, len(keys)))
         return {Term(*self.spelt[keys[i]]): rows[i] for i in choose_columns(presence, guide, most)}
+
+
+def with_words_of(encoder: Encoder, old: Encoder, names: set[str]) -> Encoder:
+    """With those of an older encoder's words that have these names."""
+    for feature, (first, *_) in encoder.fields_of.items():
+        named = [own for own in old.fields_of.get(feature, []) if own.name in names]
+        lost = [own for own in named if isinstance(own, Term) and own.name not in encoder.field_named]
+        if lost and isinstance(first, Text):
+            encoder = encoder.with_terms(lost, {})
+    return encoder
 
 
 def _idle_terms(model: ClauseSet) -> list[Term]:

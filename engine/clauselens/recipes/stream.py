@@ -9,15 +9,14 @@ import pandas as pd
 
 from clauselens.archive import Archive
 from clauselens.arrays import Array, Codes, Floats
-from clauselens.encoding import MISSING, columns
+from clauselens.encoding import MISSING, Encoder, columns
 from clauselens.evaluate.change import last_change
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import as_scorecard
 from clauselens.model.snapshot import Progress, Snapshot
-from clauselens.model.steering import steered
+from clauselens.model.steering import Steering
 from clauselens.model.target import Target
 from clauselens.recipes.memory import RECENT_ROWS
-from clauselens.recipes.new_words import NewWords
+from clauselens.recipes.new_words import NewWords, with_words_of
 from clauselens.recipes.opening import OPENING_ROWS, Opening
 from clauselens.recipes.protocol import Recipe, TrainingData
 from clauselens.recipes.sample import Sample
@@ -39,6 +38,8 @@ class Stream:
     shown: Snapshot | None = None  # kept until the next row
     new_words: NewWords = dataclasses.field(default_factory=NewWords)
     changed_at: int = 0  # in rows streamed: the waits for a refit count only the rows since
+    answering: Steering | None = None  # for the predictions of the batch at hand; it is not learnt from
+    _answers: tuple[ClauseSet, Steering, ClauseSet] | None = None  # the last model that it was applied to
 
     @classmethod
     def after_fit(cls, recipe: Recipe, fitted: Snapshot) -> "Stream":
@@ -65,8 +66,9 @@ class Stream:
             self.shown = snapshot_of(model, self.progress, self.recipe.machine)
         return self.shown
 
-    def learn(self, data: TrainingData, n_jobs: int | None) -> Array:
-        """Score each row, then learn it. Returns the predictions."""
+    def learn(self, data: TrainingData, n_jobs: int | None, answering: Steering | None = None) -> Array:
+        """Score each row, then learn it. Returns the predictions, which follow `answering`."""
+        self.answering = answering
         self._refuse_bad_rows(data)
         predictions = []
         while self.opening is not None and len(data.y):
@@ -129,6 +131,12 @@ class Stream:
         """An opening chooses its words afresh at each doubling."""
         return self.opening is None and self.model.encoder.has_text
 
+    @property
+    def _edited_fields(self) -> set[str]:
+        """Their names. A word that an edit mentions must stay, however little it tells."""
+        edits = self.model.edits + (self.answering.edits if self.answering else ())
+        return {values.field for edit in edits for values in edit.conditions}
+
     def _refuse_bad_rows(self, data: TrainingData) -> None:
         """Raise for a bad row now, before any row of its batch is learnt."""
         frame, target = data.frame, self.model.target
@@ -150,7 +158,8 @@ class Stream:
 
     def _reopen(self, opening: Opening, target: Target, class_weight: ClassWeight) -> None:
         fresh = self.opened(type(self.recipe), self.recipe.plan, opening, target, class_weight)
-        fresh.model = self._steered(fresh.model)
+        fresh._grow(with_words_of(fresh.model.encoder, self.model.encoder, self._edited_fields))
+        fresh.model, fresh.answering = self._steered(fresh.model), self.answering
         vars(self).update(vars(fresh))
 
     def _learn_with_fixed_cuts(self, data: TrainingData, n_jobs: int | None) -> Array:
@@ -170,7 +179,7 @@ class Stream:
             if is_novel.any():
                 stop = start + max(1, int(is_novel.argmax()))
             scores = self.model.scores(codes[:, start:stop])
-            predictions.append(self.model.predictions_of(scores))
+            predictions.append(self._predictions(codes[:, start:stop], scores))
             if self.model.edits:  # an edit is not a change in the world
                 scores = self.model.unedited.scores(codes[:, start:stop])
             errors = memory.coding.errors(self.model, scores, values[start:stop])
@@ -188,6 +197,14 @@ class Stream:
                 break
             start = stop
         return np.concatenate(predictions)
+
+    def _predictions(self, codes: Codes, scores: Floats) -> Array:
+        """`scores` are the model's own."""
+        if self.answering is None:
+            return self.model.predictions_of(scores)
+        if self._answers is None or self._answers[:2] != (self.model, self.answering):
+            self._answers = self.model, self.answering, self.answering.applied(self.model)
+        return self._answers[2].predictions(codes)
 
     def _absorb(self, rows: Sample, errors: Floats, n_jobs: int | None) -> None:
         memory = self.recipe.memory
@@ -216,15 +233,15 @@ class Stream:
             memory.forget(stale_rows, n_faded)
         else:
             memory.forget(n_rows - RECENT_ROWS)
-        self.model = self._steered(self.recipe.refit())
+        self.model = self._steered(
+            self.recipe.refit().counted_on(lambda: memory.rows.codes, memory.rows.weight)
+        )
         self.due = self._rows_between_refits()
 
     def _steered(self, learnt: ClauseSet) -> ClauseSet:
         """The recipe's model, with the analyst's edits and cut-off. Rules that were set count to its size."""
-        model = steered(learnt, self.model.cutoff, self.model.edits)
-        if model.edits and self.recipe.plan.max_rules is not None:
-            return as_scorecard(model).resized(self.recipe.plan.max_rules)
-        return model
+        most_rules = self.recipe.plan.max_rules if self.model.edits else None
+        return Steering(self.model.cutoff, self.model.edits, most_rules).applied(learnt)
 
     def _rows_between_refits(self) -> int:
         streamed = self.progress.rows_streamed
@@ -251,10 +268,19 @@ class Stream:
             return
         y = memory.rows.y[-words.n_rows :]
         guide = memory.target.task.guide(y)
-        encoder, found = words.admitted(self.model.unedited, guide, self.recipe.plan.max_terms)
-        if not found:
+        encoder, found = words.admitted(
+            self.model.unedited, guide, self.recipe.plan.max_terms, self._edited_fields
+        )
+        if found:
+            self._grow(encoder)
+            words.mark(memory.rows.codes, encoder, found)
+
+    def _grow(self, encoder: Encoder) -> None:
+        """Take an encoder with other words, which the remembered rows are taken to lack."""
+        if encoder is self.model.encoder:
             return
-        codes = words.marked(encoder.widened_rows(memory.rows.codes, self.model.encoder), encoder, found)
+        memory = self.recipe.memory
+        codes = encoder.widened_rows(memory.rows.codes, self.model.encoder)
         self.recipe.grow_encoder(encoder)
         memory.rows = memory.rows._replace(codes=codes)
         self.model = self.model.with_encoder(encoder)

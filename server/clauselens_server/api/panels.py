@@ -83,7 +83,7 @@ def bands(
             field=bar.field.name, values=band_name(bar.field, codes), effect=effect, observed=_observed(seen)
         )
         for bar in bars
-        for codes, effect, seen in bar.bands
+        for codes, effect, seen, _ in bar.bands
     ]
     label = model.target.outputs[position]
     return Bands(seq=scene.moment.seq, output=label, counted_on=bars[0].counted, bands=found)

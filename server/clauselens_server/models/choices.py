@@ -4,12 +4,14 @@ Workers, checkpoints and stored snapshots hold the model as it was learnt, so an
 """
 
 from dataclasses import replace
+from typing import Any
 
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.loading import estimator_of, from_bytes
 from clauselens.estimators.scorecard import ScorecardMethods
 from clauselens.estimators.steering import SteeringMethods
 from clauselens.model.snapshot import Snapshot
+from clauselens.model.steering import Steering
 from clauselens_server.errors import Conflict
 from clauselens_server.records.runs import Chosen
 
@@ -27,6 +29,13 @@ def applied(estimator: Estimator, chosen: Chosen) -> Estimator:
             raise Conflict("Only a scorecard has a number of rules to choose.")
         estimator = estimator.resized(chosen.rules)
     return estimator
+
+
+def steering_of(chosen: Chosen) -> dict[str, Any]:
+    """The argument for `score_then_learn`, or none, since not every estimator has it."""
+    if chosen.cutoff is None and not chosen.edits and chosen.rules is None:
+        return {}
+    return {"steering": Steering(chosen.cutoff, chosen.edits, chosen.rules)}
 
 
 def taken_apart(estimator: Estimator) -> tuple[Estimator, Chosen]:

@@ -14,7 +14,7 @@ from clauselens.errors import ClauseLensError
 from clauselens.estimators.loading import from_bytes
 from clauselens.model.snapshot import Progress
 from clauselens.tables.weights import weights_in
-from clauselens_server.models.choices import applied
+from clauselens_server.models.choices import applied, steering_of
 from clauselens_server.models.kinds import kind_of, new_estimator
 from clauselens_server.records.runs import Pace
 from clauselens_server.store.feed_log import BATCH_ROWS
@@ -154,15 +154,14 @@ class Training:
         known = self._kind.labelled(run, rows)
         guesses, losses = np.empty(len(rows), object), np.full(len(rows), np.nan)
         weights = np.ones(len(rows))
-        # A copy follows the analyst's choices and scores the rows. The model itself stays as it is learnt.
-        scorer: Any = applied(self._estimator, self._chosen)
+        # The predictions follow the analyst's choices. The model itself stays as it is learnt.
         if not known.all():
+            scorer: Any = applied(self._estimator, self._chosen)
             guesses[~known] = scorer.predict(rows[list(run.features)][~known]).tolist()
         if known.any():
             X, y = self._kind.examples(run, rows[known])
-            guesses[known] = scorer.score_then_learn(X, y, **self._kind.weights(run, rows[known])).tolist()
-            if scorer is not self._estimator:
-                self._estimator.partial_fit(X, y, **self._kind.weights(run, rows[known]))
+            options = self._kind.weights(run, rows[known]) | steering_of(self._chosen)
+            guesses[known] = self._estimator.score_then_learn(X, y, **options).tolist()
             losses[known] = run.predicts.task.stream_losses(y.to_numpy(), guesses[known])
             if run.weight is not None:
                 weights[known] = weights_in(rows[run.weight][known])
