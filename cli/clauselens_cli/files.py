@@ -73,6 +73,20 @@ def warn(note: Note) -> None:
         tell(with_remedy(note), "Note" if note.kind == "dropped" else "Warning")
 
 
+def warn_of_reading(dataset: Dataset) -> None:
+    """For a command that has no use for the checks of a target."""
+    for note in (*dataset.notes, *(note for note in dataset.warnings if note.is_doubt)):
+        warn(note)
+
+
+def read_and_warn(file: Path, options: ReadOptions) -> pd.DataFrame:
+    reading = read(file, options)
+    for note in reading.notes:
+        if note.is_doubt:
+            warn(note)
+    return reading.table
+
+
 def _arguments(remedy: Remedy) -> Iterator[str]:
     if remedy.drop is not None:
         yield from ("--drop", remedy.drop)

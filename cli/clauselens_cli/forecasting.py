@@ -9,9 +9,9 @@ from sklearn.base import clone
 from clauselens.errors import DataError, DataWarning, SettingError
 from clauselens.estimators.forecaster import Forecaster
 from clauselens.forecast.guessing import guess_series
-from clauselens.tables import Split, read, splits, to_csv
+from clauselens.tables import Split, splits, to_csv
 from clauselens.tables.notes import counted, listed, quoted
-from clauselens_cli.files import read_dataset, read_options, warn
+from clauselens_cli.files import read_and_warn, read_dataset, read_options, warn_of_reading
 from clauselens_cli.options import Overrides, Series
 from clauselens_cli.terminal import check_writable, tell, write
 from clauselens_dashboard import text
@@ -21,10 +21,9 @@ def run(file: Path, overrides: Overrides, series: Series, out: Path | None, save
     for path in (out, save):
         check_writable(path, file, series.future or file)
     dataset, table = read_dataset(file, overrides, None, None)
-    for note in dataset.notes:
-        warn(note)
+    warn_of_reading(dataset)
     model = _forecaster(table, series, dataset.target).fit(table)
-    future = None if series.future is None else read(series.future, read_options(overrides)).table
+    future = None if series.future is None else read_and_warn(series.future, read_options(overrides))
     if save is not None:
         model.save(save)
         tell(f"Saved the model to {save}.")

@@ -12,7 +12,7 @@ from clauselens.outliers.reasons import MOST_REASONS
 from clauselens.tables import to_csv
 from clauselens.tables.notes import counted, no_such_column
 from clauselens.tables.problem import columns_to_judge
-from clauselens_cli.files import read_dataset, warn
+from clauselens_cli.files import read_dataset, warn_of_reading
 from clauselens_cli.options import Overrides
 from clauselens_cli.terminal import check_writable, progress_bar, show_table, tell, write
 
@@ -37,8 +37,7 @@ def run(job: OutlierJob, share: float | None, max_columns: int | None, seed: int
     for name in job.carry:
         if name not in table.columns:
             raise DataError(no_such_column(name, table.columns, "to carry"))
-    for note in dataset.notes:
-        warn(note)
+    warn_of_reading(dataset)
     X = table[list(columns_to_judge(table, dataset.kinds, job.drop))]
     if unused := [name for name in table.columns if name not in (*X.columns, *job.drop)]:
         tell(f"Left out as free text, identifiers, constant or empty: {', '.join(unused)}.", "Note")

@@ -11,9 +11,9 @@ from clauselens.estimators.kinds import MODEL_KINDS
 from clauselens.estimators.loading import load, load_for_rows
 from clauselens.model.target import Target
 from clauselens.schema import ColumnSchema
-from clauselens.tables import ReadOptions, read, read_by_schema
+from clauselens.tables import ReadOptions, read_by_schema
 from clauselens.tables.notes import counted
-from clauselens_cli.files import as_in_training, offering_lenience, sha256_of, source_of, warn
+from clauselens_cli.files import as_in_training, offering_lenience, read_and_warn, sha256_of, source_of, warn
 from clauselens_cli.options import Overrides
 from clauselens_cli.terminal import check_writable, show, show_table, tell, write
 from clauselens_dashboard import text
@@ -65,7 +65,7 @@ def _read_for(
         stored = estimator.origin_.get("options", estimator.origin_.get("reading", {}))
         kinds = {name: column.kind for name, column in schema.items()}
         options = ReadOptions().updated({"kinds": kinds}).updated(stored).updated(overrides.changes())
-        return read(file, options).table
+        return read_and_warn(file, options)
     options = as_in_training(estimator.origin_, overrides, lenient)
     return read_by_schema(source_of(file), schema, schema.keys() - estimator.schema_.keys(), options, warn)
 

@@ -14,7 +14,7 @@ from clauselens.tables.notes import Note
 from clauselens.tables.options import Limits, ReadOptions
 from clauselens.tables.reading import Reading
 
-_ABOUT_THE_TARGET = ("leak", "rare_class", "unlabelled", "wild")
+_ABOUT_THE_TARGET = ("leak", "rare_class", "unlabelled", "wild", "task")
 
 
 class Column(BaseModel):

@@ -21,6 +21,7 @@ NoteKind = Literal[
     "unlabelled",
     "special",
     "wild",
+    "task",
 ]
 
 

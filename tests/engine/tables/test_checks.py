@@ -127,6 +127,35 @@ def test_useless_columns_are_left_out_unless_kept(random):
     assert prepare(table, "y", keep=["id"], drop=["x"]).features == ("id",)
 
 
+@pytest.mark.parametrize(
+    ("name", "values", "task", "is_asked"),
+    [
+        ("Class", list(range(11)) * 20, "classification", True),
+        ("Class", list(range(6)) * 20, "classification", False),
+        ("y", list(range(26)) * 20, "regression", True),
+        ("stars", [1, 2, 3, 4, 5] * 20, "classification", True),
+        ("class", [n // 3 for n in range(40) for _ in range(n)], "regression", True),
+        ("age", [n for n in range(18, 70) for _ in range(n - 17)], "regression", False),
+    ],
+)
+def test_whole_numbers_that_could_be_classes_or_a_quantity_get_a_question(name, values, task, is_asked):
+    found = describe(read(pd.DataFrame({"x": 1, name: values}).to_csv(index=False).encode()), name)
+    assert found.task == task
+    assert any(note.kind == "task" for note in found.warnings) == is_asked
+
+
+def test_the_word_id_in_a_name_makes_no_identifier_of_prose_or_of_a_quantity(random):
+    words = ["late", "passport", "photo", "unclear", "address", "checked", "again", "fine"]
+    table = pd.DataFrame(
+        {
+            "Notes on ID check": [" ".join(random.choice(words, 20)) for _ in range(200)],
+            "Days since ID check": random.integers(400, size=200),
+            "Customer ID": [f"AB {n} X{n % 7}" for n in range(200)],
+        }
+    )
+    assert list(read(table.to_csv(index=False).encode()).kinds.values()) == ["text", "number", "identifier"]
+
+
 def test_guesses():
     assert describe(read(b"Label,x,note\n1,2.5,\n0,3.5,\n")).target == "Label"
     assert describe(read(b"a,b,when\n1,2.5,2024-01-01\n0,3.5,2024-01-02\n")).target == "b"

@@ -57,6 +57,8 @@ SHEET = [list(TWIN.columns), *TWIN.to_numpy().tolist()]
 
 FORMS = {
     "semicolons": CSV.replace(",", ";").replace(".", ","),
+    "spaces": CSV.replace(",", " "),
+    "aligned": TWIN.to_string(index=False),
     "tabs": CSV.replace(",", "\t"),
     "pipes": CSV.replace(",", " | "),
     "spaces after commas": CSV.replace(",", ", ").replace("Köln", '"Köln"'),
@@ -96,13 +98,6 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_a_form_of_text_reads_as_its_twin(form):
     assert_frame_equal(read_table(FORMS[form].encode()), TWIN)
-
-
-@pytest.mark.parametrize("text", [CSV.replace(",", " "), TWIN.to_string(index=False)])
-def test_text_between_spaces_gets_a_warning_whose_remedy_reads_it(text):
-    (doubt,) = [note for note in read(text.encode()).notes if note.is_doubt]
-    assert "No separator was found" in doubt.message
-    assert_frame_equal(read_table(text.encode(), **doubt.remedy.options), TWIN)
 
 
 def test_too_few_words_to_tell_the_code_page_get_a_warning_whose_remedy_reads_them():
@@ -330,10 +325,8 @@ def test_a_single_column_is_not_split(text, values):
     assert read_table(text.encode()).to_dict("list") == {text.split("\n")[0]: values}
 
 
-def test_a_single_column_with_decimal_commas_needs_its_separator_set():
-    content = b"price\n1,5\n2,25\n3\n"
-    (doubt,) = [note for note in read(content).notes if note.is_doubt]
-    assert read_table(content, **doubt.remedy.options)["price"].tolist() == [1.5, 2.25, 3]
+def test_a_single_column_with_decimal_commas_is_not_split():
+    assert read_table(b"price\n1,5\n2,25\n3\n")["price"].tolist() == [1.5, 2.25, 3]
 
 
 def test_each_guess_can_be_overridden():

@@ -18,7 +18,7 @@ from clauselens_server.records.datasets import Dataset
 
 PAGE_SIZE = 40
 _KINDS = ("number", "category", "boolean", "date", "time", "text", "identifier")
-_URGENT = ("leak", "ambiguous", "unreadable", "rare_class", "special", "wild")
+_URGENT = ("leak", "ambiguous", "unreadable", "rare_class", "special", "wild", "task")
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 50, 200
 
 

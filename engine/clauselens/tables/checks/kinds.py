@@ -27,6 +27,7 @@ TEXT_COLUMNS = "clauselens.text"
 NOUNS = {"number": "a number", "date": "a date", "boolean": "true or false", "time": "a time"}
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)($|[\W_]))|[a-z](ID|Id)$|(?i:^unnamed: ?0$)")
+_ID_WITHIN_NAME = re.compile(r"(?i)[a-z][\W_]+id[\W_]+[a-z]")  # as in "Days since ID check"
 _SERIAL_NAME = re.compile(r"(?i)(^|[\W_])(key|code|no|nr|number)\.?$|^(#|index|idx|row|rownames?|serial)$")
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|dob)($|[\W_]))|[a-z]Date$")
 _DATE_IN_DIGITS = r"(?:19|20)\d\d[01]\d[0-3]\d|[1-5]\d{4}(?:\.\d+)?"  # 20240131, or a spreadsheet's 45322
@@ -40,6 +41,7 @@ _MOST_LEVELS = 254  # that a model can tell apart; of more phrases than that, it
 _HARDLY_REPEATING = ((12, _NEARLY_UNIQUE), (51, 0.6))
 _FEWEST_REMARKS = 100  # different ones; fewer phrases are as well learnt as levels
 _UNIQUE_REMARKS = 0.4  # lower than for identifiers, since stock phrases do repeat
+_PHRASE_WORDS = 3  # on average
 _SENTENCE_WORDS = 8  # on average; values so long are prose however often they repeat
 _UNIQUE_UNDER_ID_NAME = 0.5  # the name says much, and one customer may have a few rows
 _UNIQUE_UNDER_SERIAL_NAME = 0.98  # "number" or "code" could as well be a count or a level
@@ -164,9 +166,9 @@ def kind_of(name: str, values: pd.Series, is_index: bool = False) -> Kind:
         return "time"
     if not pd.api.types.is_numeric_dtype(values):
         return _kind_of_words(name, present.astype("str"), is_index)
-    if _ID_NAME.search(name):
+    if _ID_NAME.search(name) and not _ID_WITHIN_NAME.search(name):
         least_unique = _UNIQUE_UNDER_ID_NAME
-    elif is_index or _SERIAL_NAME.search(name):
+    elif is_index or _ID_NAME.search(name) or _SERIAL_NAME.search(name):
         least_unique = _UNIQUE_UNDER_SERIAL_NAME
     else:
         return "number"
@@ -180,14 +182,16 @@ def _kind_of_words(name: str, present: pd.Series, is_index: bool) -> Kind:
     if len(distinct) == 2 and levels.are_truths(distinct.tolist()):
         return "boolean"
     share = len(distinct) / len(present)
-    if (is_index or _ID_NAME.search(name)) and len(distinct) > 2 and share > _UNIQUE_UNDER_ID_NAME:
-        return "identifier"
     n_values, words = len(distinct), mean_words(distinct)
+    is_named_id = is_index or _ID_NAME.search(name)
+    may_be_id = is_named_id and n_values > 2 and share > _UNIQUE_UNDER_ID_NAME
+    if may_be_id and (words < _PHRASE_WORDS or label_kind(name, distinct)):  # no name makes prose an id
+        return "identifier"
     hardly_repeats = any(n_values >= fewest and share >= least for fewest, least in _HARDLY_REPEATING)
     are_remarks = n_values > _FEWEST_REMARKS and (share >= _UNIQUE_REMARKS or words >= _SENTENCE_WORDS)
     if words >= 2 and (hardly_repeats or are_remarks):
         return "identifier" if label_kind(name, distinct) else "text"
-    if n_values > _MOST_LEVELS and words >= 3 and not label_kind(name, distinct):
+    if n_values > _MOST_LEVELS and words >= _PHRASE_WORDS and not label_kind(name, distinct):
         return "text"
     return "identifier" if hardly_repeats else "category"
 

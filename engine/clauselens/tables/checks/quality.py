@@ -11,7 +11,7 @@ from clauselens.tables.checks.kinds import UNUSED_KINDS
 from clauselens.tables.checks.leaks import LeakTests
 from clauselens.tables.checks.prose import label_kind
 from clauselens.tables.checks.special import special_codes
-from clauselens.tables.checks.target import is_labelled, labels
+from clauselens.tables.checks.target import guess_task, is_labelled, labels, task_in_doubt
 from clauselens.tables.checks.wild import spelt, wild_in_words, wild_rows
 from clauselens.tables.notes import Note, Remedy, counted, listed, quoted
 from clauselens.tables.options import ReadOptions
@@ -53,6 +53,12 @@ def check_target(
         if evidence:
             message = f"{quoted(name)} may leak the target. {evidence}"
             yield Note(column=name, kind="leak", message=message, remedy=Remedy(label="Leave out", drop=name))
+    if task_in_doubt(y) and task == guess_task(y):
+        message = (
+            f"Is {quoted(target)} classes or a number? It has {y.nunique()} whole values, from {y.min():.0f} "
+            f"to {y.max():.0f}, and was taken for {task}. If that is wrong, set the task."
+        )
+        yield Note(column=target, kind="task", message=message)
     if task == "classification":
         yield from _rare_classes(target, labels(y), options)
     else:

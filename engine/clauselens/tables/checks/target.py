@@ -22,6 +22,10 @@ _TARGET_NAMES = (
 _NAMES_AT_AN_END = re.compile(r"(?i)(is_?)?default|price|result|status|quality|income")
 _FEWEST_TO_DOUBT = 3  # columns; among fewer, the last is as good a guess as any
 _MOST_NUMBERED_CLASSES = 10  # the digits, or a rating out of ten
+_CLASS_NAME = re.compile(r"(?i)(^|[\W_])(class|label|category|type|species|digit|letter|cluster)(_?id)?$")
+_FEWEST_RATINGS = 5  # fewer whole numbers are seldom a quantity
+_MOST_IN_DOUBT = 30  # the letters, or the days of a month
+_EVEN = 0.2  # the rarest value's rows, as a share of the commonest's
 _ROWS_OF_A_CLASS = 3  # on average; values that repeat less are measurements
 _LONG_TAIL = 0.75  # skewness: that of a Poisson count with a mean of 2 is 0.71
 _WIDE = 0.25  # of the mean: over a narrower spread, percentages and amounts are much the same
@@ -44,14 +48,36 @@ def is_labelled(y: pd.Series) -> Bools:
 
 
 def guess_task(y: pd.Series) -> TargetKind:
-    """Numbers are classes if there are two of them, or a few whole ones that each repeat."""
+    """Numbers are classes if there are two of them, a few whole ones that repeat, or its name says so."""
     if pd.api.types.is_bool_dtype(y) or not pd.api.types.is_numeric_dtype(y):
         return "classification"
     present = y[is_labelled(y)]
     values = present.unique()
     most_classes = min(_MOST_NUMBERED_CLASSES, len(present) / _ROWS_OF_A_CLASS)
     are_few = len(values) <= most_classes and (values % 1 == 0).all()
-    return "classification" if len(values) <= 2 or are_few else "regression"
+    are_named = _CLASS_NAME.search(str(y.name)) and _could_be_classes(present) and _are_even(present)
+    return "classification" if len(values) <= 2 or are_few or are_named else "regression"
+
+
+def task_in_doubt(y: pd.Series) -> bool:
+    """Whether these numbers could as well be classes as a quantity."""
+    if pd.api.types.is_bool_dtype(y) or not pd.api.types.is_numeric_dtype(y) or not _could_be_classes(y):
+        return False
+    is_named, n_values = _CLASS_NAME.search(str(y.name)) is not None, y.nunique()
+    if n_values <= _MOST_NUMBERED_CLASSES:
+        return n_values >= _FEWEST_RATINGS and not is_named
+    return n_values <= _MOST_IN_DOUBT or is_named or _are_even(y)
+
+
+def _could_be_classes(y: pd.Series) -> bool:
+    values = y.unique()
+    return len(values) <= min(Limits().max_classes, len(y) / _ROWS_OF_A_CLASS) and (values % 1 == 0).all()
+
+
+def _are_even(y: pd.Series) -> bool:
+    """A quantity has rare values at its ends."""
+    counts = y.value_counts()
+    return bool(counts.min() >= _EVEN * counts.max())
 
 
 def guess_target(table: pd.DataFrame, kinds: Mapping[str, Kind], limits: Limits) -> str | None:

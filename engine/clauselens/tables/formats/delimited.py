@@ -15,7 +15,7 @@ from clauselens.errors import TableError
 from clauselens.tables.cells import BLOCK_CELLS, Block, Cells, Record, tidy
 from clauselens.tables.formats.containers import not_a_table
 from clauselens.tables.formats.decoding import TextFile
-from clauselens.tables.formats.dialects import Dialect, find_dialect
+from clauselens.tables.formats.dialects import NO_SEPARATOR, Dialect, find_dialect
 from clauselens.tables.layout.body import clean_blocks
 from clauselens.tables.layout.header import HEAD_ROWS, find_header
 from clauselens.tables.notes import Note, Remedy, Report, quoted
@@ -51,6 +51,10 @@ def open_delimited(
         _refuse_non_tables(uncommented)
     if options.separator is None:
         _report_separator(dialect, uncommented, report)
+    if dialect.escape != options.escape:
+        line = 1 + text.start.count("\n", 0, text.start.index(f"\\{dialect.quote}"))
+        message = f"Line {line:,} has \\{dialect.quote} in a cell, so each backslash was read as an escape."
+        report(Note(kind="ambiguous", message=message))
     header = find_header(head, options.header_row, limits, expected, report)
 
     def blocks(report: Report) -> Iterator[Block]:
@@ -60,7 +64,8 @@ def open_delimited(
             as_split = options.updated({"separator": dialect.separator})
             yield from clean_blocks(lines.blocks(len(header.names), report), header, as_split, report)
 
-    found = ReadOptions(separator=dialect.separator, encoding=text.encoding, header_row=header.line)
+    separator = None if dialect.separator == NO_SEPARATOR else dialect.separator
+    found = ReadOptions(separator=separator, encoding=text.encoding, header_row=header.line)
     return Cells(header.names, blocks, found, header.unnamed)
 
 
@@ -80,7 +85,7 @@ def _head(lines: "_Lines", rows: int) -> list[Record]:
 
 def _report_separator(dialect: Dialect, head: list[Record], report: Report) -> None:
     """The choice, and a doubt where the lines look split too little or too much."""
-    if dialect.separator != ",":
+    if dialect.separator not in (",", NO_SEPARATOR):
         name = SEPARATOR_NAMES.get(dialect.separator, dialect.separator)
         report(Note(kind="guess", message=f"The separator is: {name}."))
     elif all(re.fullmatch(r"-?[\d.]+(, \d+)?", row.text) for row in head[1:]):

@@ -82,6 +82,8 @@ def simplified(column: pa.Array) -> pa.Array:
         return column
     if types.is_integer(kind) and kind != pa.uint64():
         return column.cast(pa.int64())
+    if types.is_float32(kind):  # its 0.7 is 0.7, as in a CSV, and not 0.69999999
+        return column.cast(pa.string()).cast(pa.float64())
     if types.is_floating(kind):
         return column.cast(pa.float64())
     if types.is_timestamp(kind) or types.is_date(kind):

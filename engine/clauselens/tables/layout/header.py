@@ -62,6 +62,13 @@ def find_header(
             Note(kind="guess", message=message, remedy=Remedy(label="It is data", options={"header_row": 0}))
         )
     cells = _over_every_column(rows[at], rows[first:], head.width)
+    if len(cells) > len(rows[at].cells) and cells[1:] == list(rows[at].cells):
+        message = (
+            f"The header has {counted(len(cells) - 1, 'name')}, but the rows have {len(cells):,} cells. "
+            f"The first cell was taken for the row's name, so {quoted(cells[1])} is the second. "
+            "If it is another name that is missing, add it to the file."
+        )
+        report(Note(kind="ambiguous", message=message))
     limits.check_cell(max(map(len, cells)), "in the header")
     group = rows[at - 1].cells if at > 0 and len(rows[at - 1].filled) > 1 else ()
     names, unnamed = unique_names(cells, report, group)
