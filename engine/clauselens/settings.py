@@ -1,5 +1,6 @@
 """Checks of one setting. Each raises a `SettingError` that says what was expected and what was found."""
 
+import sys
 from collections.abc import Callable, Collection, Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -38,7 +39,11 @@ def check_by_column(name: str, value: Any, expected: str, fits: Callable[[Any], 
 
 
 def is_list_of_numbers(value: Any) -> bool:
-    return isinstance(value, Collection) and all(isinstance(item, Real) for item in value)
+    return isinstance(value, Collection) and all(map(_fits_a_float, value))
+
+
+def _fits_a_float(value: Any) -> bool:
+    return isinstance(value, Real) and not (isinstance(value, int) and abs(value) > sys.float_info.max)
 
 
 def is_sign(value: Any) -> bool:

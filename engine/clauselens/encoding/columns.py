@@ -1,5 +1,6 @@
 """Whatever a caller passes as rows, seen as named columns of numbers, dates or levels."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -124,6 +125,8 @@ def numbers(column: pd.Series) -> Array:
         column = column.astype(column.dtype.subtype)
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return column.to_numpy()
+    if column.dtype.kind == "f" and getattr(column.dtype, "numpy_dtype", None) == np.float32:
+        return column.to_numpy(np.float32, na_value=np.nan)
     if column.dtype.kind in "mM":
         raise DataError(f"Column {column.name!r}: expected numbers, found dates or durations.")
     try:
@@ -174,10 +177,15 @@ def durations(column: pd.Series) -> Floats:
 
 
 def level_text(value: object) -> str:
-    """The name of a level. 3 and 3.0 are the same level."""
+    """The name of a level. 3 and 3.0 are the same level, and so are an accent's two spellings."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    return str(value)
+    return composed(str(value))
+
+
+def composed(text: str) -> str:
+    """With each accent joined to its letter. Some systems write them apart, and both look the same."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
 def levels(column: pd.Series) -> tuple[Ints, list[str]]:
@@ -185,7 +193,11 @@ def levels(column: pd.Series) -> tuple[Ints, list[str]]:
     if column.dtype == object:
         column = column.map(level_text, na_action="ignore")
     positions, uniques = pd.factorize(column)
-    return positions.astype(np.int64), [level_text(value) for value in uniques]
+    names = [level_text(value) for value in uniques]
+    if len(set(names)) < len(names):
+        merged, distinct = pd.factorize(np.array(names, object))
+        return np.append(merged, -1)[positions], distinct.tolist()
+    return positions.astype(np.int64), names
 
 
 def levels_in_order(column: pd.Series) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints, Words, pack
-from clauselens.encoding.columns import Rows, as_frame, refuse_surrogates, with_names
+from clauselens.encoding.columns import Rows, as_frame, composed, refuse_surrogates, with_names
 from clauselens.encoding.conditions import Condition, Missing, MissingOr
 from clauselens.encoding.fields import AnyField
 from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, Field
@@ -175,6 +175,9 @@ class Encoder:
             return sparse_frame(matrix, self._places_among(matrix.shape[1])).set_axis(self._columns, axis=1)
         frame = as_frame(X)
         if isinstance(X, pd.DataFrame):
+            if not all(map(str.isascii, self.features)):
+                own = {composed(name): name for name in self.features if name not in frame.columns}
+                frame = frame.rename(columns=lambda name: own.pop(composed(name), name))
             if not (absent := self._columns.difference(frame.columns, sort=False).tolist()):
                 return frame[self._columns]
             if self.features != tuple(f"x{i}" for i in range(frame.shape[1])):
@@ -208,7 +211,7 @@ class Encoder:
         frame = self.select(X)
         matrix = _matrix(frame)
         cuts = self._cut_table if len(frame) <= _FEW_ROWS else None
-        if cuts is not None and matrix is not None and matrix.dtype.kind in "iuf":
+        if cuts is not None and matrix is not None and matrix.dtype.kind in "iuf" and matrix.dtype != "f4":
             return bin_columns(np.array(matrix.T, np.float64, order="C"), cuts)
         codes = np.empty((len(self.fields), len(frame)), np.uint8)
         start = 0
@@ -390,10 +393,16 @@ class Encoder:
 def _matrix(frame: pd.DataFrame) -> Array | None:
     """All values at once, if that is cheaper than taking each column out of the DataFrame."""
     if len(frame) <= _FEW_ROWS:
-        return frame.to_numpy()
+        matrix = frame.to_numpy()
+        is_widened = matrix.dtype != np.float32 and any(map(_is_short_float, set(frame.dtypes.array)))
+        return None if is_widened else matrix
     dtype, *others = set(frame.dtypes)
     plain = not others and isinstance(dtype, np.dtype) and dtype.kind in "biuf"
     return frame.to_numpy() if plain and frame.size * dtype.itemsize < _MOST_COPIED_BYTES else None
+
+
+def _is_short_float(dtype: object) -> bool:
+    return bool(getattr(dtype, "numpy_dtype", dtype) == np.float32)
 
 
 def _listed(names: list[str]) -> str:

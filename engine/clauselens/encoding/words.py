@@ -20,6 +20,7 @@ from clauselens.tables.checks.prose import UNSPACED
 _SIGNS = "!?%$£¥₠-⃀←-⯿\U0001f000-\U0001faff"  # tone, money, arrows, dingbats and emoji
 _RUN = re.compile(f"[{UNSPACED}]+|[{_SIGNS}]")
 _LONGEST_RUN = 3  # characters: most Chinese and Japanese words, and a Thai syllable
+_ACCENTED = (0xC0, 0x2000)  # the characters of alphabets that have accents
 _APOSTROPHES = "'’"
 _EMOJI_STYLES = "\ufe0e\ufe0f\u20e3"  # Unicode files these with the accents
 
@@ -92,6 +93,15 @@ class Splitter:
         return _Spaces({ord(character): written for character, written in self.spelling.items()})
 
 
+def with_composed(letters: str) -> str:
+    """Also what these letters and accents join into. Older models kept accents as they were given."""
+    if not any(map(unicodedata.combining, letters)):
+        return letters
+    known = set(letters)
+    accented = (chr(code) for code in range(*_ACCENTED))
+    return "".join(sorted(known.union(c for c in accented if known >= set(unicodedata.normalize("NFD", c)))))
+
+
 def is_run(term: str) -> bool:
     """Whether the term counts wherever it stands in a text, and not just between spaces."""
     return _RUN.match(term) is not None
@@ -100,7 +110,7 @@ def is_run(term: str) -> bool:
 def texts_of(column: pd.Series) -> list[str]:
     """A missing text is an empty one."""
     cells = column.to_numpy(dtype=object, na_value="")
-    return [cell if type(cell) is str else level_text(cell) for cell in cells]
+    return [cell if type(cell) is str and cell.isascii() else level_text(cell) for cell in cells]
 
 
 def _stretches(length: int) -> Iterator[tuple[int, int]]:

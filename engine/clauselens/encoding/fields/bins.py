@@ -137,9 +137,19 @@ class Bins(Field):
         if len(self.cuts) == 1 and values.dtype.kind in "biu":  # a bit: no need to widen it to a float
             values = values.view(np.uint8) if values.dtype == bool else values
             return np.add(values >= math.ceil(self.cuts[0]), 1, dtype=np.uint8)
+        cuts = self._short_cuts if values.dtype == np.float32 else self._padded_cuts
         values = np.ascontiguousarray(values, np.float64).view()
         values.flags.writeable = False  # as pandas hands them out; numba compiles each kind apart
-        return _bin_codes(values, self._padded_cuts)
+        return _bin_codes(values, cuts)
+
+    @cached_property
+    def _short_cuts(self) -> Floats:
+        """A float32 0.7 is 0.69999999, but it prints as 0.7, and so passes a cut at 0.7."""
+        cuts = self._padded_cuts.copy()
+        for i, cut in enumerate(self.cuts):
+            if not float(cut).is_integer() and float(str(np.float32(cut))) >= cut:
+                cuts[i] = min(cut, float(np.float32(cut)))
+        return cuts
 
     @cached_property
     def _padded_cuts(self) -> Floats:

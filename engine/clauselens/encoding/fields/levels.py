@@ -16,6 +16,7 @@ from clauselens.encoding.conditions import Among, Condition
 from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, Field, FitSettings, membership
 from clauselens.errors import DataWarning
 from clauselens.schema import ColumnSchema, Kind
+from clauselens.tables.values.levels import key as level_key
 
 OTHER = 1
 _FIRST_LEVEL = 2
@@ -64,7 +65,7 @@ class Levels(Field):
 
     @property
     def schema(self) -> ColumnSchema:
-        return ColumnSchema("category", self.levels)
+        return ColumnSchema("category", tuple(self._codes))
 
     @property
     def n_codes(self) -> int:
@@ -72,20 +73,36 @@ class Levels(Field):
 
     def encode(self, column: pd.Series) -> Codes:
         positions, names = columns.levels(column)
-        codes = [self._codes.get(name, OTHER) for name in names]
-        return np.array([*codes, MISSING], np.uint8)[positions]  # a missing value's position is -1
+        return np.array([*self._codes_of(names), MISSING], np.uint8)[
+            positions
+        ]  # a missing value's position is -1
 
     def encode_array(self, values: Array) -> Codes | None:
         if values.dtype != object:
             return None
         codes, present = np.zeros(len(values), np.uint8), ~pd.isna(values)
-        names = (value if type(value) is str else columns.level_text(value) for value in values[present])
-        codes[present] = [self._codes.get(name, OTHER) for name in names]
+        names = [v if type(v) is str and v.isascii() else columns.level_text(v) for v in values[present]]
+        codes[present] = self._codes_of(names)
+        return codes
+
+    def _codes_of(self, names: list[str]) -> list[int]:
+        """Case and spacing may tell codes apart, so a near miss stays unknown. But it is said."""
+        codes = [self._codes.get(name, OTHER) for name in names]
+        for name in (name for name, code in zip(names, codes, strict=True) if code == OTHER):
+            if known := self._by_key.get(level_key(name)):
+                message = f"Column {self.feature!r}: {name!r} counts as another level than {known!r}."
+                warnings.warn(f"{message} If they are one, spell them alike.", DataWarning, stacklevel=2)
+                break
         return codes
 
     @cached_property
+    def _by_key(self) -> dict[str, str]:
+        return {level_key(level): level for level in self.levels}
+
+    @cached_property
     def _codes(self) -> dict[str, int]:
-        return {level: code for code, level in enumerate(self.levels, start=_FIRST_LEVEL)}
+        """Older models kept accents as they were given."""
+        return {columns.composed(level): code for code, level in enumerate(self.levels, start=_FIRST_LEVEL)}
 
     def label(self, code: int) -> str:
         return ("missing", "other", *self.levels)[code]
@@ -108,9 +125,8 @@ class Levels(Field):
         return tuple(self.levels[i] for i in np.flatnonzero(chosen[_FIRST_LEVEL:]))
 
     def conditions(self, allowed: Bools) -> list[Condition]:
-        if allowed[OTHER]:
-            return [Among(self._levels_where(~allowed), negated=True)]
-        return [Among(self._levels_where(allowed), negated=False)]
+        negated = bool(allowed[OTHER])
+        return [Among(tuple(map(columns.composed, self._levels_where(allowed != negated))), negated)]
 
     def alternatives(self, cell: pd.Series, others: Sequence[Field]) -> tuple[Array, Floats]:
         return columns.like_cell(self.levels, cell), np.ones(len(self.levels))

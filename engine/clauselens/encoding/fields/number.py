@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -25,6 +26,7 @@ class Number(Bins):
 
     part: Literal["value"]
     special: tuple[float, ...] = ()
+    float_bytes: int = 8  # of the training column, whose codes were rounded to fit them
 
     @classmethod
     def accepts(cls, column: pd.Series, kind: Kind) -> bool:
@@ -33,11 +35,12 @@ class Number(Bins):
     @classmethod
     def fit(cls, column: pd.Series, settings: FitSettings) -> tuple[list[Self], list[Bit]]:
         values, special = columns.numbers(column), settings.special
-        off_scale = np.isnan(values) | np.isin(values, special)
+        float_bytes = min(values.dtype.itemsize, 8) if values.dtype.kind == "f" and special else 8
+        off_scale = np.isnan(values) | np.isin(values, _spellings(special, float_bytes))
         values, guide = without_rows(off_scale, values, settings.guide)
         n_bins = min(settings.n_bins, MAX_CODES - 1 - len(special))
         cuts = clear_of_short_floats(choose_cuts(values, guide, n_bins, settings.binning), values)
-        field = cls(str(column.name), "value", tuple(cuts), *extent(values, cuts), special)
+        field = cls(str(column.name), "value", tuple(cuts), *extent(values, cuts), special, float_bytes)
         return [field], field.bits(0)
 
     @property
@@ -55,7 +58,7 @@ class Number(Bins):
     def measure(self, column: pd.Series) -> Array:
         values = columns.numbers(column)
         if self.special:
-            return np.where(np.isin(values, self.special), np.nan, values)
+            return np.where(np.isin(values, _spellings(self.special, self.float_bytes)), np.nan, values)
         return values
 
     def encode(self, column: pd.Series) -> Codes:
@@ -67,9 +70,17 @@ class Number(Bins):
 
     def _encode_numbers(self, values: Array) -> Codes:
         codes = super()._encode_numbers(values)
-        for code, value in enumerate(self.special, start=self.scale.stop):
-            codes[values == np.float64(value)] = code  # at full precision, as the exports compare
+        for value, code in self._special_codes.items():
+            codes[values == np.float64(value)] = code
         return codes
+
+    @cached_property
+    def _special_codes(self) -> dict[float, int]:
+        """By each of their spellings."""
+        exact = {value: code for code, value in enumerate(self.special, start=self.scale.stop)}
+        return {
+            s: code for value, code in exact.items() for s in _spellings([value], self.float_bytes)
+        } | exact
 
     def spell(self, value: float) -> str:
         return repr(float(value)).removesuffix(".0")
@@ -89,11 +100,14 @@ class Number(Bins):
 
     def conditions(self, allowed: Bools) -> list[Condition]:
         if not allowed[self.scale].any():
-            return [Among(self._special_where(allowed), negated=False)]
+            return [Among(self._spellings_where(allowed), negated=False)]
         conditions = super().conditions(allowed)
-        if barred := self._special_where(~allowed):
+        if barred := self._spellings_where(~allowed):
             conditions.append(Among(barred, negated=True))
         return conditions
+
+    def _spellings_where(self, chosen: Bools) -> tuple[float, ...]:
+        return tuple(value for value, code in self._special_codes.items() if chosen[code])
 
     def _special_where(self, chosen: Bools) -> tuple[float, ...]:
         return tuple(self.special[i] for i in np.flatnonzero(chosen[self.scale.stop :]))
@@ -129,3 +143,17 @@ class Number(Bins):
             if float(place) in self.special:
                 place += step
         return float(place)
+
+
+def _spellings(special: Sequence[float], float_bytes: int) -> list[float]:
+    """Each code as given, and its twin among short floats: -99.9 is -99.9000015 in four bytes."""
+    spellings = list(special)
+    for code in special:
+        # 99999999 would become a round amount, which is a code only in a column that had no more digits.
+        is_long_integer = code.is_integer() and abs(code) < columns.EXACT_INTEGERS
+        for size in {float_bytes} if is_long_integer else {float_bytes, 4}:
+            limits = np.finfo(f"f{size}")
+            if float(limits.tiny) <= abs(code) <= float(limits.max):
+                short = limits.dtype.type(code)
+                spellings.append(float(str(short)) if float(short) == code else float(short))
+    return list(dict.fromkeys(spellings))

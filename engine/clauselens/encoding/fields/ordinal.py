@@ -44,7 +44,7 @@ class Ordinal(Bins):
 
     @property
     def schema(self) -> ColumnSchema:
-        return ColumnSchema("category", self.levels)
+        return ColumnSchema("category", tuple(map(columns.composed, self.levels)))
 
     def measure(self, column: pd.Series) -> Array:
         return _ranks(column, self.levels)
@@ -82,6 +82,6 @@ class Ordinal(Bins):
 
 def _ranks(column: pd.Series, levels: tuple[str, ...]) -> Floats:
     positions, names = columns.levels(column)
-    rank_of = {level: rank for rank, level in enumerate(levels)}
+    rank_of = {columns.composed(level): rank for rank, level in enumerate(levels)}
     ranks = [rank_of.get(name, np.nan) for name in names]
     return np.array([*ranks, np.nan])[positions]  # a missing value's position is -1

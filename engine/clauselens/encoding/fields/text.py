@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Array, Bools, Codes, Floats
+from clauselens.encoding.columns import composed
 from clauselens.encoding.conditions import Condition, HasRun, HasWords
 from clauselens.encoding.fields.base import MISSING, Bit, Field, FitSettings
 from clauselens.encoding.vocabulary import choose_terms
-from clauselens.encoding.words import Splitter, is_run, texts_of
+from clauselens.encoding.words import Splitter, is_run, texts_of, with_composed
 from clauselens.errors import DataError
 from clauselens.schema import ColumnSchema, Kind
 from clauselens.tables.checks.kinds import is_prose
@@ -46,7 +47,7 @@ class Text(Field):
 
     @cached_property
     def splitter(self) -> Splitter:
-        return Splitter(self.letters)
+        return Splitter(with_composed(self.letters))
 
     @property
     def schema(self) -> ColumnSchema:
@@ -61,7 +62,7 @@ class Text(Field):
 
     def encode_feature(self, column: pd.Series, others: Sequence[Field]) -> list[Codes]:
         terms = cast(Sequence[Term], others)
-        position = {field.term: i for i, field in enumerate(terms)}
+        position = {composed(field.term): i for i, field in enumerate(terms)}
         found, counts = array("i"), []
         for text in texts_of(column):
             own = position.keys() & self.splitter.terms(text)
@@ -124,7 +125,9 @@ class Term(Field):
         """For a picture of one term. Unlike in `Text`, a letter that training never saw ends no word."""
         texts = texts_of(column)
         splitter = Splitter.fitted(texts)
-        return np.array([HAS if self.term in splitter.terms(text) else LACKS for text in texts], np.uint8)
+        return np.array(
+            [HAS if composed(self.term) in splitter.terms(text) else LACKS for text in texts], np.uint8
+        )
 
     @property
     def part_name(self) -> str:
@@ -142,7 +145,7 @@ class Term(Field):
 
     def conditions(self, allowed: Bools) -> list[Condition]:
         kind = HasRun if is_run(self.term) else HasWords
-        return [kind(self.term, negated=not allowed[HAS])]
+        return [kind(composed(self.term), negated=not allowed[HAS])]
 
     def alternatives(self, cell: pd.Series, others: Sequence[Field]) -> tuple[Array, Floats]:
         raise _only_through_text()
