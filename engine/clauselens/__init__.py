@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from clauselens.estimators.loading import load
     from clauselens.estimators.outliers import TsetlinOutlierDetector
     from clauselens.estimators.surrogates import surrogate
+    from clauselens.estimators.survival import TsetlinSurvival
     from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
     from clauselens.model.clause_set import ClauseSet
     from clauselens.model.snapshot import Snapshot
@@ -32,6 +33,7 @@ __all__ = [
     "TsetlinClassifier",
     "TsetlinOutlierDetector",
     "TsetlinRegressor",
+    "TsetlinSurvival",
     "adopt",
     "from_clauses",
     "load",
@@ -52,6 +54,7 @@ _MODULES = {
     "TsetlinRegressor": "estimators.tsetlin",
     "adopt": "estimators.adopted",
     "from_clauses": "estimators.adopted",
+    "TsetlinSurvival": "estimators.survival",
     "load": "estimators.loading",
     "read_table": "tables",
     "surrogate": "estimators.surrogates",

@@ -7,10 +7,12 @@ import pytest
 from clauselens.evaluate import baseline, measure
 from clauselens.evaluate.outcomes import beside_truth
 from clauselens.model.loss import row_gain, row_moved
-from clauselens.model.target import Target
+from clauselens.model.target import Target, number_target
 from clauselens.model.task import TASKS, task_for
 
 TARGETS = [Target("y", ("a", "b")), Target("y", ("a", "b", "c")), Target("y"), Target("y", link="log")]
+TARGETS += [number_target("y", loss=loss) for loss in ("poisson", "gamma", "tweedie")]
+TARGETS += [number_target("y", event="died")]
 N_ROWS = 4000
 
 
@@ -28,21 +30,23 @@ def scores_and_y(target):
     expected = target.task.expected(scores.T)
     if target.classes:
         return scores, (expected.cumsum(axis=1) < random.random((N_ROWS, 1))).sum(axis=1).astype(float)
+    if target.event:  # watched for a time of 1, over which the default baseline hazard adds up to 1
+        return scores - 3, 1.0 * (random.random(N_ROWS) < np.exp(scores[0] - 3))
     return scores, expected[:, 0] * random.gamma(8, 1 / 8, N_ROWS)
 
 
 def judged(target, scores, y):
     task, given = target.task, pd.Series(target.labels[y.astype(int)] if target.classes else y)
-    if not target.classes:
-        return given, beside_truth(target, given, task.values(scores[0]), None, None)
-    said = task.predicted_outputs(scores.T), task.probabilities(scores.T)
+    if target.event:
+        given = pd.DataFrame({"y": 1.0, target.event: y})
+    said = task.answers(scores.T, task.predicted_outputs(scores.T))
     return given, beside_truth(target, given, *said, None)
 
 
 def test_the_gradient_and_the_expected_curvature_are_the_derivatives_of_the_loss(target, scores_and_y):
     task, (scores, y) = target.task, scores_and_y
     _, gradient = task.loss_and_gradient(scores, y)
-    usual = y if target.classes else task.values(scores[0])
+    usual = y if target.classes else task.expected(scores[0])
     for score, step in enumerate(1e-4 * np.eye(task.n_scores)[:, :, None]):
         above, below = (task.loss_and_gradient(scores + sign * step, y)[0] for sign in (1, -1))
         assert gradient[score] == pytest.approx((above - below) / 2e-4, abs=1e-5)

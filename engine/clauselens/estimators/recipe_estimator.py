@@ -57,8 +57,8 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
                 setattr(self, name, value)
 
     @abstractmethod
-    def _targets(self, y: Any, n_rows: int) -> tuple[Array, Target]:
-        """The checked targets, and what they are."""
+    def _labelled(self, frame: pd.DataFrame, y: Any, is_first: bool) -> TrainingData:
+        """The rows with their checked targets. Unless they are the model's first, its own target holds."""
 
     @property
     def model_(self) -> ClauseSet:
@@ -173,7 +173,7 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
             raise ModelFileError("This model is a moment of a run's history: it predicts, but cannot learn.")
         self._refuse_changed_settings()
         frame = self._frame_to_fit(X, None) if self._phase is None else self._encoder.select(X)
-        data = self._training_data(frame, y, sample_weight)
+        data = self._training_data(frame, y, sample_weight, is_first=self._phase is None)
         counted = data.weights > 0
         if counted.all():
             return self._learn_rows(data, classes, scored, steering)
@@ -224,29 +224,37 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
     def _recipe_name(self) -> str:
         return recipe_of(self.get_params())
 
-    def _training_data(self, frame: pd.DataFrame, y: Any, sample_weight: Any = None) -> TrainingData:
-        values, target = self._targets(y, len(frame))
+    def _training_data(
+        self, frame: pd.DataFrame, y: Any, sample_weight: Any = None, is_first: bool = True
+    ) -> TrainingData:
+        data = self._labelled(frame, y, is_first)
         weights = None
-        if sample_weight is not None:
+        if sample_weight is not None or data.exposure is not None:
             self.check_settings()
-            if not RECIPES[self._recipe_name].takes_weights:
-                raise SettingError('sample_weight: only recipe="scorecard" takes weights for its rows.')
+            is_scorecard = self._recipe_name == "scorecard"
+            if not (RECIPES[self._recipe_name].takes_weights if data.exposure is None else is_scorecard):
+                given = "sample_weight" if data.exposure is None else "exposure"
+                raise SettingError(f'{given}: only recipe="scorecard" takes weights for its rows.')
+        if sample_weight is not None:
             weights = checked_weights(sample_weight, len(frame))
-        return TrainingData(frame, values, target, getattr(self, "class_weight", None), weights)
+        return replace(data, weight=weights)
 
     def _rows_to_fit(self, frame: pd.DataFrame, y: Any, sample_weight: Any) -> TrainingData:
+        return self._counted(self._training_data(frame, y, sample_weight))
+
+    def _counted(self, data: TrainingData) -> TrainingData:
         """Without the rows that weigh nothing, or a class that only they have, and with counts spelt out."""
-        data = self._training_data(frame, y, sample_weight)
-        if data.weight is None:
+        if data.weight is None and data.exposure is None:
             return data
-        if not data.weight.any():
+        if not data.weights.any():
             raise DataError("sample_weight: expected some rows to count, found that all weights are zero.")
-        data = data.take(data.weight > 0)
-        if are_counts(data.weights):
-            repeated = np.repeat(np.arange(len(data.y)), data.weights.astype(np.int64))
+        data = data.take(data.weights > 0)
+        if data.weight is not None and are_counts(data.weight):
+            repeated = np.repeat(np.arange(len(data.y)), data.weight.astype(np.int64))
             data = replace(data.take(repeated), weight=None)
-        _, target = self._targets(pd.Series(data.y, name=data.target.name), len(data.y))
-        return replace(data, target=target)
+        if data.target.classes:
+            return replace(data, target=Target(data.target.name).with_classes(data.y))
+        return data
 
     def _plan(self, shape: Shape) -> Any:
         self.check_settings()

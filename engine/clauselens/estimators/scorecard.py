@@ -54,7 +54,9 @@ class ScorecardMethods(SteeringMethods):
         """The whole model as text, and how it was made. A surrogate says first how faithful it is."""
         model, origin = as_scorecard(self.model_), self.origin_
         defaults = type(self)().get_params()
-        settings = self.get_params() | {"link": model.target.link}  # `set_params` may have changed it since
+        settings = self.get_params()
+        if model.target.loss == "squared":
+            settings["link"] = model.target.link  # `set_params` may have changed it since
         given = {name: settings[name] for name, default in defaults.items() if settings[name] != default}
         facts = {"Settings": provenance.settings_in_words(given)}
         facts |= provenance.constraints(model) | provenance.origin_facts(origin)

@@ -1,7 +1,8 @@
 """`TsetlinClassifier` and `TsetlinRegressor`: their settings, and what depends on the kind of target."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,15 @@ from sklearn.base import RegressorMixin
 from clauselens.arrays import Array
 from clauselens.encoding import Binning
 from clauselens.encoding.columns import Rows
-from clauselens.errors import DataError
+from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Classifier
 from clauselens.estimators.recipe_estimator import RecipeEstimator
 from clauselens.evaluate.fidelity import fidelity
 from clauselens.model.intervals import DEFAULT_COVERAGE
-from clauselens.model.target import Target, class_labels, target_name, target_values
-from clauselens.model.task import LinkName
+from clauselens.model.snapshot import Progress, Snapshot
+from clauselens.model.target import Target, class_labels, number_target, target_name, target_values
+from clauselens.model.task import LinkName, LossName
+from clauselens.model.task.numbers import checked_values
 from clauselens.recipes.protocol import TrainingData
 from clauselens.recipes.schedule import Schedule
 from clauselens.recipes.scorecard.order import Validation
@@ -25,6 +28,7 @@ from clauselens.settings import (
     check_choice,
     check_range,
 )
+from clauselens.tables.checks.follow_up import fitting_loss
 
 # The parts that the two estimators' docstrings share.
 _PARAMETERS = """Parameters
@@ -155,9 +159,9 @@ class TsetlinClassifier(RecipeEstimator, Classifier):
         known = first if classes is None else class_labels([*classes, *first], len(classes) + 1)
         return Target(data.target.name).with_classes(known)
 
-    def _targets(self, y: Any, n_rows: int) -> tuple[Array, Target]:
-        labels = class_labels(y, n_rows)
-        return labels, Target(target_name(y)).with_classes(labels)
+    def _labelled(self, frame: pd.DataFrame, y: Any, is_first: bool) -> TrainingData:
+        labels = class_labels(y, len(frame))
+        return TrainingData(frame, labels, Target(target_name(y)).with_classes(labels), self.class_weight)
 
 
 class TsetlinRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
@@ -172,6 +176,9 @@ class TsetlinRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
     validation : {{"random", "latest"}}, optional
         The rows that choose a scorecard's size and calibrate its intervals. For rows in order of time,
         "latest" takes the last fifth.
+    loss : {{"squared", "poisson", "gamma", "tweedie"}}, optional
+        For a count, an amount above 0, or an amount that is mostly 0. These three imply the log link. The
+        default is "squared", or with an `exposure` the one that suits the target.
 
     {_ATTRIBUTES}
     fidelity_ : float
@@ -208,14 +215,18 @@ class TsetlinRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
         link: LinkName | None = "identity",
         validation: Validation | None = None,
         max_terms: int | None = None,
+        loss: LossName | None = None,
         schedule: Schedule | None = None,
     ) -> None:
         self._keep_settings(locals())
 
     def check_settings(self) -> None:
         check_choice("link", self.link, "identity", "log", None)
+        check_choice("loss", self.loss, *get_args(LossName), None)
         check_choice("validation", self.validation, "random", "latest", None)
         super().check_settings()
+        if self.loss not in (None, "squared") and self._recipe_name != "scorecard":
+            raise SettingError(f'Setting loss: {self.loss!r} needs recipe="scorecard".')
 
     @property
     def fidelity_(self) -> float:
@@ -232,12 +243,73 @@ class TsetlinRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(bounds, index=index, columns=["low", "high"])
 
-    def _targets(self, y: Any, n_rows: int) -> tuple[Array, Target]:
-        values, name = target_values(y, n_rows), target_name(y)
-        if self.link != "log":
-            return values, Target(name)
-        for row in np.flatnonzero(values < 0):
+    def fit(
+        self,
+        X: Rows,
+        y: Any,
+        callback: Callable[[Snapshot], object] | None = None,
+        *,
+        sample_weight: Any = None,
+        exposure: Any = None,
+    ) -> Self:
+        """Learn from scratch. `callback` receives a snapshot after each step, and changes nothing.
+
+        With an `exposure`, such as the years insured, `y` holds totals, and `predict` gives the rate for one
+        unit of it. `sample_weight` is as for the classifier.
+        """
+        return super().fit(X, _over(y, exposure), callback, sample_weight=sample_weight)
+
+    def steps(
+        self, X: Rows, y: Any, resume: bool = False, *, sample_weight: Any = None, exposure: Any = None
+    ) -> Iterator[Progress]:
+        return super().steps(X, _over(y, exposure), resume, sample_weight=sample_weight)
+
+    def partial_fit(self, X: Rows, y: Any, *, sample_weight: Any = None, exposure: Any = None) -> Self:
+        """Learn these rows once each, in order. How rows are split into batches has no effect."""
+        return super().partial_fit(X, _over(y, exposure), sample_weight=sample_weight)
+
+    def score_then_learn(self, X: Rows, y: Any, *, exposure: Any = None, **options: Any) -> Array:
+        """As the classifier's, with the rows' `exposure` if the model has one."""
+        return super().score_then_learn(X, _over(y, exposure), **options)
+
+    def _labelled(self, frame: pd.DataFrame, y: Any, is_first: bool) -> TrainingData:
+        totals, exposure = (y.totals, y.exposure) if isinstance(y, _Exposed) else (y, None)
+        own = pd.Series(target_values(totals, len(frame)), name=target_name(totals))
+        target = self._new_target(own, exposure) if is_first else self.model_.target
+        if self.loss not in (None, target.loss):
+            raise SettingError(f"Setting loss: the model has learnt with {target.loss!r}, and must go on so.")
+        if (exposure is None) != (target.exposure is None):
+            had = "without one" if target.exposure is None else f"over {target.exposure!r}"
+            raise DataError(f"exposure: the model has learnt {had}, and must go on so.")
+        if np.ndim(exposure) > 1 or (np.ndim(exposure) == 1 and len(exposure) != len(own)):
             raise DataError(
-                f"Row {row}, target {name!r}: the log link expects 0 or more, found {values[row]}."
+                f"exposure: expected one for each of {len(own)} rows, found {np.shape(exposure)}."
             )
-        return values, Target(name, link="log")
+        checked_values(target.number_task, own)
+        table = own.to_frame(target.name)
+        if target.exposure is not None:
+            table[target.exposure] = exposure.array if isinstance(exposure, pd.Series) else exposure
+        seen = target.observe(table)
+        return TrainingData(frame, seen.truth, target, exposure=seen.exposure)
+
+    def _new_target(self, y: pd.Series, exposure: Any) -> Target:
+        name = None if exposure is None else str(getattr(exposure, "name", None) or "exposure")
+        if name == y.name:
+            raise DataError(f"The target {name!r} cannot be its own exposure.")
+        loss = self.loss or ("squared" if name is None else fitting_loss(y.to_numpy()))
+        return number_target(str(y.name), self.link, loss, name)
+
+
+@dataclass(frozen=True)
+class _Exposed:
+    """A target and its exposure, on their way through the methods that all estimators share."""
+
+    totals: Any
+    exposure: Any
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
+        return np.asarray(self.totals, dtype)
+
+
+def _over(y: Any, exposure: Any) -> Any:
+    return y if exposure is None else _Exposed(y, exposure)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from clauselens.arrays import Array, Floats
 from clauselens.errors import DataError
-from clauselens.evaluate.outcomes import Outcomes, beside_truth, row_weights, truths
+from clauselens.evaluate.outcomes import Outcomes, beside_truth, target_table
 from clauselens.model.ranks import auc
 from clauselens.model.target import Target
 from clauselens.model.task import Metrics
@@ -27,15 +27,16 @@ def baseline(
     target: Target, y: Any, y_train: Any, sample_weight: Any = None, train_weight: Any = None
 ) -> Outcomes:
     """The outcomes for `y` of always predicting the training rows' mean, or their shares of the classes."""
-    y, y_train = pd.Series(y), pd.Series(y_train)
-    weights = row_weights(train_weight, len(y_train)) * y_train.notna().to_numpy()
-    if not weights.any():
+    trained = target_table(target, y_train)
+    known = beside_truth(target, trained, np.zeros(len(trained)), None, train_weight).counted()
+    if not len(known.truth):
         raise DataError("A baseline needs training rows with a label, and none were given.")
-    known, weights = truths(target, y_train[weights > 0]), weights[weights > 0]
-    return baseline_of(target, y, sample_weight, known, weights)
+    return baseline_of(target, target_table(target, y), sample_weight, known.truth, known.weights)
 
 
-def baseline_of(target: Target, y: pd.Series, sample_weight: Any, known: Array, weights: Floats) -> Outcomes:
+def baseline_of(
+    target: Target, y: pd.Series | pd.DataFrame, sample_weight: Any, known: Array, weights: Floats
+) -> Outcomes:
     """As `baseline`, where the training rows are `known` as class numbers or values."""
     predicted, shares = target.task.baseline(known, weights)
     probabilities = None if shares is None else np.tile(shares, (len(y), 1))

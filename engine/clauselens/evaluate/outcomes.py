@@ -34,11 +34,14 @@ class Outcomes(Answers):
     """-1 for a class that the model does not know."""
     probabilities: Floats | None
     weights: Floats
+    exposure: Floats | None = None
+    times: Floats | None = None
 
     def worst(self, count: int) -> Ints:
         """The `numbers` of the wrong rows, the furthest off first."""
         wrong = self.where(self.wrong & (self.weights > 0))
-        return wrong.numbers[np.argsort(-wrong.misses, kind="stable")[:count]]
+        in_all = wrong.misses if wrong.exposure is None else wrong.misses * wrong.exposure
+        return wrong.numbers[np.argsort(-in_all, kind="stable")[:count]]
 
     def where(self, inside: Any) -> Self:
         """A group of the rows, given as one truth value a row."""
@@ -74,17 +77,39 @@ class Outcomes(Answers):
         return replace(self, predicted=np.where(flagged, output, others.argmax(axis=1)))
 
 
-def assess(model: Model | Fitted, X: Rows, y: Any, sample_weight: Any = None) -> Outcomes:
-    """Ask a fitted estimator, or its `model_`, about some rows. Those with no `y` count in no metric."""
+def assess(
+    model: Model | Fitted, X: Rows, y: Any, sample_weight: Any = None, exposure: Any = None
+) -> Outcomes:
+    """Ask a fitted estimator, or its `model_`, about some rows. Those with no `y` count in no metric.
+
+    A model of a rate takes totals as `y`, with their `exposure`, unless that is a column of X.
+    """
     if isinstance(model, Fitted):
         model = model.model_
-    codes, y = model.encoder.encode(X), pd.Series(y)
+    codes, y = model.encoder.encode(X), target_table(model.target, y, X, exposure)
     if len(y) != codes.shape[1]:
         raise DataError(f"Expected a target for each of {codes.shape[1]} rows, found {len(y)}.")
     return outcomes_of(model, codes, y, sample_weight)
 
 
-def outcomes_of(model: Model, codes: Codes, y: pd.Series, sample_weight: Any = None) -> Outcomes:
+def target_table(target: Target, y: Any, X: Rows = None, exposure: Any = None) -> pd.DataFrame:
+    """The target's columns, from any form in which they are taken."""
+    if isinstance(y, np.ndarray) and y.dtype.names:  # scikit-survival's, which has the event first
+        return pd.DataFrame(y).set_axis(target.columns[::-1], axis=1)
+    if isinstance(y, pd.DataFrame):
+        return y
+    table = pd.Series(y).to_frame(target.name)
+    for name in target.task.beside:
+        if exposure is None and isinstance(X, pd.DataFrame) and name in X.columns:
+            exposure = X[name]
+        if exposure is not None and len(exposure) == len(table):
+            table[name] = np.asarray(exposure)
+    return table
+
+
+def outcomes_of(
+    model: Model, codes: Codes, y: pd.Series | pd.DataFrame, sample_weight: Any = None
+) -> Outcomes:
     """As `assess`, for rows that are already encoded."""
     target = model.target
     if isinstance(model, ClauseSet):  # its clauses need fire only once
@@ -97,21 +122,30 @@ def outcomes_of(model: Model, codes: Codes, y: pd.Series, sample_weight: Any = N
 
 
 def beside_truth(
-    target: Target, y: pd.Series, predicted: Array, probabilities: Floats | None, sample_weight: Any
+    target: Target,
+    y: pd.Series | pd.DataFrame,
+    predicted: Array,
+    probabilities: Floats | None,
+    sample_weight: Any,
 ) -> Outcomes:
+    table = target_table(target, y)
+    truth, exposure, times = target.observe(table)
+    weights = row_weights(sample_weight, len(table))
     return Outcomes(
         target=target,
-        numbers=y.index.to_numpy(),
-        labelled=y.notna().to_numpy(),
+        numbers=table.index.to_numpy(),
+        labelled=table[target.name].notna().to_numpy(),
         predicted=predicted,
-        truth=truths(target, y),
+        truth=truth,
         probabilities=probabilities,
-        weights=row_weights(sample_weight, len(y)),
+        weights=weights if exposure is None else weights * exposure,
+        exposure=exposure,
+        times=times,
     )
 
 
-def truths(target: Target, y: pd.Series) -> Array:
-    return target.truths(y)
+def truths(target: Target, y: pd.Series | pd.DataFrame) -> Array:
+    return target.observe(target_table(target, y)).truth
 
 
 def row_weights(sample_weight: Any, n_rows: int) -> Floats:

@@ -26,6 +26,8 @@ def scored(model: Model, X: Rows, n_reasons: int = 0, coverage: float | None = N
     columns = {"prediction": model.predictions(codes)}
     if names := [f"probability_{level_text(label)}" for label in model.target.classes]:
         columns |= dict(zip(names, model.probabilities(codes).T, strict=True))
+    if isinstance(model, ClauseSet):
+        columns |= model.further_predictions(codes)
     reasons = reason_texts(model, rows, codes, n_reasons)
     columns |= {f"reason_{n + 1}": column for n, column in enumerate(reasons.T)}
     if coverage is not None:

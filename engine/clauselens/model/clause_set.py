@@ -189,6 +189,10 @@ class ClauseSet:
         """(rows,): labels, or values for regression."""
         return self.predictions_of(self.deciding_scores(codes))
 
+    def further_predictions(self, codes: Codes) -> dict[str, Array]:
+        """Columns that a scored file has beside the prediction and the probabilities."""
+        return {**self.target.task.further_predictions(lambda: self.scores(codes))}
+
     def probabilities_of(self, scores: Floats) -> Floats:
         return self.target.task.probabilities(scores / self.temperature)
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
 from typing import Any
@@ -14,9 +14,13 @@ from sklearn.utils.validation import column_or_1d
 from clauselens.arrays import Array, Floats, Ints
 from clauselens.encoding.columns import level_text, numbers, refuse_surrogates
 from clauselens.errors import DataError, DataWarning
-from clauselens.model.task import LinkName, Task, Wording, task_for
+from clauselens.model.hazard import BaselineHazard
+from clauselens.model.task import LinkName, LossName, Numbers, Task, Wording, number_task, task_for
+from clauselens.model.task.answers import Observations
+from clauselens.model.task.survival import TimeToEvent
 from clauselens.schema import TargetKind
 from clauselens.tables.checks.wild import refuse_huge, wild_in_words, wild_rows
+from clauselens.tables.notes import listed
 
 Label = bool | int | float | str
 MAX_CLASSES = 200  # more are nearly always an identifier or a quantity
@@ -30,10 +34,25 @@ class Target:
     name: str
     classes: tuple[Label, ...] = ()
     link: LinkName = "identity"  # of a regression: "log" if its score is the log of its prediction
+    loss: LossName = "squared"
+    exposure: str | None = None  # the column over which the target's totals were gathered
+    event: str | None = None  # the column that says whether the target is the time of an event
+    hazard: BaselineHazard = field(default_factory=BaselineHazard)  # of that event
 
     @cached_property
     def task(self) -> Task:
-        return task_for(len(self.classes), self.link)
+        return self.number_task if self.is_regression else task_for(len(self.classes))
+
+    @property
+    def number_task(self) -> Numbers:
+        if self.event is not None:
+            return TimeToEvent(event=self.event, hazard=self.hazard)
+        return number_task(self.link, self.loss, self.exposure)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Its own, and any that must be read with it."""
+        return (self.name, *self.task.beside)
 
     @property
     def is_regression(self) -> bool:
@@ -60,7 +79,7 @@ class Target:
     def wording(self, output: int = 0, spell: Callable[[str], str] = str) -> Wording:
         """The task's phrases for one output. `spell` may shorten the names in them."""
         label = level_text(self.outputs[output])
-        return self.task.wording.filled(name=spell(self.name), label=spell(label))
+        return self.task.wording.filled(name=spell(self.task.title(self.name)), label=spell(label))
 
     def predictions(self, scores: Floats, outputs: Ints) -> Array:
         """(rows,): the labels of these outputs, or the values that the scores stand for."""
@@ -80,9 +99,16 @@ class Target:
         positions, uniques = pd.factorize(labels)
         return np.array([*(known.get(label, -1) for label in uniques), -1], np.int64)[positions]
 
-    def truths(self, y: pd.Series) -> Array:
-        """Class numbers, or values."""
-        return numbers(y).astype(np.float64) if self.is_regression else self.class_numbers(y)
+    def observe(self, table: pd.DataFrame) -> Observations:
+        """What its `columns` say in this table."""
+        for name in self.columns:
+            if name not in table.columns:
+                raise DataError(
+                    f"The target needs the columns {listed(self.columns, 2)}, and {name!r} is absent."
+                )
+        if self.is_regression:
+            return self.number_task.observe(table[self.name], table)
+        return Observations(self.class_numbers(table[self.name]))
 
     def with_classes(self, labels: Array) -> "Target":
         """With any new classes among these labels."""
@@ -98,6 +124,15 @@ class Target:
                 f"Target {self.name!r}: expected at most {MAX_CLASSES} classes, found {len(found)}."
             )
         return Target(self.name, tuple(sorted(found)))
+
+
+def number_target(
+    name: str, link: Any = None, loss: Any = None, exposure: str | None = None, event: str | None = None
+) -> Target:
+    """From settings, which may be None. An event, and any loss but the squared one, imply the log link."""
+    loss = loss or "squared"
+    multiplies = link == "log" or loss != "squared" or event is not None
+    return Target(name, (), "log" if multiplies else "identity", loss, exposure, event)
 
 
 def target_name(y: Any) -> str:

@@ -38,17 +38,21 @@ class TrainingData:
     target: Target
     class_weight: ClassWeight = None
     weight: Floats | None = None  # (rows,), all above 0
+    exposure: Floats | None = None  # (rows,): with it, `y` holds rates
 
     @property
     def weights(self) -> Floats:
-        return np.ones(len(self.y)) if self.weight is None else self.weight
+        """A rate counts by its exposure."""
+        weights = np.ones(len(self.y)) if self.weight is None else self.weight
+        return weights if self.exposure is None else weights * self.exposure
 
     def coding(self) -> TargetCoding:
-        return TargetCoding.of(self.target, self.y, self.class_weight, self.weight)
+        return TargetCoding.of(self.target, self.y, self.class_weight, self.weights)
 
     def take(self, rows: Array | slice) -> "TrainingData":
         weight = None if self.weight is None else self.weight[rows]
-        return replace(self, frame=self.frame.iloc[rows], y=self.y[rows], weight=weight)
+        exposure = None if self.exposure is None else self.exposure[rows]
+        return replace(self, frame=self.frame.iloc[rows], y=self.y[rows], weight=weight, exposure=exposure)
 
     @property
     def shape(self) -> Shape:

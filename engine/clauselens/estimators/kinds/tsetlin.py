@@ -6,6 +6,7 @@ import pandas as pd
 from clauselens.arrays import Array, Codes, Floats
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.kinds.base import ModelKind
+from clauselens.estimators.survival import TsetlinSurvival
 from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
 from clauselens.explain.reasons import reason_texts
 from clauselens.explain.shapley import base_values, mean_absolute_shapley, shapley_values
@@ -17,6 +18,8 @@ from clauselens.model.target import Target
 
 class TsetlinKind(ModelKind):
     def estimator_class(self, target: Target) -> type[Estimator]:
+        if target.event is not None:
+            return TsetlinSurvival
         return TsetlinClassifier if target.classes else TsetlinRegressor
 
     def reasons(self, model: ClauseSet, rows: pd.DataFrame, n_reasons: int) -> Array:

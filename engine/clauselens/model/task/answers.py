@@ -1,10 +1,20 @@
 """A model's answers beside the truth, as far as a task needs them to measure it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from clauselens.arrays import Array, Bools, Floats, Ints
 
 _LEAST_PROBABILITY = 1e-15  # keeps the log loss of a confident mistake finite
+
+
+class Observations(NamedTuple):
+    """A target's columns as its task reads them. Each is (rows,)."""
+
+    truth: Array  # class numbers or values; with an exposure, rates
+    exposure: Floats | None = None
+    times: Floats | None = None  # of an event, or of the last sight of a row without one
 
 
 class Answers:
@@ -14,7 +24,14 @@ class Answers:
     predicted: Array
     truth: Array
     probabilities: Floats | None
-    weights: Floats
+    weights: Floats  # times the exposure, if there is one
+    exposure: Floats | None
+    times: Floats | None
+
+    @property
+    def row_weights(self) -> Floats:
+        """Without the exposure. For rows that have some weight."""
+        return self.weights if self.exposure is None else self.weights / self.exposure
 
     @property
     def wrong(self) -> Bools:

@@ -51,12 +51,14 @@ class ManyClasses:
     loss: ClassVar[Loss] = LOGISTIC
     wording: ClassVar[Wording] = _WORDING._replace(score=f"{_WORDING.score} against the rest")
     headline: ClassVar[str] = "accuracy"
+    group_metrics: ClassVar[tuple[str, ...]] = ("accuracy", "auc")
     rolling: ClassVar[str] = "accuracy"
     error_plots: ClassVar[str] = "confusion"
     tiers: ClassVar[tuple[str, ...]] = ()
     has_cutoff: ClassVar[bool] = False
     default_output: ClassVar[int | None] = None
     has_intervals: ClassVar[bool] = False
+    beside: ClassVar[tuple[str, ...]] = ()
 
     @property
     def scored_outputs(self) -> tuple[int, ...]:
@@ -105,6 +107,9 @@ class ManyClasses:
 
     def values(self, scores: Floats) -> Floats:
         return self.loss.expected(scores)
+
+    def further_predictions(self, scores: Callable[[], Floats]) -> dict[str, Floats]:
+        return {}
 
     def predicted_outputs(self, scores: Floats) -> Ints:
         return np.asarray(scores.argmax(axis=1), np.int64)
@@ -162,6 +167,12 @@ class ManyClasses:
 
     def rolling_metric(self, mean_loss: Floats) -> Floats:
         return 1 - mean_loss
+
+    def title(self, name: str) -> str:
+        return name
+
+    def say_truth(self, seen: Answers, row: int) -> str | None:
+        return None
 
     def say_effect(self, effect: float) -> str:
         operator = "×" if effect >= 0 else "÷"

@@ -6,18 +6,25 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 from scipy.special import stdtrit
 
 from clauselens.arrays import Array, Floats, Ints
+from clauselens.encoding.columns import numbers
+from clauselens.errors import DataError
 from clauselens.model.loss import POISSON, SQUARED, Loss
-from clauselens.model.task.answers import Answers
+from clauselens.model.task.answers import Answers, Observations
 from clauselens.model.task.protocol import Metrics
 from clauselens.model.task.wording import Wording, digits
+from clauselens.tables.checks.follow_up import exposures
 
 
 @dataclass(frozen=True)
 class Numbers:
     """One score, the prediction itself, with half the squared error as the loss."""
+
+    exposure: str | None = None
+    """With such a column, the target holds totals, and it is their rate that is learnt and predicted."""
 
     name: ClassVar[str] = "regression"
     loss: ClassVar[Loss] = SQUARED
@@ -44,6 +51,7 @@ class Numbers:
         holds="is a number",
     )
     headline: ClassVar[str] = "rmse"
+    group_metrics: ClassVar[tuple[str, ...]] = ("rmse", "mae")
     rolling: ClassVar[str] = "rmse"
     error_plots: ClassVar[str] = "fit"
     tiers: ClassVar[tuple[str, ...]] = ("low", "middle", "high")
@@ -54,7 +62,23 @@ class Numbers:
 
     @property
     def has_intervals(self) -> bool:
-        return True
+        return self.exposure is None  # the range of a rate depends on how long it is watched
+
+    @property
+    def beside(self) -> tuple[str, ...]:
+        return () if self.exposure is None else (self.exposure,)
+
+    def out_of_range(self, values: Floats) -> tuple[Array, str]:
+        """Which of these it cannot learn, and what it expects."""
+        return self.loss.multiplies & (values < 0), "the log link expects 0 or more"
+
+    def observe(self, y: pd.Series, beside: pd.DataFrame) -> Observations:
+        """From the target's own column, and a table with those `beside` it. A row without a label is NaN."""
+        if self.exposure is None:
+            return Observations(numbers(y).astype(np.float64))
+        totals = checked_values(self, y)
+        exposure = exposures(beside[self.exposure], totals)
+        return Observations(totals / np.where(exposure > 0, exposure, 1), exposure)
 
     def outcomes(self, y: Array, output: int) -> Floats:
         return np.asarray(y, np.float64)
@@ -80,7 +104,7 @@ class Numbers:
     def curvature(self, scores: Floats) -> Floats:
         if self.loss.is_squared:
             return np.ones_like(scores)
-        return np.asarray(self.values(scores) ** (2 - self.loss.power))
+        return np.asarray(self.expected(scores) ** (2 - self.loss.power))
 
     def reported_loss(self, scores: Floats, y: Floats, weight: Floats) -> float:
         misses = self.values(scores[0]) - y
@@ -90,16 +114,19 @@ class Numbers:
         return np.ones_like(scores)
 
     def expected(self, scores: Floats) -> Floats:
-        return self.values(scores)
+        return self.loss.expected(scores)
 
     def values(self, scores: Floats) -> Floats:
-        return self.loss.expected(scores)
+        return self.expected(scores)
+
+    def further_predictions(self, scores: Callable[[], Floats]) -> dict[str, Floats]:
+        return {}
 
     def predicted_outputs(self, scores: Floats) -> Ints:
         return np.zeros(len(scores), np.int64)
 
     def answers(self, scores: Floats, outputs: Ints) -> tuple[Array, Floats | None]:
-        return self.values(scores[:, 0]), None
+        return self.expected(scores[:, 0]), None
 
     def toward(self, output: int) -> tuple[int, float]:
         return 0, 1.0
@@ -147,6 +174,15 @@ class Numbers:
     def rolling_metric(self, mean_loss: Floats) -> Floats:
         return np.sqrt(mean_loss)
 
+    def title(self, name: str) -> str:
+        return name if self.exposure is None else f"{name} per {self.exposure}"
+
+    def say_truth(self, seen: Answers, row: int) -> str | None:
+        if seen.exposure is None:
+            return None
+        total = seen.truth[row] * seen.exposure[row]
+        return f"{digits(total)} in {digits(seen.exposure[row], 3)} {self.exposure}"
+
     def say_effect(self, effect: float) -> str:
         return digits(effect, 3, sign=True)
 
@@ -177,3 +213,11 @@ class LogNumbers(Numbers):
 
     def say_weight(self, weight: float) -> str:
         return f"({self.say_effect(weight)}) {weight:+.3f}"
+
+
+def checked_values(task: Numbers, y: pd.Series) -> Floats:
+    values = numbers(y).astype(np.float64)
+    is_wrong, expects = task.out_of_range(values)
+    for row in np.flatnonzero(is_wrong):
+        raise DataError(f"Row {row}, target {y.name!r}: {expects}, found {values[row]}.")
+    return values

@@ -25,6 +25,8 @@ class Task(Protocol):
     wording: ClassVar[Wording]
     headline: ClassVar[str]
     """The metric that leads."""
+    group_metrics: ClassVar[tuple[str, ...]]
+    """Those that compare groups of rows."""
     rolling: ClassVar[str]
     """The metric that follows a stream."""
     error_plots: ClassVar[str]
@@ -47,6 +49,10 @@ class Task(Protocol):
         """The output that each score speaks for."""
 
     # The target's shape
+
+    @property
+    def beside(self) -> tuple[str, ...]:
+        """The columns that belong to the target, beside its own."""
 
     def outcomes(self, y: Array, output: int) -> Floats:
         """(rows,): the value, or 1 for a row of this class."""
@@ -84,6 +90,9 @@ class Task(Protocol):
 
     def values(self, scores: Floats) -> Floats:
         """What scores predict, element by element: a number, or a class's chance against the rest."""
+
+    def further_predictions(self, scores: Callable[[], Floats]) -> dict[str, Floats]:
+        """Columns that a scored file has beside the prediction. `scores` is called only if there are any."""
 
     def predicted_outputs(self, scores: Floats) -> Ints:
         """(rows,), from (rows, scores). A tie goes to the first class."""
@@ -132,6 +141,12 @@ class Task(Protocol):
         """From means of `stream_losses`."""
 
     # Words
+
+    def title(self, name: str) -> str:
+        """What fills in {name}, given the name of the target's column."""
+
+    def say_truth(self, seen: Answers, row: int) -> str | None:
+        """What was observed in a row, unless its cell of the target says it all."""
 
     def say_effect(self, effect: float) -> str:
         """What adding this much to a score does, in a few words."""
