@@ -1,7 +1,7 @@
 """Threads for kernels, which run free of the interpreter lock."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ContextDecorator, ExitStack
 from functools import cache
@@ -25,6 +25,11 @@ def each(work: Callable[[int], T], count: int, n_jobs: int | None) -> list[T]:
         return [work(number) for number in range(count)]
     with ThreadPoolExecutor(n_workers) as pool:
         return list(pool.map(work, range(count)))
+
+
+def together(jobs: Sequence[Callable[[], T]], n_jobs: int | None) -> list[T]:
+    """The results of jobs that do not depend on each other."""
+    return each(lambda number: jobs[number](), len(jobs), n_jobs)
 
 
 class _OneBlasThread(ContextDecorator):

@@ -39,6 +39,7 @@ class Card:
     size: int  # the one in force
 
     directions: Ints  # (fields,): +1 or -1 if scores only rise or fall along the field's scale, else 0
+    capped: bool = False  # whether more rules were still helping when the most were reached
 
     @property
     def variants(self) -> Ints:
@@ -109,8 +110,9 @@ class Card:
 
     def store(self, archive: Archive, prefix: str) -> None:
         archive.put(f"{prefix}card.size", self.size)
+        archive.put(f"{prefix}card.capped", self.capped)
         for field in fields(self):
-            if field.name != "size":
+            if field.name not in ("size", "capped"):
                 archive.arrays[f"{prefix}card.{field.name}"] = getattr(self, field.name)
 
     @staticmethod
@@ -140,6 +142,7 @@ class Card:
             array("size_losses", np.float64, n_sizes),
             archive.take(f"{prefix}card.size", int),
             array("directions", np.int64, len(encoder.fields)),
+            archive.header.get(f"{prefix}card.capped") is True,
         )
         if not (
             card.size in range(n_sizes)
