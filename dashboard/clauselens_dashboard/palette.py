@@ -1,5 +1,6 @@
 """Colours that stay apart under colour blindness, on the light and the dark theme alike."""
 
+import colorsys
 from functools import lru_cache
 
 from clauselens.evaluate.slices import natural_order
@@ -31,7 +32,11 @@ SERIES = (
 
 
 def series_colour(position: int) -> str:
-    return SERIES[position % len(SERIES)]
+    """Past the chosen ones, hues go on by the golden angle, darker and lighter in turn, so none repeats."""
+    if position < len(SERIES):
+        return SERIES[position]
+    parts = colorsys.hls_to_rgb(position * 0.381966 % 1, (0.36, 0.72)[position % 2], 0.7)
+    return "#" + bytes(round(255 * part) for part in parts).hex()
 
 
 def class_colours(target: Target) -> list[str]:

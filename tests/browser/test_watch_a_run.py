@@ -145,6 +145,7 @@ def test_without_webgl_a_lasso_selects_rows_that_can_be_downloaded(site, page):
     expect(outline).to_have_count(0)
     page.wait_for_function(of_plot("clusters", "plot._fullData.every((trace) => !trace.selectedpoints)"))
 
+    page.get_by_text("Other views").click()
     pick(page, "Layout of the points", "Smooth layout")
     page.locator("#clusters .annotation-text-g", has_text="petal length").click()
     expect(page.locator("#group")).to_contain_text(re.compile("led by petal length|No row is in"))

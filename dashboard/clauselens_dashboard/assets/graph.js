@@ -31,6 +31,11 @@ window.lens = window.lens || {};
     const kept = plot.inert ? layout : lens.withLiveCamera(plot, layout); // a rehearsal is inert
     plot.inert = false;
     const sized = { ...kept, width: plot.clientWidth, height: plot.clientHeight };
+    if (kept.scene?.aspectratio)
+      sized.scene = {
+        ...kept.scene,
+        aspectratio: { ...kept.scene.aspectratio, x: (0.95 * sized.width) / Math.max(sized.height - 30, 1) },
+      };
     return Plotly.react(plot, data, sized, configOf(layout));
   }
 

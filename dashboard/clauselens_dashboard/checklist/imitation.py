@@ -39,6 +39,7 @@ def paint(viewer: Viewer) -> Props:
     [point] = (point for point in found.curve if point.size == model.size)
     agreement, accuracy = text.percent(point.agreement, 1), text.percent(point.accuracy, 1)
     record = f"On {found.judged_on} it agrees with the model on {agreement}, and is right on {accuracy}."
+    record += f" The model itself is right on {text.percent(found.model_accuracy, 1)}."
     stats = [
         stat("Agreement with the model", agreement, found.judged_on),
         stat("Its own accuracy", accuracy, f"the model {text.percent(found.model_accuracy, 1)}"),

@@ -30,9 +30,9 @@ MANY_POINTS = 600  # fewer have room to be drawn larger
 NAME_LENGTH = 21
 # The rows' contributions vary most along x and y, so the camera looks nearly along z.
 FACING = {
-    "camera": {"eye": {"x": 0.25, "y": 0.25, "z": 1.75}, "up": {"x": 0, "y": 1, "z": 0}},
+    "camera": {"eye": {"x": 0.12, "y": 0.12, "z": 1.45}, "up": {"x": 0, "y": 1, "z": 0}},
     "aspectmode": "manual",
-    "aspectratio": {"x": 1.7, "y": 1, "z": 0.8},
+    "aspectratio": {"x": 1.7, "y": 1, "z": 0.4},  # the page widens x to the shape of its panel
 }
 LOW_TO_HIGH = [[0, SERIES[0]], [0.5, "#b4b9c4"], [1, SERIES[1]]]
 
@@ -191,6 +191,12 @@ def _extent(cloud: Cloud, margin: float) -> Part:
     return {"range": [0.5 - reach, 0.5 + reach]}
 
 
+def _span(places: Floats) -> Part:
+    """As wide as the points, in steps so that it seldom moves, with room for the labels."""
+    low, high = np.floor(places.min() * 20) / 20, np.ceil(places.max() * 20) / 20
+    return {"range": [float(low) - 0.03, float(high) + 0.06]}
+
+
 def _space(cloud: Cloud, labels: list[Part]) -> Part:
     walls = {"visible": False, "showspikes": False} | _extent(cloud, 0.03)
     away = 1.0 if cloud.centres is not None else 1.2
@@ -204,15 +210,17 @@ def _space(cloud: Cloud, labels: list[Part]) -> Part:
         "annotations": labels,
     }
     if cloud.is_described:
-        scene |= FACING
+        scene |= FACING | {
+            f"{name}axis": walls | _span(own) for name, own in zip("xy", cloud.points.T, strict=False)
+        }
     return {"scene": scene, "dragmode": "orbit"}
 
 
 def _plane(cloud: Cloud, labels: list[Part]) -> Part:
     hidden = axis(visible=False, fixedrange=False, **_extent(cloud, 0.12))
     return {
-        "xaxis": hidden,
-        "yaxis": hidden,
+        "xaxis": hidden | (_span(cloud.points[:, 0]) if cloud.is_described else {}),
+        "yaxis": hidden | (_span(cloud.points[:, 1]) if cloud.is_described else {}),
         "dragmode": "lasso",
         "annotations": labels,
         "selections": [],

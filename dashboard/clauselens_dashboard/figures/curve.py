@@ -40,7 +40,7 @@ def curve_figure(moments: Sequence[Moment], name: str, at: int | None = None) ->
             tickformat=".3~%" if name == "accuracy" else "",
             ticklabelstandoff=4,
         ),
-        margin={"l": 48, "r": 8, "t": 4, "b": 4},
+        margin={"l": 48, "r": 8, "t": 4, "b": 20},
         hoverdistance=40,
     )
 

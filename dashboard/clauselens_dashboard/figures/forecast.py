@@ -23,6 +23,7 @@ def forecast_figure(steps: pd.DataFrame, target: str, selected: int | None = Non
     traces = [
         *_band(earlier, ACCENT),
         *_band(later, _NEXT),
+        _baseline(earlier),
         _line(earlier, "prediction", "forecast at the time", ACCENT, 1.5),
         truth,
         _line(later, "prediction", "next steps", _NEXT, 2.2),
@@ -71,6 +72,13 @@ def _line(steps: pd.DataFrame, column: str, name: str, colour: str, width: float
         "customdata": steps.index.tolist(),
         "line": {"color": colour, "width": width},
     }
+
+
+def _baseline(steps: pd.DataFrame) -> Part:
+    """The naive forecast, which the metrics are set beside."""
+    line = {"color": NEUTRAL, "width": 1, "dash": "dot"}
+    look = {"type": "scatter", "mode": "lines", "name": "baseline", "line": line, "hoverinfo": "skip"}
+    return look | {"x": _times(steps), "y": floats(steps.get("baseline", []))}
 
 
 def _band(steps: pd.DataFrame, colour: str) -> list[Part]:

@@ -2,6 +2,7 @@
 
 from clauselens.model.scorecard import Scorecard
 from clauselens_dashboard.kinds.base import KindPages, Predictor
+from clauselens_dashboard.names import SETTING_NAMES
 from clauselens_dashboard.report import record, sections
 from clauselens_dashboard.report.document import ReportBody, ReportSubject
 from clauselens_dashboard.report.errors import error_sections
@@ -10,17 +11,7 @@ from clauselens_dashboard.run.tsetlin import LIVE_VIEW
 
 PREDICTOR = Predictor(
     hint="A weighted sum of conditions, explained exactly.",
-    numbers={
-        "max_rules": "Rules at most",
-        "n_clauses": "Clauses",
-        "max_literals": "Literals a clause",
-        "threshold": "Threshold T",
-        "specificity": "Specificity s",
-        "n_bins": "Bins",
-        "max_terms": "Terms of text",
-        "epochs": "Epochs",
-        "random_state": "Seed",
-    },
+    numbers=SETTING_NAMES,
     menus={
         "binning": ("Binning", {"": "Automatic", "quantile": "Quantiles", "uniform": "Even steps"}),
         "class_weight": ("Class weights", {"": "As they come", "balanced": "Balanced"}),

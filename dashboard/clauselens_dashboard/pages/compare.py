@@ -7,6 +7,7 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
 
 from clauselens.errors import ClauseLensError
+from clauselens_dashboard.names import goal_name, model_name, run_name, setting_name
 from clauselens_dashboard.palette import ACCENT, NEUTRAL
 from clauselens_dashboard.run import retrain
 from clauselens_dashboard.run.controls import scrolling
@@ -130,9 +131,16 @@ def _setup(first: Run, second: Run) -> Component:
     def choices(run: Run, other: Run) -> dict[str, object]:
         split = f"{run.split.column or run.split.kind}, {percent(run.split.share)}, seed {run.split.seed}"
         absent = ", ".join(name for name in other.features if name not in run.features) or "–"
-        basics = {"Table": run.name, "Target": run.target, "Model": run.model, "Split": split}
+        basics = {"Table": run.name, "Target": run.target, "Split": split}
+        basics |= {"Goal": goal_name(run), "Model": model_name(run)}
+        basics |= {"Weight of each row": run.weight or "–", "Surrogate of": run.imitates or "–"}
+        basics["Replayed"] = (run.replay.order_by or "in file order") if run.replay else "no"
+        basics["Edits"] = str(len(run.chosen.edits))
+        basics["Cut-off"] = percent(run.chosen.cutoff.probability, 1) if run.chosen.cutoff else "default"
+        basics["Size"] = "default" if run.chosen.rules is None else count(run.chosen.rules, "rule")
         basics["Without"] = absent if run.data_hash == other.data_hash else "–"
-        return {**basics, **_overrides(run), **run.settings}
+        settings = {setting_name(name): value for name, value in run.settings.items() if name != "recipe"}
+        return {**basics, **_overrides(run), **settings}
 
     a, b = choices(first, second), choices(second, first)
     lines = [
@@ -144,7 +152,7 @@ def _setup(first: Run, second: Run) -> Component:
         dcc.Link(f"Open run {name}", href=link(f"/runs/{run.id}"))
         for name, run in (("A", first), ("B", second))
     ]
-    body = table(["Choice", *links], lines or [["No difference", "", ""]])
+    body = scrolling("Set-up", table(["Choice", *links], lines or [["No difference", "", ""]]))
     return panel("compare-setup", "Set-up", "How were they trained differently?", body)
 
 
@@ -245,7 +253,7 @@ def _prediction(value: str | float, confidence: float | None = None) -> str:
 
 def _label(run: Run) -> str:
     when = f"{run.created.astimezone():%d %b %H:%M:%S}"
-    return f"{run.title}, {run.model}, {count(len(run.features), 'column')}, {when}"
+    return f"{run.title}, {run_name(run)}, {count(len(run.features), 'column')}, {when}"
 
 
 PAGE = Page("/compare", layout)

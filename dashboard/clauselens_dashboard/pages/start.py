@@ -10,6 +10,7 @@ from dash.development.base_component import Component
 
 from clauselens.tables import ReadOptions
 from clauselens_dashboard import text
+from clauselens_dashboard.names import run_name
 from clauselens_dashboard.pages import overrides
 from clauselens_dashboard.pages.examples import EXAMPLES
 from clauselens_dashboard.run.header import HEADLINE
@@ -17,7 +18,6 @@ from clauselens_dashboard.shell.blocks import Children, attributes, page, panel,
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import Page, Visit, link, navigate
 from clauselens_dashboard.shell.upload import drop_zone
-from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.datasets import Dataset
 from clauselens_server.records.runs import Run
 from clauselens_server.workspace import Workspace
@@ -84,7 +84,7 @@ def _fingerprint(workspace: Workspace) -> list[str]:
 
 
 def _run(run: Run) -> Component:
-    kind = "Stream" if run.fed_rows else kind_of(run).name
+    kind = run_name(run) + (" · Stream" if run.fed_rows else "")
     facts = f"{kind} · {text.count(len(run.features), 'column')} · {_age(run.created)}"
     status = html.Span(run.state.value, className=f"tag run-{run.state.value}", title=run.error or "")
     result = html.Span(_result(run), className="numeric")

@@ -50,17 +50,15 @@ class ClusterChoices(Choices):
 def layout(viewer: Viewer) -> Component:
     choices = viewer.choices(ClusterChoices)
     truth = viewer.run.predicts.wording().by_truth
-    controls = [
-        select("layout", "Layout of the points", LAYOUTS, choices.layout, w=140),
-        select(
-            "colour",
-            "Colour of the points",
-            {"class": truth, "feature": "By cluster", "error": "By error"},
-            choices.colour,
-            w=124,
-        ),
-        switch("space", "Dimensions", {"3d": "3D", "2d": "2D"}, choices.space),
+    colours = {"class": truth, "feature": "By cluster", "error": "By error"}
+    others = [
+        select("layout", "Layout of the points", LAYOUTS, choices.layout, w=190),
+        select("colour", "Colour of the points", colours, choices.colour, w=190),
     ]
+    fold = html.Details(
+        [html.Summary("Other views"), html.Div(others, className="stack")], className="other-views"
+    )
+    controls = [fold, switch("space", "Dimensions", {"3d": "3D", "2d": "2D"}, choices.space)]
     button = dmc.PopoverTarget(html.Span("Select a cluster"), boxWrapperProps=as_button("text-button"))
     choices = dmc.PopoverDropdown(Holder(id="centroids", className="stack"))
     picker = dmc.Popover(

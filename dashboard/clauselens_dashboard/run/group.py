@@ -1,5 +1,6 @@
 """The bar that says which group of rows is selected, and the download of those rows."""
 
+import pandas as pd
 from dash import Dash, html
 from dash.development.base_component import Component
 from fastapi import Response
@@ -14,8 +15,9 @@ from clauselens_dashboard.shell.blocks import notice
 from clauselens_dashboard.shell.routing import link
 from clauselens_server.api.context import download
 from clauselens_server.views.groups import group_metrics
+from clauselens_server.views.outcomes import class_names
 from clauselens_server.views.samples import RowSample
-from clauselens_server.views.table import Listing, listed, with_predictions
+from clauselens_server.views.table import LEADING, Listing, listed, with_predictions
 from clauselens_server.workspace import Workspace
 
 
@@ -44,10 +46,24 @@ def paint(viewer: Viewer) -> Props:
 
 
 def wire(app: Dash, workspace: Workspace) -> None:
-    def rows_file(run_id: str, group: str | None = None, search: str = "", at: int | None = None) -> Response:
+    def rows_file(
+        run_id: str,
+        group: str | None = None,
+        search: str = "",
+        at: int | None = None,
+        output: str | None = None,
+        order: str = "",
+    ) -> Response:
         scene = workspace.history.scene(run_id, at)
         rows, model = scene.rows, scene.snapshot.model
-        table = with_predictions(rows, model, listed(rows, model, Listing(group, search)))
+        names = class_names(model.target)
+        listing = Listing(group, search, output=names.index(output) if output in names else None)
+        if order == "highest":
+            listing = listing.highest_first(model.target)
+        table = with_predictions(rows, model, listed(rows, model, listing), listing.output)
+        if listing.output is not None:
+            leading = [f"{name}_{output}" if name == "probability" else name for name in LEADING]
+            table.columns = pd.Index([*leading, *rows.table.columns])
         return download(to_csv(table).encode(), f"{scene.run.name.split('.')[0]}-rows.csv", "text/csv")
 
     app.server.add_api_route("/runs/{run_id}/rows.csv", rows_file, include_in_schema=False)

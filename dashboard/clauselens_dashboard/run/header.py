@@ -8,6 +8,7 @@ from dash.development.base_component import Component
 
 from clauselens.evaluate.slices import natural_order
 from clauselens_dashboard import text
+from clauselens_dashboard.names import run_name
 from clauselens_dashboard.run.controls import as_button, options, painted_choice, select
 from clauselens_dashboard.run.parts import Action, Painter, Props
 from clauselens_dashboard.run.retrain import leak_notices
@@ -130,7 +131,8 @@ def _offered(run: Run) -> dict[str, bool]:
 
 
 def _status(viewer: Viewer) -> Children:
-    run, facts = viewer.run, []
+    run = viewer.run
+    facts = [run_name(run)]
     if run.fed_rows:
         done = "learnt" if kind_of(run).has_target else "scored"
         facts.append(f"{run.learnt_rows:,} of {text.count(run.fed_rows, 'fed row')} {done}")
@@ -169,7 +171,9 @@ def _stats(viewer: Viewer) -> list[Component]:
 
 def _notices(run: Run) -> list[Component]:
     again = (
-        dcc.Link("Back to the set-up", href=link(f"/datasets/{run.dataset_id}")) if run.dataset_id else None
+        dcc.Link("Back to the set-up", href=link(f"/datasets/{run.dataset_id}", like=run.id))
+        if run.dataset_id
+        else None
     )
     failure = [notice(f"The run failed. {run.error}", "error", again)] if run.error else []
     return failure + ([notice(run.notice, "warning")] if run.notice else [])

@@ -61,7 +61,11 @@ def paint(viewer: Viewer) -> Props:
         ", ",
         *truly(row.table, model.target, row.outcome),
     ]
-    subtitle = [html.Span(row.role.words, className="tag"), " Why this prediction, and what would change it?"]
+    subtitle = [
+        html.Span(row.role.words, className="tag"),
+        " Why this prediction, and what would change it? ",
+        chooser("Close", row=None),
+    ]
     bodies = {"why": _why, "what-if": what_if.editor, "similar": _similar}
     return shown(title, subtitle, bodies[choices.aspect](viewer, model, row), choices.aspect)
 

@@ -30,7 +30,7 @@ class ForecastSteps:
     """Rows of one shape, whether past or to come. Both tables have the row numbers as their index."""
 
     facts: pd.DataFrame
-    """`time`, `group` (as text, and empty without one), `role`, `truth` and `note`."""
+    """`time`, `group` (as text, and empty without one), `role`, `truth` and `note`. Past rows have a `baseline`."""
     features: pd.DataFrame
     not_given: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
@@ -62,7 +62,9 @@ def past(rows: RunRows) -> ForecastSteps:
     has_target = rows.table[layout.target].notna().to_numpy()
     table = rows.table[has_target]
     roles = np.array([role.words for role in Role])[rows.roles[has_target]]
-    return ForecastSteps(_facts(rows, layout.tidy(table), roles, table.index), table[list(rows.features)])
+    facts = _facts(rows, layout.tidy(table), roles, table.index)
+    facts["baseline"] = _numbers(table[tails_of(rows).lags.naive_name])
+    return ForecastSteps(facts, table[list(rows.features)])
 
 
 @cached

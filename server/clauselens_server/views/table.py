@@ -1,14 +1,15 @@
 """The rows of a run with their predictions: searched, sorted, and a page at a time."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Bools, Ints
-from clauselens.evaluate.outcomes import outcomes_of
+from clauselens.arrays import Bools, Floats, Ints
+from clauselens.evaluate.outcomes import Outcomes, outcomes_of
 from clauselens.model.snapshot import Model
+from clauselens.model.target import Target
+from clauselens.tables.values.typed import typed_number
 from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.cells import cell
@@ -19,7 +20,6 @@ from clauselens_server.views.samples import everything
 LEADING = ("row", "role", "prediction", "probability", "miss")
 """The columns that come before the table's own."""
 
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _ROUNDING = 1e-6  # a cell is shown with seven digits or more
 
 
@@ -30,6 +30,13 @@ class Listing:
     order_by: int = 0
     """A position among LEADING and then the table's columns."""
     descending: bool = False
+    output: int | None = None
+    """The class whose probability is given, if not the predicted one."""
+
+    def highest_first(self, target: Target) -> "Listing":
+        """A call list: by the probability, or by the predicted number."""
+        column = LEADING.index("probability" if target.classes else "prediction")
+        return replace(self, order_by=column, descending=True)
 
 
 def listed(rows: RunRows, model: Model, listing: Listing) -> Ints:
@@ -39,11 +46,11 @@ def listed(rows: RunRows, model: Model, listing: Listing) -> Ints:
         positions = positions[_matches(rows, search)[positions]]
     if listing.order_by == 0:
         return positions[::-1] if listing.descending else positions
-    key = _sort_key(rows, model, listing.order_by).iloc[positions].reset_index(drop=True)
+    key = _sort_key(rows, model, listing.order_by, listing.output).iloc[positions].reset_index(drop=True)
     return positions[key.sort_values(ascending=not listing.descending, kind="stable").index]
 
 
-def with_predictions(rows: RunRows, model: Model, positions: Ints) -> pd.DataFrame:
+def with_predictions(rows: RunRows, model: Model, positions: Ints, output: int | None = None) -> pd.DataFrame:
     """LEADING, then these rows' own columns, whose names may repeat those."""
     table = rows.table.iloc[positions]
     seen = outcomes_of(model, model.encoder.encode(table), table[rows.target])
@@ -52,19 +59,23 @@ def with_predictions(rows: RunRows, model: Model, positions: Ints) -> pd.DataFra
         seen.numbers,
         np.array([role.words for role in Role])[rows.roles[positions]],
         seen.predicted if regression else model.target.labels[seen.predicted],
-        seen.confidence,
+        _probability(seen, output),
         seen.misses,
     )
     return pd.concat([pd.DataFrame(dict(zip(LEADING, leading, strict=True)), table.index), table], axis=1)
 
 
-def _sort_key(rows: RunRows, model: Model, column: int) -> pd.Series:
+def _probability(seen: Outcomes, output: int | None) -> Floats:
+    return seen.confidence if output is None or seen.probabilities is None else seen.probabilities[:, output]
+
+
+def _sort_key(rows: RunRows, model: Model, column: int, output: int | None) -> pd.Series:
     if column >= len(LEADING):
         return rows.table.iloc[:, column - len(LEADING)]
     if LEADING[column] == "role":
         return pd.Series(rows.roles)
     seen = outcomes(rows, model, everything(rows))
-    keys = {"prediction": seen.predicted, "probability": seen.confidence, "miss": seen.misses}
+    keys = {"prediction": seen.predicted, "probability": _probability(seen, output), "miss": seen.misses}
     return pd.Series(keys[LEADING[column]])
 
 
@@ -86,11 +97,10 @@ def _matches(rows: RunRows, search: str) -> Bools:
 
 
 def _as_number(search: str) -> float:
-    """NaN if it is none. The page's own minus sign and groups of thousands are understood."""
-    plain = search.replace("−", "-")
-    if _GROUPED.fullmatch(plain):
-        plain = plain.replace(",", "")
-    return pd.to_numeric(plain, errors="coerce")
+    """NaN if it is none. It is read as in every other box."""
+    whole = pd.to_numeric(search, errors="coerce")  # keeps every digit of a long one
+    typed = typed_number(search)
+    return whole if typed is None or not pd.isna(whole) else typed
 
 
 def _holds_number(column: pd.Series, value: float) -> Bools:

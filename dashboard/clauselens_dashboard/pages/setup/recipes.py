@@ -7,12 +7,14 @@ import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
 
+from clauselens_dashboard.names import RECIPE_NAMES
+
 DEFAULT = "scorecard"
 
-_CHOICES = {
-    "scorecard": ("Readable", "Curves and a few rules, on one page."),
-    "cascade": ("Most accurate", "Hundreds of clauses, explained row by row."),
-    "paper": ("As published", "The Tsetlin Machine of the paper."),
+_MEANINGS = {
+    "scorecard": "Curves and a few rules, on one page.",
+    "cascade": "Hundreds of clauses, explained row by row.",
+    "paper": "The Tsetlin Machine of the paper.",
 }
 _OF_SCORECARD = {"tsetlin-max_rules", "number", "weight"}
 # A scorecard takes these too, but there they only size the machine that proposes its rules.
@@ -23,8 +25,8 @@ _OF_MACHINES = {
 
 def choice() -> Component:
     options = [
-        dmc.Radio(value=recipe, label=label, description=meaning, size="xs")
-        for recipe, (label, meaning) in _CHOICES.items()
+        dmc.Radio(value=recipe, label=RECIPE_NAMES[recipe], description=meaning, size="xs")
+        for recipe, meaning in _MEANINGS.items()
     ]
     group = dmc.RadioGroup(
         dmc.Stack(options, gap=6, mt=4), id={"field": "tsetlin-recipe"}, value=DEFAULT, label="Make it"

@@ -113,7 +113,11 @@ def paint_confusion(viewer: Viewer) -> Props:
         "False alarms": rates.false_alarms,
     }
     remarks = {"Precision": f"base rate {text.percent(rates.base_rate, 1)}"}
-    stats = [stat(label, text.percent(share, 1), remarks.get(label, "")) for label, share in shares.items()]
+    of_class = f" of “{text.shorten(names[output])}”"
+    stats = [
+        stat(label + of_class * (label != "Accuracy"), text.percent(share, 1), remarks.get(label, ""))
+        for label, share in shares.items()
+    ]
     subtitle = f"What is mistaken for what, among {judged(viewer.rows).words}? Click a cell."
     if viewer.rows.weight is not None:
         subtitle += f" Each is the sum of its rows’ weights, “{viewer.rows.weight}”."
@@ -197,9 +201,9 @@ def paint_slices(viewer: Viewer) -> Props:
             "Accuracy",
             "AUC",
             f"Predicted {text.shorten(names[viewer.output], 14)}",
-            "Precision",
-            "Recall",
-            "False alarms",
+            "Its precision",
+            "Its recall",
+            "Its false alarms",
         ]
         if names
         else ["RMSE", "Mean absolute error", "Bias"]
@@ -238,7 +242,10 @@ def _cutoff_words(viewer: Viewer) -> str:
     names, tried = class_names(viewer.model.target), _tried_cutoff(viewer)
     if has_cutoff(viewer.run):
         cutoff = cutoff_of(two_class_model(viewer.model))
-        return f"Cut-off: it says {text.shorten(names[1])} from {100 * cutoff:.3g}% up."
+        words = f"Cut-off: it says {text.shorten(names[1])} from {100 * cutoff:.3g}% up"
+        if viewer.output == 0:
+            words += f", so {text.shorten(names[0])} where its own chance is above {100 - 100 * cutoff:.3g}%"
+        return f"{words}."
     name = text.shorten(names[viewer.output])
     if tried is None:
         return f"It says {name} when that is likeliest. Try a cut-off, in this tab only:"

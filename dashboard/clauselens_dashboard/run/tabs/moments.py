@@ -1,5 +1,7 @@
 """The Moments section: any two moments of a run side by side."""
 
+from collections import Counter
+
 from dash import html
 from dash.development.base_component import Component
 
@@ -42,9 +44,7 @@ def paint(viewer: Viewer) -> Props:
     moments = history.moments(run.id)
     first = history.scene(run.id, _usual_first(moments).seq if choices.first is None else choices.first)
     second = history.scene(run.id, choices.second)
-    labels = options(
-        {str(moment.seq): _name(moment, moments, run) for moment in [*moments, first.moment, second.moment]}
-    )
+    labels = options(moment_names([*moments, first.moment, second.moment], run))
     return {
         "moments-importance": {
             "figure": importance_change(
@@ -65,20 +65,24 @@ def _usual_first(moments: list[Moment]) -> Moment:
     return moments[len(moments) // 8]
 
 
-def _name(moment: Moment, moments: list[Moment], run: Run) -> str:
-    if kind_of(run).is_searched:
-        return f"{text.percent(moment.fraction)} searched"
-    if moment.learnt_rows:
-        return text.count(moment.learnt_rows, "fed row")
-    if not moment.rows_seen:
-        return f"step {moment.seq}"
+def moment_names(moments: list[Moment], run: Run) -> dict[str, str]:
+    """By seq. Those that are as far along, like a scorecard's rounds of rules, are numbered."""
+    names = {moment.seq: _how_far(moment, run) for moment in sorted(moments, key=lambda moment: moment.seq)}
+    alike, so_far = Counter(names.values()), Counter[str]()
+    for seq, name in names.items():
+        so_far[name] += 1
+        if alike[name] > 1:
+            names[seq] = f"{name}, round {so_far[name]}"
+    return {str(seq): name for seq, name in names.items()}
+
+
+def _how_far(moment: Moment, run: Run) -> str:
     name = f"{text.count(moment.rows_seen, 'row')} learnt"
-    alike = [other.seq for other in moments if other.rows_seen == moment.rows_seen and not other.revises]
-    if moment.revises:
-        return f"{name}, as changed"
-    if len(alike) > 1 and moment.seq in alike:  # a scorecard's rounds of rules
-        return f"{name}, round {alike.index(moment.seq) + 1}"
-    return name
+    if moment.learnt_rows:
+        name = text.count(moment.learnt_rows, "fed row")
+    elif kind_of(run).is_searched:
+        name = f"{text.percent(moment.fraction)} searched"
+    return f"{name}, as changed" if moment.revises else name
 
 
 def _metrics(first: Scene, second: Scene) -> Component:

@@ -1,6 +1,7 @@
 """The Rows section: every row with its prediction. The grid asks for them a page at a time."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 import pandas as pd
 from dash import Dash, Input, Output, State, dcc, html, no_update
@@ -8,13 +9,14 @@ from dash.development.base_component import Component
 
 from clauselens.errors import ClauseLensError
 from clauselens_dashboard import text, units
-from clauselens_dashboard.run.controls import CHOOSING_ROWS, text_box
+from clauselens_dashboard.run.controls import CHOOSING_ROWS, switch, text_box
 from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import grid, panel
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import link
 from clauselens_server.records.runs import Run
+from clauselens_server.views.outcomes import class_names
 from clauselens_server.views.table import LEADING, Listing, listed, with_predictions
 from clauselens_server.workspace import Workspace
 
@@ -23,6 +25,7 @@ PAGE_ROWS = 50
 
 class ListingChoices(Choices):
     search: str = ""
+    order: Literal["table", "highest"] = "table"
 
 
 def layout(viewer: Viewer) -> Component:
@@ -44,7 +47,12 @@ def layout(viewer: Viewer) -> Component:
         eventListeners=CHOOSING_ROWS,
         dashGridOptions=options,
     )
-    controls = [html.A("Download", id="rows-download", href="#", download=""), search]
+    orders = {
+        "table": "As in the table",
+        "highest": "Likeliest first" if viewer.run.classes else "Highest first",
+    }
+    order = switch("order", "Order of the rows", orders, viewer.choices(ListingChoices).order)
+    controls = [html.A("Download", id="rows-download", href="#", download=""), order, search]
     return panel("rows", "Rows", None, table, dcc.Store(id="rows-shown"), controls=controls)
 
 
@@ -54,8 +62,21 @@ def paint(viewer: Viewer) -> Props:
     which = (
         f"{text.count(n_rows, 'row')}{' in the group' if selection.group else ''}{' found' if search else ''}"
     )
-    asked = {"group": selection.group, "search": search, "at": selection.at and viewer.scene.moment.seq}
+    asked: dict[str, Any] = {
+        "group": selection.group,
+        "search": search,
+        "at": selection.at and viewer.scene.moment.seq,
+    }
+    names = class_names(viewer.model.target)
+    is_of_one_class = len(names) == 2 or selection.output in names
+    asked["output"] = names[viewer.output] if is_of_one_class else None
+    asked["order"] = viewer.choices(ListingChoices).order
     return {
+        "rows": {
+            "columnDefs": _columns(
+                viewer.run, viewer.rows.table, names[viewer.output] if is_of_one_class else None
+            )
+        },
         "rows-shown": {
             "data": asked | {"row": selection.row, "seq": viewer.scene.moment.seq, "count": n_rows}
         },
@@ -88,11 +109,16 @@ def _page(
 ) -> dict[str, Any]:
     scene = workspace.history.scene(run_id, shown["at"], shown["row"])
     rows, model = scene.rows, scene.snapshot.model
-    order: dict[str, Any] = request["sortModel"][0] if request["sortModel"] else {"colId": 0, "sort": "asc"}
-    positions = listed(
-        rows, model, Listing(shown["group"], shown["search"], int(order["colId"]), order["sort"] == "desc")
-    )
-    page = with_predictions(rows, model, positions[request["startRow"] : request["endRow"]])
+    names = class_names(model.target)
+    output = names.index(shown["output"]) if shown["output"] in names else None
+    listing = Listing(shown["group"], shown["search"], output=output)
+    if request["sortModel"]:  # a click on a heading
+        order = request["sortModel"][0]
+        listing = replace(listing, order_by=int(order["colId"]), descending=order["sort"] == "desc")
+    elif shown["order"] == "highest":
+        listing = listing.highest_first(model.target)
+    positions = listed(rows, model, listing)
+    page = with_predictions(rows, model, positions[request["startRow"] : request["endRow"]], output)
     records = []
     for number, role, prediction, probability, miss, *own in page.itertuples(index=False):
         said, missed = units.prediction(model.target, prediction), units.miss(model.target, miss)
@@ -104,14 +130,20 @@ def _page(
     return {"rowData": records, "rowCount": len(positions)}
 
 
-def _columns(run: Run, table: pd.DataFrame) -> list[dict[str, Any]]:
+def _columns(run: Run, table: pd.DataFrame, output: str | None = None) -> list[dict[str, Any]]:
     """The prediction first, then the target, the features, and the columns that were left out."""
     has_classes = bool(run.classes)
+    chance = "Probability" if output is None else f"Chance of {text.shorten(output, 16)}"
     leading: list[dict[str, Any]] = [
         {"headerName": "Row", "width": 76, "pinned": "left"},
         {"headerName": "Used as", "width": 96, "cellClass": "muted"},
         {"headerName": "Predicted", "width": 108} | ({} if has_classes else {"type": "rightAligned"}),
-        {"headerName": "Probability", "width": 104, "hide": not has_classes, "type": "rightAligned"},
+        {
+            "headerName": chance,
+            "width": 7 * len(chance) + 44,
+            "hide": not has_classes,
+            "type": "rightAligned",
+        },
         {"headerName": "Off by", "width": 84, "type": "rightAligned"},
     ]
     own = [

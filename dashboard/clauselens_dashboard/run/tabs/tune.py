@@ -7,7 +7,8 @@ from dash.development.base_component import Component
 from clauselens.tuning import Ranking
 from clauselens_dashboard import text
 from clauselens_dashboard.figures.stability import FEATURES_DRAWN, stability_figure
-from clauselens_dashboard.run.controls import options
+from clauselens_dashboard.names import setting_name
+from clauselens_dashboard.run.controls import options, scrolling
 from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, attributes, graph, panel, stat, state, table
@@ -33,7 +34,7 @@ def layout(viewer: Viewer) -> Component:
             [html.Div(id="search-stats", className="stats"), html.Div(train, id="train-best")],
             className="best",
         ),
-        html.Div(id="trials"),
+        scrolling("Trials", html.Div(id="trials")),
         controls=_controls("search", "Tune", "trial", (5, 10, 20, 50, 100), 20),
     )
     seeds = panel(
@@ -129,8 +130,8 @@ def _trials(ranking: Ranking) -> Component:
             score, spread = (text.metric(ranking.metric, value) for value in (trial.score, trial.spread))
             auto = html.Span("auto", className="muted")
             values = [text.cell(trial.settings[name]) if name in trial.settings else auto for name in names]
-            lines.append([place, *values, f"{trial.seconds:.1f} s", f"{score} ± {spread}"])
-    headings = ["Rank", *names, "A fit", text.METRIC_NAMES[ranking.metric]]
+            lines.append([place, f"{score} ± {spread}", *values, f"{trial.seconds:.1f} s"])
+    headings = ["Rank", text.METRIC_NAMES[ranking.metric], *map(setting_name, names), "A fit"]
     return table(headings, lines, range(1, len(headings)))
 
 

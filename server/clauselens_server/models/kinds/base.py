@@ -39,6 +39,8 @@ class RunKind(ABC):
     """Each method is given a run, or a model, of its own kind."""
 
     name: str
+    goal: str | None = None
+    """What its user wants, if that is not to predict a column."""
     importance = "mean |Shapley value|"
     """What its importance measures."""
 

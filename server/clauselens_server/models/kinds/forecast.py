@@ -35,7 +35,7 @@ from clauselens_server.views.samples import judged
 
 
 class ForecastRuns(TsetlinRuns):
-    name = "Forecast"
+    name = goal = "Forecast"
     scores_rows_alone = False
 
     def pose(self, request: RunRequest, dataset: Dataset, table: pd.DataFrame) -> RunDraft:

@@ -23,7 +23,7 @@ from clauselens_server.views.frame import Json
 
 
 class OutlierRuns(RunKind):
-    name = "Odd rows"
+    name = goal = "Odd rows"
     importance = "odd rows whose main reason it is"
     has_target = False
     is_searched = True

@@ -1,0 +1,42 @@
+"""What runs, recipes and settings are called, on every page as in Set-up."""
+
+from clauselens_server.models.kinds import kind_of
+from clauselens_server.records.runs import Run
+
+RECIPE_NAMES = {
+    "scorecard": "Readable",
+    "cascade": "Most accurate",
+    "paper": "As published",
+}
+TASK_NAMES = {"classification": "Classes", "regression": "A number"}
+SETTING_NAMES = {
+    "max_rules": "Rules at most",
+    "n_clauses": "Clauses",
+    "max_literals": "Literals a clause",
+    "threshold": "Threshold T",
+    "specificity": "Specificity s",
+    "n_bins": "Bins",
+    "max_terms": "Terms of text",
+    "epochs": "Epochs",
+    "random_state": "Seed",
+}
+
+
+def goal_name(run: Run) -> str:
+    """Such as "Predict classes", or "Forecast"."""
+    return kind_of(run).goal or f"Predict {TASK_NAMES.get(run.task or '', str(run.task)).lower()}"
+
+
+def model_name(run: Run) -> str:
+    """Such as "Readable", or "Checklist"."""
+    kind = kind_of(run)
+    return kind.name if kind.goal else RECIPE_NAMES.get(run.recipe or "", kind.name)
+
+
+def run_name(run: Run) -> str:
+    """Such as "Predict classes · Readable". Its `title` names the table and the target."""
+    return " · ".join(dict.fromkeys([goal_name(run), model_name(run)]))
+
+
+def setting_name(setting: str) -> str:
+    return SETTING_NAMES.get(setting, setting.replace("_", " ").capitalize())

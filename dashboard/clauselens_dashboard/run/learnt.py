@@ -1,0 +1,129 @@
+"""What it learnt, on the first screen once training has ended: a few sentences, and the main curves."""
+
+from dash import html
+from dash.development.base_component import Component
+from markupsafe import Markup
+
+from clauselens.explain.bands import Band, band_name
+from clauselens.explain.page.tags import tag
+from clauselens.explain.words import text_features
+from clauselens_dashboard import text, units
+from clauselens_dashboard.palette import push_colours
+from clauselens_dashboard.run import answers
+from clauselens_dashboard.run.controls import chooser, scrolling
+from clauselens_dashboard.run.parts import Painter, Props
+from clauselens_dashboard.run.viewer import Viewer
+from clauselens_dashboard.shell.blocks import panel
+from clauselens_dashboard.shell.components import Holder
+from clauselens_dashboard.shell.markup import markup
+from clauselens_server.views.outcomes import clause_set
+from clauselens_server.views.ranges import RangeBar, range_bars
+
+MAIN_CURVES = 4  # as many as fit beside the live view
+_FEW_ROWS = 0.02  # a step with a smaller share of the rows is not called the highest or the lowest
+
+
+def sentences_layout() -> Component:
+    return html.Div([html.P(id="learnt"), html.Div(id="learnt-note", hidden=True)], id="learnt-panel")
+
+
+def curves_layout() -> Component:
+    question = "Which values raise or lower the prediction? Wider steps hold more rows."
+    body = scrolling("The main curves", Holder(id="main-curves", className="main-curves"))
+    whole = chooser("The whole model", tab="clauses")
+    return html.Div(
+        panel("main-curves", "What it learnt", question, body, controls=whole), id="main", hidden=True
+    )
+
+
+def paint_sentences(viewer: Viewer) -> Props:
+    if not _has_ended(viewer):
+        return {"learnt": {"children": None}}
+    words = [html.Strong(answers.what_it_learnt(viewer))]
+    return {
+        "learnt": {"children": words if viewer.run.imitates else [*words, " ", answers.how_wrong(viewer)]}
+    }
+
+
+def paint_curves(viewer: Viewer) -> Props:
+    """They have the place of the row's explanation, while no row is selected."""
+    bars = main_curves(viewer) if _has_ended(viewer) and viewer.selection.row is None else []
+    if not bars:
+        return {"main": {"hidden": True}}
+    effects = [band.effect for bar in bars for band in _common(bar)]
+    curves = [_curve(bar, min(*effects, 0), max(*effects, 0)) for bar in bars]
+    wording = viewer.model.target.wording(viewer.output, text.shorten)
+    question = f"Which values raise or lower {wording.prediction}? Wider steps hold more rows."
+    return {
+        "main": {"hidden": False},
+        "main-curves": {"markup": Markup().join(curves)},
+        "main-curves-subtitle": {"children": question},
+    }
+
+
+def main_curves(viewer: Viewer) -> list[RangeBar]:
+    """Of the most important features. A date is shown by the part of it that matters most."""
+    model, importance = clause_set(viewer.model), viewer.scene.moment.importance
+    used = [name for name in importance if importance[name] > 0 and name not in text_features(model.encoder)]
+    strongest = sorted(used, key=importance.__getitem__, reverse=True)[:MAIN_CURVES]
+    bars = [max(range_bars(viewer.rows, model, [name], viewer.output), key=_reach) for name in strongest]
+    return [bar for bar in bars if _reach(bar) > 0]
+
+
+def _has_ended(viewer: Viewer) -> bool:
+    """Rows that are fed later do not take it away again."""
+    run = viewer.run
+    return not run.state.wants_worker or (run.fraction == 1 and not run.replay)
+
+
+def _common(bar: RangeBar) -> list[Band]:
+    return [band for band in bar.bands if band.observed.rows >= _FEW_ROWS * bar.n_rows] or bar.bands
+
+
+def _reach(bar: RangeBar) -> float:
+    effects = [band.effect for band in _common(bar)]
+    return max(effects, default=0.0) - min(effects, default=0.0)
+
+
+def _curve(bar: RangeBar, low: float, high: float) -> Markup:
+    """A scale's steps stand in order, and levels by their effect. All curves run from `low` to `high`."""
+    on_scale = [band for band in bar.bands if band.codes[0] in bar.field.scale]
+    others = sorted((band for band in bar.bands if band not in on_scale), key=lambda band: band.effect)
+    groups = [_steps(bar, bands, low, high) for bands in (on_scale, others) if any(map(_rows, bands))]
+    name = markup(chooser(bar.field.name, feature=bar.field.feature, tab="feature"))
+    plot = tag("div", "main-plot", *groups, aria_hidden="true")
+    return tag("div", "main-curve", tag("h3", "", name), plot, tag("p", "", _extremes(bar)))
+
+
+def _steps(bar: RangeBar, bands: list[Band], low: float, high: float) -> Markup:
+    bands = list(filter(_rows, bands))
+    raising, lowering = push_colours(bar.target, bar.output)
+    steps = []
+    for band in bands:
+        effect = min(max(band.effect, low), high)
+        top, height = (high - max(effect, 0)) / (high - low), abs(effect) / (high - low)
+        look = f"top:{top:.1%};height:{height:.1%};background:{raising if effect > 0 else lowering}"
+        hint = f"{band_name(bar.field, band.codes)}: {text.number(band.effect, signed=True)}"
+        steps.append(tag("span", "", tag("i", "", style=look), title=hint, style=f"flex:{_rows(band)}"))
+    ends = dict.fromkeys(band_name(bar.field, band.codes) for band in (bands[0], bands[-1]))
+    labels = tag("div", "main-ends", *(tag("span", "clipped", name, title=name) for name in ends))
+    return tag("div", "", tag("div", "main-steps", *steps), labels, style=f"flex:{sum(map(_rows, bands))}")
+
+
+def _rows(band: Band) -> int:
+    return band.observed.rows
+
+
+def _extremes(bar: RangeBar) -> str:
+    """Where the curve is highest and lowest, with the outcome in those rows. Of equal steps, the outermost."""
+    before, after = bar.target.wording(bar.output, text.shorten).observed
+    ranked = sorted(_common(bar), key=lambda band: (round(band.effect, 9), band.observed.mean))
+
+    def said(band: Band) -> str:
+        name = text.shorten(band_name(bar.field, band.codes), 32)
+        return f"{name} ({before}{units.outcome(bar.target, band.observed.mean)}{after})"
+
+    return f"Highest at {said(ranked[-1])}, lowest at {said(ranked[0])}."
+
+
+PAINTERS = [Painter("learnt", paint_sentences), Painter("main-curves", paint_curves)]
