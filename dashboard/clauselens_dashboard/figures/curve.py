@@ -35,7 +35,7 @@ def curve_figure(moments: Sequence[Moment], name: str, at: int | None = None) ->
         shapes=[marker | {"x0": places[at], "x1": places[at]}] if at in places else [],
         xaxis=_rows_axis(moments) if is_fit else _slider_axis(moments, progress),
         yaxis=axis(
-            nticks=5,
+            nticks=4,
             range=_window(lines, ceiling=math.inf if name == "rmse" else 1),
             tickformat=".3~%" if name == "accuracy" else "",
             ticklabelstandoff=4,

@@ -115,7 +115,7 @@ def _rows(band: Band) -> int:
 
 
 def _extremes(bar: RangeBar) -> str:
-    """Where the curve is highest and lowest, with the outcome in those rows. Of equal steps, the outermost."""
+    """Where the curve is highest and lowest, with the outcome that was observed in those rows."""
     before, after = bar.target.wording(bar.output, text.shorten).observed
     ranked = sorted(_common(bar), key=lambda band: (round(band.effect, 9), band.observed.mean))
 

@@ -64,7 +64,7 @@ def paint(viewer: Viewer) -> Props:
     subtitle = [
         html.Span(row.role.words, className="tag"),
         " Why this prediction, and what would change it? ",
-        chooser("Close", row=None),
+        chooser("Unselect", row=None),
     ]
     bodies = {"why": _why, "what-if": what_if.editor, "similar": _similar}
     return shown(title, subtitle, bodies[choices.aspect](viewer, model, row), choices.aspect)

@@ -27,7 +27,7 @@ Layout = Literal["contributions", "smooth", "published", "pca", "contrastive", "
 _CODES_AT_ONCE = 4_000_000  # local strength takes 16 bytes for each, so a whole table goes in pieces
 
 # Rows with the same reasons would hide one another. Each has its own nudge, the same at every moment.
-_NUDGES = np.random.default_rng(0).uniform(-0.02, 0.02, (4099, 3))
+_NUDGES = np.random.default_rng(0).normal(0, 0.025, (4099, 3))
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ class ForecastSteps:
     """Rows of one shape, whether past or to come. Both tables have the row numbers as their index."""
 
     facts: pd.DataFrame
-    """`time`, `group` (as text, and empty without one), `role`, `truth` and `note`. Past rows have a `baseline`."""
+    """`time`, `group` (text, empty without one), `role`, `truth`, `note` and a past `baseline`."""
     features: pd.DataFrame
     not_given: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
