@@ -92,6 +92,22 @@ def test_simplifying_never_changes_a_rule():
         assert all(0 < clause.threshold <= len(clause.literals) for clause in simple.clauses)
 
 
+def test_a_pair_of_opposites_leaves_its_clause_and_lowers_the_threshold():
+    X = pd.DataFrame(list(product([False, True], repeat=3)), columns=["fbs", "a", "b"])
+    X["gappy"] = pd.array([None, *X.a[1:]], "boolean")
+    encoder = fit_encoder(X)
+    number = {encoder.literal_text(literal): literal for literal in range(encoder.n_literals)}
+    problem = OneVsRest(encoder, encoder.encode(X), X.a.to_numpy())
+
+    def rule(threshold, *texts):
+        return Rule((Clause(tuple(sorted(number[text] for text in texts)), threshold),), 1)
+
+    with_pair = rule(3, "fbs is true", "fbs is false", "a is true", "b is true")
+    assert problem.simplified(with_pair) == rule(2, "a is true", "b is true")
+    is_present = rule(2, "gappy is true", "gappy is false", "b is true")
+    assert problem.simplified(is_present) == rule(2, "gappy is not missing", "b is true")
+
+
 def test_a_rewarded_literal_is_kept_though_it_mends_nothing():
     X, y = two_of_four(40)
     encoder = fit_encoder(X)

@@ -160,3 +160,15 @@ def test_bad_input_names_its_cause(table):
 
 def test_scikit_learns_checks():
     check_estimator(TsetlinOutlierDetector(random_state=0))
+
+
+def test_columns_of_noise_are_no_reason():
+    random = np.random.default_rng(0)
+    amount = np.where(random.random(2000) < 0.9, 0, random.lognormal(4, 1, 2000)).round(2)
+    table = pd.DataFrame({"amount": amount, "a": random.normal(size=2000), "b": random.random(2000)})
+    detector = TsetlinOutlierDetector(random_state=0).fit(table)
+    found = detector.reasons(table[(detector.predict(table) == -1) & (amount > 0)])
+    texts = found.text[found.feature == "amount"]
+    assert len(texts) > 50
+    assert texts.str.fullmatch(r"amount is [\d.]+; (most rows have 0.*|\d+% of rows have that or more)").all()
+    assert "amount, by no other column" in detector.summary()

@@ -8,7 +8,7 @@ from sklearn.metrics import r2_score
 
 import clauselens
 from clauselens import DataError, SettingError
-from clauselens.tables.scores import with_scores_as_target
+from clauselens.tables.scores import with_log_odds, with_scores_as_target
 
 
 def rows(n_rows, seed):
@@ -56,4 +56,7 @@ def test_a_column_of_probabilities_becomes_finite_log_odds():
     with_target, target = with_scores_as_target(table, "p")
     expected = [np.log(1 / 999), np.log(2 / 998), 0, np.log(999), np.nan]
     np.testing.assert_allclose(with_target[target], expected)
+    for batch in ([0, 1e-5], [0, 0.4]):
+        fed = with_log_odds(pd.DataFrame({"p": batch}), "p", target, first=table)
+        np.testing.assert_allclose(fed[target], [expected[0], np.log(batch[1] / (1 - batch[1]))])
     assert with_scores_as_target(table, "points")[1] == "points"

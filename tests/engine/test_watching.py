@@ -110,4 +110,8 @@ def test_the_outlook_carries_the_curve_on():
     assert (falling.trend, falling.gain) == ("helps", pytest.approx(0.1 - 4 / 3200**0.5))
     assert more_rows(rows, [0.2, 0.201, 0.199, 0.2, 0.2]).trend == "level"
     assert more_rows(rows, [0.3, 0.1, 0.35, 0.1, 0.2]).trend == "unclear"
+    assert more_rows(rows, [95, 91, 90, 116, 92.6]).trend == "unclear"
+    assert more_rows(rows, [80, 85, 90, 100, 116]).trend == "unclear"
+    assert more_rows(rows, [116] * 5, final=92.6).trend == "unclear"
+    assert more_rows(rows, [400, 200, 90, 100, 110]).trend == "unclear"
     assert more_rows(rows[:3], [0.3, 0.2, 0.1]) is None

@@ -8,6 +8,8 @@ import pytest
 
 from clauselens.encoding import fit_encoder
 from clauselens.evaluate import StreamRecord
+from clauselens.model.target import Target
+from clauselens.tables import Split
 from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.drift import coverage, drift
 
@@ -15,17 +17,22 @@ FEATURES = ("tenure", "price", "plan")
 BEFORE, AFTER = np.array([2.0, 0.2, 0.8]), np.array([0.2, 2.0, 0.8])
 
 
-def history(importance, losses, task="classification", labelled=100, every=500):
+def history(importance, losses, task="classification", labelled=100, every=500, held_out=None):
     """A table of 1,000 rows, then a block of 100 for each loss. `importance` is a function of the row."""
     ends = 1000 + 100 * np.arange(1, len(losses) + 1)
     moments = [
         SimpleNamespace(
-            seq=n, learnt_rows=row, importance=dict(zip(FEATURES, importance(1000 + row), strict=True))
+            seq=n,
+            metrics=held_out or {},
+            learnt_rows=row,
+            importance=dict(zip(FEATURES, importance(1000 + row), strict=True)),
         )
         for n, row in enumerate(range(0, 100 * len(losses) + 1, every))
     ]
     record = StreamRecord(ends, np.broadcast_to(labelled, len(ends)), np.asarray(losses, float))
-    return drift(SimpleNamespace(task=task, table_rows=1000, features=FEATURES), moments, record)
+    target = Target("y", ("no", "yes") if task == "classification" else ())
+    run = SimpleNamespace(predicts=target, table_rows=1000, features=FEATURES, weight=None, split=Split())
+    return drift(run, moments, record)
 
 
 def errors(blocks=190, seed=0, rate=0.1):
@@ -52,6 +59,23 @@ def test_importance_that_moves_without_more_errors_is_marked_too():
 def test_a_change_with_the_first_fed_row_is_marked():
     [change] = history(lambda row: BEFORE if row == 1000 else AFTER, errors(30)).changes
     assert change.words == "From row 1,000 “tenure” matters less and “price” more."
+
+
+def test_errors_that_are_high_from_the_first_fed_row_are_marked():
+    [change] = history(lambda row: BEFORE, errors(8, rate=0.4), held_out={"accuracy": 0.9}).changes
+    assert change.words.startswith("From row 1,000 errors rose")
+    squares = np.random.default_rng(0).chisquare(100, 8)
+    assert history(lambda row: BEFORE, 4 * squares, "regression", held_out={"rmse": 1}).changes[0].row == 1000
+
+
+def test_a_stream_as_good_as_the_held_out_rows_raises_no_alarm():
+    for seed in range(50):
+        random = np.random.default_rng(seed)
+        held_out = {"accuracy": random.binomial(200, 0.9) / 200, "rmse": random.normal(size=200).std()}
+        assert history(lambda row: BEFORE, errors(8, seed), held_out=held_out).changes == []
+        assert not history(
+            lambda row: BEFORE, random.chisquare(100, 8), "regression", held_out=held_out
+        ).changes
 
 
 def test_errors_alone_are_marked_and_judged_once_enough_rows_have_come():

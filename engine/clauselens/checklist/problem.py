@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +53,29 @@ class OneVsRest:
         wrong[:split] = ~wrong[:split]
         return int(np.bitwise_count(wrong & counted).sum())
 
+    def simplified(self, rule: Rule) -> Rule:
+        """Also without pairs of items that say no more than one does, or than none."""
+        rule = rule.simplified()
+        for c, clause in enumerate(rule.clauses):
+            for pair in combinations(clause.literals, 2):
+                if shorter := self._without_pair(clause, *pair):
+                    return self.simplified(rule.with_clause(c, shorter))
+        return rule
+
+    def _without_pair(self, clause: Clause, first: int, second: int) -> Clause | None:
+        """Both "is true" and "is false" give every row one tick, or every row that "is not missing"."""
+        field, (truths, counted, _, _) = self.encoder.literal_field, self.packed
+        if field[first] != field[second] or (truths[first] & truths[second] & counted).any():
+            return None
+        either = truths[first] | truths[second]
+        rest = tuple(literal for literal in clause.literals if literal not in (first, second))
+        if not (~either & counted).any():
+            return Clause(rest, clause.threshold - 1)
+        for literal in np.flatnonzero(field == field[first]).tolist():
+            if literal not in rest and not ((truths[literal] ^ either) & counted).any():
+                return Clause((*rest, literal), clause.threshold)
+        return None
+
     def partitions(self, count: int, random: np.random.Generator) -> list[Ints]:
         """The rows dealt into parts with equal shares of positives."""
         shuffled = random.permutation(self.n_rows)
@@ -81,7 +105,7 @@ class BestRules:
 
     def offer(self, rule: Rule, errors: int | None = None) -> bool:
         """Make it the answer if it is no worse."""
-        rule = rule.simplified()
+        rule = self.problem.simplified(rule)
         objective = self.note(rule, errors) + self.penalty * rule.size
         if objective > self.objective:
             return False
@@ -113,7 +137,7 @@ class BestRules:
         """Fill in the curve below the answer, by dropping the least missed literal again and again."""
         rule = self.best or NEVER
         while rule.size:
-            rule = min(_shortened(rule), key=self.note)
+            rule = min(map(self.problem.simplified, _shortened(rule)), key=self.note)
 
 
 def _shortened(rule: Rule) -> Iterator[Rule]:
@@ -121,7 +145,7 @@ def _shortened(rule: Rule) -> Iterator[Rule]:
         for dropped in clause.literals:
             rest = tuple(literal for literal in clause.literals if literal != dropped)
             for threshold in (clause.threshold, clause.threshold - 1):
-                yield rule.with_clause(c, Clause(rest, threshold)).simplified()
+                yield rule.with_clause(c, Clause(rest, threshold))
 
 
 def _plainer(rule: Rule, encoder: Encoder) -> Iterator[Rule]:

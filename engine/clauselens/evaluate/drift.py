@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Floats, Ints
-from clauselens.evaluate.marks import Change, Shares, find_changes
+from clauselens.evaluate.marks import Change, HeldOutLoss, Shares, find_changes
 from clauselens.evaluate.stream_record import StreamRecord
 
 _YOUNG_ROWS = 300  # a model that has seen fewer is still finding its features
@@ -32,10 +32,17 @@ class Drift:
     changes: list[Change]
 
 
-def find_drift(record: StreamRecord, importance: pd.DataFrame | None = None, *, regression: bool) -> Drift:
+def find_drift(
+    record: StreamRecord,
+    importance: pd.DataFrame | None = None,
+    *,
+    regression: bool,
+    held_out: HeldOutLoss | None = None,
+) -> Drift:
     """`importance` has a column for each feature, and is indexed by the rows learnt when it was measured.
 
-    Without it, only rises of the errors are found, and no feature is named.
+    Without it, only rises of the errors are found, and no feature is named. Without `held_out`, a stream
+    that is bad from its first row shows no rise.
     """
     if importance is None:
         importance = pd.DataFrame(index=record.ends)
@@ -43,7 +50,7 @@ def find_drift(record: StreamRecord, importance: pd.DataFrame | None = None, *, 
     rows = importance.index.to_numpy(np.int64)
     shares = _shares(importance, _TINY)
     order = np.argsort(-shares.max(axis=0, initial=0), kind="stable")
-    changes = _changes(record, importance, regression)
+    changes = _changes(record, importance, regression, held_out)
     ends, loss = record.rolling_loss()
     if regression:
         metric, rolling = "rmse", np.sqrt(loss)
@@ -57,7 +64,9 @@ def _shares(importance: pd.DataFrame, least_total: float) -> Floats:
     return np.asarray(values / np.maximum(values.sum(axis=1, keepdims=True), least_total))
 
 
-def _changes(record: StreamRecord, importance: pd.DataFrame, regression: bool) -> list[Change]:
+def _changes(
+    record: StreamRecord, importance: pd.DataFrame, regression: bool, held_out: HeldOutLoss | None
+) -> list[Change]:
     if not len(importance) or not len(record.ends):
         return []
     grown = importance[importance.index >= min(_YOUNG_ROWS, importance.index[-1])]
@@ -71,4 +80,4 @@ def _changes(record: StreamRecord, importance: pd.DataFrame, regression: bool) -
     coarseness = max(1, math.ceil((rows[-1] - rows[0]) / (_GRID_ROWS * _MOST_GRID_POINTS)))
     grid = np.arange(rows[0], rows[-1] + 1, _GRID_ROWS * coarseness, dtype=np.float64)
     even = np.array([np.interp(grid, rows, column) for column in damped.T]).reshape(-1, len(grid)).T
-    return find_changes(record, Shares(list(grown.columns), grid, even), regression)
+    return find_changes(record, Shares(list(grown.columns), grid, even), regression, held_out)

@@ -1,6 +1,7 @@
 """Where a stream changed: its errors leapt, or the importance moved from some features to others."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,10 +18,18 @@ _MARKED_SHARE = 0.25  # refits of a steady stream move a feature's share by less
 _NAMED_SHARE = 0.1  # a smaller move is not worth a reader's attention
 _FEWEST_LABELLED = 10  # in a block, for its loss to say anything
 _LASTING = 3  # blocks or points that must agree, so that an outlier or one odd refit is no change
+_MOST_HELD_OUT_BLOCKS = 10  # more would outweigh the stream's own first blocks
 _OUTLIER_DEVIATIONS = 2.0  # chance seldom puts neighbouring blocks further apart
 _DATING_ROWS = 600  # importance is measured every 500 rows or so, and dates a change no better
 _MEDIAN_GAP = 0.954  # between two draws from a normal distribution, in deviations
 _TINY = 1e-300  # in place of a zero that is divided by
+
+
+class HeldOutLoss(NamedTuple):
+    """How the model did before the stream began: the share of wrong classes, or the mean squared error."""
+
+    rows: int
+    mean: float
 
 
 @dataclass(frozen=True)
@@ -62,10 +71,12 @@ class Change:
         return f"From row {self.row:,} {what}."
 
 
-def find_changes(record: StreamRecord, shares: Shares, regression: bool) -> list[Change]:
+def find_changes(
+    record: StreamRecord, shares: Shares, regression: bool, held_out: HeldOutLoss | None = None
+) -> list[Change]:
     """A rise of the errors dates a change best, so a shift of importance near one is taken to be the same."""
     reach = max(SETTLING_ROWS, _SETTLING_POINTS * float(np.diff(shares.rows).max(initial=0)))
-    starts, errors = _block_errors(record, regression)
+    starts, errors = _block_errors(record, regression, held_out)
     rows = _error_rises(starts, errors, regression)
     for row in _importance_shifts(shares):
         if all(abs(row - other) > reach for other in rows):
@@ -85,20 +96,31 @@ def _described(shares: Shares, row: int, since: float, until: float, reach: floa
     return Change(row, less, more, settled=bool(shares.rows[-1] - row >= reach / 2))
 
 
-def _block_errors(record: StreamRecord, regression: bool) -> tuple[Ints, Floats]:
-    """Each block's first row, and its loss on a scale where chance has a deviation of 1 at every level."""
+def _block_errors(
+    record: StreamRecord, regression: bool, held_out: HeldOutLoss | None
+) -> tuple[Ints, Floats]:
+    """Each block's first row, and its loss on a scale where chance has a deviation of 1 at every level.
+
+    Held-out rows come first, as blocks that start where the stream does. Without them, errors that are high
+    from its first row would never have risen.
+    """
     enough = record.labelled >= _FEWEST_LABELLED
     n, losses, ends = record.labelled[enough], record.losses[enough], record.ends[enough]
     if len(n) <= _LASTING:
         return ends[:0], losses[:0]
+    n_earlier = 0
+    if held_out is not None and held_out.rows >= n[0] / 2:
+        n_earlier = int(np.clip(held_out.rows // n[0], 1, _MOST_HELD_OUT_BLOCKS))
+        losses = np.concatenate([np.full(n_earlier, held_out.mean * n[0]), losses])
+    starts = np.concatenate([np.full(n_earlier + 1, ends[0] - n[0]), ends[:-1]])
+    n = np.concatenate([np.full(n_earlier, n[0]), n])
     if regression:
         floor = 1e-6 * record.mean_loss + 1e-300  # a block without error has no logarithm
         level, chance = np.log(losses / n + floor), np.sqrt(2 / n)
     else:  # Anscombe's transform of a binomial count
         level, chance = 2 * np.arcsin(np.sqrt((losses + 3 / 8) / (n + 3 / 4))), np.sqrt(1 / n)
     # Real blocks may differ by more than theory says, as with heavy tails.
-    chance = np.maximum(chance, np.median(np.abs(np.diff(level))) / _MEDIAN_GAP)
-    starts = np.concatenate([[ends[0] - n[0]], ends[:-1]])
+    chance = np.maximum(chance, np.median(np.abs(np.diff(level[n_earlier:]))) / _MEDIAN_GAP)
     return starts, (level - np.median(level)) / chance
 
 
@@ -108,7 +130,7 @@ def _error_rises(starts: Ints, errors: Floats, regression: bool) -> list[int]:
     if regression:  # one outlier spoils a block, so it is kept near the best of the next ones
         best = np.lib.stride_tricks.sliding_window_view(errors, _LASTING).min(axis=1)
         errors = np.minimum(errors[: len(best)], best + _OUTLIER_DEVIATIONS)
-    settling = max(int(_RISING_ROWS / np.median(np.diff(starts))), _LASTING)
+    settling = max(int(_RISING_ROWS / np.median(np.diff(np.unique(starts)))), _LASTING)
     return [int(starts[block]) for block in block_changes(errors, settling)]
 
 

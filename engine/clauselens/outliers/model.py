@@ -24,6 +24,7 @@ ALONE_WEIGHT = 0.5
 _MARGIN = 3.0
 _CONTRADICTION_WEIGHT = 2.0
 _PREDICTORS = 3  # named for each column
+_LEAST_SPREAD = 0.05  # of a named column's effect, in deviations or log odds; noise moves by less
 _BLOCK_ROWS = 32_768  # scored at a time, which bounds the memory
 
 
@@ -97,7 +98,7 @@ class OutlierModel:
         )
         by_column = np.bincount(self.encoder.field_feature, spreads)
         strongest = np.argsort(-by_column, kind="stable")[:_PREDICTORS]
-        return [self.encoder.features[column] for column in strongest if by_column[column] > 1e-9]
+        return [self.encoder.features[column] for column in strongest if by_column[column] > _LEAST_SPREAD]
 
     def select(self, X: Rows) -> pd.DataFrame:
         """The columns that it judges. An array must also have those that were left out."""

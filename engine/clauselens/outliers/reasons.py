@@ -20,6 +20,7 @@ from clauselens.tables.notes import joined
 MOST_REASONS = 3
 NOTABLE = 4.0  # a value as surprising comes in one row of some dozens
 _MOST_CONDITIONS = 3
+_LEAST_INFLUENCE = 0.25  # in deviations or log odds; a scorecard's curves of pure noise move by less
 _USUAL = (0.05, 0.95)  # "most rows" are these nine tenths
 _BLOCK_ROWS = 8192  # worded at a time, which bounds the memory
 
@@ -82,7 +83,8 @@ class _Wording:
             if is_contradicted[i]:
                 strongest = np.argsort(-influences[i])[:_MOST_CONDITIONS]
                 fields = strongest[influences[i, strongest] > 0].tolist()
-                evidence = self._given(value, codes[:, i], fields, scores[i : i + 1])
+                strong = [field for field in fields if influences[i, field] >= _LEAST_INFLUENCE]
+                evidence = self._given(value, codes[:, i], fields, strong, scores[i : i + 1])
             yield self._spell_cell(cell, value), evidence or _Evidence(self._alone(value), ())
 
     def _influences(self, codes: Codes, values: Floats) -> tuple[Floats, Floats]:
@@ -127,8 +129,14 @@ class _Wording:
             return f"{_percent(share)} of rows have {'that or more' if is_high else 'that or less'}"
         return f"most rows have {self._range(low, high)}"
 
-    def _given(self, value: float, row: Codes, fields: list[int], scores: Floats) -> _Evidence | None:
-        """What the row's peers have, or else what the scorecard expects. None if being rare says it all."""
+    def _given(
+        self, value: float, row: Codes, fields: list[int], strong: list[int], scores: Floats
+    ) -> _Evidence | None:
+        """What the row's peers have, or else what the scorecard expects. None if being rare says it all.
+
+        Peers are checked by counting, so any of the `fields` may name them. The scorecard's word is taken
+        only for the `strong` ones.
+        """
         column = self._column
         if isinstance(column, Quantity):
             like_row = self._as_far(value, value > column.expected(scores)[0])
@@ -136,10 +144,10 @@ class _Wording:
             like_row = slice(int(value), int(value) + 1)
         if peers := self._finder.contradicting(self._position, row, fields, like_row):
             return _Evidence(self._among(peers), peers.fields)
-        if not fields or self._finder.everyone(self._position).share(like_row) <= RARE:
+        if not strong or self._finder.everyone(self._position).share(like_row) <= RARE:
             return None
-        names = [self._model.encoder.fields[field].name for field in fields]
-        return _Evidence(f"going mainly by {joined(names)}, {self._expected(value, scores)}", tuple(fields))
+        names = [self._model.encoder.fields[field].name for field in strong]
+        return _Evidence(f"going mainly by {joined(names)}, {self._expected(value, scores)}", tuple(strong))
 
     def _as_far(self, value: float, is_high: bool) -> slice:
         """The places of this number, and of all that lie beyond it."""

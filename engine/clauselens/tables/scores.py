@@ -11,11 +11,16 @@ from clauselens.tables.notes import no_such_column, quoted
 _NEAREST_TO_CERTAIN = 1e-7  # float32, in which most models answer, resolves no more beside 1
 
 
-def log_odds(probabilities: Floats) -> Floats:
-    """A probability of 0 or 1 was rounded, so it stands half as far from there as the next one does."""
-    distances = np.minimum(probabilities, 1 - probabilities)
+def log_odds(probabilities: Floats, among: Floats | None = None) -> Floats:
+    """A probability of 0 or 1 was rounded, so it stands half as far from there as the next one does.
+
+    That next one is found `among` these, if they are given, so that a row's value is the same in any batch.
+    """
+    among = probabilities if among is None else among
+    distances = np.minimum(among, 1 - among)
     margin = max(distances[distances > 0].min(initial=0.01) / 2, _NEAREST_TO_CERTAIN)
-    return np.asarray(logit(probabilities.clip(margin, 1 - margin)))
+    margins = np.where(np.isin(probabilities, (0, 1)), margin, _NEAREST_TO_CERTAIN)
+    return np.asarray(logit(probabilities.clip(margins, 1 - margins)))
 
 
 def with_scores_as_target(table: pd.DataFrame, column: str) -> tuple[pd.DataFrame, str]:
@@ -36,12 +41,16 @@ def with_scores_as_target(table: pd.DataFrame, column: str) -> tuple[pd.DataFram
     return with_log_odds(table, column, target), target
 
 
-def with_log_odds(table: pd.DataFrame, column: str, target: str) -> pd.DataFrame:
+def with_log_odds(
+    table: pd.DataFrame, column: str, target: str, first: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """`first` is the table that these rows carry on from."""
     probabilities = table[column].to_numpy(np.float64, na_value=np.nan)
     for row in np.flatnonzero((probabilities < 0) | (probabilities > 1)):
         raise DataError(
             f"Row {row:,}, column {quoted(column)}: expected a probability, found {probabilities[row]}."
         )
     table = table.copy(deep=False)
-    table[target] = log_odds(probabilities)
+    among = None if first is None else first[column].to_numpy(np.float64, na_value=np.nan)
+    table[target] = log_odds(probabilities, among)
     return table

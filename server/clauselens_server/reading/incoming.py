@@ -25,9 +25,14 @@ Records = Sequence[Mapping[str, object]]
 
 
 def rows_to_learn(
-    rows: Records | pd.DataFrame | Path, run: Run, schema: Schema, optional: set[str], readers: Readers
+    rows: Records | pd.DataFrame | Path,
+    run: Run,
+    schema: Schema,
+    optional: set[str],
+    readers: Readers,
+    first: pd.DataFrame,
 ) -> pd.DataFrame:
-    """With the first table's columns. Those in `optional` may be absent."""
+    """With the columns of `first`, the run's first table. Those in `optional` may be absent."""
     if isinstance(rows, Path):
         # A file shows its own decimal mark.
         options = run.reading.model_copy(update={"decimal": None})
@@ -43,7 +48,7 @@ def rows_to_learn(
     if table.empty:
         raise DataError("Expected at least one row to feed, found none.")
     if run.imitates not in (None, run.target):
-        table = with_log_odds(table, str(run.imitates), run.target)
+        table = with_log_odds(table, str(run.imitates), run.target, first)
     if run.target:
         _check_target(table[run.target], run)
     if run.weight is not None:

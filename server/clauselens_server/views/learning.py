@@ -15,6 +15,8 @@ from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.records.runs import EventRecord, Moment, Run
 from clauselens_server.views.samples import judged
 
+_NEGLIGIBLE_SHARE = 0.005  # of accuracy or AUC
+
 
 def headline(run: Run, metrics: Metrics) -> str:
     """The metric by which a run's learning is followed."""
@@ -62,11 +64,16 @@ def outlook(run: Run, rows: RunRows, moments: Sequence[Moment]) -> Outlook | Non
     if run.fed_rows or not moments or moments[-1].fraction < 1:
         return None
     name, total = headline(run, moments[-1].metrics), len(rows.positions(Role.TRAINED))
-    counts, losses = [], []
+    is_share = name != "rmse"
+    counts, losses, final = [], [], None
     for moment in moments:
         value = moment.metrics.get(name)
-        is_final = moment.fraction == 1  # it has had more effort too, which would pass for the rows' doing
-        if value is not None and moment.rows_seen <= total and not is_final:
+        if value is None:
+            continue
+        loss = 1 - value if is_share else value
+        if moment.fraction == 1:  # it has had more effort too, which would pass for the rows' doing
+            final = loss if final is None else final
+        elif moment.rows_seen <= total:
             counts.append(moment.rows_seen)
-            losses.append(value if name == "rmse" else 1 - value)
-    return more_rows(counts, losses, total)
+            losses.append(loss)
+    return more_rows(counts, losses, total, final, negligible=_NEGLIGIBLE_SHARE * is_share)
