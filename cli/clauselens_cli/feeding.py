@@ -16,7 +16,7 @@ import httpx
 from clauselens.errors import ClauseLensError
 from clauselens.tables import ReadOptions
 from clauselens.tables.formats.containers import can_rewind
-from clauselens.tables.notes import counted, quoted
+from clauselens.tables.notes import counted, listed, quoted
 from clauselens.tables.relaying import Row, file_rows, line_rows
 from clauselens_cli.files import read_options, source_of, warn
 from clauselens_cli.options import Overrides
@@ -31,7 +31,7 @@ _PATIENCE_SECONDS = 120
 
 def run(url: str, run_id: str, token: str | None, file: Path, overrides: Overrides) -> None:
     sent = 0
-    with _client(url, token) as client:
+    with client_for(url, token) as client:
         sender = _Sender(client, run_id)
         try:
             for batch in _batches(_rows(file, read_options(overrides))):
@@ -46,7 +46,7 @@ def run(url: str, run_id: str, token: str | None, file: Path, overrides: Overrid
     tell(f"Sent {counted(sent, 'row')}.")
 
 
-def _client(url: str, token: str | None) -> httpx.Client:
+def client_for(url: str, token: str | None) -> httpx.Client:
     """The link that `serve` prints will do, token and all."""
     try:
         address = httpx.URL(url if "://" in url else f"http://{url}")
@@ -132,6 +132,8 @@ class _Sender:
             self.send(batch[len(batch) // 2 :])
         elif response.status_code != 202:
             raise ClauseLensError(_refusal(response, batch))
+        elif new_classes := response.json().get("new_classes"):
+            tell(f"The run has a new class: {listed(new_classes)}.", "Warning")
 
     def _answer(self, body: str, headers: dict[str, str]) -> httpx.Response:
         deadline = time.monotonic() + _PATIENCE_SECONDS
@@ -151,8 +153,7 @@ class _Sender:
             time.sleep(0.5)
 
 
-def _refusal(response: httpx.Response, batch: list[Row]) -> str:
-    """The server's reason. It counts rows within the batch; the user needs the line of the input."""
+def refusal_of(response: httpx.Response) -> str:
     try:
         detail = str(response.json()["detail"])
     except (ValueError, KeyError, TypeError):
@@ -161,6 +162,12 @@ def _refusal(response: httpx.Response, batch: list[Row]) -> str:
         )
     if response.status_code == 401:
         return "The server needs its token. Give it with --token, or in CLAUSELENS_TOKEN."
+    return detail
+
+
+def _refusal(response: httpx.Response, batch: list[Row]) -> str:
+    """The server's reason. It counts rows within the batch; the user needs the line of the input."""
+    detail = refusal_of(response)
     if found := re.match(r"Row (\d+(?:,\d{3})*)", detail):
         line = batch[min(int(found[1].replace(",", "")), len(batch) - 1)][0]
         return f"Line {line:,}{detail[found.end() :]} Nothing from line {batch[0][0]:,} on was sent."

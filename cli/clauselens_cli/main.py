@@ -47,7 +47,10 @@ def clauselens(
 
 @app.command()
 def serve(
-    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A table to open at once.")] = None,
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FILE]", help="A table to open at once, or a model file to serve."),
+    ] = None,
     port: Annotated[int | None, typer.Option(help="0 picks a free one.", show_default="8050")] = None,
     host: Annotated[str | None, typer.Option(help="Where to listen.", show_default="127.0.0.1")] = None,
     home: Annotated[Path | None, typer.Option(metavar="DIR", help="Where tables and runs are kept.")] = None,
@@ -59,7 +62,7 @@ def serve(
     ] = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Serve the dashboard and the API. Each option also has a variable, such as CLAUSELENS_PORT."""
+    """Serve the dashboard and the API, or one model file alone. Options have variables: CLAUSELENS_PORT."""
     from clauselens_cli import serving
 
     address = {"port": port, "host": host, "root_path": root_path, "allowed_hosts": allowed_host}
@@ -307,6 +310,20 @@ def feed(
     from clauselens_cli import feeding
 
     feeding.run(url, run, token, file, overrides)
+
+
+@app.command()
+def monitor(
+    url: Annotated[str, typer.Argument(metavar="URL", help="The server, as `serve` printed it.")],
+    version: Annotated[
+        str | None, typer.Option(metavar="ID", help="A version's id or name.", show_default="all")
+    ] = None,
+    token: Annotated[str | None, typer.Option(envvar="CLAUSELENS_TOKEN", help="The server's token.")] = None,
+) -> None:
+    """Print the alerts of a server's versions, and exit with status 3 if there is one."""
+    from clauselens_cli import monitoring
+
+    monitoring.run(url, version, token)
 
 
 def main() -> None:

@@ -19,6 +19,7 @@ from clauselens_dashboard.run.tabs import (
     cutoff,
     errors,
     feature,
+    feeding,
     moments,
     rows,
     stream,
@@ -27,6 +28,8 @@ from clauselens_dashboard.run.tabs import (
 )
 from clauselens_dashboard.sharing import downloads, handover, scoring
 from clauselens_dashboard.shell.routing import Page
+from clauselens_dashboard.versions import keeping
+from clauselens_dashboard.versions import page as monitor
 from clauselens_server.workspace import Workspace
 
 TABS: list[Tab] = [
@@ -68,6 +71,7 @@ TABS: list[Tab] = [
         [
             cutoff.SECTION,
             imitation.SECTION,
+            keeping.SECTION,
             handover.SECTION,
         ],
     ),
@@ -93,6 +97,7 @@ TABS: list[Tab] = [
 ]
 
 ACTIONS: list[Action] = [
+    keeping.ACTION,
     downloads.REPORT,
     header.DOWNLOAD_MODEL,
     downloads.CODE,
@@ -108,6 +113,8 @@ PAGES: list[Page] = [
     setup.PAGE,
     Page("/runs/{run_id}", RUN_PAGE.layout),
     compare.PAGE,
+    keeping.PAGE,
+    monitor.PAGE,
 ]
 
 WIRING: list[Callable[[Dash, Workspace], None]] = [
@@ -120,10 +127,12 @@ WIRING: list[Callable[[Dash, Workspace], None]] = [
     cutoff.wire,
     rows.wire,
     live.wire,
-    stream.wire,
+    feeding.wire,
     tune.wire,
     scoring.wire,
     retrain.wire,
     compare.wire,
+    keeping.wire,
+    monitor.wire,
 ]
 """Each adds its module's callbacks to the app."""

@@ -80,6 +80,17 @@ def opened(data: bytes) -> Iterator[Archive]:
         raise ModelFileError(f"This is not a model file, or it is damaged ({cause}). {_REMEDY}") from error
 
 
+def is_model_file(path: Path) -> bool:
+    """By its name, which a damaged one still has, or else by its content."""
+    if path.suffix == ".clauselens":
+        return True
+    try:
+        with zipfile.ZipFile(path) as file:
+            return _HEADER in file.namelist()
+    except (zipfile.BadZipFile, OSError):
+        return False
+
+
 def write_file(path: str | os.PathLike[str], data: bytes) -> None:
     if not Path(path).parent.is_dir():
         raise MissingFolderError(f"Cannot save {str(path)!r}: there is no folder {str(Path(path).parent)!r}.")

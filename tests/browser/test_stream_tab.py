@@ -16,9 +16,14 @@ def customers(rows, deciding, seed):
     return X.assign(churn=np.where(leaves, "leaves", "stays"))
 
 
-def upload(page, table):
+def drop(page, table):
     file = {"name": "more.csv", "mimeType": "text/csv", "buffer": table.to_csv(index=False).encode()}
     page.locator("#feed input").set_input_files(file)
+
+
+def upload(page, table):
+    drop(page, table)
+    page.get_by_role("button", name="Feed these rows").click()
 
 
 def open_run(site, page, query):
@@ -58,7 +63,7 @@ def test_feed_a_changing_stream_see_the_mark_slide_back_and_read_the_old_explana
 
 def test_a_bad_file_is_refused_and_rows_outside_the_bins_are_pointed_out(site, page, complaints):
     open_run(site, page, "tab=stream")
-    upload(page, customers(5, "tenure", 1).assign(price="dear"))
+    drop(page, customers(5, "tenure", 1).assign(price="dear"))
     expect(page.locator("#feed-status")).to_contain_text("price")
     complaints[:] = [complaint for complaint in complaints if "422" not in complaint]
 

@@ -6,8 +6,8 @@ window.lens = window.lens || {};
     lens.pageClosed();
     lens.forgetControls();
     lens.forgetPainted();
-    // A run's panels are painted while its page is still being laid out.
-    const run = location.pathname.match(/.*\/runs\/[^/]+(?=\/?$)/);
+    // A run's or a version's panels are painted while its page is still being laid out.
+    const run = location.pathname.match(/.*\/(runs|versions)\/[^/]+(?=\/?$)/);
     if (run) lens.connect(`${run[0]}/live`);
     const data = { path: location.pathname, search: location.search, time: Date.now() };
     dash_clientside.set_props("address", { data });

@@ -93,7 +93,7 @@ window.lens = window.lens || {};
 
   lens.pageOpened = () => {
     page.resolve();
-    watchingTabs.observe(document.querySelector(".depth"));
+    for (const tabs of document.querySelectorAll(".depth")) watchingTabs.observe(tabs);
   };
 
   lens.pageClosed = () => {

@@ -59,6 +59,7 @@
     if (!lastSent.has(zone)) return;
     const { file, query } = lastSent.get(zone);
     upload(zone, file, [...query, ...new URLSearchParams(button.dataset.query)]);
+    if ("once" in button.dataset) lastSent.delete(zone); // a second click must not feed it twice
   });
 
   // A file dropped beside a zone must not replace the page.
@@ -70,7 +71,7 @@
   document.addEventListener("drop", (event) => {
     const [zone, files] = [zoneOf(event), event.dataTransfer.files];
     if (files.length) event.preventDefault();
-    if (!zone) return;
+    if (!zone || zone.closest("fieldset:disabled")) return;
     zone.classList.remove("dragging");
     if (files.length === 1) upload(zone, files[0]);
     if (files.length > 1) {

@@ -9,10 +9,9 @@ from clauselens_dashboard.outliers.listing import row_list
 from clauselens_dashboard.outliers.parts import METHOD, columns_table, odd_row_count
 from clauselens_dashboard.run.controls import scrolling
 from clauselens_dashboard.run.parts import Painter, Props, Section, Tab
+from clauselens_dashboard.run.tabs import feeding
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import notice, panel, state
-from clauselens_dashboard.shell.routing import link
-from clauselens_dashboard.shell.upload import drop_zone
 from clauselens_server.views import outliers
 
 _FED_LISTED = 50
@@ -29,16 +28,11 @@ def paint_columns(viewer: Viewer) -> Props:
 
 
 def fed_layout(viewer: Viewer) -> Component:
-    run = viewer.run
-    address = link(f"/api/runs/{run.id}/file")
-    zone = drop_zone("feed", address, "Drop more rows here", "The same columns as the table")
-    command = html.P(
-        ["Or from a pipe: ", html.Code(f"clauselens feed URL --run {run.id}")], className="muted"
-    )
+    controls = feeding.feed_controls(viewer.run)
     listed = scrolling("The oddest fed rows", html.Div(id="odd-fed"))
     panels = [
         panel("fed", "Oddest fed rows", "Which of the rows that came later are unusual?", listed),
-        panel("feeding", "Feed", "Rows are scored as they arrive. They change no model.", zone, command),
+        panel("feeding", "Feed", "Rows are scored as they arrive. They change no model.", controls),
     ]
     return html.Div(panels, className="stream")
 
@@ -73,5 +67,14 @@ TABS = [
         what_it_found,
         [Section("columns", columns_layout, [Painter("columns", paint_columns)])],
     ),
-    Tab("time", "Over time", what_arrived, [Section("stream", fed_layout, [Painter("fed", paint_fed)])]),
+    Tab(
+        "time",
+        "Over time",
+        what_arrived,
+        [
+            Section(
+                "stream", fed_layout, [Painter("fed", paint_fed), Painter("feeding", feeding.paint_last_feed)]
+            )
+        ],
+    ),
 ]

@@ -14,7 +14,7 @@ from clauselens_dashboard.run.parts import Action, Painter, Props
 from clauselens_dashboard.run.retrain import leak_notices
 from clauselens_dashboard.run.tabs.cutoff import moved_cutoff
 from clauselens_dashboard.run.viewer import Viewer
-from clauselens_dashboard.shell.blocks import Children, notice, stat
+from clauselens_dashboard.shell.blocks import Children, attributes, notice, stat
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.components import Holder
 from clauselens_dashboard.shell.markup import markup
@@ -67,6 +67,7 @@ def paint(viewer: Viewer) -> Props:
     run = viewer.run
     props: Props = {
         "status": {"markup": markup(_status(viewer))},
+        "earlier-moment": {"data": viewer.earlier},
         "run-notices": {"children": _notices(run)},
     }
     for key, offered in _offered(run).items():
@@ -134,8 +135,7 @@ def _status(viewer: Viewer) -> Children:
     run = viewer.run
     facts = [run_name(run)]
     if run.fed_rows:
-        done = "learnt" if kind_of(run).has_target else "scored"
-        facts.append(f"{run.learnt_rows:,} of {text.count(run.fed_rows, 'fed row')} {done}")
+        facts.append(_fed_rows(run))
     elif run.moment is not None and run.state != records.State.FINISHED:
         progress = viewer.workspace.history.scene(run.id).snapshot.progress
         epoch = f"epoch {min(max(progress.epoch, 1), progress.epochs)}/{progress.epochs}"
@@ -149,9 +149,30 @@ def _status(viewer: Viewer) -> Children:
         facts.append(f"paced at {text.number(run.rows_per_second)} rows a second")
     elif run.state.wants_worker and run.pace_seconds and not run.fed_rows:
         facts.append(f"paced to last about {run.pace_seconds:g} s, so that you can watch")
-    if run.moment is not None and viewer.scene.moment.seq < run.moment:
-        facts.append("showing an earlier moment")
-    return [html.Span(run.state.value, className=f"run-state is-{run.state}"), " " + " · ".join(facts)]
+    badge = html.Span(run.state.value, className=f"run-state is-{run.state}")
+    if viewer.earlier is None:
+        return [badge, " " + " · ".join(facts)]
+    return [badge, " ", html.Span(_earlier_moment(viewer), **attributes(data_earlier=str(viewer.earlier)))]
+
+
+def _fed_rows(run: Run) -> str:
+    fed = text.count(run.fed_rows, "fed row")
+    if not kind_of(run).has_target:
+        return f"{run.learnt_rows:,} of {fed} scored"
+    learnt = f"{run.learnt_rows - run.only_scored_rows:,} of {fed} learnt"
+    return f"{learnt}, {run.only_scored_rows:,} only scored" if run.only_scored_rows else learnt
+
+
+def _earlier_moment(viewer: Viewer) -> str:
+    moment = viewer.scene.moment
+    words = f"showing an earlier moment: {moment.seq}"
+    if moment.learnt_rows:
+        words += f", after {text.count(moment.learnt_rows, 'fed row')}"
+    elif not kind_of(viewer.run).is_searched:
+        words += f", after {text.count(moment.rows_seen, 'row')}"
+    if viewer.selection.at != moment.seq:
+        words += f" ({viewer.selection.at} is not kept)"
+    return words
 
 
 def _stats(viewer: Viewer) -> list[Component]:

@@ -31,6 +31,7 @@ class RunPage:
         tabs = TabStrip.of_run(view.tabs_from(self.tabs), run).layout(viewer)
         parts = [
             dcc.Store(id="run-id", data=run.id),
+            dcc.Store(id="earlier-moment"),
             dcc.Store(id="run-opened"),
             dcc.Store(id="run-controls"),
             header.layout(viewer, actions),

@@ -75,6 +75,14 @@ class Viewer:
         return scene
 
     @property
+    def earlier(self) -> int | None:
+        """The seq of the moment shown, unless that is the newest."""
+        if self.selection.at is None or self.run.moment is None:
+            return None
+        seq = self.scene.moment.seq
+        return seq if seq < self.run.moment else None
+
+    @property
     def rows(self) -> RunRows:
         return self.scene.rows
 

@@ -50,7 +50,7 @@ def _code_dialog(viewer: Viewer) -> Component:
             title = f"{export.title}, with {DEFAULT_COVERAGE:.0%} ranges"
             offers.append(offer(title, f"Adds {export.interval}. Training must have ended.", address))
     words = html.P(
-        "They give the newest model's predictions for rows that are written as in the Rows tab. "
+        "They give the predictions of the model shown, for rows that are written as in the Rows tab. "
         "They do not tidy cells as the reader does, so another spelling of a level counts as an unknown one.",
         className="muted",
     )

@@ -50,6 +50,7 @@ def shell() -> Component:
         html.Nav(
             [
                 dcc.Link("Runs", href=link("/")),
+                dcc.Link("Versions", href=link("/versions")),
                 dcc.Link("Compare", href=link("/compare")),
                 html.A("API", href=link("/api/docs")),
             ]

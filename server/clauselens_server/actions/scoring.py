@@ -114,9 +114,11 @@ class FileScoring:
         result.passed_over += piece.strays[: CELLS_LISTED - len(result.passed_over)]
 
 
-def score_file(workspace: Workspace, run_id: str, source: Path, overrides: Mapping[str, object]) -> Scored:
+def score_file(
+    workspace: Workspace, run_id: str, source: Path, overrides: Mapping[str, object], at: int | None = None
+) -> Scored:
     """`overrides` are changes to how the run's own table was read, such as `sheet` and `lenient`."""
-    scene, known = workspace.history.scene(run_id), workspace.history.schema(run_id)
+    scene, known = workspace.history.scene(run_id, at), workspace.history.schema(run_id)
     if not kind_of(scene.run).scores_rows_alone:
         raise Conflict("A forecast takes no file to score. Feed it the rows, or ask for its next steps.")
     schema = {name: known[name] for name in scene.run.features}

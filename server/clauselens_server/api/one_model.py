@@ -18,7 +18,7 @@ from clauselens_server.workspace import Workspace
 def create_model_api(settings: Settings, file: Path, log: bool) -> FastAPI:
     """The file becomes a version of the home folder, unless it is one already. `state.version` is that."""
     wanted = fingerprint(load_for_rows(file).model_)
-    short = APIRouter(tags=["versions"])
+    short = APIRouter(tags=["versions"], route_class=versions.QuickJsonRoute)
 
     @short.post("/predict", response_model=versions.VersionPredictions)
     def predict(

@@ -17,7 +17,7 @@ router = APIRouter(prefix="/runs/{run_id}", tags=["results"])
 
 
 @router.post("/scored", status_code=201)
-async def score(run_id: str, name: str, request: Request, work: Work) -> Scored:
+async def score(run_id: str, name: str, request: Request, work: Work, at: int | None = None) -> Scored:
     """Send a file's raw bytes. Its rows, with predictions and reasons, are then at `scored/{id}`.
 
     Overrides such as `sheet` may be given in the query. With `lenient=true`, odd cells count as missing.
@@ -26,7 +26,7 @@ async def score(run_id: str, name: str, request: Request, work: Work) -> Scored:
     query = request.query_params
     overrides = {key: query[key] for key in ReadOptions.model_fields if key in query}
     async with received(request) as path:
-        return await asyncio.to_thread(score_file, work, run_id, path, overrides)
+        return await asyncio.to_thread(score_file, work, run_id, path, overrides, at)
 
 
 @router.get("/scored/{file_id}")

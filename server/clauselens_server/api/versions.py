@@ -1,11 +1,13 @@
 """Routes that keep a model as a version, serve it, and say how it fares."""
 
 import asyncio
-from typing import Annotated
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.routing import APIRoute
 from pydantic import Field
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from clauselens_server.api.context import Work, download
 from clauselens_server.api.results import Predictions
@@ -23,8 +25,29 @@ from clauselens_server.versions.challenger import Contest
 from clauselens_server.versions.monitor import Health
 from clauselens_server.versions.served import MODEL, REPORT, stored
 
+
+class QuickJsonRoute(APIRoute):
+    """Parses a body with pydantic's reader, which takes under half the time of the standard library's."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handler = super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            return await handler(QuickJsonRequest(request.scope, request.receive))
+
+        return handle
+
+
+class QuickJsonRequest(Request):
+    async def json(self) -> Any:
+        try:
+            return from_json(await self.body())
+        except ValueError:  # the usual reader takes a little more, and its errors get the usual answers
+            return await super().json()
+
+
 router = APIRouter(tags=["versions"])
-serving = APIRouter(prefix="/versions", tags=["versions"])
+serving = APIRouter(prefix="/versions", tags=["versions"], route_class=QuickJsonRoute)
 """Those that keep and delete no version, which are all that `clauselens serve MODEL` offers."""
 
 Reasons = Annotated[int, Query(ge=0, le=20, description="The most reasons for each row.")]

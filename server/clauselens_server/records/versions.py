@@ -11,7 +11,8 @@ from clauselens.schema import ColumnSchema
 from clauselens.tables import ReadOptions
 from clauselens_server.records.runs import Chosen, Request, RowsRequest
 
-VersionName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+LONGEST_NAME = 200
+VersionName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_NAME)]
 RowKey = Annotated[str, StringConstraints(min_length=1, max_length=255)] | StrictInt
 
 

@@ -5,6 +5,7 @@ from dash import ALL, Dash, Input, State, ctx, html
 from dash.development.base_component import Component
 
 from clauselens_dashboard.run.controls import chooser
+from clauselens_dashboard.run.newest import SHOWN, newest_only
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import panel
@@ -27,7 +28,8 @@ class DirectionChoices(Choices):
 
 
 def layout(viewer: Viewer) -> Component:
-    card = panel("direction", None, WORDS, html.Div(id="direction", className="steering-form"))
+    buttons, close = html.Div(id="direction", className="steering-form"), chooser("Close", direct=None)
+    card = panel("direction", None, WORDS, newest_only(buttons), controls=close)
     return html.Div(card, id="direction-asked", hidden=True)
 
 
@@ -51,17 +53,19 @@ def paint(viewer: Viewer) -> Props:
     return {
         "direction-asked": {"hidden": False},
         "direction-title": {"children": f"Which way should the score go as “{feature}” rises?"},
-        "direction": {"children": [*buttons, chooser("Close", direct=None)]},
+        "direction": {"children": buttons},
     }
 
 
 def wire(app: Dash, workspace: Workspace) -> None:
-    @callback(app, Input({"direction": ALL, "feature": ALL}, "n_clicks"), State("run-id", "data"))
-    def train_again(_: list[int | None], run_id: str) -> None:
+    @callback(app, Input({"direction": ALL, "feature": ALL}, "n_clicks"), State("run-id", "data"), SHOWN)
+    def train_again(_: list[int | None], run_id: str, at: int | None) -> None:
         if len(ctx.triggered) != 1 or not ctx.triggered[0]["value"]:
             return
         run, asked = workspace.runs.get(run_id), ctx.triggered_id
-        again = train_with_direction(workspace, run_id, run.features[asked["feature"]], asked["direction"])
+        again = train_with_direction(
+            workspace, run_id, run.features[asked["feature"]], asked["direction"], at
+        )
         carried = f"{len(again.chosen.edits)} of {len(run.chosen.edits)} edits carry over."
         notify(f"This is a new run, with that direction. {carried if run.chosen.edits else ''}")
         navigate(f"/runs/{again.id}")

@@ -13,12 +13,13 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.steering import MAX_REASON
 from clauselens_dashboard import text
 from clauselens_dashboard.run.controls import choice_id, chooser, painted_choice, text_box
+from clauselens_dashboard.run.newest import SHOWN, newest_only
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import attributes, notice, panel, stat, table
 from clauselens_dashboard.shell.callbacks import callback, notify
 from clauselens_dashboard.shell.number_box import NumberBox
-from clauselens_server.actions.steering import add_edit, undo_edit
+from clauselens_server.actions.steering import add_edit, redo_edit, undo_edit
 from clauselens_server.views.samples import judged
 from clauselens_server.views.scorecard import scorecard_of
 from clauselens_server.views.steering import effect_of_edit, effect_of_edits
@@ -47,11 +48,10 @@ def layout(viewer: Viewer) -> Component:
         text_box(WEIGHT, "New weight", viewer.choices(EditChoices).weight, "New weight; 0 strikes it"),
         reason,
         dmc.Button("Strike it", id="keep-edit", size="xs"),
-        chooser("Close", edit=None),
     ]
     form = [
-        html.P(id="edit-subject"),
-        html.Div(controls, className="steering-form"),
+        html.Div([html.P(id="edit-subject"), chooser("Close", edit=None)], className="controls"),
+        newest_only(html.Div(controls, className="steering-form")),
         html.Div(id="edit-effect"),
     ]
     editor = html.Div(html.Div(form, className="stack editor"), id="editor", hidden=True)
@@ -64,7 +64,10 @@ def layout(viewer: Viewer) -> Component:
 
 def paint(viewer: Viewer) -> Props:
     model, asked = scorecard_of(viewer.model), viewer.choices(EditChoices)
-    props: Props = {"edit-list": {"children": _listing(viewer, model)}, "editor": {"hidden": not asked.edit}}
+    props: Props = {
+        "edit-list": {"children": [*_listing(viewer, model), *_redo(viewer)]},
+        "editor": {"hidden": not asked.edit},
+    }
     if not asked.edit:
         return props | {painted_choice(WEIGHT): {"value": ""}}
     try:
@@ -73,7 +76,7 @@ def paint(viewer: Viewer) -> Props:
     except SettingError as error:
         shown, button = notice(str(error), "warning"), {"disabled": True}
     else:
-        shown = _effect(effect, f"What it would do to {judged(viewer.rows).words}")
+        shown = effect_stats(effect, f"What it would do to {judged(viewer.rows).words}")
         button = {"disabled": not effect.moved and _is_made(model, asked.edit, weight)}
     return props | {
         "edit-subject": {"children": html.Strong(asked.edit)},
@@ -88,18 +91,27 @@ def wire(app: Dash, workspace: Workspace) -> None:
     run = State("run-id", "data")
     form = State("edit-asked", "data"), State(choice_id(WEIGHT), "value"), State("edit-reason", "value")
 
-    @callback(app, Input("keep-edit", "n_clicks"), *form, run)
-    def keep(clicks: int | None, asked: dict[str, Any], typed: str, reason: str | None, run_id: str) -> None:
+    @callback(app, Input("keep-edit", "n_clicks"), *form, run, SHOWN)
+    def keep(
+        clicks: int | None, asked: dict[str, Any], typed: str, reason: str | None, run_id: str, at: int | None
+    ) -> None:
         if clicks and asked:
-            add_edit(workspace, run_id, asked["text"], _weight(typed or ""), reason or "", asked["output"])
+            add_edit(
+                workspace, run_id, asked["text"], _weight(typed or ""), reason or "", asked["output"], at
+            )
             set_props("edit-reason", {"value": ""})
             notify("The edit is made. Every view, download and export follows it.")
 
-    @callback(app, Input({"undo": ALL}, "n_clicks"), run)
-    def undo(_: list[int | None], run_id: str) -> None:
+    @callback(app, Input({"undo": ALL, "among": ALL}, "n_clicks"), run, SHOWN)
+    def undo(_: list[int | None], run_id: str, at: int | None) -> None:
         # Dash also calls this when buttons come and go, and then names all of them.
         if len(ctx.triggered) == 1 and ctx.triggered[0]["value"]:
-            undo_edit(workspace, run_id, ctx.triggered_id["undo"])
+            undo_edit(workspace, run_id, ctx.triggered_id["undo"], at, among=ctx.triggered_id["among"])
+
+    @callback(app, Input({"redo": ALL}, "n_clicks"), run, SHOWN)
+    def redo(clicks: list[int | None], run_id: str, at: int | None) -> None:
+        if any(clicks):
+            redo_edit(workspace, run_id, at, among=ctx.triggered_id["redo"])
 
 
 def _weight(typed: str) -> float:
@@ -113,28 +125,35 @@ def _is_made(model: ClauseSet, words: str, weight: float) -> bool:
 def _listing(viewer: Viewer, model: ClauseSet) -> list[Component]:
     if not model.edits:
         return [html.P("No edits: the model is as it was learnt.", className="muted")]
-    is_newest = viewer.scene.moment.seq == viewer.run.moment
     lines = []
     for position, edit in enumerate(model.edits):
         words = f"{edit.text} (for {edit.output})" if model.target.n_scores > 1 else edit.text
         now = text.number(edit.weight, signed=True) if edit.weight else "struck"
         undo = dmc.Button(
             "Undo",
-            id={"undo": position},
+            id={"undo": position, "among": len(model.edits)},
             n_clicks=0,
-            disabled=not is_newest,
             size="compact-xs",
             variant="subtle",
             **attributes(aria_label=f"Undo: {words}"),
         )
         lines.append([words, text.number(edit.before, signed=True), now, edit.reason, undo])
-    together = _effect(
+    together = effect_stats(
         effect_of_edits(viewer.rows, model), f"What the edits do to {judged(viewer.rows).words}"
     )
-    return [table(["Step or rule", "Was", "Is", "Reason", "Undo"], lines, (1, 2)), together]
+    return [newest_only(table(["Step or rule", "Was", "Is", "Reason", "Undo"], lines, (1, 2))), together]
 
 
-def _effect(effect: Effect, title: str) -> Component:
+def _redo(viewer: Viewer) -> list[Component]:
+    chosen = viewer.scene.moment.chosen
+    if not chosen.undone or viewer.earlier is not None:
+        return []
+    _, edit = chosen.undone[-1]
+    redo = dmc.Button("Redo", id={"redo": len(chosen.edits)}, n_clicks=0, size="compact-xs", variant="subtle")
+    return [html.Div([html.Span(f"Undone: {edit.text}", className="muted"), redo], className="controls")]
+
+
+def effect_stats(effect: Effect, title: str) -> Component:
     stats = [stat("Rows that move", f"{effect.moved:,}", f"of {effect.rows:,}")]
     if effect.changed_class is not None:
         stats.append(stat("Change class", f"{effect.changed_class:,}"))

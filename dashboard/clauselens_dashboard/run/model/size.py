@@ -9,6 +9,7 @@ from markupsafe import Markup
 from clauselens.explain.page.tags import Content, tag
 from clauselens_dashboard import text
 from clauselens_dashboard.run.model import raw
+from clauselens_dashboard.run.newest import SHOWN
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import panel
@@ -60,10 +61,10 @@ def paint(viewer: Viewer) -> Props:
 
 
 def wire(app: Dash, workspace: Workspace) -> None:
-    @callback(app, Input("size-asked", "data"), State("run-id", "data"))
-    def resize(asked: dict[str, int | None] | None, run_id: str) -> None:
+    @callback(app, Input("size-asked", "data"), State("run-id", "data"), SHOWN)
+    def resize(asked: dict[str, int | None] | None, run_id: str, at: int | None) -> None:
         if asked:
-            workspace.runs.resize(run_id, asked["rules"])
+            workspace.runs.resize(run_id, asked["rules"], at)
 
 
 def _only_words(words: str) -> Props:

@@ -9,6 +9,7 @@ from clauselens.model.cutoff import Costs, Cutoff
 from clauselens_dashboard import text, units
 from clauselens_dashboard.figures.decisions import cost_figure, lift_figure
 from clauselens_dashboard.palette import class_colours
+from clauselens_dashboard.run.newest import SHOWN, newest_only
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import graph, panel, stat
@@ -68,12 +69,10 @@ def layout(viewer: Viewer) -> Component:
         dmc.Button("Use this cut-off", id="use-cutoff", size="xs", variant="light"),
         dmc.Button("Reset", id="reset-cutoff", size="xs", variant="subtle"),
     ]
+    ways = [html.Div(way, className="steering-form") for way in (by_costs, by_cutoff)]
     plots = [html.Div([html.H3(id=f"{name}-title"), graph(name, height=240)]) for name in ("cost", "lift")]
     body = [
-        html.Div(
-            [html.Div(way, className="steering-form") for way in (by_costs, by_cutoff)],
-            className="steering-ways",
-        ),
+        newest_only(html.Div(ways, className="steering-ways")),
         html.Div(id="cutoff-rates", className="stats"),
         html.Div(plots, className="columns"),
     ]
@@ -114,14 +113,16 @@ def wire(app: Dash, workspace: Workspace) -> None:
     run = State("run-id", "data")
     costs = State("cost-miss", "value"), State("cost-false-alarm", "value")
 
-    @callback(app, Input("use-costs", "n_clicks"), *costs, run)
-    def use_costs(clicks: int | None, miss: str, false_alarm: str, run_id: str) -> None:
+    @callback(app, Input("use-costs", "n_clicks"), *costs, run, SHOWN)
+    def use_costs(clicks: int | None, miss: str, false_alarm: str, run_id: str, at: int | None) -> None:
         if clicks:
             cutoff = Cutoff.of_costs(MISS.required(miss), FALSE_ALARM.required(false_alarm))
-            set_cutoff(workspace, run_id, cutoff)
+            set_cutoff(workspace, run_id, cutoff, at)
 
-    @callback(app, Input("use-cutoff", "n_clicks"), State("cutoff-percent", "value"), *costs, run)
-    def use_cutoff(clicks: int | None, percent: str, miss: str, false_alarm: str, run_id: str) -> None:
+    @callback(app, Input("use-cutoff", "n_clicks"), State("cutoff-percent", "value"), *costs, run, SHOWN)
+    def use_cutoff(
+        clicks: int | None, percent: str, miss: str, false_alarm: str, run_id: str, at: int | None
+    ) -> None:
         """The costs stay, to show what this cut-off comes to."""
         if clicks:
             kept = (
@@ -129,12 +130,12 @@ def wire(app: Dash, workspace: Workspace) -> None:
                 if miss and false_alarm
                 else None
             )
-            set_cutoff(workspace, run_id, Cutoff(PERCENT.required(percent) / 100, kept))
+            set_cutoff(workspace, run_id, Cutoff(PERCENT.required(percent) / 100, kept), at)
 
-    @callback(app, Input("reset-cutoff", "n_clicks"), run)
-    def reset(clicks: int | None, run_id: str) -> None:
+    @callback(app, Input("reset-cutoff", "n_clicks"), run, SHOWN)
+    def reset(clicks: int | None, run_id: str, at: int | None) -> None:
         if clicks:
-            set_cutoff(workspace, run_id, None)
+            set_cutoff(workspace, run_id, None, at)
 
 
 SECTION = Section("cutoff", layout, [Painter("cutoff", paint)], has_cutoff)

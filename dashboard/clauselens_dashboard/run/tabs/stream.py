@@ -1,6 +1,6 @@
 """The Stream section: feed more rows, and see how the model fares on them and what has changed."""
 
-from dash import Dash, Input, html
+from dash import html
 from dash.development.base_component import Component
 
 from clauselens.evaluate import Change, Coverage
@@ -9,16 +9,12 @@ from clauselens_dashboard import text
 from clauselens_dashboard.figures.drift import rolling_figure, shares_figure
 from clauselens_dashboard.run.controls import chooser
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
+from clauselens_dashboard.run.tabs import feeding
 from clauselens_dashboard.run.viewer import Viewer
-from clauselens_dashboard.shell.blocks import Children, clipped, graph, notice, panel, state, table
-from clauselens_dashboard.shell.callbacks import callback, notify
-from clauselens_dashboard.shell.routing import link
-from clauselens_dashboard.shell.upload import drop_zone
+from clauselens_dashboard.shell.blocks import Children, graph, notice, panel, state
 from clauselens_server.views.drift import DriftView, coverage, drift
-from clauselens_server.views.samples import fed
-from clauselens_server.workspace import Workspace
 
-NEWEST_ROWS, NEWEST_CHANGES = 6, 8
+NEWEST_CHANGES = 8
 
 
 def layout(viewer: Viewer) -> Component:
@@ -34,15 +30,7 @@ def layout(viewer: Viewer) -> Component:
         html.H3("Each feature's share of the importance: click to go back to a moment"),
         graph("shares", height=240),
     )
-    zone = drop_zone(
-        "feed", link(f"/api/runs/{run.id}/file"), "Drop more rows here", "The same columns as the table"
-    )
-    command = html.P(
-        ["Or from a pipe: ", html.Code(f"clauselens feed URL --run {run.id}")], className="muted"
-    )
-    question = "Rows with a label are scored, then learnt. The others are only scored."
-    feeding = panel("feeding", "Feed", question, zone, command, html.Div(id="fed-rows"))
-    return html.Div([over_time, feeding], className="stream")
+    return html.Div([over_time, feeding.layout(viewer)], className="stream")
 
 
 def paint_drift(viewer: Viewer) -> Props:
@@ -60,26 +48,6 @@ def paint_drift(viewer: Viewer) -> Props:
         "rolling": {"figure": rolling_figure(found, at)},
         "shares": {"figure": shares_figure(found, run.features, at)},
     }
-
-
-def paint_feeding(viewer: Viewer) -> Props:
-    if viewer.run.moment is None:
-        return {}
-    rows = viewer.rows
-    labels, lines = rows.y.iloc[fed(rows).positions[: -NEWEST_ROWS - 1 : -1]], []
-    for number, label in zip(labels.index.tolist(), labels.tolist(), strict=True):
-        guess = rows.first_guesses.get(number)
-        said = text.number(guess, 4) if isinstance(guess, float) else text.cell(guess)
-        truth = "no label" if labels.isna()[number] else text.cell(label)
-        lines.append([chooser(f"Row {number}", row=number), clipped(said), clipped(truth)])
-    return {"fed-rows": {"children": table(["Newest rows", "Predicted", "Label"], lines) if lines else None}}
-
-
-def wire(app: Dash, workspace: Workspace) -> None:
-    @callback(app, Input("feed-result", "data"))
-    def fed_a_file(result: dict[str, dict[str, int]] | None) -> None:
-        if result:
-            notify(f"{text.count(result['answer']['rows'], 'row')} fed to the run.")
 
 
 def _mark(change: Change, found: DriftView) -> Component:
@@ -101,5 +69,5 @@ def _outside(covered: Coverage) -> Children:
     )
 
 
-PAINTERS = [Painter("drift", paint_drift), Painter("feeding", paint_feeding, needs_model=False)]
+PAINTERS = [Painter("drift", paint_drift), feeding.PAINTER]
 SECTION = Section("stream", layout, PAINTERS, is_tsetlin)

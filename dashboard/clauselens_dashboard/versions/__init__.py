@@ -1,0 +1,1 @@
+"""Kept models: their list, keeping one from a run, and the Monitor page of each."""

@@ -1,0 +1,65 @@
+"""What is on screen is what is acted on: from a choice and a feed to a version and its monitor."""
+
+from pathlib import Path
+
+import httpx
+from playwright.sync_api import expect
+
+from clauselens.estimators.loading import from_bytes
+from clauselens.model.cutoff import Cutoff
+from clauselens_server.actions import steering
+from clauselens_server.views.scorecard import steps
+from tests.browser.run_page import finished_run, open_run
+from tests.browser.test_stream_tab import drop
+from tests.server.samples import FEATURES, as_json, table
+
+
+def test_undo_an_edit_and_a_misspelt_feed_then_keep_an_earlier_moment_and_watch_it(site, page):
+    work = site.workspace
+    run_id = finished_run(work, table(600), "y")
+    for step in steps(work.history.scene(run_id).snapshot.model)[:2]:
+        steering.add_edit(work, run_id, step.text, 0.5, "", None)
+    signed = steering.set_cutoff(work, run_id, Cutoff(0.3)).moment
+
+    open_run(page, site.url, run_id, "tab=edits")
+    undo = page.get_by_role("button", name="Undo: ")
+    undo.first.dblclick()
+    expect(undo).to_have_count(1)
+    page.get_by_role("button", name="Redo").click()
+    expect(undo).to_have_count(2)
+
+    page.get_by_role("tab", name="Over time").click()
+    misspelt = table(100, 1).replace({"y": {"yes": "yse"}})
+    misspelt.loc[:19, "y"] = None
+    drop(page, misspelt)
+    expect(page.locator("#feed-preview")).to_contain_text('Is it a misspelling of "yes"?')
+    assert work.runs.get(run_id).fed_rows == 0
+    page.get_by_role("button", name="Feed them anyway").dblclick()
+    expect(page.locator("#status")).to_contain_text("80 of 100 fed rows learnt, 20 only scored")
+    expect(page.locator("#events")).to_contain_text("new class: yse")
+    page.get_by_role("button", name="Undo the last feed, of 100 rows").click()
+    expect(page.locator("#status")).to_contain_text("600 rows")
+    steering.set_cutoff(work, run_id, Cutoff(0.8))
+
+    open_run(page, site.url, run_id, f"tab=decide&at={signed}")
+    expect(page.locator("#status")).to_contain_text(f"earlier moment: {signed}")
+    expect(page.get_by_role("button", name="Use these costs")).to_be_disabled()
+    page.get_by_role("button", name="Actions").click()
+    with page.expect_download() as download:
+        page.get_by_role("menuitem", name="Download the model").click()
+    assert from_bytes(Path(download.value.path()).read_bytes()).cutoff_ == 0.3
+    page.locator("#keep-panel").get_by_label("Name of the version").fill("Q1 <i>")
+    page.locator("#keep-panel").get_by_role("button", name="Keep this model").click()
+    expect(page.locator("#health-title")).to_contain_text("no rows yet")
+    [version] = work.versions.all()
+    assert (version.moment, len(version.chosen.edits)) == (signed, 2)
+
+    rows = table(600, 2).assign(a=lambda rows: rows["a"] / 2)
+    keys, path = list(range(600)), f"{site.url}api/versions/{version.id}"
+    httpx.post(f"{path}/predict", json=as_json(rows[FEATURES]) | {"keys": keys}, trust_env=False)
+    expect(page.locator("#alerts")).to_contain_text('"a" has shifted')
+    httpx.post(f"{path}/labels", json={"keys": keys, "labels": rows["y"].tolist()}, trust_env=False)
+    page.get_by_role("button", name="Keep the challenger").click()
+    expect(page.get_by_role("heading", name="Q1 <i> v2")).to_be_visible()
+    for kept in work.versions.all():
+        work.versions.delete(kept.id)
