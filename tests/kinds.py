@@ -5,6 +5,7 @@ import time
 import numpy as np
 import pandas as pd
 
+from clauselens import from_clauses
 from clauselens.recipes import RECIPES
 from clauselens_server.models.kinds import RUN_KINDS
 from clauselens_server.records.runs import RunRequest
@@ -34,6 +35,14 @@ def requested(table, **request):
     return start
 
 
+def adopted(workspace):
+    """A low amount votes for no, and a high one or a member's for yes."""
+    include = [[0, 0, 0, 1, 0, 0], [0, 1, 0, 0, 0, 0], [1, 0, 1, 0, 0, 0]]
+    bits = [("amount", 0.5), ("amount", 1.5), "member"]
+    model = from_clauses(include, [[2, 0, 0], [0, 3, 1]], bits, classes=["no", "yes"], clip=3)
+    return workspace.runs.adopt(model, MIXED, TWO_CLASSES.y)
+
+
 def by_recipe(name):
     sized = {} if name == "scorecard" else {"n_clauses": 40, "epochs": 3}
     return requested(TWO_CLASSES, settings={"recipe": name, **sized})
@@ -44,6 +53,7 @@ STARTERS = {name: requested(TWO_CLASSES, model=name) for name in RUN_KINDS if na
 STARTERS |= {name: by_recipe(name) for name in RECIPES}
 STARTERS |= {
     "three classes": requested(MIXED.assign(y=pd.qcut(SIGNAL, 3, ["low", "middle", "high"]))),
+    "adopted": adopted,
     "a number": requested(MIXED.assign(y=SIGNAL)),
     "checklist": requested(TWO_CLASSES, model="checklist", settings={"n_clauses": 1, "penalty": 0.01}),
     "outliers": requested(MIXED, model="outliers", target="", settings={"contamination": 0.05}),

@@ -3,6 +3,7 @@
 import atexit
 import functools
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,12 @@ def show(
 
 @functools.cache
 def _server() -> BackgroundServer:
-    """One for the life of the process, on this machine only, whatever the variables of `serve` say."""
+    """One for the life of the process."""
+    return private_server()[0]
+
+
+def private_server() -> tuple[BackgroundServer, Callable[[], None]]:
+    """On this machine only, whatever the variables of `serve` say. The function stops and deletes it."""
     home = tempfile.TemporaryDirectory(prefix="clauselens-")
     private: dict[str, Any] = {
         "host": "127.0.0.1",
@@ -74,7 +80,13 @@ def _server() -> BackgroundServer:
     server = serve_in_background(settings, create_app)
     atexit.register(home.cleanup)
     atexit.register(server.workspace.close)  # `stop` needs new threads, which an exiting Python refuses
-    return server
+
+    def stop() -> None:
+        atexit.unregister(server.workspace.close)
+        server.stop()
+        home.cleanup()
+
+    return server, stop
 
 
 class Figures:

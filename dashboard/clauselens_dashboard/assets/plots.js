@@ -21,7 +21,8 @@ window.lens = window.lens || {};
   /** `meta.chooses` names the key that a mark's `customdata` is for, and `meta.also` what else a click sets. */
   function choose(plot, point) {
     const key = plot.layout.meta?.chooses;
-    if (key && point?.customdata != null) lens.choose({ [key]: point.customdata, ...plot.layout.meta?.also });
+    const value = point?.customdata ?? point?.data?.meta?.lines?.[point.y]; // a heat map has one for a line
+    if (key && value != null) lens.choose({ [key]: value, ...plot.layout.meta?.also });
   }
 
   /** Row numbers as views/groups.py reads them: the gaps between them, in base 36. */

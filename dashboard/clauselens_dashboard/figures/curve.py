@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message
 from clauselens_dashboard.palette import ACCENT, INK, NEUTRAL, SERIES
@@ -10,10 +10,13 @@ from clauselens_dashboard.text import METRIC_NAMES, metric
 from clauselens_server.records.runs import Moment
 
 
-def curve_figure(moments: Sequence[Moment], name: str, at: int | None = None) -> Figure:
+def curve_figure(
+    moments: Sequence[Moment], name: str, at: int | None = None, changes: Mapping[int, str] | None = None
+) -> Figure:
     """One held-out metric over its baseline, with a stream's rolling one. `at` marks a moment.
 
     A fit stands by its rows, on a log axis; a scorecard's rounds of rules share one count, and rise from it.
+    `changes` has the words for each change of settings, by the rows that were learnt before it.
     """
     progress = [_progress(moment) for moment in moments]
     is_fit = all(moment.rows_seen and not moment.learnt_rows for moment in moments)
@@ -28,11 +31,24 @@ def curve_figure(moments: Sequence[Moment], name: str, at: int | None = None) ->
     if not lines:
         return message("No rows are held out, so there is nothing to score.")
     marker = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": INK, "width": 1}}
+    shapes = [marker | {"x0": places[at], "x1": places[at]}] if at in places else []
+    for rows, words in (changes or {}).items():
+        before = [places[moment.seq] for moment in moments if moment.rows_seen <= rows]
+        if before:
+            label = {
+                "text": words,
+                "textposition": "start",
+                "textangle": 0,
+                "xanchor": "right",
+                "yanchor": "bottom",
+            }
+            dashed = {"line": {"color": SERIES[1], "width": 1.2, "dash": "dash"}, "label": label}
+            shapes.append(marker | dashed | {"x0": before[-1], "x1": before[-1]})
     return figure(
         lines,
         chooses="at",
         showlegend=len(lines) > 2,
-        shapes=[marker | {"x0": places[at], "x1": places[at]}] if at in places else [],
+        shapes=shapes,
         xaxis=_rows_axis(moments) if is_fit else _slider_axis(moments, progress),
         yaxis=axis(
             nticks=4,
@@ -55,7 +71,7 @@ def _rows_axis(moments: Sequence[Moment]) -> Part:
     first, last = moments[0].rows_seen, moments[-1].rows_seen
     if moments[-1].fraction < 1:
         last = 10 ** math.ceil(math.log10(last))
-    ticks = [digit * 10**power for power in range(1, 12) for digit in (1, 3) if digit * 10**power <= last]
+    ticks = [digit * 10**power for power in range(12) for digit in (1, 3) if digit * 10**power <= last]
     span = [math.log10(first) - 0.03, math.log10(last) + 0.03]
     labels = {"tickvals": ticks, "ticktext": [f"{tick:,}" for tick in ticks]}
     return axis(None, type="log", range=span, showgrid=False, zeroline=False, tickangle=0, **labels)

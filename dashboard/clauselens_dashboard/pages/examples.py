@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,8 @@ class Example:
     table: Callable[[], pd.DataFrame]
     query: Mapping[str, str] = field(default_factory=dict)
     """What the Set-up page opens with."""
+    run: Mapping[str, Any] | None = None
+    """A request that is trained at once instead, and is watched on the Machine tab."""
 
 
 def _with_classes(bunch: Bunch, target: str) -> pd.DataFrame:
@@ -100,6 +103,16 @@ def support_tickets(rows: int = 4000, seed: int = 0) -> pd.DataFrame:
     return table.assign(escalated=np.where(log_odds + random.logistic(size=rows) > 0, "yes", "no"))
 
 
+def noisy_xor(rows: int = 3000, seed: int = 0) -> pd.DataFrame:
+    """Yes if just one of a and b is true. Six more bits say nothing, and a tenth of the answers are wrong."""
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        random.random((rows, 8)) < 0.5, columns=["a", "b", *(f"noise {i}" for i in range(1, 7))]
+    )
+    is_yes = table["a"] ^ table["b"] ^ (random.random(rows) < 0.1)
+    return table.assign(answer=np.where(is_yes, "yes", "no"))
+
+
 EXAMPLES = (
     Example(
         "breast cancer.csv",
@@ -143,5 +156,23 @@ EXAMPLES = (
         "Synthetic · a stream",
         changing_customers,
         {"replay": "date"},
+    ),
+    Example(
+        "noisy XOR (synthetic).csv",
+        "Noisy XOR",
+        "How does a Tsetlin Machine learn? Watch it find “a or b, but not both”.",
+        "Synthetic · the automata",
+        noisy_xor,
+        run={
+            "target": "answer",
+            "settings": {
+                "recipe": "paper",
+                "n_clauses": 12,
+                "threshold": 130,
+                "specificity": 3.9,
+                "epochs": 3,
+            },
+            "pace_seconds": 40,
+        },
     ),
 )

@@ -33,7 +33,6 @@ ROLES = {
         "conditions, and the automata go on to what the model still gets wrong. Curves need no automata."
     ),
     "cascade": "The model weighs copies of the automata's useful clauses, while the automata move on.",
-    "paper": "The model's clauses are the automata's own.",
 }
 
 
@@ -45,7 +44,7 @@ def layout(viewer: Viewer) -> Component:
     control = select("clause", "Clause of the model", {}, None, w=320)
     body = [html.P(id="automata-about"), html.Div(id="automata", className="automata")]
     role = html.P(ROLES.get(viewer.run.recipe or "", ""), className="muted")
-    return panel("automata", "The automata", MEANING, *body, role, controls=control)
+    return panel("automata", "Behind a clause of the model", MEANING, *body, role, controls=control)
 
 
 def paint(viewer: Viewer) -> Props:
@@ -86,7 +85,9 @@ def _earlier_states(viewer: Viewer, number: int) -> dict[str, int]:
 
 
 def _about(model: ClauseSet, clause: int, nearest: AutomataClause, likeness: float) -> str:
-    if likeness == 0:
+    if nearest.number == clause and likeness == 1:
+        opening = f"“{model.text(clause)}” is the automata's own"
+    elif likeness == 0:
         opening = f"No sampled clause of the automata is like “{model.text(clause)}” now. Their heaviest is"
     else:
         opening = f"Nearest to “{model.text(clause)}” ({text.percent(likeness)} alike) is the automata's"
@@ -107,4 +108,6 @@ def _line(literal: LiteralState, earlier: int | None) -> Component:
     return html.Div([clipped(literal.text), track, words], className=f"automaton {action}")
 
 
-SECTION = Section("automata", layout, [Painter("automata", paint)], is_tsetlin)
+SECTION = Section(
+    "automata", layout, [Painter("automata", paint)], lambda run: is_tsetlin(run) and run.recipe is not None
+)

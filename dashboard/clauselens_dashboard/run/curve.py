@@ -8,6 +8,7 @@ from clauselens.evaluate.outlook import Outlook
 from clauselens_dashboard.figures.curve import curve_figure
 from clauselens_dashboard.run import events
 from clauselens_dashboard.run.controls import choice_id, chooser, painted_choice
+from clauselens_dashboard.run.machine.settings import changes_by_rows
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import graph, panel
@@ -41,9 +42,9 @@ def paint(viewer: Viewer) -> Props:
     name = headline(run, shown.metrics)
     slider = {"min": moments[0].seq, "max": moments[-1].seq, "marks": [{"value": m.seq} for m in moments]}
     measured = "Rolling score" if run.replay else f"Held-out {_in_a_sentence(name)}"
-    along = "during the search" if kind_of(run).is_searched else "by rows learnt"
+    along, marked = kind_of(run).progress, shown.seq if earlier else None
     return {
-        "curve": {"figure": curve_figure(moments, name, shown.seq if earlier else None)},
+        "curve": {"figure": curve_figure(moments, name, marked, changes_by_rows(run))},
         "curve-subtitle": {"children": f"Is it still improving? {measured} {along}. Slide to look back."},
         "curve-event": {"markup": markup(events.latest([m for m in moments if m.seq <= shown.seq]))},
         "curve-outlook": {"children": _remarks(viewer, moments, name)},

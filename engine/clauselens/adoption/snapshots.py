@@ -19,7 +19,7 @@ def adopted_snapshot(
     machine: ForeignMachine, encoder: Encoder, target: Target, background: Codes, progress: Progress
 ) -> Snapshot:
     """A clause that several outputs share is listed once for each."""
-    output, clause = np.nonzero(machine.weights)
+    output, clause = np.nonzero(_has_vote(machine))
     weight = machine.weights[output, clause]
     n_kept = bits_to_keep(len(clause) * encoder.n_literals)
     n_read = min(max(n_kept, SPREAD_BITS), machine.n_state_bits)
@@ -43,6 +43,16 @@ def uniform_background(encoder: Encoder) -> Codes:
     random = np.random.RandomState(0)
     columns = [random.permutation(np.resize(field.scale, BACKGROUND_ROWS)) for field in encoder.fields]
     return np.array(columns, np.uint8)
+
+
+def _has_vote(machine: ForeignMachine) -> Bools:
+    """(outputs, clauses). A learning clause keeps its place, and so its number, while its weight passes 0."""
+    n_outputs, n_clauses = machine.weights.shape
+    if machine.n_state_bits == 1:
+        return np.asarray(machine.weights != 0)
+    if n_clauses == machine.facts.n_clauses:
+        return np.ones((n_outputs, n_clauses), bool)
+    return np.eye(n_outputs, dtype=bool).repeat(machine.facts.n_clauses, axis=1)
 
 
 def _model(

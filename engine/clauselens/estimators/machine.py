@@ -83,20 +83,7 @@ class MachineMethods(MachineReadings):
         One line for each clause that gets feedback: its `output`, its number `clause`, whether it `fired`,
         the `feedback` ("I" or "II"), and how many of its automata are `raised` and `lowered`.
         """
-        model, state = self.model_, state_of(self.snapshot())
-        tables = []
-        for bank in self.trace_banks(row, y):
-            clause = bank.bank * state.facts.n_clauses + bank.picked
-            columns = {
-                "output": model.target.labels[state.output[clause]],
-                "clause": clause,
-                "fired": bank.fired[bank.picked],
-                "feedback": np.where(bank.is_type_one, "I", "II"),
-                "raised": bank.raised.sum(axis=1),
-                "lowered": bank.lowered.sum(axis=1),
-            }
-            tables.append(pd.DataFrame(columns))
-        return pd.concat(tables, ignore_index=True)
+        return trace_table(self.snapshot(), self.trace_banks(row, y))
 
     def trace_banks(self, row: Rows, y: Any, at: Snapshot | None = None) -> list[BankTrace]:
         """The same in full, for each bank that the row teaches. `at` is an earlier snapshot to go back to.
@@ -183,6 +170,24 @@ def state_of(snapshot: Snapshot) -> MachineState:
     if snapshot.machine is None:
         raise ModelFileError("This model was kept without all of its automata. Train it again to see them.")
     return snapshot.machine
+
+
+def trace_table(snapshot: Snapshot, banks: list[BankTrace]) -> pd.DataFrame:
+    """As `MachineMethods.trace` gives it."""
+    model, state = snapshot.model, state_of(snapshot)
+    tables = []
+    for bank in banks:
+        clause = bank.bank * state.facts.n_clauses + bank.picked
+        columns = {
+            "output": model.target.labels[state.output[clause]],
+            "clause": clause,
+            "fired": bank.fired[bank.picked],
+            "feedback": np.where(bank.is_type_one, "I", "II"),
+            "raised": bank.raised.sum(axis=1),
+            "lowered": bank.lowered.sum(axis=1),
+        }
+        tables.append(pd.DataFrame(columns))
+    return pd.concat(tables, ignore_index=True)
 
 
 def _labelled(model: ClauseSet, X: Rows, y: Any) -> LabelledRows:

@@ -5,12 +5,15 @@ Symptoms alone mislead: votes stay short of T if T is too high, if s is, and if 
 """
 
 import math
+import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from clauselens.arrays import Codes
 from clauselens.evaluate.metrics import Metrics, baseline_of, measure
@@ -28,6 +31,8 @@ _MANY_IDLE = 0.1  # the share of clauses that are empty or copies
 _OVERSHOOT = 3  # times T. Healthy votes average 1 to 2
 _SHORT_OF_T = 0.75
 _UNDERFIT = 0.1  # the share of the baseline's error that is left on the training rows
+_CLEARLY_LESS = 0.85  # of an error
+_TREES = 30
 _CARRIES_OVER = 0.25  # overfitting keeps less than this share of its gain on new rows
 _CHANCE_AUC = 0.6  # below this, a ranking is of little use
 _SHORT_CLAUSES = 2  # literals: too few to pick out single rows
@@ -50,6 +55,7 @@ class KeySettings:
     threshold: float | None = None
     specificity: float | None = None
     epochs: int | None = None
+    has_rules: bool = False  # then fewer rules restrain it, and not shorter clauses
 
 
 class LabelledRows(NamedTuple):
@@ -92,7 +98,7 @@ def diagnose(
     findings.sort(key=lambda finding: _distance(finding, own), reverse=True)
     if findings:
         return findings
-    if overfitting := _overfitting(signs, facts.max_literals):
+    if overfitting := _overfitting(signs, facts.max_literals, usual.has_rules):
         return [overfitting]
     if signs.is_no_better:
         words = "The model is no better than its baseline, though its automata look healthy."
@@ -116,6 +122,8 @@ class _Signs:
     is_no_better: bool
     scores: tuple[str, str]  # in words: on the judged rows, and on the trained ones
     has_classes: bool
+    fitted: LabelledRows  # the trained rows, or for want of those the judged ones
+    fit: Metrics  # on those
 
     @classmethod
     def of(
@@ -143,15 +151,36 @@ class _Signs:
             is_no_better=is_no_better(on_judged, len(judged.y), model.cutoff is not None),
             scores=(_in_words(on_judged), _in_words(on_trained)),
             has_classes=bool(model.target.classes),
+            fitted=trained or judged,
+            fit=on_trained,
         )
 
     @property
     def underfits(self) -> bool:
         return (self.judged_error if self.trained_error is None else self.trained_error) > _UNDERFIT
 
+    @cached_property
+    def forest_score(self) -> float:
+        """The accuracy, or R², of a quick random forest on rows that its trees have not seen."""
+        kind = RandomForestClassifier if self.has_classes else RandomForestRegressor
+        forest = kind(_TREES, min_samples_leaf=2, max_features="sqrt", oob_score=True, random_state=0)
+        codes, y = self.fitted
+        known = y.notna().to_numpy()
+        with warnings.catch_warnings(action="ignore"):  # of a few rows that every tree has seen
+            forest.fit(codes.T[known], pd.factorize(y[known])[0] if self.has_classes else y[known])
+        return float(forest.oob_score_)
+
+    @property
+    def leaves_patterns(self) -> bool:
+        """Whether part of its error could be learnt. Noise in the labels is no reason for more effort."""
+        score = self.fit.get("accuracy" if self.has_classes else "r2") or 0
+        return self.underfits and 1 - self.forest_score < _CLEARLY_LESS * (1 - score)
+
     @property
     def fit_in_words(self) -> str:
-        return f"it has {self.scores[1]} on {'these' if self.trained_error is None else 'its training'} rows"
+        forest = _in_words({"accuracy" if self.has_classes else "r2": self.forest_score})
+        rows = "the rows" if self.trained_error is None else "its training rows"
+        return f"it has {self.scores[1]} on {rows}, where a quick random forest has {forest}"
 
 
 def _high_s(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding | None:
@@ -160,7 +189,7 @@ def _high_s(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding | No
     evidence = (
         f"The median clause has {signs.length:.0f} literals, and {signs.dead:,} of {signs.n_clauses:,} "
     )
-    evidence += "clauses fire on none of these rows."
+    evidence += "clauses fire on none of the rows checked."
     if signs.unvoted >= 0.005:
         evidence += f" {signs.unvoted:.0%} of the rows get a vote of exactly 0."
     text = (
@@ -212,7 +241,7 @@ def _low_t(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding | Non
 
 
 def _few_clauses(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding | None:
-    if own.n_clauses * _TOO_FEW_CLAUSES > usual.n_clauses or not signs.underfits:
+    if own.n_clauses * _TOO_FEW_CLAUSES > usual.n_clauses or not signs.leaves_patterns:
         return None
     text = f"Too few clauses: with {own.n_clauses:,} in a bank, {signs.fit_in_words}."
     return Finding(text, "n_clauses", usual.n_clauses)
@@ -222,7 +251,7 @@ def _few_epochs(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding 
     if not _is_far_above(usual.epochs, own.epochs) or own.threshold is None:
         return None
     reach = signs.vote / own.threshold
-    if reach > _SHORT_OF_T or not signs.underfits:
+    if reach > _SHORT_OF_T or not signs.leaves_patterns:
         return None
     text = f"Too few epochs: after {own.epochs:,}, {signs.fit_in_words}."
     if signs.has_classes:
@@ -230,18 +259,17 @@ def _few_epochs(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding 
     return Finding(text, "epochs", usual.epochs)
 
 
-def _overfitting(signs: _Signs, budgets: tuple[int, ...]) -> Finding | None:
+def _overfitting(signs: _Signs, budgets: tuple[int, ...], has_rules: bool) -> Finding | None:
     if signs.trained_error is None or signs.trained_error > 0.5:  # it has not even fitted
         return None
     carried_over = (1 - signs.judged_error) / (1 - signs.trained_error)
     if carried_over >= _CARRIES_OVER or max(budgets, default=math.inf) <= _SHORT_CLAUSES:
         return None
     judged, trained = signs.scores
-    text = (
-        f"Overfitting: it has {trained} on its training rows, but {judged} on these. "
-        "Shorter clauses cannot learn single rows by heart."
-    )
-    return Finding(text, "max_literals", _SHORT_CLAUSES)
+    text = f"Overfitting: it has {trained} on its training rows, but {judged} on new ones."
+    if has_rules:
+        return Finding(f"{text} Curves alone cannot learn single rows by heart.", "max_rules", 0)
+    return Finding(f"{text} Short clauses cannot learn single rows by heart.", "max_literals", _SHORT_CLAUSES)
 
 
 def _is_far_above(high: float | None, low: float | None) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clauselens.arrays import Floats
+from clauselens.arrays import Floats, unpack
 from clauselens.errors import SettingError
 from clauselens.model.automata import FIRST_INCLUDING, NO_LITERAL, Automata
 from clauselens.model.clause_set import ClauseSet
@@ -51,6 +51,8 @@ def nearest_automata(model: ClauseSet, automata: Automata, clause: int) -> tuple
     """
     if clause not in range(len(model)):
         raise SettingError(f"There is no clause {clause}: the model has {len(model)}, numbered from 0.")
+    if _is_own(model, automata, clause):
+        return clause, 1.0
     likeness = _likeness(model, automata, clause)
     of_its_output = automata.output == model.output[clause]
     same_polarity = np.sign(automata.weight) == np.sign(model.weight[clause])
@@ -61,6 +63,17 @@ def nearest_automata(model: ClauseSet, automata: Automata, clause: int) -> tuple
 def leading_clauses(model: ClauseSet, count: int) -> list[int]:
     """Those most worth watching: a scorecard's rules in their order, and then the heaviest clauses."""
     return [int(clause) for clause in model.leading_clauses()[:count]]
+
+
+def _is_own(model: ClauseSet, automata: Automata, clause: int) -> bool:
+    """Whether the model's clause is the sampled one of the same number, as in the paper recipe."""
+    found = np.flatnonzero(automata.number == clause)
+    if not len(found) or automata.output[found[0]] != model.output[clause]:
+        return False
+    own = np.flatnonzero(unpack(model.include[clause], model.encoder.n_literals))
+    sampled = automata.literals[found[0], automata.included[found[0]]]
+    has_all = len(sampled) == min(len(own), automata.literals.shape[1])  # a sample has only so many places
+    return bool(has_all and np.isin(sampled, own).all())
 
 
 def _likeness(model: ClauseSet, automata: Automata, clause: int) -> Floats:

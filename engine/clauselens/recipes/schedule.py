@@ -55,6 +55,8 @@ def changes_in(schedule: Any) -> tuple[SettingChange, ...]:
 
 def with_change(schedule: Any, rows: int, settings: Mapping[str, float]) -> dict[int, dict[str, float]]:
     """A new schedule, which has these settings from that row on."""
+    if not settings:
+        raise SettingError(f"Expected a new value for one of {', '.join(CHANGEABLE)}.")
     merged = {int(at): dict(earlier) for at, earlier in dict(schedule or {}).items()}
     merged[rows] = merged.get(rows, {}) | dict(settings)
     changes_in(merged)

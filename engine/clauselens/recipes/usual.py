@@ -22,4 +22,5 @@ def usual_settings(recipe: str | None, snapshot: Snapshot) -> KeySettings:
     shape = Shape(n_rows, len(model.encoder.features), len(model.target.classes))
     plan = RECIPES[recipe].make_plan({}, shape, seed=0)
     sized = RECIPES[recipe].make_plan({"n_clauses": snapshot.machine.facts.n_clauses}, shape, seed=0)
-    return KeySettings(plan.n_clauses, sized.threshold, median(plan.specificity), plan.epochs)
+    has_rules = "max_rules" in RECIPES[recipe].settings
+    return KeySettings(plan.n_clauses, sized.threshold, median(plan.specificity), plan.epochs, has_rules)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints, unpack
+from clauselens.errors import DataError
 from clauselens.model.machine_state import STATE_BITS, MachineState
 from clauselens.tsetlin import kernels
 from clauselens.tsetlin.kernels import Bank
@@ -64,6 +65,8 @@ def trace_row(machine: Machine, codes: Codes, goals: Floats, gains: Floats) -> l
 def rewound(machine: Machine, state: MachineState) -> Machine:
     """The machine as it was at an earlier snapshot, as exactly as that has kept its states."""
     n_clauses, n_words = machine.settings.n_clauses, state.bits.shape[2]
+    if (len(state.generators), len(state.literals)) != (len(machine.banks), machine.encoder.n_literals):
+        raise DataError("The machine has gained classes or literals since that moment. Choose a later one.")
     banks = []
     for position, bank in enumerate(machine.banks):
         own = slice(position * n_clauses, (position + 1) * n_clauses)

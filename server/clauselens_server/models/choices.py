@@ -40,10 +40,10 @@ def steering_of(chosen: Chosen) -> dict[str, Any]:
 
 def taken_apart(estimator: Estimator) -> tuple[Estimator, Chosen]:
     """A model from Python as it was learnt, and what was chosen for it there."""
-    if not isinstance(estimator, ScorecardMethods):
+    if not isinstance(estimator, SteeringMethods):
         return estimator, NOTHING_CHOSEN
-    scorecard: ScorecardMethods = estimator
-    chosen = Chosen(cutoff=scorecard.model_.cutoff, edits=scorecard.model_.edits)
+    steerable: SteeringMethods = estimator
+    chosen = Chosen(cutoff=steerable.model_.cutoff, edits=steerable.model_.edits)
     if chosen == NOTHING_CHOSEN:
         return estimator, chosen
     return estimator.steered(None, ()), chosen

@@ -12,7 +12,7 @@ from clauselens.forecast.lags import Lags
 from clauselens.model.cutoff import Cutoff
 from clauselens.model.edit import Edit
 from clauselens.model.target import Label, Target
-from clauselens.recipes import recipe_of
+from clauselens.recipes import RECIPES, recipe_of
 from clauselens.schema import TargetKind
 from clauselens.tables import Note, ReadOptions, Split
 
@@ -191,6 +191,11 @@ class Run(BaseModel):
         if self.model == "forecast":
             return "scorecard"
         return recipe_of(self.settings) if self.model == "tsetlin" else None
+
+    @property
+    def takes_schedule(self) -> bool:
+        """Whether T, s and the budget of literals can change as it learns."""
+        return self.recipe is not None and "schedule" in RECIPES[self.recipe].settings
 
     @property
     def learnt(self) -> str:

@@ -63,6 +63,8 @@ class Training:
         run, saved = job.run, job.checkpoint
         self._job, self._channel, self._kind = job, channel, kind_of(run)
         self._estimator: Any = from_bytes(saved.model) if saved else new_estimator(run)
+        if saved and (schedule := run.settings.get("schedule")):  # it may have grown during a pause
+            self._estimator.follow_schedule(schedule)
         self._offset = saved.offset if saved else None
         self._pacer = Pacer(run.pace)
         self._reporter = Reporter(self._estimator, channel)

@@ -10,6 +10,7 @@ from clauselens.schema import Schema
 from clauselens.tables import read_records
 from clauselens_server.models.drafts import RunDraft
 from clauselens_server.models.estimators import origin_of
+from clauselens_server.models.kinds.adopted import AdoptedRuns
 from clauselens_server.models.kinds.base import RunKind
 from clauselens_server.models.kinds.checklist import ChecklistRuns
 from clauselens_server.models.kinds.forecast import ForecastRuns
@@ -20,6 +21,7 @@ from clauselens_server.records.runs import Run, RunRequest
 
 RUN_KINDS: dict[str, RunKind] = {
     "tsetlin": TsetlinRuns(),
+    "adopted": AdoptedRuns(),
     "checklist": ChecklistRuns(),
     "outliers": OutlierRuns(),
     "forecast": ForecastRuns(),

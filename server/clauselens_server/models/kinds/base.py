@@ -49,6 +49,8 @@ class RunKind(ABC):
     """Its model is a `ClauseSet` on the table's columns, which the views of explanations need."""
     is_searched = False
     """It is found by a search, where others learn row by row."""
+    progress = "by rows learnt"
+    """What its moments are counted in."""
     has_sizes = False
     """A finished run has models of other sizes to pick from."""
     takes_fed_rows = False

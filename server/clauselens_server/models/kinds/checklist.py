@@ -14,6 +14,7 @@ class ChecklistRuns(RunKind):
     name = "Checklist"
     importance = "share of predictions that change when it is shuffled"
     is_searched = has_sizes = True
+    progress = "during the search"
 
     def summary(self, rows: RunRows, model: Checklist) -> Summary:
         metrics = held_out_metrics(rows, model) | {"objective": model.objective, "size": model.size}

@@ -27,6 +27,7 @@ class OutlierRuns(RunKind):
     importance = "odd rows whose main reason it is"
     has_target = False
     is_searched = True
+    progress = "during the search"
     takes_fed_rows = True  # though only to score them
 
     def pose(self, request: RunRequest, dataset: Dataset, table: pd.DataFrame) -> RunDraft:

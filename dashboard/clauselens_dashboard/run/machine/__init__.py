@@ -1,0 +1,1 @@
+"""The Machine tab: is the Tsetlin Machine learning well, and how?"""
