@@ -11,6 +11,7 @@ from clauselens import ClauseLensError, TsetlinClassifier, TsetlinRegressor
 from clauselens.encoding import fit_encoder
 from clauselens.encoding.fields.text import Term, Text
 from clauselens.errors import DataWarning
+from clauselens.evaluate import assess
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame({"x": RANDOM.integers(0, 10, 900) / 10})
@@ -106,3 +107,11 @@ def test_only_the_ratios_of_extreme_weights_matter(weight):
 def test_a_special_code_that_is_no_float_is_refused(code):
     with pytest.raises(ClauseLensError, match="special"):
         TsetlinRegressor(special={"x": [code]}).fit(X, X.x)
+
+
+def test_a_class_with_an_accent_is_one_class():
+    y = pd.Series(np.where(X.x > 0.45, "accepté", "refusé"))
+    model = TsetlinClassifier(random_state=0).fit(X, y.mask(X.index % 2 == 0, y.map(apart)))
+    assert model.classes_.tolist() == ["accepté", "refusé"]
+    assert model.partial_fit(X[:50], y[:50].map(apart)).classes_.tolist() == ["accepté", "refusé"]
+    assert not assess(model, X, y.map(apart)).wrong.any()

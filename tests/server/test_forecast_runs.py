@@ -39,6 +39,11 @@ def test_a_run_is_the_python_model_of_its_earlier_rows_scored_on_the_later(run):
     assert run["metrics"] == pytest.approx(expected)
 
 
+def test_errors_are_in_the_targets_units(server, run):
+    found = server.get(f"/api/runs/{run['id']}/errors")["metrics"]
+    assert (found["mae"], found["rmse"]) == pytest.approx((run["metrics"]["mae"], run["metrics"]["rmse"]))
+
+
 def test_every_moment_is_measured_against_the_seasonal_naive_forecast(server, run):
     moments = server.get(f"/api/runs/{run['id']}/history")
     assert {moment["metrics"]["baseline_mae"] for moment in moments} == {run["metrics"]["baseline_mae"]}

@@ -21,7 +21,7 @@ def how_wrong(viewer: Viewer) -> str:
     miss, naive_miss = text.number(metrics["mae"]), text.number(metrics.get("baseline_mae"))
     return (
         f"On held-out rows it is off by {miss} on average; repeating “{lags.naive.name}” is off by "
-        f"{naive_miss}. The figures below are of “{lags.learnt}”."
+        f"{naive_miss}."
     )
 
 

@@ -16,8 +16,8 @@ from clauselens_dashboard.run.tabs.weak_spots import spots_table
 from clauselens_dashboard.shell.blocks import panel, stat, table
 from clauselens_server.records.rows import RunRows
 from clauselens_server.views.errors import slices
-from clauselens_server.views.outcomes import class_names, outcomes
-from clauselens_server.views.samples import coded, judged
+from clauselens_server.views.outcomes import class_names, judged_intervals, outcomes
+from clauselens_server.views.samples import judged
 from clauselens_server.views.weak_spots import weak_spots
 
 CLASSES = 8  # as many columns as half a page has room for
@@ -35,7 +35,7 @@ def error_sections(rows: RunRows, model: Model) -> list[ReportSection]:
     if model.target.classes:
         tables.insert(0, _confusion(rows, model, seen))
     spots = weak_spots(rows, model)
-    listed = spots_table(spots, model.target, [f"{spot.rows:,}" for spot in spots])
+    listed = spots_table(spots, seen.target, [f"{spot.rows:,}" for spot in spots])
     parts = [
         html.Div(tables, className="columns"),
         panel("weak-spots", "Weak spots", f"For which {among} is it clearly worse than overall?", listed),
@@ -73,9 +73,9 @@ def _confusion(rows: RunRows, model: Model, seen: Outcomes) -> Component:
 
 
 def _calibration(rows: RunRows, model: Model, seen: Outcomes) -> Component:
-    intervals, target = None, model.target
+    intervals, target = None, seen.target
     if isinstance(model, ClauseSet) and model.has_intervals():
-        intervals = model.intervals(coded(rows, model.encoder, judged(rows)))
+        intervals = judged_intervals(rows, model)
     headings = ["Rows", "Stated chance of being right", "Right"]
     if target.n_scores == 1:
         headings = ["Rows", f"Predicted {units.outcome_name(target, 1)}", "True"]

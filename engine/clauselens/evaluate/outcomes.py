@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints
-from clauselens.encoding.columns import Rows, numbers
+from clauselens.encoding.columns import Rows
 from clauselens.errors import DataError, SettingError
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Target
 from clauselens.model.task.answers import Answers
+from clauselens.model.weights import checked_weights
 
 
 @runtime_checkable
@@ -151,7 +152,4 @@ def truths(target: Target, y: pd.Series | pd.DataFrame) -> Array:
 def row_weights(sample_weight: Any, n_rows: int) -> Floats:
     if sample_weight is None:
         return np.ones(n_rows)
-    weights = numbers(pd.Series(sample_weight, name="sample_weight")).astype(np.float64)
-    if len(weights) != n_rows or not (np.isfinite(weights) & (weights >= 0)).all():
-        raise DataError(f"sample_weight: expected a finite number, 0 or more, for each of {n_rows} rows.")
-    return weights
+    return checked_weights(sample_weight, n_rows)

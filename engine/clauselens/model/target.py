@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
 from clauselens.arrays import Array, Floats, Ints
-from clauselens.encoding.columns import level_text, numbers, refuse_surrogates
+from clauselens.encoding.columns import composed, level_text, numbers, refuse_surrogates
 from clauselens.errors import DataError, DataWarning
 from clauselens.model.hazard import BaselineHazard
 from clauselens.model.task import LinkName, LossName, Numbers, Task, Wording, number_task, task_for
@@ -93,11 +93,13 @@ class Target:
     def class_numbers(self, y: Any) -> Ints:
         """Each label's position in `classes`, or -1 if it is missing or unknown."""
         labels = np.asarray(y, dtype=object)
-        known = {label: number for number, label in enumerate(self.classes)}
-        if len(labels) <= _FEW_LABELS:
+        known = {_one_spelling(label): number for number, label in enumerate(self.classes)}
+        if len(labels) <= _FEW_LABELS and all(str(label).isascii() for label in self.classes):
             return np.fromiter(map(known.get, labels.tolist(), repeat(-1)), np.int64, len(labels))
         positions, uniques = pd.factorize(labels)
-        return np.array([*(known.get(label, -1) for label in uniques), -1], np.int64)[positions]
+        return np.array([*(known.get(_one_spelling(label), -1) for label in uniques), -1], np.int64)[
+            positions
+        ]
 
     def observe(self, table: pd.DataFrame) -> Observations:
         """What its `columns` say in this table."""
@@ -119,6 +121,8 @@ class Target:
                 f"Unknown label type: target {self.name!r} should be text or numbers, not {kinds}."
             )
         refuse_surrogates(f"Target {self.name!r}", found)
+        spellings = [*sorted(found), *self.classes]  # the last wins, so that a class keeps its own
+        found = set({_one_spelling(label): label for label in spellings}.values())
         if len(found) > MAX_CLASSES:
             raise DataError(
                 f"Target {self.name!r}: expected at most {MAX_CLASSES} classes, found {len(found)}."
@@ -133,6 +137,10 @@ def number_target(
     loss = loss or "squared"
     multiplies = link == "log" or loss != "squared" or event is not None
     return Target(name, (), "log" if multiplies else "identity", loss, exposure, event)
+
+
+def _one_spelling(label: object) -> object:
+    return composed(label) if isinstance(label, str) else label
 
 
 def target_name(y: Any) -> str:

@@ -69,6 +69,15 @@ class RunRows:
     def weights(self, positions: Ints) -> Floats | None:
         return None if self.weight is None else weights_in(self.table[self.weight].iloc[positions])
 
+    @property
+    def own_target(self) -> str:
+        """The user's column. A forecast's `target` is that column's distance from a recent level."""
+        return self.target if self.tails is None else self.tails.lags.layout.target
+
+    def in_own_units(self, table: pd.DataFrame, predicted: Floats) -> Floats:
+        """From what the model predicts of these rows to the units of `own_target`."""
+        return predicted if self.tails is None else self.tails.lags.in_units(table, predicted)
+
     def positions(self, *roles: Role) -> Ints:
         """Where the rows with any of these roles stand in `table`."""
         return np.flatnonzero(np.isin(self.roles, roles))

@@ -19,7 +19,7 @@ from clauselens_server.records.rows import RunRows
 from clauselens_server.views.cache import cached, cached_with_memory
 from clauselens_server.views.described_clusters import mapped
 from clauselens_server.views.group_names import cluster_name
-from clauselens_server.views.outcomes import outcomes
+from clauselens_server.views.outcomes import learnt_outcomes
 from clauselens_server.views.samples import RowSample, coded, plotted
 
 Layout = Literal["contributions", "smooth", "published", "pca", "contrastive", "tsne", "shapley"]
@@ -74,7 +74,7 @@ def cloud(
     names = [model.encoder.features[feature] for feature in chosen]
     centres = slot_positions(len(chosen), dimensions) if by_strength else None
     groups = [f"centroid:{name}" for name in names]
-    return Cloud(points, slots, outcomes(rows, model, sample), names, centres, len(rows.table), groups)
+    return Cloud(points, slots, learnt_outcomes(rows, model, sample), names, centres, len(rows.table), groups)
 
 
 def _by_contributions(rows: RunRows, model: ClauseSet, dimensions: int, sample: RowSample) -> Cloud:
@@ -85,7 +85,7 @@ def _by_contributions(rows: RunRows, model: ClauseSet, dimensions: int, sample: 
         points, members = found.place(model, codes)
     numbers = [str(number + 1) for number in range(len(found.clusters))]
     groups = [cluster_name(cluster) for cluster in found.clusters]
-    centres, seen = found.centres[:, :dimensions], outcomes(rows, model, sample)
+    centres, seen = found.centres[:, :dimensions], learnt_outcomes(rows, model, sample)
     points = points + _NUDGES[seen.numbers % len(_NUDGES)]
     return Cloud(
         points[:, :dimensions], members, seen, numbers, centres, len(rows.table), groups, is_described=True

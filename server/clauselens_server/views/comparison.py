@@ -40,6 +40,6 @@ def disagreement(rows: RunRows, first: Model, second: Model) -> DisagreementView
         raise Conflict("The runs predict different things, so their rows cannot be compared.")
     sample = judged(rows)
     found = evaluate.disagreement(outcomes(rows, first, sample), outcomes(rows, second, sample))
-    truth = rows.y.loc[found.table.index]
+    truth = rows.table[rows.own_target].loc[found.table.index]
     found.table["truth"] = truth.map(level_text) if found.tolerance is None else truth.astype(float)
     return DisagreementView(**vars(found), words=sample.words)

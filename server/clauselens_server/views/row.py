@@ -19,6 +19,7 @@ from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.cells import records
 from clauselens_server.views.clauses import weights_toward
 from clauselens_server.views.importance import mean_shapley
+from clauselens_server.views.outcomes import in_own_units
 from clauselens_server.views.samples import coded, learnt_from
 
 CLAUSES_IN_WORDS = 100
@@ -68,6 +69,11 @@ def find_row(rows: RunRows, model: Model, number: int) -> Row:
     return Row(
         number, Role(rows.roles[position]), table, codes, outcomes_of(model, codes, table[rows.target])
     )
+
+
+def row_outcome(rows: RunRows, model: Model, number: int) -> Outcomes:
+    """In the units of the user's own target."""
+    return in_own_units(rows, find_row(rows, model, number).outcome)
 
 
 def explain(

@@ -14,7 +14,7 @@ from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.cells import cell
 from clauselens_server.views.groups import find_group
-from clauselens_server.views.outcomes import outcomes
+from clauselens_server.views.outcomes import in_own_units, outcomes
 from clauselens_server.views.samples import everything
 
 LEADING = ("row", "role", "prediction", "probability", "miss")
@@ -53,7 +53,7 @@ def listed(rows: RunRows, model: Model, listing: Listing) -> Ints:
 def with_predictions(rows: RunRows, model: Model, positions: Ints, output: int | None = None) -> pd.DataFrame:
     """LEADING, then these rows' own columns, whose names may repeat those."""
     table = rows.table.iloc[positions]
-    seen = outcomes_of(model, model.encoder.encode(table), table[rows.target])
+    seen = in_own_units(rows, outcomes_of(model, model.encoder.encode(table), table[rows.target]))
     regression = seen.probabilities is None
     leading = (
         seen.numbers,

@@ -26,7 +26,7 @@ from clauselens_dashboard.run.verdicts import predicted, truly
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import clipped, graph, panel, stat, state, table
 from clauselens_server.views.errors import slices
-from clauselens_server.views.outcomes import class_names, outcomes
+from clauselens_server.views.outcomes import class_names, in_own_units, outcomes
 from clauselens_server.views.row import find_row
 from clauselens_server.views.samples import judged
 from clauselens_server.views.steering import cutoff_of, two_class_model
@@ -155,7 +155,7 @@ def paint_curves(viewer: Viewer) -> Props:
 def paint_fit(viewer: Viewer) -> Props:
     seen = _judge(viewer)
     return {
-        "fit": {"figure": figures.fit_figure(seen, viewer.run.learnt)},
+        "fit": {"figure": figures.fit_figure(seen, seen.target.name)},
         "residuals": {"figure": figures.residual_figure(seen)},
     }
 
@@ -165,11 +165,12 @@ def paint_worst(viewer: Viewer) -> Props:
     lines = []
     for number in seen.worst(viewer.choices(ErrorChoices).worst).tolist():
         row = find_row(viewer.rows, viewer.model, number)
+        outcome = in_own_units(viewer.rows, row.outcome)
         lines.append(
             [
                 chooser(f"Row {number}", row=number),
-                predicted(row.outcome, target),
-                truly(row.table, target, row.outcome, ""),
+                predicted(outcome, target),
+                truly(row.table, target, outcome, ""),
             ]
         )
     listing = [

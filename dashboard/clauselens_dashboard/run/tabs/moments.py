@@ -17,7 +17,7 @@ from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.runs import Moment, Run
 from clauselens_server.timeline.history import Scene
 from clauselens_server.views.comparison import disagreement
-from clauselens_server.views.row import find_row
+from clauselens_server.views.row import row_outcome
 
 LISTED_ROWS = 6
 
@@ -105,7 +105,7 @@ def _changed_rows(first: Scene, second: Scene) -> list[Component]:
     lines = [
         [
             chooser(f"Row {number}", row=number),
-            *(predicted(find_row(rows, m, number).outcome, m.target) for m in models),
+            *(predicted(row_outcome(rows, m, number), m.target) for m in models),
         ]
         for number in changed.table.index[:LISTED_ROWS].tolist()
     ]

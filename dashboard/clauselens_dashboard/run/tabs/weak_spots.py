@@ -11,6 +11,7 @@ from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, panel, table
 from clauselens_server.views.group_names import segment_name
+from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import judged
 from clauselens_server.views.weak_spots import weak_spots
 
@@ -29,8 +30,9 @@ def paint(viewer: Viewer) -> Props:
     links = [chooser(f"{spot.rows:,}", group=segment_name(spot.segment), tab="rows") for spot in spots]
     question = f"For which {judged(viewer.rows).words} is it clearly worse than overall?"
     method = "Each segment was found on one half of them, and confirmed on the other."
+    target = outcomes(viewer.rows, viewer.model, judged(viewer.rows)).target
     return {
-        "weak-spots": {"children": spots_table(spots, viewer.model.target, links)},
+        "weak-spots": {"children": spots_table(spots, target, links)},
         "weak-spots-subtitle": {"children": f"{question} {method}"},
     }
 
