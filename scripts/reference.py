@@ -33,7 +33,7 @@ CLASSES = [
     clauselens.TsetlinOutlierDetector,
 ]
 FUNCTIONS = {
-    "clauselens": [clauselens.load, clauselens.read_table, clauselens.surrogate],
+    "clauselens": [clauselens.load, clauselens.read_table, clauselens.read_sql, clauselens.surrogate],
     "clauselens.estimators.imitation": [imitate],
     "clauselens.tuning": [tuning.tune, tuning.search, tuning.stability],
     "clauselens.evaluate": [getattr(evaluate, name) for name in evaluate.__all__ if name.islower()],

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,13 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the public tables in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def postgresql_url():
+    from tests.postgresql import find_programs, running_postgresql
+
+    if not find_programs():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+    with running_postgresql() as url:
+        yield url

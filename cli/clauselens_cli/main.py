@@ -61,13 +61,18 @@ def serve(
         list[str] | None, typer.Option(metavar="NAME", help="A proxy's host name. Repeatable.")
     ] = None,
     scheduler: Scheduler = None,
+    connection: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=URL", help="A database that visitors may read. Repeatable."),
+    ] = None,
 ) -> None:
     """Serve the dashboard and the API, or one model file alone. Options have variables: CLAUSELENS_PORT."""
     from clauselens_cli import serving
 
     address = {"port": port, "host": host, "root_path": root_path, "allowed_hosts": allowed_host}
     others = {"home": home, "no_browser": no_browser or None, "token": token, "scheduler": scheduler}
-    serving.run(file, {name: value for name, value in {**address, **others}.items() if value is not None})
+    given = {**address, **others, "connections": connection}
+    serving.run(file, {name: value for name, value in given.items() if value is not None})
 
 
 @app.command()
@@ -177,12 +182,19 @@ def predict(
     coverage: Annotated[
         float | None, typer.Option(help="For a number: add low and high, which hold this share, such as 0.9.")
     ] = None,
+    to_table: Annotated[str | None, typer.Option(metavar="NAME", help="Write to this new table.")] = None,
+    to_database: Annotated[
+        str | None, typer.Option(metavar="URL", help="Where that goes.", show_default="the one that is read")
+    ] = None,
 ) -> None:
-    """Write each row's prediction and probabilities as CSV."""
+    """Write each row's prediction and probabilities as CSV, or as a new table of a database."""
     from clauselens_cli import scoring
 
     job = scoring.ScoringJob(model, file, overrides, lenient, carry or [], out, scheduler)
-    scoring.predict(job, reasons, coverage)
+    if to_table is None:
+        scoring.predict(job, reasons, coverage)
+    else:
+        scoring.predict_into(job, to_database, to_table, reasons, coverage)
 
 
 @app.command()
@@ -295,6 +307,21 @@ def export(
     trained = MODEL_KINDS[trained.kind].exportable(trained)
     content = exported(trained, format, ExportOptions(table, coverage, dialect))
     write_bytes(content, EXPORTS[format].is_text, out)
+
+
+@app.command()
+def verify(
+    model: Model,
+    url: Annotated[str, typer.Argument(metavar="URL", help="Such as postgresql://user@host/loans.")],
+    query: Annotated[
+        str, typer.Option("--query", "--table", metavar="SQL", help="A table's name, or a query.")
+    ],
+    rows: Annotated[int, typer.Option(min=1, help="How many of its first rows to compare.")] = 10_000,
+) -> None:
+    """Run the model's SQL in your database, and name the column behind any answer that is not the model's."""
+    from clauselens_cli import verifying
+
+    verifying.run(model, url, query, rows)
 
 
 @app.command()

@@ -2,7 +2,9 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,7 +14,12 @@ import typer
 from clauselens.errors import SettingError
 from clauselens.schema import TargetKind
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="A table, or - for standard input.")]
+_URL = re.compile(r"\w[\w+]+://")
+_FILE = typer.Argument(metavar="FILE", help="A table, a database's URL, or - for standard input.")
+_QUERY = typer.Option("--query", "--table", metavar="SQL", help="With a URL: a table's name, or a query.")
+
+File = Annotated[Path, _FILE]
+Query = Annotated[str | None, _QUERY]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
 Out = Annotated[Path | None, typer.Option(help="Write to this file instead of standard output.")]
 Data = Annotated[
@@ -122,7 +129,10 @@ def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
-    """Offer the fields of an `Overrides`, `TrainingOptions` or `Series` parameter as options of their own."""
+    """Offer the fields of an `Overrides`, `TrainingOptions` or `Series` parameter as options of their own.
+
+    A `file` may then also be a database's URL, with `--query`.
+    """
     own = inspect.signature(command).parameters
     groups = {
         name: p.annotation for name, p in own.items() if p.annotation in (Overrides, TrainingOptions, Series)
@@ -134,9 +144,37 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
     def regrouped(**values: Any) -> None:
         for name, group in groups.items():
             values[name] = group(**{member: values.pop(member) for member in members[name]})
-        command(**values)
+        if "file" not in own:
+            command(**values)
+            return
+        file, query = values.pop("file"), values.pop("query")
+        if values.get("to_database") and not values["to_table"]:
+            raise SettingError("--to-database needs --to-table, with a name for the new table.")
+        if "to_database" in values and _URL.match(file):
+            values["to_database"] = values["to_database"] or file
+        with _as_path(file, query) as path:
+            command(file=path, **values)
 
+    if "file" in own:  # as a Path, a URL would lose its double slashes
+        default = own["file"].default
+        as_text = own["file"].replace(
+            annotation=Annotated[str, _FILE], default=str(default) if isinstance(default, Path) else default
+        )
+        flat = [as_text if each.name == "file" else each for each in flat]
+        flat.append(
+            inspect.Parameter("query", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Query)
+        )
     keywords = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in flat]
     regrouped.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
     regrouped.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return regrouped
+
+
+def _as_path(file: str, query: str | None) -> AbstractContextManager[Path]:
+    if _URL.match(file):
+        from clauselens_cli.databases import fetched
+
+        return fetched(file, query)
+    if query is not None:
+        raise SettingError("--query is for a database. Give its URL, such as sqlite:///loans.db.")
+    return nullcontext(Path(file))

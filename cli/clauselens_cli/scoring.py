@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -24,6 +24,7 @@ from clauselens_cli.files import as_in_training, offering_lenience, source_of, w
 from clauselens_cli.options import Overrides
 from clauselens_cli.terminal import check_writable, write
 
+T = TypeVar("T")
 Work = Callable[[Model, pd.DataFrame], pd.DataFrame]
 
 _CELLS_AT_ONCE = 2_000_000  # rows x features x scores
@@ -46,6 +47,19 @@ def predict(job: ScoringJob, reasons: int, coverage: float | None = None) -> Non
     _run(job, estimator, partial(kind.scored, n_reasons=reasons, coverage=coverage))
 
 
+def predict_into(job: ScoringJob, url: str | None, table: str, reasons: int, coverage: float | None) -> None:
+    """Into a new table of a database."""
+    from clauselens_cli.databases import columns_of, write_table
+
+    if url is None or job.out is not None:
+        raise SettingError("--to-table needs a database, in place of FILE or as --to-database, and no --out.")
+    estimator = load_for_rows(job.model)
+    work = partial(MODEL_KINDS[estimator.model_.kind].scored, n_reasons=reasons, coverage=coverage)
+    with offering_lenience():
+        pieces = _results(job, estimator, partial(_as_rows, work=work, carry=job.carry))
+        write_table(url, table, pieces, columns_of(job.file, job.carry))
+
+
 def explain(job: ScoringJob, output: str | None) -> None:
     estimator = load_for_rows(job.model)
     classes = [level_text(label) for label in estimator.model_.target.classes]
@@ -60,12 +74,14 @@ def explain(job: ScoringJob, output: str | None) -> None:
 @offering_lenience()
 def _run(job: ScoringJob, estimator: Estimator, work: Work) -> None:
     check_writable(job.out, job.model, job.file)
-    task = partial(_as_csv, work=work, carry=job.carry)
+    write(_results(job, estimator, partial(_as_csv, work=work, carry=job.carry)), job.out)
+
+
+def _results(job: ScoringJob, estimator: Estimator, task: Callable[..., T]) -> Iterator[T]:
     snapshot, pieces = estimator.snapshot(), _pieces(job, estimator)
     if job.scheduler is None:
-        write((task(snapshot, rows) for rows in pieces), job.out)
-    else:
-        write(_on_cluster(job.scheduler, task, snapshot, pieces), job.out)
+        return (task(snapshot, rows) for rows in pieces)
+    return _on_cluster(job.scheduler, task, snapshot, pieces)
 
 
 def _pieces(job: ScoringJob, estimator: Estimator) -> Iterator[pd.DataFrame]:
@@ -86,9 +102,18 @@ def _as_csv(snapshot: Snapshot, rows: pd.DataFrame, work: Work, carry: list[str]
     )
 
 
+def _as_rows(snapshot: Snapshot, rows: pd.DataFrame, work: Work, carry: list[str]) -> pd.DataFrame:
+    """A table's rows have no order, so without a key to carry they get their number."""
+    keys = rows[list(dict.fromkeys(carry))] if carry else pd.DataFrame({"row": rows.index}, rows.index)
+    scores = work(snapshot.model, rows)
+    for name in keys.columns.intersection(scores.columns):
+        raise SettingError(f"The column {quoted(name)} cannot be carried: the scores have one of that name.")
+    return pd.concat([keys, scores], axis=1)
+
+
 def _on_cluster(
-    address: str, task: Callable[..., str], snapshot: Snapshot, pieces: Iterable[pd.DataFrame]
-) -> Iterator[str]:
+    address: str, task: Callable[..., T], snapshot: Snapshot, pieces: Iterable[pd.DataFrame]
+) -> Iterator[T]:
     """In the file's order, with only a few chunks under way, so that memory stays flat here and there."""
     with cluster.workers(address) as backend:
         client = backend.client

@@ -49,12 +49,18 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]], text_c
 
 
 @contextmanager
-def progress_bar(doing: str) -> Iterator[Callable[[float, float], None]]:
-    """Yields a function of how much is done and of how much. Off a terminal there is only one line."""
+def progress_bar(doing: str, unit: str | None = None) -> Iterator[Callable[[float, float | None], None]]:
+    """Yields a function of how much is done and of how much. Off a terminal there is only one line.
+
+    With a `unit` it shows a count, which needs no total.
+    """
     console = _console(stderr=True)
     if not console.is_terminal:
         tell(f"{doing}...")
-    columns = (*progress.Progress.get_default_columns()[:3], progress.TimeElapsedColumn())
+    title, bar_itself, done = progress.Progress.get_default_columns()[:3]
+    if unit is not None:
+        done = progress.TextColumn(f"{{task.completed:,.0f}} {unit}")
+    columns = (title, bar_itself, done, progress.TimeElapsedColumn())
     with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(doing, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -8,6 +8,7 @@ from clauselens.errors import ClauseLensError, DataError, ModelFileError, Settin
 from clauselens.moved import OldPaths
 
 if TYPE_CHECKING:
+    from clauselens.databases import read_sql
     from clauselens.estimators.adopted import adopt, from_clauses
     from clauselens.estimators.checklist import ChecklistClassifier
     from clauselens.estimators.forecaster import Forecaster
@@ -37,6 +38,7 @@ __all__ = [
     "adopt",
     "from_clauses",
     "load",
+    "read_sql",
     "read_table",
     "surrogate",
 ]
@@ -56,6 +58,7 @@ _MODULES = {
     "from_clauses": "estimators.adopted",
     "TsetlinSurvival": "estimators.survival",
     "load": "estimators.loading",
+    "read_sql": "databases",
     "read_table": "tables",
     "surrogate": "estimators.surrogates",
 }

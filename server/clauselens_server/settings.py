@@ -8,8 +8,10 @@ from typing import Annotated
 
 import platformdirs
 import psutil
-from pydantic import AliasChoices, Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import AliasChoices, Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from clauselens.errors import SettingError
 
 MIB = 2**20
 
@@ -29,6 +31,8 @@ class Settings(BaseSettings):
         (), validation_alias=AliasChoices("CLAUSELENS_ALLOWED_HOST", "CLAUSELENS_ALLOWED_HOSTS")
     )
     scheduler: str | None = None
+    connections: Annotated[tuple[SecretStr, ...], NoDecode] = ()
+    """The databases that visitors may read, each as NAME=URL."""
     workers: PositiveInt = Field(default_factory=lambda: os.cpu_count() or 1)
     warm_up: bool = True
     access_log: bool = False
@@ -51,6 +55,11 @@ class Settings(BaseSettings):
     def _split_on_commas(cls, names: object) -> object:
         return names.replace(",", " ").split() if isinstance(names, str) else names
 
+    @field_validator("connections", mode="before")
+    @classmethod
+    def _split_on_spaces(cls, pairs: object) -> object:
+        return pairs.split() if isinstance(pairs, str) else pairs
+
     @field_validator("root_path")
     @classmethod
     def _as_prefix(cls, path: str) -> str:
@@ -58,6 +67,13 @@ class Settings(BaseSettings):
         if not re.fullmatch(r"[\w.~/-]*", path, re.ASCII):
             raise ValueError(f"expected a path such as /lens, found {path!r}")
         return "".join(f"/{part}" for part in path.split("/") if part)
+
+    def connection_urls(self) -> dict[str, str]:
+        """By name. This is no validator, since pydantic would repeat a wrong value, with its password."""
+        pairs = [secret.get_secret_value() for secret in self.connections]
+        if not all(re.match(r"[\w.-]+=[\w+]+://", pair) for pair in pairs):
+            raise SettingError("connections: expected NAME=URL, such as loans=postgresql://user@host/loans.")
+        return dict(pair.split("=", 1) for pair in pairs)
 
     @property
     def needs_token(self) -> bool:

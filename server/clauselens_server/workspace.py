@@ -5,6 +5,7 @@ import threading
 from contextlib import ExitStack
 
 from clauselens.warm_up import warm_up
+from clauselens_server.reading.connections import Connections
 from clauselens_server.reading.datasets import Datasets
 from clauselens_server.reading.readers import Readers
 from clauselens_server.records.runs import State
@@ -50,6 +51,8 @@ class Workspace:
             self.readers = Readers(settings)
             undo.callback(self.readers.close)
             self.datasets = Datasets(home, lambda id: self.runs.delete_those_of(id), self.readers)
+            self.connections = Connections(settings, home, self.datasets, self.readers)
+            undo.callback(self.connections.close)
             self.runs: Runs = Runs(
                 settings, home, ledger, self.history, self.datasets, supervisor, self.readers
             )

@@ -11,7 +11,7 @@ from dash.development.base_component import Component
 from clauselens.tables import ReadOptions
 from clauselens_dashboard import text
 from clauselens_dashboard.names import run_name
-from clauselens_dashboard.pages import overrides
+from clauselens_dashboard.pages import databases, overrides
 from clauselens_dashboard.pages.examples import EXAMPLES
 from clauselens_dashboard.run.header import HEADLINE
 from clauselens_dashboard.shell.blocks import Children, attributes, page, panel, state
@@ -37,6 +37,7 @@ def layout(visit: Visit) -> Component:
         "What drives your data?",
         "Choose a table and a column to predict. A model of plain rules learns it while you watch.",
         html.Div([zone, options], className="stack"),
+        databases.form(workspace),
         html.Section([html.H2("Or try an example"), _examples()], className="stack"),
         html.Div(
             [
@@ -135,6 +136,7 @@ def _confirmation() -> Component:
 
 def wire(app: Dash, workspace: Workspace) -> None:
     _wire_opening(app, workspace)
+    databases.wire(app, workspace)
     _wire_deleting(app, workspace)
 
     @callback(

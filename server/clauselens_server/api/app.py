@@ -13,6 +13,7 @@ from starlette.types import ASGIApp
 
 from clauselens.errors import ClauseLensError
 from clauselens_server.api import (
+    connections,
     datasets,
     downloads,
     evaluation,
@@ -41,6 +42,7 @@ THREADS = 32
 METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
 ROUTES = [
     datasets,
+    connections,
     runs,
     results,
     learning,

@@ -15,7 +15,7 @@ from clauselens.schema import TargetKind
 from clauselens.tables import Description, ReadOptions
 from clauselens_server.errors import NotFound
 from clauselens_server.reading.readers import Readers
-from clauselens_server.records.datasets import Dataset
+from clauselens_server.records.datasets import DatabaseSource, Dataset
 from clauselens_server.store.files import replacing
 from clauselens_server.store.home import INCOMING, Home, new_id
 from clauselens_server.store.parquet import convert, read_table
@@ -64,7 +64,12 @@ class Datasets:
         return dataset.for_target(table, target, task)
 
     def add(
-        self, name: str, source: Path | bytes, options: ReadOptions | None = None, target: str | None = None
+        self,
+        name: str,
+        source: Path | bytes,
+        options: ReadOptions | None = None,
+        target: str | None = None,
+        database: DatabaseSource | None = None,
     ) -> Dataset:
         """Returns once it is safe on disk. The name is only ever a label."""
         id, label = new_id(), name.replace("\\", "/").rpartition("/")[2].strip()[:255] or "table"
@@ -77,12 +82,21 @@ class Datasets:
                     source.replace(copy)
                 else:
                     shutil.copyfile(source, copy)
-            with (folder / ORIGINAL).open("rb") as file:
-                sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+            sha256, now = _sha256(folder / ORIGINAL), datetime.now(UTC)
             dataset = Dataset(
-                **dict(description), id=id, name=label, created=datetime.now(UTC), sha256=sha256
+                **dict(description), id=id, name=label, created=now, sha256=sha256, source=database
             )
             return self._save(dataset, table)
+
+    def replace(self, id: str, fetched: Path, database: DatabaseSource) -> Dataset:
+        """With the rows that its database has now, read by the same options."""
+        with self._home.incoming() as table:
+            description = self._converted(fetched, table, self.get(id).options)
+            changes = {**dict(description), "sha256": _sha256(fetched), "source": database}
+            with self._changing:
+                with replacing(self._home.folder("datasets", self.get(id).id) / ORIGINAL) as copy:
+                    fetched.replace(copy)
+                return self._revised(id, changes, table)
 
     def reread(self, id: str, options: ReadOptions | Mapping[str, object]) -> Dataset:
         """Read the file again: with these options, or with these changes to the ones it has."""
@@ -95,13 +109,7 @@ class Datasets:
             except ClauseLensError:
                 self.get(id)  # if it was deleted meanwhile, that is the cause
                 raise
-            with self._changing:
-                old = self.get(id)
-                new = self._save(
-                    old.model_copy(update={**dict(description), "revision": old.revision + 1}), table
-                )
-                self._table_path(old).unlink(missing_ok=True)
-                return new
+            return self._revised(id, dict(description), table)
 
     def delete(self, id: str) -> None:
         """Its runs go too, as they hold copies of its rows."""
@@ -114,6 +122,13 @@ class Datasets:
                 self._known[id] = dataset
                 raise
             self._read_table.cache_clear()
+
+    def _revised(self, id: str, changes: Mapping[str, object], table: Path) -> Dataset:
+        with self._changing:
+            old = self.get(id)
+            new = self._save(old.model_copy(update={**changes, "revision": old.revision + 1}), table)
+            self._table_path(old).unlink(missing_ok=True)
+            return new
 
     def _save(self, dataset: Dataset, table: Path) -> Dataset:
         with replacing(self._table_path(dataset)) as unsynced:
@@ -133,3 +148,8 @@ class Datasets:
         if isinstance(source, bytes):
             return task()
         return self._readers.call(task, source)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar, cast
@@ -33,6 +33,7 @@ class ReadLimits:
     seconds: float
     memory: int
     memory_setting: str
+    stop: threading.Event | None = None  # set to cancel the reading
 
     @property
     def too_slow(self) -> str:
@@ -104,6 +105,8 @@ class Reader:
                 self._limit_exceeded = limits.too_large
             elif time.monotonic() > deadline:
                 self._limit_exceeded = limits.too_slow
+            elif limits.stop is not None and limits.stop.is_set():
+                self._limit_exceeded = "The reading was cancelled."
             if self._limit_exceeded:
                 self._link.cut()
                 return
@@ -130,9 +133,11 @@ class Readers:
         [result] = self.stream(partial(child.only_result, task), file)
         return cast(T, result)
 
-    def stream(self, task: Callable[[], Iterable[T]], file: Path) -> Generator[T]:
+    def stream(
+        self, task: Callable[[], Iterable[T]], file: Path, stop: threading.Event | None = None
+    ) -> Generator[T]:
         """The task's results, one at a time. Close this if you stop before its end."""
-        limits = self._limits_for(file)
+        limits = replace(self._limits_for(file), stop=stop)
         with self._places, self._borrowed() as reader:
             yield from reader.results(task, limits)
 

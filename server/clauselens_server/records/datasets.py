@@ -2,7 +2,17 @@
 
 from datetime import datetime
 
+from pydantic import BaseModel
+
 from clauselens.tables import Description
+
+
+class DatabaseSource(BaseModel):
+    """The connection is kept by its name, so that no password is."""
+
+    connection: str
+    query: str
+    read_at: datetime
 
 
 class Dataset(Description):
@@ -12,3 +22,4 @@ class Dataset(Description):
     sha256: str
     revision: int = 0
     """How often the file has been read again."""
+    source: DatabaseSource | None = None

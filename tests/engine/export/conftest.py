@@ -1,13 +1,7 @@
 """Real databases. Each gives run(name, table, query), which loads the table and returns the result."""
 
-import os
-import shutil
 import sqlite3
-import subprocess
-import tempfile
-import time
 from contextlib import closing
-from pathlib import Path
 
 import duckdb
 import pandas as pd
@@ -49,39 +43,9 @@ def in_duckdb():
 
 
 @pytest.fixture(scope="module")
-def in_postgresql():
-    found = [
-        *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")),
-        *filter(None, [shutil.which("initdb")]),
-    ]
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
-    programs = Path(found[0]).resolve().parent
-    user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-        quietly = {"user": user, "cwd": folder, "stdout": subprocess.DEVNULL}
-        setup = ["-D", "data", "-U", "tester", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
-        subprocess.run([programs / "initdb", *setup], check=True, **quietly)
-        serve = ["-D", "data", "-F", "-k", folder, "-c", "listen_addresses="]
-        with subprocess.Popen([programs / "postgres", *serve], **quietly) as server:
-            try:
-                with connect_when_ready(folder, server) as connection:
-                    yield runner(connection, "%s")
-            finally:
-                server.terminate()
-
-
-def connect_when_ready(folder, server):
-    deadline = time.monotonic() + 120
-    while True:
-        try:
-            return psycopg.connect(host=folder, user="tester", dbname="postgres", autocommit=True)
-        except psycopg.OperationalError:
-            if server.poll() is not None or time.monotonic() > deadline:
-                raise
-            time.sleep(0.1)
+def in_postgresql(postgresql_url):
+    with psycopg.connect(postgresql_url, autocommit=True) as connection:
+        yield runner(connection, "%s")
 
 
 @pytest.fixture(params=["sqlite", "duckdb", "postgresql"])

@@ -13,7 +13,7 @@ from clauselens.errors import ClauseLensError, DataError
 from clauselens.schema import TargetKind
 from clauselens.tables.notes import quoted
 from clauselens_dashboard import text
-from clauselens_dashboard.pages import overrides
+from clauselens_dashboard.pages import databases, overrides
 from clauselens_dashboard.pages.setup import columns, form, memory, rehearsal, steering
 from clauselens_dashboard.shell.blocks import Children, attributes, notice, page, panel
 from clauselens_dashboard.shell.callbacks import callback, notify
@@ -62,6 +62,7 @@ def layout(visit: Visit) -> Component:
         **attributes(aria_label="Find a column"),
     )
     main = [
+        databases.origin(visit.workspace, dataset),
         panel(
             "reading",
             "How the file was read",

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from clauselens.databases.driver import identifier
 from clauselens.encoding.conditions import sql_constant
 from clauselens.errors import SettingError
 from clauselens.export.checks import check_rows
 from clauselens.export.protocol import Export, ExportOptions
 from clauselens.export.source import Exportable
-from clauselens.export.sql.dialects import DIALECTS, dialect_named, identifier
+from clauselens.export.sql.dialects import DIALECTS, dialect_named
 from clauselens.export.sql.query import ROW, ScoringQuery
 
 _OPENING = """\
@@ -43,7 +44,7 @@ def to_sql(
     if not parts or not all(parts):
         raise SettingError(f"table: expected the name of a table, found {table!r}.")
     chosen = dialect_named(dialect)
-    query = ScoringQuery(model, ".".join(map(identifier, parts)), chosen, coverage)
+    query = ScoringQuery(model, identifier(*parts), chosen, coverage)
     has_clash = not query.results.keys().isdisjoint(map(str.lower, model.encoder.features))
     return _opening(model, chosen.title) + query.selecting(f"t.{ROW}" if has_clash else "t.*", query.results)
 

@@ -144,7 +144,3 @@ def dialect_named(name: str | None) -> SqlDialect:
 
 def listed(values: Sequence[str]) -> str:
     return ", ".join(map(sql_constant, values))
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

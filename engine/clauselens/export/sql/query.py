@@ -1,8 +1,11 @@
 """One query in steps: a table's rows, their cells, the model's variables, and its scores."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
+import numpy as np
+
+from clauselens.databases.driver import identifier
 from clauselens.encoding import Text
 from clauselens.encoding.conditions import HasWords, sql_constant, words_of
 from clauselens.errors import DataError, SettingError
@@ -16,7 +19,7 @@ from clauselens.export.source import (
     second_class_if,
 )
 from clauselens.export.sql import cells, scores
-from clauselens.export.sql.dialects import SqlDialect, identifier
+from clauselens.export.sql.dialects import SqlDialect
 from clauselens.export.sql.words import splitting, words_step
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
@@ -63,7 +66,7 @@ class ScoringQuery:
 
     def selecting(self, own: str, columns: Columns, joins: str = "") -> str:
         """The whole query, for the rows' `own` columns and these."""
-        has_loops = not self._dialect.has_patterns and any(isinstance(f, Text) for f in self._fields)
+        has_loops = bool(self._joins) and not self._dialect.has_patterns
         selected = ",\n  ".join([own, *(f"{value} AS {name}" for name, value in columns.items())])
         query = (
             f"WITH {'RECURSIVE ' if has_loops else ''}{', '.join(self._steps)}\nSELECT {selected}\n"
@@ -74,9 +77,23 @@ class ScoringQuery:
             raise DataError("SQL cannot spell a name, level or class that holds a NUL character.")
         return query
 
-    @property
-    def _fields(self) -> Sequence[object]:
-        return self.variables.encoder.fields
+    def auditing(self) -> str:
+        """With the results, the query's code for each field but a term, and whether a cell went unread."""
+        encoder, scored = self.variables.encoder, self._last
+        columns = {f"clauselens_found_{name}": value for name, value in self.results.items()}
+        codes = {}
+        for position in np.flatnonzero(~encoder.is_term).tolist():
+            lookup = self.variables.lookup(position, np.arange(encoder.fields[position].n_codes))
+            codes[f"code_{position}"] = scores.looked_up(lookup)
+            columns[f"clauselens_code_{position}"] = f"c.code_{position}"
+            if is_filled := self._is_filled.get(self.variables.names[position]):
+                columns[f"clauselens_unread_{position}"] = scores.count(
+                    [f"{is_filled} AND c.code_{position} = 0"]
+                )
+        self._last = "clauselens_inputs"
+        self._add_step("codes", codes)
+        self._last = scored
+        return self.selecting("t.*", columns, f" JOIN clauselens_codes AS c ON c.{ROW} = t.{ROW}")
 
     def _add_step(self, name: str, columns: Mapping[str, str], ending: str = "") -> None:
         """It is MATERIALIZED, or a planner would paste its expressions into every use of them."""
@@ -93,6 +110,7 @@ class ScoringQuery:
         # Without "t.", SQLite would take an unknown name for a string.
         readers = {i.variable: cells.cell_reader(dialect, i, f"t.{identifier(i.column)}") for i in inputs}
         is_filled = {name: reader.is_filled for name, reader in readers.items() if reader.is_filled}
+        self._is_filled = is_filled
         read = {name: reader.cell for name, reader in readers.items()}
         self._add_step("cells", read | {"clauselens_filled": scores.count(list(is_filled.values()))})
         if any(reader.value for reader in readers.values()):

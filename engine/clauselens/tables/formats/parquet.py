@@ -16,6 +16,9 @@ from clauselens.tables.layout.names import unique_names
 from clauselens.tables.notes import Report, quoted
 from clauselens.tables.options import Limits
 
+DECLARED_TEXT = {b"clauselens": b"text"}
+"""The metadata of a column that came from a database's column of text."""
+
 _TRIAL_ROWS = 16  # few enough to be safe, whatever a row holds
 _BATCH_BYTES = 2**23  # keeps memory flat
 _BATCH_ROWS = 2**16  # pyarrow's own default
@@ -57,7 +60,10 @@ def open_parquet(file: IO[bytes], limits: Limits, report: Report) -> Cells:
         orders = {
             name: _order(parquet, field) for name, field in zip(names, parquet.schema_arrow, strict=True)
         }
-    return Cells(names, blocks, unnamed=unnamed, ordered={name: o for name, o in orders.items() if o})
+    ordered = {name: order for name, order in orders.items() if order}
+    fields = zip(names, parquet.schema_arrow, strict=True)
+    texts = frozenset(name for name, field in fields if field.metadata == DECLARED_TEXT)
+    return Cells(names, blocks, unnamed=unnamed, ordered=ordered, declared_text=texts)
 
 
 def _order(parquet: pyarrow.parquet.ParquetFile, field: pa.Field) -> list[str]:
