@@ -63,7 +63,7 @@ def objective_figure(improvements: Sequence[Improvement], fraction: float) -> Fi
         "marker": {"size": [5] * len(improvements) + [0], "opacity": 1, "line": {"width": 0}},
     }
     done = axis(range=[-0.02, 1.02], tickformat=".0%", showgrid=False, zeroline=False)
-    return figure([line], xaxis=done, yaxis=axis(nticks=4))
+    return figure([line], xaxis=done, yaxis=axis(nticks=3), margin={"l": 48, "r": 16, "t": 4, "b": 20})
 
 
 def _line(points: Sequence[ChecklistPoint], shares: list[float], name: str, colour: str, dot: int) -> Part:
