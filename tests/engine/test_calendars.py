@@ -139,6 +139,15 @@ def test_months_in_digits_have_their_season():
             pd.date_range(end="2023-12-31 23:00", periods=99, freq="h").strftime("%Y%m%d%H"),
             [2024010100, 2024010101],
         ),
+        (pd.date_range(end="2024-01-01", periods=40, freq="30D"), ["2024-01-31", "2024-03-01"]),
+        (
+            pd.to_datetime(np.arange(-99, 0) / 10 + 1.7e9, unit="s"),
+            ["2023-11-14 22:13:20", "2023-11-14 22:13:20.1"],
+        ),
+        (
+            pd.date_range("2019", "2024-03", freq="MS", tz="Europe/London").tz_convert("UTC"),
+            ["2024-04-01 00:00+01:00", "2024-05-01 00:00+01:00"],
+        ),
         (range(200_001, 200_053), [200_053, 200_054]),
         (
             [f"{year}-0{month}-01" for year in range(2018, 2024) for month in (6, 7, 8)],

@@ -44,12 +44,13 @@ def find_step(times: Times, series: Ints, name: str) -> AnyStep:
     if np.quantile(intervals, _USUAL_SHARE) < DAY - HOUR:
         return _within_a_day(times, series, name)
     days = np.round(intervals / DAY).astype(np.int64)
-    if np.median(days) * DAY >= _SHORTEST_MONTH:
+    common_days = int(np.gcd.reduce(days))
+    if np.median(days) * DAY >= _SHORTEST_MONTH > common_days * DAY:
         months = _months(times, series, name)
-        if (days % 7).any() or (months.offset is not None and len(set(days)) > 1):
+        if (days % 7).any() or months.offset is not None:
             return months
     usual = _days(times, _usual(days[days > 0], name))
-    finest = _days(times, int(np.gcd.reduce(days)))
+    finest = _days(times, common_days)
     return finest if not _fits(usual, times) and _is_timetable(finest, times) else usual
 
 

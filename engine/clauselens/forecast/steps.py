@@ -229,6 +229,9 @@ def seconds_of(times: Times) -> Ints:
 
 
 def microseconds_of(times: Times) -> Ints:
+    """To the nearest, since times that were worked out in floats lie a little to either side."""
+    if times.unit == "ns":
+        return np.asarray((times.asi8 + 500) // 1000, np.int64)
     return np.asarray(times.as_unit("us").asi8, np.int64)
 
 

@@ -8,16 +8,17 @@ import pyarrow as pa
 
 from clauselens.arrays import Array, Bools
 from clauselens.errors import DataError
-from clauselens.forecast.steps import HOUR, Times
+from clauselens.forecast.steps import DAY, HOUR, Times, seconds_of
 from clauselens.tables.notes import quoted
 from clauselens.tables.values.dates import DateReadings
-from clauselens.tables.values.zones import in_its_zone
+from clauselens.tables.values.zones import in_its_zone, zone_of
 
 _DAYS_IN_DIGITS = (1900_01_01, 2200_01_01)
 _QUARTER = r"(?i)\d{4}[- ]?Q[1-4]"
 _WEEK = r"(?i)\d{4}[- ]?W\d\d"
 _AUTUMN = (2, 3, 4, 9, 10, 11)  # the months in which clocks go back, in the south and in the north
 _QUARTERS, _WEEKS = "%Y%q", "%G%V"
+_WESTMOST = 10 * HOUR  # behind UTC, of the zones that change their clocks
 _LATE_WEEK = 50
 _FORMATS_BY_DIGITS = {
     5: [_QUARTERS],
@@ -44,6 +45,8 @@ def read_times(
         times = _from_digits(times.astype("str"), digits)
         example = as_digits(pd.DatetimeIndex(["2024-01-31"]), digits)[0]
         _refuse(column, np.asarray(times.isna()), f"a time such as {example}")
+    if isinstance(times, pd.DatetimeIndex):
+        times = _as_local_midnights(times)
     if len(columns) == 1:
         return times
     _refuse(column, np.full(len(table), not isinstance(times, pd.DatetimeIndex)), "a date")
@@ -122,6 +125,18 @@ def _dates_or_counts(column: pd.Series, day_first: bool | None) -> Times:
     _refuse(column, np.asarray(times.isna()), "a date such as 2024-01-31")
     zone = readings.zone(moments)
     return times if zone is None else times.tz_localize("UTC").tz_convert(zone)
+
+
+def _as_local_midnights(times: Times) -> Times:
+    """Databases store a local day's start in UTC, where it moves by an hour twice a year."""
+    if str(times.tz) != "UTC" or times.empty:
+        return times
+    time_of_day = seconds_of(times) % DAY
+    offsets = (_WESTMOST - time_of_day) % DAY - _WESTMOST
+    if np.ptp(offsets) != HOUR:
+        return times
+    local = times.tz_convert(zone_of(times.tz_localize(None).to_numpy(), offsets.astype("timedelta64[s]")))
+    return local if (local.hour == 0).all() else times
 
 
 def _from_digits(texts: pd.Index, digits: str) -> Times:
