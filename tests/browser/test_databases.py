@@ -63,6 +63,7 @@ def test_a_table_is_read_cancelled_and_read_again_on_the_page(page, site, bank):
     bank.execute("INSERT INTO clients VALUES (20, TRUE)")
     page.get_by_role("button", name="Read again").click()
     expect(page.locator("#setup-shape")).to_have_text("91 rows · 2 columns")
+    expect(page.locator("#database-panel .notice")).to_have_count(0)
 
 
 def test_http_offers_only_the_named_databases_and_keeps_their_passwords(site, postgresql_url, caplog):

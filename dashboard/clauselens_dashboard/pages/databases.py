@@ -114,7 +114,9 @@ def _wire_progress(app: Dash, workspace: Workspace) -> None:
         [Input("read-id", "data"), Input("read-clock", "n_intervals")],
         State("read-subject", "data"),
     )
-    def follow(id: str, _ticks: int, subject: str | None) -> tuple[Children, bool, bool, Any]:
+    def follow(id: str | None, _ticks: int, subject: str | None) -> tuple[Children, bool, bool, Any]:
+        if id is None:  # a store tells of its first value too
+            return None, True, True, no_update
         try:
             read = workspace.connections.get(id)
         except ClauseLensError as error:
