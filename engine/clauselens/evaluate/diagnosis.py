@@ -31,9 +31,10 @@ _MANY_IDLE = 0.1  # the share of clauses that are empty or copies
 _OVERSHOOT = 3  # times T. Healthy votes average 1 to 2
 _SHORT_OF_T = 0.75
 _UNDERFIT = 0.1  # the share of the baseline's error that is left on the training rows
+_FLAWLESS = 0.01  # the same, on the judged rows: whatever the settings, there is nothing to win
 _CLEARLY_LESS = 0.85  # of an error
 _TREES = 30
-_CARRIES_OVER = 0.25  # overfitting keeps less than this share of its gain on new rows
+_CARRIES_OVER = 0.4  # overfitting keeps less than this share of its skill on new rows
 _CHANCE_AUC = 0.6  # below this, a ranking is of little use
 _SHORT_CLAUSES = 2  # literals: too few to pick out single rows
 
@@ -90,6 +91,8 @@ def diagnose(
 ) -> list[Finding]:
     """Worst first. `epochs` are those that the user asked for, and `trained` some rows that it has learnt."""
     signs = _Signs.of(model, state, judged, trained)
+    if signs.judged_error < _FLAWLESS:
+        return []
     facts = state.facts
     specificity = median(facts.specificity) if facts.specificity else None
     own = KeySettings(facts.n_clauses, facts.threshold, specificity, epochs)
@@ -119,6 +122,7 @@ class _Signs:
     vote: float  # its mean size
     judged_error: float
     trained_error: float | None
+    skills: tuple[float, float]  # on the judged rows, and on the trained ones
     is_no_better: bool
     scores: tuple[str, str]  # in words: on the judged rows, and on the trained ones
     has_classes: bool
@@ -148,6 +152,7 @@ class _Signs:
             vote=vote,
             judged_error=_error_left(on_judged),
             trained_error=None if trained is None else _error_left(on_trained),
+            skills=(_skill(on_judged), _skill(on_trained)),
             is_no_better=is_no_better(on_judged, len(judged.y), model.cutoff is not None),
             scores=(_in_words(on_judged), _in_words(on_trained)),
             has_classes=bool(model.target.classes),
@@ -262,8 +267,8 @@ def _few_epochs(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding 
 def _overfitting(signs: _Signs, budgets: tuple[int, ...], has_rules: bool) -> Finding | None:
     if signs.trained_error is None or signs.trained_error > 0.5:  # it has not even fitted
         return None
-    carried_over = (1 - signs.judged_error) / (1 - signs.trained_error)
-    if carried_over >= _CARRIES_OVER or max(budgets, default=math.inf) <= _SHORT_CLAUSES:
+    on_new_rows, in_training = signs.skills
+    if on_new_rows >= _CARRIES_OVER * in_training or max(budgets, default=math.inf) <= _SHORT_CLAUSES:
         return None
     judged, trained = signs.scores
     text = f"Overfitting: it has {trained} on its training rows, but {judged} on new ones."
@@ -304,6 +309,12 @@ def _error_left(metrics: Metrics) -> float:
     if (accuracy := metrics.get("accuracy")) is None:
         return 1 - (metrics.get("r2") or 0)
     return (1 - accuracy) / max(1 - (metrics.get("baseline_accuracy") or 0), 1e-9)
+
+
+def _skill(metrics: Metrics) -> float:
+    """From 0 for the baseline to 1. Where one class is rare, accuracy would hide what the AUC shows."""
+    auc = metrics.get("auc")
+    return 1 - _error_left(metrics) if auc is None else 2 * auc - 1
 
 
 def _in_words(metrics: Metrics) -> str:
