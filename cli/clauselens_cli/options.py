@@ -86,6 +86,12 @@ class TrainingOptions:
     decreasing: Annotated[list[str] | None, _steering("The score may only fall with it. Repeatable.")] = None
     special: Annotated[list[str] | None, _steering("Codes, not quantities. Repeatable.", "COL=-7,-8")] = None
     link: Annotated[Literal["identity", "log"] | None, _steering("log: effects as percentages.", None)] = None
+    loss: Annotated[
+        Literal["squared", "poisson", "gamma", "tweedie"] | None,
+        _steering("For a count, an amount above 0, or one that is mostly 0.", None),
+    ] = None
+    exposure: Annotated[str | None, _steering("The target is a total over this, such as years.")] = None
+    event: Annotated[str | None, _steering("The target is the time to this event, if it is 1.")] = None
 
     def steering(self) -> dict[str, Any]:
         """The settings that these options stand for."""
@@ -99,7 +105,7 @@ class TrainingOptions:
             except ValueError:
                 raise SettingError(f"Expected --special COL=NUMBER,NUMBER, found {codes!r}.") from None
         monotonic = dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1)
-        settings = {"monotonic": monotonic, "special": special, "link": self.link}
+        settings = {"monotonic": monotonic, "special": special, "link": self.link, "loss": self.loss}
         return {name: value for name, value in settings.items() if value}
 
 

@@ -58,6 +58,10 @@ def _read_for(
     schema = dict(estimator.schema_)
     if MODEL_KINDS[estimator.model_.kind].has_target:
         schema = {origin.get("imitates", target.name): _schema_of(target), **schema}
+    if target.exposure is not None:
+        schema[target.exposure] = ColumnSchema("number")
+    if target.event is not None:
+        schema[target.event] = ColumnSchema("boolean")
     if "weight" in origin:
         schema[origin["weight"]] = ColumnSchema("number")
     if sha256 and sha256 == estimator.origin_.get("sha256"):

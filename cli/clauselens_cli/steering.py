@@ -4,11 +4,12 @@ from pathlib import Path
 
 from clauselens.errors import SettingError
 from clauselens.estimators.loading import load_for_rows
+from clauselens.estimators.survival import TsetlinSurvival
 from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
 from clauselens.explain.summary import cutoff_sentence, edit_sentence
 from clauselens_cli.terminal import check_writable, show, tell
 
-Steerable = TsetlinClassifier | TsetlinRegressor
+Steerable = TsetlinClassifier | TsetlinRegressor | TsetlinSurvival
 
 
 def set_cutoff(

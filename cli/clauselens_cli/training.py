@@ -1,6 +1,7 @@
 """`clauselens train` and `clauselens tune`. The same choices give the same model as on the server."""
 
 import json
+import shlex
 from collections.abc import Collection
 from pathlib import Path
 
@@ -9,14 +10,14 @@ from pydantic import JsonValue
 from clauselens import evaluate, tuning
 from clauselens.errors import SettingError
 from clauselens.estimators.base import Estimator
-from clauselens.estimators.choosing import chosen_estimator, target_of
+from clauselens.estimators.choosing import chosen_estimator, target_of, with_loss
 from clauselens.estimators.kinds import MODEL_KINDS
 from clauselens.estimators.surrogates import judged_on
 from clauselens.estimators.tsetlin import TsetlinRegressor
 from clauselens.evaluate.fidelity import fidelity_lines
 from clauselens.model.snapshot import Model
-from clauselens.model.weights import weighting
 from clauselens.tables import Note, Problem, Split, prepare
+from clauselens.tables.checks.follow_up import in_words
 from clauselens.tables.notes import counted, quoted
 from clauselens.tables.problem import prepare_imitation
 from clauselens.tables.splits import folds
@@ -55,7 +56,7 @@ def surrogate(file: Path, overrides: Overrides, choices: TrainingOptions, out: P
 def _fit(estimator: Estimator, problem: Problem) -> None:
     X, y = problem.training()
     with progress_bar(f"Training on {counted(len(X), 'row')} of {counted(X.shape[1], 'column')}") as advance:
-        for progress in estimator.steps(X, y, **weighting(problem.weights(problem.train))):
+        for progress in estimator.steps(X, y, **problem.fit_options(problem.train)):
             advance(progress.fraction, 1)
 
 
@@ -64,6 +65,8 @@ def tune(
 ) -> None:
     """The search sees only the training rows, so the held-out metrics stay honest."""
     check_writable(out, file)
+    if choices.exposure or choices.event:
+        raise SettingError(tuning.NO_SEARCH)
     estimator, problem = _set_up(file, overrides, choices)
     X, y = problem.training()
     splits = folds(problem.table.iloc[problem.train], _split(choices))
@@ -112,13 +115,23 @@ def _set_up(
         task=choices.task,
         split=split,
         weight=choices.weight,
+        exposure=choices.exposure,
+        event=choices.event,
     )
+    settings = with_loss(problem, settings)
     estimator = chosen_estimator(choices.model, target_of(problem), settings | {"random_state": seed})
     check_model(estimator, problem, Settings(allowed_hosts=()).max_model_bytes)
     for note in (*dataset.notes, *dataset.warnings):
         if not _is_settled(note, choices, estimator.get_params().get("special") or {}):
             warn(note)
-    if dataset.suggested_link and "link" not in settings and not imitate and is_scorecard(estimator):
+    is_plain = is_scorecard(estimator) and not (imitate or choices.event or choices.exposure)
+    if is_plain and dataset.suggested and "loss" not in settings and problem.labels() is None:
+        flags = " ".join(f"--{name} {shlex.quote(value)}" for name, value in dataset.suggested.items())
+        tell(
+            f"{quoted(choices.target)} looks like {in_words(dataset.suggested)}. To learn it so: {flags}",
+            "Note",
+        )
+    elif is_plain and dataset.suggested_link and not {"link", "loss"} & settings.keys():
         tell(
             f"{quoted(choices.target)} looks like a count or a price. For effects as percentages: --link log",
             "Note",
@@ -142,7 +155,7 @@ def _is_settled(note: Note, choices: TrainingOptions, special: Collection[str]) 
     """Whether the command has already answered the note."""
     if note.column is None:
         return False
-    if note.column in (*(choices.drop or ()), choices.weight) or (note.kind == "task" and choices.task):
+    if note.column in (*(choices.drop or ()), choices.weight, choices.exposure, choices.event) or (note.kind == "task" and choices.task):
         return True
     offers_codes = any(remedy and remedy.special for remedy in (note.remedy, note.alternative))
     if offers_codes and note.column in special:
@@ -191,6 +204,8 @@ def _shortened(summary: str) -> str:
 def _show_metrics(model: Model, problem: Problem) -> None:
     X, y = problem.testing()
     _, y_train = problem.training()
+    if model.target.task.beside:
+        y, y_train = problem.table.iloc[problem.held_out], problem.table.iloc[problem.train]
     weights, train_weights = problem.weights(problem.held_out), problem.weights(problem.train)
     metrics = evaluate.measure(evaluate.assess(model, X, y, weights))
     baseline = evaluate.measure(evaluate.baseline(model.target, y, y_train, weights, train_weights))

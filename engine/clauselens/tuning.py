@@ -29,6 +29,7 @@ Settings = dict[str, int | float]
 Folds = list[tuple[Ints, Ints]]
 
 _SCORERS = {"auc": "roc_auc", "accuracy": "accuracy", "rmse": "neg_root_mean_squared_error"}
+NO_SEARCH = "A search or a seed study takes no exposure and no event. Train with other settings, and compare."
 _IMPORTANCE_ROWS = 2000  # enough for a mean that varies far less than it does with the seed
 
 

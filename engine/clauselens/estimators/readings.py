@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Array, Codes
+from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding.columns import Rows
 from clauselens.errors import DataError
 from clauselens.evaluate import assess
@@ -14,7 +14,7 @@ from clauselens.explain.cluster_words import describe
 from clauselens.explain.contribution_clusters import cluster_map
 from clauselens.explain.effects import effects
 from clauselens.explain.evidence import curves_seen, evidence_table
-from clauselens.explain.observed import outcome_values
+from clauselens.explain.observed import outcome_values, part_of
 from clauselens.explain.strength import output_position
 from clauselens.explain.top_reasons import reasons_of_rows
 from clauselens.model.clause_set import ClauseSet
@@ -73,12 +73,12 @@ class Readings:
         model, lines = self.model_, []
         encoder, target = model.encoder, model.target
         position = _position(model, output)
-        codes, truth = _labelled(model, X, y)
+        codes, truth, exposure = _labelled(model, X, y)
         moves, values = effects(model)[position], outcome_values(target, truth, position)
         curves = curves_seen(model, codes, position)
         for i in encoder.cell_fields.tolist():
             field = encoder.fields[i]
-            seen = tally(field, codes[i], values)
+            seen = tally(field, codes[i], values, exposure)
             own = None if curves is None else curves.evidence(i)
             for run, effect, observed, _ in bands(target, field, encoder.seen_codes(i), moves[i], seen, own):
                 lines.append((field.name, band_name(field, run), effect, *observed))
@@ -87,10 +87,10 @@ class Readings:
     def describe_clusters(self, X: Rows, y: Any) -> pd.DataFrame:
         """Up to six groups of rows that get their prediction for the same reasons, and their outcomes."""
         model, lines = self.model_, []
-        codes, truth = _labelled(model, X, y)
+        codes, truth, exposure = _labelled(model, X, y)
         sample = np.random.default_rng(0).permutation(len(truth))[:_CLUSTERED_ROWS]
         for cluster in cluster_map(model, codes[:, sample]).clusters:
-            text, share, output, observed = describe(model, cluster, codes, truth)
+            text, share, output, observed = describe(model, cluster, codes, truth, None, exposure)
             lines.append((text, share, model.target.outputs[output], *observed))
         return pd.DataFrame(lines, columns=["text", "share", "output", *_OBSERVED])
 
@@ -99,9 +99,13 @@ def _position(model: ClauseSet, output: Label | None) -> int:
     return model.target.task.scored_outputs[0] if output is None else output_position(model, output)
 
 
-def _labelled(model: ClauseSet, X: Rows, y: Any) -> tuple[Codes, Array]:
+def _labelled(model: ClauseSet, X: Rows, y: Any) -> tuple[Codes, Array, Floats | None]:
     """The codes of the rows that have a label, and their class numbers or values."""
     seen = assess(model, X, y)
     if not seen.labelled.any():
         raise DataError("Expected at least one row with a label, found none.")
-    return model.encoder.encode(X)[:, seen.labelled], seen.truth[seen.labelled]
+    return (
+        model.encoder.encode(X)[:, seen.labelled],
+        seen.truth[seen.labelled],
+        part_of(seen.exposure, seen.labelled),
+    )

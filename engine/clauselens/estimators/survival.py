@@ -13,19 +13,22 @@ from clauselens.encoding import Binning
 from clauselens.encoding.columns import Rows
 from clauselens.encoding.fitting import training_frame
 from clauselens.errors import DataError, SettingError
+from clauselens.estimators.rating import RatingMethods
 from clauselens.estimators.recipe_estimator import RecipeEstimator
 from clauselens.estimators.tsetlin import TsetlinRegressor
 from clauselens.evaluate import assess, measure
+from clauselens.evaluate.experience import survival_by_step, survival_by_third
 from clauselens.model.hazard import BaselineHazard, RiskSets
 from clauselens.model.target import Target, number_target, target_values
 from clauselens.recipes.protocol import TrainingData
+from clauselens.settings import check_choice
 
 _ROUNDS = 2  # of curves and baseline in turn; a third moves survival by a tenth of a point
 _MOST_ROWS = 20_000  # for those curves: the baseline needs only a rough risk for each row
 _SLOPES = (0.0, 3.0)  # by which Cox's likelihood may stretch them
 
 
-class TsetlinSurvival(RecipeEstimator):
+class TsetlinSurvival(RatingMethods, RecipeEstimator):
     """A scorecard of the time to an event, such as a death or a customer's leaving.
 
     `y` is a DataFrame of `time` and `event`, or scikit-survival's array. The event is 1 if it happened at
@@ -73,10 +76,25 @@ class TsetlinSurvival(RecipeEstimator):
             raise DataError("times: expected numbers of 0 or more, in the unit of the training times.")
         return self.model_.target.hazard.survival(self.predict(X), times)
 
+    def kaplan_meier(self, X: Rows, y: Any, feature: str | None = None) -> pd.DataFrame:
+        """Survival, `observed` and `predicted`, by `time`. A `group` is a step of the feature's curve.
+
+        Without a feature, it is a third of the risk.
+        """
+        model, seen = self.model_, assess(self, X, y)
+        if feature is None:
+            curves = survival_by_third(seen)
+        else:
+            check_choice("feature", feature, *model.encoder.features)
+            curves = survival_by_step(model, model.encoder.encode(X), seen, feature)
+        lines = [
+            (c.name, c.rows, *at) for c in curves for at in zip(c.times, c.observed, c.predicted, strict=True)
+        ]
+        return pd.DataFrame(lines, columns=["group", "rows", "time", "observed", "predicted"])
+
     def score(self, X: Rows, y: Any, sample_weight: Any = None) -> float:
         """Harrell's concordance: the chance that of two rows, the riskier has its event first."""
-        table = _follow_up(y).set_axis(self.model_.target.columns, axis=1)
-        found = measure(assess(self, X, table, sample_weight)).get("concordance")
+        found = measure(assess(self, X, y, sample_weight)).get("concordance")
         if found is None:
             raise DataError("Concordance needs an event, and a row that outlasted it.")
         return found

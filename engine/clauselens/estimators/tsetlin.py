@@ -13,6 +13,7 @@ from clauselens.encoding import Binning
 from clauselens.encoding.columns import Rows
 from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Classifier
+from clauselens.estimators.rating import RatingMethods
 from clauselens.estimators.recipe_estimator import RecipeEstimator
 from clauselens.evaluate.fidelity import fidelity
 from clauselens.model.intervals import DEFAULT_COVERAGE
@@ -164,7 +165,7 @@ class TsetlinClassifier(RecipeEstimator, Classifier):
         return TrainingData(frame, labels, Target(target_name(y)).with_classes(labels), self.class_weight)
 
 
-class TsetlinRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
+class TsetlinRegressor(RatingMethods, RegressorMixin, RecipeEstimator):  # type: ignore[misc]
     __doc__ = f"""A weighted sum of readable AND-rules that predicts a number.
 
     It takes a raw DataFrame: numbers, categories, booleans, dates, text and missing values. Its prediction

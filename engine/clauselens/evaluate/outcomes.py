@@ -98,7 +98,10 @@ def target_table(target: Target, y: Any, X: Rows = None, exposure: Any = None) -
     if isinstance(y, np.ndarray) and y.dtype.names:  # scikit-survival's, which has the event first
         return pd.DataFrame(y).set_axis(target.columns[::-1], axis=1)
     if isinstance(y, pd.DataFrame):
-        return y
+        is_survival = target.event is not None and not set(target.columns) <= set(y.columns)
+        if is_survival and {"time", "event"} <= set(y.columns):
+            y = y[["time", "event"]]
+        return y.set_axis(target.columns, axis=1) if is_survival and y.shape[1] == 2 else y
     table = pd.Series(y).to_frame(target.name)
     for name in target.task.beside:
         if exposure is None and isinstance(X, pd.DataFrame) and name in X.columns:

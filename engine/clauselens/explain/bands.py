@@ -26,6 +26,9 @@ class Tally(NamedTuple):
     rows: Ints
     means: Floats  # of the outcome; 0 where there is no row
     squares: Floats  # summed about that mean
+    # (3, codes), if rows count by an exposure e: the sums of e, of e², and of e² times the distance from the
+    # mean. `squares` then have the factor e² too.
+    exposures: Floats | None = None
 
 
 class Band(NamedTuple):
@@ -39,12 +42,25 @@ class Band(NamedTuple):
     """Of a model with curves. Then `effect` is the curve's own weight."""
 
 
-def tally(field: Field, codes: Codes, values: Floats) -> Tally:
+def tally(field: Field, codes: Codes, values: Floats, exposure: Floats | None = None) -> Tally:
     """`codes` and `values` are (rows,): the field's, and the outcomes."""
     rows = np.bincount(codes, minlength=field.n_codes)
+    if exposure is not None:
+        return _exposed_tally(rows, codes, values, exposure)
     means = np.bincount(codes, values, field.n_codes) / np.maximum(rows, 1)
     squares = np.bincount(codes, np.square(values - means[codes]), field.n_codes)
     return Tally(rows, means, squares.astype(np.float64))
+
+
+def _exposed_tally(rows: Ints, codes: Codes, rates: Floats, exposure: Floats) -> Tally:
+    def sums(values: Floats) -> Floats:
+        return np.bincount(codes, values, len(rows)).astype(np.float64)
+
+    means = sums(exposure * rates) / np.maximum(sums(exposure), np.finfo(float).tiny)
+    misses = exposure * (rates - means[codes])
+    return Tally(
+        rows, means, sums(misses**2), np.array([sums(exposure), sums(exposure**2), sums(exposure * misses)])
+    )
 
 
 def bands(
@@ -130,6 +146,11 @@ def _band(target: Target, run: range, effects: Floats, seen: Tally) -> Band:
     total = int(rows.sum())
     if not total:
         return Band(run, float(effects[inside].mean()), Observed(0, math.nan, math.nan, math.nan))
-    mean = float(rows @ means) / total
-    squares = float(seen.squares[inside].sum() + rows @ (means - mean) ** 2)
+    exposure, squared, crossed = (
+        (rows, rows, 0 * rows) if seen.exposures is None else seen.exposures[:, inside]
+    )
+    whole = float(exposure.sum()) or math.nan
+    mean = float(exposure @ means) / whole
+    squares = float(seen.squares[inside].sum() + squared @ (means - mean) ** 2 + 2 * crossed @ (means - mean))
+    squares = max(squares, 0.0) * (total / whole) ** 2  # as if the mean exposure were 1
     return Band(run, float(rows @ effects[inside]) / total, observed_from(target, total, mean, squares))

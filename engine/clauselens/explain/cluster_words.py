@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clauselens.arrays import Array, Bools, Codes
+from clauselens.arrays import Array, Bools, Codes, Floats
 from clauselens.encoding import Encoder
 from clauselens.explain.bands import single_value
 from clauselens.explain.contribution_clusters import Cluster
-from clauselens.explain.observed import Observed, observe, outcome_values
+from clauselens.explain.observed import Observed, observe, outcome_values, part_of
 from clauselens.model.clause_set import ClauseSet
 from clauselens.tables.notes import joined
 
@@ -23,15 +23,21 @@ class ClusterDescription(NamedTuple):
 
 
 def describe(
-    model: ClauseSet, cluster: Cluster, codes: Codes, truth: Array, output: int | None = None
+    model: ClauseSet,
+    cluster: Cluster,
+    codes: Codes,
+    truth: Array,
+    output: int | None = None,
+    exposure: Floats | None = None,
 ) -> ClusterDescription:
     """`truth` is class numbers or values. By default the second of two classes, or the commonest."""
-    target, inside = model.target, truth[cluster.holds(codes)]
+    holds = cluster.holds(codes)
+    target, inside = model.target, truth[holds]
     if output is None and target.n_scores > 1:
         output = int(np.bincount(inside[inside >= 0], minlength=1).argmax())
     elif output is None:
         output = target.task.scored_outputs[0]
-    observed = observe(target, outcome_values(target, inside, output))
+    observed = observe(target, outcome_values(target, inside, output), part_of(exposure, holds))
     share = len(inside) / max(len(truth), 1)
     return ClusterDescription(cluster_text(model.encoder, cluster), share, output, observed)
 

@@ -23,12 +23,19 @@ def outcome_values(target: Target, truth: Array, output: int) -> Floats:
     return target.task.outcomes(truth, output)
 
 
-def observe(target: Target, values: Floats) -> Observed:
-    """`values` are some rows' `outcome_values`."""
-    if not len(values):
-        return Observed(0, math.nan, math.nan, math.nan)
-    squares = float(np.square(values - values.mean()).sum())
-    return observed_from(target, len(values), float(values.mean()), squares)
+def observe(target: Target, values: Floats, exposure: Floats | None = None) -> Observed:
+    """`values` are some rows' `outcome_values`. A rate counts by its exposure."""
+    if exposure is None:
+        exposure = np.ones(len(values))
+    if not exposure.any():
+        return Observed(len(values), math.nan, math.nan, math.nan)
+    mean = float(np.average(values, weights=exposure))
+    squares = float(np.square((values - mean) * exposure / exposure.mean()).sum())
+    return observed_from(target, len(values), mean, squares)
+
+
+def part_of(exposure: Floats | None, rows: Array) -> Floats | None:
+    return None if exposure is None else exposure[rows]
 
 
 def observed_from(target: Target, rows: int, mean: float, squares: float) -> Observed:

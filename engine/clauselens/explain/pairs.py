@@ -48,7 +48,9 @@ class PairGrid:
     cells: list[list[PairCell]]
 
 
-def strongest_pair(model: Scorecard, rule: int, codes: Codes, truth: Array) -> PairGrid:
+def strongest_pair(
+    model: Scorecard, rule: int, codes: Codes, truth: Array, exposure: Floats | None = None
+) -> PairGrid:
     """For the rule at this place in `rules`. `truth` is (rows,): class numbers, or values."""
     rules = model.rule_clauses
     if rule not in range(len(rules)):
@@ -62,7 +64,8 @@ def strongest_pair(model: Scorecard, rule: int, codes: Codes, truth: Array) -> P
 
     outcomes, expected = _outcomes(model, int(model.output[clause]), codes, truth)
     passes = np.take_along_axis(allowed, codes[fields].astype(np.int64), axis=1)  # (conditions, rows)
-    missed = (outcomes - expected) * np.sign(model.weight[clause])
+    weights = np.ones(len(truth)) if exposure is None else exposure
+    missed = weights * (outcomes - expected) * np.sign(model.weight[clause])
     down, across, *others = _by_strength(passes, missed).tolist()
     among = passes[others].all(axis=0)
 
@@ -72,7 +75,9 @@ def strongest_pair(model: Scorecard, rule: int, codes: Codes, truth: Array) -> P
     cells = []
     for row in range(len(left.bands)):
         members = [(row_of == row) & (column_of == column) for column in range(len(top.bands))]
-        cells.append([_cell(outcomes[among][inside], expected[among][inside]) for inside in members])
+        cells.append(
+            [_cell(*(own[among][inside] for own in (outcomes, expected, weights))) for inside in members]
+        )
     words = " AND ".join(encoder.describe(fields[other], allowed[other]) for other in sorted(others))
     return PairGrid(left, top, words, cells)
 
@@ -130,7 +135,7 @@ def _levels(field: Field, allowed: Bools, counts: Ints) -> list[Ints]:
     return groups
 
 
-def _cell(outcomes: Floats, expected: Floats) -> PairCell:
-    if not len(outcomes):
+def _cell(outcomes: Floats, expected: Floats, weights: Floats) -> PairCell:
+    if not weights.any():
         return PairCell(0, None, None)
-    return PairCell(len(outcomes), float(outcomes.mean()), float(expected.mean()))
+    return PairCell(len(outcomes), *np.average([outcomes, expected], axis=1, weights=weights).tolist())

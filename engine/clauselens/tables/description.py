@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from clauselens.errors import DataError
 from clauselens.schema import Kind, TargetKind
+from clauselens.tables.checks.follow_up import suggestions
 from clauselens.tables.checks.kinds import UNUSED_KINDS
 from clauselens.tables.checks.quality import check_table, check_target
 from clauselens.tables.checks.target import checked_task, guess_target, suggested_link
@@ -39,6 +40,10 @@ class Description(BaseModel):
     target: str | None = Field(default=None, description="As asked for, or else a guess.")
     task: TargetKind | None = None
     suggested_link: Literal["log"] | None = Field(default=None, description="For a count or a price.")
+    suggested: dict[str, str] = Field(
+        default={},
+        description="The `loss` and `exposure`, or the `event`, that the target seems to call for.",
+    )
     drop: tuple[str, ...] = Field(
         default=(), description="The columns that are left out unless they are kept."
     )
@@ -53,7 +58,13 @@ class Description(BaseModel):
         own = check_target(table, self.kinds, target, task, self.options)
         warnings = (*own, *self.without_target(target).warnings)
         link = suggested_link(table[target], task)
-        changes = {"target": target, "task": task, "suggested_link": link, "warnings": warnings}
+        changes: dict[str, object] = {
+            "target": target,
+            "task": task,
+            "suggested_link": link,
+            "warnings": warnings,
+        }
+        changes["suggested"] = suggestions(table, target)
         return self.model_copy(update=changes)
 
     def without_target(self, unfit: str | None) -> Self:

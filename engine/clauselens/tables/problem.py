@@ -36,6 +36,10 @@ class Problem:
     """The column that says how much each row counts."""
     imitates: str | None = None
     """The column of another model's scores, if the target is that or its log-odds."""
+    exposure: str | None = None
+    """The column over which the target's totals were gathered."""
+    event: str | None = None
+    """The column that says whether an event happened at the target's time."""
 
     @property
     def X(self) -> pd.DataFrame:
@@ -45,10 +49,10 @@ class Problem:
     def y(self) -> pd.Series:
         return self.table[self.target]
 
-    def training(self) -> tuple[pd.DataFrame, pd.Series]:
+    def training(self) -> tuple[pd.DataFrame, Any]:
         return self._rows(self.train)
 
-    def testing(self) -> tuple[pd.DataFrame, pd.Series]:
+    def testing(self) -> tuple[pd.DataFrame, Any]:
         return self._rows(self.held_out)
 
     def labels(self) -> pd.Series | None:
@@ -60,9 +64,17 @@ class Problem:
     def weights(self, positions: Ints) -> Floats | None:
         return None if self.weight is None else weights_in(self.table[self.weight].iloc[positions])
 
-    def _rows(self, positions: Ints) -> tuple[pd.DataFrame, pd.Series]:
-        y = self.y.iloc[positions]
-        return self.X.iloc[positions], as_learnt(y, self.task)
+    def fit_options(self, positions: Ints) -> dict[str, Any]:
+        """For `fit` and its like, beside these rows' X and y."""
+        options: dict[str, Any] = {"sample_weight": self.weights(positions)}
+        if self.exposure is not None:
+            options["exposure"] = self.table[self.exposure].iloc[positions]
+        return {name: value for name, value in options.items() if value is not None}
+
+    def _rows(self, positions: Ints) -> tuple[pd.DataFrame, Any]:
+        if self.event is not None:
+            return self.X.iloc[positions], self.table[[self.target, self.event]].iloc[positions]
+        return self.X.iloc[positions], as_learnt(self.y.iloc[positions], self.task)
 
 
 def prepare(
@@ -76,12 +88,16 @@ def prepare(
     split: Split | None = None,
     limits: Limits | None = None,
     weight: str | None = None,
+    exposure: str | None = None,
+    event: str | None = None,
 ) -> Problem:
     """Check the choices, and divide columns and rows.
 
     Identifiers, constant and empty columns are left out unless they are in `keep`.
     """
     split = split or Split()
+    if exposure is not None or event is not None:
+        task = _checked_follow_up(table, target, task, exposure, event)
     task = checked_task(table, target, task, limits or Limits())
     named = {"to leave out": drop, "to keep": keep, "to split by": [split.column] if split.column else []}
     named["of weights"] = [] if weight is None else [weight]
@@ -90,7 +106,7 @@ def prepare(
             if name not in table.columns:
                 raise DataError(no_such_column(name, table.columns, purpose))
     kinds = kinds or kinds_of(table)
-    drop = {*drop, *named["of weights"]}
+    drop = {*drop, *named["of weights"], *filter(None, [exposure, event])}
     others = [name for name in table.columns if name != target]
     left_out = [n for n in others if n in drop or (kinds[n] in UNUSED_KINDS and n not in keep)]
     if len(left_out) == len(others):
@@ -114,6 +130,8 @@ def prepare(
         rows[held_out],
         np.flatnonzero(~labelled),
         weight,
+        exposure=exposure,
+        event=event,
     )
 
 
@@ -138,6 +156,21 @@ def prepare_imitation(table: pd.DataFrame, scores: str, **choices: Any) -> Probl
     table, target = with_scores_as_target(table, scores)
     choices.update(drop=[*choices.get("drop", ()), scores], task="regression")
     return replace(prepare(table, target, **choices), imitates=scores)
+
+
+def _checked_follow_up(
+    table: pd.DataFrame, target: str, task: TargetKind | None, exposure: str | None, event: str | None
+) -> TargetKind:
+    if exposure is not None and event is not None:
+        raise DataError("Give an exposure or an event, not both: the time to an event is its exposure.")
+    name, role = (exposure, "the exposure") if event is None else (event, "the event")
+    if name not in table.columns:
+        raise DataError(no_such_column(str(name), table.columns, f"for {role}"))
+    if name == target:
+        raise DataError(f"The target {quoted(target)} cannot be {role} too.")
+    if task == "classification":
+        raise DataError(f"With {role} {quoted(name)}, the target is learnt as a number, not as classes.")
+    return "regression"
 
 
 def _rows_that_count(table: pd.DataFrame, target: str, weight: str | None, labelled: Bools) -> Bools:

@@ -14,9 +14,11 @@ from pydantic_core import to_jsonable_python
 from clauselens.encoding.columns import kind_of, level_text
 from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
-from clauselens.estimators.choosing import target_of
+from clauselens.estimators.choosing import target_of, with_loss
 from clauselens.estimators.kinds import MODEL_KINDS
+from clauselens.estimators.survival import TsetlinSurvival
 from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
+from clauselens.evaluate.outcomes import target_table
 from clauselens.model.clause_set import ClauseSet
 from clauselens.recipes import recipe_of
 from clauselens.recipes.targets import refuse_unknown_classes
@@ -34,6 +36,7 @@ from clauselens_server.store.home import new_id
 
 NOTHING_HELD_OUT = Split(share=0)
 BY_COLUMN = ("special", "monotonic")  # the settings whose keys are the names of features
+NO_STREAM_OF_EVENTS = "A time to an event is learnt from a whole table, and takes no stream of rows."
 _MOST_NOTES = 20  # of a kind, as a run's record is written again at every moment
 
 
@@ -50,11 +53,14 @@ class RunDraft:
 def to_predict(request: RunRequest, dataset: Dataset, table: pd.DataFrame) -> RunDraft:
     """Of a run that predicts one column from the others."""
     split = request.split
+    if request.replay and request.event:
+        raise SettingError(NO_STREAM_OF_EVENTS)
     if request.replay:
         table, split = _in_order(table, request.replay), NOTHING_HELD_OUT
-    choices = request.model_dump(include={"drop", "keep", "task", "weight"})
+    choices = request.model_dump(include={"drop", "keep", "task", "weight", "exposure", "event"})
     pose = prepare_imitation if request.imitate else prepare
     problem = pose(table, request.target, kinds=dataset.kinds, split=split, **choices)
+    request = request.model_copy(update={"settings": with_loss(problem, request.settings)})
     return of_problem(request, dataset, problem, split, _leaks(dataset, table, request.target, problem.task))
 
 
@@ -73,6 +79,8 @@ def of_problem(
         request,
         dataset,
         imitates=problem.imitates,
+        exposure=problem.exposure,
+        event=problem.event,
         notes=_notes(dataset, problem, leaks),
         features=problem.features,
         drop=problem.left_out,
@@ -152,7 +160,13 @@ def adopted(estimator: Estimator, X: Any, y: Any, name: str, *, trained: bool) -
         table = X.rename(columns=str).reset_index(drop=True)
     while target in features:
         target += "_"
-    y = _storable(pd.Series(y).reset_index(drop=True))
+    given = target_table(model.target, y, X).reset_index(drop=True)
+    if given[model.target.name].isna().all():  # rows without labels need nothing beside them
+        given = given.reindex(columns=model.target.columns)
+    elif model.target.task.beside:
+        model.target.observe(given)
+    y = _storable(given[model.target.name])
+    table = table.assign(**{name: given[name] for name in model.target.task.beside})
     table = pd.DataFrame({column: _storable(table[column]) for column in table.columns})
     task: TargetKind | None = None
     if has_target:
@@ -170,6 +184,8 @@ def adopted(estimator: Estimator, X: Any, y: Any, name: str, *, trained: bool) -
         drop=tuple(column for column in table.columns if column not in (*features, target)),
         task=task,
         classes=model.target.classes,
+        exposure=model.target.exposure,
+        event=model.target.event,
         model=model.kind,
         imitates=target if "imitates" in estimator.origin_ else None,
         settings=_settings_of(estimator),
@@ -226,7 +242,7 @@ def check_memory(needed: int, limit: int, to_reduce: str) -> None:
 
 
 def is_scorecard(estimator: Estimator) -> bool:
-    is_tsetlin = isinstance(estimator, TsetlinClassifier | TsetlinRegressor)
+    is_tsetlin = isinstance(estimator, TsetlinClassifier | TsetlinRegressor | TsetlinSurvival)
     return is_tsetlin and recipe_of(estimator.get_params()) == "scorecard"
 
 
@@ -234,6 +250,8 @@ def _check_columns(estimator: Estimator, problem: Problem) -> None:
     settings = estimator.get_params()
     if problem.imitates is not None and not is_scorecard(estimator):
         raise SettingError("Another model's scores are imitated by a scorecard. Choose that recipe.")
+    if (problem.exposure or problem.event) and not is_scorecard(estimator):
+        raise SettingError("Only a scorecard takes an exposure or an event. Choose that recipe.")
     if problem.weight is not None and not is_scorecard(estimator):
         raise SettingError(
             "Only a scorecard takes a weight for each row. Choose it, or leave the weights out."

@@ -32,10 +32,13 @@ def columns_in_origin(weight: str | None, imitates: str | None) -> dict[str, str
 
 def weights_of(run: Run, rows: pd.DataFrame) -> dict[str, Any]:
     """The rows' weights as an argument of `fit` and its like, if the run has any."""
-    return weighting(None if run.weight is None else weights_in(rows[run.weight]))
+    options = weighting(None if run.weight is None else weights_in(rows[run.weight]))
+    return options if run.exposure is None else options | {"exposure": rows[run.exposure]}
 
 
-def examples(run: Run, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+def examples(run: Run, rows: pd.DataFrame) -> tuple[pd.DataFrame, Any]:
     """X and y of rows that all have a label."""
+    if run.event is not None:
+        return rows[list(run.features)], rows[[run.target, run.event]]
     y = rows[run.learnt]
     return rows[list(run.features)], as_learnt(y, run.task)

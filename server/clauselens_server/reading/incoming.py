@@ -9,6 +9,7 @@ import pandas as pd
 
 from clauselens.errors import DataError
 from clauselens.model.target import Label, Target, class_labels
+from clauselens.model.task.numbers import checked_values
 from clauselens.schema import Schema
 from clauselens.tables import Limits, labels, read_by_schema, read_records
 from clauselens.tables.checks.wild import LARGEST_TARGET
@@ -51,6 +52,9 @@ def rows_to_learn(
         table = with_log_odds(table, str(run.imitates), run.target, first)
     if run.target:
         _check_target(table[run.target], run)
+    if run.exposure is not None or run.settings.get("loss"):
+        checked_values(run.predicts.number_task, table[run.target])
+        run.predicts.observe(table)
     if run.weight is not None:
         check_weights(table[run.weight], table[run.target].notna().to_numpy())
     # Batches of whole and of broken numbers are read back as one column, so each must fit a float.

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from clauselens.arrays import Floats, Ints
 from clauselens.forecast.tails import Tails
+from clauselens.model.target import Target
+from clauselens.model.task.answers import Observations
 from clauselens.tables.weights import weights_in
 from clauselens_server.errors import Conflict, NotFound
 
@@ -65,6 +67,14 @@ class RunRows:
     def trained(self) -> pd.DataFrame:
         """The first table's training rows, with every column."""
         return self.table.iloc[self.positions(Role.TRAINED)]
+
+    def targets(self, target: Target, table: pd.DataFrame | None = None) -> pd.DataFrame:
+        """The target's columns, under the model's names for them: of all rows, or of these."""
+        table = self.table if table is None else table
+        return table[[str(self.y.name), *target.task.beside]].set_axis(target.columns, axis=1)
+
+    def observed(self, target: Target, positions: Ints) -> Observations:
+        return target.observe(self.targets(target).iloc[positions])
 
     def weights(self, positions: Ints) -> Floats | None:
         return None if self.weight is None else weights_in(self.table[self.weight].iloc[positions])

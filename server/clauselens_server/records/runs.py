@@ -11,7 +11,7 @@ from clauselens.explain.events import EventKind
 from clauselens.forecast.lags import Lags
 from clauselens.model.cutoff import Cutoff
 from clauselens.model.edit import Edit
-from clauselens.model.target import Label, Target
+from clauselens.model.target import Label, Target, number_target
 from clauselens.recipes import RECIPES, recipe_of
 from clauselens.schema import TargetKind
 from clauselens.tables import Note, ReadOptions, Split
@@ -66,6 +66,8 @@ class RunRequest(Pace):
     overrides: ReadOptions | None = Field(
         default=None, description="How to read the file for this run alone. Null: as the data set is read."
     )
+    exposure: str | None = Field(default=None, description="A column over which the target is a total.")
+    event: str | None = Field(default=None, description="A column: did an event happen at the target's time?")
 
     @field_validator("target", mode="before")
     @classmethod
@@ -151,6 +153,8 @@ class Run(BaseModel):
     lags: Lags | None = Field(default=None, description="A forecast's step, seasons, level and lags.")
     replay: Replay | None = None
     weight: str | None = None
+    exposure: str | None = None
+    event: str | None = None
     imitates: str | None = Field(
         default=None, description="A column of another model's scores. The target is it, or its log-odds."
     )
@@ -205,7 +209,10 @@ class Run(BaseModel):
     @property
     def predicts(self) -> Target:
         """Its target, as far as that is known before there is a model."""
-        return Target(self.learnt, self.classes, "log" if self.settings.get("link") == "log" else "identity")
+        if self.classes:
+            return Target(self.learnt, self.classes)
+        link, loss = self.settings.get("link"), self.settings.get("loss")
+        return number_target(self.learnt, link, loss, self.exposure, self.event)
 
     def has_table_of(self, other: "Run") -> bool:
         """Whether both have the same file and, as far as is known, read it in the same way."""
@@ -218,6 +225,7 @@ class Run(BaseModel):
             include={"dataset_id", "task", "model", "settings", "split", "replay", "weight", "overrides"}
         )
         columns = {"target": self.imitates or self.target, "drop": self.drop, "keep": self.features}
+        same |= {"exposure": self.exposure, "event": self.event}
         return RunRequest.model_validate(same | columns | {"imitate": self.imitates is not None} | changes)
 
     def changed(self, **fields: object) -> Self:

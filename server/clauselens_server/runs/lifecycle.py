@@ -12,6 +12,7 @@ from clauselens.storage.model_file import snapshot_to_bytes
 from clauselens_server.errors import Busy, Conflict
 from clauselens_server.models import drafts
 from clauselens_server.models.choices import NOTHING_CHOSEN, taken_apart
+from clauselens_server.models.drafts import NO_STREAM_OF_EVENTS
 from clauselens_server.models.kinds import drafted, kind_of
 from clauselens_server.reading import incoming
 from clauselens_server.reading.datasets import Datasets
@@ -285,6 +286,8 @@ def _is_idle_stream(run: Run) -> bool:
 
 
 def _require_learner(run: Run) -> None:
+    if run.event is not None:
+        raise Conflict(NO_STREAM_OF_EVENTS)
     if not kind_of(run).takes_fed_rows:
         raise Conflict(f"A {run.model} is found once and cannot learn from further rows. Feed a Tsetlin run.")
     if run.state is State.FAILED:

@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 
 from clauselens.errors import ClauseLensError
 from clauselens.tables.splits import folds
-from clauselens.tuning import Folds
+from clauselens.tuning import NO_SEARCH, Folds
 from clauselens_server.errors import Conflict
 from clauselens_server.models.kinds import kind_of, new_estimator
 from clauselens_server.records.runs import Request, Run
@@ -87,6 +87,8 @@ class Studies:
         self._process = self._running = None
 
     def _task(self, run: Run, request: StudyRequest) -> bytes:
+        if run.predicts.task.beside:
+            raise Conflict(NO_SEARCH)
         table = self._history.training_table(run.id)
         if table.empty:
             raise Conflict("This run has no training rows of its own to fit other models to.")

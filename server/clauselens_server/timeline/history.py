@@ -82,7 +82,11 @@ class History:
 
     def training_table(self, run_id: str) -> pd.DataFrame:
         rows = self._table(run_id).first
-        beside = [name for name in (rows.target, rows.weight) if name]
+        beside = [
+            name
+            for name in (rows.target, rows.weight, *self._ledger.get(run_id).predicts.task.beside)
+            if name
+        ]
         return rows.table[[*rows.features, *beside]].iloc[rows.positions(Role.TRAINED)]
 
     def moments(self, run_id: str, until: Moment | None = None) -> list[Moment]:

@@ -164,10 +164,13 @@ class Training:
             X, y = self._kind.examples(run, rows[known])
             options = self._kind.weights(run, rows[known]) | steering_of(self._chosen)
             guesses[known] = self._estimator.score_then_learn(X, y, **options).tolist()
-            losses[known] = run.predicts.task.stream_losses(y.to_numpy(), guesses[known])
             if run.weight is not None:
                 weights[known] = weights_in(rows[run.weight][known])
-                losses[weights == 0] = np.nan
+            if run.exposure is not None:
+                y, exposure, _ = run.predicts.observe(rows[known])
+                weights[known] *= exposure
+            losses[known] = run.predicts.task.stream_losses(np.asarray(y), guesses[known])
+            losses[weights == 0] = np.nan
         losses *= self._kind.error_unit(run, rows) ** 2
         self._reporter.note_progress((guesses, losses, weights))
 

@@ -80,6 +80,8 @@ class Served:
             raise Conflict("This version finds unusual rows, so it takes no labels.")
         if not self.version.log:
             raise Conflict("This version keeps no log, so there are no rows to join labels to.")
+        if beside := self.model.target.task.beside:
+            raise Conflict(f"A label alone says nothing here: it would need its {beside[0]!r} too.")
         _require_one_each(keys, given, "label")
         y = self._read_labels(given)
         return self.log.add_labels([str(keys[row]) for row in y.index], [to_json(x).decode() for x in y])

@@ -7,7 +7,6 @@ import numpy as np
 
 from clauselens.arrays import Floats, unpack
 from clauselens.encoding import Encoder
-from clauselens.evaluate.outcomes import truths
 from clauselens.explain.observed import outcome_values
 from clauselens.model.clause_set import ClauseSet
 from clauselens_server.records.rows import RunRows
@@ -36,7 +35,7 @@ def clause_list(rows: RunRows, model: ClauseSet, output: int) -> list[ClauseView
     _, first, same = np.unique(model.include[kept], axis=0, return_index=True, return_inverse=True)
     kept, sums = kept[first], np.bincount(same, weights[kept], len(first))
     sample = counted(rows)
-    truth = truths(model.target, rows.y.iloc[sample.positions])
+    truth = rows.observed(model.target, sample.positions).truth
     values = outcome_values(model.target, truth, output)
     firing = model.firing(coded(rows, model.encoder, sample))
     found = []

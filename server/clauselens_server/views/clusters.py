@@ -10,7 +10,6 @@ import numpy as np
 from clauselens.arrays import Floats, Ints
 from clauselens.encoding import Encoder
 from clauselens.evaluate import Outcomes
-from clauselens.evaluate.outcomes import truths
 from clauselens.explain.clusters import choose_centroids, clusters, slot_positions
 from clauselens.explain.projections import project
 from clauselens.model.clause_set import ClauseSet
@@ -134,7 +133,7 @@ def _projected(
     dimensions: int,
     contrast: int,
 ) -> Floats:
-    truth = truths(model.target, rows.y.iloc[sample.positions])
+    truth = rows.observed(model.target, sample.positions).truth
     background = model.target.task.contrasted(truth, contrast)
     return project(model, coded(rows, model.encoder, sample), method, dimensions, background)
 

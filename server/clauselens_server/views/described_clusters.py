@@ -19,4 +19,6 @@ def descriptions(rows: RunRows, model: ClauseSet, output: int | None) -> tuple[l
     """And which rows they count. The plotted ones would not do: rare classes have more than their share."""
     seen = evidence(rows, model.encoder, model.target, None)
     clusters = mapped(rows, model).clusters
-    return [describe(model, cluster, seen.codes, seen.truth, output) for cluster in clusters], seen.words
+    return [
+        describe(model, cluster, seen.codes, seen.truth, output, seen.exposure) for cluster in clusters
+    ], seen.words

@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from clauselens.arrays import Array, Codes
+from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import Encoder
-from clauselens.evaluate.outcomes import truths
 from clauselens.explain.bands import Tally, tally
 from clauselens.explain.observed import outcome_values
 from clauselens.model.clause_set import ClauseSet
@@ -23,6 +22,7 @@ class EvidenceView:
     """(rows,): class numbers, or values."""
     words: str
     """Which rows these are."""
+    exposure: Floats | None = None
     _tallies: dict[tuple[int, int], Tally] = field(default_factory=dict)
 
     def tally(self, model: ClauseSet, position: int, output: int) -> Tally:
@@ -30,16 +30,17 @@ class EvidenceView:
         key = position, output
         if key not in self._tallies:
             values = outcome_values(model.target, self.truth, output)
-            self._tallies[key] = tally(model.encoder.fields[position], self.codes[position], values)
+            self._tallies[key] = tally(
+                model.encoder.fields[position], self.codes[position], values, self.exposure
+            )
         return self._tallies[key]
 
 
 @cached
 def evidence(rows: RunRows, encoder: Encoder, target: Target, group: RowSample | None) -> EvidenceView:
     sample = evidence_rows(rows, group)
-    return EvidenceView(
-        coded(rows, encoder, sample), truths(target, rows.y.iloc[sample.positions]), sample.words
-    )
+    seen = rows.observed(target, sample.positions)
+    return EvidenceView(coded(rows, encoder, sample), seen.truth, sample.words, seen.exposure)
 
 
 @cached

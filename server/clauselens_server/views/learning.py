@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from clauselens.model.task.protocol import LOWER_IS_BETTER
 from clauselens.encoding import level_text
 from clauselens.evaluate import Metrics, measure
 from clauselens.evaluate.metrics import baseline_of
@@ -34,7 +35,7 @@ def baseline_so_far(rows: RunRows, model: Model) -> Metrics:
     sums = model.card.code_outcomes[:, first_field].sum(axis=1).tolist()
     values, weights = model.target.task.rows_with_totals(sums, seen)
     held_out = judged(rows)
-    y, row_weights = rows.y.iloc[held_out.positions], rows.weights(held_out.positions)
+    y, row_weights = rows.targets(model.target).iloc[held_out.positions], rows.weights(held_out.positions)
     found = measure(baseline_of(model.target, y, row_weights, values, weights))
     return {f"baseline_{name}": value for name, value in found.items()}
 
@@ -64,7 +65,7 @@ def outlook(run: Run, rows: RunRows, moments: Sequence[Moment]) -> Outlook | Non
     if run.fed_rows or not moments or moments[-1].fraction < 1:
         return None
     name, total = headline(run, moments[-1].metrics), len(rows.positions(Role.TRAINED))
-    is_share = name != "rmse"
+    is_share = name not in LOWER_IS_BETTER
     counts, losses, final = [], [], None
     for moment in moments:
         value = moment.metrics.get(name)

@@ -22,6 +22,6 @@ def _baseline(rows: RunRows, target: Target) -> Metrics:
     held_out, trained = judged(rows).positions, rows.positions(Role.TRAINED)
     if not len(trained):  # a model from Python comes without its training rows
         trained = held_out
-    y, y_train = rows.y.iloc[held_out], rows.y.iloc[trained]
+    y, y_train = rows.targets(target).iloc[held_out], rows.targets(target).iloc[trained]
     found = measure(baseline(target, y, y_train, rows.weights(held_out), rows.weights(trained)))
     return {f"baseline_{name}": value for name, value in found.items()}

@@ -35,7 +35,7 @@ def in_own_units(rows: RunRows, seen: Outcomes) -> Outcomes:
 @cached
 def learnt_outcomes(rows: RunRows, model: Model, sample: RowSample) -> Outcomes:
     """In the units that the model learnt, to stand beside its scores."""
-    y, weights = rows.y.iloc[sample.positions], rows.weights(sample.positions)
+    y, weights = rows.targets(model.target).iloc[sample.positions], rows.weights(sample.positions)
     return outcomes_of(model, coded(rows, model.encoder, sample), y, weights)
 
 

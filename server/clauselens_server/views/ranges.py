@@ -10,6 +10,7 @@ from clauselens.encoding import Encoder, Field
 from clauselens.encoding.fields.text import HAS, LACKS
 from clauselens.explain.bands import Band, bands
 from clauselens.explain.effects import effects
+from clauselens.explain.observed import part_of
 from clauselens.explain.ranges import Ranges, ranges, tier_ranges, tiers_of
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
@@ -104,4 +105,6 @@ def _evidence_in_tier(
     if tier is None:
         return seen
     inside = tiers_of(model.scores(seen.codes)[:, 0]) == tier
-    return EvidenceView(seen.codes[:, inside], seen.truth[inside], f"{seen.words} in the tier")
+    return EvidenceView(
+        seen.codes[:, inside], seen.truth[inside], f"{seen.words} in the tier", part_of(seen.exposure, inside)
+    )

@@ -67,7 +67,11 @@ def find_row(rows: RunRows, model: Model, number: int) -> Row:
     table = rows.table.iloc[[position]]
     codes = model.encoder.encode(table)
     return Row(
-        number, Role(rows.roles[position]), table, codes, outcomes_of(model, codes, table[rows.target])
+        number,
+        Role(rows.roles[position]),
+        table,
+        codes,
+        outcomes_of(model, codes, rows.targets(model.target, table)),
     )
 
 

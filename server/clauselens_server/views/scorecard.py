@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clauselens.evaluate.outcomes import truths
 from clauselens.explain import scorecard
 from clauselens.explain.pairs import PairGrid as PairGrid
 from clauselens.explain.pairs import strongest_pair
@@ -77,8 +76,8 @@ def rule_number(model: Scorecard, clause: int) -> int:
 def pair_grid(rows: RunRows, model: Scorecard, rule: int) -> PairGrid:
     """For the rule at this place in `rules`."""
     sample = learnt_from(rows)
-    truth = truths(model.target, rows.y.iloc[sample.positions])
-    return strongest_pair(model, rule, coded(rows, model.encoder, sample), truth)
+    truth, exposure, _ = rows.observed(model.target, sample.positions)
+    return strongest_pair(model, rule, coded(rows, model.encoder, sample), truth, exposure)
 
 
 def _records(table: pd.DataFrame, kind: type) -> list[dict[Any, Any]]:

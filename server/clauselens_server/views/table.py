@@ -53,7 +53,9 @@ def listed(rows: RunRows, model: Model, listing: Listing) -> Ints:
 def with_predictions(rows: RunRows, model: Model, positions: Ints, output: int | None = None) -> pd.DataFrame:
     """LEADING, then these rows' own columns, whose names may repeat those."""
     table = rows.table.iloc[positions]
-    seen = in_own_units(rows, outcomes_of(model, model.encoder.encode(table), table[rows.target]))
+    seen = in_own_units(
+        rows, outcomes_of(model, model.encoder.encode(table), rows.targets(model.target, table))
+    )
     regression = seen.probabilities is None
     leading = (
         seen.numbers,

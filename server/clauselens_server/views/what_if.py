@@ -44,7 +44,10 @@ def what_if(rows: RunRows, model: Model, number: int, edits: Mapping[str, str]) 
                 remarks[feature] = remark
     codes = model.encoder.encode(table)
     return WhatIf(
-        table, outcomes_of(model, codes, table[rows.target]), model.scores(codes)[0].tolist(), remarks
+        table,
+        outcomes_of(model, codes, rows.targets(model.target, table)),
+        model.scores(codes)[0].tolist(),
+        remarks,
     )
 
 

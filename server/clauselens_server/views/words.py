@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from clauselens.arrays import Bools
 from clauselens.encoding import HAS
-from clauselens.explain.observed import Observed, observe, outcome_values
+from clauselens.explain.observed import Observed, observe, outcome_values, part_of
 from clauselens.explain.words import word_importance
 from clauselens.model.clause_set import ClauseSet
 from clauselens_server.records.rows import RunRows
@@ -30,9 +31,13 @@ def leading_words(rows: RunRows, model: ClauseSet, feature: str, output: int, mo
     moves, _ = effects_and_ranges(rows, model, None, None)
     seen = evidence(rows, model.encoder, model.target, None)
     values = outcome_values(model.target, seen.truth, output)
+
+    def observed(has: Bools) -> Observed:
+        return observe(model.target, values[has], part_of(seen.exposure, has))
+
     ranked = word_importance(model, moves[output], seen.codes, feature)
     leading = [
-        Word(term, effect, importance, observe(model.target, values[seen.codes[field] == HAS]))
+        Word(term, effect, importance, observed(seen.codes[field] == HAS))
         for field, term, effect, _, importance in ranked.head(most).itertuples()
     ]
     return WordsView(leading, len(ranked), seen.words)

@@ -15,6 +15,8 @@ from clauselens.model.task.wording import Wording, digits
 Metrics = dict[str, float | None]
 """By name. One that the rows do not define is None."""
 
+LOWER_IS_BETTER = ("log_loss", "rmse", "mae", "deviance", "rolling_rmse")
+
 
 class Task(Protocol):
     """An *output* is what clauses vote for: a class, or the number."""

@@ -77,6 +77,15 @@ def suggestions(table: pd.DataFrame, target: str) -> dict[str, str]:
     return {"loss": fitting_loss(totals)} if np.mean(totals == 0) >= _MOSTLY_ZERO else {}
 
 
+def in_words(suggested: dict[str, str]) -> str:
+    """What `suggestions` take the target for."""
+    if "event" in suggested:
+        return f"the time to the event {quoted(suggested['event'])}"
+    kinds = {"poisson": "a count", "gamma": "an amount", "tweedie": "an amount that is mostly zero"}
+    over = f", over the exposure {quoted(suggested['exposure'])}" if "exposure" in suggested else ""
+    return kinds[suggested["loss"]] + over
+
+
 def time_of(table: pd.DataFrame, event: str) -> str | None:
     """The column that seems to hold the time to this event, if there is one."""
     times = (name for name in table.columns if name != event and _TIMES.fullmatch(name))

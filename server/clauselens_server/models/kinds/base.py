@@ -13,6 +13,7 @@ from clauselens.estimators.kinds import MODEL_KINDS
 from clauselens.evaluate import Metrics
 from clauselens.explain.reasons import intervals_of, usual_coverage
 from clauselens.forecast.tails import Tails
+from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
 from clauselens.schema import Schema
 from clauselens_server.models import drafts, estimators
@@ -69,7 +70,7 @@ class RunKind(ABC):
 
     def estimator(self, run: Run) -> Estimator:
         """Unfitted, with its settings checked."""
-        return chosen_estimator(run.model, Target(run.target, run.classes), run.settings)
+        return chosen_estimator(run.model, Target(run.target, run.classes, event=run.event), run.settings)
 
     # The rows that it learns.
 
@@ -136,6 +137,8 @@ class RunKind(ABC):
         }
         if classes := list(model.target.classes):
             answer |= {"classes": classes, "probabilities": model.probabilities(codes).tolist()}
+        if isinstance(model, ClauseSet) and (further := model.further_predictions(codes)):
+            answer["further"] = {name: column.tolist() for name, column in further.items()}
         if answer["coverage"] is not None:
             answer["low"], answer["high"] = intervals_of(model, codes, answer["coverage"]).T.tolist()
         return answer
