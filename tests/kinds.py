@@ -23,6 +23,8 @@ SIGNAL = MIXED.amount.fillna(2) + MIXED.member + RANDOM.normal(0, 0.3, 200).roun
 TWO_CLASSES = MIXED.assign(y=np.where(SIGNAL > 1.5, "yes", "no"))
 DAYS = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=140)})
 WEEKLY = DAYS.assign(y=50 + 20 * (DAYS.day.dt.day_of_week == 5) + RANDOM.normal(0, 2, 140).round(1))
+YEARS = RANDOM.uniform(0.5, 3, 200).round(2)
+WAITS = RANDOM.exponential(np.exp(1 - SIGNAL)).round(3)
 
 
 def requested(table, **request):
@@ -55,6 +57,10 @@ STARTERS |= {
     "three classes": requested(MIXED.assign(y=pd.qcut(SIGNAL, 3, ["low", "middle", "high"]))),
     "adopted": adopted,
     "a number": requested(MIXED.assign(y=SIGNAL)),
+    "counts": requested(
+        MIXED.assign(y=RANDOM.poisson(SIGNAL.clip(0) * YEARS), years=YEARS), exposure="years"
+    ),
+    "survival": requested(MIXED.assign(y=WAITS.clip(0, 1), ended=WAITS < 1), event="ended"),
     "checklist": requested(TWO_CLASSES, model="checklist", settings={"n_clauses": 1, "penalty": 0.01}),
     "outliers": requested(MIXED, model="outliers", target="", settings={"contamination": 0.05}),
     "forecast": requested(WEEKLY, model="forecast", settings={"time": "day", "horizon": 7}),

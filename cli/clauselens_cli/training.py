@@ -155,7 +155,9 @@ def _is_settled(note: Note, choices: TrainingOptions, special: Collection[str]) 
     """Whether the command has already answered the note."""
     if note.column is None:
         return False
-    if note.column in (*(choices.drop or ()), choices.weight, choices.exposure, choices.event) or (note.kind == "task" and choices.task):
+    if note.column in (*(choices.drop or ()), choices.weight, choices.exposure, choices.event) or (
+        note.kind == "task" and choices.task
+    ):
         return True
     offers_codes = any(remedy and remedy.special for remedy in (note.remedy, note.alternative))
     if offers_codes and note.column in special:

@@ -18,6 +18,7 @@ from clauselens_dashboard.run.tabs import (
     clauses,
     cutoff,
     errors,
+    experience,
     feature,
     feeding,
     moments,
@@ -59,9 +60,11 @@ TABS: list[Tab] = [
         "Errors",
         answers.how_wrong,
         [
+            experience.SECTION,
             weak_spots.SECTION,
             errors.CLASSES_SECTION,
             errors.VALUES_SECTION,
+            errors.RATES_SECTION,
         ],
     ),
     Tab(

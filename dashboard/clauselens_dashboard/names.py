@@ -24,6 +24,8 @@ SETTING_NAMES = {
 
 def goal_name(run: Run) -> str:
     """Such as "Predict classes", or "Forecast"."""
+    if run.event is not None:
+        return "Predict the time to an event"
     return kind_of(run).goal or f"Predict {TASK_NAMES.get(run.task or '', str(run.task)).lower()}"
 
 

@@ -51,7 +51,13 @@ def rows_of_table(
         table = with_log_odds(table, str(scores), model.target.name)
     weight = origin.get("weight") if origin.get("weight") in table.columns else None
     y = table.get(model.target.name, pd.Series(None, table.index, float))
-    draft = adopted(estimator, table, y, name, trained=False)
+    draft = adopted(
+        estimator,
+        table,
+        table.assign(**{model.target.name: y}) if model.target.task.beside else y,
+        name,
+        trained=False,
+    )
     run, roles = draft.run.model_copy(update={"data_hash": sha256 or draft.run.data_hash}), draft.roles
     if not kind_of(run).has_target:
         return run, RunRows(draft.table, roles, run.target, run.features)

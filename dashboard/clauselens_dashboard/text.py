@@ -96,6 +96,10 @@ METRIC_NAMES = {
     "rmse": "RMSE",
     "mae": "Mean absolute error",
     "r2": "R²",
+    "deviance": "Deviance",
+    "concordance": "Concordance",
+    "actual_to_expected": "Actual ÷ expected",
+    "lift": "Lift of the top tenth",
     "rolling_accuracy": "Rolling accuracy",
     "rolling_rmse": "Rolling RMSE",
 }
@@ -104,6 +108,8 @@ METRIC_NAMES = {
 def metric(name: str, value: float | None) -> str:
     if name.endswith("accuracy"):
         return percent(value, 1)
-    if value is not None and name.endswith(("auc", "r2")):
+    if value is not None and name.endswith(("auc", "r2", "concordance")):
         return f"{round(value, 3) + 0.0:.3f}".replace("-", "−")
-    return number(value)
+    return number(
+        value, 4 if name.endswith("deviance") else 3
+    )  # a good rate model gains only a percent of it

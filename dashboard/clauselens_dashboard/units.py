@@ -3,7 +3,7 @@
 import math
 from typing import cast
 
-from clauselens.evaluate import Outcomes
+from clauselens.evaluate import Outcomes, Slice
 from clauselens.explain.observed import Observed
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
@@ -65,6 +65,16 @@ def predictions(seen: Outcomes) -> list[str]:
         return [text.number(value, 4) for value in seen.predicted]
     names = class_names(seen.target)
     return [f"{names[k]} ({text.percent(p)})" for k, p in zip(seen.predicted, seen.confidence, strict=True)]
+
+
+def group_headings(target: Target) -> list[str]:
+    """Over `group_measures`, for a target without classes."""
+    return [*(text.METRIC_NAMES[name] for name in target.task.group_metrics), "Bias"]
+
+
+def group_measures(target: Target, group: Slice) -> list[str]:
+    measures = [text.metric(name, group.metrics[name]) for name in target.task.group_metrics]
+    return [*measures, text.number(group.bias, signed=True)]
 
 
 def interval(target: Target, seen: Observed) -> str:

@@ -11,6 +11,7 @@ from clauselens_dashboard.run.controls import painted_choice, print_button
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import graph, panel, stat, state
+from clauselens_server.records.runs import Run
 from clauselens_server.views.checklist import imitated
 
 
@@ -56,4 +57,9 @@ def paint(viewer: Viewer) -> Props:
     }
 
 
-SECTION = Section("checklist", layout, [Painter("imitation", paint)], is_tsetlin)
+def _suits(run: Run) -> bool:
+    """A checklist is judged row by row, and one row says little of a rate or a hazard."""
+    return is_tsetlin(run) and not run.predicts.task.beside
+
+
+SECTION = Section("checklist", layout, [Painter("imitation", paint)], _suits)

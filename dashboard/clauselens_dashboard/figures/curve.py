@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 
+from clauselens.model.task.protocol import LOWER_IS_BETTER
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message
 from clauselens_dashboard.palette import ACCENT, INK, NEUTRAL, SERIES
 from clauselens_dashboard.text import METRIC_NAMES, metric
@@ -52,7 +53,7 @@ def curve_figure(
         xaxis=_rows_axis(moments) if is_fit else _slider_axis(moments, progress),
         yaxis=axis(
             nticks=4,
-            range=_window(lines, ceiling=math.inf if name == "rmse" else 1),
+            range=_window(lines, ceiling=math.inf if name in LOWER_IS_BETTER else 1),
             tickformat=".3~%" if name == "accuracy" else "",
             ticklabelstandoff=4,
         ),

@@ -7,6 +7,7 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
 
 from clauselens.errors import ClauseLensError
+from clauselens.model.task.protocol import LOWER_IS_BETTER
 from clauselens_dashboard.names import goal_name, model_name, run_name, setting_name
 from clauselens_dashboard.palette import ACCENT, NEUTRAL
 from clauselens_dashboard.run import retrain
@@ -29,7 +30,6 @@ from clauselens_server.workspace import Workspace
 FEATURES = 15
 ROWS = 20
 COLUMNS = 5
-LOWER_IS_BETTER = ("log_loss", "rmse", "mae", "rolling_rmse")
 
 
 def layout(visit: Visit) -> Component:
@@ -121,6 +121,8 @@ def _change(name: str, one: float | None, other: float | None) -> Children:
     if metric(name, one) == metric(name, other):
         return "same" if one == other else "about the same"
     better = (other < one) == (name in LOWER_IS_BETTER)
+    if name == "actual_to_expected":
+        better = abs(other - 1) < abs(one - 1)
     size = number(other - one, 2, signed=True)
     if "accuracy" in name:
         size = f"{number(100 * (other - one), 2, signed=True)} points"

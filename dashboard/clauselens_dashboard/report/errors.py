@@ -10,12 +10,15 @@ from clauselens.evaluate.bands import prediction_bands
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens.model.snapshot import Model
+from clauselens.model.target import Target
 from clauselens_dashboard import text, units
+from clauselens_dashboard.report.experience import experience_sections
 from clauselens_dashboard.report.sections import ReportSection, largest_outputs
 from clauselens_dashboard.run.tabs.weak_spots import spots_table
 from clauselens_dashboard.shell.blocks import panel, stat, table
 from clauselens_server.records.rows import RunRows
 from clauselens_server.views.errors import slices
+from clauselens_server.views.experience import rated
 from clauselens_server.views.outcomes import class_names, judged_intervals, outcomes
 from clauselens_server.views.samples import judged
 from clauselens_server.views.weak_spots import weak_spots
@@ -37,11 +40,14 @@ def error_sections(rows: RunRows, model: Model) -> list[ReportSection]:
     spots = weak_spots(rows, model)
     listed = spots_table(spots, seen.target, [f"{spot.rows:,}" for spot in spots])
     parts = [
-        html.Div(tables, className="columns"),
         panel("weak-spots", "Weak spots", f"For which {among} is it clearly worse than overall?", listed),
         _groups(rows, model, seen),
     ]
-    return [ReportSection(part) for part in parts]
+    if model.target.task.error_plots == "experience":
+        first = experience_sections(rows, rated(model))
+    else:
+        first = [ReportSection(html.Div(tables, className="columns"))]
+    return [*first, *map(ReportSection, parts)]
 
 
 def _confusion(rows: RunRows, model: Model, seen: Outcomes) -> Component:
@@ -91,20 +97,21 @@ def _calibration(rows: RunRows, model: Model, seen: Outcomes) -> Component:
 
 def _groups(rows: RunRows, model: Model, seen: Outcomes) -> Component:
     names = class_names(model.target)
-    headings = ["RMSE", "Mean absolute error", "Bias"]
+    headings = units.group_headings(model.target)
     if len(names) == 2:
         headings = ["AUC", f"Says {text.shorten(names[1], 12)}", "Recall", "False alarms"]
     elif names:
         headings = ["Accuracy", "Log loss"]
     tables = []
-    for column in _group_columns(rows):
+    for column in _group_columns(rows, model.target.task.beside):
         found = [
             group
             for group in slices(rows, seen, column, 0 if len(names) == 1 else 1)
             if group.rows >= FEWEST_ROWS
         ]
         lines = [
-            [text.shorten(group.name, 30), f"{group.rows:,}", *_measures(group, names)] for group in found
+            [text.shorten(group.name, 30), f"{group.rows:,}", *_measures(group, model.target)]
+            for group in found
         ]
         if len(lines) > 1:
             tables.append(table([column, "Rows", *headings], lines, range(1, len(headings) + 2)))
@@ -116,25 +123,21 @@ def _groups(rows: RunRows, model: Model, seen: Outcomes) -> Component:
     return panel("groups", "By group", words, body)
 
 
-def _group_columns(rows: RunRows) -> list[str]:
+def _group_columns(rows: RunRows, beside: tuple[str, ...]) -> list[str]:
     """Categories first, then numbers with few values. A table with neither gets fifths of its features."""
     columns = rows.table.iloc[judged(rows).positions].drop(columns=[rows.target])
     few = [name for name in columns.columns if 2 <= columns[name].nunique() <= MOST_LEVELS]
-    few = [name for name in few if name != rows.weight]
+    few = [name for name in few if name not in (rows.weight, *beside)]
     few.sort(key=lambda name: columns[name].dtype.kind in "iuf")
     numbers = [name for name in rows.features if columns[name].dtype.kind in "iuf"]
     return few[:GROUP_COLUMNS] or numbers[:4]
 
 
-def _measures(group: evaluate.Slice, names: list[str]) -> list[str]:
+def _measures(group: evaluate.Slice, target: Target) -> list[str]:
     metrics, rates = group.metrics, group.rates
     if rates is None:
-        return [
-            text.number(metrics["rmse"]),
-            text.number(metrics["mae"]),
-            text.number(group.bias, signed=True),
-        ]
-    if len(names) != 2:
+        return units.group_measures(target, group)
+    if not target.task.has_cutoff:
         return [text.metric(name, metrics[name]) for name in ("accuracy", "log_loss")]
     shares = (rates.flagged, rates.recall, rates.false_alarms)
     return [text.metric("auc", metrics["auc"]), *(text.percent(share, 1) for share in shares)]

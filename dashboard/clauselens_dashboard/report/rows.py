@@ -117,8 +117,8 @@ def _headlines(rows: RunRows, model: ClauseSet, points: Cloud, codes: Codes) -> 
         ranges = zip(said, model.intervals(codes), strict=True)
         said = [f"{value} ({likely} {number(low)} to {number(high)})" for value, (low, high) in ranges]
     truths = [
-        f", truly {cell(y)}" if known else ""
-        for y, known in zip(rows.y.iloc[positions], seen.labelled, strict=True)
+        f", truly {model.target.task.say_truth(seen, row) or cell(y)}" if seen.labelled[row] else ""
+        for row, y in enumerate(rows.y.iloc[positions])
     ]
     # Which rows a model from a file has seen is not known, unless some are marked as trained on.
     known_roles = bool(len(rows.positions(Role.TRAINED, Role.FED)))

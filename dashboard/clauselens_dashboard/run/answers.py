@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from statistics import median
 
+from clauselens.evaluate import Metrics
 from clauselens.explain.page.sheet import Sheet
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import Scorecard
@@ -77,6 +78,8 @@ def how_wrong(viewer: Viewer) -> str:
     metrics = viewer.scene.moment.metrics
     if faithful := _how_faithful(viewer):
         return faithful
+    if metrics.get("actual_to_expected") is not None:
+        return _experience(metrics)
     if (miss := metrics.get("mae")) is not None:
         words = f"On held-out rows it is off by {text.number(miss)} on average"
         baseline_miss = text.number(metrics.get("baseline_mae"))
@@ -89,6 +92,20 @@ def how_wrong(viewer: Viewer) -> str:
     if chosen := cutoff.moved_cutoff(viewer):
         return f"{words} That is at your cut-off of {chosen}, which trades misses against false alarms."
     return words
+
+
+def _experience(metrics: Metrics) -> str:
+    ratio = text.percent(metrics["actual_to_expected"])
+    words = f"On held-out rows, the actual total is {ratio} of the expected one."
+    if (concordance := metrics.get("concordance")) is not None:
+        return f"{words} Of two rows, it picks the earlier event {text.percent(concordance)} of the time."
+    deviance, flat = metrics.get("deviance"), metrics.get("baseline_deviance")
+    if deviance is None or not flat:
+        return words
+    if deviance >= flat:
+        return f"{words} It does no better than a flat rate, so do not price by it."
+    lift = f"the top tenth runs at {text.number(metrics['lift'])} times the average"
+    return f"{words} Its deviance is {1 - deviance / flat:.1%} below a flat rate’s, and {lift}."
 
 
 def what_to_do(viewer: Viewer) -> str:
@@ -128,7 +145,7 @@ def _rolling_score(moments: Sequence[Moment]) -> str:
 
 def how_good(viewer: Viewer) -> str:
     metrics = viewer.scene.moment.metrics
-    for name in ("auc", "accuracy", "rmse"):
+    for name in ("auc", "accuracy", viewer.run.predicts.task.headline):
         if metrics.get(name) is not None:
             score = f"{text.METRIC_NAMES[name]} is {text.metric(name, metrics[name])} on held-out rows"
             return f"{score}. Other settings or other columns may do better, and this run stays as it is."

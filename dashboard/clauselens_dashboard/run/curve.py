@@ -5,6 +5,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens.evaluate.outlook import Outlook
+from clauselens.model.task.protocol import LOWER_IS_BETTER
 from clauselens_dashboard.figures.curve import curve_figure
 from clauselens_dashboard.run import events
 from clauselens_dashboard.run.controls import choice_id, chooser, painted_choice
@@ -72,7 +73,7 @@ def _outlook_words(found: Outlook, name: str) -> str:
     if found.trend == "unclear":
         return "The curve is too uneven to say whether more rows would help."
     amount = f"{number(100 * found.gain, 1)} points" if name == "accuracy" else number(found.gain, 1)
-    verb = "lower" if name == "rmse" else "raise"
+    verb = "lower" if name in LOWER_IS_BETTER else "raise"
     return f"More rows would still help: twice as many may {verb} {_in_a_sentence(name)} by about {amount}."
 
 

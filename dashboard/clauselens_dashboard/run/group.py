@@ -74,7 +74,12 @@ def _quality(viewer: Viewer, group: RowSample) -> str:
     if not n_rows:
         return "None has a label."
     accuracy = metrics.get("accuracy")
-    score = f"RMSE {text.number(metrics['rmse'])}" if accuracy is None else f"Error rate {1 - accuracy:.1%}"
+    name = viewer.model.target.task.headline
+    score = (
+        f"{text.METRIC_NAMES[name]} {text.metric(name, metrics[name])}"
+        if accuracy is None
+        else f"Error rate {1 - accuracy:.1%}"
+    )
     return f"{score} on the {n_rows:,} {'held out' if held_out else 'with a label'}."
 
 

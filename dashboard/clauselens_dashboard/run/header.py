@@ -27,7 +27,18 @@ from clauselens_server.workspace import Workspace
 
 COMMANDS = {"hurry": "Full speed", "pause": "Pause", "resume": "Resume", "stop": "Stop"}
 ALL_CLASSES = "(all)"  # as it names no class, it chooses none
-HEADLINE = ("rolling_accuracy", "rolling_rmse", "auc", "accuracy", "rmse", "r2")
+HEADLINE = (
+    "rolling_accuracy",
+    "rolling_rmse",
+    "auc",
+    "accuracy",
+    "rmse",
+    "r2",
+    "concordance",
+    "deviance",
+    "actual_to_expected",
+    "lift",
+)
 
 
 def layout(viewer: Viewer, actions: Sequence[Action]) -> Component:

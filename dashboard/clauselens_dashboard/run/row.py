@@ -9,6 +9,7 @@ from clauselens.explain.top_reasons import top_reasons
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens_dashboard import text
+from clauselens_dashboard.figures.experience import row_survival_figure
 from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.run import what_if
 from clauselens_dashboard.run.controls import chooser, more_button, scrolling, switch
@@ -18,7 +19,7 @@ from clauselens_dashboard.run.verdicts import predicted, truly
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.run.waterfall import reasons_table, waterfall
 from clauselens_dashboard.run.words import shaded_texts
-from clauselens_dashboard.shell.blocks import Children, panel, state, table
+from clauselens_dashboard.shell.blocks import Children, graph, panel, state, table
 from clauselens_dashboard.units import score_name
 from clauselens_server.views.outcomes import class_names, clause_set
 from clauselens_server.views.row import Explanation, Row, explain, find_row, neighbours
@@ -90,6 +91,11 @@ def _why(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
     else:
         heading = f"Why not {names[reasons.output]}, the chosen class: what moves its chance"
     main = html.Div([html.H3(heading), reasons_table(reasons, row.table, target)])
+    if target.event is not None:
+        curve = row_survival_figure(target, float(model.scores(row.codes)[0, 0]))
+        main = html.Div(
+            [main, html.H3("Its survival curve"), graph("row-survival", curve, 200)], className="stack"
+        )
     if texts := shaded_texts(model, row.table, reasons.output):
         main = html.Div([*texts, main], className="stack")
     if model.has_intervals():

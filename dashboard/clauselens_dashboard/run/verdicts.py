@@ -23,6 +23,8 @@ def predicted(outcome: Outcomes, target: Target) -> list[Children]:
 def truly(row: pd.DataFrame, target: Target, outcome: Outcomes, lead: str = "truly ") -> list[Children]:
     if not outcome.labelled[0]:
         return ["no label"]
+    if said := target.task.say_truth(outcome, 0):
+        return [lead, said]
     if outcome.probabilities is None:
         return [lead, text.number(float(outcome.truth[0]), 4)]
     known = outcome.truth[0] >= 0

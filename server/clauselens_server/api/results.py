@@ -23,6 +23,7 @@ class Predictions(Answer):
     low: list[float] | None = None
     high: list[float] | None = None
     reasons: list[list[str]] | None = Field(default=None, description="Of a run that finds unusual rows.")
+    further: dict[str, list[Any]] | None = Field(default=None, description="Points, or survival, by name.")
 
 
 @router.get("/history")

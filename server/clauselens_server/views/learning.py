@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from clauselens.model.task.protocol import LOWER_IS_BETTER
 from clauselens.encoding import level_text
 from clauselens.evaluate import Metrics, measure
 from clauselens.evaluate.metrics import baseline_of
@@ -12,6 +11,7 @@ from clauselens.explain.events import events
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import Scorecard
 from clauselens.model.snapshot import Model
+from clauselens.model.task.protocol import LOWER_IS_BETTER
 from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.records.runs import EventRecord, Moment, Run
 from clauselens_server.views.samples import judged

@@ -4,14 +4,19 @@ from collections.abc import Mapping
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Dash, Input, Output, State, html
+import pandas as pd
+from dash import Dash, Input, Output, State, html, set_props
 from dash.development.base_component import Component
 
+from clauselens.errors import SettingError
 from clauselens.tables import Note
+from clauselens.tables.checks.follow_up import in_words, suggestions, time_of
 from clauselens.tables.checks.target import suits_log_link
+from clauselens.tables.notes import quoted
 from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.shell.blocks import Children
 from clauselens_dashboard.shell.callbacks import callback
+from clauselens_dashboard.shell.fields import column_menu, field, names
 from clauselens_server.records.datasets import Dataset
 from clauselens_server.records.runs import Run, RunRequest
 from clauselens_server.workspace import Workspace
@@ -21,8 +26,13 @@ SPECIAL, WEIGHT, NUMBER = ({"field": name} for name in ("special", "weight", "nu
 _NUMBERS = {
     "amount": "An amount: effects add up",
     "count": "A count or price: effects in %",
+    "poisson": "A count, such as claims (Poisson)",
+    "gamma": "An amount above 0, such as a claim’s cost (Gamma)",
+    "tweedie": "An amount that is mostly 0 (Tweedie)",
+    "survival": "The time to an event",
     "score": "Another model's score: imitate it",
 }
+_LOSSES = ("poisson", "gamma", "tweedie")
 _SUGGESTION = "This looks like a count or a price. With effects in %, no prediction is negative."
 _IMITATION = (
     "Probabilities are learnt as log-odds. Leave out the true outcome, and what that model did not see."
@@ -74,10 +84,28 @@ def number_menu(dataset: Dataset) -> Component:
     parts = [
         menu(NUMBER, _NUMBERS, "amount", label="The number is", size="sm"),
         html.P(id="number-hint", className="hint"),
+        html.Div(
+            column_menu(
+                "exposure", "Exposure", _weight_columns(dataset), None, placeholder="None", clearable=True
+            ),
+            id="exposure-choice",
+        ),
+        html.Div(column_menu("event", "Event: 1 if it happened", names(dataset), None), id="event-choice"),
     ]
-    return html.Div(
-        html.Div(parts, id="number", hidden=dataset.task != "regression"), className="if-tsetlin if-scorecard"
-    )
+    offer = [
+        html.P(id="offer-words", className="hint"),
+        dmc.Button("Learn it so", id="take-offer", size="xs", variant="light"),
+    ]
+    number = html.Div(parts, id="number", hidden=dataset.task != "regression")
+    return html.Div([number, html.Div(offer, id="offer", hidden=True)], className="if-tsetlin if-scorecard")
+
+
+def _offer(table: pd.DataFrame, target: str | None) -> tuple[str, dict[str, str]]:
+    """A target, and what it seems to be. For an event's flag, that target is the time beside it."""
+    if target not in table.columns:
+        return "", {}
+    target = time_of(table, str(target)) or str(target)
+    return target, suggestions(table, target)
 
 
 def weight_menu(dataset: Dataset) -> Component:
@@ -117,15 +145,28 @@ def steered(body: dict[str, Any], dataset: Dataset, given: Mapping[str, Any]) ->
     number = given.get("number") if (body["task"], body["model"]) == ("regression", "tsetlin") else None
     if number == "count":
         settings["link"] = "log"
+    elif number in _LOSSES:
+        settings["loss"], body["exposure"] = number, given.get("exposure")
+    elif number == "survival":
+        if "event" not in given:
+            raise SettingError("Choose the column that says whether the event happened.")
+        body["event"] = given["event"]
     return body | {"settings": settings, "weight": given.get("weight"), "imitate": number == "score"}
 
 
 def filled_for(run: Run) -> dict[str, Any]:
     """What `steered` was given for this run."""
     number = "count" if run.settings.get("link") == "log" else "amount"
+    number = "survival" if run.event else str(run.settings.get("loss") or number).replace("squared", number)
     special = run.settings.get("special")
     coded = list(special) if isinstance(special, dict) else []
-    return {"number": "score" if run.imitates else number, "weight": run.weight, "special": coded}
+    return {
+        "number": "score" if run.imitates else number,
+        "weight": run.weight,
+        "special": coded,
+        "exposure": run.exposure,
+        "event": run.event,
+    }
 
 
 def wire(app: Dash, workspace: Workspace) -> None:
@@ -144,3 +185,25 @@ def wire(app: Dash, workspace: Workspace) -> None:
         elif number == "amount" and target in weights and suits_log_link(table[target]):
             hint = _SUGGESTION
         return task != "regression", hint, [name for name in weights if name != target]
+
+    @callback(
+        app,
+        [Output(name, "hidden") for name in ("exposure-choice", "event-choice", "offer")],
+        Output("offer-words", "children"),
+        [Input(field("target"), "value"), Input(NUMBER, "value"), State("setup-dataset", "data")],
+        prevent_initial_call=False,
+    )
+    def offer(target: str | None, number: str, key: str) -> Any:
+        target, found = _offer(workspace.datasets.with_table(key)[1], target)
+        is_offered = bool(found) and number in ("amount", "count")
+        words = f"{quoted(target)} looks like {in_words(found)}." if found else None
+        return number not in _LOSSES, number != "survival", not is_offered, words
+
+    @callback(
+        app, Input("take-offer", "n_clicks"), State(field("target"), "value"), State("setup-dataset", "data")
+    )
+    def take_offer(_clicks: int, target: str | None, key: str) -> None:
+        target, found = _offer(workspace.datasets.with_table(key)[1], target)
+        chosen = {"target": target, "task": "regression", "number": found.pop("loss", "survival"), **found}
+        for name, value in chosen.items():
+            set_props(field(name), {"value": value})

@@ -9,7 +9,8 @@ from clauselens import evaluate
 from clauselens.arrays import Floats
 from clauselens.evaluate import Outcomes
 from clauselens.evaluate.slices import natural_order
-from clauselens_dashboard import text
+from clauselens.model.target import Target
+from clauselens_dashboard import text, units
 from clauselens_dashboard.figures import errors as figures
 from clauselens_dashboard.palette import ACCENT, WRONG, class_colours, translucent
 from clauselens_dashboard.run.controls import (
@@ -22,6 +23,7 @@ from clauselens_dashboard.run.controls import (
 )
 from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.tabs.cutoff import has_cutoff
+from clauselens_dashboard.run.tabs.experience import is_rated
 from clauselens_dashboard.run.verdicts import predicted, truly
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import clipped, graph, panel, stat, state, table
@@ -65,6 +67,8 @@ def layout(viewer: Viewer) -> Component:
             plots,
         )
         return html.Div([fit, html.Div([worst, by_level], className="columns")], className="stack")
+    if is_rated(viewer.run):
+        return html.Div([worst, by_level], className="columns")
     slider = dmc.Slider(
         id=choice_id("threshold"),
         value=0.5 if choices.threshold is None else choices.threshold,
@@ -207,13 +211,13 @@ def paint_slices(viewer: Viewer) -> Props:
             "Its false alarms",
         ]
         if names
-        else ["RMSE", "Mean absolute error", "Bias"]
+        else units.group_headings(viewer.model.target)
     )
     lines = [
         [
             chooser(clipped(found.name), group=f"level:{found.level}:{column}"),
             f"{found.rows:,}",
-            *_measures(found),
+            *_measures(found, viewer.model.target),
         ]
         for found in slices(viewer.rows, _judge(viewer), column, viewer.output)
     ]
@@ -253,13 +257,9 @@ def _cutoff_words(viewer: Viewer) -> str:
     return f"Trying a cut-off, in this tab only: say {name} from {tried:.0%} up"
 
 
-def _measures(found: evaluate.Slice) -> list[str]:
+def _measures(found: evaluate.Slice, target: Target) -> list[str]:
     if (rates := found.rates) is None:
-        return [
-            text.number(found.metrics["rmse"]),
-            text.number(found.metrics["mae"]),
-            text.number(found.bias, signed=True),
-        ]
+        return units.group_measures(target, found)
     shares = (rates.flagged, rates.precision, rates.recall, rates.false_alarms)
     return [
         *(text.metric(name, found.metrics[name]) for name in ("accuracy", "auc")),
@@ -304,3 +304,4 @@ CLASSES_SECTION = Section(
 VALUES_SECTION = Section(
     "errors", layout, [Painter("fit", paint_fit), *SHARED], lambda run: run.predicts.task.error_plots == "fit"
 )
+RATES_SECTION = Section("errors", layout, SHARED, is_rated)

@@ -70,4 +70,4 @@ def _outside(covered: Coverage) -> Children:
 
 
 PAINTERS = [Painter("drift", paint_drift), feeding.PAINTER]
-SECTION = Section("stream", layout, PAINTERS, is_tsetlin)
+SECTION = Section("stream", layout, PAINTERS, lambda run: is_tsetlin(run) and run.event is None)

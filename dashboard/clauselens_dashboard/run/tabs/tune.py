@@ -142,7 +142,7 @@ def _with_best_settings(run: Run, study: Study | None) -> RunRequest:
 
 
 def _tunable(run: Run) -> bool:
-    return run.dataset_id is not None and run.replay is None
+    return run.dataset_id is not None and run.replay is None and not run.predicts.task.beside
 
 
 PAINTERS = [

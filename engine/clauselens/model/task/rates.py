@@ -25,7 +25,7 @@ class Counts(LogNumbers):
     wording: ClassVar[Wording] = LogNumbers.wording._replace(loss="deviance")
     headline: ClassVar[str] = "deviance"
     group_metrics: ClassVar[tuple[str, ...]] = ("actual_to_expected", "deviance")
-    error_plots: ClassVar[str] = "lift"
+    error_plots: ClassVar[str] = "experience"
 
     def reported_loss(self, scores: Floats, y: Floats, weight: Floats) -> float:
         return float(np.average(self.loss.deviances(self.expected(scores[0]), y), weights=weight))

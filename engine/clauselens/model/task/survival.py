@@ -53,7 +53,6 @@ class TimeToEvent(Counts):
     )
     headline: ClassVar[str] = "concordance"
     group_metrics: ClassVar[tuple[str, ...]] = ("concordance", "actual_to_expected")
-    error_plots: ClassVar[str] = "survival"
 
     @property
     def has_intervals(self) -> bool:
