@@ -89,8 +89,8 @@ def _with_lags(table: pd.DataFrame, lags: Lags, features: pd.DataFrame, naive: A
     return table
 
 
-def _on_the_clock(dates: pd.Series) -> pd.Series:
-    return in_its_zone(dates).dt.tz_localize(None)
+def _on_the_clock(dates: pd.Series) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(in_its_zone(dates)).tz_localize(None)
 
 
 def _is_late(layout: SeriesLayout, rows: pd.DataFrame, split: Split) -> Any:

@@ -88,6 +88,13 @@ class RunRows:
         """From what the model predicts of these rows to the units of `own_target`."""
         return predicted if self.tails is None else self.tails.lags.in_units(table, predicted)
 
+    def first_guess(self, number: int) -> object:
+        """Of the fed row with this number, as a value of `own_target`. None if it is not yet scored."""
+        guess = self.first_guesses.get(number)
+        if not isinstance(guess, float):
+            return guess
+        return float(self.in_own_units(self.table.loc[[number]], np.array([guess]))[0])
+
     def positions(self, *roles: Role) -> Ints:
         """Where the rows with any of these roles stand in `table`."""
         return np.flatnonzero(np.isin(self.roles, roles))

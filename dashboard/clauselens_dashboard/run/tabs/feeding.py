@@ -42,9 +42,9 @@ def paint(viewer: Viewer) -> Props:
     if viewer.run.moment is None:
         return props
     rows = viewer.rows
-    labels, lines = rows.y.iloc[fed(rows).positions[: -NEWEST_ROWS - 1 : -1]], []
+    labels, lines = rows.table[rows.own_target].iloc[fed(rows).positions[: -NEWEST_ROWS - 1 : -1]], []
     for number, label in zip(labels.index.tolist(), labels.tolist(), strict=True):
-        guess = rows.first_guesses.get(number)
+        guess = rows.first_guess(number)
         said = text.number(guess, 4) if isinstance(guess, float) else text.cell(guess)
         truth = "no label" if labels.isna()[number] else text.cell(label)
         lines.append([chooser(f"Row {number}", row=number), clipped(said), clipped(truth)])
