@@ -257,6 +257,27 @@ def cutoff(
 
 
 @app.command()
+def points(
+    model: Model,
+    out: ModelOut,
+    score: Annotated[float, typer.Option(help="The points at those odds.")] = 600,
+    odds: Annotated[float, typer.Option(help="Of the good class, to 1.")] = 50,
+    double: Annotated[float, typer.Option(help="The points that double the odds.")] = 20,
+    good: Annotated[str | None, typer.Option(metavar="CLASS", show_default="the first")] = None,
+    reason: Annotated[
+        list[str] | None, typer.Option(metavar="COL=TEXT", help="Its wording. Repeatable.")
+    ] = None,
+    code: Annotated[
+        list[str] | None, typer.Option(metavar="COL=CODE", help="A reason's code. Repeatable.")
+    ] = None,
+) -> None:
+    """Give a scorecard of two classes a scale of whole points, and reasons for a refusal."""
+    from clauselens_cli import steering
+
+    steering.set_points(model, out, (score, odds, double, good), reason or [], code or [])
+
+
+@app.command()
 def edit(
     model: Model,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="A step or rule, as `summary` prints it.")],
@@ -295,6 +316,7 @@ def export(
         float | None, typer.Option(help="For a number: add this interval, such as 0.9.")
     ] = None,
     dialect: Annotated[str | None, typer.Option(help="Of the SQL: sqlite, duckdb or postgresql.")] = None,
+    points: Annotated[bool, typer.Option("--points", help="Predict a row's points.")] = False,
 ) -> None:
     """Write the model as code that scores rows without ClauseLens."""
     from clauselens.estimators.kinds import MODEL_KINDS
@@ -305,7 +327,7 @@ def export(
     check_writable(out, model)
     trained = load_for_rows(model).model_
     trained = MODEL_KINDS[trained.kind].exportable(trained)
-    content = exported(trained, format, ExportOptions(table, coverage, dialect))
+    content = exported(trained, format, ExportOptions(table, coverage, dialect, points))
     write_bytes(content, EXPORTS[format].is_text, out)
 
 

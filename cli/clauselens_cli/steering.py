@@ -6,7 +6,8 @@ from clauselens.errors import SettingError
 from clauselens.estimators.loading import load_for_rows
 from clauselens.estimators.survival import TsetlinSurvival
 from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
-from clauselens.explain.summary import cutoff_sentence, edit_sentence
+from clauselens.explain.summary import cutoff_sentence, edit_sentence, points_sentences
+from clauselens.model.scorecard import as_scorecard
 from clauselens_cli.terminal import check_writable, show, tell
 
 Steerable = TsetlinClassifier | TsetlinRegressor | TsetlinSurvival
@@ -23,6 +24,35 @@ def set_cutoff(
     else:
         raise SettingError("Give either --at, or both --miss and --false-alarm.")
     _finish(before, after, [cutoff_sentence(after.model_)], out, data)
+
+
+def set_points(
+    model: Path,
+    out: Path,
+    scale: tuple[float, float, float, str | None],
+    reasons: list[str],
+    codes: list[str],
+) -> None:
+    before = _load(model)
+    if not isinstance(before, TsetlinClassifier):
+        raise SettingError("Points need a scorecard of two classes.")
+    after = before.with_points(*scale)
+    if reasons or codes:
+        features = after.model_.encoder.features
+        after = after.with_reasons(_by_column(reasons, features), _by_column(codes, features))
+    _finish(before, after, points_sentences(as_scorecard(after.model_)), out, None)
+
+
+def _by_column(given: list[str], features: tuple[str, ...]) -> dict[str, str]:
+    """COL=TEXT, where both may hold an equals sign."""
+    found = {}
+    for pair in given:
+        names = [name for name in features if pair.startswith(f"{name}=")]
+        if not names:
+            raise SettingError(f"Expected COL=TEXT, for a column of the model, found {pair!r}.")
+        name = max(names, key=len)
+        found[name] = pair[len(name) + 1 :]
+    return found
 
 
 def edit(

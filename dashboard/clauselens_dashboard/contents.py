@@ -22,9 +22,11 @@ from clauselens_dashboard.run.tabs import (
     feature,
     feeding,
     moments,
+    points,
     rows,
     stream,
     tune,
+    validation,
     weak_spots,
 )
 from clauselens_dashboard.sharing import downloads, handover, scoring
@@ -73,6 +75,8 @@ TABS: list[Tab] = [
         answers.what_to_do,
         [
             cutoff.SECTION,
+            points.SECTION,
+            validation.SECTION,
             imitation.SECTION,
             keeping.SECTION,
             handover.SECTION,
@@ -128,6 +132,7 @@ WIRING: list[Callable[[Dash, Workspace], None]] = [
     edits.wire,
     direction.wire,
     cutoff.wire,
+    points.wire,
     rows.wire,
     live.wire,
     feeding.wire,

@@ -4,6 +4,7 @@ from clauselens.model.scorecard import Scorecard
 from clauselens_dashboard.kinds.base import KindPages, Predictor
 from clauselens_dashboard.names import SETTING_NAMES
 from clauselens_dashboard.report import record, sections
+from clauselens_dashboard.report.credit import credit_sections
 from clauselens_dashboard.report.document import ReportBody, ReportSubject
 from clauselens_dashboard.report.errors import error_sections
 from clauselens_dashboard.report.rows import explained_rows
@@ -29,6 +30,7 @@ def report(subject: ReportSubject) -> ReportBody:
         sections.quality(rows, model, subject.moments, subject.run.imitates),
         *record.decisions(model, steered),
         *error_sections(rows, model),
+        *credit_sections(rows, model),
         sections.drivers(rows, model),
         whole,
     ]

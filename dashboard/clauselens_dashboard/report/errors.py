@@ -103,7 +103,7 @@ def _groups(rows: RunRows, model: Model, seen: Outcomes) -> Component:
     elif names:
         headings = ["Accuracy", "Log loss"]
     tables = []
-    for column in _group_columns(rows, model.target.task.beside):
+    for column in group_columns(rows, model.target.task.beside):
         found = [
             group
             for group in slices(rows, seen, column, 0 if len(names) == 1 else 1)
@@ -123,7 +123,7 @@ def _groups(rows: RunRows, model: Model, seen: Outcomes) -> Component:
     return panel("groups", "By group", words, body)
 
 
-def _group_columns(rows: RunRows, beside: tuple[str, ...]) -> list[str]:
+def group_columns(rows: RunRows, beside: tuple[str, ...]) -> list[str]:
     """Categories first, then numbers with few values. A table with neither gets fifths of its features."""
     columns = rows.table.iloc[judged(rows).positions].drop(columns=[rows.target])
     few = [name for name in columns.columns if 2 <= columns[name].nunique() <= MOST_LEVELS]

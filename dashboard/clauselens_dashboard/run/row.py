@@ -15,6 +15,7 @@ from clauselens_dashboard.run import what_if
 from clauselens_dashboard.run.controls import chooser, more_button, scrolling, switch
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.tabs.cutoff import moved_cutoff
+from clauselens_dashboard.run.tabs.points import row_in_points
 from clauselens_dashboard.run.verdicts import predicted, truly
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.run.waterfall import reasons_table, waterfall
@@ -96,6 +97,8 @@ def _why(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
         main = html.Div(
             [main, html.H3("Its survival curve"), graph("row-survival", curve, 200)], className="stack"
         )
+    if model.points is not None:
+        main = html.Div([row_in_points(model, row), main], className="stack")
     if texts := shaded_texts(model, row.table, reasons.output):
         main = html.Div([*texts, main], className="stack")
     if model.has_intervals():

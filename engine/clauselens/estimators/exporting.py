@@ -15,9 +15,10 @@ class Exporting:
         table: str | Sequence[str] = "data",
         coverage: float | None = None,
         dialect: str | None = None,
+        points: bool = False,
     ) -> bytes:
-        """The file that `clauselens export --format` writes."""
-        return exported(self.model_, format, ExportOptions(table, coverage, dialect))
+        """The file that `clauselens export --format` writes. With `points`, it predicts a row's points."""
+        return exported(self.model_, format, ExportOptions(table, coverage, dialect, points))
 
     def to_sql(
         self, table: str | Sequence[str], coverage: float | None = None, dialect: str | None = None

@@ -13,6 +13,7 @@ from clauselens.encoding import Binning
 from clauselens.encoding.columns import Rows
 from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Classifier
+from clauselens.estimators.credit import CreditMethods
 from clauselens.estimators.rating import RatingMethods
 from clauselens.estimators.recipe_estimator import RecipeEstimator
 from clauselens.evaluate.fidelity import fidelity
@@ -95,7 +96,7 @@ _ATTRIBUTES = """Attributes
         Their names, if they had any."""
 
 
-class TsetlinClassifier(RecipeEstimator, Classifier):
+class TsetlinClassifier(CreditMethods, RecipeEstimator, Classifier):
     __doc__ = f"""A weighted sum of readable AND-rules that predicts a class.
 
     It takes a raw DataFrame: numbers, categories, booleans, dates, text and missing values.

@@ -9,10 +9,12 @@ from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import level_text
 from clauselens.encoding.columns import Rows
 from clauselens.errors import SettingError
+from clauselens.explain.adverse import adverse_columns
 from clauselens.explain.shapley import for_output, pieces_of_rows, shapley_values
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.intervals import DEFAULT_COVERAGE
+from clauselens.model.points import row_points
 from clauselens.model.snapshot import Model
 
 
@@ -27,7 +29,7 @@ def scored(model: Model, X: Rows, n_reasons: int = 0, coverage: float | None = N
     if names := [f"probability_{level_text(label)}" for label in model.target.classes]:
         columns |= dict(zip(names, model.probabilities(codes).T, strict=True))
     if isinstance(model, ClauseSet):
-        columns |= model.further_predictions(codes)
+        columns |= further_predictions(model, rows, codes, n_reasons)
     reasons = reason_texts(model, rows, codes, n_reasons)
     columns |= {f"reason_{n + 1}": column for n, column in enumerate(reasons.T)}
     if coverage is not None:
@@ -44,6 +46,20 @@ def reason_texts(model: Model, rows: pd.DataFrame, codes: Codes, n_reasons: int)
     elif n_reasons and isinstance(model, Checklist):
         _write_ticks(model, codes, reasons)
     return reasons
+
+
+def further_predictions(
+    model: ClauseSet, rows: pd.DataFrame, codes: Codes, n_reasons: int
+) -> dict[str, Array]:
+    """Columns beside the prediction: what its task adds, and any points with where they were lost."""
+    columns: dict[str, Array] = {**model.target.task.further_predictions(lambda: model.scores(codes))}
+    if model.points is not None:
+        columns["points"] = row_points(model, codes)
+    if model.points is not None and n_reasons:
+        columns |= {
+            name: np.array(own, object) for name, own in adverse_columns(model, rows, n_reasons).items()
+        }
+    return columns
 
 
 def intervals_of(model: Model, codes: Codes, coverage: float) -> Floats:

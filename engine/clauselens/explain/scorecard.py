@@ -6,6 +6,7 @@ import pandas as pd
 from clauselens.arrays import Array, Bools, Floats, Ints
 from clauselens.encoding import Field
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.points import in_points
 from clauselens.model.scorecard import Scorecard
 from clauselens.model.terms.steps import CurveSteps, steps_of
 
@@ -36,7 +37,7 @@ def curves(model: Scorecard, output: int | None = None) -> pd.DataFrame:
         },
         index=clauses,
     )
-    return table.iloc[np.lexsort((-_importance(steps), steps.score))]
+    return _with_points(model, table).iloc[np.lexsort((-_importance(steps), steps.score))]
 
 
 def rules(model: Scorecard) -> pd.DataFrame:
@@ -56,7 +57,13 @@ def rules(model: Scorecard) -> pd.DataFrame:
         "observed": card.rule_observed[own],
         "expected": card.rule_expected[own],
     }
-    return pd.DataFrame(columns, index=clauses)
+    return _with_points(model, pd.DataFrame(columns, index=clauses))
+
+
+def _with_points(model: Scorecard, lines: pd.DataFrame) -> pd.DataFrame:
+    if model.points is None:
+        return lines
+    return lines.assign(points=in_points(model).weight[lines.index.to_numpy(np.int64)].astype(np.int64))
 
 
 def sizes(model: Scorecard) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from clauselens.explain.scorecard import curves, rules
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.cutoff import Cutoff
 from clauselens.model.edit import Edit
+from clauselens.model.points import in_points
 from clauselens.model.scorecard import Scorecard
 from clauselens.model.task.wording import digits
 
@@ -26,9 +27,24 @@ def summary(model: Scorecard) -> str:
         lines += _rule_lines(model, own_rules)
     if model.cutoff is not None:
         lines += ["", cutoff_sentence(model), f"That is a sum of {model.cutoff_score:z.4f} or more."]
+    if model.points is not None:
+        lines += ["", "Points", *points_sentences(model)]
+        lines += [
+            f"{line['points']:>+17}   {line['text']}" for _, line in pd.concat([steps, found]).iterrows()
+        ]
     if model.edits:
         lines += ["", "Edits", *(f"{'':4}{edit_sentence(model, edit)}" for edit in model.edits)]
     return "\n".join(lines)
+
+
+def points_sentences(model: Scorecard) -> list[str]:
+    assert model.points is not None
+    at_cutoff = model.points.points_at(model.cutoff_score or 0.0, model.target)
+    return [
+        model.points.in_words(model.target),
+        f"Start at {in_points(model).bias[0]:.0f} points, and add every line that holds.",
+        f"The cut-off lies at {at_cutoff:.1f} points. The prediction goes by the sum before rounding.",
+    ]
 
 
 def cutoff_sentence(model: ClauseSet) -> str:

@@ -5,14 +5,18 @@ from clauselens.export.javascript import JavaScriptExport
 from clauselens.export.onnx import OnnxExport
 from clauselens.export.protocol import Export, ExportOptions
 from clauselens.export.python import PythonExport
+from clauselens.export.rating import RatingExport
 from clauselens.export.source import Exportable
 from clauselens.export.sql import SqlExport
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.points import in_points
+from clauselens.model.scorecard import as_scorecard
 
 __all__ = ["EXPORTS", "Export", "ExportOptions", "exported"]
 
 EXPORTS: dict[str, Export] = {
-    export.name: export for export in (SqlExport(), PythonExport(), JavaScriptExport(), OnnxExport())
+    export.name: export
+    for export in (SqlExport(), PythonExport(), JavaScriptExport(), OnnxExport(), RatingExport())
 }
 
 
@@ -23,6 +27,8 @@ def exported(model: Exportable, format: str, options: ExportOptions) -> bytes:
     export = EXPORTS[format]
     if options.coverage is not None and export.interval is None:
         raise SettingError(f"The export {export.title!r} has no intervals. Leave out the coverage.")
+    if options.points:
+        model = in_points(as_scorecard(model))
     if refusal := export.refusal(model):
         raise SettingError(refusal)
     return export.write(model.by_output if isinstance(model, ClauseSet) else model, options)

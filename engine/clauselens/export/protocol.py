@@ -15,6 +15,7 @@ class ExportOptions:
     table: str | Sequence[str] = "data"  # one name, taken as typed, or the parts of one
     coverage: float | None = None  # of the interval to add to a predicted number
     dialect: str | None = None  # of SQL; None is what the databases have in common
+    points: bool = False  # whether the prediction is a row's whole points, on the model's scale
 
 
 class Export(ABC):

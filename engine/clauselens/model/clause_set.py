@@ -24,6 +24,7 @@ from clauselens.model.firing import (
     sum_tables,
 )
 from clauselens.model.intervals import DEFAULT_COVERAGE, ErrorSample, Spread, refuse_too_few, rows_needed
+from clauselens.model.point_scale import PointScale
 from clauselens.model.target import Target
 
 _COUNTED_AT_ONCE = 8192  # rows: each takes a byte for every clause
@@ -65,6 +66,7 @@ class ClauseSet:
     edits: tuple[Edit, ...] = ()
     learnt: "ClauseSet | None" = None
     firing_shares: Floats | None = None  # (clauses,): of all training rows, if they were counted
+    points: PointScale | None = None  # of a scorecard of two classes
 
     def __post_init__(self) -> None:
         n, n_outputs, encoder = len(self.weight), len(self.target.outputs), self.encoder
@@ -78,6 +80,7 @@ class ClauseSet:
             and (n_outputs == 2 or not self.mirrored)
             and encoder.holds(self.background)
             and (n_outputs == 2 or self.cutoff is None)
+            and (self.points is None or (n_outputs == 2 and self.points.good in self.target.classes))
         )
         if not sound:
             raise DataError("The clauses do not fit their encoder and target.")
@@ -189,10 +192,6 @@ class ClauseSet:
         """(rows,): labels, or values for regression."""
         return self.predictions_of(self.deciding_scores(codes))
 
-    def further_predictions(self, codes: Codes) -> dict[str, Array]:
-        """Columns that a scored file has beside the prediction and the probabilities."""
-        return {**self.target.task.further_predictions(lambda: self.scores(codes))}
-
     def probabilities_of(self, scores: Floats) -> Floats:
         return self.target.task.probabilities(scores / self.temperature)
 
@@ -262,6 +261,8 @@ class ClauseSet:
             self.error_sample.store(archive, prefix)
         if self.cutoff is not None:
             archive.put(f"{prefix}cutoff", self.cutoff)
+        if self.points is not None:
+            archive.put(f"{prefix}points", self.points)
 
     @classmethod
     def restore(cls, archive: Archive, prefix: str = "") -> "ClauseSet":
@@ -292,6 +293,9 @@ class ClauseSet:
             "mirrored": archive.take(f"{prefix}mirrored", bool),
             "error_sample": ErrorSample.restore(archive, prefix, encoder),
             "cutoff": archive.take(f"{prefix}cutoff", Cutoff) if has_cutoff else None,
+            "points": archive.take(f"{prefix}points", PointScale)
+            if f"{prefix}points" in archive.header
+            else None,
         }
 
     def _rows_for(self, encoder: Encoder) -> dict[str, Any]:

@@ -241,7 +241,9 @@ class Stream:
     def _steered(self, learnt: ClauseSet) -> ClauseSet:
         """The recipe's model, with the analyst's edits and cut-off. Rules that were set count to its size."""
         most_rules = self.recipe.plan.max_rules if self.model.edits else None
-        return Steering(self.model.cutoff, self.model.edits, most_rules).applied(learnt)
+        model = Steering(self.model.cutoff, self.model.edits, most_rules).applied(learnt)
+        keeps_points = self.model.points is not None and model.target.task.has_cutoff
+        return replace(model, points=self.model.points) if keeps_points else model
 
     def _rows_between_refits(self) -> int:
         streamed = self.progress.rows_streamed

@@ -6,6 +6,8 @@ Each takes `at`, the moment that the analyst was looking at, and refuses if that
 from clauselens.errors import SettingError
 from clauselens.model.cutoff import Cutoff
 from clauselens.model.edit import Edit
+from clauselens.model.point_scale import PointScale
+from clauselens.model.points import with_points
 from clauselens.model.steering import edited
 from clauselens.model.target import Label
 from clauselens_server.errors import Conflict, NotFound
@@ -19,6 +21,12 @@ def set_cutoff(work: Workspace, run_id: str, cutoff: Cutoff | None, at: int | No
     """None goes back to the likelier class."""
     two_class_model(work.history.scene(run_id).snapshot.model)
     return work.history.choose(run_id, lambda chosen: chosen.model_copy(update={"cutoff": cutoff}), at)
+
+
+def set_points(work: Workspace, run_id: str, scale: PointScale | None, at: int | None = None) -> Run:
+    """None takes the scale away."""
+    checked = with_points(scorecard_of(work.history.scene(run_id).snapshot.model), scale).points
+    return work.history.choose(run_id, lambda chosen: chosen.model_copy(update={"points": checked}), at)
 
 
 def add_edit(

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp
 from clauselens.errors import ClauseLensError
 from clauselens_server.api import (
     connections,
+    credit,
     datasets,
     downloads,
     evaluation,
@@ -53,6 +54,7 @@ ROUTES = [
     explanations,
     evaluation,
     experience,
+    credit,
     tuning,
     scoring,
     downloads,

@@ -40,16 +40,17 @@ def export(
     at: int | None = None,
     coverage: float | None = None,
     dialect: str | None = None,
+    points: bool = False,
 ) -> Response:
     """The model as code. The query reads from `table`, which by default is named after the run's file.
 
     A `coverage`, such as 0.9, adds the interval of a predicted number. A `dialect` is sqlite, duckdb or
-    postgresql; without one, the query runs in all three.
+    postgresql; without one, the query runs in all three. With `points`, it predicts a row's points.
     """
     scene = work.history.scene(run_id, at)
     model, stem = scene.snapshot.model, file_stem(scene.run)
     exportable = kind_of(scene.run).exportable(model)
-    content = exported(exportable, format, ExportOptions(table or stem, coverage, dialect))
+    content = exported(exportable, format, ExportOptions(table or stem, coverage, dialect, points))
     return download(content, EXPORTS[format].file_name(stem), EXPORTS[format].media_type)
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from clauselens.estimators.base import Estimator
+from clauselens.estimators.credit import CreditMethods
 from clauselens.estimators.loading import estimator_of, from_bytes
 from clauselens.estimators.scorecard import ScorecardMethods
 from clauselens.estimators.steering import SteeringMethods
@@ -28,6 +29,9 @@ def applied(estimator: Estimator, chosen: Chosen) -> Estimator:
         if not isinstance(estimator, ScorecardMethods):
             raise Conflict("Only a scorecard has a number of rules to choose.")
         estimator = estimator.resized(chosen.rules)
+    # The scale lapses once a stream has met a third class.
+    if chosen.points and isinstance(estimator, CreditMethods) and estimator.model_.target.task.has_cutoff:
+        estimator = estimator.with_scale(chosen.points)
     return estimator
 
 
@@ -43,9 +47,12 @@ def taken_apart(estimator: Estimator) -> tuple[Estimator, Chosen]:
     if not isinstance(estimator, SteeringMethods):
         return estimator, NOTHING_CHOSEN
     steerable: SteeringMethods = estimator
-    chosen = Chosen(cutoff=steerable.model_.cutoff, edits=steerable.model_.edits)
+    model = steerable.model_
+    chosen = Chosen(cutoff=model.cutoff, edits=model.edits, points=model.points)
     if chosen == NOTHING_CHOSEN:
         return estimator, chosen
+    if chosen.points is not None and isinstance(estimator, CreditMethods):
+        return estimator.with_scale(None).steered(None, ()), chosen
     return estimator.steered(None, ()), chosen
 
 

@@ -11,6 +11,7 @@ from clauselens.explain.events import EventKind
 from clauselens.forecast.lags import Lags
 from clauselens.model.cutoff import Cutoff
 from clauselens.model.edit import Edit
+from clauselens.model.point_scale import PointScale
 from clauselens.model.target import Label, Target, number_target
 from clauselens.recipes import RECIPES, recipe_of
 from clauselens.schema import TargetKind
@@ -116,6 +117,7 @@ class Chosen(BaseModel):
     undone: tuple[tuple[int, Edit], ...] = Field(
         default=(), description="Edits that can be redone, each with its position. The latest is last."
     )
+    points: PointScale | None = None
 
 
 class LastFeed(BaseModel):

@@ -11,7 +11,8 @@ from clauselens.estimators.base import Estimator
 from clauselens.estimators.choosing import chosen_estimator
 from clauselens.estimators.kinds import MODEL_KINDS
 from clauselens.evaluate import Metrics
-from clauselens.explain.reasons import intervals_of, usual_coverage
+from clauselens.explain.adverse import USUAL_REASONS
+from clauselens.explain.reasons import further_predictions, intervals_of, usual_coverage
 from clauselens.forecast.tails import Tails
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
@@ -137,7 +138,9 @@ class RunKind(ABC):
         }
         if classes := list(model.target.classes):
             answer |= {"classes": classes, "probabilities": model.probabilities(codes).tolist()}
-        if isinstance(model, ClauseSet) and (further := model.further_predictions(codes)):
+        if isinstance(model, ClauseSet) and (
+            further := further_predictions(model, table, codes, USUAL_REASONS)
+        ):
             answer["further"] = {name: column.tolist() for name, column in further.items()}
         if answer["coverage"] is not None:
             answer["low"], answer["high"] = intervals_of(model, codes, answer["coverage"]).T.tolist()
