@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from clauselens.databases import read_sql
     from clauselens.estimators.adopted import adopt, from_clauses
     from clauselens.estimators.checklist import ChecklistClassifier
+    from clauselens.estimators.convolutional import PictureClassifier, SignalClassifier
     from clauselens.estimators.forecaster import Forecaster
     from clauselens.estimators.loading import load
     from clauselens.estimators.outliers import TsetlinOutlierDetector
@@ -28,7 +29,9 @@ __all__ = [
     "DataError",
     "Forecaster",
     "ModelFileError",
+    "PictureClassifier",
     "SettingError",
+    "SignalClassifier",
     "Snapshot",
     "TableError",
     "TsetlinClassifier",
@@ -50,6 +53,8 @@ _MODULES = {
     "ChecklistClassifier": "estimators.checklist",
     "ClauseSet": "model.clause_set",
     "Forecaster": "estimators.forecaster",
+    "PictureClassifier": "estimators.convolutional",
+    "SignalClassifier": "estimators.convolutional",
     "Snapshot": "model.snapshot",
     "TsetlinClassifier": "estimators.tsetlin",
     "TsetlinOutlierDetector": "estimators.outliers",

@@ -21,11 +21,11 @@ from tests.engine.tsetlin.samples import people
 
 
 def kernels():
-    """Every one in the engine, by name."""
+    """Every one in the engine, by name, but those that wait for the first pictures or signals."""
     found = {}
     for module in pkgutil.walk_packages(clauselens.__path__, "clauselens."):
         for value in vars(importlib.import_module(module.name)).values():
-            if isinstance(value, Dispatcher):
+            if isinstance(value, Dispatcher) and ".convolution." not in value.py_func.__module__:
                 found[f"{value.py_func.__module__}.{value.py_func.__name__}"] = value
     return found
 

@@ -131,10 +131,14 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
     def restored(cls, snapshot: Snapshot, archive: Archive) -> Self:
         archive = migrated(archive)
         stored = dict(archive.header.get("settings", {}))
-        estimator = cls(**{name: dict(v) if isinstance(v, list) else v for name, v in stored.items()})
+        estimator = cls(**{name: cls._setting_from_json(value) for name, value in stored.items()})
         estimator.origin_ = archive.header.get("origin", {})
         estimator._restore(snapshot, archive)
         return estimator
+
+    @classmethod
+    def _setting_from_json(cls, value: Any) -> Any:
+        return dict(value) if isinstance(value, list) else value
 
     def _frame_to_fit(self, X: Rows, y: Any) -> pd.DataFrame:
         self.check_settings()

@@ -1,6 +1,7 @@
 """The part of a model file that predicts and explains: its snapshot."""
 
 from clauselens.archive import Archive, opened
+from clauselens.convolution.model import PatternSet
 from clauselens.model.adopted import AdoptedModel
 from clauselens.model.automata import Automata
 from clauselens.model.checklist import Checklist
@@ -10,11 +11,13 @@ from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.outliers.model import OutlierModel
 from clauselens.storage.migrations import migrated
 
-MODELS: dict[str, type[ClauseSet | Checklist | OutlierModel]] = {
+MODELS: dict[str, type[ClauseSet | Checklist | OutlierModel | PatternSet]] = {
     "tsetlin": ClauseSet,
     "adopted": AdoptedModel,
     "checklist": Checklist,
     "outliers": OutlierModel,
+    "pictures": PatternSet,
+    "signals": PatternSet,
 }
 
 

@@ -22,6 +22,7 @@ from clauselens.tables.formats.decoding import TextFile
 from clauselens.tables.formats.delimited import open_delimited
 from clauselens.tables.formats.json_lines import is_json, open_json
 from clauselens.tables.formats.parquet import open_parquet
+from clauselens.tables.formats.picture_zip import open_pictures
 from clauselens.tables.formats.workbooks import open_workbook
 from clauselens.tables.layout.sums import without_sum
 from clauselens.tables.notes import Note, Report, TableWarning, counted, listed, no_such_column, quoted
@@ -92,6 +93,8 @@ def open_cells(
     with unpacked(source, limits, report) as (file, file_format):
         if file_format == "parquet":
             yield open_parquet(file, limits, report)
+        elif file_format == "pictures":
+            yield open_pictures(file, limits, expected, report)
         elif file_format == "workbook":
             yield open_workbook(file, options, limits, expected, report)
         else:

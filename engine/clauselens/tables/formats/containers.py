@@ -20,7 +20,7 @@ from clauselens.tables.notes import Note, Report, listed, quoted
 from clauselens.tables.options import Limits
 
 Source = str | os.PathLike[str] | bytes | IO[bytes]
-Format = Literal["text", "workbook", "parquet"]
+Format = Literal["text", "workbook", "parquet", "pictures"]
 
 DAMAGE = (EOFError, OSError, RuntimeError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 """What the standard library raises for a broken, encrypted or exotic archive."""
@@ -50,13 +50,14 @@ _TABLE_ENDINGS = {
     ".gz",
     ".arff",
 }
+_PICTURE_ENDINGS = {".png", ".jpg", ".jpeg"}
 _MOST_LAYERS = 3  # more than people use, and an end to an archive that holds itself
 
 
 def not_a_table(what: str) -> TableError:
     return TableError(
         f"The file is not a table: it is {what}. Expected CSV or other separated text, "
-        "a spreadsheet (xlsx, xls, ods), Parquet, JSON or ARFF."
+        "a spreadsheet (xlsx, xls, ods), Parquet, JSON or ARFF, or a zip of folders of pictures."
     )
 
 
@@ -81,7 +82,7 @@ def unpacked(source: Source, limits: Limits, report: Report) -> Iterator[tuple[I
                 raise TableError(f"The archive cannot be unpacked: {error}.") from None
         else:
             raise TableError(f"The file is packed more than {_MOST_LAYERS} times over. Unpack it first.")
-        yield file, _format(_start(file))
+        yield file, _format(file)
 
 
 def limits_for(source: Source, limits: Limits) -> Limits:
@@ -148,7 +149,7 @@ def _inner(file: IO[bytes], limits: Limits, report: Report) -> IO[bytes] | io.Bu
     if not start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return None
     archive = zipfile.ZipFile(file)
-    if _WORKBOOK_PARTS & set(archive.namelist()):
+    if _WORKBOOK_PARTS & set(archive.namelist()) or _holds_pictures(archive):
         limits.check_bytes(sum(member.file_size for member in archive.infolist()))
         return None
     member = _only_table(archive)
@@ -157,14 +158,29 @@ def _inner(file: IO[bytes], limits: Limits, report: Report) -> IO[bytes] | io.Bu
     return archive.open(member)
 
 
-def _only_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
-    if "[Content_Types].xml" in archive.namelist():
-        raise not_a_table("an Office document other than a spreadsheet")
-    files = [
+def files_in(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    """Without folders and hidden files."""
+    return [
         member
         for member in archive.infolist()
         if not member.filename.endswith("/") and not re.search(r"(^|/)(\.[^./]|__MACOSX)", member.filename)
     ]
+
+
+def _holds_pictures(archive: zipfile.ZipFile) -> bool:
+    """A table beside the pictures' folders comes first. One among the pictures is a stray."""
+    paths = [PurePosixPath(member.filename.lower()) for member in files_in(archive)]
+    folders = [path.parent for path in paths if path.suffix in _PICTURE_ENDINGS]
+    tables = [path.parent for path in paths if path.suffix in _TABLE_ENDINGS]
+    is_document = {*_WORKBOOK_PARTS, "[Content_Types].xml"} & set(archive.namelist())
+    are_strays = not tables or (len(set(folders)) > 1 and set(tables) <= set(folders))
+    return bool(folders) and are_strays and not is_document
+
+
+def _only_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+    if "[Content_Types].xml" in archive.namelist():
+        raise not_a_table("an Office document other than a spreadsheet")
+    files = files_in(archive)
     tables = [m for m in files if PurePosixPath(m.filename).suffix.lower() in _TABLE_ENDINGS]
     tables = tables or [m for m in files if not re.search(r"(?i)readme|licen[cs]e", m.filename)]
     if len(tables) != 1:
@@ -173,12 +189,17 @@ def _only_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     return tables[0]
 
 
-def _format(start: bytes) -> Format:
+def _format(file: IO[bytes]) -> Format:
+    start = _start(file)
     for mark, what in _FOREIGN.items():
         if start.startswith(mark):
             raise not_a_table(what)
     if start[257:263] in (b"ustar\0", b"ustar "):
         raise not_a_table("a tar archive")
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if start.startswith(b"PK\x03\x04"):
+        holds_pictures = _holds_pictures(zipfile.ZipFile(file))
+        file.seek(0)
+        return "pictures" if holds_pictures else "workbook"
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
         return "workbook"
     return "parquet" if re.match(rb"PAR1[\0-\x08\x0e-\x1f]", start) else "text"

@@ -1,0 +1,1 @@
+"""The convolutional Tsetlin Machine, for pictures and signals. Its kernels compile when first used."""

@@ -1,0 +1,81 @@
+"""Where a score comes from. It is read from the clauses, and adds up exactly.
+
+A clause's part of the score is shared equally among the patches that it matches, and within a patch among
+the points that its literals test. A clause that tests no point gives every row the same, and is left out.
+"""
+
+import math
+from itertools import pairwise, product
+
+import numpy as np
+
+from clauselens.arrays import Array, Bools, Codes, Floats, Ints
+from clauselens.convolution import kernels
+from clauselens.convolution.model import Pattern, PatternSet, clause_lists, pieces
+
+
+def heat(model: PatternSet, values: Array, outputs: Ints) -> Floats:
+    """Shaped like `values` (rows, channels, height, width): each row's heat toward its own output."""
+    found = np.zeros((len(values), math.prod(model.bits.layers)))
+    shares = [_shares(bank.window.footprints[1], bank.literals) for bank in model.banks]
+    for rows in pieces(len(values), model.bits.layers):
+        planes = model.bits.planes(values[rows])
+        amounts = model.gains[model.matches(planes)] * model.toward.T[outputs[rows]]
+        for (bank, clauses), own_shares in zip(model.numbered_banks, shares, strict=True):
+            shifts, points = bank.window.shifts, bank.window.footprints[0]
+            own = np.ascontiguousarray(amounts[:, clauses])
+            kernels.spread_over_matches(shifts, bank.lists, planes, own, points, own_shares, found[rows])
+    return found.reshape(values.shape)
+
+
+def gains(model: PatternSet, values: Array) -> Floats:
+    """(rows, clauses): what each clause's weights are multiplied by. It is 0 for one that tests no point."""
+    parts = [
+        model.matches(model.bits.planes(values[rows])) for rows in pieces(len(values), model.bits.layers)
+    ]
+    return np.asarray(model.gains[np.concatenate(parts)] * (model.lengths > 0))
+
+
+def coverage(model: PatternSet, pattern: Pattern, values: Array) -> Floats:
+    """Shaped like `values`: the share of a pattern's matches in each row that falls on each point."""
+    window, literals = pattern.window, pattern.literals[None]
+    lists, planes = clause_lists(literals, literals.sum()), model.bits.planes(values)
+    fires = np.sign(kernels.count_matches(window.shifts, lists, planes)).astype(np.float64)
+    points, tested = window.footprints
+    found = np.zeros((len(values), math.prod(model.bits.layers)))
+    kernels.spread_over_matches(window.shifts, lists, planes, fires, points, _shares(tested, literals), found)
+    return found.reshape(values.shape)
+
+
+def _shares(tested: Bools, literals: Bools) -> Floats:
+    """(clauses, window's points): equal shares for the points that each clause tests."""
+    uses_bit = literals[:, 0 : 2 * len(tested) : 2] | literals[:, 1 : 2 * len(tested) : 2]
+    tests_point = uses_bit.astype(np.float32) @ tested.astype(np.float32) > 0
+    return np.asarray(tests_point / np.maximum(tests_point.sum(axis=1, keepdims=True), 1))
+
+
+def tile_totals(model: PatternSet, row_heat: Floats) -> dict[str, float]:
+    """One row's heat (channels, height, width) by region: in 4 by 4 tiles, or in eighths of a signal."""
+    by_place = row_heat.sum(axis=0)
+    n_tiles = 4 if len(by_place) > 1 else 8
+    downs, acrosses = (
+        np.unique(np.arange(n_tiles + 1) * side // n_tiles).tolist() for side in by_place.shape
+    )
+    totals = {}
+    for (top, bottom), (left, right) in product(pairwise(downs), pairwise(acrosses)):
+        place = model.bits.place_text((top, left), (bottom - 1, right - 1))
+        totals[place] = float(by_place[top:bottom, left:right].sum())
+    return totals
+
+
+def hottest_tiles(model: PatternSet, row_heat: Floats, count: int) -> dict[str, float]:
+    """Those that count for the class, the most first."""
+    ranked = sorted(tile_totals(model, row_heat).items(), key=lambda tile: -tile[1])
+    return {place: total for place, total in ranked[:count] if total > 0}
+
+
+def importance(model: PatternSet, codes: Codes) -> Floats:
+    """(points,), in the order of a flat row: the mean absolute heat toward each row's predicted class."""
+    values, outputs = model.encoder.values(codes), model.outputs(codes)
+    mean = np.abs(heat(model, values, outputs)).mean(axis=0, keepdims=True)
+    return np.asarray(model.encoder.flattened(mean)[0])

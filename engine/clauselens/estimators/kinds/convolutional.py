@@ -1,0 +1,62 @@
+"""A convolutional machine, which tells classes of pictures or signals apart."""
+
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+from clauselens.arrays import Codes, Floats
+from clauselens.convolution.heat import heat, hottest_tiles, importance
+from clauselens.convolution.model import PatternSet, pieces
+from clauselens.convolution.words import summary
+from clauselens.errors import SettingError
+from clauselens.estimators.base import Estimator
+from clauselens.estimators.convolutional import ConvolutionalClassifier
+from clauselens.estimators.kinds.base import ModelKind
+from clauselens.explain.reasons import scored
+from clauselens.model.target import Target
+
+
+class ConvolutionalKind(ModelKind):
+    def __init__(self, estimator: type[ConvolutionalClassifier]) -> None:
+        self._estimator = estimator
+
+    def estimator_class(self, target: Target) -> type[Estimator]:
+        if not target.classes:
+            raise SettingError(
+                f"A model of {self._estimator.kind} predicts classes, but the target {target.name!r} is a "
+                "continuous number."
+            )
+        return self._estimator
+
+    def scored(
+        self, model: PatternSet, rows: pd.DataFrame, n_reasons: int, coverage: float | None = None
+    ) -> pd.DataFrame:
+        """Its reasons are the regions that count most for the predicted class."""
+        answers = scored(model, rows, 0, coverage)
+        values = model.encoder.values(model.encoder.encode(rows))
+        outputs = model.target.class_numbers(answers["prediction"])
+        reasons = np.full((len(values), n_reasons), "", object)
+        for part in pieces(len(values) if n_reasons else 0, model.bits.layers):
+            for own, row_heat in zip(reasons[part], heat(model, values[part], outputs[part]), strict=True):
+                tiles = hottest_tiles(model, row_heat, n_reasons)
+                own[: len(tiles)] = [f"{place} ({total:+.3g})" for place, total in tiles.items()]
+        return answers.assign(**{f"reason_{rank}": column for rank, column in enumerate(reasons.T, 1)})
+
+    def explained(self, model: PatternSet, rows: pd.DataFrame, output: int | None) -> pd.DataFrame:
+        """Each point's heat."""
+        grid = model.encoder
+        codes = grid.encode(rows)
+        outputs = model.outputs(codes) if output is None else np.full(len(rows), output)
+        return pd.DataFrame(
+            grid.flattened(heat(model, grid.values(codes), outputs)), rows.index, list(grid.features)
+        )
+
+    def importance(self, model: PatternSet, codes: Codes) -> Floats:
+        return importance(model, codes)
+
+    def in_words(self, model: PatternSet) -> str:
+        return summary(model)
+
+    def exportable(self, model: PatternSet) -> NoReturn:
+        raise SettingError(f"A model of {model.kind} is not exported as code. Use its model file.")

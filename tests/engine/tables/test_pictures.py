@@ -1,0 +1,104 @@
+"""Numbered columns, and zips of pictures."""
+
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from clauselens import TableError
+from clauselens.tables import Limits, schema_of
+from clauselens.tables.conforming import read_chunks
+from clauselens.tables.layout.numbered import numbered_columns
+from clauselens.tables.reading import read
+
+RAMP = np.arange(48, dtype=np.uint8).reshape(6, 8) * 5
+
+
+def saved(pixels, kind="PNG", **options):
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, kind, **options)
+    return file.getvalue()
+
+
+def zipped(files):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("names", "picture", "signal", "is_picture"),
+    [
+        ([f"pixel{i}" for i in range(784)], (28, 28), (784,), True),
+        ([f"{y}x{x}" for y in range(1, 29) for x in range(1, 21)], (28, 20), (28, 20), True),
+        ([f"{c}{i}" for i in range(64) for c in "rgb"], (8, 8, 3), (3, 64), True),
+        ([f"acc_{c}_{i}" for c in "xyz" for i in range(100)], (10, 10, 3), (3, 100), False),
+        ([f"lead{c}_t{i}" for i in range(90) for c in range(12)], (12, 90), (12, 90), False),
+        ([str(i) for i in range(140)], None, (140,), False),
+    ],
+)
+def test_runs_of_numbered_columns_propose_a_shape(names, picture, signal, is_picture):
+    found = numbered_columns(["id", "age2", *sorted(names), "label"])
+    assert (found.picture_shape, found.signal_shape, found.look_like_pictures) == (
+        picture,
+        signal,
+        is_picture,
+    )
+    assert sorted(found.in_order()) == sorted(names)
+    assert found.in_order()[0] == names[0]
+
+
+def test_a_few_numbered_columns_are_an_ordinary_table():
+    assert numbered_columns([f"{name}_{month}" for name in ("pay", "bill") for month in range(6)]) is None
+
+
+def test_a_zip_of_folders_is_a_table_and_what_is_no_picture_is_named():
+    turned = Image.Exif()
+    turned[0x0112] = 6
+    files = {
+        "set/up/plain.png": saved(RAMP),
+        "set/up/deep.PNG": saved(RAMP.astype(np.uint16) * 257),
+        "set/up/turned.jpg": saved(np.rot90(RAMP), "JPEG", quality=100, exif=turned),
+        "set/up/large.png": saved(RAMP.repeat(3, 0).repeat(3, 1)),
+        "set/none/clear.png": saved(np.zeros((6, 8, 4), np.uint8)),
+        "set/none/cut.png": saved(RAMP)[:50],
+        "set/none/notes.csv": b"a,b\n1,2",
+        "__MACOSX/set/up/._plain.png": b"fork",
+    }
+    reading = read(zipped(files))
+    table = reading.table
+    assert table.columns[[0, 1, -2, -1]].tolist() == ["file", "pixel_0_0", "pixel_5_7", "label"]
+    assert table.label.tolist() == ["none", "up", "up", "up", "up"]
+    pixels = table.filter(like="pixel").to_numpy()
+    assert (pixels[0] == 255).all()
+    assert np.array_equal(pixels[[1, 3]], [RAMP.ravel()] * 2)
+    assert np.abs(pixels[[2, 4]] - RAMP.ravel()).max() <= 10
+    [note] = [note.message for note in reading.notes if note.kind == "unreadable"]
+    assert "2 files" in note and "cut.png" in note and "notes.csv" in note
+
+
+def test_pictures_to_score_take_the_size_and_colours_of_the_model():
+    colour = np.dstack([RAMP, RAMP // 2, 255 - RAMP])
+    table = read(zipped({"a/1.png": saved(colour), "b/2.png": saved(colour[::-1])})).table
+    assert table.loc[0, ["red_0_1", "green_0_1", "blue_0_1"]].tolist() == [5, 2, 250]
+    schema = schema_of(table.drop(columns=["file", "label"]))
+    [rows] = read_chunks(zipped({"new.png": saved(np.full((90, 70), 9, np.uint8))}), schema)
+    assert rows[list(schema)].to_numpy().tolist() == [[9] * 144]
+
+
+def test_a_table_beside_folders_of_pictures_is_still_what_is_read():
+    files = {"t.csv": b"a,b\n1,2\n3,4", "x/1.png": saved(RAMP), "y/2.png": saved(RAMP)}
+    assert read(zipped(files)).table.columns.tolist() == ["a", "b"]
+
+
+def test_pictures_that_unpack_large_or_are_all_broken_are_refused():
+    with pytest.raises(TableError, match=r"huge\.png.*too large"):
+        read(zipped({"a/huge.png": saved(np.zeros((900, 900), bool))}), limits=Limits(max_bytes=2**20))
+    with pytest.raises(TableError, match="larger than the limit"):
+        read(zipped({"a/1.png": saved(RAMP), "a/2.png": bytes(2**21)}), limits=Limits(max_bytes=2**20))
+    with pytest.raises(TableError, match=r"none of .*1\.png"):
+        read(zipped({"a/1.png": b"text"}))
