@@ -22,6 +22,11 @@ def band_hover(bar: RangeBar, band: Band, unit: str) -> str:
         f"effect {number(band.effect, signed=True)}, in {unit}",
         f"{seen.rows:,} of {bar.n_rows:,} {bar.counted}",
     ]
+    if (own := band.evidence) is not None and own.rows:
+        if bar.has_rules:
+            lines.insert(2, f"rules add {number(own.rules, signed=True)} on these rows")
+        if own.disagrees:
+            lines.insert(-1, f"other columns add {number(own.others, signed=True)}, mainly {own.mainly}")
     if seen.rows:
         name = units.outcome_name(bar.target, bar.output)
         lines.append(f"{name}: {units.outcome(bar.target, seen.mean)}")

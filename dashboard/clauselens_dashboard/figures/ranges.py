@@ -6,18 +6,19 @@ import numpy as np
 import pandas as pd
 
 from clauselens.encoding import MISSING
-from clauselens.explain.bands import single_value
+from clauselens.explain.bands import Band, single_value
 from clauselens_dashboard import units
 from clauselens_dashboard.figures.band_words import band_hover
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message, name_axis
 from clauselens_dashboard.figures.importance import TO_FEATURE_TAB
-from clauselens_dashboard.figures.strips import APART_CELL, Strip, strip_of
+from clauselens_dashboard.figures.strips import APART_CELL, Cell, Strip, strip_of
 from clauselens_dashboard.palette import INK, MUTED, NEUTRAL, translucent
 from clauselens_dashboard.text import cell, escape
 from clauselens_server.views.ranges import RangeBar
 
 ROW_PIXELS = 54
 HALF_HEIGHT = 0.26  # of a bar, in rows
+_RULES_HEIGHT = 0.07  # of the strip under a bar
 _DOT_REACH = 0.22  # from a bar's middle, so that a dot stays inside it
 _DOTTED_WIDTH = 0.018  # a narrower band has no room for a dot
 
@@ -44,6 +45,8 @@ def ranges_figure(
         _ticks(strips, row),
         *_dots(strips, dot_scale(bars)),
     ]
+    if any(bar.has_rules for bar in bars):
+        traces.append(_rule_cells(strips, colours, unit))
     across = axis(
         range=[-0.02, APART_CELL[1] + 0.05 if apart else 1.02],
         tickvals=[sum(APART_CELL) / 2] if apart else [],
@@ -57,7 +60,15 @@ def ranges_figure(
     )
     down = name_axis([bar.field.name for bar in bars], 16, lines=3, range=[len(bars) - 0.4, -0.42])
     margin = {"l": 8, "r": 4, "t": 2, "b": 2}
-    return figure(traces, chooses="feature", also=TO_FEATURE_TAB, xaxis=across, yaxis=down, margin=margin)
+    return figure(
+        traces,
+        chooses="feature",
+        also=TO_FEATURE_TAB,
+        xaxis=across,
+        yaxis=down,
+        barmode="overlay",
+        margin=margin,
+    )
 
 
 def dot_scale(bars: Sequence[RangeBar]) -> tuple[float, float]:
@@ -72,9 +83,36 @@ def dot_scale(bars: Sequence[RangeBar]) -> tuple[float, float]:
 
 def _cells(strips: list[Strip], colours: tuple[str, str], unit: str) -> Part:
     cells = [(y, strip.bar, placed) for y, strip in enumerate(strips) for placed in strip.cells]
-    # A few rows with a huge effect must not leave all the others pale.
-    common = [c.band.effect for _, bar, c in cells if c.band.observed.rows >= bar.n_rows / 50]
-    largest = max(map(abs, common), default=0.0) or max((abs(c.band.effect) for *_, c in cells), default=0.0)
+    shades = _shades(strips, colours, [placed.band.effect for *_, placed in cells])
+    return _bars(cells, shades, unit) | {"width": 2 * HALF_HEIGHT, "offset": -HALF_HEIGHT}
+
+
+def _rule_cells(strips: list[Strip], colours: tuple[str, str], unit: str) -> Part:
+    """A thin strip under each bar: what rules add on the band's own rows."""
+    cells = [
+        (y, strip.bar, placed)
+        for y, strip in enumerate(strips)
+        if strip.bar.has_rules
+        for placed in strip.cells
+    ]
+    shades = _shades(strips, colours, [_by_rules(placed.band) for *_, placed in cells])
+    return _bars(cells, shades, unit) | {"width": _RULES_HEIGHT, "offset": HALF_HEIGHT + 0.015}
+
+
+def _by_rules(band: Band) -> float:
+    return band.evidence.rules if band.evidence and band.evidence.rows else 0.0
+
+
+def _shades(strips: list[Strip], colours: tuple[str, str], effects: list[float]) -> list[str]:
+    """On one scale for the whole figure. A few rows with a huge effect must not leave all the others pale."""
+    sizes = [
+        (max(abs(band.effect), abs(_by_rules(band))), band.observed.rows >= strip.bar.n_rows / 50)
+        for strip in strips
+        for band in strip.bar.bands
+    ]
+    largest = (
+        max((size for size, is_common in sizes if is_common), default=0.0) or max(sizes, default=(0,))[0]
+    )
 
     def shade(effect: float) -> str:
         depth = min(abs(effect) / largest, 1) ** 0.6 if largest else 0.0
@@ -82,16 +120,18 @@ def _cells(strips: list[Strip], colours: tuple[str, str], unit: str) -> Part:
             return translucent(NEUTRAL, 0.12)
         return translucent(colours[effect < 0], 0.1 + 0.8 * depth)
 
+    return list(map(shade, effects))
+
+
+def _bars(cells: list[tuple[int, RangeBar, Cell]], shades: list[str], unit: str) -> Part:
     return hover([band_hover(bar, placed.band, unit) for _, bar, placed in cells]) | {
         "type": "bar",
         "orientation": "h",
         "y": [y for y, _, _ in cells],
         "base": [round(placed.left, 5) for _, _, placed in cells],
         "x": [round(placed.right - placed.left, 5) for _, _, placed in cells],
-        "width": 2 * HALF_HEIGHT,
-        "offset": -HALF_HEIGHT,
         "customdata": [bar.field.feature for _, bar, _ in cells],
-        "marker": {"color": [shade(placed.band.effect) for _, _, placed in cells], "line": {"width": 0}},
+        "marker": {"color": shades, "line": {"width": 0}},
     }
 
 
@@ -150,7 +190,7 @@ def _captions(strips: list[Strip]) -> Part:
         "type": "scatter",
         "mode": "text",
         "x": [caption.x for _, caption in captions],
-        "y": [y + 0.4 for y, _ in captions],
+        "y": [y + 0.43 for y, _ in captions],
         "text": [escape(caption.text) for _, caption in captions],
         "textposition": [f"middle {caption.side}" for _, caption in captions],
         "textfont": {"size": 10},

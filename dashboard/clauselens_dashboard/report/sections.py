@@ -30,7 +30,7 @@ from clauselens_server.views.clauses import clause_list, counted
 from clauselens_server.views.importance import importance
 from clauselens_server.views.metrics import held_out_metrics
 from clauselens_server.views.outcomes import class_names
-from clauselens_server.views.ranges import range_bars
+from clauselens_server.views.ranges import range_bars, seen_rows
 from clauselens_server.views.steering import cost_curve
 
 FEATURES = 12
@@ -171,7 +171,11 @@ def scorecard(rows: RunRows, model: Scorecard) -> ReportSection:
     words = "This is the whole model."
     if len(shown) < len(scored):
         words = f"The {len(shown)} largest of {len(scored)} classes. `clauselens summary` prints them all."
-    return ReportSection(panel("scorecard", "Scorecard", words, scorecard_html(model, shown)))
+    seen = (
+        seen_rows(rows, model, shown[0], None, None) if len(rows.positions(Role.TRAINED, Role.FED)) else None
+    )
+    whole = scorecard_html(model, shown, None if seen is None else seen.codes)
+    return ReportSection(panel("scorecard", "Scorecard", words, whole))
 
 
 def largest_outputs(rows: RunRows, target: Target, most: int) -> list[int]:

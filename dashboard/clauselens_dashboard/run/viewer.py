@@ -92,10 +92,12 @@ class Viewer:
 
     @property
     def output(self) -> int:
-        """The chosen class's number: by default the second of two, or the first of more."""
+        """The chosen class's number: by default the second of two, or the selected row's, or the first."""
         names = class_names(self.model.target)
         if self.selection.output in names:
             return names.index(self.selection.output)
+        if len(names) > 2 and (row := self.row_values) is not None:
+            return int(self.model.probabilities(self.model.encoder.encode(row)).argmax())
         return 1 if len(names) == 2 else (natural_order(names) or [0])[0]
 
     @property

@@ -31,9 +31,13 @@ def reasons_table(why: TopReasons, row: pd.DataFrame, target: Target) -> Compone
     """The main reasons with the row's values, in percentage points or the target's units."""
     labels: list[Children] = [feature_label(reason.feature, row) for reason in why.reasons]
     moves = [reason.effect for reason in why.reasons]
-    if why.remainder:
-        labels.append(html.Span("Everything else", className="muted"))
-        moves.append(why.remainder)
+    for words, move in (
+        ("Everything else", why.remainder - why.rivals),
+        ("Rival classes' scores", why.rivals),
+    ):
+        if move:
+            labels.append(html.Span(words, className="muted"))
+            moves.append(move)
     unit: Children
     if target.is_regression:
         largest = max(map(abs, [why.usual, why.predicted, *moves]))

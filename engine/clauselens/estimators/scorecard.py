@@ -38,6 +38,20 @@ class ScorecardMethods(SteeringMethods):
         """
         return scorecard.rules(as_scorecard(self.model_)).reset_index(drop=True)
 
+    def pieces(self) -> pd.DataFrame:
+        """`curves()` as `summary()` says them, with each long scale in a few sloped pieces.
+
+        The weight runs straight from `start` to `end`, and no step is further off than `deviation`.
+        """
+        return scorecard.pieces(as_scorecard(self.model_))
+
+    def rule_groups(self) -> pd.DataFrame:
+        """The texts of the `rules` on the same `features`, with the largest `share` of the effect first.
+
+        A rule's effect is how far it moves a training row's score from the average, on average.
+        """
+        return scorecard.groups(as_scorecard(self.model_))
+
     @property
     def sizes_(self) -> pd.DataFrame:
         """The sizes that `resized` can give: `rules`, and `loss` on the validation rows, without edits."""
@@ -50,8 +64,11 @@ class ScorecardMethods(SteeringMethods):
         """A new model with at most n rules, refitted for that size. It keeps to it as it learns on."""
         return self._with_model(as_scorecard(self.model_).resized(n), max_rules=min(n, MAX_RULES))
 
-    def summary(self) -> str:
-        """The whole model as text, and how it was made. A surrogate says first how faithful it is."""
+    def summary(self, every_step: bool = False) -> str:
+        """The whole model as text, and how it was made. A surrogate says first how faithful it is.
+
+        A long curve is said in `pieces()`, unless `every_step` is asked for.
+        """
         model, origin = as_scorecard(self.model_), self.origin_
         defaults = type(self)().get_params()
         settings = self.get_params()
@@ -60,7 +77,7 @@ class ScorecardMethods(SteeringMethods):
         given = {name: settings[name] for name, default in defaults.items() if settings[name] != default}
         facts = {"Settings": provenance.settings_in_words(given)}
         facts |= provenance.constraints(model) | provenance.origin_facts(origin)
-        parts = [summary(model), "\n".join(f"{name}: {words}" for name, words in facts.items())]
+        parts = [summary(model, every_step), "\n".join(f"{name}: {words}" for name, words in facts.items())]
         if "imitates" in origin:
             parts.insert(0, "\n".join(fidelity_lines(model, origin["imitates"])))
         return "\n\n".join(parts)

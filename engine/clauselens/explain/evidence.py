@@ -4,6 +4,7 @@ A step's weight holds all else equal, but the rows in it are not alike in all el
 do may disagree with that weight, and the other two parts say why. Every part is counted on real rows.
 """
 
+import dataclasses
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -74,8 +75,14 @@ class SeenRows:
     model: ClauseSet
     codes: Codes
     output: int
+    _found: dict[int, FieldEvidence] = dataclasses.field(default_factory=dict)
 
     def evidence(self, field: int) -> FieldEvidence:
+        if field not in self._found:
+            self._found[field] = self._counted(field)
+        return self._found[field]
+
+    def _counted(self, field: int) -> FieldEvidence:
         model, column = self.model, np.ascontiguousarray(self.codes[field])
         n_codes = model.encoder.fields[field].n_codes
         rows = np.bincount(column, minlength=n_codes)

@@ -5,6 +5,7 @@ import pandas as pd
 
 from clauselens.arrays import Array, Bools, Floats, Ints
 from clauselens.encoding import Field
+from clauselens.explain.rule_groups import rule_groups, rule_lines
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.points import in_points
 from clauselens.model.scorecard import Scorecard
@@ -64,6 +65,28 @@ def _with_points(model: Scorecard, lines: pd.DataFrame) -> pd.DataFrame:
     if model.points is None:
         return lines
     return lines.assign(points=in_points(model).weight[lines.index.to_numpy(np.int64)].astype(np.int64))
+
+
+def pieces(model: Scorecard) -> pd.DataFrame:
+    """The curves as they are read. A piece's weight runs in a straight line from `start` to `end`."""
+    lines = []
+    for score in range(model.target.n_scores):
+        for term in model.curves_of(score):
+            (output,), (feature,) = _outputs(model, term.clauses[:1]), term.features
+            for piece in term.pieces:
+                figures = piece.start, piece.end, piece.deviation, round(piece.rows), piece.observed
+                lines.append((output, feature, term.text_of(piece), *figures))
+    columns = ["output", "feature", "text", "start", "end", "deviation", "rows", "observed"]
+    return pd.DataFrame(lines, columns=columns)
+
+
+def groups(model: Scorecard) -> pd.DataFrame:
+    """The rules by their `features`, with the largest `share` of their effect first."""
+    lines = []
+    for group in rule_groups(rule_lines(model)):
+        features = tuple(dict.fromkeys(model.encoder.fields[field].feature for field in group.fields))
+        lines.append((features, tuple(rule.term.title for rule in group.rules), group.share))
+    return pd.DataFrame(lines, columns=["features", "rules", "share"])
 
 
 def sizes(model: Scorecard) -> pd.DataFrame:

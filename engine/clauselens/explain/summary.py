@@ -1,10 +1,10 @@
 """A whole scorecard as plain text."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
-import pandas as pd
 
+from clauselens.explain.rule_groups import FEW_RULES, RuleLine, overview, rule_groups, rule_lines
 from clauselens.explain.scorecard import curves, rules
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.cutoff import Cutoff
@@ -12,26 +12,27 @@ from clauselens.model.edit import Edit
 from clauselens.model.points import in_points
 from clauselens.model.scorecard import Scorecard
 from clauselens.model.task.wording import digits
+from clauselens.model.terms.curve import CurveTerm
+from clauselens.model.terms.pieces import CurvePiece
 
 
-def summary(model: Scorecard) -> str:
-    """For each output: the bias, then the curves by importance, then the rules."""
-    steps, found = curves(model), rules(model)
+def summary(model: Scorecard, every_step: bool = False) -> str:
+    """For each output the bias and the curves by importance. Then the rules, each once for all outputs."""
     lines = [f"Scorecard for {model.target.name}, learnt from {model.training_rows:,.0f} rows."]
-    for output in model.target.task.scored_outputs:
-        own_steps = steps[model.output[steps.index] == output]
-        own_rules = found[model.output[found.index] == output]
+    for score, output in enumerate(model.target.task.scored_outputs):
         lines += ["", f"Start at {digits(model.bias[output])} and add every line that holds."]
         lines += [f"The sum is {meaning_of_score(model, output)}."]
-        lines += _curve_lines(model, own_steps)
-        lines += _rule_lines(model, own_rules)
+        for term in model.curves_of(score):
+            lines += _curve_lines(model, term, term.single_lines() if every_step else term.pieces)
+    lines += _rule_lines(model)
     if model.cutoff is not None:
         lines += ["", cutoff_sentence(model), f"That is a sum of {model.cutoff_score:z.4f} or more."]
     if model.points is not None:
         lines += ["", "Points", *points_sentences(model)]
-        lines += [
-            f"{line['points']:>+17}   {line['text']}" for _, line in pd.concat([steps, found]).iterrows()
-        ]
+        for table in (curves(model), rules(model)):
+            lines += [
+                f"{points:>+17}   {text}" for points, text in zip(table["points"], table["text"], strict=True)
+            ]
     if model.edits:
         lines += ["", "Edits", *(f"{'':4}{edit_sentence(model, edit)}" for edit in model.edits)]
     return "\n".join(lines)
@@ -72,11 +73,10 @@ def meaning_of_score(model: ClauseSet, output: int) -> str:
     return model.target.wording(output).score
 
 
-def rule_evidence(model: ClauseSet, rule: pd.Series) -> str:
-    """For a row of `rules`, such as "on 412 rows, 44% are yes, where the curves alone expect 19%"."""
-    observed, expected = outcome(model, rule["observed"]), outcome(model, rule["expected"])
-    before, after = model.target.wording(model.target.outputs.index(rule["output"])).observed
-    return f"on {rule['rows']:,} rows, {before}{observed}{after}, where the curves alone expect {expected}"
+def pieces_note(term: CurveTerm, say_weight: Callable[[float], str]) -> str:
+    """How true a curve's sloped pieces are to its steps."""
+    deviation = say_weight(max(piece.deviation for piece in term.pieces)).lstrip("+")
+    return f"The model has {len(term.clauses)} steps, within ±{deviation} of these lines."
 
 
 def outcome(model: ClauseSet, mean: float) -> str:
@@ -86,19 +86,43 @@ def outcome(model: ClauseSet, mean: float) -> str:
     return model.target.task.say_outcome(mean)
 
 
-def _curve_lines(model: ClauseSet, steps: pd.DataFrame) -> Iterator[str]:
-    for feature, curve in steps.groupby("feature", sort=False):
-        yield from ("", str(feature), f"{'add':>17}{'rows':>10}{'observed':>11}")
-        for _, step in curve.iterrows():
-            weight, observed = _weight(model, step["weight"]), outcome(model, step["observed"])
-            yield f"{weight:>17}{step['rows']:>10,}{observed:>11}   {step['text']}"
+def _curve_lines(model: Scorecard, term: CurveTerm, pieces: list[CurvePiece]) -> Iterator[str]:
+    weights = [" to ".join(dict.fromkeys(_weight(model, end) for end in (p.start, p.end))) for p in pieces]
+    width = max(17, 2 + max(map(len, weights)))
+    yield from ("", term.title, f"{'add':>{width}}{'rows':>10}{'observed':>11}")
+    for piece, weight in zip(pieces, weights, strict=True):
+        figures = f"{weight:>{width}}{piece.rows:>10,.0f}{outcome(model, piece.observed):>11}"
+        slope = "" if np.isnan(piece.slope) else f"   ({digits(piece.slope, 2, sign=True)} a unit)"
+        yield f"{figures}   {term.text_of(piece)}{slope}"
+    if len(pieces) < len(term.clauses):
+        yield f"{'':4}{pieces_note(term, lambda deviation: digits(deviation, 2))}"
 
 
-def _rule_lines(model: ClauseSet, found: pd.DataFrame) -> Iterator[str]:
-    yield from ("", "Rules" if len(found) else "No rules.")
-    for _, rule in found.iterrows():
-        yield f"{_weight(model, rule['weight']):>17}   {rule['text']}"
-        yield f"{'':17}   {rule_evidence(model, rule)}"
+def _rule_lines(model: Scorecard) -> Iterator[str]:
+    rules = rule_lines(model)
+    yield from ("", "Rules" if rules else "No rules.")
+    if len(rules) <= FEW_RULES:
+        for rule in rules:
+            yield from _rule(model, rule)
+        return
+    groups = rule_groups(rules)
+    yield overview(groups)
+    for rank, group in enumerate(groups, start=1):
+        yield from ("", f"{rank}. {', '.join(group.names)}: {group.share:.1%} of the rules' effect")
+        for rule in group.rules:
+            yield from _rule(model, rule)
+
+
+def _rule(model: Scorecard, rule: RuleLine) -> Iterator[str]:
+    term, outputs = rule.term, model.output[rule.term.clauses].tolist()
+    labels = [model.target.outputs[output] for output in outputs]
+    for_class = f" (for {labels[rule.line]})" if model.target.n_scores > 1 else ""
+    yield f"{_weight(model, rule.weight):>17}   {term.title}{for_class}"
+    before, after = model.target.wording(outputs[rule.line]).observed
+    seen = f"on {term.rows[rule.line]:,.0f} rows, {before}{outcome(model, term.observed[rule.line])}{after}"
+    yield f"{'':17}   {seen}, where the curves alone expect {outcome(model, term.expected[rule.line])}"
+    if others := [f"{_weight(model, term.weight[line])} for {labels[line]}" for line in rule.other_lines]:
+        yield f"{'':17}   also {', '.join(others)}"
 
 
 def _weight(model: ClauseSet, weight: float) -> str:

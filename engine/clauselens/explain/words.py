@@ -79,6 +79,16 @@ def field_shares(model: ClauseSet, row: Codes, output: int) -> Floats:
     return np.asarray(np.bincount(field, shares, len(model.encoder.fields)), np.float64)
 
 
+def telling_fields(encoder: Encoder, feature: str, moves: Floats, codes: Codes, most: int) -> list[int]:
+    """All of a feature's fields, but of a text's words only those that move these rows' scores most."""
+    own = encoder.field_feature == encoder.features.index(feature)
+    terms = np.flatnonzero(own & encoder.is_term)
+    if not len(terms):
+        return list(np.flatnonzero(own).tolist())
+    sizes = np.abs(moves[terms, HAS] - moves[terms, LACKS]) * np.count_nonzero(codes[terms] == HAS, axis=1)
+    return list(terms[np.argsort(-sizes, kind="stable")[:most]].tolist())
+
+
 def word_importance(model: ClauseSet, moves: Floats, codes: Codes, feature: str) -> pd.DataFrame:
     """A text's terms, the most important first. `moves` are the `effects` toward one output.
 

@@ -19,6 +19,7 @@ from clauselens.model.intervals import refuse_too_few
 from clauselens.model.target import Target
 from clauselens.model.terms import kind_named_by, terms_of
 from clauselens.model.terms.base import PlacedEdit, ScoreTerm
+from clauselens.model.terms.curve import CurveTerm
 from clauselens.settings import check_range
 
 _EDITED_BITS = 44  # of a float's 53, which leaves room to add up 512 of the largest weight exactly
@@ -44,6 +45,11 @@ class Scorecard(ClauseSet):
 
     def terms_of(self, kind: type[SomeTerm]) -> list[SomeTerm]:
         return [term for term in self.terms if type(term) is kind]
+
+    def curves_of(self, score: int) -> list[CurveTerm]:
+        """With the words of each text, and the strongest first."""
+        own = [term for term in self.terms if isinstance(term, CurveTerm) and term.score[0] == score]
+        return sorted(own, key=lambda term: -term.importance)
 
     @cached_property
     def is_edited(self) -> Bools:

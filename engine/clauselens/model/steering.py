@@ -2,9 +2,11 @@
 
 import difflib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
+
+import numpy as np
 
 from clauselens.encoding import level_text
 from clauselens.errors import SettingError
@@ -15,6 +17,7 @@ from clauselens.model.scorecard import Scorecard, as_scorecard
 from clauselens.model.target import Label
 from clauselens.model.terms import kind_named_by
 from clauselens.model.terms.base import PlacedEdit
+from clauselens.model.terms.curve import CurveTerm
 
 MAX_EDITS = 500  # each is made again at every refit of a stream
 MAX_REASON = 2000  # characters: a paragraph or two
@@ -96,6 +99,8 @@ def _find(model: Scorecard, text: str, output: Label | None) -> Edit:
         edit = _edit_of(model, clause)
         found[edit.output] = edit
     if not found:
+        found = {edit.output: edit for edit in _edits_of_pieces(model) if edit.text == text}
+    if not found:
         nearest = difflib.get_close_matches(str(text), texts, n=1)
         hint = f" The nearest is {nearest[0]!r}." if nearest else ""
         raise SettingError(f"The model has no step or rule {text!r}.{hint}")
@@ -122,6 +127,18 @@ def _edit_of(model: Scorecard, clause: int) -> Edit:
     edit = Edit(model.text(clause), weight, "", label, weight, conditions)
     term = next(term for term in model.terms if clause in term.clauses)
     return term.completed(edit, term.clauses.tolist().index(clause), model.card, model)
+
+
+def _edits_of_pieces(model: Scorecard) -> Iterator[Edit]:
+    """An edit makes a sloped piece one step. Its weight `before` is the mean over its rows."""
+    for term in model.terms_of(CurveTerm):
+        field, label = (
+            model.encoder.fields[term.field[0]],
+            model.target.outputs[model.output[term.clauses[0]]],
+        )
+        for piece in term.pieces:
+            mean = float(np.average(term.weight[piece.lines], weights=term.rows[piece.lines] + 1e-9))
+            yield Edit(term.text_of(piece), mean, "", label, mean, (Values.of(field, piece.allowed),))
 
 
 def _overlaid(model: Scorecard, edits: Sequence[Edit]) -> Scorecard:

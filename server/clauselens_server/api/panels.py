@@ -1,13 +1,14 @@
 """Routes for the figures of the live panels: the clusters' sentences, and a feature's bands."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from clauselens.explain import observed
 from clauselens.explain.bands import band_name
+from clauselens.explain.evidence import Evidence
 from clauselens.model.target import Label
 from clauselens_server.api.context import Answer, Output, Work, output_named
 from clauselens_server.views.described_clusters import descriptions
@@ -44,6 +45,9 @@ class BandResponse(BaseModel):
     values: str
     effect: float
     observed: ObservedResponse
+    rules: float | None = Field(None, description="Of a scorecard: what its rules add on these rows.")
+    others: float | None = Field(None, description="Likewise, for the other columns.")
+    mainly: str | None = Field(None, description="The column with the largest part of `others`.")
 
 
 class Bands(Answer):
@@ -80,13 +84,21 @@ def bands(
     bars = [bar for bar, _ in feature_effects(scene.rows, model, feature, position)]
     found = [
         BandResponse(
-            field=bar.field.name, values=band_name(bar.field, codes), effect=effect, observed=_observed(seen)
+            field=bar.field.name,
+            values=band_name(bar.field, codes),
+            effect=effect,
+            observed=_observed(seen),
+            **(_beside(own) if own and own.rows else {}),
         )
         for bar in bars
-        for codes, effect, seen, _ in bar.bands
+        for codes, effect, seen, own in bar.bands
     ]
     label = model.target.outputs[position]
     return Bands(seq=scene.moment.seq, output=label, counted_on=bars[0].counted, bands=found)
+
+
+def _beside(own: Evidence) -> dict[str, Any]:
+    return {"rules": own.rules, "others": own.others, "mainly": own.mainly}
 
 
 def _observed(seen: observed.Observed) -> ObservedResponse:

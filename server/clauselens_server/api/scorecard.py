@@ -9,7 +9,7 @@ from clauselens.encoding import level_text
 from clauselens_server.api.context import Answer, Shown, Work
 from clauselens_server.records.runs import Request, RuleCount, Run
 from clauselens_server.views import scorecard
-from clauselens_server.views.scorecard import PairGrid, RuleView, SizeView, StepView
+from clauselens_server.views.scorecard import PairGrid, PieceView, RuleGroupView, RuleView, SizeView, StepView
 
 router = APIRouter(prefix="/runs/{run_id}", tags=["scorecard"])
 
@@ -17,10 +17,12 @@ router = APIRouter(prefix="/runs/{run_id}", tags=["scorecard"])
 class CurvesResponse(Answer):
     bias: dict[str, float] = Field(description="Where each output's score starts.")
     curves: list[StepView] = Field(description="One entry for each step, with the strongest curves first.")
+    pieces: list[PieceView] = Field(description="The same, with each long scale in a few sloped pieces.")
 
 
 class Rules(Answer):
     rules: list[RuleView]
+    groups: list[RuleGroupView] = Field(description="Their texts by their features, the strongest first.")
 
 
 class Sizes(Answer):
@@ -45,14 +47,17 @@ def curves(run_id: str, work: Work, at: int | None = None) -> CurvesResponse:
     bias = {
         level_text(model.target.outputs[i]): float(model.bias[i]) for i in model.target.task.scored_outputs
     }
-    return CurvesResponse(seq=scene.moment.seq, bias=bias, curves=scorecard.steps(model))
+    return CurvesResponse(
+        seq=scene.moment.seq, bias=bias, curves=scorecard.steps(model), pieces=scorecard.pieces(model)
+    )
 
 
 @router.get("/rules")
 def rules(run_id: str, work: Work, at: int | None = None) -> Rules:
     """The rules in the order in which they help most, each with its evidence."""
     scene = work.history.scene(run_id, at)
-    return Rules(seq=scene.moment.seq, rules=scorecard.rules(scorecard.scorecard_of(scene.snapshot.model)))
+    model = scorecard.scorecard_of(scene.snapshot.model)
+    return Rules(seq=scene.moment.seq, rules=scorecard.rules(model), groups=scorecard.groups(model))
 
 
 @router.get("/rules/{number}/pair")

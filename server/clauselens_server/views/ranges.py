@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
 from clauselens.arrays import Floats
-from clauselens.encoding import Encoder, Field
-from clauselens.encoding.fields.text import HAS, LACKS
+from clauselens.encoding import Field
 from clauselens.explain.bands import Band, bands
 from clauselens.explain.effects import effects
+from clauselens.explain.evidence import SeenRows, curves_seen
 from clauselens.explain.observed import part_of
 from clauselens.explain.ranges import Ranges, ranges, tier_ranges, tiers_of
+from clauselens.explain.words import telling_fields
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
 from clauselens_server.records.rows import RunRows
@@ -21,6 +23,7 @@ from clauselens_server.views.importance import thinned
 from clauselens_server.views.samples import RowSample, coded, plotted
 
 WORDS_SHOWN = 6  # of a text column's thousands
+SEEN_ROWS = 50_000  # at most: more would slow every frame, and hardly move a mean
 BACKGROUND_ROWS = 100  # at most, for a group or tier: the bars are redrawn with every frame
 
 
@@ -30,7 +33,7 @@ class RangeBar:
     position: int
     """Of the field, in the encoder."""
     effects: dict[int, float]
-    """By code."""
+    """By code: a curve's own weights or, in a model without curves, the partial dependence."""
     published: tuple[float, float] | None
     inverted: bool
     bands: list[Band]
@@ -39,6 +42,11 @@ class RangeBar:
     output: int
     counted: str
     """Which rows the bands count, such as "training rows"."""
+
+    @cached_property
+    def has_rules(self) -> bool:
+        """Whether rules add anything beside the curve."""
+        return any(band.evidence and band.evidence.rows and band.evidence.rules for band in self.bands)
 
     @cached_property
     def n_rows(self) -> int:
@@ -57,14 +65,19 @@ def range_bars(
     moves, spans = effects_and_ranges(rows, model, tier, group)
     target, seen = model.target, _evidence_in_tier(rows, model, tier, group)
     line = output if tier is None else tier
-    bars = []
-    for i in _fields_to_show(model.encoder, features, moves[output], seen):
+    curves, bars = seen_rows(rows, model, output, tier, group), []
+    by_feature = (
+        telling_fields(model.encoder, name, moves[output], seen.codes, WORDS_SHOWN) for name in features
+    )
+    for i in chain.from_iterable(by_feature):
         field = model.encoder.fields[i]
         low, high = float(spans.low[line, i]), float(spans.high[line, i])
         published = None if np.isnan(low) else (low, high)
         counts, shown = seen.tally(model, i, output), model.encoder.seen_codes(i)
-        by_code = dict(zip(shown, moves[output, i, shown].tolist(), strict=True))
-        pooled = bands(target, field, shown, moves[output, i], counts)
+        own = None if curves is None else curves.evidence(i)
+        heights = moves[output, i] if own is None else own.weight
+        by_code = dict(zip(shown, heights[shown].tolist(), strict=True))
+        pooled = bands(target, field, shown, moves[output, i], counts, own)
         inverted = bool(spans.inverted[line, i])
         bars.append(RangeBar(field, i, by_code, published, inverted, pooled, target, output, seen.words))
     return bars
@@ -83,19 +96,14 @@ def effects_and_ranges(
     return effects(model, codes[:, :: -(-codes.shape[1] // BACKGROUND_ROWS)]), spans
 
 
-def _fields_to_show(encoder: Encoder, features: list[str], moves: Floats, seen: EvidenceView) -> list[int]:
-    """All of these features' fields, but of a text's words only those that move the score most in all."""
-    shown = []
-    for feature in features:
-        own = encoder.field_feature == encoder.features.index(feature)
-        terms = np.flatnonzero(own & encoder.is_term)
-        if len(terms):
-            rows_with = np.count_nonzero(seen.codes[terms] == HAS, axis=1)
-            sizes = np.abs(moves[terms, HAS] - moves[terms, LACKS]) * rows_with
-            shown += terms[np.argsort(-sizes, kind="stable")[:WORDS_SHOWN]].tolist()
-        else:
-            shown += np.flatnonzero(own).tolist()
-    return shown
+@cached
+def seen_rows(
+    rows: RunRows, model: ClauseSet, output: int, tier: int | None, group: RowSample | None
+) -> SeenRows | None:
+    """The rows on which to count what rules and other columns add to a step, if the model has curves."""
+    codes = _evidence_in_tier(rows, model, tier, group).codes
+    stride = max(-(-codes.shape[1] // SEEN_ROWS), 1)
+    return curves_seen(model, codes[:, ::stride], output)
 
 
 def _evidence_in_tier(

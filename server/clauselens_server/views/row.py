@@ -151,4 +151,5 @@ def _reasons_json(model: ClauseSet, codes: Codes) -> dict[str, Any]:
         "effects": {reason.feature: reason.effect for reason in why.reasons},
         "remainder": why.remainder,
         "predicted": why.predicted,
+        **({"rivals": why.rivals} if model.target.n_scores > 1 else {}),
     }

@@ -43,6 +43,25 @@ class RuleView:
 
 
 @dataclass(frozen=True)
+class PieceView:
+    output: Label
+    feature: str
+    text: str
+    start: float
+    end: float
+    deviation: float
+    rows: int
+    observed: float | None
+
+
+@dataclass(frozen=True)
+class RuleGroupView:
+    features: tuple[str, ...]
+    rules: tuple[str, ...]
+    share: float
+
+
+@dataclass(frozen=True)
 class SizeView:
     rules: int
     loss: float | None
@@ -61,6 +80,14 @@ def steps(model: Scorecard) -> list[StepView]:
 
 def rules(model: Scorecard) -> list[RuleView]:
     return [RuleView(**record) for record in _records(scorecard.rules(model), RuleView)]
+
+
+def pieces(model: Scorecard) -> list[PieceView]:
+    return [PieceView(**record) for record in _records(scorecard.pieces(model), PieceView)]
+
+
+def groups(model: Scorecard) -> list[RuleGroupView]:
+    return [RuleGroupView(**record) for record in _records(scorecard.groups(model), RuleGroupView)]
 
 
 def sizes(model: Scorecard) -> list[SizeView]:

@@ -59,7 +59,7 @@ def test_each_of_many_classes_has_its_own_and_a_long_curve_is_sketched():
     slope = TsetlinRegressor(random_state=0, max_rules=0, n_bins=40).fit(
         X, X["<b>size</b>"] * 1000.0 + 9000 * ODD
     )
-    assert Page(slope).tags.count("rect") == 3 * len(slope.curves().query("feature != 'kind'"))
+    assert Page(slope).tags.count("path") == 1 + len(slope.pieces().query("feature != 'kind'"))
 
 
 def test_a_text_column_is_one_card():

@@ -15,6 +15,7 @@ from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import panel
 from clauselens_dashboard.shell.components import Holder
+from clauselens_server.views.ranges import seen_rows
 from clauselens_server.views.scorecard import scorecard_of
 
 MANY_CLASSES = (
@@ -60,7 +61,7 @@ def _sheet(viewer: Viewer) -> Sheet:
     model = scorecard_of(viewer.model)
     scored = model.target.task.scored_outputs
     output = viewer.output if viewer.output in scored else scored[0]
-    return Sheet(model, output, LiveSlots(viewer, model))
+    return Sheet(model, output, LiveSlots(viewer, model), seen_rows(viewer.rows, model, output, None, None))
 
 
 def _coloured(sheet: Sheet, *contents: Content) -> str:

@@ -36,9 +36,18 @@ class LiveSlots(Slots):
         return chooser_tag(words, "text-button on-screen", label, direct=described.feature, tab="direction")
 
     def step(self, clause: int) -> Content:
-        words, label = self.model.text(clause), self.model.target.outputs[self.model.output[clause]]
-        choices = {"edit": words, "edit.output": level_text(label), "tab": "edits"}
         caption = "Edited" if self.model.is_edited[clause] else "Edit"
+        return self._edit(caption, self.model.text(clause), self.model.output[clause])
+
+    def piece(self, text: str, output: int) -> Content:
+        return self._edit("Edit", text, output)
+
+    def _edit(self, caption: str, words: str, output: int) -> Content:
+        choices = {
+            "edit": words,
+            "edit.output": level_text(self.model.target.outputs[output]),
+            "tab": "edits",
+        }
         return chooser_tag(caption, "text-button", {"aria-label": f"{caption}: {words}"}, **choices)
 
     def rule(self, clause: int) -> Content:

@@ -4,6 +4,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens.explain.bands import band_name
+from clauselens.explain.evidence import Evidence
 from clauselens.explain.words import text_features
 from clauselens_dashboard import text, units
 from clauselens_dashboard.figures.feature import feature_figure
@@ -12,7 +13,7 @@ from clauselens_dashboard.run.controls import painted_choice, scrolling, select
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.run.words import word_table
-from clauselens_dashboard.shell.blocks import graph, panel, table
+from clauselens_dashboard.shell.blocks import Children, graph, panel, table
 from clauselens_server.views.feature import Histogram, feature_effects
 from clauselens_server.views.importance import importance
 from clauselens_server.views.outcomes import clause_set
@@ -67,20 +68,32 @@ def _bands(bar: RangeBar) -> Component:
     if not bar.field.scale:
         bands = sorted(bands, key=lambda band: band.effect)
     largest = max((abs(band.effect) for band in bands), default=0.0)
-    lines = [
+    lines: list[list[Children]] = [
         [
             band_name(bar.field, band.codes),
             text.in_column(band.effect, largest, signed=True),
             f"{band.observed.rows:,}",
             units.outcome(bar.target, band.observed.mean),
             units.interval(bar.target, band.observed),
+            *([] if band.evidence is None else _beside_it(band.evidence, largest)),
         ]
         for band in bands
     ]
     observed = html.Span("Observed", title=units.outcome_name(bar.target, bar.output))
-    return table(
-        ["Values", "Effect", bar.counted.capitalize(), observed, "95% interval"], lines, [1, 2, 3, 4]
+    head: list[Children] = ["Values", "Effect", bar.counted.capitalize(), observed, "95% interval"]
+    if any(band.evidence for band in bands):
+        head += ["Rules add", "Other columns add", "Mainly"]
+    return table(head, lines, [1, 2, 3, 4, 5, 6])
+
+
+def _beside_it(own: Evidence, largest: float) -> list[Children]:
+    """The column is in bold where it makes the outcome belie the effect."""
+    if not own.rows:
+        return ["–", "–", ""]
+    rules, others = (
+        text.in_column(part, largest or abs(part), signed=True) for part in (own.rules, own.others)
     )
+    return [rules, others, html.Strong(own.mainly) if own.disagrees else own.mainly or ""]
 
 
 SECTION = Section("feature", layout, [Painter("feature", paint)], is_tsetlin)

@@ -1,19 +1,24 @@
-"""Each curve as a card: a line for each step, with its effect, its rows and what was observed in them."""
+"""Each curve as a card: a line for each step or piece, with its weight, rows and observed outcome."""
 
+from collections.abc import Iterator
 from functools import singledispatch
 
-import pandas as pd
+import numpy as np
 from markupsafe import Markup
 
-from clauselens.explain.page.sheet import Sheet
+from clauselens.explain.evidence import Evidence
+from clauselens.explain.page.sheet import Sheet, folded_label
 from clauselens.explain.page.sketch import sketch
 from clauselens.explain.page.tags import Content, tag
-from clauselens.model.terms.curve import CurveTerm
+from clauselens.explain.summary import pieces_note
+from clauselens.model.task.wording import digits
+from clauselens.model.terms.curve import LISTED_STEPS, CurveTerm
+from clauselens.model.terms.pieces import CurvePiece
 from clauselens.model.terms.words import WordsTerm
 
 OPEN_CURVES = 12  # about a screen of cards; the weaker ones are folded
-LISTED_STEPS = 12  # a longer scale is sketched, with its table folded
-LONG_LABEL = 90  # characters, about three lines; a longer set of levels is folded
+MOST_DISAGREEMENTS = 3  # under one curve
+RULES_HINT = "What the rules on this column add on these rows, beyond their average. It is no line to add."
 
 
 def curve_cards(sheet: Sheet) -> Markup:
@@ -29,86 +34,107 @@ def curve_cards(sheet: Sheet) -> Markup:
 
 @singledispatch
 def _card(term: CurveTerm, sheet: Sheet, rank: int) -> Markup:
-    field = int(term.field[0])
-    has_scale = bool(sheet.model.encoder.fields[field].scale)
-    lines = _lines(sheet, term)
-    if not has_scale:
-        lines = lines.sort_values("weight", ascending=False, kind="stable")
-    heading = tag(
-        "div",
-        "sc-card-heading",
-        tag("span", "sc-rank", str(rank)),
-        tag("strong", "", sheet.slots.curve_name(field, term.title)),
-        sheet.slots.curve(field),
-    )
-    table = _table(sheet, term.title, lines)
-    if not has_scale or len(lines) <= LISTED_STEPS:
-        return tag("div", "sc-card", heading, table)
-    summary = tag("summary", "", f"All {len(lines)} steps")
-    folded = tag("details", "sc-more", summary, table, data_fold=term.title)
-    return tag("div", "sc-card", heading, sketch(sheet, lines, term.labels()), folded)
+    field, pieces = int(term.field[0]), term.pieces
+    if not sheet.model.encoder.fields[field].scale:
+        pieces = sorted(pieces, key=lambda piece: -piece.start)
+    heading = _heading(sheet, term, rank, sheet.slots.curve(field))
+    evidence = None
+    if sheet.seen is not None and rank <= OPEN_CURVES:
+        by_code = sheet.seen.evidence(field)
+        evidence = [by_code.of(np.flatnonzero(piece.allowed)) for piece in pieces]
+    body = [_table(sheet, term, pieces, evidence), *_disagreements(sheet, term, pieces, evidence or [])]
+    if len(pieces) == len(term.clauses):
+        return tag("div", "sc-card", heading, *body)
+    summary = tag("summary", "", pieces_note(term, sheet.weight))
+    steps = tag("details", "sc-more", summary, _table(sheet, term, term.single_lines()), data_fold=term.title)
+    return tag("div", "sc-card", heading, sketch(sheet, term), *body, steps)
 
 
 @_card.register
 def _words_card(term: WordsTerm, sheet: Sheet, rank: int) -> Markup:
     """The words that add most and those that take most away, with the others folded."""
-    (feature,) = term.features
-    lines = _lines(sheet, term).sort_values("weight", ascending=False, kind="stable")
-    name = sheet.slots.curve_name(int(term.field[0]), term.title)
-    heading = tag("div", "sc-card-heading", tag("span", "sc-rank", str(rank)), tag("strong", "", name))
+    lines = sorted(term.single_lines(), key=lambda line: -line.start)
+    adding = [line for line in lines[:LISTED_STEPS] if line.start > 0]
+    taking = [line for line in lines[::-1][:LISTED_STEPS] if line.start < 0]
+    middle = lines[len(adding) : len(lines) - len(taking)]
+    sides = [_table(sheet, term, side) for side in (adding, taking) if side]
     note = tag("p", "sc-note", "Add every line whose words the text has.")
-    adding = lines[lines["weight"] > 0].head(LISTED_STEPS)
-    taking = lines[lines["weight"] < 0].tail(LISTED_STEPS).iloc[::-1]
-    middle = lines.drop([*adding.index, *taking.index])
-    sides = [_table(sheet, feature, side) for side in (adding, taking) if len(side)]
-    parts = [heading, note, tag("div", "sc-sides", *sides)]
-    if len(middle):
+    parts = [_heading(sheet, term, rank), note, tag("div", "sc-sides", *sides)]
+    if middle:
         summary = tag("summary", "", f"Weaker words: {len(middle):,} more")
-        parts.append(tag("details", "sc-more", summary, _table(sheet, feature, middle), data_fold=term.title))
+        parts.append(tag("details", "sc-more", summary, _table(sheet, term, middle), data_fold=term.title))
     return tag("div", "sc-card sc-words-card", *parts)
 
 
-def _lines(sheet: Sheet, term: CurveTerm) -> pd.DataFrame:
-    """Its rows of `curves`, each with its `label`."""
-    return sheet.steps.loc[term.clauses].assign(label=term.labels())
+def _heading(sheet: Sheet, term: CurveTerm, rank: int, control: Content = None) -> Markup:
+    name = tag("strong", "", sheet.slots.curve_name(int(term.field[0]), term.title))
+    return tag("div", "sc-card-heading", tag("span", "sc-rank", str(rank)), name, control)
 
 
-def _table(sheet: Sheet, name: str, lines: pd.DataFrame) -> Markup:
-    head = tag(
-        "tr",
-        "",
+def _table(
+    sheet: Sheet, term: CurveTerm, pieces: list[CurvePiece], evidence: list[Evidence] | None = None
+) -> Markup:
+    """It has a column for the rules if they add anything to any of these lines."""
+    by_rules = [np.nan_to_num(own.rules) for own in evidence or []]
+    has_rules = any(by_rules)
+    head = [
         tag("th", "sc-label", "value", scope="col"),
         tag("th", "", "add", scope="col", colspan="2"),
+        tag("th", "", "rules", scope="col", title=RULES_HINT) if has_rules else None,
         tag("th", "", "rows", scope="col"),
         tag("th", "", "observed", scope="col"),
         tag("td"),
-    )
-    most_rows = max(lines["rows"].max(), 1)
-    figures = lines[["label", "text", "weight", "rows", "observed"]].itertuples()
-    body = []
-    for clause, label, text, weight, rows, observed in figures:
+    ]
+    most_rows, body = max(1, *(piece.rows for piece in pieces)), []
+    for place, piece in enumerate(pieces):
+        text = term.text_of(piece)
+        if len(piece.lines) == 1:
+            control = sheet.slots.step(int(term.clauses[piece.lines[0]]))
+            weight = [
+                tag("td", "", sheet.bar(piece.start)),
+                tag("td", "sc-weight", sheet.effect(piece.start)),
+            ]
+        else:
+            control = sheet.slots.piece(text, sheet.output)
+            weight = [tag("td", "sc-weight", *_slope(sheet, piece), colspan="2")]
         cells = [
-            tag("th", "sc-label", _label(label), scope="row", title=text),
-            tag("td", "", sheet.bar(weight)),
-            tag("td", "sc-weight", sheet.effect(weight)),
-            tag("td", "sc-rows", f"{rows:,}", style=f"--share:{rows / most_rows:.0%}"),
-            tag("td", "", sheet.outcome(observed)),
-            tag("td", "sc-slot", sheet.slots.step(clause)),
+            tag("th", "sc-label", folded_label(term.label_of(piece)), scope="row", title=text),
+            *weight,
+            tag("td", "sc-joint", sheet.weight(by_rules[place])) if has_rules else None,
+            tag("td", "sc-rows", f"{piece.rows:,.0f}", style=f"--share:{piece.rows / most_rows:.0%}"),
+            tag("td", "", sheet.outcome(piece.observed)),
+            tag("td", "sc-slot", control),
         ]
         body.append(tag("tr", "", *cells))
-    return tag("table", "", tag("thead", "", head), tag("tbody", "", *body), aria_label=name)
+    parts = tag("thead", "", tag("tr", "", *head)), tag("tbody", "", *body)
+    return tag("table", "", *parts, aria_label=term.title)
 
 
-def _label(words: str) -> Content:
-    if len(words) <= LONG_LABEL:
-        return words
-    end = words.rfind(", ", 0, LONG_LABEL // 2) + 1 or LONG_LABEL // 2
-    return tag("details", "sc-levels", tag("summary", "", words[:end]), words[end:], data_fold=words[:end])
+def _slope(sheet: Sheet, piece: CurvePiece) -> list[Content]:
+    ends = f"{sheet.weight(piece.start)} {'↗' if piece.end > piece.start else '↘'} {sheet.weight(piece.end)}"
+    if np.isnan(piece.slope):
+        return [ends]
+    return [ends, tag("small", "sc-joint", f"{digits(piece.slope, 2, sign=True)} a unit".replace("-", "−"))]
+
+
+def _disagreements(
+    sheet: Sheet, term: CurveTerm, pieces: list[CurvePiece], evidence: list[Evidence]
+) -> Iterator[Markup]:
+    """Where what was observed belies a line's weight: the column that accounts for it."""
+    found = [(own, piece) for own, piece in zip(evidence, pieces, strict=False) if own.disagrees]
+    before, after = sheet.wording.observed
+    for own, piece in sorted(found, key=lambda pair: -abs(pair[0].others))[:MOST_DISAGREEMENTS]:
+        seen = f" adds {sheet.weight(own.curve)}, yet {before}{sheet.outcome(piece.observed)}{after}: "
+        why = f"other columns add {sheet.weight(own.others)} on these rows, mainly "
+        label = folded_label(term.label_of(piece))
+        yield tag("div", "sc-note sc-disagrees", label, seen, why, tag("strong", "", own.mainly), ".")
 
 
 def _without_curves(sheet: Sheet) -> Content:
-    with_curves = set(sheet.steps["feature"])
+    with_curves = {term.features[0] for term in sheet.curves}
     flat = [name for name in sheet.model.encoder.features if name not in with_curves]
     if not flat:
         return None
-    return tag("div", "sc-note", "No curve, as they add nothing on their own: ", _label(", ".join(flat)))
+    return tag(
+        "div", "sc-note", "No curve, as they add nothing on their own: ", folded_label(", ".join(flat))
+    )

@@ -5,18 +5,19 @@ from functools import cache, cached_property
 from importlib.resources import files
 
 import numpy as np
-import pandas as pd
 from markupsafe import Markup
 
+from clauselens.arrays import Floats
 from clauselens.encoding import level_text
+from clauselens.explain.evidence import SeenRows
 from clauselens.explain.page.tags import Content, tag
-from clauselens.explain.scorecard import curves, rules
 from clauselens.explain.summary import meaning_of_score
 from clauselens.model.scorecard import Scorecard
 from clauselens.model.task import Wording
 from clauselens.model.terms.curve import CurveTerm
 from clauselens.model.terms.words import WordsTerm
 
+LONG_LABEL = 90  # characters, about three lines; a longer set of levels is folded
 SCALED_SHARE = 0.99  # of the lines, by their rows, fit the bars' scale: a rare extreme would flatten the rest
 
 
@@ -29,6 +30,10 @@ class Slots:
 
     def step(self, clause: int) -> Content:
         """At the end of a step's line."""
+        return None
+
+    def piece(self, text: str, output: int) -> Content:
+        """At the end of the line of a sloped piece."""
         return None
 
     def rule(self, clause: int) -> Content:
@@ -51,17 +56,18 @@ class Sheet:
     output: int
     """One of the task's `scored_outputs`."""
     slots: Slots = field(default_factory=Slots)
+    seen: SeenRows | None = None
+    """Real rows, if any are at hand, on which to count what rules and other columns add to each step."""
+    every_class: bool = False
+    """Whether its rules are those of all classes, each once."""
 
-    @cached_property
-    def steps(self) -> pd.DataFrame:
-        return curves(self.model, self.output)
+    @property
+    def score(self) -> int:
+        return self.model.target.task.toward(self.output)[0]
 
     @cached_property
     def curves(self) -> list[CurveTerm]:
-        """The output's curves, and the words of each text, with the strongest first."""
-        score, _ = self.model.target.task.toward(self.output)
-        own = [term for term in self.model.terms if isinstance(term, CurveTerm) and term.score[0] == score]
-        return sorted(own, key=lambda term: -term.importance)
+        return self.model.curves_of(self.score)
 
     @cached_property
     def words(self) -> dict[str, float]:
@@ -70,12 +76,6 @@ class Sheet:
         return {
             word: weight for term in terms for word, weight in zip(term.labels(), term.weight, strict=True)
         }
-
-    @cached_property
-    def rules(self) -> pd.DataFrame:
-        every = rules(self.model)
-        own: pd.DataFrame = every[self.model.output[every.index] == self.output]
-        return own
 
     @cached_property
     def wording(self) -> Wording:
@@ -96,6 +96,9 @@ class Sheet:
     def how_to_read(self) -> str:
         start = self.weight(self.model.bias[self.output]).removeprefix("+")
         words = " each word that the text has," if self.words else ""
+        by_rules = ""
+        if self.seen is not None and len(self.model.rule_clauses):
+            by_rules = " “Rules” is what the rules on that column add on those rows, beyond their average."
         percentages = ""
         if self.model.target.link == "log":
             percentages = " A percentage is how much a line changes the prediction."
@@ -103,7 +106,7 @@ class Sheet:
             f"Start at {start}, then add one line from each curve,{words} and every rule that holds. "
             f"The sum is {meaning_of_score(self.model, self.output)}.{percentages} "
             f"Beside each line are its rows, of {self.model.training_rows:,.0f} in training, "
-            f"and what was observed: {self.observed_means}."
+            f"and what was observed: {self.observed_means}.{by_rules}"
         )
 
     def weight(self, weight: float) -> str:
@@ -135,9 +138,7 @@ class Sheet:
 
     @cached_property
     def _longest_bar(self) -> float:
-        lines = (self.steps, self.rules)
-        weights = np.abs(np.concatenate([table["weight"] for table in lines]))
-        rows = np.concatenate([table["rows"] for table in lines])
+        weights, rows = np.abs(self._of_lines("weight")), self._of_lines("rows")
         if not rows.any():
             return 1.0
         usual = float(np.quantile(weights, SCALED_SHARE, weights=rows, method="inverted_cdf"))
@@ -147,8 +148,21 @@ class Sheet:
     @cached_property
     def _spread(self) -> float:
         """How far apart the observed means lie, which says how many of their decimals matter."""
-        means = pd.concat([self.steps["observed"], self.rules["observed"]]).dropna()
+        means = self._of_lines("observed")
+        means = means[~np.isnan(means)]
         return float(np.ptp(means)) if len(means) else 0.0
+
+    def _of_lines(self, name: str) -> Floats:
+        """One of a term's arrays, for all lines of this output."""
+        own = [getattr(term, name)[term.score == self.score] for term in self.model.terms]
+        return np.concatenate([np.zeros(0), *own])
+
+
+def folded_label(words: str) -> Content:
+    if len(words) <= LONG_LABEL:
+        return words
+    end = words.rfind(", ", 0, LONG_LABEL // 2) + 1 or LONG_LABEL // 2
+    return tag("details", "sc-levels", tag("summary", "", words[:end]), words[end:], data_fold=words[:end])
 
 
 def styled(*contents: Content, style: str | None = None) -> Markup:

@@ -1,59 +1,36 @@
-"""A curve of many steps at a glance: a column for each step, in strips of effect, outcome and rows."""
+"""A curve of many steps at a glance: its straight pieces, over the steps themselves, to scale."""
 
 import numpy as np
-import pandas as pd
 from markupsafe import Markup
 
-from clauselens.arrays import Floats
 from clauselens.explain.page.sheet import Sheet
 from clauselens.explain.page.tags import tag
+from clauselens.model.terms.curve import CurveTerm
 
-COLUMN_WIDTH = 0.88  # of a step's room, so that steps of one height stay apart
-
-
-def sketch(sheet: Sheet, lines: pd.DataFrame, labels: list[str]) -> Markup:
-    """`lines` are the curve's rows of `curves`, in order, and `labels` their values in words."""
-    weights, rows = lines["weight"].to_numpy(float), lines["rows"].to_numpy(float)
-    observed = lines["observed"].to_numpy(float)
-    hints = [
-        f"{label}: add {sheet.effect(weight)}; {count:,.0f} rows; observed {sheet.outcome(mean)}"
-        for label, weight, count, mean in zip(labels, weights, rows, observed, strict=True)
-    ]
-    weight_range = sheet.weight(weights.min()), sheet.weight(weights.max())
-    observed_range = sheet.outcome(np.nanmin(observed)), sheet.outcome(np.nanmax(observed))
-    marks = [tag("span", "", labels[place]) for place in (0, len(labels) // 2, -1)]
-    return tag(
-        "div",
-        "sc-sketch",
-        _caption("add", " to ".join(weight_range)),
-        _strip("sc-effects", weights, hints),
-        _caption("observed", " to ".join(observed_range)),
-        _strip("sc-outcomes", np.nan_to_num(observed), hints),
-        _caption("rows", f"up to {rows.max():,.0f}"),
-        _strip("sc-counts", rows, hints),
-        tag("div", "sc-axis", *marks),
-    )
+_END_WIDTH = 0.03  # of the plot, for each outer step: a far extreme would leave no room for the others
 
 
-def _caption(name: str, extent: str) -> Markup:
-    return tag("div", "sc-caption", name, tag("span", "", extent))
+def sketch(sheet: Sheet, term: CurveTerm) -> Markup:
+    """The table that follows has the same numbers for a screen reader."""
+    edges = term.edges
+    weights = term.weight[: len(edges) - 1]
+    inner = (edges[1:-1] - edges[1]) / (edges[-2] - edges[1])
+    stops = 100 * np.concatenate([[0], _END_WIDTH + (1 - 2 * _END_WIDTH) * inner, [1]])
+    middles = (stops[:-1] + stops[1:]) / 2
+    top, bottom = max(weights.max(), 0), min(weights.min(), 0)
+    heights, zero = (100 * (top - values) / (top - bottom) for values in (weights, 0))
 
-
-def _strip(classes: str, values: Floats, hints: list[str]) -> Markup:
-    """Columns up or down from zero. The table that follows has the same numbers for a screen reader."""
-    top, bottom = max(values.max(), 0), min(values.min(), 0)
-    span = top - bottom or 1
-    columns = [
-        tag(
-            "rect",
-            "sc-rise" if value > 0 else "sc-fall",
-            tag("title", "", hint),
-            x=str(place),
-            y=f"{(top - max(value, 0)) / span:.3f}",
-            width=str(COLUMN_WIDTH),
-            height=f"{abs(value) / span:.3f}",
-        )
-        for place, (value, hint) in enumerate(zip(values, hints, strict=True))
-    ]
-    frame = {"viewBox": f"0 0 {len(values)} 1", "preserveAspectRatio": "none"}
-    return tag("svg", classes, *columns, aria_hidden="true", **frame)
+    corners = "".join(f"V{y:.1f}H{x:.2f}" for y, x in zip(heights, stops[1:], strict=True))
+    marks = [tag("path", "sc-steps", d=f"M0 {zero:.1f}{corners}V{zero:.1f}Z")]
+    for piece in term.pieces:
+        first, last = piece.lines[0], piece.lines[-1]
+        if last < len(weights):
+            left, right = stops[first : first + 2] if first == last else middles[[first, last]]
+            ends = f"M{left:.2f} {heights[first]:.1f}L{right:.2f} {heights[last]:.1f}"
+            marks.append(tag("path", "sc-piece", d=ends))
+    plot = tag("svg", "", *marks, aria_hidden="true", viewBox="0 0 100 100", preserveAspectRatio="none")
+    up = tag("div", "sc-heights", tag("span", "", sheet.weight(top)), tag("span", "", sheet.weight(bottom)))
+    labels = term.labels()
+    named = (0, int(stops.searchsorted(50)) - 1, len(weights) - 1)
+    along = tag("div", "sc-axis", *(tag("span", "", labels[line]) for line in named))
+    return tag("div", "sc-sketch", up, plot, along)

@@ -2,19 +2,24 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
-from clauselens.arrays import Bools, Ints
+from clauselens.arrays import Bools, Floats, Ints
 from clauselens.encoding import Encoder
 from clauselens.encoding.labels import short_label
 from clauselens.model.card import Card
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.edit import Edit
 from clauselens.model.terms.base import PlacedEdit, ScoreTerm, against_direction
+from clauselens.model.terms.pieces import CurvePiece, straight_runs
 from clauselens.model.terms.steps import CurveSteps
 
+LISTED_STEPS = 12  # a scale with more is said in pieces
+_JAGGED = 0.15  # of its height: if a step is further off its piece, pieces would misstate the curve,
+_MOST_LISTED = 40  # so up to this many steps are listed after all
 _ROUNDING = 2.0**-32  # of the largest weight: how far `summable` may have moved one
 
 
@@ -44,12 +49,70 @@ class CurveTerm(ScoreTerm):
         return self.clauses, self.field, self.allowed
 
     def labels(self) -> list[str]:
-        field = self.encoder.fields[self.field[0]]
-        return [short_label(field, allowed) for allowed in self.allowed]
+        return [self.label_of(line) for line in self.single_lines()]
 
     @property
     def title(self) -> str:
         return self.encoder.fields[self.field[0]].name
+
+    @cached_property
+    def edges(self) -> Floats:
+        """Of the steps on the scale, which are the first lines. Without bins, it counts codes."""
+        field = self.encoder.fields[self.field[0]]
+        first_codes = self.allowed.argmax(axis=1)
+        borders = np.append(first_codes[np.isin(first_codes, field.scale)], field.scale.stop)
+        return borders.astype(float) if field.bins is None else np.array(field.bins.edges)[borders - 1]
+
+    @cached_property
+    def pieces(self) -> list[CurvePiece]:
+        """The lines as they are read: a long scale in a few straight pieces, and any other line alone."""
+        n_steps = len(self.edges) - 1
+        if n_steps <= LISTED_STEPS:
+            return self.single_lines()
+        x = self._middles()
+        runs = straight_runs(x, self.weight[:n_steps], self.rows[:n_steps])
+        sloped = [self._piece(run, x[run]) for run in runs]
+        is_jagged = max(piece.deviation for piece in sloped) > _JAGGED * np.ptp(self.weight[:n_steps])
+        if is_jagged and n_steps <= _MOST_LISTED:
+            return self.single_lines()
+        return sloped + self.single_lines()[n_steps:]
+
+    def single_lines(self) -> list[CurvePiece]:
+        figures = zip(
+            self.allowed, self.weight.tolist(), self.rows.tolist(), self.observed.tolist(), strict=True
+        )
+        return [
+            CurvePiece(range(line, line + 1), allowed, weight, weight, rows, observed)
+            for line, (allowed, weight, rows, observed) in enumerate(figures)
+        ]
+
+    def text_of(self, piece: CurvePiece) -> str:
+        return self.encoder.describe(self.field[piece.lines[0]], piece.allowed)
+
+    def label_of(self, piece: CurvePiece) -> str:
+        return short_label(self.encoder.fields[self.field[0]], piece.allowed)
+
+    def _middles(self) -> Floats:
+        """Of the steps on the scale. An outer step's rows lie near its inner edge, however far it reaches."""
+        edges, bins = self.edges.copy(), self.encoder.fields[self.field[0]].bins
+        if bins is not None and bins.whole:
+            edges = np.append(np.ceil(edges[:-1]), edges[-1] + 1) - 0.5
+        edges[0] = max(edges[0], 3 * edges[1] - 2 * edges[2])
+        edges[-1] = min(edges[-1], 3 * edges[-2] - 2 * edges[-3])
+        return (edges[:-1] + edges[1:]) / 2
+
+    def _piece(self, lines: range, x: Floats) -> CurvePiece:
+        weights, rows = self.weight[lines], float(self.rows[lines].sum())
+        observed = float(np.nansum(self.observed[lines] * self.rows[lines])) / rows if rows else np.nan
+        start, end = float(weights[0]), float(weights[-1])
+        slope = (end - start) / (x[-1] - x[0] or 1)
+        deviation = float(np.abs(start + slope * (x - x[0]) - weights).max())
+        bins = self.encoder.fields[self.field[0]].bins
+        if bins is None or not bins.is_quantity or len(lines) == 1:
+            slope = np.nan
+        return CurvePiece(
+            lines, self.allowed[lines].any(axis=0), start, end, rows, observed, slope, deviation
+        )
 
     def counted(self) -> list[Hashable]:
         """The parts of a date are one curve to a reader."""

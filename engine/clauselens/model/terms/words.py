@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from clauselens.arrays import Ints
 from clauselens.encoding import Encoder
 from clauselens.model.terms.curve import CurveTerm
+from clauselens.model.terms.pieces import CurvePiece
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +23,13 @@ class WordsTerm(CurveTerm):
     def subjects(cls, encoder: Encoder) -> Ints:
         return np.where(encoder.is_term, encoder.field_feature, -1)
 
-    def labels(self) -> list[str]:
-        return [self.encoder.fields[field].part_name for field in self.field]
+    @cached_property
+    def pieces(self) -> list[CurvePiece]:
+        """Those that move the score most come first."""
+        return sorted(self.single_lines(), key=lambda line: -abs(line.start) * line.rows)
+
+    def label_of(self, piece: CurvePiece) -> str:
+        return self.encoder.fields[self.field[piece.lines[0]]].part_name
 
     @property
     def title(self) -> str:
