@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clauselens.forecast.series import say_time
+from clauselens.forecast.series import SeriesLayout, say_time
 from clauselens_dashboard import text
 from clauselens_dashboard.figures.base import Figure, Part, axis, figure, floats, hover
 from clauselens_dashboard.palette import ACCENT, INK, MUTED, NEUTRAL, SERIES, SURFACE, translucent
@@ -15,11 +15,11 @@ _NEXT = SERIES[1]
 _MOST_MARKERS = 200  # more would run together
 
 
-def forecast_figure(steps: pd.DataFrame, target: str, selected: int | None = None) -> Figure:
+def forecast_figure(steps: pd.DataFrame, layout: SeriesLayout, selected: int | None = None) -> Figure:
     """`steps` are one series' forecasts in order of time, with the row numbers as their index."""
     is_next = steps["role"] == FORECAST
     earlier, later = steps[~is_next], steps[is_next]
-    truth = _line(earlier, "truth", text.shorten(target, 30), INK, 1.2)
+    truth = _line(earlier, "truth", text.shorten(layout.target, 30), INK, 1.2)
     traces = [
         *_band(earlier, ACCENT),
         *_band(later, _NEXT),
@@ -50,10 +50,24 @@ def forecast_figure(steps: pd.DataFrame, target: str, selected: int | None = Non
         showlegend=True,
         shapes=[_border(x) for x in _times(starts)],
         annotations=[_label(x, role) for x, role in zip(_times(starts), starts["role"], strict=True)],
-        xaxis=axis(showgrid=False, zeroline=False),
+        xaxis=axis(showgrid=False, zeroline=False, rangebreaks=_closed(steps) if layout.openings else []),
         yaxis=axis(nticks=5, ticklabelstandoff=4),
         hoverdistance=60,
     )
+
+
+def _closed(steps: pd.DataFrame) -> list[Part]:
+    """The stretches without a step, which a line would otherwise cross as if they had values."""
+    if steps["time"].dtype.kind != "M":
+        return []
+    times = steps["time"].dt.tz_localize(None)
+    gaps = times.diff()
+    step = gaps[gaps > pd.Timedelta(0)].min()
+    after = gaps > 1.5 * step  # months differ a little in length
+    return [
+        {"bounds": [str(end - gap + step), str(end)]}
+        for end, gap in zip(times[after], gaps[after], strict=True)
+    ]
 
 
 def _times(steps: pd.DataFrame) -> list[object]:

@@ -22,7 +22,7 @@ def forecast(rows: RunRows, model: ClauseSet, with_rows: bool) -> ReportSection:
     for number, name in enumerate(names[:_MOST_SERIES]):
         steps = one_series(rows, model, name, recent_steps(lags))
         later = steps[steps["role"] == FORECAST]
-        figures[f"forecast/{number}"] = forecast_figure(steps if with_rows else later, lags.layout.target)
+        figures[f"forecast/{number}"] = forecast_figure(steps if with_rows else later, lags.layout)
         later = later.head(MOST_LISTED)
         tables.append(steps_table(later, say_times(later["time"])))
     words = lags.summary().splitlines()

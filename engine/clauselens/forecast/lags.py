@@ -193,7 +193,9 @@ class Lags:
             f"A forecast starts from a recent level: {self.level.lag.name}.",
             f"The baseline repeats {self.naive.name}.",
         ]
-        if zone is not None:
+        if zone is not None and zone[0] in "+-":
+            lines.append(f"Times stay at UTC{zone}, since the table shows no change of clocks.")
+        elif zone is not None:
             lines.append(f"Times go by the clocks of {zone}.")
         if layout.openings:
             lines.append("Times at which a series has had hardly any rows lately count as closed.")

@@ -66,7 +66,7 @@ def paint(viewer: Viewer) -> Props:
         words += "The band of likely values comes when training ends."
     names = {each: each or "(none)" for each in group_names(rows)}
     return {
-        "forecast": {"figure": forecast_figure(steps, lags.layout.target, viewer.selection.row)},
+        "forecast": {"figure": forecast_figure(steps, lags.layout, viewer.selection.row)},
         "forecast-subtitle": {"children": words},
         painted_choice("series"): {"data": options(names), "value": name},
     }

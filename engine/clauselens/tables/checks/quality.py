@@ -54,9 +54,10 @@ def check_target(
             message = f"{quoted(name)} may leak the target. {evidence}"
             yield Note(column=name, kind="leak", message=message, remedy=Remedy(label="Leave out", drop=name))
     if task_in_doubt(y) and task == guess_task(y):
+        taken = {"classification": "classes", "regression": "a number"}[task]
         message = (
             f"Is {quoted(target)} classes or a number? It has {y.nunique()} whole values, from {y.min():.0f} "
-            f"to {y.max():.0f}, and was taken for {task}. If that is wrong, set the task."
+            f"to {y.max():.0f}, and was taken for {taken}. If that is wrong, say what to predict it as."
         )
         yield Note(column=target, kind="task", message=message)
     if task == "classification":
