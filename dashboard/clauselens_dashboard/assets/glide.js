@@ -2,7 +2,8 @@
 window.lens = window.lens || {};
 
 (() => {
-  const GLIDE_MS = 200; // shorter than the time between two frames
+  const GLIDE_MS = 200;
+  const drawnAt = new WeakMap(); // by plot: when it last got a figure
   const FEWEST_STEPS = 3; // fewer would look like a stutter
   const stillness = matchMedia("(prefers-reduced-motion: reduce)");
   const costs = new WeakMap(); // by plot: the milliseconds that its last drawing took
@@ -46,7 +47,12 @@ window.lens = window.lens || {};
 
   /** Each step of the points is a whole drawing, so they jump where drawing is slow. */
   lens.glide = async (plot, figure, put) => {
-    if (stillness.matches) return put(figure);
+    // Figures that follow closely are motion enough, and a glide would take the next one's time.
+    const isRushed = performance.now() - drawnAt.get(plot) < 2 * GLIDE_MS;
+    if (stillness.matches || isRushed) {
+      await put(figure);
+      return drawnAt.set(plot, performance.now());
+    }
     const draw = async (step) => {
       const start = performance.now();
       await put(step);
@@ -61,6 +67,7 @@ window.lens = window.lens || {};
     const nextShare = () => (performance.now() - start + costs.get(plot)) / GLIDE_MS;
     while (moves.length && nextShare() < 1) await draw(partWay(figure, moves, nextShare()));
     await draw(figure);
+    drawnAt.set(plot, performance.now());
     for (const [key, { path, outline }] of barsOf(plot))
       if (bars.has(key) && bars.get(key).outline !== outline)
         path.animate({ d: [bars.get(key).outline, outline] }, GLIDE_MS);

@@ -6,6 +6,8 @@ window.lens = window.lens || {};
   const OUT_OF_SIGHT_MS = 1500;
   const WORDS_FIRST_MS = 150;
   const STRIP_PIXELS = 60; // the strip of tabs, which is at the foot of the first screen
+  const SLIDER = '{"choice": "at"}';
+  const SLIDER_MS = 700;
   const queues = new Map();
   let page = Promise.withResolvers(); // resolved once the Run page is laid out
   let chosenAt = 0;
@@ -13,6 +15,7 @@ window.lens = window.lens || {};
   let retry = null;
   let pressed = null;
   let tabsInSight = false;
+  let slider = null; // its props that wait
 
   const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
   const nextFrame = () => new Promise(requestAnimationFrame);
@@ -55,11 +58,26 @@ window.lens = window.lens || {};
   async function show(byId) {
     const drawings = [];
     for (const [id, { figure, markup, ...others }] of Object.entries(byId)) {
-      setProps(id, others);
+      if (id === SLIDER) setSliderSoon(others);
+      else setProps(id, others);
       if (figure || markup !== undefined) drawings.push(lens.paint(id, figure ?? markup));
     }
     await Promise.all(drawings);
     await nextFrame();
+  }
+
+  /** The slider of moments changes with every frame, and costs as much as a plot, so its changes are pooled. */
+  function setSliderSoon(props) {
+    const [from, isAwaited] = [socket, performance.now() - chosenAt < SLIDER_MS || !socket?.hasSlider];
+    const flush = () => {
+      if (slider && pressed?.closest?.(".time")) return setTimeout(flush, SLIDER_MS);
+      if (slider && from === socket) setProps(SLIDER, slider);
+      slider = null;
+    };
+    if (!slider) setTimeout(flush, SLIDER_MS);
+    slider = { ...slider, ...props };
+    if (from) from.hasSlider = true;
+    if (isAwaited) flush();
   }
 
   /** Each call costs Dash some milliseconds, so an empty element is not emptied. */

@@ -20,11 +20,13 @@ from clauselens_server.views.importance import importance
 from clauselens_server.views.outcomes import class_names, clause_set
 from clauselens_server.views.ranges import RangeBar, range_bars
 
+_STRIPS_IN_SIGHT = 5  # while the model moves, no time goes into those that are scrolled away
+
 
 class RangeChoices(Choices):
     scale: Literal["bins", "linear"] = "bins"
     tier: Literal["all", "low", "middle", "high"] = "all"
-    strips: int = 10
+    strips: int | None = None
 
 
 def layout(viewer: Viewer) -> Component:
@@ -44,7 +46,8 @@ def paint(viewer: Viewer) -> Props:
     choices, rows, model = viewer.choices(RangeChoices), viewer.rows, clause_set(viewer.model)
     output = viewer.output if viewer.selection.output in class_names(model.target) else None
     features = importance(rows, model, "shapley", output, viewer.group).features
-    shown = features[: max(choices.strips, 1)]
+    usual = _STRIPS_IN_SIGHT if viewer.run.state.wants_worker else 2 * _STRIPS_IN_SIGHT
+    shown = features[: max(choices.strips or usual, 1)]
     tier = TIERS.index(choices.tier) if choices.tier in model.target.task.tiers else None
     bars = range_bars(rows, model, shown, viewer.output, tier, viewer.group)
     colours, unit = push_colours(model.target, viewer.output), units.score_name(model, viewer.output)

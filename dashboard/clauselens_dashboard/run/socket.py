@@ -26,7 +26,7 @@ from clauselens_dashboard.shell.routing import Query, read_query
 from clauselens_server.records.runs import Run
 from clauselens_server.workspace import Workspace
 
-FRAME_SECONDS = 0.2
+FRAME_SECONDS = 0.1  # at least, between two paints of a panel
 PATIENCE_SECONDS = 0.5
 RUN_IS_GONE = 4404
 
