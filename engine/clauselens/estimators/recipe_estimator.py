@@ -86,6 +86,7 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
         check_choice("binning", self.binning, "auto", "quantile", "uniform", None)
         check_range("epochs", self.epochs, 1, 1_000_000, whole=True)
         check_range("max_rules", self.max_rules, 0, MAX_RULES, whole=True)
+        check_range("max_steps", self.max_steps, 2, 255, whole=True)
         check_range("max_terms", self.max_terms, 1, MOST_TERMS, whole=True)
         check_by_column("special", self.special, "a list of numbers", is_list_of_numbers)
         check_by_column("monotonic", self.monotonic, "+1 or -1", is_sign)
@@ -116,7 +117,7 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
         """Learn from scratch. `callback` receives a snapshot after each step, and changes nothing.
 
         A row whose `sample_weight` is 0 is left out. Whole numbers that average at most 5 count as repeated
-        rows. Of any other weights only the ratios matter. Only the scorecard takes weights.
+        rows. Of any other weights only the ratios matter. The scorecard and the ensemble take weights.
         """
         return self._follow(self.steps(X, y, sample_weight=sample_weight), callback)
 

@@ -22,6 +22,7 @@ from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.target import Target, class_labels, number_target, target_name, target_values
 from clauselens.model.task import LinkName, LossName
 from clauselens.model.task.numbers import checked_values
+from clauselens.recipes import RECIPES
 from clauselens.recipes.protocol import TrainingData
 from clauselens.recipes.schedule import Schedule
 from clauselens.recipes.scorecard.order import Validation
@@ -35,13 +36,12 @@ from clauselens.tables.checks.follow_up import fitting_loss
 # The parts that the two estimators' docstrings share.
 _PARAMETERS = """Parameters
     ----------
-    recipe : {"scorecard", "cascade", "paper"}, optional
-        How it learns: readable, most accurate, or as published. The default is the scorecard, or the
-        cascade if `n_clauses`, `threshold`, `specificity`, `max_literals` or `epochs` is given.
+    recipe : {"scorecard", "ensemble", "cascade", "paper"}, optional
+        How it learns: readable, most accurate, clauses alone, or as published. The default is the scorecard,
+        or the cascade if `n_clauses`, `threshold`, `specificity`, `max_literals` or `epochs` is given.
         Any other setting left at None is chosen by the recipe, from the table's shape.
     n_clauses : int, optional
-        Clauses in one cascade, for one class in the paper recipe, or proposing a scorecard's rules.
-        At most 100,000.
+        Clauses in each bank of the machine: more than two classes have one each. At most 100,000.
     threshold : float, optional
         T, the vote at which a row counts as learnt, up to a million. It is not a cut-off for probabilities.
     specificity : float, optional
@@ -53,7 +53,7 @@ _PARAMETERS = """Parameters
     n_bins : int, optional
         The most bins for a number, from 2 to 255.
     binning : {"auto", "quantile", "uniform"}, default="auto"
-        Where to cut numbers. "auto" places some cuts against the target, except in a scorecard.
+        Where to cut numbers. "auto" places some cuts against the target, in the cascade and paper recipes.
     epochs : int, optional
         Passes over the rows. Giving a number turns early stopping off. A scorecard has at most so many
         rounds of rules.
@@ -63,6 +63,7 @@ _PARAMETERS = """Parameters
         The same seed and rows give the same model.
     max_rules : int, optional
         The most rules in a scorecard, up to 1,000; 0 is curves alone. Validation rows choose how many.
+        A rule counts once for each class that it adds to.
     special : mapping of column to list of float, optional
         Codes such as -9 for "not asked". In a scorecard, each is a level apart from the column's scale.
     monotonic : mapping of column to +1 or -1, optional
@@ -72,7 +73,10 @@ _PARAMETERS = """Parameters
         taken from a sparse matrix. The default is 2,000, and the limit 20,000.
     schedule : mapping of int to mapping, optional
         For the paper recipe: after so many rows learnt, another `threshold`, `specificity` or
-        `max_literals`, as in `{5000: {"specificity": 3}}`. See `change_settings`."""
+        `max_literals`, as in `{5000: {"specificity": 3}}`. See `change_settings`.
+    max_steps : int, optional
+        The most steps in a scorecard's curve, from 2 to 255, beside "missing" and special codes. It asks
+        for coarse curves and few rules. Without it, curves are smooth where that is clearly more accurate."""
 
 _ATTRIBUTES = """Attributes
     ----------
@@ -140,6 +144,7 @@ class TsetlinClassifier(CreditMethods, RecipeEstimator, Classifier):
         monotonic: Mapping[str, int] | None = None,
         max_terms: int | None = None,
         schedule: Schedule | None = None,
+        max_steps: int | None = None,
     ) -> None:
         self._keep_settings(locals())
 
@@ -219,6 +224,7 @@ class TsetlinRegressor(RatingMethods, RegressorMixin, RecipeEstimator):  # type:
         max_terms: int | None = None,
         loss: LossName | None = None,
         schedule: Schedule | None = None,
+        max_steps: int | None = None,
     ) -> None:
         self._keep_settings(locals())
 
@@ -227,8 +233,8 @@ class TsetlinRegressor(RatingMethods, RegressorMixin, RecipeEstimator):  # type:
         check_choice("loss", self.loss, *get_args(LossName), None)
         check_choice("validation", self.validation, "random", "latest", None)
         super().check_settings()
-        if self.loss not in (None, "squared") and self._recipe_name != "scorecard":
-            raise SettingError(f'Setting loss: {self.loss!r} needs recipe="scorecard".')
+        if self.loss not in (None, "squared") and "link" not in RECIPES[self._recipe_name].settings:
+            raise SettingError(f'Setting loss: {self.loss!r} needs recipe="scorecard" or "ensemble".')
 
     @property
     def fidelity_(self) -> float:

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 
 from clauselens.recipes.cascade.recipe import Cascade
+from clauselens.recipes.ensemble.recipe import Ensemble
 from clauselens.recipes.paper import Paper
 from clauselens.recipes.protocol import Recipe
 from clauselens.recipes.scorecard.recipe import ScorecardRecipe
 
 RECIPES: dict[str, type[Recipe]] = {
     "scorecard": ScorecardRecipe,
+    "ensemble": Ensemble,
     "cascade": Cascade,
     "paper": Paper,
 }

@@ -22,7 +22,7 @@ def make_card(
 ) -> Card:
     """`sample` are the rows that the path was fitted to."""
     encoder, coding = scores.encoder, scores.coding
-    code_rows, code_outcomes = _count(scores, sample)
+    code_rows, code_outcomes = count_outcomes(scores, sample)
     rules = [path.rules(score) for score in range(scores.count)]
     first_rule = np.cumsum([0, *(own.size for own in rules)])
     evidence = np.hstack([_evidence(own, path, scores, sample, score) for score, own in enumerate(rules)])
@@ -34,7 +34,7 @@ def make_card(
     for score, variants in enumerate(path.variants):
         for count, variant in variants.items():
             size_variants[path.counts[:, score] == count, score] = len(biases)
-            renumbered = variant._replace(clauses=_in_encoder(variant.clauses, scores))
+            renumbered = variant._replace(clauses=in_encoder(variant.clauses, scores))
             bias, values = _centred(renumbered, encoder, code_rows)
             bias += _add_words(values, path.words[score], encoder)
             weights = np.zeros(first_rule[-1])
@@ -45,7 +45,7 @@ def make_card(
     return Card(
         code_rows,
         code_outcomes,
-        _allowed(_in_encoder(Clauses.joined(rules), scores), encoder),
+        allowed_codes(in_encoder(Clauses.joined(rules), scores), encoder),
         np.repeat(np.arange(scores.count), np.diff(first_rule)),
         evidence[0],
         evidence[1] * coding.unit + coding.offset,
@@ -63,15 +63,15 @@ def make_card(
 def rules_in(card: Card, encoder: Encoder, score: int) -> Clauses:
     """The rules of one score that are in force, to go on learning from."""
     own = np.flatnonzero((card.rule_score == score) & (card.weights != 0))
-    rule, field, allowed = conditions_of(card.rule_allowed[own], encoder)
-    place = np.arange(len(rule)) - rule.searchsorted(rule)
-    rules = Clauses.blank(len(own))
-    rules.fields[rule, place] = encoder.leading_fields.searchsorted(field)
-    rules.allowed[rule, place, : allowed.shape[1]] = allowed
-    return rules._replace(sign=np.sign(card.weights[own]))
+    return rules_of(card.rule_allowed[own], encoder)._replace(sign=np.sign(card.weights[own]))
 
 
-def _in_encoder(clauses: Clauses, scores: Scores) -> Clauses:
+def rules_of(rule_allowed: Bools, encoder: Encoder) -> Clauses:
+    rule, field, allowed = conditions_of(rule_allowed, encoder)
+    return Clauses.of_conditions(len(rule_allowed), rule, encoder.leading_fields.searchsorted(field), allowed)
+
+
+def in_encoder(clauses: Clauses, scores: Scores) -> Clauses:
     """With each field's position in the encoder, in place of that among the searched fields."""
     return clauses._replace(
         fields=np.where(clauses.fields == UNUSED, UNUSED, scores.searched[clauses.fields])
@@ -112,7 +112,7 @@ def _centred(variant: Variant, encoder: Encoder, code_rows: Floats) -> tuple[flo
     return float(variant.weights[0] + means.sum()), values[exists]
 
 
-def _allowed(rules: Clauses, encoder: Encoder) -> Bools:
+def allowed_codes(rules: Clauses, encoder: Encoder) -> Bools:
     """(rules, codes of all fields)."""
     allowed = np.ones((rules.size, encoder.first_codes[-1]), bool)
     for rule, place in np.argwhere(rules.fields != UNUSED):
@@ -134,7 +134,7 @@ def _evidence(rules: Clauses, path: SizePath, scores: Scores, sample: Sample, sc
     )
 
 
-def _count(scores: Scores, sample: Sample) -> tuple[Floats, Floats]:
+def count_outcomes(scores: Scores, sample: Sample) -> tuple[Floats, Floats]:
     """The rows with each code, and the sum of their outcomes for each score."""
     task, codes = scores.coding.target.task, np.ascontiguousarray(sample.codes)
     amounts = sample.weight * task.amounts(scores.coding.decode(sample.y))

@@ -27,15 +27,35 @@ class Clauses(NamedTuple):
     sign: Floats  # (clauses,): +1 or -1 if the weight must have that sign, else 0
 
     @classmethod
-    def blank(cls, count: int) -> "Clauses":
+    def blank(cls, count: int, width: int = MOST_CONDITIONS) -> "Clauses":
         """Clauses with no condition, which hold for every row."""
-        fields = np.full((count, MOST_CONDITIONS), UNUSED)
-        allowed = np.zeros((count, MOST_CONDITIONS, MAX_CODES), bool)
+        fields = np.full((count, width), UNUSED)
+        allowed = np.zeros((count, width, MAX_CODES), bool)
         return cls(fields, allowed, np.zeros(count), np.zeros(count))
 
     @classmethod
+    def of_conditions(cls, count: int, clause: Ints, field: Ints, allowed: Bools) -> "Clauses":
+        """From each condition's clause, in order, with its field and the codes that pass."""
+        place = np.arange(len(clause)) - clause.searchsorted(clause)
+        clauses = cls.blank(count, max(MOST_CONDITIONS, place.max(initial=0) + 1))
+        clauses.fields[clause, place] = field
+        clauses.allowed[clause, place, : allowed.shape[1]] = allowed
+        return clauses
+
+    @classmethod
     def joined(cls, parts: Iterable["Clauses"]) -> "Clauses":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        parts = list(parts)
+        width = max(part.fields.shape[1] for part in parts)
+        return cls(*map(np.concatenate, zip(*(part.widened(width) for part in parts), strict=True)))
+
+    def widened(self, width: int) -> "Clauses":
+        """With room for so many conditions. Only an ensemble's clauses have more than a rule's."""
+        if width == self.fields.shape[1]:
+            return self
+        spare = Clauses.blank(self.size, width - self.fields.shape[1])
+        return self._replace(
+            fields=np.hstack([self.fields, spare.fields]), allowed=np.hstack([self.allowed, spare.allowed])
+        )
 
     @property
     def size(self) -> int:
@@ -127,7 +147,7 @@ def _fire(fields: Ints, allowed: Bools, codes: Codes) -> Words:
     bits = np.full((len(fields), codes.shape[1] // 64), ~np.uint64(0))
     marks = np.empty(bits.shape[1], np.uint64)
     for clause in range(len(fields)):
-        for place in range(MOST_CONDITIONS):
+        for place in range(fields.shape[1]):
             if fields[clause, place] != UNUSED:
                 mark_rows(codes[fields[clause, place]], allowed[clause, place], marks)
                 for word in range(len(marks)):

@@ -34,7 +34,7 @@ class FittedCurves(NamedTuple):
         return cls(values, curvature, variance, np.zeros(n_fields), np.array([bias]))
 
     def scores(self, codes: Codes) -> Floats:
-        return _add_values(self.values, codes) + self.bias
+        return add_values(self.values, codes) + self.bias
 
 
 def code_shares(rows: Rows, layout: Layout) -> Floats:
@@ -191,7 +191,7 @@ def _smooth(curves: FittedCurves, layout: Layout, field: int, information: Float
 
 
 @kernel
-def _add_values(values: Floats, codes: Codes) -> Floats:
+def add_values(values: Floats, codes: Codes) -> Floats:
     scores = np.zeros(codes.shape[1])
     for field in range(len(codes)):
         curve, column = values[field], codes[field]

@@ -1,8 +1,9 @@
 """The two ways in which a scorecard learns: a quick update from the rules it has, and a full search."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -26,7 +27,6 @@ _PROGRESS = 0.998  # a round must bring the validation deviance below this share
 _FIRST_RULES = 6  # in a round, at least
 _GROWTH = 0.4  # and this share of those it has, so that a large model needs few rounds
 _FEW_RULES = 12  # more lean on each other so much that trying their negations afresh does harm
-_LOGIC_RULES = 24  # at most, in a model of rules alone
 _LOGIC_PROGRESS = 0.9  # each rule of plain logic removes a good part of the deviance that is left
 _LOGIC_SHARE = 0.15  # of all that a model explains must come from its rules, for rules alone to be tried
 
@@ -40,9 +40,10 @@ class RoundEffort(NamedTuple):
     discount: float = 0.0  # off a rule's price, for each known rule: where many were real, more are likely
 
 
-_FEEDBACK_ROWS = 8192  # enough for an automaton to cross the middle many times
-_QUICK = RoundEffort(passes=2, feedback_rows=_FEEDBACK_ROWS, polished=8)
-_THOROUGH = RoundEffort(passes=8, feedback_rows=_FEEDBACK_ROWS, polished=24)
+_QUICK = RoundEffort(passes=2, feedback_rows=4096, polished=8)
+THOROUGH = RoundEffort(
+    passes=4, feedback_rows=8192, polished=24
+)  # an automaton crosses the middle many times
 # The automata carry on from refit to refit, so a few rows each time add up.
 STREAMING = RoundEffort(passes=2, feedback_rows=1024, polished=12, discount=0.1)
 
@@ -53,6 +54,13 @@ class Learner:
     proposer: Proposer
     most_rules: int
 
+    logic_rules: ClassVar[int] = 24  # at most, in a model of rules alone
+
+    def teach(self, sample: Sample, effort: RoundEffort, n_jobs: int | None = None) -> None:
+        """With many classes, a bank needs fewer rows, as half of them are of its own class."""
+        n_rows = min(effort.feedback_rows, effort.passes * sample.size)
+        self.proposer.teach(self.scores, sample, math.ceil(n_rows / math.sqrt(self.scores.count)), n_jobs)
+
     def update(self, sample: Sample, known: list[Clauses], effort: RoundEffort = _QUICK) -> list[Search]:
         """Refit the curves, keep the known rules that still help, and look once for more.
 
@@ -61,6 +69,7 @@ class Learner:
         rules_a_score = sum(rules.size for rules in known) / len(known)
         price = max(_STRICT_PRICE - effort.discount * rules_a_score, _LOWEST_PRICE)
         searches = self.scores.searches(sample, price)
+        self.teach(sample, effort)
         for score, search in enumerate(searches):
             changed = search.adopt(known[score])
             if self._round(score, search, effort) or changed:
@@ -84,19 +93,21 @@ class Learner:
             if not going:
                 break
             for score in going:
-                if self._round(score, searches[score], _THOROUGH):
+                if self._round(score, searches[score], THOROUGH):
                     searches[score].refit_and_prune()
                 stoppers[score].note(searches[score])
             yield searches
         for score, search in enumerate(searches):
             searches[score] = self._plainer(score, search, stoppers[score])
 
-    def finish(
-        self, explored: list[Search], sample: Sample, validation: Sample
-    ) -> tuple[SizePath, int, SizeChoice]:
-        """Choose a size on the validation rows, and refit it on all. Returns the path and that size in it."""
+    def choose(self, explored: list[Search], validation: Sample) -> tuple[SizePath, SizeChoice]:
         path = SizePath.of(explored, allocate([search.rank() for search in explored], self.most_rules))
-        choice = choose_size(path, explored, self.scores, validation)
+        return path, choose_size(path, explored, self.scores, validation)
+
+    def finish(
+        self, explored: list[Search], path: SizePath, choice: SizeChoice, sample: Sample, validation: Sample
+    ) -> tuple[SizePath, int]:
+        """Refit the chosen size on all rows. Returns the new path, and that size in it."""
         searches = self.scores.searches(sample, _FINAL_PRICE, final=True)
         chosen_gains, spare_gains = [], []
         for score, search in enumerate(searches):
@@ -115,7 +126,7 @@ class Learner:
         gains = [np.append(*own) for own in zip(chosen_gains, spare_gains, strict=True)]
         counts = allocate(gains, self.most_rules, also=n_chosen)
         final = _recentred(SizePath.of(searches, counts), self.scores, validation, choice)
-        return final, int(counts.sum(axis=1).searchsorted(n_chosen)), choice
+        return final, int(counts.sum(axis=1).searchsorted(n_chosen))
 
     def _plainer(self, score: int, search: Search, stopper: "_EarlyStopping") -> Search:
         """Curves are fitted before rules and absorb their effects, which hides a target that is plain logic.
@@ -123,7 +134,7 @@ class Learner:
         So where a few rules explain much, try rules alone, all for the outcome or all against it. The simpler
         model is taken if it does as well on the validation rows.
         """
-        if not 0 < search.n_rules <= _LOGIC_RULES:
+        if not 0 < search.n_rules <= self.logic_rules:
             return search
         flat, curved, ruled = (
             fit.residuals.deviance for fit in (search.from_nothing().fit, search.base, search.fit)
@@ -134,7 +145,7 @@ class Learner:
         for sign in (+1, -1):
             rival, rival_stopper = search.from_nothing(sign), _EarlyStopping(stopper.rows, _LOGIC_PROGRESS)
             while not rival_stopper.is_over:
-                if self._round(score, rival, _THOROUGH, _LOGIC_RULES):
+                if self._round(score, rival, THOROUGH, self.logic_rules):
                     rival.refit_and_prune(curves=False)
                 rival_stopper.note(rival)
             if rival.n_rules and rival_stopper.best <= least:
@@ -147,9 +158,7 @@ class Learner:
         room = min(min(most, self.most_rules) - search.n_rules, _FIRST_RULES + more)
         if room <= 0:
             return False
-        n_rows = min(effort.feedback_rows, effort.passes * search.rows.size)
-        proposed = self.proposer.propose(score, search.rows, search.fit.residuals.gradient, n_rows)
-        return search.extend(proposed, effort.polished + more, room)
+        return search.extend(self.proposer.clauses(score), effort.polished + more, room)
 
 
 def _recentred(path: SizePath, scores: Scores, validation: Sample, choice: SizeChoice) -> SizePath:

@@ -12,12 +12,12 @@ from clauselens.recipes.protocol import Shape
 from clauselens.recipes.scorecard.order import Validation
 
 MAX_RULES = 1000  # a refit's time grows with the square of the rules
-_STREAM_ROWS = 4096  # a stream is planned as a table of this size
-_CUTS_IN_ALL = 2000  # shared among the columns; each cut takes time to place, and room in every snapshot
-_MANY_CLASSES = 10  # from here on, each class has too few rows to keep more automata busy
-_BINS_A_ROOT = 0.6  # times the root of the rows: few rows fit noise with many bins
-_ROWS_A_BIN = 80  # on many rows, fine bins let a rule sit just where it should
-_CLAUSES = 128  # polishing can follow up only some dozens in a round
+_STREAM_BINS = 51  # a stream's cuts are fixed on its first thousand rows
+_CUTS_IN_ALL = 2500  # shared among the columns; each cut takes time to place, and room in every snapshot
+_ROWS_A_BIN = 10  # fine bins let a smooth curve be followed, and a rule sit just where it should
+_ROWS_A_BIN_OF_NUMBERS = 3  # a number may have so little noise that the width of a bin is most of the error
+_STAGES = 8  # of 64 clauses. With many classes, each bank has fewer, as the banks share their clauses
+_STREAM_STAGES = 2  # a refit polishes only a dozen clauses
 _THRESHOLD = 100.0  # high enough that noisy rows do not saturate the vote
 _SPECIFICITY = (3.0, 8.0)  # one stage looks for broad clauses, and the next for narrow ones
 _BUDGETS = (3, 4, 2)  # literals in a clause, by stage
@@ -27,7 +27,7 @@ _BUDGETS = (3, 4, 2)  # literals in a clause, by stage
 class Plan:
     """`n_clauses` to `boost` are for the automata that propose rules. `epochs` caps the rounds of that."""
 
-    recipe: Literal["scorecard"]
+    recipe: Literal["scorecard", "ensemble"]
     n_clauses: int
     threshold: float
     specificity: tuple[float, ...]
@@ -43,28 +43,35 @@ class Plan:
     special: dict[str, list[float]] = field(default_factory=dict)
     validation: Validation = "random"
     max_terms: int = MAX_TERMS
+    max_steps: int | None = None
+    machine_cuts: int = 8  # in one field. Polishing finds the exact cut; the automata need only come near it
 
     @classmethod
     def made(cls, given: Mapping[str, Any], shape: Shape, seed: int) -> "Plan":
-        n_rows = shape.n_rows or _STREAM_ROWS
-        n_bins = min(
-            max(_BINS_A_ROOT * math.sqrt(n_rows), n_rows / _ROWS_A_BIN),
-            _CUTS_IN_ALL / max(shape.n_features, 1),
-        )
+        n_banks = shape.n_classes if shape.n_classes > 2 else 1
+        n_stages = _STAGES if shape.n_rows else _STREAM_STAGES
         defaults = cls(
             "scorecard",
-            n_clauses=64 if shape.n_classes >= _MANY_CLASSES else _CLAUSES,
+            n_clauses=64 * max(1, round(n_stages / math.sqrt(n_banks))),
             threshold=_THRESHOLD,
             specificity=_SPECIFICITY,
             max_literals=_BUDGETS,
             boost=True,
-            n_bins=int(min(max(n_bins, 16), 255)),
+            n_bins=_n_bins(shape),
             binning="auto",
             epochs=30,
             seed=seed,
         )
         taken_in_turn = {name: (given[name],) for name in ("specificity", "max_literals") if name in given}
         return replace(defaults, **{**given, **taken_in_turn, **built_in(given)})
+
+
+def _n_bins(shape: Shape) -> int:
+    by_rows: float = _STREAM_BINS
+    if shape.n_rows:
+        by_rows = shape.n_rows / (_ROWS_A_BIN if shape.n_classes else _ROWS_A_BIN_OF_NUMBERS)
+    by_columns = _CUTS_IN_ALL / max(shape.n_features, 1)
+    return int(max(min(by_rows, by_columns, 255), 16))
 
 
 def built_in(given: Mapping[str, Any]) -> dict[str, Any]:

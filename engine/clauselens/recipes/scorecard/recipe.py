@@ -6,17 +6,17 @@ a full search, which validation rows stop. A stream goes on with the same update
 """
 
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import islice
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from clauselens.archive import Archive
-from clauselens.arrays import Bools, Floats
+from clauselens.arrays import Bools, Codes, Floats
 from clauselens.encoding import Encoder
+from clauselens.encoding.fields.base import MAX_CODES
 from clauselens.encoding.fitting import common_terms, most_literals, most_terms, text_columns
 from clauselens.errors import DataError
 from clauselens.model.card import Card
@@ -30,15 +30,16 @@ from clauselens.recipes.protocol import Shape, TrainingData
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.cards import rules_in
 from clauselens.recipes.scorecard.clauses import Clauses
+from clauselens.recipes.scorecard.contest import Contest
 from clauselens.recipes.scorecard.draft import Draft
 from clauselens.recipes.scorecard.encoded import encoded
 from clauselens.recipes.scorecard.errors import Errors
+from clauselens.recipes.scorecard.joint.cards import path_from
 from clauselens.recipes.scorecard.learning import STREAMING, Learner
 from clauselens.recipes.scorecard.order import order_before_encoding, prefixes, shuffled
 from clauselens.recipes.scorecard.plan import Plan
 from clauselens.recipes.scorecard.proposals import Proposer, coarse, machine_settings
 from clauselens.recipes.scorecard.scores import Scores
-from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.sizes import SizePath, allocate
 from clauselens.threads import one_blas_thread, with_one_blas_thread
 from clauselens.tsetlin.machine import Machine
@@ -48,6 +49,7 @@ _SEARCH_ROWS = 100_000  # enough to find rules; all rows then set their cuts and
 _USUAL_LATE_STEPS = 4  # rounds of rules and the last refit. Progress goes by steps, to be paced evenly
 _MOST_SCORED_ROWS = RECENT_ROWS // 8  # validation rows in the memory: enough to show the usual error
 _FEWEST_TO_DROP_CURVES = 1000  # remembered rows: fewer, as after a change, may just be too few to show one
+_KEPT_WITHOUT_CHANGE = RECENT_ROWS - 1000  # a full memory has about so many rows, or more
 _FEWEST_FOR_TRIAL = 64  # first rows of a stream: a third of fewer would give no interval
 
 
@@ -62,10 +64,12 @@ class Position:
     weighted: bool = False  # whether the user has given any row a weight
     unlearnt_rows: int = 0  # of a stream: those remembered since the last refit
     word_penalty: float | None = None  # as the validation rows chose it
+    joint_rows: int = 0  # those that a joint model was last fitted to, up to the memory's; 0 for a step model
+    pool_penalty: float | None = None  # on an ensemble's clauses, as the validation rows chose it
 
 
 class ScorecardRecipe:
-    settings: ClassVar[frozenset[str]] = frozenset(Plan.__annotations__) - {"recipe", "seed"}
+    settings: ClassVar[frozenset[str]] = frozenset(Plan.__annotations__) - {"recipe", "seed", "machine_cuts"}
     tuning_space: ClassVar[Mapping[str, Sequence[float]]] = {
         "max_rules": [0, 3, 10, 30, 100, 300],
         "n_bins": [8, 16, 32, 64, 128, 255],
@@ -80,7 +84,7 @@ class ScorecardRecipe:
     def __init__(self, plan: Plan, memory: Memory, encoder: Encoder, proposer: Proposer) -> None:
         self.plan, self.memory, self.encoder, self.proposer = plan, memory, encoder, proposer
         self.position = Position()
-        self._latest: ClauseSet | Draft | None = None
+        self._latest: ClauseSet | Callable[[Codes], ClauseSet] | None = None
 
     @classmethod
     def make_plan(cls, given: Mapping[str, Any], shape: Shape, seed: int) -> Plan:
@@ -102,17 +106,17 @@ class ScorecardRecipe:
         recipe, sample, n_training = cls._ready_to_fit(plan, data, n_jobs)
         if (sample.codes.min(axis=1) == sample.codes.max(axis=1)).all():
             raise DataError("No usable feature: every column is empty, constant or different in each row.")
-        return recipe, with_one_blas_thread(recipe._steps(sample, n_training))
+        return recipe, with_one_blas_thread(recipe._steps(sample, n_training, n_jobs))
 
     def resume(self, data: TrainingData, n_jobs: int | None) -> Iterator[None]:
         """A fit is quick and repeats exactly, so it is done again up to where it stood."""
         again, sample, n_training = self._ready_to_fit(self.plan, data, n_jobs)
         if again.position.checksum != self.position.checksum:
             raise DataError("Expected the rows that the fit began with, found others.")
-        steps = with_one_blas_thread(again._steps(sample, n_training))
-        for _ in islice(steps, self.position.steps, None):
-            vars(self).update(vars(again))
-            yield
+        for _ in with_one_blas_thread(again._steps(sample, n_training, n_jobs)):
+            if again.position.steps > self.position.steps or again.position.fraction == 1:
+                vars(self).update(vars(again))
+                yield
 
     @property
     def machine(self) -> Machine:
@@ -124,9 +128,8 @@ class ScorecardRecipe:
     def model(self) -> ClauseSet:
         latest = self._latest
         assert latest is not None
-        if isinstance(latest, Draft):
-            scores = Scores(self.encoder, self.memory.coding, self.plan.monotonic)
-            latest = self._latest = latest.model(scores, self.memory.background())
+        if not isinstance(latest, ClauseSet):
+            latest = self._latest = latest(self.memory.background())
         return latest
 
     @classmethod
@@ -145,7 +148,7 @@ class ScorecardRecipe:
         return recipe, model
 
     def learn(self, rows: Sample, n_jobs: int | None) -> None:
-        """The automata learn from what a refit misses, so they wait for it."""
+        """The automata wait for the refit, which draws their rows."""
         if (rows.weight != 1).any():
             self.position = replace(self.position, weighted=True)
         self.position = replace(self.position, unlearnt_rows=self.position.unlearnt_rows + rows.size)
@@ -153,24 +156,32 @@ class ScorecardRecipe:
     @one_blas_thread
     def refit(self) -> ClauseSet:
         learner, sample = self._learner(self.memory.rows)
+        errors = self._stream_errors()
+        model = self._refitted(learner, sample)
+        self._latest = model if errors is None else errors.given_to(model)
+        self.position = replace(self.position, unlearnt_rows=0)
+        return self._latest
+
+    def _refitted(self, learner: Learner, sample: Sample) -> ClauseSet:
+        """A joint model keeps its rules, unless a change or a new class has put them out of date."""
+        background, scores = self.memory.background(), learner.scores
+        if 0 < self.position.joint_rows <= sample.size and self.model().target == self.memory.target:
+            path = path_from(as_scorecard(self.model()).card, scores, sample)
+            self.position = replace(self.position, joint_rows=min(sample.size, _KEPT_WITHOUT_CHANGE))
+            return Draft.of_joint(scores, path, sample)(background)
+        self.position = replace(self.position, joint_rows=0)
         if sample.size < _FEWEST_TO_DROP_CURVES:
-            learner = replace(learner, scores=replace(learner.scores, curved=self._curved_fields()))
+            learner = replace(learner, scores=replace(scores, curved=self._curved_fields()))
         searches = learner.update(sample, self._known_rules(), STREAMING)
         counts = allocate([search.rank() for search in searches], learner.most_rules)
-        ends = SizePath.of(searches, counts[[0, -1]])
-        draft = Draft(ends, 1, sample, errors=self._stream_errors())
-        model = draft.model(learner.scores, self.memory.background())
+        ends = Draft.of_steps(scores, SizePath.of(searches, counts[[0, -1]]), sample)
 
         @cache
         @one_blas_thread
         def whole_card() -> Card:
-            return replace(draft, path=SizePath.of(searches, counts), size=len(counts) - 1).card(
-                learner.scores
-            )
+            return Draft.of_steps(scores, SizePath.of(searches, counts), sample).card()
 
-        self._latest = replace(as_scorecard(model), fit_all_sizes=whole_card)
-        self.position = replace(self.position, unlearnt_rows=0)
-        return self._latest
+        return replace(as_scorecard(ends(background)), fit_all_sizes=whole_card)
 
     def learn_on_from(self, model: ClauseSet) -> None:
         """Take a model that the user has changed in place of its own."""
@@ -178,7 +189,7 @@ class ScorecardRecipe:
 
     def grow_encoder(self, encoder: Encoder) -> None:
         self._latest, self.encoder = self.model().with_encoder(encoder), encoder
-        self.proposer.machine = self.proposer.machine.with_encoder(coarse(encoder))
+        self.proposer.machine = self.proposer.machine.with_encoder(coarse(encoder, self.plan))
 
     def add_class(self, old: Target) -> None:
         bank_of = {old.classes[output]: bank for bank, output in enumerate(old.task.scored_outputs)}
@@ -194,11 +205,16 @@ class ScorecardRecipe:
     @classmethod
     def restore(cls, archive: Archive, model: ClauseSet) -> Self:
         plan, encoder = archive.take("plan", Plan), model.encoder
-        as_scorecard(model)
-        machine = Machine.restore(archive, machine_settings(plan), coarse(encoder), model.target.n_scores)
+        cls._check(model)
+        settings = machine_settings(plan, model.target)
+        machine = Machine.restore(archive, settings, coarse(encoder, plan), model.target.n_scores)
         recipe = cls(plan, Memory.restore(archive, model), encoder, Proposer(machine))
         recipe.position, recipe._latest = archive.take("position", Position), model
         return recipe
+
+    @staticmethod
+    def _check(model: ClauseSet) -> None:
+        as_scorecard(model)
 
     @classmethod
     def _ready_to_fit(cls, plan: Plan, data: TrainingData, n_jobs: int | None) -> tuple[Self, Sample, int]:
@@ -218,12 +234,12 @@ class ScorecardRecipe:
         cls, plan: Plan, data: TrainingData, n_jobs: int | None, n_guiding: int | None = None
     ) -> tuple[Self, Sample]:
         encoder, coding, sample = encoded(plan, data, n_jobs, n_guiding)
-        proposer = Proposer.fresh(plan, encoder, data.target.n_scores)
+        proposer = Proposer.fresh(plan, encoder, data.target)
         recipe = cls(plan, Memory.of(coding, sample), encoder, proposer)
         recipe.position = Position(_checksum(sample), weighted=bool((sample.weight != 1).any()))
         return recipe, sample
 
-    def _steps(self, given: Sample, n_training: int) -> Iterator[None]:
+    def _steps(self, given: Sample, n_training: int, n_jobs: int | None) -> Iterator[None]:
         learner, sample = self._learner(given)
         training = sample.take(slice(min(n_training, _SEARCH_ROWS)))
         validation = sample.take(slice(n_training, None))
@@ -238,39 +254,42 @@ class ScorecardRecipe:
             seen = training.take(slice(count))
             searches = early.update(seen, known)
             known = [search.rules for search in searches]
-            self._end_step(SizePath.ends(searches, learner.most_rules), seen, given, number / usual_steps)
+            draft = Draft.of_steps(learner.scores, SizePath.ends(searches, learner.most_rules), seen)
+            self._end_step(draft, count, given, number / usual_steps)
             yield
         learner = replace(learner, scores=learner.scores.with_word_penalty(training, validation))
         self.position = replace(self.position, word_penalty=learner.scores.word_penalty)
-        for number, searches in enumerate(learner.explore(training, validation, known, self.plan.epochs), 1):
+        contest = Contest(learner, self.plan, training, validation)
+        for number, draft in enumerate(contest.rounds(known, n_jobs), start=1):
             # The number of rounds is not known ahead, so each covers a share of what is left.
             fraction = 1 - _USUAL_LATE_STEPS / usual_steps * _share_left(number)
-            self._end_step(SizePath.ends(searches, learner.most_rules), training, given, fraction)
+            self._end_step(draft, training.size, given, fraction)
             yield
-        self._finish(learner, searches, sample, given, n_training)
+        draft, validation_scores = contest.finish(sample)
+        self._finish(draft, validation_scores, given, n_training)
+        joint_rows = min(self.memory.rows.size, _KEPT_WITHOUT_CHANGE)
+        self.position = replace(self.position, joint_rows=joint_rows * contest.is_joint)
         yield
 
     def _finish(
-        self, learner: Learner, searches: list[Search], sample: Sample, given: Sample, n_training: int
+        self, draft: Callable[[Codes], ClauseSet], validation_scores: Floats, given: Sample, n_training: int
     ) -> None:
-        """The last step, which learns the validation rows too. `given` has the user's own weights."""
-        validation = sample.take(slice(n_training, None))
-        path, size, choice = learner.finish(searches, sample, validation)
-        self._end_step(path, sample, given, 1.0)
-        losses = np.interp(path.counts.sum(axis=1), choice.rules, choice.losses)
-        losses[size] = choice.losses[choice.size]
-        scores = self.memory.coding.in_model_units(choice.scores)
+        """The last step, whose model has learnt the validation rows too, after it gave them these scores."""
+        self._end_step(draft, given.size, given, 1.0)
+        scores = self.memory.coding.in_model_units(validation_scores)
         errors = self._validation_errors(given.take(slice(n_training, None)), scores)
-        self._latest = Draft(path, size, sample, losses, choice.temperature, errors)
+        if errors is not None:
+            self._latest = errors.given_to(self.model())
         self._remember(given, n_training, scores)
 
-    def _end_step(self, path: SizePath, seen: Sample, given: Sample, fraction: float) -> None:
-        """Record the end of a step, whose model is the path's largest. `given` has the user's own weights."""
-        self._latest = Draft(path, len(path.counts) - 1, seen)
-        self.memory = Memory.of(self.memory.coding, given.take(slice(min(seen.size, RECENT_ROWS))))
-        self.position = replace(
-            self.position, steps=self.position.steps + 1, rows_seen=seen.size, fraction=fraction
-        )
+    def _end_step(
+        self, draft: Callable[[Codes], ClauseSet], n_seen: int, given: Sample, fraction: float
+    ) -> None:
+        """`given` has the user's own weights."""
+        self._latest = draft
+        self.memory = Memory.of(self.memory.coding, given.take(slice(min(n_seen, RECENT_ROWS))))
+        steps = self.position.steps + 1
+        self.position = replace(self.position, steps=steps, rows_seen=n_seen, fraction=fraction)
 
     def _remember(self, sample: Sample, n_training: int, validation_scores: Floats) -> None:
         """Some validation rows come last, with their errors: they show a stream what error is usual."""
@@ -312,6 +331,7 @@ class ScorecardRecipe:
         scores = Scores(
             self.encoder, self.memory.coding, self.plan.monotonic, worth, self.position.word_penalty or None
         )
+        scores = replace(scores, most_steps=self.plan.max_steps or MAX_CODES).without_copies(sample)
         most_rules = _MOST_RULES if self.plan.max_rules is None else self.plan.max_rules
         return Learner(scores, self.proposer, most_rules), sample
 

@@ -22,6 +22,7 @@ class Layout(NamedTuple):
     stop: Ints
     has_levels: Ints
     direction: Ints  # +1 or -1 if the score may only rise or fall along the scale, else 0
+    most_steps: Ints  # in its curve, beside the codes that stand alone
 
 
 class Residuals(NamedTuple):

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from clauselens.arrays import Bools, Codes, Floats, Ints
-from clauselens.encoding import LACKS, Encoder
+from clauselens.encoding import LACKS, MISSING, Encoder
+from clauselens.encoding.fields.base import MAX_CODES
 from clauselens.model.loss import Loss
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.curves import FittedCurves, evidence_alone, fit_curves
@@ -24,6 +25,10 @@ _RELEVANT = 2.5  # evidence that a column of noise reaches about once in a hundr
 _TUNED_SCORES = 8  # of many classes: these choose the words' penalty for all
 _HELD_EVERY = 4  # one row in so many chooses that penalty, where there are no validation rows
 _FEWEST_FOR_WORDS = 16  # rows
+_COPY_CORRELATION = 0.995  # of two columns' bin numbers: what is left is little more than the bins' own error
+_FEWEST_BINS_OF_A_COPY = 8  # with fewer, a high correlation may hide a difference in a few telling rows
+_FEWEST_FOR_COPIES = 100  # rows
+_ROWS_FOR_COPIES = 20_000  # they pin a correlation down, so that every seed finds the same copies
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,8 @@ class Scores:
     word_penalty: float | None = None  # 0 means no words; None, that each sample chooses its own
     open_terms: Ints | None = None  # if given, the only term fields that may be used, and in no rule
     curved: Bools | None = None  # (the encoder's fields,): those that get a curve without evidence
+    most_steps: int = MAX_CODES
+    copies: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # searched fields that are left out
 
     @property
     def count(self) -> int:
@@ -59,7 +66,23 @@ class Scores:
         stop = np.array([own.scale.stop for own in fields])
         directions = np.array([self.monotonic.get(own.feature, 0) for own in fields], np.int64)
         n_codes = np.diff(self.encoder.first_codes)[self.searched]
-        return Layout(n_codes, first, stop, (stop == 0).astype(np.int64), directions)
+        most_steps = np.full(len(fields), self.most_steps)
+        return Layout(n_codes, first, stop, (stop == 0).astype(np.int64), directions, most_steps)
+
+    def without_copies(self, sample: Sample) -> "Scores":
+        """Of columns that rise and fall as one, search only the first, or each seed would pick its own."""
+        layout = self.layout
+        fine = np.flatnonzero(layout.stop - layout.first > _FEWEST_BINS_OF_A_COPY)
+        if sample.size < _FEWEST_FOR_COPIES or len(fine) < 2:
+            return self
+        codes = sample.codes[self.searched[fine], :: -(-sample.size // _ROWS_FOR_COPIES)].astype(np.float32)
+        codes -= codes.mean(axis=1, keepdims=True)
+        codes /= np.linalg.norm(codes, axis=1, keepdims=True) + 1e-9
+        is_alike = np.tril(np.abs(codes @ codes.T) > _COPY_CORRELATION, -1)
+        is_copy = np.zeros(len(fine), bool)
+        for later in np.flatnonzero(is_alike.any(axis=1) & (layout.direction[fine] == 0)):
+            is_copy[later] = (is_alike[later] & ~is_copy).any()
+        return replace(self, copies=fine[is_copy])
 
     def outcomes(self, sample: Sample, score: int) -> Floats:
         task = self.coding.target.task
@@ -67,7 +90,7 @@ class Scores:
 
     def rows(self, sample: Sample, score: int, words: WordWeights | None = None) -> Rows:
         """All of the sample, for one score."""
-        rows = Rows.of(self._searched_codes(sample), self.outcomes(sample, score), sample.weight, self.loss)
+        rows = Rows.of(self.searched_codes(sample), self.outcomes(sample, score), sample.weight, self.loss)
         return rows if words is None else rows.beside(words, words.scores(sample.codes))
 
     def with_word_penalty(self, training: Sample, validation: Sample) -> "Scores":
@@ -96,10 +119,11 @@ class Scores:
         relevant = self._relevant(by_score)
         return [Search(rows, self.layout, relevant, price) for rows in by_score]
 
-    def _searched_codes(self, sample: Sample) -> Codes:
-        if not self.encoder.is_term.any():
+    def searched_codes(self, sample: Sample) -> Codes:
+        if not (self.encoder.is_term.any() or len(self.copies)):
             return sample.codes
         codes = sample.codes[self.searched]
+        codes[self.copies] = MISSING
         if self.open_terms is not None:
             codes[self.encoder.is_term[self.searched]] = LACKS
         return codes
@@ -153,5 +177,5 @@ class Scores:
         factor = sample.weight[common].sum() / sample.weight[kept].sum()
         weight = np.append(sample.weight[rare], sample.weight[kept] * factor)
         rows = np.append(rare, kept)
-        thinned = Rows.of(self._searched_codes(sample).take(rows, axis=1), outcomes[rows], weight, self.loss)
+        thinned = Rows.of(self.searched_codes(sample).take(rows, axis=1), outcomes[rows], weight, self.loss)
         return thinned if words is None else thinned.beside(words, words.scores(sample.codes)[rows])

@@ -31,7 +31,7 @@ class Search:
         self.rows, self._layout, self._relevant, self._price = rows, layout, relevant, price
         self._present = SlicedWeights.of((rows.weight > 0).astype(float))
         self._penalty = _LOGIT_PENALTY if rows.loss.is_logistic else _VALUE_PENALTY
-        self._shares = code_shares(rows, layout)
+        self._code_rows = code_shares(rows, layout) * rows.weight.sum()
         no_rules = np.zeros(len(rows.y))
         self._curves = fit_curves(rows, layout, relevant, no_rules)
         self.base = self.fit = self._joint_fit(Clauses.blank(0), np.zeros(0), no_rules)
@@ -162,7 +162,7 @@ class Search:
         scores = self._curves.scores(self.rows.codes) + by_rules
         noise = self.rows.noise(scores)
         deviance = float(self.rows.deviances(scores) @ self.rows.weight)
-        steps, step_weights = merged_steps(self._curves, self._layout, deviance / noise, self._shares)
+        steps, step_weights = merged_steps(self._curves, self._layout, deviance / noise, self._code_rows)
         steps = steps._replace(penalty=steps.penalty * noise)
         return fit_weights(Clauses.joined([steps, rules]), self.rows, np.append(step_weights, weights))
 

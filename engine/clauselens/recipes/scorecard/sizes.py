@@ -19,6 +19,7 @@ _SIZES = np.array(
     [0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 125, 150, 200, 300]
 )
 _TEMPERATURES = (0.5, 2.0)  # a softmax of log-odds against the rest is at most twice too sure
+_USUAL_TEMPERATURE = 1.2  # where no validation rows say better
 _STANDARD_ERRORS = 1.0  # the usual rule of one standard error
 _SLACK = 0.01  # of the loss: a difference that no user would pay rules for, however certain
 
@@ -108,13 +109,27 @@ def choose_size(path: SizePath, searches: list[Search], scores: Scores, validati
         found = minimize_scalar(lambda t: row_losses(by_size[0], t).sum(), bounds=_TEMPERATURES)
         temperature = round(float(found.x), 2)
     losses = np.array([row_losses(values, temperature) for values in by_size])
-    means = losses.sum(axis=1)
-    best = means.argmin()
-    standard_errors = (losses - losses[best]).std(axis=1) * validation.size**0.5
-    close = means - means[best] <= np.maximum(_STANDARD_ERRORS * standard_errors, _SLACK * means[best])
+    best = min(losses, key=np.sum)
+    close = np.array([not is_clearly_better(best, own) for own in losses])
     economical = cost <= (1 + _SLACK) * cost[close].min()
     size = int((close & economical).argmax())
-    truth = scores.coding.decode(validation.y)
-    in_units = scores.coding.in_model_units(by_size) / temperature
-    means = np.array([task.reported_loss(values, truth, share) for values in in_units])
-    return SizeChoice(size, path.counts.sum(axis=1), means, temperature, by_size[size])
+    reported = reported_losses(by_size / temperature, scores, validation)
+    return SizeChoice(size, path.counts.sum(axis=1), reported, temperature, by_size[size])
+
+
+def is_clearly_better(losses: Floats, others: Floats, standard_errors: float = _STANDARD_ERRORS) -> bool:
+    """Both are by row, and add up to a mean loss."""
+    gains = others - losses
+    standard_error = gains.std() * len(gains) ** 0.5
+    return bool(gains.sum() > max(standard_errors * standard_error, _SLACK * losses.sum()))
+
+
+def reported_losses(by_size: Floats, scores: Scores, validation: Sample) -> Floats:
+    """(sizes,), from scores (sizes, scores, rows) as they were learnt."""
+    coding, share = scores.coding, validation.weight / validation.weight.sum()
+    truth, task = coding.decode(validation.y), coding.target.task
+    return np.array([task.reported_loss(values, truth, share) for values in coding.in_model_units(by_size)])
+
+
+def usual_temperature(scores: Scores) -> float:
+    return _USUAL_TEMPERATURE if scores.count > 1 else 1.0

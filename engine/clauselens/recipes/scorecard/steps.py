@@ -1,5 +1,7 @@
 """From smooth curves to a few steps each, as clauses whose weights can be fitted together with rules."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from clauselens.arrays import Floats, Ints
@@ -15,23 +17,36 @@ _CURVE_SHARE = 0.003  # a curve that explains much may lose this share of it ins
 _TOLD_APART = 6.0  # unless the two steps clearly differ
 _MOST_STEPS = 600  # in all curves of a score, as the joint fit's time grows with their square
 _MEDIAN_STEPS = 11  # the usual curve should be read at a glance
+_FEWEST_ROWS = 20  # in a step, or its weight and its observed outcome would be anecdotes
+_FEWEST_SHARE = 0.01  # of a small table's rows will do
+
+
+class StepLimits(NamedTuple):
+    tolerance: float  # the deviance that may be lost in merging two steps
+    fewest_rows: float
+    most_steps: int
+
+
+def fewest_rows(n_rows: float) -> float:
+    return min(_FEWEST_ROWS, _FEWEST_SHARE * n_rows)
 
 
 def merged_steps(
-    curves: FittedCurves, layout: Layout, deviance: float, shares: Floats
+    curves: FittedCurves, layout: Layout, deviance: float, rows: Floats
 ) -> tuple[Clauses, Floats]:
-    """The bias and the curves' clauses, with first guesses at their weights.
+    """The bias and the curves' clauses, with first guesses at their weights. `rows` is (fields, codes).
 
     Along a scale a clause is a jump, `code >= c`, so that a ridge on the clauses is the random walk again.
     """
     least = min(_MERGE_SHARE * deviance, _MERGE_MOST)
     # Where the model is sure, the loss would let every step merge, but the order of those rows matters too.
-    evenly = shares * curves.curvature.sum(axis=1, keepdims=True)
+    n_rows = float(rows[0].sum())
+    evenly = rows / n_rows * curves.curvature.sum(axis=1, keepdims=True)
     curves = curves._replace(curvature=(curves.curvature + evenly) / 2)
     explained = (curves.curvature * curves.values**2).sum(axis=1)
     tolerances = np.clip(_CURVE_SHARE * explained, least, _TOLD_APART)
     while True:
-        groups = _merge_all(curves, layout, tolerances)
+        groups = _merge_all(curves, layout, tolerances, rows, fewest_rows(n_rows))
         counts = (groups == np.arange(groups.shape[1])).sum(axis=1)
         counts = counts[counts > 1]
         if not len(counts) or (counts.sum() <= _MOST_STEPS and np.median(counts) <= _MEDIAN_STEPS):
@@ -46,42 +61,50 @@ def merged_steps(
 
 
 @kernel
-def _merge_all(curves: FittedCurves, layout: Layout, tolerances: Floats) -> Ints:
+def _merge_all(curves: FittedCurves, layout: Layout, tolerances: Floats, rows: Floats, fewest: float) -> Ints:
     """(fields, codes): for each code, the first code of its step; -1 for one that gets no step of its own."""
     groups = np.full(curves.values.shape, -1)
     for field in range(len(groups)):
         values, curvature = curves.values[field], curves.curvature[field]
-        tolerance = tolerances[field]
+        limits = StepLimits(tolerances[field], fewest, layout.most_steps[field])
         if not values.any():
             continue
         first, stop, n_codes = layout.first[field], layout.stop[field], layout.n_codes[field]
         for code in range(n_codes):
-            if curvature[code] > 0 and curvature[code] * values[code] ** 2 > tolerance:
+            if curvature[code] > 0 and curvature[code] * values[code] ** 2 > limits.tolerance:
                 groups[field, code] = code
         if layout.has_levels[field]:
             levels = 1 + np.argsort(values[1:n_codes], kind="mergesort")
-            _merge(values, curvature, levels, tolerance, groups[field])
+            merge_codes(values, curvature, rows[field], levels, limits, groups[field])
         elif stop > first:
-            _merge(values, curvature, np.arange(first, stop), tolerance, groups[field])
+            merge_codes(values, curvature, rows[field], np.arange(first, stop), limits, groups[field])
     return groups
 
 
 @kernel
-def _merge(values: Floats, curvature: Floats, codes: Ints, tolerance: float, groups: Ints) -> None:
-    """Join the neighbours in `codes` that cost least, while that adds less deviance than the tolerance."""
+def merge_codes(
+    values: Floats, curvature: Floats, rows: Floats, codes: Ints, limits: StepLimits, groups: Ints
+) -> None:
+    """Join the neighbours in `codes` that cost least, while that is tolerated or the limits ask for it."""
     n = len(codes)
-    sums, weights = np.zeros(n + 1), np.zeros(n + 1)  # running sums, so that any run has its own at hand
+    # Running sums, so that any run has its own at hand.
+    sums, weights, counts = np.zeros(n + 1), np.zeros(n + 1), np.zeros(n + 1)
     for i in range(n):
         weight = curvature[codes[i]] + 1e-9
         sums[i + 1], weights[i + 1] = sums[i] + weight * values[codes[i]], weights[i] + weight
+        counts[i + 1] = counts[i] + rows[codes[i]]
     edges, count = np.arange(n + 1), n  # step k is codes[edges[k] : edges[k + 1]]
     costs = np.full(n + 1, np.inf)  # of removing each edge
     for k in range(1, n):
         costs[k] = _gap(sums, weights, k - 1, k, k + 1)
     while count > 1:
         k = 1 + int(costs[1:count].argmin())
-        if costs[k] > tolerance:
-            break
+        if costs[k] > limits.tolerance:
+            thin = _edge_of_a_thin_step(counts, edges, costs, count, limits.fewest_rows)
+            if thin:
+                k = thin
+            elif count <= limits.most_steps:
+                break
         for later in range(k, count):
             edges[later], costs[later] = edges[later + 1], costs[later + 1]
         count -= 1
@@ -90,12 +113,25 @@ def _merge(values: Floats, curvature: Floats, codes: Ints, tolerance: float, gro
     for k in range(1, count):  # early joins may have left an edge a little off its best place
         for at in range(edges[k - 1] + 1, edges[k + 1]):
             here = _gap(sums, weights, edges[k - 1], edges[k], edges[k + 1])
-            if _gap(sums, weights, edges[k - 1], at, edges[k + 1]) > here * (1 + 1e-6):
+            thinner = min(counts[at] - counts[edges[k - 1]], counts[edges[k + 1]] - counts[at])
+            is_better = _gap(sums, weights, edges[k - 1], at, edges[k + 1]) > here * (1 + 1e-6)
+            if is_better and thinner >= limits.fewest_rows:
                 edges[k] = at
     for k in range(count):
         members = codes[edges[k] : edges[k + 1]]
         for code in members:
             groups[code] = members.min()
+
+
+@kernel
+def _edge_of_a_thin_step(counts: Floats, edges: Ints, costs: Floats, count: int, fewest: float) -> int:
+    """The cheapest edge to remove beside a step with too few rows, or 0 if there is no such step."""
+    cheapest = 0
+    for k in range(1, count):
+        thinner = min(counts[edges[k]] - counts[edges[k - 1]], counts[edges[k + 1]] - counts[edges[k]])
+        if thinner < fewest and costs[k] < costs[cheapest]:
+            cheapest = k
+    return cheapest
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""Smooth curves and thousands of the machine's clauses, for accuracy alone."""
