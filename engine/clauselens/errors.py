@@ -31,3 +31,7 @@ class MissingFolderError(ClauseLensError, FileNotFoundError):
 
 class DataWarning(UserWarning):
     """Rows or a target can be learnt from, but probably not as their owner meant."""
+
+
+class BaselineWarning(DataWarning):
+    """A fitted model predicts no better than a constant."""

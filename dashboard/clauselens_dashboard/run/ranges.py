@@ -66,8 +66,9 @@ def _key(bars: list[RangeBar], is_linear: bool) -> str:
     target, output = bars[0].target, bars[0].output
     foot, top = (units.outcome(target, end) for end in dot_scale(bars))
     width = "To scale, with thin tails drawn short" if is_linear else "Width: number of rows"
+    rules = "Thin strip: what rules add on those rows. " if any(bar.has_rules for bar in bars) else ""
     return (
-        f"Dots: {units.outcome_name(target, output)} in the {bars[0].counted}, from {foot} at "
+        f"{rules}Dots: {units.outcome_name(target, output)} in the {bars[0].counted}, from {foot} at "
         f"a bar's foot to {top} at its top, with a 95% interval. {width}. "
         "Bracket: published range. ▾ selected row."
     )

@@ -17,6 +17,7 @@ from clauselens.encoding.columns import Rows
 from clauselens.encoding.vocabulary import MOST_TERMS
 from clauselens.errors import DataError, ModelFileError, SettingError
 from clauselens.estimators.base import Estimator
+from clauselens.estimators.baseline_check import warn_if_no_better
 from clauselens.estimators.display import ShownAsScorecard
 from clauselens.estimators.explanations import Explanations
 from clauselens.estimators.machine import MachineMethods
@@ -119,7 +120,11 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
         A row whose `sample_weight` is 0 is left out. Whole numbers that average at most 5 count as repeated
         rows. Of any other weights only the ratios matter. The scorecard and the ensemble take weights.
         """
-        return self._follow(self.steps(X, y, sample_weight=sample_weight), callback)
+        self._follow(self.steps(X, y, sample_weight=sample_weight), callback)
+        is_series = getattr(self, "validation", None) == "latest"  # its baseline is the naive forecast
+        if isinstance(self._phase, Stream) and not is_series:
+            warn_if_no_better(self.model_, self._phase.recipe.memory)
+        return self
 
     def steps(
         self, X: Rows, y: Any, resume: bool = False, *, sample_weight: Any = None

@@ -15,10 +15,17 @@ from clauselens.model.task.wording import digits
 from clauselens.model.terms.curve import CurveTerm
 from clauselens.model.terms.pieces import CurvePiece
 
+CAPPED = (
+    "The search reached its cap on rules while more were still helping, so the data did not choose this "
+    "size. Raise max_rules, or use the ensemble."
+)
+
 
 def summary(model: Scorecard, every_step: bool = False) -> str:
     """For each output the bias and the curves by importance. Then the rules, each once for all outputs."""
     lines = [f"Scorecard for {model.target.name}, learnt from {model.training_rows:,.0f} rows."]
+    if model.card.capped:
+        lines.append(CAPPED)
     for score, output in enumerate(model.target.task.scored_outputs):
         lines += ["", f"Start at {digits(model.bias[output])} and add every line that holds."]
         lines += [f"The sum is {meaning_of_score(model, output)}."]

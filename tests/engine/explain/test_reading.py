@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from clauselens import TsetlinRegressor
+from clauselens import TsetlinClassifier, TsetlinRegressor
+from clauselens.errors import BaselineWarning
 from clauselens.explain.page import scorecard_html
 from clauselens.explain.rule_groups import overview, rule_groups, rule_lines
 from clauselens.explain.scorecard import groups, pieces
@@ -96,3 +97,18 @@ def test_a_rule_for_several_classes_is_counted_and_shown_once():
     assert shared.parts()["rule"] == len({shared.text(clause) for clause in shared.rule_clauses})
     assert summary(shared).count(f"   {text} (for ") == 1 and "   also " in summary(shared)
     assert "Also " in scorecard_html(shared)
+
+
+def test_a_cap_that_was_reached_is_said(blank):
+    capped = blank.with_card(replace(blank.card, capped=True))
+    for say in (summary, scorecard_html):
+        assert "reached its cap" in say(capped) and "reached its cap" not in say(blank)
+
+
+@pytest.mark.parametrize("kind", [TsetlinClassifier, TsetlinRegressor])
+def test_a_model_that_is_no_better_than_a_constant_warns(kind, recwarn):
+    noise = np.random.default_rng(7).integers(2, size=len(X))
+    with pytest.warns(BaselineWarning, match="no better than its baseline"):
+        kind(random_state=0).fit(X, noise)
+    kind(random_state=0).fit(X, noise * (X.a > 20))
+    assert not [warning for warning in recwarn if warning.category is BaselineWarning]

@@ -16,11 +16,17 @@ from clauselens.explain.rule_groups import (
     rule_groups,
     rule_lines,
 )
+from clauselens.explain.summary import CAPPED
 
 _STRONGEST_TINT = 0.55  # text stays legible on it, in both themes
 
 
 def rule_list(sheet: Sheet) -> Markup:
+    capped = tag("p", "sc-lead", tag("strong", "", CAPPED)) if sheet.model.card.capped else None
+    return tag("div", "", capped, _listed(sheet))
+
+
+def _listed(sheet: Sheet) -> Markup:
     """A few come in the order in which they help most. Of many, the groups that matter less are folded."""
     rules = rule_lines(sheet.model, None if sheet.every_class else sheet.score)
     if not rules:
