@@ -22,7 +22,7 @@ from clauselens_server.timeline.history import Scene
 
 def report_of_run(scene: Scene, moments: Sequence[Moment], with_rows: bool = True) -> str:
     subject = ReportSubject(scene.run, scene.rows, scene.snapshot.model, moments, with_rows)
-    return _report(subject, record.facts(scene.run, scene.rows, origin_of(scene.run), scene.moment))
+    return _report(subject, record.facts(scene.run, scene.rows, origin_of(scene.run), scene))
 
 
 def report_of_table(

@@ -20,6 +20,7 @@ from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.model.target import class_labels, refuse_one_value, target_name, target_values
 from clauselens.model.weights import weighting
+from clauselens.recipes import recipe_of
 from clauselens.settings import check_range
 
 OnProgress = Callable[[int, int], object]
@@ -180,7 +181,12 @@ def _candidates(estimator: Estimator, n_rows: int, trials: int, seed: Any) -> li
         raise SettingError(f"There is nothing to search: leave one of {', '.join(space)} unset.")
     drawn = ParameterSampler(left_open, min(4 * trials, len(ParameterGrid(left_open))), random_state=seed)
     changes = (tuple(sorted((k, v) for k, v in settings.items() if v is not None)) for settings in drawn)
-    return [dict(change) for change in dict.fromkeys([(), *changes])][:trials]
+    candidates = [dict(change) for change in dict.fromkeys([(), *changes])][:trials]
+    own = estimator.get_params()
+    if "recipe" in own and any(recipe_of(own | change) != recipe_of(own) for change in candidates):
+        # A number of clauses alone asks for the cascade, so the recipe that is being tuned is named.
+        return [{**change, "recipe": recipe_of(own)} if change else change for change in candidates]
+    return candidates
 
 
 def _folds(estimator: Estimator, y: pd.Series, count: int) -> Folds:

@@ -42,8 +42,9 @@ def periods_figure(periods: Sequence[Period], names: Sequence[str]) -> Figure:
         | hover(texts)
         for name, values, colour in sides
     ]
-    every = slice(None, None, -(-len(names) // 6))
-    ticks = {"tickvals": list(range(len(names)))[every], "ticktext": list(names)[every], "showgrid": False}
+    short = [name[5:] for name in names]  # without the year
+    every = slice(None, None, -(-len(names) // 5))
+    ticks = {"tickvals": list(range(len(names)))[every], "ticktext": short[every], "showgrid": False}
     limit = _GUIDE | {"xref": "paper", "x0": 0, "x1": 1, "y0": NOTABLE_PSI, "y1": NOTABLE_PSI}
     across, up = axis(zeroline=False, **ticks), axis("PSI", rangemode="tozero", nticks=5)
     return figure(lines, showlegend=True, xaxis=across, yaxis=up, shapes=[limit])

@@ -17,7 +17,8 @@ from clauselens_dashboard.shell.blocks import Children, panel
 from clauselens_dashboard.text import count, percent
 from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.rows import Role, RunRows
-from clauselens_server.records.runs import Moment, Run
+from clauselens_server.records.runs import Run
+from clauselens_server.timeline.history import Scene
 
 UNSPLIT = "not known: if the model has seen some of these rows, the metrics flatter it"
 
@@ -41,11 +42,12 @@ def decisions(model: ClauseSet, steered: Mapping[str, Children]) -> list[ReportS
     ]
 
 
-def facts(run: Run, rows: RunRows, origin: Mapping[str, Any], moment: Moment | None = None) -> ReportSection:
+def facts(run: Run, rows: RunRows, origin: Mapping[str, Any], scene: Scene | None = None) -> ReportSection:
     """What someone needs to make the same model again. `origin` is as the model's `origin_`."""
     data = f"{run.name}, {count(run.table_rows, 'row')}"
-    if run.fed_rows:
-        data += f", and {run.fed_rows:,} fed later"
+    moment = scene.moment if scene else None
+    if moment is not None and moment.learnt_rows:
+        data += f", and {moment.learnt_rows:,} fed later"
     lines = {"Data": data, "SHA-256 of the data": run.data_hash}
     if origin.get("sha256") not in (None, run.data_hash):
         lines["Trained on"] = f"another file, with the SHA-256 {origin['sha256']}"
@@ -57,7 +59,7 @@ def facts(run: Run, rows: RunRows, origin: Mapping[str, Any], moment: Moment | N
         lines["Weights"] = f"{origin['weight']}, in training {in_metrics}"
     seed = run.settings.get("random_state")
     lines |= {
-        "Split": _split(run, rows),
+        "Split": _split(run, rows, scene),
         "Seed": "none was set" if seed is None else str(seed),
         "Model": kind_of(run).name + (f", by the {run.recipe} recipe" if run.recipe else ""),
         "Settings": provenance.settings_in_words(run.settings),
@@ -81,12 +83,16 @@ def signatures(model: Model) -> ReportSection:
     return ReportSection(panel("signatures", "Signatures", words, html.Div(blanks, className="signatures")))
 
 
-def _split(run: Run, rows: RunRows) -> str:
+def _split(run: Run, rows: RunRows, scene: Scene | None) -> str:
     if not kind_of(run).has_target:
         return "none: each row is scored by scorecards that have not learnt from it"
     if not {Role.TRAINED, Role.FED} & set(rows.roles):
         return UNSPLIT
-    roles = [f"{len(found):,} {role.words}" for role in Role if len(found := rows.positions(role))]
+    counts = {role.words: len(rows.positions(role)) for role in Role}
+    if scene is not None:
+        counts["not reached in training"] = counts[Role.TRAINED.words] - scene.trained_rows
+        counts[Role.TRAINED.words] = scene.trained_rows
+    roles = [f"{n_rows:,} {words}" for words, n_rows in counts.items() if n_rows]
     return f"{provenance.split_in_words(run.split.model_dump())} ({', '.join(roles)})"
 
 

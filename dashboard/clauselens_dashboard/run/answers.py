@@ -11,6 +11,7 @@ from clauselens.tables.notes import joined
 from clauselens_dashboard import text
 from clauselens_dashboard.run.tabs import cutoff
 from clauselens_dashboard.run.viewer import Viewer
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.rows import Role
 from clauselens_server.records.runs import Moment
 from clauselens_server.views.drift import drift
@@ -67,10 +68,10 @@ def _how_faithful(viewer: Viewer) -> str:
 
 def which_rows(viewer: Viewer) -> str:
     run, rows = viewer.run, viewer.rows
-    trained, held_out = len(rows.positions(Role.TRAINED)), len(rows.positions(Role.HELD_OUT))
+    trained, held_out = viewer.scene.trained_rows, len(rows.positions(Role.HELD_OUT))
     words = f"Of {text.count(run.table_rows, 'row')}, {trained:,} were trained on and {held_out:,} held out"
-    if run.fed_rows:
-        return f"{words}; {run.fed_rows:,} more were fed."
+    if n_fed := viewer.scene.moment.learnt_rows:
+        return f"{words}; {n_fed:,} more were fed."
     return f"{words}."
 
 
@@ -116,30 +117,39 @@ def what_to_do(viewer: Viewer) -> str:
 
 def what_changed(viewer: Viewer) -> str:
     run, history = viewer.run, viewer.workspace.history
-    moments = history.moments(run.id)
-    if not run.learnt_rows:
-        kept = f"The model has learnt from one table, and is kept at {text.count(len(moments), 'moment')}."
+    shown = viewer.scene.moment
+    moments = history.moments(run.id, until=shown)
+    if not shown.learnt_rows:
+        n_kept = len(history.moments(run.id))
+        kept = f"The model has learnt from one table, and is kept at {text.count(n_kept, 'moment')}."
         first, last = moments[0], moments[-1]
         name = headline(run, last.metrics)
-        if last.metrics.get(name) is None or first.rows_seen == last.rows_seen:
+        if last.metrics.get(name) is None or first.learnt_at == last.learnt_at:
             return kept
+        if kind_of(run).is_searched:
+            start, end = (text.metric(name, moment.metrics.get(name)) for moment in (first, last))
+            return (
+                f"{text.METRIC_NAMES[name]} on held-out rows went from {start} to {end} in the search. {kept}"
+            )
         start, end = (f"{text.metric(name, m.metrics.get(name))} at {m.rows_seen:,}" for m in (first, last))
         return f"{text.METRIC_NAMES[name]} on held-out rows went from {start} rows learnt to {end}. {kept}"
-    changes = drift(run, moments, history.stream_record(run.id)).changes
-    fed = text.count(run.learnt_rows, "fed row")
+    changes = drift(run, moments, history.stream_record(run.id, until=shown)).changes
+    fed = text.count(shown.learnt_rows, "fed row")
     found = f"No change has been found in {fed}."
     if changes:
         found = f"{text.count(len(changes), 'change')} showed in {fed}. The newest: {changes[-1].words}"
-    return f"{found} {_rolling_score(moments)}".rstrip()
+    return (
+        f"{found} {_rolling_score(moments, 'now' if viewer.earlier is None else 'at this moment')}".rstrip()
+    )
 
 
-def _rolling_score(moments: Sequence[Moment]) -> str:
+def _rolling_score(moments: Sequence[Moment], when: str) -> str:
     """A slow decline marks no change, so the score now is set beside its usual level."""
     for name in ("rolling_accuracy", "rolling_rmse"):
         scores = [score for moment in moments if (score := moment.metrics.get(name)) is not None]
         if len(scores) > 1:
             now, usual = text.metric(name, scores[-1]), text.metric(name, median(scores[:-1]))
-            return f"{text.METRIC_NAMES[name]} is {now} now, against a median of {usual} before."
+            return f"{text.METRIC_NAMES[name]} is {now} {when}, against a median of {usual} before."
     return ""
 
 

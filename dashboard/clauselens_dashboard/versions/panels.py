@@ -59,7 +59,7 @@ def paint_scores(opened: OpenVersion, query: Query) -> Props:
         )
     headings = ["Column", "PSI", "", "Effect", "Missing (in training)", "Out of range", "New levels"]
     return {
-        "scores-subtitle": {"children": f"{found.words} Of {rows}."},
+        "scores-subtitle": {"children": f"Of {rows}. {found.words}"},
         "scores": {"figure": figures.scores_figure(found, unit)},
         "columns": {"children": table(headings, lines, numeric=(1, 3, 4, 5))},
         "columns-note": {"children": None},

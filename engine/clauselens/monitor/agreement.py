@@ -17,6 +17,7 @@ LOSS = "loss"
 """Among the estimates: the task's own loss, by which models are compared."""
 
 _GROUPS = 40  # left out in turn: the standard error is then known to about a ninth
+_CLAUSES_LISTED = 10
 _FEWEST_ROWS = 50  # below this a mean is too far from normal to test
 _NOTABLE_RISE = 0.1  # of the loss, as a share of what it was
 _NOTABLE_GAP = 0.15  # between observed and predicted, in standard deviations of one row's error
@@ -86,26 +87,41 @@ def calibration_alert(seen: Outcomes) -> str | None:
 
 
 def disagreeing_clauses(model: ClauseSet, codes: Codes, seen: Outcomes) -> list[ClauseCheck]:
-    """The steps and rules whose rows do not turn out as predicted, the clearest first."""
-    task, firing = model.target.task, model.firing(codes)
+    """The steps and rules whose rows do not turn out as predicted, the clearest first.
+
+    Each is tested without the rows of those before it. One group of rows that has changed would otherwise
+    put every clause that overlaps it on the list.
+    """
+    task, firing, n_rows = model.target.task, model.firing(codes), len(seen.truth)
     expected = task.expected(model.scores(codes) / model.temperature)
-    found = []
-    for output in np.unique(model.output).tolist():
-        outcomes = task.outcomes(seen.truth, output)
-        for clause in np.flatnonzero(model.output == output).tolist():
-            fires = unpack(firing[clause], len(outcomes))
-            observed, predicted = outcomes[fires], expected[fires, output]
-            if clarity := _disagreement(observed, predicted, seen.probabilities is not None, len(model)):
-                check = ClauseCheck(
-                    text=model.text(clause),
-                    output=model.target.outputs[output],
-                    weight=float(model.weight[clause]),
-                    rows=len(observed),
-                    observed=float(observed.mean()),
-                    predicted=float(predicted.mean()),
-                )
-                found.append((clarity, check))
-    return [check for _, check in sorted(found, key=lambda pair: -pair[0])]
+    outcomes = {output: task.outcomes(seen.truth, output) for output in np.unique(model.output).tolist()}
+
+    def sides(clause: int, among: Bools) -> tuple[Floats, Floats]:
+        rows, output = unpack(firing[clause], n_rows) & among, int(model.output[clause])
+        return outcomes[output][rows], expected[rows, output]
+
+    found, suspects, unexplained = [], list(range(len(model))), np.ones(n_rows, bool)
+    while len(found) < _CLAUSES_LISTED:
+        clarity = {
+            clause: _disagreement(*sides(clause, unexplained), seen.probabilities is not None, len(model))
+            for clause in suspects
+        }
+        suspects = [clause for clause in suspects if clarity[clause]]
+        if not suspects:
+            break
+        clearest = max(suspects, key=clarity.__getitem__)
+        observed, predicted = sides(clearest, np.ones(n_rows, bool))
+        check = ClauseCheck(
+            text=model.text(clearest),
+            output=model.target.outputs[model.output[clearest]],
+            weight=float(model.weight[clearest]),
+            rows=len(observed),
+            observed=float(observed.mean()),
+            predicted=float(predicted.mean()),
+        )
+        found.append(check)
+        unexplained &= ~unpack(firing[clearest], n_rows)
+    return found
 
 
 def _disagreement(observed: Floats, predicted: Floats, are_shares: bool, n_tests: int) -> float:

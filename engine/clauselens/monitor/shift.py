@@ -41,7 +41,8 @@ class FeatureShift:
     unseen: int
     """Numbers of rows. The second are those with a new level."""
     new_levels: list[str]
-    alerts: list[str]
+    alerts: dict[str, str]
+    """By what is amiss: "psi", "missing", "out_of_range" or "unseen"."""
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,9 @@ class Shift:
     """The largest shift first."""
 
     @property
-    def alerts(self) -> dict[str | None, list[str]]:
+    def alerts(self) -> dict[str | None, dict[str, str]]:
         """By feature. None stands for the scores."""
-        found: dict[str | None, list[str]] = {None: [self.words]} if self.is_notable else {}
+        found: dict[str | None, dict[str, str]] = {None: {"psi": self.words}} if self.is_notable else {}
         return found | {feature.feature: feature.alerts for feature in self.features if feature.alerts}
 
 
@@ -130,17 +131,19 @@ def _feature_shift(reference: Reference, now: Tally, position: int, effect: floa
         chance = bdtrc(int(rows) - 1, int(rows + rows_before), now.rows / (now.rows + n_before))
         return bool(chance * n_tests < FALSE_ALARMS)
 
-    name, alerts = quoted(feature), []
+    name, alerts = quoted(feature), {}
     moves_with_time = first.schema.kind == "date"  # so it would be in alert for good
     if psi >= NOTABLE_PSI and chance * n_tests < FALSE_ALARMS and not moves_with_time:
-        alerts.append(f"{name} has shifted (PSI {psi:.2f}).")
+        alerts["psi"] = f"{name} has shifted (PSI {psi:.2f})."
     if has_grown(new[MISSING], old[MISSING]):
         shares = f"{new[MISSING] / now.rows:.1%} of the rows, against {old[MISSING] / n_before:.1%}"
-        alerts.append(f"{name} is missing in {shares} in training.")
+        alerts["missing"] = f"{name} is missing in {shares} in training."
     if has_grown(out_of_range, 0) and not moves_with_time:
-        alerts.append(f"{name} is outside its training range in {out_of_range / now.rows:.1%} of the rows.")
+        share = out_of_range / now.rows
+        alerts["out_of_range"] = f"{name} is outside its training range in {share:.1%} of the rows."
     if first.other is not None and has_grown(unseen, old[first.other]):
-        alerts.append(f"{name} has a new level in {unseen / now.rows:.1%} of the rows: {listed(new_levels)}.")
+        share = unseen / now.rows
+        alerts["unseen"] = f"{name} has a new level in {share:.1%} of the rows: {listed(new_levels)}."
     return FeatureShift(
         feature=feature,
         psi=psi,
@@ -178,4 +181,4 @@ def _score_words(subject: str, change: float, psi: float, features: list[Feature
     leading = max(features, key=lambda feature: sign * (feature.effect or 0))
     if leading.effect:
         words += f", of which {quoted(leading.feature)} accounts for {digits(abs(leading.effect), 2)}"
-    return f"{words} (PSI {psi:.2f})."
+    return f"{words}. Their PSI is {psi:.2f}."

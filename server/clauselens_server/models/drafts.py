@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic_core import to_jsonable_python
 
 from clauselens.encoding.columns import kind_of, level_text
+from clauselens.encoding.fitting import fit_encoder
 from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.choosing import target_of, with_loss
@@ -21,6 +22,7 @@ from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
 from clauselens.evaluate.outcomes import target_table
 from clauselens.model.clause_set import ClauseSet
 from clauselens.recipes import recipe_of
+from clauselens.recipes.scorecard.encoded import check_directions
 from clauselens.recipes.targets import refuse_unknown_classes
 from clauselens.schema import TargetKind
 from clauselens.tables import Note, Problem, ReadOptions, Split, prepare
@@ -260,6 +262,8 @@ def _check_columns(estimator: Estimator, problem: Problem) -> None:
         for name in settings.get(setting) or ():
             if name not in problem.features:
                 raise SettingError(no_such_column(name, problem.features, f"to learn from, for {setting}"))
+    for name, sign in (settings.get("monotonic") or {}).items():
+        check_directions({name: sign} if sign else {}, fit_encoder(problem.training()[0][[name]]))
 
 
 def _storable(column: pd.Series) -> pd.Series:

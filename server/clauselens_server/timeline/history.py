@@ -47,6 +47,15 @@ class Scene:
     rows: RunRows
     snapshot: Snapshot
 
+    @property
+    def trained_rows(self) -> int:
+        """How many of the first table's training rows the model has learnt by this moment."""
+        n_rows, progress = len(self.rows.positions(Role.TRAINED)), self.snapshot.progress
+        is_whole = self.moment.fraction == 1 and not self.run.cut_short
+        if is_whole or kind_of(self.run).is_searched:
+            return n_rows
+        return min(n_rows, progress.rows_seen - progress.rows_streamed)
+
 
 class History:
     def __init__(self, settings: Settings, home: Home, ledger: Ledger) -> None:

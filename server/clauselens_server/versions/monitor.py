@@ -1,6 +1,7 @@
 """What a version's log says of its health. Each batch is tallied once, and only the tallies are held."""
 
 import threading
+from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -22,7 +23,6 @@ from clauselens_server.versions.served import Served
 RECENT_ROWS = 1000  # these are also checked by themselves, or a long steady log would hide a new shift
 PERIODS_LISTED = 30
 _ROWS_AT_ONCE = 5000  # read from the log in one go, during which it takes no new rows
-_CLAUSES_LISTED = 20
 _FEATURES_ALERTED = 10  # if a picture's every pixel shifts, the rest are counted
 
 
@@ -157,15 +157,16 @@ class Monitor:
 
 
 def _shift_alerts(windows: dict[str, Shift]) -> list[str]:
-    """Each subject once, from the narrowest window that shows it. The keys open the sentences."""
-    by_subject: dict[str | None, list[str]] = {}
+    """Each finding once, from the narrowest window that shows it. The keys open the sentences."""
+    by_subject: dict[str | None, dict[str, str]] = defaultdict(dict)
     for opening, found in reversed(windows.items()):
-        for subject, alerts in found.alerts.items():
-            by_subject.setdefault(subject, [opening + alert for alert in alerts])
-    of_scores, of_features = by_subject.pop(None, []), list(by_subject.values())
-    alerts = of_scores + [alert for own in of_features[:_FEATURES_ALERTED] for alert in own]
+        for subject, own in found.alerts.items():
+            for what, words in own.items():
+                by_subject[subject].setdefault(what, opening + words)
+    of_scores, of_features = by_subject.pop(None, {}), list(by_subject.values())
+    alerts = [words for own in (of_scores, *of_features[:_FEATURES_ALERTED]) for words in own.values()]
     if rest := len(of_features[_FEATURES_ALERTED:]):
-        alerts.append(f"So {'has' if rest == 1 else 'have'} {counted(rest, 'more column')}.")
+        alerts.append(f"There are alerts for {counted(rest, 'more column')}.")
     return alerts
 
 
@@ -186,12 +187,12 @@ def _judged_by_labels(served: Served) -> _LabelFindings:
             alerts.append(f"In the newest {RECENT_ROWS:,} labelled rows: {alert}")
     clauses = agreement.disagreeing_clauses(model, codes, seen) if isinstance(model, Scorecard) else []
     if clauses:
-        others = f", and in {len(clauses) - 1:,} more steps and rules" if len(clauses) > 1 else ""
+        others = f", and for {len(clauses) - 1} more of its lines" if len(clauses) > 1 else ""
         alerts.append(f"Outcomes no longer agree with the model where {clauses[0].text}{others}.")
     fields = {
         "metrics": measure(seen),
         "intervals": agreement.estimates(seen),
         "calibration": prediction_bands(seen),
-        "clauses": clauses[:_CLAUSES_LISTED],
+        "clauses": clauses,
     }
     return _LabelFindings(alerts, fields)

@@ -28,11 +28,11 @@ def encoded(
     encoder = fit_encoder(
         data.frame, None, plan.n_bins, plan.binning, n_jobs, plan.special, plan.max_terms, guide
     ).completed()
-    _check_directions(plan.monotonic, encoder)
+    check_directions(plan.monotonic, encoder)
     return encoder, coding, Sample(encoder.encode(data.frame), y, data.weights)
 
 
-def _check_directions(monotonic: Mapping[str, int], encoder: Encoder) -> None:
+def check_directions(monotonic: Mapping[str, int], encoder: Encoder) -> None:
     """The parts of a date go round in circles, so no direction could hold for all of it."""
     for name in monotonic:
         if name not in encoder.features:
