@@ -18,6 +18,7 @@ from clauselens.evaluate.fidelity import fidelity_lines
 from clauselens.model.snapshot import Model
 from clauselens.tables import Note, Problem, Split, prepare
 from clauselens.tables.checks.follow_up import in_words
+from clauselens.tables.checks.target import implied_task
 from clauselens.tables.notes import counted, quoted
 from clauselens.tables.problem import prepare_imitation
 from clauselens.tables.splits import folds
@@ -112,7 +113,7 @@ def _set_up(
         kinds=dataset.kinds,
         drop=drop,
         keep=keep,
-        task=choices.task,
+        task=implied_task(choices.task, settings),
         split=split,
         weight=choices.weight,
         exposure=choices.exposure,
@@ -125,7 +126,12 @@ def _set_up(
         if not _is_settled(note, choices, estimator.get_params().get("special") or {}):
             warn(note)
     is_plain = is_scorecard(estimator) and not (imitate or choices.event or choices.exposure)
-    if is_plain and dataset.suggested and "loss" not in settings and problem.labels() is None:
+    if (
+        is_plain
+        and dataset.suggested
+        and "loss" not in settings
+        and (problem.labels() is None or not choices.task)
+    ):
         flags = " ".join(f"--{name} {shlex.quote(value)}" for name, value in dataset.suggested.items())
         tell(
             f"{quoted(choices.target)} looks like {in_words(dataset.suggested)}. To learn it so: {flags}",

@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from clauselens.estimators.loading import from_bytes
+from tests.engine.test_credit import X, Y
+from tests.engine.test_rates import BOTH, PATIENTS, POLICIES, policies
 from tests.server.samples import EVERY_ROW, FEATURES, as_json, assert_same_model, downloaded, table, unbroken
 
 
@@ -112,3 +115,52 @@ def test_a_column_of_probabilities_is_imitated_as_log_odds(server):
     model = downloaded(server, run["id"])
     assert model.fidelity_ > 0.98
     assert np.abs(model.predict(frame) - log_odds).mean() < 0.2
+
+
+def test_a_rate_is_trained_judged_fed_and_exported(server):
+    dataset = server.upload(POLICIES.drop(columns="cost"))
+    run_id = server.train(dataset, "claims", exposure="exposure")
+    run, path = server.finished(run_id), f"/api/runs/{run_id}"
+    assert (run["features"], run["settings"]["loss"]) == (["young", "value"], "poisson")
+    assert run["metrics"]["deviance"] < run["metrics"]["baseline_deviance"]
+    base, *_ = server.get(f"{path}/experience")["steps"]
+    assert base["ratio"] == pytest.approx(run["metrics"]["actual_to_expected"])
+    assert server.http.get(f"{path}/export?format=rating").text.startswith("feature,text,multiplier")
+    rows = policies(50, 3).drop(columns="cost").to_dict("records")
+    assert server.http.post(f"{path}/rows", json={"rows": [rows[0] | {"exposure": -1}]}).status_code == 422
+    assert server.http.post(f"{path}/rows", json={"rows": rows}).is_success
+    assert server.until(run_id, lambda run: run["learnt_rows"] == 50)["metrics"]["rolling_rmse"] < 2
+    body = {"dataset_id": dataset["id"], "target": "claims", "exposure": "young"}
+    assert "Expected numbers in the exposure" in server.http.post("/api/runs", json=body).text
+
+
+def test_survival_answers_as_its_model_file_does(server):
+    run_id = server.train(server.upload(PATIENTS), "time", event="event")
+    run, path = server.finished(run_id), f"/api/runs/{run_id}"
+    assert (run["metrics"]["concordance"] > 0.6, run["metrics"]["baseline_concordance"]) == (True, 0.5)
+    model = from_bytes(server.http.get(f"{path}/model").content)
+    answer = server.post(f"{path}/predict", json={"rows": BOTH[["sick", "age"]].to_dict("records")})
+    assert answer["predictions"] == model.predict(BOTH).tolist()
+    assert answer["further"]["hazard_ratio"] == pytest.approx(np.exp(answer["predictions"]))
+    found = server.get(f"{path}/survival?feature=sick&row=0")
+    assert found["survival"] == pytest.approx(model.predict_survival(PATIENTS.head(1), found["times"])[0])
+    assert sum(group["rows"] for group in found["groups"]) == 2400
+    assert server.http.post(f"{path}/rows", json={"rows": [{}]}).status_code == 409
+
+
+def test_points_reach_predictions_reasons_and_the_model_file(server):
+    run_id = server.train(server.upload(X.assign(y=Y)))
+    server.finished(run_id)
+    path, row = f"/api/runs/{run_id}", X.head(1).assign(late=3, income=90, home="own")
+    assert server.http.put(f"{path}/points", json={"good": "fine"}).status_code == 422
+    scale = {"score": 500, "good": "good", "wordings": [{"feature": "late", "text": "Arrears", "code": "A"}]}
+    assert abs(server.http.put(f"{path}/points", json=scale).json()["card"]["auc_lost"]) < 0.002
+    model = from_bytes(server.http.get(f"{path}/model").content)
+    further = server.post(f"{path}/predict", json={"rows": row.to_dict("records")})["further"]
+    assert further["points"] == model.points(row).tolist()
+    assert further["adverse_1"][0].startswith("A: Arrears")
+    found = server.get(f"{path}/rows/5/adverse-reasons")
+    assert [own["points_lost"] for own in found["reasons"]] == list(model.adverse_reasons(X[5:6]).points_lost)
+    checks, auc = server.get(f"{path}/validation?by=sex"), server.run(run_id)["metrics"]["auc"]
+    assert checks["discrimination"]["gini"]["value"] == pytest.approx(2 * auc - 1)
+    assert [group["name"] for group in checks["groups"]] == ["m", "f"]

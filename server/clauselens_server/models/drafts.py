@@ -26,7 +26,7 @@ from clauselens.recipes.scorecard.encoded import check_directions
 from clauselens.recipes.targets import refuse_unknown_classes
 from clauselens.schema import TargetKind
 from clauselens.tables import Note, Problem, ReadOptions, Split, prepare
-from clauselens.tables.checks.target import is_labelled
+from clauselens.tables.checks.target import implied_task, is_labelled
 from clauselens.tables.checks.wild import refuse_huge
 from clauselens.tables.notes import no_such_column
 from clauselens.tables.problem import prepare_imitation
@@ -59,7 +59,8 @@ def to_predict(request: RunRequest, dataset: Dataset, table: pd.DataFrame) -> Ru
         raise SettingError(NO_STREAM_OF_EVENTS)
     if request.replay:
         table, split = _in_order(table, request.replay), NOTHING_HELD_OUT
-    choices = request.model_dump(include={"drop", "keep", "task", "weight", "exposure", "event"})
+    choices = request.model_dump(include={"drop", "keep", "weight", "exposure", "event"})
+    choices["task"] = implied_task(request.task, request.settings)
     pose = prepare_imitation if request.imitate else prepare
     problem = pose(table, request.target, kinds=dataset.kinds, split=split, **choices)
     request = request.model_copy(update={"settings": with_loss(problem, request.settings)})

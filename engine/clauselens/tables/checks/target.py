@@ -111,6 +111,11 @@ def guess_target(table: pd.DataFrame, kinds: Mapping[str, Kind], limits: Limits)
     return None if is_only_class or table[first].nunique() == 2 else last
 
 
+def implied_task(task: TargetKind | None, settings: Mapping[str, object]) -> TargetKind | None:
+    """A loss is for a number, though a count with few values would be taken for classes."""
+    return "regression" if task is None and settings.get("loss") else task
+
+
 def as_learnt(y: pd.Series, task: TargetKind | None) -> pd.Series:
     return labels(y) if task == "classification" else y
 
