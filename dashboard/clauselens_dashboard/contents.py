@@ -29,7 +29,7 @@ from clauselens_dashboard.run.tabs import (
     validation,
     weak_spots,
 )
-from clauselens_dashboard.sharing import downloads, handover, scoring
+from clauselens_dashboard.sharing import downloads, exports, handover, scoring
 from clauselens_dashboard.shell.routing import Page
 from clauselens_dashboard.versions import keeping
 from clauselens_dashboard.versions import page as monitor
@@ -107,7 +107,7 @@ ACTIONS: list[Action] = [
     keeping.ACTION,
     downloads.REPORT,
     header.DOWNLOAD_MODEL,
-    downloads.CODE,
+    exports.CODE,
     scoring.ACTION,
     compare.ACTION,
     retrain.ACTION,
@@ -138,6 +138,7 @@ WIRING: list[Callable[[Dash, Workspace], None]] = [
     feeding.wire,
     tune.wire,
     scoring.wire,
+    exports.wire,
     retrain.wire,
     compare.wire,
     keeping.wire,

@@ -93,6 +93,16 @@ def test_exported_code_predicts_as_the_run_does(page, site, run):
         TABLE.to_sql("loans", database)
         assert pd.read_sql(query, database)["prediction"].tolist() == expected
 
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Table, for SQL").fill("new loans")
+    dialog.get_by_role("combobox", name="Database, for SQL").click()
+    page.get_by_role("option", name="DuckDB").click()
+    expect(dialog.get_by_role("link").first).to_have_attribute(
+        "href", re.compile(r"new\+loans&dialect=duckdb")
+    )
+    query = downloaded(page, re.compile("^SQL")).path().read_text()
+    assert query == model_of(site, run).to_sql("new loans", dialect="duckdb")
+
 
 def as_upload(table):
     return {"name": "new.csv", "mimeType": "text/csv", "buffer": table.to_csv(index=False).encode()}

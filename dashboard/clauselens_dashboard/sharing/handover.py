@@ -5,14 +5,14 @@ from dash.development.base_component import Component
 
 from clauselens_dashboard.run.parts import Section
 from clauselens_dashboard.run.viewer import Viewer
-from clauselens_dashboard.sharing import downloads
+from clauselens_dashboard.sharing import downloads, exports
 from clauselens_dashboard.shell.blocks import panel
 
 
 def layout(viewer: Viewer) -> Component:
     questions = [
         ("Report", "What do I hand to whoever signs?", downloads.REPORT),
-        ("Code", "How do I use it without ClauseLens?", downloads.CODE),
+        ("Code", "How do I use it without ClauseLens?", exports.CODE),
     ]
     panels = [
         panel(f"take-{action.key}", title, question, action.dialog(viewer))

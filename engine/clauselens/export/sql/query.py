@@ -221,7 +221,7 @@ def _word_tables(variable: str, by_term: Mapping[str, list[tuple[int, float]]], 
         for i, pairs in enumerate(by_term.values())
     )
     sums = ",\n    ".join(
-        f"SUM(CASE WHEN score = {score} THEN CAST(weight AS DOUBLE PRECISION) END) AS {variable}_sum_{score}"
+        f"SUM(CASE WHEN score = {score} THEN total END) AS {variable}_sum_{score}"
         for score in range(n_scores)
     )
     found = (
@@ -231,6 +231,8 @@ def _word_tables(variable: str, by_term: Mapping[str, list[tuple[int, float]]], 
         f"{name}_terms(term, words) AS MATERIALIZED (\n  VALUES {terms}\n)",
         f"{name}_weights(term, score, weight) AS MATERIALIZED (\n  VALUES {weights}\n)",
         f"{name}_found AS MATERIALIZED (\n  {found}\n)",
-        f"{name}_sums AS MATERIALIZED (\n  SELECT {ROW},\n    {sums}\n"
-        f"  FROM {name}_found JOIN {name}_weights USING (term) GROUP BY {ROW}\n)",
+        f"{name}_totals AS MATERIALIZED (\n"
+        f"  SELECT {ROW}, score, SUM(CAST(weight AS DOUBLE PRECISION)) AS total\n"
+        f"  FROM {name}_found JOIN {name}_weights USING (term) GROUP BY {ROW}, score\n)",
+        f"{name}_sums AS MATERIALIZED (\n  SELECT {ROW},\n    {sums}\n  FROM {name}_totals GROUP BY {ROW}\n)",
     ]
