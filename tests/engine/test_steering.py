@@ -197,3 +197,14 @@ def test_a_checklist_refuses_a_cutoff():
         ChecklistClassifier().with_cutoff(0.3)
     with pytest.raises(SettingError, match="no cut-off"):
         ChecklistClassifier().with_costs(miss=5, false_alarm=1)
+
+
+def test_a_strike_moves_only_its_own_rows_at_every_size(model):
+    for n in model.sizes_.rules[1:]:
+        sized = model.resized(n)
+        rule = sized.rules().iloc[0]
+        struck = sized.edit(rule.text, 0).resized(n)
+        assert struck.rules().text.tolist() == sized.rules().text.tolist()[1:]
+        moved = sized.decision_function(X) - struck.decision_function(X)
+        assert set(moved.round(6)) == {0, round(rule.weight, 6)}
+        assert struck.sizes_.rules.tolist() == model.sizes_.rules.tolist()

@@ -92,7 +92,7 @@ def groups(model: Scorecard) -> pd.DataFrame:
 def sizes(model: Scorecard) -> pd.DataFrame:
     """`rules`, and the `loss` on the validation rows: log loss, or RMSE. A stream has none, and gives NaN."""
     card = model.with_all_sizes().card
-    table = pd.DataFrame({"rules": card.size_rules, "loss": card.size_losses})
+    table = pd.DataFrame({"rules": model.size_rules, "loss": card.size_losses})
     return table.drop_duplicates("rules", keep="last").sort_values("rules", ignore_index=True)
 
 

@@ -57,10 +57,6 @@ class Card:
         counts = np.count_nonzero(self.rule_weights, axis=1)
         return np.asarray(counts[self.size_variants].sum(axis=1))
 
-    def resized(self, most_rules: int) -> "Card":
-        small_enough = np.flatnonzero(self.size_rules <= most_rules)
-        return replace(self, size=int(small_enough[-1]))
-
     def training_rows(self, encoder: Encoder) -> float:
         return float(self.code_rows[encoder.codes_of(0)].sum())
 

@@ -76,6 +76,14 @@ class Edit:
     spared: tuple[str, ...] = ()
     """The texts of rules that are much like this one, but already stood beside it."""
 
+    is_strict: bool = False
+    """A strict edit of a rule also displaces wider copies, and frees no place in a size. Edits that were
+    stored without this field are not strict, so that their models stay as they were."""
+
+    @property
+    def sets_a_rule(self) -> bool:
+        return self.is_rule and self.weight != 0
+
     @property
     def is_rule(self) -> bool:
         return self.evidence is not None

@@ -101,10 +101,35 @@ class Scorecard(ClauseSet):
         """With the clauses of another card, and all else as it was."""
         return replace(self, **self._clauses_of(card, self.encoder))
 
+    def edited_card(self, edits: Sequence[Edit]) -> Card:
+        """Of a model as it was learnt: its card with these edits made, in order and at every size."""
+        card = self.card.with_spare_size() if any(edit.sets_a_rule for edit in edits) else self.card
+        for placed in filter(None, (PlacedEdit.of(edit, self) for edit in edits)):
+            card = kind_named_by(placed.edit, self.encoder).edited(placed, card, self)
+        return card
+
+    @cached_property
+    def size_rules(self) -> Ints:
+        """(sizes,): the number of rules by which each is chosen.
+
+        A rule that an edit takes out still counts. Otherwise a larger size would fit the number that was
+        chosen, and a strike would let other rules in and move every weight.
+        """
+        card = self.with_all_sizes().card
+        if self.learnt is None:
+            return card.size_rules
+        of_rules = [edit for edit in self.edits if edit.is_rule]
+        before = [edit for edit in of_rules if not edit.is_strict]
+        with_set_rules = [edit for edit in of_rules if not edit.is_strict or edit.sets_a_rule]
+        counts = [self.learnt.edited_card(edits).size_rules for edits in (before, with_set_rules)]
+        padded = [np.pad(own, (len(card.size_losses) - len(own), 0)) for own in counts]  # for a spare size
+        return np.asarray(np.max(padded, axis=0))
+
     def resized(self, most_rules: int) -> Self:
         """The largest of its sizes with at most this many rules."""
         check_range("rules", "nothing" if most_rules is None else most_rules, 0, 1_000_000, whole=True)
-        card = self.with_all_sizes().card.resized(most_rules)
+        small_enough = np.flatnonzero(self.size_rules <= most_rules)
+        card = replace(self.with_all_sizes().card, size=int(small_enough[-1]))
         if self.learnt is None:
             return self.with_card(card)
         n_added = len(card.size_losses) - len(self.learnt.card.size_losses)  # for edited rules alone

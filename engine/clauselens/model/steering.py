@@ -9,6 +9,7 @@ from numbers import Real
 import numpy as np
 
 from clauselens.encoding import level_text
+from clauselens.encoding.columns import refuse_surrogates
 from clauselens.errors import SettingError
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.cutoff import Cutoff
@@ -70,6 +71,7 @@ def edited(
         raise SettingError(f"weight: expected a number within ±{_LARGEST_WEIGHT:g}, found {weight!r}.")
     if not isinstance(reason, str) or len(reason) > MAX_REASON:
         raise SettingError(f"reason: expected text of at most {MAX_REASON:,} characters.")
+    refuse_surrogates("reason", [reason])
     if len(model.edits) >= MAX_EDITS:
         raise SettingError(f"A model takes at most {MAX_EDITS} edits. Undo some, or train it again.")
     edit = replace(_find(model, text, output), weight=float(weight), reason=reason)
@@ -144,14 +146,8 @@ def _edits_of_pieces(model: Scorecard) -> Iterator[Edit]:
 def _overlaid(model: Scorecard, edits: Sequence[Edit]) -> Scorecard:
     """Edits are made on the learnt card, in order and at every size. The recipe learns on without them."""
     learnt = replace(model.unedited, cutoff=None).with_all_sizes()
-    card = learnt.card.with_spare_size() if _sets_a_rule(edits) else learnt.card
-    for placed in filter(None, (PlacedEdit.of(edit, learnt) for edit in edits)):
-        card = kind_named_by(placed.edit, learnt.encoder).edited(placed, card, learnt)
+    card = learnt.edited_card(edits)
     changed = replace(model, edits=tuple(edits), learnt=learnt if edits else None).with_card(card)
-    if _sets_a_rule(model.edits) and model.card.size == 0:
+    if model.card.size == 0 and any(edit.sets_a_rule for edit in model.edits):
         return changed.resized(0)  # it was asked to do without rules, even those that were set
     return changed
-
-
-def _sets_a_rule(edits: Sequence[Edit]) -> bool:
-    return any(edit.is_rule and edit.weight != 0 for edit in edits)

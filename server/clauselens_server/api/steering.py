@@ -129,7 +129,8 @@ def add_edit(run_id: str, edit: EditRequest, work: Work, preview: bool = False, 
     """Set the weight of a step or rule. With `preview`, only say what that would do."""
     scene = work.history.scene(run_id, at)
     model = scorecard_of(scene.snapshot.model)
-    effect = views.effect_of_edit(scene.rows, model, edit.text, edit.weight, edit.output)
+    most_rules = scene.moment.chosen.rules
+    effect = views.effect_of_edit(scene.rows, model, edit.text, edit.weight, edit.output, most_rules)
     if not preview:
         steering.add_edit(work, run_id, edit.text, edit.weight, edit.reason, edit.output, at)
     return edits(run_id, work, at if preview else None).model_copy(update={"effect": effect})

@@ -42,10 +42,16 @@ def effect_of_edits(rows: RunRows, model: ClauseSet) -> evaluate.Effect:
 
 @cached
 def effect_of_edit(
-    rows: RunRows, model: ClauseSet, text: str, weight: float, output: Label | None
+    rows: RunRows,
+    model: ClauseSet,
+    text: str,
+    weight: float,
+    output: Label | None,
+    most_rules: int | None = None,
 ) -> evaluate.Effect:
-    """Of one more, which is not made."""
-    return _effect(rows, model, edited(model, text, weight, output=output))
+    """Of one more, which is not made. `most_rules` is the size that the run keeps to."""
+    changed = edited(model, text, weight, output=output)
+    return _effect(rows, model, changed if most_rules is None else changed.resized(most_rules))
 
 
 def _effect(rows: RunRows, before: ClauseSet, after: ClauseSet) -> evaluate.Effect:

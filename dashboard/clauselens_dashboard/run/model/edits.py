@@ -72,7 +72,8 @@ def paint(viewer: Viewer) -> Props:
         return props | {painted_choice(WEIGHT): {"value": ""}}
     try:
         weight = _weight(asked.weight)
-        effect = effect_of_edit(viewer.rows, model, asked.edit, weight, asked.output)
+        most_rules = viewer.scene.moment.chosen.rules
+        effect = effect_of_edit(viewer.rows, model, asked.edit, weight, asked.output, most_rules)
     except SettingError as error:
         shown, button = notice(str(error), "warning"), {"disabled": True}
     else:

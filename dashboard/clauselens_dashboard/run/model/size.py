@@ -30,7 +30,7 @@ def layout() -> Component:
 
 def paint(viewer: Viewer) -> Props:
     model, moment = scorecard.scorecard_of(viewer.model), viewer.scene.moment
-    sizes, n_rules = scorecard.sizes(model), len(scorecard.rules(model))
+    sizes, n_rules = scorecard.sizes(model), model.size_rules[model.with_all_sizes().card.size]
     if viewer.run.state.wants_worker and moment.fraction < 1:
         return _only_words("The sizes are measured when training ends.")
     if len(sizes) == 1:
@@ -39,7 +39,7 @@ def paint(viewer: Viewer) -> Props:
     loss_name = model.target.wording().loss
     readings = [_reading(size, sizes, loss_name) for size in sizes]
     if model.edits:
-        readings = [f"{reading} (measured without your edits)" for reading in readings]
+        readings = [f"{reading} (counted and measured without your edits)" for reading in readings]
     place = [size.rules for size in sizes].index(n_rules)
     is_newest = moment.seq == viewer.run.moment
     slider = tag(

@@ -85,10 +85,10 @@ class RuleTerm(ScoreTerm):
         share = self.rows[line] / card.training_rows(self.encoder)
         evidence = RuleEvidence(float(share), float(self.observed[line]), float(self.expected[line]))
         score = int(self.score[line])
-        beside_it = _near_copies(card, model, score, self.allowed) & (card.weights != 0)
+        beside_it = _near_copies(card, model, score, self.allowed, is_strict=True) & (card.weights != 0)
         beside_it &= ~_is_rule(card, score, self.allowed)
         spared = tuple(rule_text(self.encoder, allowed) for allowed in card.rule_allowed[beside_it])
-        return replace(edit, evidence=evidence, spared=spared)
+        return replace(edit, evidence=evidence, spared=spared, is_strict=True)
 
     @classmethod
     def check_directions(cls, placed: PlacedEdit, card: Card, model: ClauseSet) -> None:
@@ -101,7 +101,7 @@ class RuleTerm(ScoreTerm):
         """The rule takes the place of its near copies, at every size but the one without rules."""
         edit, score, _, allowed = placed
         weights = card.rule_weights.copy()
-        for rule in np.flatnonzero(_near_copies(card, model, score, allowed)):
+        for rule in np.flatnonzero(_near_copies(card, model, score, allowed, edit.is_strict)):
             if rule_text(model.encoder, card.rule_allowed[rule]) not in edit.spared:
                 weights[:, rule] = 0
         card = replace(card, rule_weights=weights)
@@ -149,8 +149,8 @@ def _with_new_rule(placed: PlacedEdit, card: Card, encoder: Encoder) -> Card:
     )
 
 
-def _near_copies(card: Card, model: ClauseSet, score: int, allowed: Bools) -> Bools:
-    """(rules,): those that hold on much the same rows as this one, or mostly within it on its own fields."""
+def _near_copies(card: Card, model: ClauseSet, score: int, allowed: Bools, is_strict: bool) -> Bools:
+    """(rules,): those on much the same rows as this one, or nested with it and on the same fields."""
     starts = model.encoder.first_codes[:-1]
     code_rows = card.code_rows + 1e-9  # so that a rule on no training row is still like itself
 
@@ -164,6 +164,9 @@ def _near_copies(card: Card, model: ClauseSet, score: int, allowed: Bools) -> Bo
     own_fields = ~np.logical_and.reduceat(allowed, starts)
     their_fields = ~np.logical_and.reduceat(card.rule_allowed, starts, axis=1)
     same_subject = their_fields[:, own_fields].all(axis=1)
+    if is_strict:  # a new direction often drops one condition, and so brings the rule back wider
+        is_wider = ~their_fields[:, ~own_fields].any(axis=1)
+        same_subject |= is_wider & (their_fields.sum(axis=1) == own_fields.sum() - 1)
     nested = same_subject & (both >= _NEAR * np.minimum(theirs, share(allowed)))
 
     # Real rows also show a copy that is written in other, correlated fields.
