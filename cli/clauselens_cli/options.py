@@ -1,5 +1,6 @@
 """Options that several commands share. Importing this is quick, so that --help is."""
 
+import csv
 import functools
 import inspect
 import re
@@ -92,20 +93,26 @@ class TrainingOptions:
     ] = None
     exposure: Annotated[str | None, _steering("The target is a total over this, such as years.")] = None
     event: Annotated[str | None, _steering("The target is the time to this event, if it is 1.")] = None
+    cuts: Annotated[list[str] | None, _steering("Exactly these cuts. Repeatable.", "COL=25,40")] = None
+    join: Annotated[list[str] | None, _steering("Levels that make one step. Repeatable.", "COL=A,B")] = None
 
     def steering(self) -> dict[str, Any]:
         """The settings that these options stand for."""
         rising, falling = self.increasing or [], self.decreasing or []
         for column in set(rising) & set(falling):
             raise SettingError(f"Give --increasing or --decreasing for {column!r}, not both.")
-        special: dict[str, list[float]] = {}
-        for column, codes in pairs("--special", self.special):
-            try:
-                special.setdefault(column, []).extend(map(float, codes.split(",")))
-            except ValueError:
-                raise SettingError(f"Expected --special COL=NUMBER,NUMBER, found {codes!r}.") from None
+        special, cuts = _numbers("--special", self.special), _numbers("--cuts", self.cuts)
+        for given in self.join or ():
+            column, _, levels = given.partition("=")  # a level such as "<=20" may hold one too
+            cuts.setdefault(column, []).append(next(csv.reader([levels]), []))
         monotonic = dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1)
-        settings = {"monotonic": monotonic, "special": special, "link": self.link, "loss": self.loss}
+        settings = {
+            "monotonic": monotonic,
+            "special": special,
+            "link": self.link,
+            "loss": self.loss,
+            "cuts": cuts,
+        }
         return {name: value for name, value in settings.items() if value}
 
 
@@ -132,6 +139,16 @@ def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:
         if "=" not in pair:
             raise SettingError(f"Expected {option} NAME=VALUE, found {pair!r}.")
     return [(name, value) for name, _, value in (pair.rpartition("=") for pair in given or ())]
+
+
+def _numbers(option: str, given: list[str] | None) -> dict[str, list[Any]]:
+    found: dict[str, list[Any]] = {}
+    for column, numbers in pairs(option, given):
+        try:
+            found.setdefault(column, []).extend(map(float, numbers.split(",")))
+        except ValueError:
+            raise SettingError(f"Expected {option} COL=NUMBER,NUMBER, found {numbers!r}.") from None
+    return found
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:

@@ -9,7 +9,7 @@ from clauselens_dashboard.kinds import KIND_PAGES
 from clauselens_dashboard.pages import compare, start
 from clauselens_dashboard.pages.setup import page as setup
 from clauselens_dashboard.run import answers, automata, events, header, retrain
-from clauselens_dashboard.run.model import direction, edits, size
+from clauselens_dashboard.run.model import cuts, direction, edits, size
 from clauselens_dashboard.run.model import section as scorecard
 from clauselens_dashboard.run.page import RunPage
 from clauselens_dashboard.run.parts import Action, Tab
@@ -43,6 +43,7 @@ TABS: list[Tab] = [
         [
             scorecard.SECTION,
             direction.SECTION,
+            cuts.SECTION,
             edits.SECTION,
             clauses.SECTION,
             feature.SECTION,
@@ -131,6 +132,7 @@ WIRING: list[Callable[[Dash, Workspace], None]] = [
     size.wire,
     edits.wire,
     direction.wire,
+    cuts.wire,
     cutoff.wire,
     points.wire,
     rows.wire,

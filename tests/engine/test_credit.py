@@ -106,3 +106,46 @@ def test_gaps_are_to_the_largest_group_at_the_cutoff(card):
 def test_a_bad_scale_is_refused_by_name(card, scale):
     with pytest.raises(SettingError, match=next(iter(scale))):
         card.with_points(**scale)
+
+
+def test_cuts_by_hand_are_kept_exactly_by_curves_and_rules(tmp_path):
+    cuts = {"income": [60, 25, 40, 77.5], "home": [["own", "other"]], "sex": [["f"], ["m"]], "late": []}
+    TsetlinClassifier(cuts=cuts, random_state=0).fit(X, Y).save(tmp_path / "card")
+    model = clauselens.load(tmp_path / "card")
+    for _ in range(2):
+        steps = model.curves().groupby("feature")
+        assert steps.get_group("income").low.tolist()[1:] == [25, 40, 60, 77.5]
+        assert steps.size().to_dict() == {"income": 5, "home": 2, "sex": 2}
+        alike = NEW.assign(income=NEW.income.mask(NEW.income.between(40, 59), 50), late=0).replace(
+            "other", "own"
+        )
+        assert model.decision_function(alike).tolist() == model.decision_function(NEW).tolist()
+        assert len(model.rules())
+        model.partial_fit(NEW, NEW_Y)
+
+
+@pytest.mark.parametrize(
+    ("cuts", "words"),
+    [
+        ({"age": [1]}, "found 'age'"),
+        ({"income": [np.nan]}, "finite numbers"),
+        ({"home": [1]}, "lists of its levels"),
+        ({"home": [["own"], ["own", "rent"]]}, "in two groups"),
+        ({"home": [["Own"]]}, "no training row"),
+    ],
+)
+def test_bad_cuts_are_refused(cuts, words):
+    with pytest.raises(SettingError, match=words):
+        TsetlinClassifier(cuts=cuts).fit(X, Y)
+
+
+@pytest.mark.parametrize("labels", [None, ["<30", "30-59", "60+"]])
+def test_a_model_of_bands_refuses_raw_numbers(labels):
+    bands = pd.cut(X.income, [0, 29, 59, 100], labels=labels)
+    first, second, _ = map(str, bands.cat.categories)
+    banded = X.assign(income=bands if labels is None else bands.astype(str))[:600]
+    model = TsetlinClassifier(cuts={"income": [[first, second]]}, max_rules=0).fit(banded, Y[:600])
+    assert (model.curves().feature == "income").sum() == 2
+    for rows in (NEW, NEW.head(1)):
+        with pytest.raises(clauselens.DataError, match="'income' was learnt as bands"):
+            model.predict(rows)

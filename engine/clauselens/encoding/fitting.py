@@ -37,11 +37,13 @@ def fit_encoder(
     special: Mapping[str, Iterable[float]] | None = None,
     max_terms: int = MAX_TERMS,
     word_guide: Array | None = None,
+    cuts: Mapping[str, tuple[float, ...]] | None = None,
 ) -> Encoder:
     """`guide` is the target that "auto" cuts against: class numbers or floats; -1 or NaN hides a row.
 
     `special` gives, for columns of numbers, the values that are codes and no part of the scale.
     Text columns share `max_terms` evenly. Their terms are chosen against `word_guide`, or else `guide`.
+    A column in `cuts` gets exactly those.
     """
     if frame.shape[1] == 0:
         raise DataError("Expected at least one column to learn from, found none.")
@@ -54,7 +56,9 @@ def fit_encoder(
 
     def fit_column(i: int) -> tuple[Sequence[AnyField], list[Bit]]:
         own_special = special_of.get(str(series[i].name), ())
-        settings = FitSettings(guide, n_bins, binning, own_special, own_terms, word_guide)
+        settings = FitSettings(
+            guide, n_bins, binning, own_special, own_terms, word_guide, (cuts or {}).get(str(series[i].name))
+        )
         own_fields, own_bits = field_kinds[i].fit(series[i], settings)
         if kinds[i] != "empty" and pd.isna(series[i].array).any():
             own_bits.append(Bit(0, MISSING))  # a feature's first field speaks for all

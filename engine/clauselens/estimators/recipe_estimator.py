@@ -33,6 +33,7 @@ from clauselens.recipes import RECIPES, is_given, recipe_of
 from clauselens.recipes.opening import Opening
 from clauselens.recipes.protocol import Shape, TrainingData
 from clauselens.recipes.schedule import changes_in
+from clauselens.recipes.scorecard import given_cuts
 from clauselens.recipes.scorecard.plan import MAX_RULES, Plan, built_in
 from clauselens.recipes.stream import Stream
 from clauselens.recipes.targets import refuse_unknown_classes
@@ -90,6 +91,7 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
         check_range("max_steps", self.max_steps, 2, 255, whole=True)
         check_range("max_terms", self.max_terms, 1, MOST_TERMS, whole=True)
         check_by_column("special", self.special, "a list of numbers", is_list_of_numbers)
+        check_by_column("cuts", self.cuts, given_cuts.EXPECTED, given_cuts.are_cuts)
         check_by_column("monotonic", self.monotonic, "+1 or -1", is_sign)
         if self.n_jobs != -1:
             check_range("n_jobs", self.n_jobs, 1, 1024, whole=True)

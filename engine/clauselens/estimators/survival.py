@@ -21,10 +21,12 @@ from clauselens.evaluate.experience import survival_by_step, survival_by_third
 from clauselens.model.hazard import BaselineHazard, RiskSets
 from clauselens.model.target import Target, number_target, target_values
 from clauselens.recipes.protocol import TrainingData
+from clauselens.recipes.scorecard.given_cuts import Cuts
 from clauselens.settings import check_choice
 
 _ROUNDS = 2  # of curves and baseline in turn; a third moves survival by a tenth of a point
 _MOST_ROWS = 20_000  # for those curves: the baseline needs only a rough risk for each row
+_ROUGH_STEPS = 12  # in each of them
 _SLOPES = (0.0, 3.0)  # by which Cox's likelihood may stretch them
 
 
@@ -61,6 +63,8 @@ class TsetlinSurvival(RatingMethods, RecipeEstimator):
         special: Mapping[str, Sequence[float]] | None = None,
         monotonic: Mapping[str, int] | None = None,
         max_terms: int | None = None,
+        max_steps: int | None = None,
+        cuts: Cuts | None = None,
     ) -> None:
         self._keep_settings(locals())
 
@@ -129,7 +133,9 @@ class TsetlinSurvival(RatingMethods, RecipeEstimator):
 
     def _rough_scores(self, data: TrainingData) -> Floats:
         some = data.take(np.random.default_rng(0).permutation(len(data.y))[:_MOST_ROWS])
-        curves = TsetlinRegressor(loss="poisson", max_rules=0, special=self.special, random_state=0)
+        curves = TsetlinRegressor(
+            loss="poisson", max_rules=0, max_steps=_ROUGH_STEPS, special=self.special, random_state=0
+        )
         curves.fit(some.frame, some.y * some.weights, exposure=some.weights)
         return np.log(curves.predict(data.frame))
 

@@ -25,6 +25,7 @@ from clauselens.model.task.numbers import checked_values
 from clauselens.recipes import RECIPES
 from clauselens.recipes.protocol import TrainingData
 from clauselens.recipes.schedule import Schedule
+from clauselens.recipes.scorecard.given_cuts import Cuts
 from clauselens.recipes.scorecard.order import Validation
 from clauselens.recipes.targets import ClassWeight
 from clauselens.settings import (
@@ -74,6 +75,9 @@ _PARAMETERS = """Parameters
     schedule : mapping of int to mapping, optional
         For the paper recipe: after so many rows learnt, another `threshold`, `specificity` or
         `max_literals`, as in `{5000: {"specificity": 3}}`. See `change_settings`.
+    cuts : mapping of column to list, optional
+        A scorecard has exactly these cuts in a number, or these lists of levels as the steps of a category.
+        Levels in no list make one more step.
     max_steps : int, optional
         The most steps in a scorecard's curve, from 2 to 255, beside "missing" and special codes. It asks
         for coarse curves and few rules. Without it, curves are smooth where that is clearly more accurate."""
@@ -145,6 +149,7 @@ class TsetlinClassifier(CreditMethods, RecipeEstimator, Classifier):
         max_terms: int | None = None,
         schedule: Schedule | None = None,
         max_steps: int | None = None,
+        cuts: Cuts | None = None,
     ) -> None:
         self._keep_settings(locals())
 
@@ -225,6 +230,7 @@ class TsetlinRegressor(RatingMethods, RegressorMixin, RecipeEstimator):  # type:
         loss: LossName | None = None,
         schedule: Schedule | None = None,
         max_steps: int | None = None,
+        cuts: Cuts | None = None,
     ) -> None:
         self._keep_settings(locals())
 

@@ -3,6 +3,8 @@
 Each takes `at`, the moment that the analyst was looking at, and refuses if that is not the newest.
 """
 
+from typing import Any
+
 from clauselens.errors import SettingError
 from clauselens.model.cutoff import Cutoff
 from clauselens.model.edit import Edit
@@ -96,6 +98,25 @@ def train_with_direction(
     monotonic = (former if isinstance(former, dict) else {}) | {feature: direction}
     settings = run.settings | {"monotonic": {name: sign for name, sign in monotonic.items() if sign} or None}
     edits = tuple(edit for edit in run.chosen.edits if not (direction and _shapes_scale(edit, feature)))
+    chosen = run.chosen.model_copy(update={"edits": edits, "undone": ()})
+    return work.runs.create(run.request_again(settings=settings), chosen)
+
+
+def train_with_cuts(work: Workspace, run_id: str, feature: str, cuts: Any, at: int | None = None) -> Run:
+    """A new run with this run's choices, but for edits on that column. None leaves its cuts to the data."""
+    work.history.require_newest(run_id, at)
+    run = work.runs.get(run_id)
+    scorecard_of(work.history.scene(run_id).snapshot.model)
+    if run.dataset_id is None:
+        raise Conflict("This model was trained in Python, so train it again there, with `cuts`.")
+    if feature not in run.features:
+        raise SettingError(f"feature: expected a column that the run learns from, found {feature!r}.")
+    former = run.settings.get("cuts")
+    by_column = (former if isinstance(former, dict) else {}) | {feature: cuts}
+    settings = run.settings | {
+        "cuts": {name: own for name, own in by_column.items() if own is not None} or None
+    }
+    edits = tuple(edit for edit in run.chosen.edits if all(own.field != feature for own in edit.conditions))
     chosen = run.chosen.model_copy(update={"edits": edits, "undone": ()})
     return work.runs.create(run.request_again(settings=settings), chosen)
 

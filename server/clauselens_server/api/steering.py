@@ -75,6 +75,11 @@ class DirectionRequest(Request):
     direction: Literal[-1, 0, 1] = Field(description="0 drops the feature's direction.")
 
 
+class CutsRequest(Request):
+    feature: str
+    cuts: list[Number] | list[list[Label]] | None = Field(description="Or groups of levels. Null drops them.")
+
+
 @router.get("/cutoff")
 def decision(run_id: str, work: Work, at: int | None = None) -> Decision:
     """The cut-off in force, what it comes to, and the cost of every other."""
@@ -159,3 +164,9 @@ def redo_edit(run_id: str, work: Work, at: Shown = None) -> Edits:
 def train_with_direction(run_id: str, asked: DirectionRequest, work: Work, at: Shown = None) -> Run:
     """Train a new run with this direction too. Size, cut-off and edits that still apply carry over."""
     return steering.train_with_direction(work, run_id, asked.feature, asked.direction, at)
+
+
+@router.post("/cuts", status_code=201)
+def train_with_cuts(run_id: str, asked: CutsRequest, work: Work, at: Shown = None) -> Run:
+    """Train a new run with exactly these cuts in one column. Choices carry over, but for edits on it."""
+    return steering.train_with_cuts(work, run_id, asked.feature, asked.cuts, at)

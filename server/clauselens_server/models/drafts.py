@@ -23,6 +23,7 @@ from clauselens.evaluate.outcomes import target_table
 from clauselens.model.clause_set import ClauseSet
 from clauselens.recipes import recipe_of
 from clauselens.recipes.scorecard.encoded import check_directions
+from clauselens.recipes.scorecard.given_cuts import check_cuts, plain
 from clauselens.recipes.targets import refuse_unknown_classes
 from clauselens.schema import TargetKind
 from clauselens.tables import Note, Problem, ReadOptions, Split, prepare
@@ -37,7 +38,7 @@ from clauselens_server.settings import in_words
 from clauselens_server.store.home import new_id
 
 NOTHING_HELD_OUT = Split(share=0)
-BY_COLUMN = ("special", "monotonic")  # the settings whose keys are the names of features
+BY_COLUMN = ("special", "monotonic", "cuts")  # the settings whose keys are the names of features
 NO_STREAM_OF_EVENTS = "A time to an event is learnt from a whole table, and takes no stream of rows."
 _MOST_NOTES = 20  # of a kind, as a run's record is written again at every moment
 
@@ -259,6 +260,9 @@ def _check_columns(estimator: Estimator, problem: Problem) -> None:
         raise SettingError(
             "Only a scorecard takes a weight for each row. Choose it, or leave the weights out."
         )
+    if settings.get("cuts"):
+        X, _ = problem.training()
+        check_cuts(plain(settings["cuts"]), X)
     for setting in BY_COLUMN:
         for name in settings.get(setting) or ():
             if name not in problem.features:

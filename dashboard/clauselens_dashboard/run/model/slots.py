@@ -8,11 +8,13 @@ from markupsafe import Markup
 from clauselens.arrays import unpack
 from clauselens.encoding import level_text
 from clauselens.explain.page.sheet import Slots
-from clauselens.explain.page.tags import Content
+from clauselens.explain.page.tags import Content, tag
 from clauselens.model.scorecard import Scorecard
+from clauselens_dashboard.run.model.cuts import takes_cuts
 from clauselens_dashboard.run.model.direction import DIRECTION_NAMES
 from clauselens_dashboard.run.model.raw import chooser_tag
 from clauselens_dashboard.run.model.rule_detail import rule_detail
+from clauselens_dashboard.run.parts import takes_rows_alone
 from clauselens_dashboard.run.viewer import Viewer
 
 
@@ -26,6 +28,20 @@ class LiveSlots(Slots):
         return chooser_tag(name, "plain-button", feature=feature, tab="feature")
 
     def curve(self, field: int) -> Content:
+        return tag("span", "controls", self._cuts(field), self._direction(field))
+
+    def _cuts(self, field: int) -> Content:
+        described = self.model.encoder.fields[field]
+        if (
+            not takes_cuts(described)
+            or self.viewer.run.dataset_id is None
+            or not takes_rows_alone(self.viewer.run)
+        ):
+            return None
+        label = {"aria-label": f"Steps: {described.feature}"}
+        return chooser_tag("Steps", "text-button on-screen", label, cut=described.feature, tab="cuts")
+
+    def _direction(self, field: int) -> Content:
         described = self.model.encoder.fields[field]
         has_order = len(described.scale) > 1 and not described.part_name
         if not has_order or self.viewer.run.dataset_id is None or self.model.target.n_scores > 1:

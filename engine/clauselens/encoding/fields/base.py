@@ -46,6 +46,7 @@ class FitSettings(NamedTuple):
     special: tuple[float, ...] = ()
     max_terms: int = MAX_TERMS  # of a text column
     word_guide: Array | None = None  # like `guide`, for choosing those
+    cuts: tuple[float, ...] | None = None  # given by hand: numbers, or positions among ordered levels
 
 
 @dataclass(frozen=True)

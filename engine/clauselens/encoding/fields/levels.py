@@ -12,6 +12,7 @@ import pandas as pd
 
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints
 from clauselens.encoding import columns
+from clauselens.encoding.banded import refuse_raw_numbers
 from clauselens.encoding.conditions import Among, Condition
 from clauselens.encoding.fields.base import MAX_CODES, MISSING, Bit, Field, FitSettings, membership
 from clauselens.errors import DataWarning
@@ -88,7 +89,9 @@ class Levels(Field):
     def _codes_of(self, names: list[str]) -> list[int]:
         """Case and spacing may tell codes apart, so a near miss stays unknown. But it is said."""
         codes = [self._codes.get(name, OTHER) for name in names]
-        for name in (name for name, code in zip(names, codes, strict=True) if code == OTHER):
+        unknown = [name for name, code in zip(names, codes, strict=True) if code == OTHER]
+        refuse_raw_numbers(self.feature, self.levels, unknown)
+        for name in unknown:
             if known := self._by_key.get(level_key(name)):
                 message = f"Column {self.feature!r}: {name!r} counts as another level than {known!r}."
                 warnings.warn(f"{message} If they are one, spell them alike.", DataWarning, stacklevel=2)

@@ -39,7 +39,9 @@ class Number(Bins):
         off_scale = np.isnan(values) | np.isin(values, _spellings(special, float_bytes))
         values, guide = without_rows(off_scale, values, settings.guide)
         n_bins = min(settings.n_bins, MAX_CODES - 1 - len(special))
-        cuts = clear_of_short_floats(choose_cuts(values, guide, n_bins, settings.binning), values)
+        cuts = list(settings.cuts or ())
+        if settings.cuts is None:
+            cuts = clear_of_short_floats(choose_cuts(values, guide, n_bins, settings.binning), values)
         field = cls(str(column.name), "value", tuple(cuts), *extent(values, cuts), special, float_bytes)
         return [field], field.bits(0)
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from clauselens.arrays import Array, Bools, Floats
 from clauselens.encoding import columns
+from clauselens.encoding.banded import refuse_raw_numbers
 from clauselens.encoding.cuts import choose_cuts
 from clauselens.encoding.fields.base import Bit, Field, FitSettings
 from clauselens.encoding.fields.bins import Bins, extent, without_rows
@@ -38,7 +39,9 @@ class Ordinal(Bins):
         levels = columns.levels_in_order(column)
         ranks = _ranks(column, levels)
         ranks, guide = without_rows(np.isnan(ranks), ranks, settings.guide)
-        cuts = np.ceil(choose_cuts(ranks, guide, settings.n_bins, settings.binning)).tolist()
+        cuts = list(settings.cuts or ())
+        if settings.cuts is None:
+            cuts = np.ceil(choose_cuts(ranks, guide, settings.n_bins, settings.binning)).tolist()
         field = cls(str(column.name), "rank", tuple(cuts), *extent(ranks, cuts), levels)
         return [field], field.bits(0)
 
@@ -47,7 +50,10 @@ class Ordinal(Bins):
         return ColumnSchema("category", tuple(map(columns.composed, self.levels)))
 
     def measure(self, column: pd.Series) -> Array:
-        return _ranks(column, self.levels)
+        ranks = _ranks(column, self.levels)
+        if (is_unknown := np.isnan(ranks) & column.notna().to_numpy()).any():
+            refuse_raw_numbers(self.feature, self.levels, columns.levels(column[is_unknown])[1])
+        return ranks
 
     def outside(self, column: pd.Series) -> Bools:
         is_unknown = np.isnan(self.measure(column)) & column.notna().to_numpy()

@@ -51,7 +51,12 @@ _PREVIEW_ROWS, _PREVIEW_CLAUSES = 4096, 400  # a snapshot before the end is a qu
 
 
 class Ensemble(ScorecardRecipe):
-    settings: ClassVar[frozenset[str]] = ScorecardRecipe.settings - {"max_rules", "max_steps", "monotonic"}
+    settings: ClassVar[frozenset[str]] = ScorecardRecipe.settings - {
+        "max_rules",
+        "max_steps",
+        "monotonic",
+        "cuts",
+    }
     tuning_space: ClassVar[Mapping[str, Sequence[float]]] = {
         "n_clauses": [256, 512, 1024, 2048],
         "specificity": [2, 3, 5, 8, 12],

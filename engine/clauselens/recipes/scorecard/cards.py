@@ -73,6 +73,11 @@ def rules_of(rule_allowed: Bools, encoder: Encoder) -> Clauses:
 
 def in_encoder(clauses: Clauses, scores: Scores) -> Clauses:
     """With each field's position in the encoder, in place of that among the searched fields."""
+    if scores.groups:  # every level passes as its group's first does
+        clauses = clauses._replace(allowed=clauses.allowed.copy())
+        for field, heads in scores.groups.items():
+            own = clauses.fields == field
+            clauses.allowed[own, : len(heads)] = clauses.allowed[own][:, heads]
     return clauses._replace(
         fields=np.where(clauses.fields == UNUSED, UNUSED, scores.searched[clauses.fields])
     )

@@ -35,7 +35,7 @@ class Contest:
         self._is_exploring = True
         self._joint: JointSearch | None = None
         scores = learner.scores
-        is_constrained = plan.monotonic or plan.max_steps or scores.encoder.is_term.any()
+        is_constrained = plan.monotonic or plan.max_steps or plan.cuts or scores.encoder.is_term.any()
         self._tries_joint = (
             not is_constrained and validation.size >= _FEWEST_ROWS and scores.count <= _MOST_SCORES
         )

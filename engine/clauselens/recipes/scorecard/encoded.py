@@ -8,6 +8,7 @@ from clauselens.encoding import Encoder, fit_encoder
 from clauselens.errors import SettingError
 from clauselens.recipes.protocol import TrainingData
 from clauselens.recipes.sample import Sample
+from clauselens.recipes.scorecard.given_cuts import scale_cuts
 from clauselens.recipes.scorecard.plan import Plan
 from clauselens.recipes.targets import TargetCoding
 
@@ -26,7 +27,15 @@ def encoded(
         known[n_guiding:] = np.nan
     guide = data.target.task.guide(known)
     encoder = fit_encoder(
-        data.frame, None, plan.n_bins, plan.binning, n_jobs, plan.special, plan.max_terms, guide
+        data.frame,
+        None,
+        plan.n_bins,
+        plan.binning,
+        n_jobs,
+        plan.special,
+        plan.max_terms,
+        guide,
+        scale_cuts(plan.cuts, data.frame),
     ).completed()
     check_directions(plan.monotonic, encoder)
     return encoder, coding, Sample(encoder.encode(data.frame), y, data.weights)

@@ -134,7 +134,7 @@ class Learner:
         So where a few rules explain much, try rules alone, all for the outcome or all against it. The simpler
         model is taken if it does as well on the validation rows.
         """
-        if not 0 < search.n_rules <= self.logic_rules:
+        if self.scores.cuts or not 0 < search.n_rules <= self.logic_rules:
             return search
         flat, curved, ruled = (
             fit.residuals.deviance for fit in (search.from_nothing().fit, search.base, search.fit)

@@ -9,6 +9,7 @@ from clauselens.encoding import Binning
 from clauselens.encoding.fields.base import MAX_TERMS
 from clauselens.model.task import LinkName
 from clauselens.recipes.protocol import Shape
+from clauselens.recipes.scorecard.given_cuts import PlainCuts, plain
 from clauselens.recipes.scorecard.order import Validation
 
 MAX_RULES = 1000  # a refit's time grows with the square of the rules
@@ -45,6 +46,7 @@ class Plan:
     max_terms: int = MAX_TERMS
     max_steps: int | None = None
     machine_cuts: int = 8  # in one field. Polishing finds the exact cut; the automata need only come near it
+    cuts: PlainCuts = field(default_factory=dict)
 
     @classmethod
     def made(cls, given: Mapping[str, Any], shape: Shape, seed: int) -> "Plan":
@@ -80,5 +82,6 @@ def built_in(given: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "link": given.get("link") or Plan.link,
         "monotonic": {str(name): int(sign) for name, sign in monotonic.items() if sign},
+        "cuts": plain(given.get("cuts") or {}),
         "special": {str(name): list(map(float, codes)) for name, codes in special.items()},
     }

@@ -34,6 +34,7 @@ from clauselens.recipes.scorecard.contest import Contest
 from clauselens.recipes.scorecard.draft import Draft
 from clauselens.recipes.scorecard.encoded import encoded
 from clauselens.recipes.scorecard.errors import Errors
+from clauselens.recipes.scorecard.given_cuts import check_cuts
 from clauselens.recipes.scorecard.joint.cards import path_from
 from clauselens.recipes.scorecard.learning import STREAMING, Learner
 from clauselens.recipes.scorecard.order import order_before_encoding, prefixes, shuffled
@@ -103,6 +104,7 @@ class ScorecardRecipe:
 
     @classmethod
     def start(cls, plan: Plan, data: TrainingData, n_jobs: int | None) -> tuple[Self, Iterator[None]]:
+        check_cuts(plan.cuts, data.frame)
         recipe, sample, n_training = cls._ready_to_fit(plan, data, n_jobs)
         if (sample.codes.min(axis=1) == sample.codes.max(axis=1)).all():
             raise DataError("No usable feature: every column is empty, constant or different in each row.")
@@ -331,7 +333,9 @@ class ScorecardRecipe:
         scores = Scores(
             self.encoder, self.memory.coding, self.plan.monotonic, worth, self.position.word_penalty or None
         )
-        scores = replace(scores, most_steps=self.plan.max_steps or MAX_CODES).without_copies(sample)
+        scores = replace(
+            scores, most_steps=self.plan.max_steps or MAX_CODES, cuts=self.plan.cuts
+        ).without_copies(sample)
         most_rules = _MOST_RULES if self.plan.max_rules is None else self.plan.max_rules
         return Learner(scores, self.proposer, most_rules), sample
 

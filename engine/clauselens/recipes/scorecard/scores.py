@@ -12,8 +12,10 @@ from clauselens.encoding.fields.base import MAX_CODES
 from clauselens.model.loss import Loss
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.curves import FittedCurves, evidence_alone, fit_curves
+from clauselens.recipes.scorecard.given_cuts import PlainCuts, group_codes
 from clauselens.recipes.scorecard.rows import Layout, Rows
 from clauselens.recipes.scorecard.search import Search
+from clauselens.recipes.scorecard.steps import AS_GIVEN
 from clauselens.recipes.scorecard.word_weights import WordWeights
 from clauselens.recipes.scorecard.words import WordProblem, choose_penalty, fit_words, presence_of
 from clauselens.recipes.targets import TargetCoding
@@ -44,6 +46,7 @@ class Scores:
     curved: Bools | None = None  # (the encoder's fields,): those that get a curve without evidence
     most_steps: int = MAX_CODES
     copies: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # searched fields that are left out
+    cuts: PlainCuts = field(default_factory=dict)
 
     @property
     def count(self) -> int:
@@ -66,8 +69,18 @@ class Scores:
         stop = np.array([own.scale.stop for own in fields])
         directions = np.array([self.monotonic.get(own.feature, 0) for own in fields], np.int64)
         n_codes = np.diff(self.encoder.first_codes)[self.searched]
-        most_steps = np.full(len(fields), self.most_steps)
+        most_steps = np.array([AS_GIVEN if own.feature in self.cuts else self.most_steps for own in fields])
         return Layout(n_codes, first, stop, (stop == 0).astype(np.int64), directions, most_steps)
+
+    @cached_property
+    def groups(self) -> dict[int, Codes]:
+        """For each searched field with cuts by hand: the code that stands for each of its codes."""
+        fields = enumerate(self.encoder.fields[position] for position in self.searched)
+        return {
+            place: group_codes(own, self.cuts[own.feature])
+            for place, own in fields
+            if own.feature in self.cuts
+        }
 
     def without_copies(self, sample: Sample) -> "Scores":
         """Of columns that rise and fall as one, search only the first, or each seed would pick its own."""
@@ -80,7 +93,9 @@ class Scores:
         codes /= np.linalg.norm(codes, axis=1, keepdims=True) + 1e-9
         is_alike = np.tril(np.abs(codes @ codes.T) > _COPY_CORRELATION, -1)
         is_copy = np.zeros(len(fine), bool)
-        for later in np.flatnonzero(is_alike.any(axis=1) & (layout.direction[fine] == 0)):
+        for later in np.flatnonzero(
+            is_alike.any(axis=1) & (layout.direction[fine] == 0) & ~np.isin(fine, list(self.groups))
+        ):
             is_copy[later] = (is_alike[later] & ~is_copy).any()
         return replace(self, copies=fine[is_copy])
 
@@ -120,10 +135,12 @@ class Scores:
         return [Search(rows, self.layout, relevant, price) for rows in by_score]
 
     def searched_codes(self, sample: Sample) -> Codes:
-        if not (self.encoder.is_term.any() or len(self.copies)):
+        if not (self.encoder.is_term.any() or len(self.copies) or self.cuts):
             return sample.codes
         codes = sample.codes[self.searched]
         codes[self.copies] = MISSING
+        for place, heads in self.groups.items():
+            codes[place] = heads[codes[place]]
         if self.open_terms is not None:
             codes[self.encoder.is_term[self.searched]] = LACKS
         return codes
@@ -162,6 +179,7 @@ class Scores:
         """(fields,): those that alone say something of some score."""
         evidence = np.max([evidence_alone(rows, self.layout) for rows in by_score], axis=0)
         relevant = np.asarray(evidence > _RELEVANT + np.log(self.count))
+        relevant[list(self.groups)] = True
         if self.curved is not None:
             relevant |= (self.curved & ~self.encoder.is_term)[self.searched]
         return relevant

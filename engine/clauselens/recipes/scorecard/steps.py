@@ -11,6 +11,7 @@ from clauselens.recipes.scorecard.clauses import Clauses
 from clauselens.recipes.scorecard.curves import FittedCurves
 from clauselens.recipes.scorecard.rows import Layout
 
+AS_GIVEN = 0  # as a field's `most_steps`: its cuts are by hand, so none of its steps are merged
 _MERGE_SHARE = 0.0002  # of the deviance may be lost in merging two steps
 _MERGE_MOST = 2.0  # but no more than the rows could begin to tell apart
 _CURVE_SHARE = 0.003  # a curve that explains much may lose this share of it instead,
@@ -53,11 +54,22 @@ def merged_steps(
             break
         least = 1.5 * least + 1e-3
         tolerances = np.maximum(tolerances, least)
-    clauses = Clauses.blank(1 + counts.sum())
+    for field in np.flatnonzero((layout.most_steps == AS_GIVEN) & curves.values.any(axis=1)):
+        groups[field] = _unmerged(rows[field], slice(layout.first[field], layout.stop[field]))
+    counts = (groups == np.arange(groups.shape[1])).sum(axis=1)
+    clauses = Clauses.blank(1 + counts[counts > 1].sum())
     weights = np.zeros(clauses.size)
     weights[0] = curves.bias[0]
     size = _write_clauses(curves, layout, groups, clauses, weights)
     return clauses.take(slice(size)), weights[:size]
+
+
+def _unmerged(rows: Floats, scale: slice) -> Ints:
+    """As a row of `_merge_all`: every bin is a step, and so is each other code that has rows."""
+    codes = np.arange(len(rows))
+    groups = np.where(rows > 0, codes, -1)
+    groups[scale] = codes[scale]
+    return groups
 
 
 @kernel
