@@ -61,8 +61,8 @@ def layout(viewer: Viewer) -> Component:
             limit=200,
             **small,
         ),
-        dmc.TextInput(id="reason-code", label="Code", size="xs", w=90),
-        dmc.TextInput(id="reason-text", label="Wording", size="xs", w=320),
+        dmc.TextInput(id="reason-code", label="Code", size="xs", w=90, disabled=True),
+        dmc.TextInput(id="reason-text", label="Wording", size="xs", w=320, disabled=True),
         dmc.Button("Set this reason", id="use-reason", size="xs", variant="light"),
     ]
     forms = [
@@ -150,15 +150,14 @@ def wire(app: Dash, workspace: Workspace) -> None:
 
     @callback(
         app,
-        Output("reason-code", "value"),
-        Output("reason-text", "value"),
+        [Output(f"reason-{name}", part) for part in ("value", "disabled") for name in ("code", "text")],
         Input("reason-feature", "value"),
         run[0],
     )
-    def show_reason(feature: str | None, run_id: str) -> tuple[str, str]:
-        return next(
-            ((own.code, own.text) for own in scale_of(run_id).wordings if own.feature == feature), ("", "")
-        )
+    def show_reason(feature: str | None, run_id: str) -> tuple[str, str, bool, bool]:
+        wordings = (own for own in scale_of(run_id).wordings if own.feature == feature)
+        wording = next(wordings, ReasonWording(""))
+        return wording.code, wording.text, feature is None, feature is None
 
     @callback(
         app,
