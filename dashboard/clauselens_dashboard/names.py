@@ -5,7 +5,8 @@ from clauselens_server.records.runs import Run
 
 RECIPE_NAMES = {
     "scorecard": "Readable",
-    "cascade": "Most accurate",
+    "ensemble": "Most accurate",
+    "cascade": "Clauses alone",
     "paper": "As published",
 }
 TASK_NAMES = {"classification": "Classes", "regression": "A number"}

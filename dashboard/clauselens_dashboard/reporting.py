@@ -21,7 +21,9 @@ from clauselens_server.timeline.history import Scene
 
 
 def report_of_run(scene: Scene, moments: Sequence[Moment], with_rows: bool = True) -> str:
-    subject = ReportSubject(scene.run, scene.rows, scene.snapshot.model, moments, with_rows)
+    subject = ReportSubject(
+        scene.run, scene.rows, scene.snapshot.model, moments, with_rows, scene.reading_cost
+    )
     return _report(subject, record.facts(scene.run, scene.rows, origin_of(scene.run), scene))
 
 

@@ -35,6 +35,7 @@ class Settings(BaseSettings):
     """The databases that visitors may read, each as NAME=URL."""
     workers: PositiveInt = Field(default_factory=lambda: os.cpu_count() or 1)
     warm_up: bool = True
+    measure_reading_cost: bool = True
     access_log: bool = False
     embeddable: bool = False
 

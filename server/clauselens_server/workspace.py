@@ -10,6 +10,7 @@ from clauselens_server.reading.datasets import Datasets
 from clauselens_server.reading.readers import Readers
 from clauselens_server.records.runs import State
 from clauselens_server.runs.lifecycle import Runs
+from clauselens_server.runs.rivals import Rivals
 from clauselens_server.runs.studies import Studies
 from clauselens_server.settings import Settings
 from clauselens_server.store.home import Home
@@ -39,7 +40,9 @@ class Workspace:
             self.token = settings.token or (home.token() if settings.needs_token else None)
             ledger = Ledger(home, self.hub)
             self.history = History(settings, home, ledger)
-            self.versions = Versions(settings, home, self.history, render_report)
+            self.rivals = rivals = Rivals(settings, home, ledger, self.history)
+            undo.callback(rivals.close)
+            self.versions = Versions(settings, home, self.history, rivals.in_reports(render_report))
             undo.callback(self.versions.close)
             self.studies = Studies(settings, home, ledger, self.history)
             undo.callback(self.studies.close)

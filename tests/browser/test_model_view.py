@@ -69,4 +69,4 @@ def test_set_up_shows_and_sends_only_the_settings_of_the_chosen_recipe(site, pag
     page.get_by_label("Epochs").fill("2")
     page.get_by_role("button", name="Train", exact=True).click()
     expect(page.locator("#clauses-panel")).to_be_visible()
-    assert site.workspace.runs.all()[0].settings == {"recipe": "cascade", "epochs": 2, "random_state": 0}
+    assert site.workspace.runs.all()[0].settings == {"recipe": "ensemble", "epochs": 2, "random_state": 0}

@@ -8,6 +8,7 @@ from clauselens_dashboard.report.credit import credit_sections
 from clauselens_dashboard.report.document import ReportBody, ReportSubject
 from clauselens_dashboard.report.errors import error_sections
 from clauselens_dashboard.report.rows import explained_rows
+from clauselens_dashboard.run import reading_cost
 from clauselens_dashboard.run.tsetlin import LIVE_VIEW
 
 PREDICTOR = Predictor(
@@ -28,6 +29,7 @@ def report(subject: ReportSubject) -> ReportBody:
         steered, whole = {}, sections.clauses(rows, model)
     parts = [
         sections.quality(rows, model, subject.moments, subject.run.imitates),
+        *reading_cost.report_sections(subject.reading_cost),
         *record.decisions(model, steered),
         *error_sections(rows, model),
         *credit_sections(rows, model),

@@ -20,6 +20,7 @@ from clauselens_dashboard.shell.blocks import notice, page
 from clauselens_dashboard.shell.markup import markup
 from clauselens_server.records.rows import RunRows
 from clauselens_server.records.runs import Moment, Run
+from clauselens_server.records.studies import ReadingCost
 
 _PACKAGE = files("clauselens_dashboard")
 
@@ -38,6 +39,7 @@ class ReportSubject:
     moments: Sequence[Moment]
     """Up to the model's own. A model from a file has none."""
     with_rows: bool
+    reading_cost: ReadingCost | None = None
 
 
 @dataclass(frozen=True)

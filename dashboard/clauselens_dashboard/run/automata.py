@@ -29,9 +29,10 @@ MEANING = (
 )
 ROLES = {
     "scorecard": (
-        "The automata only propose rules, on a few coarse cuts. Polishing then moves the cuts and drops idle "
-        "conditions, and the automata go on to what the model still gets wrong. Curves need no automata."
+        "The automata propose clauses, on a few coarse cuts, and the rules are chosen among them. Polishing "
+        "may then move the cuts and drop idle conditions. Curves need no automata."
     ),
+    "ensemble": "The model weighs copies of the automata's useful clauses, beside curves, which need none.",
     "cascade": "The model weighs copies of the automata's useful clauses, while the automata move on.",
 }
 

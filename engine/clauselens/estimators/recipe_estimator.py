@@ -22,6 +22,7 @@ from clauselens.estimators.display import ShownAsScorecard
 from clauselens.estimators.explanations import Explanations
 from clauselens.estimators.machine import MachineMethods
 from clauselens.estimators.phases import Fitting, Frozen, Phase, as_stream, restore_phase, with_model
+from clauselens.estimators.rivals import reading_cost
 from clauselens.estimators.scorecard import ScorecardMethods
 from clauselens.explain.shapley import mean_absolute_shapley
 from clauselens.model.clause_set import ClauseSet
@@ -77,6 +78,11 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
             raise AttributeError("The model has not been trained here, so it has no plan.")
         return self._phase.recipe.plan
 
+    @property
+    def takes_weights(self) -> bool:
+        """Whether its recipe takes a `sample_weight`."""
+        return RECIPES[self._recipe_name].takes_weights
+
     def check_settings(self) -> None:
         check_choice("recipe", self.recipe, *RECIPES, None)
         check_range("n_clauses", self.n_clauses, 1, 100_000, whole=True)
@@ -103,6 +109,16 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
         data = self._training_data(self._frame_to_fit(X, y), y)
         plan = self._plan(data.shape)
         return RECIPES[self._recipe_name].memory_needed(plan, data)
+
+    def reading_cost(
+        self, X: Rows, y: Any, X_test: Rows, y_test: Any, sample_weight: Any = None, test_weight: Any = None
+    ) -> pd.DataFrame:
+        """Train the ensemble and a linear model on X and y, and hold this model against each `rival`.
+
+        `excess` is the share by which its `loss` on the test rows is above `their_loss`, with a 95% interval
+        from `low` to `high`. A target with an exposure or an event is a DataFrame.
+        """
+        return reading_cost(self, X, y, X_test, y_test, sample_weight, test_weight)
 
     def tuning_space(self, n_rows: int) -> dict[str, list[Any]]:
         # About a third of the draws leave a setting to the data, which keeps many trials near the defaults.

@@ -57,6 +57,11 @@ class Card:
         counts = np.count_nonzero(self.rule_weights, axis=1)
         return np.asarray(counts[self.size_variants].sum(axis=1))
 
+    def distinct_rules(self, size: int) -> int:
+        """As `size_rules`, but a rule that several scores share counts once."""
+        in_force = self.rule_weights[self.size_variants[size]].any(axis=0)
+        return len({allowed.tobytes() for allowed in self.rule_allowed[in_force]})
+
     def training_rows(self, encoder: Encoder) -> float:
         return float(self.code_rows[encoder.codes_of(0)].sum())
 

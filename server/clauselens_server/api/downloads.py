@@ -23,7 +23,7 @@ def report_router(render: RenderReport) -> APIRouter:
     @reports.get("/report")
     def report(run_id: str, work: Work, rows: bool = True, at: int | None = None) -> Response:
         """One HTML file that works offline. It holds a sample of the table's rows unless `rows` is false."""
-        scene = work.history.scene(run_id, at)
+        scene = work.rivals.with_cost(work.history.scene(run_id, at))
         moments = work.history.moments(run_id, until=scene.moment)
         ending = "report" if rows else "report-without-rows"
         return download(render(scene, moments, rows), f"{file_stem(scene.run)}-{ending}.html", "text/html")

@@ -7,7 +7,9 @@ from pydantic import Field
 
 from clauselens.encoding import level_text
 from clauselens_server.api.context import Answer, Shown, Work
+from clauselens_server.errors import Conflict
 from clauselens_server.records.runs import Request, RuleCount, Run
+from clauselens_server.records.studies import ReadingCost
 from clauselens_server.views import scorecard
 from clauselens_server.views.scorecard import PairGrid, PieceView, RuleGroupView, RuleView, SizeView, StepView
 
@@ -66,6 +68,18 @@ def pair(run_id: str, number: Annotated[int, Path(ge=0)], work: Work, at: int | 
     scene = work.history.scene(run_id, at)
     model = scorecard.scorecard_of(scene.snapshot.model)
     return Pair(seq=scene.moment.seq, pair=scorecard.pair_grid(scene.rows, model, number))
+
+
+@router.get("/reading-cost")
+def reading_cost(run_id: str, work: Work, at: int | None = None) -> ReadingCost:
+    """The gap in loss to the ensemble and to a linear model. The first request starts training them."""
+    cost = work.rivals.reading_cost(work.history.scene(run_id, at))
+    if cost is None:
+        raise Conflict(
+            "What reading costs is measured for a scorecard with held-out rows, at the end of its first "
+            "table, unless CLAUSELENS_MEASURE_READING_COST is false."
+        )
+    return cost
 
 
 @router.get("/size")

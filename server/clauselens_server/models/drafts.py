@@ -17,6 +17,7 @@ from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.choosing import target_of, with_loss
 from clauselens.estimators.kinds import MODEL_KINDS
+from clauselens.estimators.recipe_estimator import RecipeEstimator
 from clauselens.estimators.survival import TsetlinSurvival
 from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
 from clauselens.evaluate.outcomes import target_table
@@ -256,9 +257,11 @@ def _check_columns(estimator: Estimator, problem: Problem) -> None:
         raise SettingError("Another model's scores are imitated by a scorecard. Choose that recipe.")
     if (problem.exposure or problem.event) and not is_scorecard(estimator):
         raise SettingError("Only a scorecard takes an exposure or an event. Choose that recipe.")
-    if problem.weight is not None and not is_scorecard(estimator):
+    if problem.weight is not None and not (
+        isinstance(estimator, RecipeEstimator) and estimator.takes_weights
+    ):
         raise SettingError(
-            "Only a scorecard takes a weight for each row. Choose it, or leave the weights out."
+            "Only a scorecard takes a weight for each row, or the ensemble. Choose one, or use no weights."
         )
     if settings.get("cuts"):
         X, _ = problem.training()

@@ -24,6 +24,7 @@ from clauselens_server.models.choices import chosen_file, chosen_snapshot
 from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.records.runs import Chosen, EventRecord, Moment, Run
+from clauselens_server.records.studies import ReadingCost
 from clauselens_server.settings import Settings
 from clauselens_server.store.checkpoints import Checkpoints
 from clauselens_server.store.feed_log import FedScores, FeedLog
@@ -46,6 +47,8 @@ class Scene:
     moment: Moment
     rows: RunRows
     snapshot: Snapshot
+    reading_cost: ReadingCost | None = None
+    """`Rivals.with_cost` fills it in."""
 
     @property
     def trained_rows(self) -> int:

@@ -1,6 +1,7 @@
 """What starting a child process and talking to it takes on every platform."""
 
 import os
+import signal
 import subprocess
 from typing import BinaryIO
 
@@ -20,3 +21,9 @@ def private_pipes() -> tuple[BinaryIO, BinaryIO]:
     os.close(nothing)
     os.dup2(2, 1)
     return incoming, outgoing
+
+
+def end_with_the_input(incoming: BinaryIO) -> None:
+    """For a thread of the child. The pipe closes however the server ends."""
+    os.read(incoming.fileno(), 1)
+    signal.raise_signal(signal.SIGTERM)

@@ -1,7 +1,6 @@
 """The main module of a study's process: one task on standard input, and a line of JSON for each step."""
 
 import io
-import os
 import pickle
 import signal
 import sys
@@ -9,13 +8,7 @@ import threading
 from contextlib import suppress
 from typing import BinaryIO, TextIO
 
-from clauselens_server.training.pipes import private_pipes
-
-
-def _end_with_the_input(incoming: BinaryIO) -> None:
-    """The pipe closes however the server ends."""
-    os.read(incoming.fileno(), 1)
-    signal.raise_signal(signal.SIGTERM)
+from clauselens_server.training.pipes import end_with_the_input, private_pipes
 
 
 def _study(incoming: BinaryIO, outgoing: TextIO) -> None:
@@ -24,7 +17,7 @@ def _study(incoming: BinaryIO, outgoing: TextIO) -> None:
     from clauselens_server.records.studies import Study
 
     kind, estimator, X, y, options = pickle.load(incoming)
-    threading.Thread(target=_end_with_the_input, args=(incoming,), daemon=True).start()
+    threading.Thread(target=end_with_the_input, args=(incoming,), daemon=True).start()
 
     def say(**fields: object) -> None:
         with suppress(OSError):

@@ -66,6 +66,8 @@ class SizeView:
     rules: int
     loss: float | None
     """Log loss or RMSE on training rows that were set aside. Unknown during a fit, and in a stream."""
+    distinct: int
+    """`rules` counts a rule for each class that it adds to, and this counts it once."""
 
 
 def scorecard_of(model: Model) -> Scorecard:
@@ -91,7 +93,10 @@ def groups(model: Scorecard) -> list[RuleGroupView]:
 
 
 def sizes(model: Scorecard) -> list[SizeView]:
-    return [SizeView(**record) for record in _records(scorecard.sizes(model), SizeView)]
+    card, table = model.with_all_sizes().card, scorecard.sizes(model)
+    size_of = {int(n_rules): size for size, n_rules in enumerate(card.size_rules)}
+    table["distinct"] = [card.distinct_rules(size_of[n_rules]) for n_rules in table["rules"]]
+    return [SizeView(**record) for record in _records(table, SizeView)]
 
 
 def rule_number(model: Scorecard, clause: int) -> int:

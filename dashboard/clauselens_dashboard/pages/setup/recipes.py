@@ -7,16 +7,19 @@ import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
 
+from clauselens.recipes import RECIPES
 from clauselens_dashboard.names import RECIPE_NAMES
 
 DEFAULT = "scorecard"
 
 _MEANINGS = {
     "scorecard": "Curves and a few rules, on one page.",
-    "cascade": "Hundreds of clauses, explained row by row.",
+    "ensemble": "Smooth curves and hundreds of clauses, explained row by row.",
+    "cascade": "The machine's best clauses, weighed together.",
     "paper": "The Tsetlin Machine of the paper.",
 }
-_OF_SCORECARD = {"tsetlin-max_rules", "number", "weight"}
+_OF_SCORECARD = {"tsetlin-max_rules"}
+_OF_WEIGHTED = {"number", "weight"}  # for the recipes that take row weights, and with them a link or a loss
 # A scorecard takes these too, but there they only size the machine that proposes its rules.
 _OF_MACHINES = {
     f"tsetlin-{name}" for name in ("n_clauses", "max_literals", "threshold", "specificity", "epochs")
@@ -43,5 +46,8 @@ def shown_for(name: str) -> str:
 
 def in_sight(given: Mapping[str, Any]) -> dict[str, Any]:
     """Without what was filled in for another recipe."""
-    hidden = _OF_MACHINES if given.get("tsetlin-recipe", DEFAULT) == "scorecard" else _OF_SCORECARD
+    recipe = given.get("tsetlin-recipe", DEFAULT)
+    hidden = _OF_MACHINES if recipe == DEFAULT else _OF_SCORECARD
+    if recipe not in RECIPES or not RECIPES[recipe].takes_weights:
+        hidden = hidden | _OF_WEIGHTED
     return {name: value for name, value in given.items() if name not in hidden}

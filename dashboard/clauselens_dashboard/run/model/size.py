@@ -72,7 +72,9 @@ def _only_words(words: str) -> Props:
 
 
 def _reading(size: SizeView, sizes: list[SizeView], loss_name: str) -> str:
-    rules = text.count(size.rules, "rule") if size.rules else "Curves alone"
+    rules = text.count(size.distinct, "rule") if size.rules else "Curves alone"
+    if size.distinct < size.rules:
+        rules += f", with {size.rules:,} weights"
     if size.loss is None:
         return rules
     least = min(other.loss for other in sizes if other.loss is not None)
@@ -113,7 +115,7 @@ def _losses(sizes: list[SizeView], chosen: int) -> Content:
 def _ticks(sizes: list[SizeView]) -> Markup:
     every = -(-len(sizes) // LABELLED_SIZES)
     labels = [
-        tag("span", "", str(sizes[place].rules), style=f"left:{place / (len(sizes) - 1):.1%}")
+        tag("span", "", str(sizes[place].distinct), style=f"left:{place / (len(sizes) - 1):.1%}")
         for place in range(0, len(sizes), every)
     ]
     return tag("div", "size-ticks", *labels, aria_hidden="true")
