@@ -172,7 +172,7 @@ def _overrides(run: Run) -> dict[str, object]:
 
 
 def _importance(a: Scene, b: Scene) -> Component:
-    shares = [importance_shares(scene.rows, scene.snapshot.model) for scene in (a, b)]
+    shares = [importance_shares(scene.moment.importance) for scene in (a, b)]
     peak = {name: max(share.get(name, 0.0) for share in shares) for name in shares[0] | shares[1]}
     largest = max(peak.values(), default=0.0) or 1.0
 
@@ -191,13 +191,13 @@ def _importance(a: Scene, b: Scene) -> Component:
         for name in sorted(peak, key=lambda name: -peak[name])[:FEATURES]
     ]
     headings = ["Feature", "Share", [swatch(NEUTRAL), "A"], [swatch(ACCENT), "B"], "Train B again"]
-    body = state("Neither model has Shapley values")
+    body = state("Neither model uses any feature")
     if lines:
         body = table(headings, lines, numeric=(2, 3, 4))
     return panel(
         "compare-importance",
         "Feature importance",
-        "What does each lean on? Shares of the Shapley values.",
+        "What does each lean on? Shares of its own importance.",
         scrolling("Feature importance", body),
     )
 

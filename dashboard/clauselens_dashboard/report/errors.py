@@ -7,7 +7,6 @@ from dash.development.base_component import Component
 from clauselens import evaluate
 from clauselens.evaluate import Outcomes
 from clauselens.evaluate.bands import prediction_bands
-from clauselens.model.clause_set import ClauseSet
 from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Target
@@ -19,7 +18,7 @@ from clauselens_dashboard.shell.blocks import panel, stat, table
 from clauselens_server.records.rows import RunRows
 from clauselens_server.views.errors import slices
 from clauselens_server.views.experience import rated
-from clauselens_server.views.outcomes import class_names, judged_intervals, outcomes
+from clauselens_server.views.outcomes import class_names, clause_set, judged_intervals, outcomes
 from clauselens_server.views.samples import judged
 from clauselens_server.views.weak_spots import weak_spots
 
@@ -80,8 +79,8 @@ def _confusion(rows: RunRows, model: Model, seen: Outcomes) -> Component:
 
 def _calibration(rows: RunRows, model: Model, seen: Outcomes) -> Component:
     intervals, target = None, seen.target
-    if isinstance(model, ClauseSet) and model.has_intervals():
-        intervals = judged_intervals(rows, model)
+    if model.has_intervals():
+        intervals = judged_intervals(rows, clause_set(model))
     headings = ["Rows", "Stated chance of being right", "Right"]
     if target.n_scores == 1:
         headings = ["Rows", f"Predicted {units.outcome_name(target, 1)}", "True"]

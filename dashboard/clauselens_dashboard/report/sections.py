@@ -29,7 +29,7 @@ from clauselens_server.records.runs import Moment
 from clauselens_server.views.clauses import clause_list, counted
 from clauselens_server.views.importance import importance
 from clauselens_server.views.metrics import held_out_metrics
-from clauselens_server.views.outcomes import class_names
+from clauselens_server.views.outcomes import class_names, clause_set
 from clauselens_server.views.ranges import range_bars, seen_rows
 from clauselens_server.views.steering import cost_curve
 
@@ -75,10 +75,10 @@ def quality(
     )
     if stats and rows.weight is not None:
         words += f" Each counts by its weight, “{rows.weight}”."
-    if stats and isinstance(model, ClauseSet) and model.cutoff is not None:
+    if stats and model.cutoff is not None:
         words += f" Accuracy is at the chosen cut-off of {100 * model.cutoff.probability:.3g}%."
         if model.cutoff.costs is not None:
-            costs = cost_curve(rows, model)
+            costs = cost_curve(rows, clause_set(model))
             unaided = number(min(costs.flag_all, costs.flag_none))
             stats.append(stat("Cost a row", number(costs.now), f"without the model {unaided}"))
     if imitates is not None and stats:

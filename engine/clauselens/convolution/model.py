@@ -16,6 +16,7 @@ from clauselens.convolution.kernels import GROUP, ClauseLists
 from clauselens.convolution.pictures import PictureBits
 from clauselens.convolution.signals import SignalBits
 from clauselens.convolution.windows import Booleanisation, Layers, Window
+from clauselens.model.plain import PlainModel
 from clauselens.model.target import Target
 
 BITS: dict[str, type[PictureBits | SignalBits]] = {"pictures": PictureBits, "signals": SignalBits}
@@ -50,7 +51,7 @@ class Pattern(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class PatternSet:
+class PatternSet(PlainModel):
     """A class's sum is its bias, plus each clause's weight for it times the gain of the clause's matches.
 
     That gain is log2(1 + matches) if the model `counts`. Otherwise it is 1 for any match, as in the paper.

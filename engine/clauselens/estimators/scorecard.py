@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
+from clauselens.encoding.columns import Rows
 from clauselens.errors import SettingError
 from clauselens.estimators.steering import SteeringMethods
 from clauselens.evaluate.fidelity import fidelity_lines
@@ -12,6 +13,7 @@ from clauselens.explain import provenance, scorecard
 from clauselens.explain.summary import summary
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import as_scorecard
+from clauselens.model.target import Label
 from clauselens.recipes.scorecard.plan import MAX_RULES
 
 
@@ -25,10 +27,17 @@ class ScorecardMethods(SteeringMethods):
 
         def get_params(self, deep: bool = True) -> dict[str, Any]: ...
 
+        def bands(self, X: Rows, y: Any, output: Label | None = None) -> pd.DataFrame: ...
+
         def _with_model(self, model: ClauseSet, **settings: object) -> Self: ...
 
-    def curves(self) -> pd.DataFrame:
-        """One row for each step: `output`, `feature`, `text`, `low`, `high`, `weight`, `rows`, `observed`."""
+    def curves(self, X: Rows | None = None, y: Any = None, output: Label | None = None) -> pd.DataFrame:
+        """One row for each step: `output`, `feature`, `text`, `low`, `high`, `weight`, `rows`, `observed`.
+
+        Given rows and their targets, it works for any recipe, and is then what `bands` gives.
+        """
+        if X is not None:
+            return self.bands(X, y, output)
         return scorecard.curves(as_scorecard(self.model_)).reset_index(drop=True)
 
     def rules(self) -> pd.DataFrame:

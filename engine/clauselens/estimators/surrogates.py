@@ -9,6 +9,7 @@ from clauselens.arrays import Floats
 from clauselens.encoding import as_frame
 from clauselens.encoding.columns import Rows
 from clauselens.errors import DataError, SettingError
+from clauselens.estimators.imitation import imitate
 from clauselens.estimators.tsetlin import TsetlinRegressor
 from clauselens.recipes.scorecard.errors import MOST_ROWS, Errors
 from clauselens.tables.scores import log_odds
@@ -17,7 +18,7 @@ _HELD_OUT_EVERY = 5
 _FEWEST_ROWS = 50  # an R² of fewer than ten held-out rows would say nothing
 
 
-def surrogate(predictor: Any, X: Rows, **settings: Any) -> TsetlinRegressor:
+def surrogate(predictor: Any, X: Rows, *, checklist: bool = False, **settings: Any) -> Any:
     """A fitted scorecard of what `predictor` says of these rows. Read its `fidelity_` first.
 
     `predictor` is a fitted estimator, or a function of a DataFrame. A classifier of two classes is learnt as
@@ -25,7 +26,12 @@ def surrogate(predictor: Any, X: Rows, **settings: Any) -> TsetlinRegressor:
     regressor's.
 
     A fifth of the rows, and at most 4,096, are held out. `summary()` says where it is not faithful.
+
+    With `checklist`, the result has a `checklist` of the predictor's answers, `agreement(X)` and
+    `accuracy(X, y)`, and `settings` are those of `ChecklistClassifier`.
     """
+    if checklist:
+        return imitate(predictor, X, **settings)
     frame = as_frame(X)
     if len(frame) < _FEWEST_ROWS:
         raise DataError(f"A surrogate needs at least {_FEWEST_ROWS} rows, found {len(frame)}.")

@@ -9,7 +9,6 @@ import pandas as pd
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints
 from clauselens.encoding.columns import Rows
 from clauselens.errors import DataError, SettingError
-from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Target
 from clauselens.model.task.answers import Answers
@@ -115,14 +114,8 @@ def outcomes_of(
     model: Model, codes: Codes, y: pd.Series | pd.DataFrame, sample_weight: Any = None
 ) -> Outcomes:
     """As `assess`, for rows that are already encoded."""
-    target = model.target
-    if isinstance(model, ClauseSet):  # its clauses need fire only once
-        scores = model.deciding_scores(codes)
-        predicted, probabilities = target.task.answers(scores / model.temperature, model.outputs_of(scores))
-    else:
-        predicted = target.class_numbers(model.predictions(codes))
-        probabilities = model.probabilities(codes)
-    return beside_truth(target, y, predicted, probabilities, sample_weight)
+    predicted, probabilities = model.answers(codes)
+    return beside_truth(model.target, y, predicted, probabilities, sample_weight)
 
 
 def beside_truth(

@@ -5,10 +5,9 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Array, Codes, Floats
+from clauselens.arrays import Array, Codes
 from clauselens.encoding import level_text
 from clauselens.encoding.columns import Rows
-from clauselens.errors import SettingError
 from clauselens.explain.adverse import adverse_columns
 from clauselens.explain.shapley import for_output, pieces_of_rows, shapley_values
 from clauselens.model.checklist import Checklist
@@ -33,7 +32,7 @@ def scored(model: Model, X: Rows, n_reasons: int = 0, coverage: float | None = N
     reasons = reason_texts(model, rows, codes, n_reasons)
     columns |= {f"reason_{n + 1}": column for n, column in enumerate(reasons.T)}
     if coverage is not None:
-        columns["low"], columns["high"] = intervals_of(model, codes, coverage).T
+        columns["low"], columns["high"] = model.intervals(codes, coverage).T
     return pd.DataFrame(columns, index=rows.index)
 
 
@@ -62,18 +61,9 @@ def further_predictions(
     return columns
 
 
-def intervals_of(model: Model, codes: Codes, coverage: float) -> Floats:
-    """(rows, 2), or an error that says why this model has none."""
-    if not isinstance(model, ClauseSet):
-        raise SettingError(f"Only a scorecard of a number has intervals, and this model is a {model.kind}.")
-    return model.intervals(codes, coverage)
-
-
 def usual_coverage(model: Model) -> float | None:
     """For where intervals are shown unasked: None if this model has none."""
-    if isinstance(model, ClauseSet) and model.has_intervals():
-        return DEFAULT_COVERAGE
-    return None
+    return DEFAULT_COVERAGE if model.has_intervals() else None
 
 
 def _write_contributions(model: ClauseSet, rows: pd.DataFrame, codes: Codes, reasons: Array) -> None:

@@ -8,7 +8,6 @@ from clauselens.export.python import PythonExport
 from clauselens.export.rating import RatingExport
 from clauselens.export.source import Exportable
 from clauselens.export.sql import SqlExport
-from clauselens.model.clause_set import ClauseSet
 from clauselens.model.points import in_points
 from clauselens.model.scorecard import as_scorecard
 
@@ -31,4 +30,4 @@ def exported(model: Exportable, format: str, options: ExportOptions) -> bytes:
         model = in_points(as_scorecard(model))
     if refusal := export.refusal(model):
         raise SettingError(refusal)
-    return export.write(model.by_output if isinstance(model, ClauseSet) else model, options)
+    return export.write(model.by_output, options)

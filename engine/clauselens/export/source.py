@@ -11,7 +11,6 @@ import numpy as np
 from clauselens.arrays import Array, Bools
 from clauselens.encoding import MISSING, Encoder, Field
 from clauselens.encoding.conditions import Compared, Condition
-from clauselens.errors import SettingError
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 
@@ -165,8 +164,6 @@ def addends(model: ClauseSet, variables: Variables) -> list[Addends]:
 
 
 def interval_of(model: Exportable, variables: Variables, coverage: float) -> Interval:
-    if not isinstance(model, ClauseSet):
-        raise SettingError("Intervals are for a number, but a checklist predicts classes.")
     spread = model.spread(coverage)
     edges, reaches = spread.reaches(coverage)
     factors = [variables.lookup(field, values) for field, values in spread.factors.items()]

@@ -13,6 +13,7 @@ from clauselens.arrays import Array, Bools, Codes, Floats, Ints
 from clauselens.encoding import Encoder
 from clauselens.errors import DataError, SettingError
 from clauselens.model.checklist_rule import Rule
+from clauselens.model.plain import PlainModel
 from clauselens.model.target import Target
 
 
@@ -81,7 +82,7 @@ class _Stored:
 
 
 @dataclass(frozen=True, eq=False)
-class Checklist:
+class Checklist(PlainModel):
     """`card` predicts. `curve` has the best card found for each size, smallest first, and includes it."""
 
     encoder: Encoder

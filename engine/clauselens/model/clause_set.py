@@ -192,6 +192,10 @@ class ClauseSet:
         """(rows,): labels, or values for regression."""
         return self.predictions_of(self.deciding_scores(codes))
 
+    def answers(self, codes: Codes) -> tuple[Array, Floats | None]:
+        scores = self.deciding_scores(codes)
+        return self.target.task.answers(scores / self.temperature, self.outputs_of(scores))
+
     def probabilities_of(self, scores: Floats) -> Floats:
         return self.target.task.probabilities(scores / self.temperature)
 

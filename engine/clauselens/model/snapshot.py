@@ -7,6 +7,7 @@ from clauselens.archive import Archive
 from clauselens.arrays import Array, Codes, Floats
 from clauselens.encoding import Encoder
 from clauselens.model.automata import Automata
+from clauselens.model.cutoff import Cutoff
 from clauselens.model.machine_state import MachineState
 from clauselens.model.target import Target
 
@@ -32,6 +33,17 @@ class Model(Protocol):
 
     def predictions(self, codes: Codes) -> Array:
         """(rows,): labels, or values for regression."""
+
+    def answers(self, codes: Codes) -> tuple[Array, Floats | None]:
+        """The predicted class numbers or values, and any probabilities, in one pass."""
+
+    @property
+    def cutoff(self) -> Cutoff | None: ...
+
+    def has_intervals(self) -> bool: ...
+
+    def intervals(self, codes: Codes, coverage: float) -> Floats:
+        """(rows, 2), or an error that says why this model has none."""
 
     def store(self, archive: Archive) -> None:
         """Add itself to a model file. A class method `restore(archive)` reads it back and checks it."""

@@ -13,6 +13,7 @@ from clauselens.arrays import Codes, Floats
 from clauselens.encoding import MISSING, Encoder, as_frame
 from clauselens.encoding.columns import Rows
 from clauselens.errors import DataError, SettingError
+from clauselens.model.plain import PlainModel
 from clauselens.model.target import Target
 from clauselens.outliers.columns import Column
 from clauselens.outliers.scorecards import Folded, Scorecards, folds_of
@@ -67,7 +68,7 @@ class NoTarget(Target):
 
 
 @dataclass(frozen=True, eq=False)
-class OutlierModel:
+class OutlierModel(PlainModel):
     encoder: Encoder
     facts: Facts
     scorecards: Mapping[int, Scorecards]  # by column; a fit adds them one by one

@@ -149,6 +149,7 @@ def similar(
     return SimilarRows(seq=scene.moment.seq, rows=rows)
 
 
+@router.get("/surrogate")
 @router.get("/imitation")
 def imitation(run_id: str, work: Work, at: int | None = None) -> ImitationResponse:
     """The short checklist that best imitates the model. The search takes up to 20 seconds."""

@@ -63,12 +63,22 @@ class RunRequest(Pace):
     split: Split = Split()
     replay: Replay | None = None
     weight: str | None = Field(default=None, description="A column that says how much each row counts.")
-    imitate: bool = Field(default=False, description="The target holds another model's scores.")
+    surrogate: bool = Field(default=False, description="The target holds another model's scores.")
+    imitate: bool = Field(default=False, description="The same as `surrogate`.")
     overrides: ReadOptions | None = Field(
         default=None, description="How to read the file for this run alone. Null: as the data set is read."
     )
     exposure: str | None = Field(default=None, description="A column over which the target is a total.")
     event: str | None = Field(default=None, description="A column: did an event happen at the target's time?")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _by_either_name(cls, body: object) -> object:
+        return (
+            body | {"imitate": body["surrogate"]}
+            if isinstance(body, dict) and body.get("surrogate")
+            else body
+        )
 
     @field_validator("target", mode="before")
     @classmethod

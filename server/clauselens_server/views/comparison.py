@@ -1,16 +1,15 @@
 """Two runs side by side: what each leans on, and the rows on which they disagree."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from clauselens import evaluate
 from clauselens.encoding import level_text
-from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 from clauselens_server.errors import Conflict
 from clauselens_server.records.rows import Role, RunRows
-from clauselens_server.views.importance import importance
 from clauselens_server.views.outcomes import outcomes
 from clauselens_server.views.samples import judged
 
@@ -22,9 +21,8 @@ class DisagreementView(evaluate.Disagreement):
     words: str
 
 
-def importance_shares(rows: RunRows, model: Model) -> dict[str, float]:
-    """Each feature's share of the mean absolute Shapley values, since two models' scores differ in scale."""
-    totals = importance(rows, model).totals if isinstance(model, ClauseSet) else {}
+def importance_shares(totals: Mapping[str, float]) -> dict[str, float]:
+    """Each feature's share of a moment's importance, since two models' scores differ in scale."""
     whole = sum(totals.values()) or 1.0
     return {feature: total / whole for feature, total in totals.items()}
 

@@ -9,12 +9,13 @@ from clauselens.model.target import Label
 from clauselens_server.errors import Conflict
 from clauselens_server.records.rows import RunRows
 from clauselens_server.views.cache import cached
-from clauselens_server.views.outcomes import outcomes
+from clauselens_server.views.outcomes import clause_set, outcomes
 from clauselens_server.views.samples import judged
 
 
 def two_class_model(model: Model) -> ClauseSet:
-    if not isinstance(model, ClauseSet) or not model.target.task.has_cutoff:
+    model = clause_set(model)
+    if not model.target.task.has_cutoff:
         raise Conflict("A cut-off needs a Tsetlin model of two classes, and this run has none.")
     return model
 

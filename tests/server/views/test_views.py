@@ -161,7 +161,7 @@ def test_two_models_disagree_on_the_row_that_the_second_mends(rows, model, gap):
 
 def test_models_of_different_scales_have_the_same_shares_of_importance():
     totals = importance(ROWS, MODEL).totals
-    shares = importance_shares(ROWS, replace(MODEL, weight=10 * MODEL.weight))
+    shares = importance_shares(importance(ROWS, replace(MODEL, weight=10 * MODEL.weight)).totals)
     assert shares == approx({name: size / sum(totals.values()) for name, size in totals.items()})
 
 

@@ -74,7 +74,7 @@ def columns_of(run: Run) -> Query:
 
 def fill(parts: Children, filled: Mapping[str, Any]) -> dict[str, Any]:
     """Set the fields among these parts, wherever the value is one that they offer. Returns every field's."""
-    values = {}
+    values: dict[str, Any] = {}
     for part in parts if isinstance(parts, list) else [parts]:
         if isinstance(part, list | Component):
             values |= fill(part if isinstance(part, list) else getattr(part, "children", None), filled)

@@ -30,7 +30,7 @@ _NUMBERS = {
     "gamma": "An amount above 0, such as a claim’s cost (Gamma)",
     "tweedie": "An amount that is mostly 0 (Tweedie)",
     "survival": "The time to an event",
-    "score": "Another model's score: imitate it",
+    "score": "Another model's score: learn a surrogate",
 }
 _LOSSES = ("poisson", "gamma", "tweedie")
 _SUGGESTION = "This looks like a count or a price. With effects in %, no prediction is negative."
@@ -142,7 +142,7 @@ def steered(body: dict[str, Any], dataset: Dataset, given: Mapping[str, Any]) ->
         settings["special"] = special
     if body["task"] == "regression":
         settings.pop("class_weight", None)
-    number = given.get("number") if (body["task"], body["model"]) == ("regression", "tsetlin") else None
+    number = given.get("number") if body["task"] == "regression" and "recipe" in settings else None
     if number == "count":
         settings["link"] = "log"
     elif number in _LOSSES:

@@ -14,6 +14,7 @@ from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import notice, panel
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import navigate
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.runs import Run, RunRequest
 from clauselens_server.views.machine import findings
 from clauselens_server.workspace import Workspace
@@ -68,7 +69,7 @@ def _remedy(run: Run, finding: Finding) -> Component | None:
 def with_setting(run: Run, setting: str, value: float) -> RunRequest:
     """The setting holds throughout. The recipe is named, since a new setting could imply another."""
     settings = {name: own for name, own in run.settings.items() if name != "schedule"}
-    if run.model == "tsetlin":
+    if run.recipe is not None and kind_of(run).goal is None:
         settings["recipe"] = run.recipe
     return run.request_again(settings=settings | {setting: int(value) if value.is_integer() else value})
 

@@ -59,7 +59,7 @@ def _field(viewer: Viewer, bar: RangeBar, histogram: Histogram | None, unit: str
         value = float(field.bins.measure(row[field.feature])[0])
     name = f"effect-of-{field.part_name or 'value'}"
     plot = graph(name, feature_figure(bar, histogram, unit, value), PLOT_PIXELS)
-    return html.Div([plot, scrolling(f"The bands of {field.name}", _bands(bar))], className="feature-field")
+    return html.Div([plot, scrolling(f"The curve of {field.name}", _bands(bar))], className="feature-field")
 
 
 def _bands(bar: RangeBar) -> Component:

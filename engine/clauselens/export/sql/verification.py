@@ -17,7 +17,6 @@ from clauselens.export.source import Exportable, Variables
 from clauselens.export.sql.cells import cell_reader
 from clauselens.export.sql.dialects import SqlDialect, dialect_named
 from clauselens.export.sql.query import ScoringQuery
-from clauselens.model.clause_set import ClauseSet
 from clauselens.tables import ReadOptions, read_by_schema
 from clauselens.tables.notes import counted, quoted
 
@@ -42,7 +41,7 @@ def verify(
     model: Exportable, url: str, query: str, rows: int = DEFAULT_ROWS, options: ReadOptions | None = None
 ) -> Verification:
     """On the first rows of a table or query. `options` are those that the training file was read with."""
-    model = model.by_output if isinstance(model, ClauseSet) else model
+    model = model.by_output
     lenient = (options or ReadOptions()).updated({"lenient": True})
     with connected(url) as database, TemporaryDirectory() as folder:
         dialect, path = dialect_named(database.dialect), Path(folder, "result.parquet")

@@ -46,7 +46,7 @@ def drafted(request: RunRequest, dataset: Dataset, table: pd.DataFrame, max_mode
     kind = kind_of(request)
     if kind.has_target and not request.target:
         raise SettingError('target is required. To find unusual rows instead, give the model "outliers".')
-    if (request.exposure or request.event) and request.model != "tsetlin":
+    if (request.exposure or request.event) and not kind.takes_exposure_or_event:
         raise SettingError("Only a scorecard takes an exposure or an event.")
     if request.replay and not kind.takes_fed_rows:
         raise SettingError(f"A {request.model} cannot learn from a stream, so it cannot replay a file.")

@@ -11,10 +11,8 @@ from clauselens.estimators.base import Estimator
 from clauselens.estimators.choosing import chosen_estimator
 from clauselens.estimators.kinds import MODEL_KINDS
 from clauselens.evaluate import Metrics
-from clauselens.explain.adverse import USUAL_REASONS
-from clauselens.explain.reasons import further_predictions, intervals_of, usual_coverage
+from clauselens.explain.reasons import usual_coverage
 from clauselens.forecast.tails import Tails
-from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
 from clauselens.schema import Schema
 from clauselens_server.models import drafts, estimators
@@ -56,6 +54,7 @@ class RunKind(ABC):
     has_sizes = False
     """A finished run has models of other sizes to pick from."""
     takes_fed_rows = False
+    takes_exposure_or_event = False
     scores_rows_alone = True
     """A row can be scored without those before it."""
 
@@ -138,12 +137,8 @@ class RunKind(ABC):
         }
         if classes := list(model.target.classes):
             answer |= {"classes": classes, "probabilities": model.probabilities(codes).tolist()}
-        if isinstance(model, ClauseSet) and (
-            further := further_predictions(model, table, codes, USUAL_REASONS)
-        ):
-            answer["further"] = {name: column.tolist() for name, column in further.items()}
         if answer["coverage"] is not None:
-            answer["low"], answer["high"] = intervals_of(model, codes, answer["coverage"]).T.tolist()
+            answer["low"], answer["high"] = model.intervals(codes, answer["coverage"]).T.tolist()
         return answer
 
     def exportable(self, model: Any) -> Any:

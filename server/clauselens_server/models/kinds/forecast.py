@@ -36,7 +36,7 @@ from clauselens_server.views.samples import judged
 
 class ForecastRuns(TsetlinRuns):
     name = goal = "Forecast"
-    scores_rows_alone = False
+    scores_rows_alone = takes_exposure_or_event = False
 
     def pose(self, request: RunRequest, dataset: Dataset, table: pd.DataFrame) -> RunDraft:
         problem, lags, split = forecasting.posed(request, table)

@@ -1,6 +1,10 @@
 """A Tsetlin Machine, by any recipe, that predicts a column of a table."""
 
+import pandas as pd
+
 from clauselens.evaluate import Metrics
+from clauselens.explain.adverse import USUAL_REASONS
+from clauselens.explain.reasons import further_predictions
 from clauselens.model.clause_set import ClauseSet
 from clauselens_server.models.kinds.base import RunKind, Summary
 from clauselens_server.records.rows import RunRows
@@ -13,7 +17,7 @@ from clauselens_server.views.row import find_row, row_json, shapley_json
 
 class TsetlinRuns(RunKind):
     name = "Tsetlin Machine"
-    has_clauses = takes_fed_rows = True
+    has_clauses = takes_fed_rows = takes_exposure_or_event = True
 
     def summary(self, rows: RunRows, model: ClauseSet) -> Summary:
         return Summary(held_out_metrics(rows, model), importance(rows, model).totals)
@@ -27,3 +31,11 @@ class TsetlinRuns(RunKind):
     def explanation(self, rows: RunRows, model: ClauseSet, number: int) -> Json:
         row = find_row(rows, model, number)
         return row_json(rows, model, row) | shapley_json(model, row.codes)
+
+    def predictions(
+        self, rows: RunRows, model: ClauseSet, table: pd.DataFrame, coverage: float | None
+    ) -> Json:
+        answer = super().predictions(rows, model, table, coverage)
+        if further := further_predictions(model, table, model.encoder.encode(table), USUAL_REASONS):
+            answer["further"] = {name: column.tolist() for name, column in further.items()}
+        return answer
