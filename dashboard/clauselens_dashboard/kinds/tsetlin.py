@@ -1,5 +1,7 @@
 """The pages of a Tsetlin Machine that predicts a column."""
 
+from dash import html
+
 from clauselens.model.scorecard import Scorecard
 from clauselens_dashboard.kinds.base import KindPages, Predictor
 from clauselens_dashboard.names import SETTING_NAMES
@@ -8,8 +10,11 @@ from clauselens_dashboard.report.credit import credit_sections
 from clauselens_dashboard.report.document import ReportBody, ReportSubject
 from clauselens_dashboard.report.errors import error_sections
 from clauselens_dashboard.report.rows import explained_rows
+from clauselens_dashboard.report.sections import ReportSection
 from clauselens_dashboard.run import reading_cost
 from clauselens_dashboard.run.tsetlin import LIVE_VIEW
+from clauselens_dashboard.shell.blocks import panel
+from clauselens_server.records.studies import ReadingCost
 
 PREDICTOR = Predictor(
     hint="A weighted sum of conditions, explained exactly.",
@@ -29,7 +34,7 @@ def report(subject: ReportSubject) -> ReportBody:
         steered, whole = {}, sections.clauses(rows, model)
     parts = [
         sections.quality(rows, model, subject.moments, subject.run.imitates),
-        *reading_cost.report_sections(subject.reading_cost),
+        *_cost_of_reading(subject.reading_cost),
         *record.decisions(model, steered),
         *error_sections(rows, model),
         *credit_sections(rows, model),
@@ -40,6 +45,20 @@ def report(subject: ReportSubject) -> ReportBody:
         return ReportBody(parts)
     shown = explained_rows(rows, model)
     return ReportBody([*parts, shown.section], len(shown.rows), shown.as_json())
+
+
+def _cost_of_reading(cost: ReadingCost | None) -> list[ReportSection]:
+    if cost is None:
+        return []
+    verdict, figures = reading_cost.in_words(cost)
+    question = "How does it compare with other models of the same training rows?"
+    return [
+        ReportSection(
+            panel(
+                "reading-cost", "The cost of reading", question, html.P([html.Strong(verdict), f" {figures}"])
+            )
+        )
+    ]
 
 
 PAGES = KindPages(LIVE_VIEW, report, predictor=PREDICTOR)

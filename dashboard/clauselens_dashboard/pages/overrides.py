@@ -6,7 +6,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from clauselens.tables import ReadOptions
-from clauselens_dashboard.pages.menus import menu
+from clauselens_dashboard.shell.menus import menu
 from clauselens_dashboard.shell.number_box import NumberBox, as_typed
 
 _MENUS: dict[str, tuple[str, dict[str, str]]] = {

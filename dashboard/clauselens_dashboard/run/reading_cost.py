@@ -1,4 +1,4 @@
-"""What reading costs, in a line of the header and a paragraph of the report, with a button to switch."""
+"""What reading costs, in a line of the header, with a button to switch."""
 
 import dash_mantine_components as dmc
 from dash import Dash, Input, State, html
@@ -8,10 +8,8 @@ from clauselens.estimators.rivals import LINEAR, MOST_ACCURATE
 from clauselens.evaluate.gap import Gap
 from clauselens.model.scorecard import as_scorecard
 from clauselens_dashboard import text
-from clauselens_dashboard.report.sections import ReportSection
 from clauselens_dashboard.run.parts import Props
 from clauselens_dashboard.run.viewer import Viewer
-from clauselens_dashboard.shell.blocks import panel
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import navigate
 from clauselens_server.records.studies import ReadingCost
@@ -47,20 +45,6 @@ def wire(app: Dash, workspace: Workspace) -> None:
         if clicks:
             again = workspace.runs.create(most_accurate_request(workspace.runs.get(run_id)))
             navigate(f"/runs/{again.id}")
-
-
-def report_sections(cost: ReadingCost | None) -> list[ReportSection]:
-    if cost is None:
-        return []
-    verdict, figures = in_words(cost)
-    question = "How does it compare with other models of the same training rows?"
-    return [
-        ReportSection(
-            panel(
-                "reading-cost", "The cost of reading", question, html.P([html.Strong(verdict), f" {figures}"])
-            )
-        )
-    ]
 
 
 def in_words(cost: ReadingCost) -> tuple[str, str]:

@@ -10,13 +10,13 @@ from dash.development.base_component import Component
 from clauselens.errors import ClauseLensError
 from clauselens.export import EXPORTS, ExportOptions, exported
 from clauselens.model.intervals import DEFAULT_COVERAGE
-from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.run.newest import SHOWN
 from clauselens_dashboard.run.parts import Action, is_scorecard, takes_rows_alone
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.sharing.downloads import offer
 from clauselens_dashboard.shell.blocks import notice
 from clauselens_dashboard.shell.callbacks import callback
+from clauselens_dashboard.shell.menus import menu
 from clauselens_dashboard.shell.routing import link
 from clauselens_server.api.downloads import file_stem
 from clauselens_server.models.kinds import kind_of

@@ -162,7 +162,7 @@ def _scorecards(model: OutlierModel, position: int, codes: Codes, values: Floats
     sample = Sample(codes[inputs], column.outcomes(values), np.ones(len(values)))
     fits = []
     for held_out in _held_out(codes):
-        learner = Learner(scores, Proposer.fresh(plan, encoder, scores.count), _MOST_RULES)
+        learner = Learner(scores, Proposer.fresh(plan, encoder, coding.target), _MOST_RULES)
         searches = learner.update(sample.take(np.flatnonzero(~held_out)), [Clauses.blank(0)] * scores.count)
         fits.append([search.fit for search in searches])
     return Scorecards.of(fits, inputs)

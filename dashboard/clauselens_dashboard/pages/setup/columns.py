@@ -10,10 +10,10 @@ from dash.development.base_component import Component
 
 from clauselens.tables import Column, Note
 from clauselens_dashboard import text
-from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.pages.setup.profile import outline, profile
 from clauselens_dashboard.pages.setup.steering import is_about_labels, special_chip
 from clauselens_dashboard.shell.blocks import Children, attributes, clipped, grid, state
+from clauselens_dashboard.shell.menus import menu
 from clauselens_server.records.datasets import Dataset
 
 PAGE_SIZE = 40

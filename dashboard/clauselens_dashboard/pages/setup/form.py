@@ -14,10 +14,10 @@ from clauselens.errors import SettingError
 from clauselens.tables.options import in_words
 from clauselens_dashboard.kinds import KIND_PAGES
 from clauselens_dashboard.kinds.base import Predictor
-from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.pages.setup import memory, recipes, steering
 from clauselens_dashboard.shell.blocks import Children, attributes
 from clauselens_dashboard.shell.fields import HELD_OUT, column_menu, field, held_out_share, names
+from clauselens_dashboard.shell.menus import menu
 from clauselens_dashboard.shell.number_box import NumberBox
 from clauselens_server.models.kinds import RUN_KINDS
 from clauselens_server.records.datasets import Dataset

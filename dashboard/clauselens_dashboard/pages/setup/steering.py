@@ -13,10 +13,10 @@ from clauselens.tables import Note
 from clauselens.tables.checks.follow_up import in_words, suggestions, time_of
 from clauselens.tables.checks.target import suits_log_link
 from clauselens.tables.notes import quoted
-from clauselens_dashboard.pages.menus import menu
 from clauselens_dashboard.shell.blocks import Children
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.fields import column_menu, field, names
+from clauselens_dashboard.shell.menus import menu
 from clauselens_server.records.datasets import Dataset
 from clauselens_server.records.runs import Run, RunRequest
 from clauselens_server.workspace import Workspace
