@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,19 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the public tables in ../shared")
     return folder
+
+
+@pytest.fixture(scope="module")
+def peer_libraries():
+    """A Python that has the other Tsetlin Machines. Its packages can be imported here too, after ours."""
+    python = os.environ.get("CLAUSELENS_PEERS")
+    if python is None:
+        pytest.skip("CLAUSELENS_PEERS names no Python with the other libraries")
+    where = [python, "-I", "-c", "import site; print(site.getsitepackages()[0], end='')"]
+    packages = subprocess.run(where, check=True, capture_output=True, text=True).stdout
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "path", [*sys.path, packages])
+        yield python
 
 
 @pytest.fixture(scope="session")

@@ -242,6 +242,15 @@ def summary(model: Model, out: Out = None) -> None:
 
 
 @app.command()
+@grouped
+def diagnose(model: Model, file: File, overrides: Overrides) -> None:
+    """Say what is wrong with how the machine has learnt, judged on the file's rows, and what to set."""
+    from clauselens_cli import reporting
+
+    reporting.diagnose(model, file, overrides)
+
+
+@app.command()
 def cutoff(
     model: Model,
     out: ModelOut,

@@ -1,4 +1,4 @@
-"""`clauselens report` and `clauselens summary`, and what a change to a model does to a file's rows."""
+"""`clauselens report`, `summary` and `diagnose`, and what a change to a model does to a file's rows."""
 
 from pathlib import Path
 
@@ -49,6 +49,22 @@ def show_effect(before: Estimator, after: Estimator, file: Path) -> None:
         show(f"The prediction changes for {counted(effect.moved, 'row')}.")
     else:
         show(f"The class changes for {counted(effect.changed_class, 'row')}.")
+
+
+def diagnose(model: Path, file: Path, overrides: Overrides) -> None:
+    """Of the file that the model was trained on, only the held-out rows are judged."""
+    estimator, sha256 = load_for_rows(model), sha256_of(file)
+    if not hasattr(estimator, "diagnose"):
+        raise SettingError(f"A model of the kind {estimator.model_.kind!r} has no machine to diagnose.")
+    _, rows = rows_of_table(
+        estimator, _read_for(estimator, file, sha256, overrides, False), file.name, sha256
+    )
+    chosen = judged(rows).positions
+    findings = estimator.diagnose(rows.X.iloc[chosen], rows.y.iloc[chosen])
+    for words, setting, value in findings.itertuples(index=False):
+        show(words if setting is None else f"{words} Try --set {setting}={value:g}.")
+    if findings.empty:
+        show("The machine looks healthy.")
 
 
 def _read_for(

@@ -9,6 +9,7 @@ from clauselens_dashboard.kinds import KIND_PAGES
 from clauselens_dashboard.pages import compare, start
 from clauselens_dashboard.pages.setup import page as setup
 from clauselens_dashboard.run import answers, automata, events, header, retrain
+from clauselens_dashboard.run.machine import bank, diagnosis, settings, trace, vitals
 from clauselens_dashboard.run.model import cuts, direction, edits, size
 from clauselens_dashboard.run.model import section as scorecard
 from clauselens_dashboard.run.page import RunPage
@@ -47,6 +48,18 @@ TABS: list[Tab] = [
             edits.SECTION,
             clauses.SECTION,
             feature.SECTION,
+        ],
+    ),
+    Tab(
+        "machine",
+        "Machine",
+        diagnosis.answer,
+        [
+            diagnosis.SECTION,
+            bank.SECTION,
+            vitals.SECTION,
+            settings.SECTION,
+            trace.SECTION,
             automata.SECTION,
         ],
     ),
@@ -139,6 +152,8 @@ WIRING: list[Callable[[Dash, Workspace], None]] = [
     live.wire,
     feeding.wire,
     tune.wire,
+    diagnosis.wire,
+    settings.wire,
     scoring.wire,
     exports.wire,
     retrain.wire,

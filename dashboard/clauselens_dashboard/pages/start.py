@@ -19,7 +19,7 @@ from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import Page, Visit, link, navigate
 from clauselens_dashboard.shell.upload import drop_zone
 from clauselens_server.records.datasets import Dataset
-from clauselens_server.records.runs import Run
+from clauselens_server.records.runs import Run, RunRequest
 from clauselens_server.workspace import Workspace
 
 _FORMATS = "CSV, Excel, ODS, Parquet or JSON Lines, also zipped"
@@ -168,7 +168,11 @@ def _wire_opening(app: Dash, workspace: Workspace) -> None:
             content = example.table().to_csv(index=False).encode()
             known = (d for d in workspace.datasets.all() if d.sha256 == hashlib.sha256(content).hexdigest())
             dataset = next(known, None) or workspace.datasets.add(example.file_name, content)
-            navigate(f"/datasets/{dataset.id}", **example.query)
+            if example.run is None:
+                navigate(f"/datasets/{dataset.id}", **example.query)
+            else:
+                run = workspace.runs.create(RunRequest(dataset_id=dataset.id, **example.run))
+                navigate(f"/runs/{run.id}", tab="bank")
 
 
 def _wire_deleting(app: Dash, workspace: Workspace) -> None:

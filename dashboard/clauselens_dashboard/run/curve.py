@@ -20,6 +20,7 @@ from clauselens_dashboard.text import METRIC_NAMES, number
 from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.runs import Moment
 from clauselens_server.views.learning import headline, outlook
+from clauselens_server.views.machine import repeats_rows
 
 
 def layout(viewer: Viewer) -> Component:
@@ -62,6 +63,8 @@ def _remarks(viewer: Viewer, moments: list[Moment], name: str) -> str:
     remarks = []
     if found := outlook(run, viewer.rows, moments):
         remarks.append(_outlook_words(found, name))
+    elif run.fraction == 1 and repeats_rows(run, viewer.rows):
+        remarks.append("Epochs repeat the same rows, so the curve cannot tell whether more would help.")
     if run.recipe in ("cascade", "paper"):
         remarks.append("Early points flatter: this recipe's cuts and baseline come from all training rows.")
     return " ".join(remarks)

@@ -6,11 +6,12 @@ import dash_mantine_components as dmc
 from dash import ALL, MATCH, Dash, Input, Output, State, ctx, dcc, html
 from dash.development.base_component import Component
 
+from clauselens.evaluate.diagnosis import judging_metric
 from clauselens.evaluate.slices import natural_order
 from clauselens_dashboard import text
 from clauselens_dashboard.names import run_name
-from clauselens_dashboard.run.controls import as_button, options, painted_choice, select
-from clauselens_dashboard.run.parts import Action, Painter, Props
+from clauselens_dashboard.run.controls import as_button, chooser, options, painted_choice, select
+from clauselens_dashboard.run.parts import Action, Painter, Props, is_tsetlin
 from clauselens_dashboard.run.retrain import leak_notices
 from clauselens_dashboard.run.tabs.cutoff import moved_cutoff
 from clauselens_dashboard.run.viewer import Viewer
@@ -22,6 +23,7 @@ from clauselens_dashboard.shell.routing import link
 from clauselens_server.models.kinds import kind_of
 from clauselens_server.records import runs as records
 from clauselens_server.records.runs import Pace, Run
+from clauselens_server.views.machine import does_no_better
 from clauselens_server.views.outcomes import class_names
 from clauselens_server.workspace import Workspace
 
@@ -79,7 +81,7 @@ def paint(viewer: Viewer) -> Props:
     props: Props = {
         "status": {"markup": markup(_status(viewer))},
         "earlier-moment": {"data": viewer.earlier},
-        "run-notices": {"children": _notices(run)},
+        "run-notices": {"children": _notices(run) + _no_better(viewer)},
     }
     for key, offered in _offered(run).items():
         props[f'{{"command": "{key}"}}'] = {"display": "block" if offered else "none"}
@@ -209,6 +211,22 @@ def _notices(run: Run) -> list[Component]:
     )
     failure = [notice(f"The run failed. {run.error}", "error", again)] if run.error else []
     return failure + ([notice(run.notice, "warning")] if run.notice else [])
+
+
+def _no_better(viewer: Viewer) -> list[Component]:
+    """Every model is that at first, so it is said only once the fit has ended or is paused."""
+    run = viewer.run
+    if run.moment is None or (run.state.wants_worker and run.fraction < 1):
+        return []
+    if not does_no_better(run, viewer.rows, viewer.scene.moment):
+        return []
+    metrics = viewer.scene.moment.metrics
+    name = judging_metric(metrics)
+    own, baseline = (text.metric(name, metrics[key]) for key in (name, f"baseline_{name}"))
+    words = (
+        f"This model is no better than its baseline. {text.METRIC_NAMES[name]}: {own}, against {baseline}."
+    )
+    return [notice(words, "warning", chooser("See why", tab="machine") if is_tsetlin(run) else None)]
 
 
 DOWNLOAD_MODEL = Action("model", "Download the model", lambda run: link(f"/api/runs/{run.id}/model"))

@@ -7,19 +7,23 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
+from clauselens.arrays import Floats
 from clauselens.encoding.columns import Rows
 from clauselens.errors import DataError, ModelFileError, SettingError
 from clauselens.estimators.phases import Fitting, Phase
 from clauselens.evaluate.diagnosis import MOST_ROWS, LabelledRows, diagnose
+from clauselens.evaluate.outcomes import assess, outcomes_of, truths
 from clauselens.evaluate.vital_signs import count_clauses, firing
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.machine_state import MachineState
 from clauselens.model.scorecard import Scorecard
 from clauselens.model.snapshot import Snapshot
 from clauselens.recipes.epochs import EpochRecipe
+from clauselens.recipes.memory import Memory
 from clauselens.recipes.protocol import Recipe
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.schedule import Schedule, changes_in, with_change
+from clauselens.recipes.scorecard.proposals import goals_and_chances
 from clauselens.recipes.stream import Stream
 from clauselens.recipes.usual import usual_settings
 from clauselens.tsetlin.trace import BankTrace, rewound, trace_row
@@ -43,8 +47,8 @@ class MachineReadings:
         Worst first, and empty if it is healthy: `text`, the `setting` to change, and a `value` to try.
         """
         snapshot, model = self.snapshot(), self.model_
-        usual = usual_settings(self._machine_recipe(), snapshot)
-        epochs = self.get_params().get("epochs")
+        given = self.get_params()
+        usual, epochs = usual_settings(self._machine_recipe(), snapshot, given), given.get("epochs")
         findings = diagnose(model, state_of(snapshot), usual, epochs, _labelled(model, X, y), self._trained())
         columns = ["text", "setting", "value"]
         return pd.DataFrame([asdict(finding) for finding in findings], columns=columns, dtype=object)
@@ -88,18 +92,23 @@ class MachineMethods(MachineReadings):
     def trace_banks(self, row: Rows, y: Any, at: Snapshot | None = None) -> list[BankTrace]:
         """The same in full, for each bank that the row teaches. `at` is an earlier snapshot to go back to.
 
-        A scorecard's automata learn rows drawn by their error, so its trace supposes that this one is drawn.
+        A scorecard's automata learn rows that are drawn at random. Its trace supposes that this one is.
         """
         recipe, model = self._learning_recipe(), self.model_
+        if model.target.task.beside:
+            raise SettingError("A row cannot be traced if its target has an exposure or an event.")
         label = np.asarray(y, object).reshape(-1)
         frame = model.encoder.select(row)
         if len(frame) != 1 or len(label) != 1:
             raise DataError(f"Expected one row and one target, found {len(frame)} and {len(label)}.")
-        truth = model.target.truths(pd.Series(label))
+        truth = truths(model.target, pd.Series(label))
         if pd.isna(label[0]) or (model.target.classes and truth[0] < 0):
             raise DataError(f"Expected a target that the model knows, found {label[0]!r}.")
+        y_learnt = recipe.memory.coding.encode(label if model.target.classes else truth)
         if not isinstance(recipe, EpochRecipe):
-            return _trace_of_error(recipe, at or self.snapshot(), frame, truth)
+            machine = recipe.machine if at is None else rewound(recipe.machine, state_of(at))
+            goals = _drawn_goals(recipe.memory, y_learnt)
+            return trace_row(machine, machine.encoder.encode(frame), goals, np.ones_like(goals))
 
         seen = recipe.position.rows_seen if at is None else at.progress.rows_seen
         machine = recipe.machine_for_row(seen)
@@ -107,7 +116,6 @@ class MachineMethods(MachineReadings):
             machine = rewound(machine, state_of(at))
         elif machine.encoder.novel(machine.encoder.encode(frame)).any():
             machine = machine.with_encoder(self._after(frame, label).model_.encoder)
-        y_learnt = recipe.memory.coding.encode(label if model.target.classes else truth)
         return trace_row(machine, machine.encoder.encode(frame), *recipe.goals_and_gains(y_learnt, seen))
 
     def change_settings(self, **settings: float) -> Self:
@@ -159,11 +167,11 @@ class MachineMethods(MachineReadings):
             return None
         memory = self._phase.recipe.memory
         rows: Sample = memory.rows.take(slice(-MOST_ROWS, None))
-        if not self.model_.encoder.holds(rows.codes):
+        if memory.target.task.beside or not self.model_.encoder.holds(rows.codes):
             return None
         target = memory.target
         y = target.labels[rows.y.astype(np.int64)] if target.classes else memory.coding.decode(rows.y)
-        return LabelledRows(rows.codes, pd.Series(y))
+        return LabelledRows(rows.codes, outcomes_of(self.model_, rows.codes, pd.Series(y)))
 
 
 def state_of(snapshot: Snapshot) -> MachineState:
@@ -191,20 +199,15 @@ def trace_table(snapshot: Snapshot, banks: list[BankTrace]) -> pd.DataFrame:
 
 
 def _labelled(model: ClauseSet, X: Rows, y: Any) -> LabelledRows:
-    """A sample of the rows whose target the model knows."""
-    frame, labels = model.encoder.select(X), pd.Series(np.asarray(y).reshape(-1))
-    if len(frame) != len(labels):
-        raise DataError(f"Expected a target for each of {len(frame)} rows, found {len(labels)}.")
-    is_known = labels.isin(model.target.classes) if model.target.classes else labels.notna()
-    if not is_known.any():
-        raise DataError("Expected some rows with a target that the model knows, found none.")
-    rows = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(is_known))[:MOST_ROWS])
-    return LabelledRows(model.encoder.encode(frame.iloc[rows]), labels.iloc[rows])
+    """A sample of the rows."""
+    seen = assess(model, X, y)
+    is_drawn = np.random.default_rng(0).permutation(len(seen.truth)) < MOST_ROWS
+    return LabelledRows(model.encoder.encode(model.encoder.select(X)[is_drawn]), seen.where(is_drawn))
 
 
-def _trace_of_error(recipe: Recipe, at: Snapshot, frame: pd.DataFrame, truth: Any) -> list[BankTrace]:
-    """For automata that learn whether a score is too low or too high."""
-    model, machine = at.model, rewound(recipe.machine, state_of(at))
-    _, gradient = model.target.task.loss_and_gradient(model.scores(model.encoder.encode(frame)).T, truth)
-    goals = np.where(gradient[: len(machine.banks)] < 0, 1.0, -1.0)
-    return trace_row(machine, machine.encoder.encode(frame), goals, np.ones_like(goals))
+def _drawn_goals(memory: Memory, y: Floats) -> Floats:
+    """(banks, 1): what a scorecard's automata would learn of a row, were it drawn among those remembered."""
+    task, rows = memory.target.task, memory.rows
+    targets, weights = np.append(rows.y, y), np.append(rows.weight, 0)
+    by_bank = [task.outcomes(targets, output) for output in task.scored_outputs]
+    return np.array([goals_and_chances(own, weights, task.loss.is_logistic)[0][-1:] for own in by_bank])

@@ -6,18 +6,18 @@ Symptoms alone mislead: votes stay short of T if T is too high, if s is, and if 
 
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from clauselens.arrays import Codes
-from clauselens.evaluate.metrics import Metrics, baseline_of, measure
-from clauselens.evaluate.outcomes import Outcomes, outcomes_of
+from clauselens.errors import DataError
+from clauselens.evaluate.metrics import Metrics, measure
+from clauselens.evaluate.outcomes import Outcomes
 from clauselens.evaluate.vital_signs import count_clauses, firing, votes_of
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.machine_state import MachineState
@@ -25,11 +25,11 @@ from clauselens.model.machine_state import MachineState
 MOST_ROWS = 2000  # enough to know a share within two points
 _FAR = 3  # a setting within this factor of the usual one is seldom the cause
 _TOO_FEW_CLAUSES = 8  # times fewer than usual. The usual number is generous
-_NARROW = 0.03  # the share of the rows on which the median clause fires. Healthy ones have 0.06 to 0.2
+_NARROW = 0.06  # the share of the rows on which the median clause fires. Healthy ones have 0.06 to 0.2
 _BROAD = 0.25
 _MANY_IDLE = 0.1  # the share of clauses that are empty or copies
 _OVERSHOOT = 3  # times T. Healthy votes average 1 to 2
-_SHORT_OF_T = 0.75
+_SHORT_OF_T = 1.0
 _UNDERFIT = 0.1  # the share of the baseline's error that is left on the training rows
 _FLAWLESS = 0.01  # the same, on the judged rows: whatever the settings, there is nothing to win
 _CLEARLY_LESS = 0.85  # of an error
@@ -60,8 +60,15 @@ class KeySettings:
 
 
 class LabelledRows(NamedTuple):
+    """Some rows with a label, and what the model says of them."""
+
     codes: Codes
-    y: pd.Series
+    outcomes: Outcomes
+
+
+def judging_metric(metrics: Metrics) -> str:
+    """The one by which `is_no_better` goes."""
+    return next((name for name in ("accuracy", "rmse", "deviance") if name in metrics), "concordance")
 
 
 def is_no_better(metrics: Metrics, n_rows: int, favours_a_class: bool = False) -> bool:
@@ -72,8 +79,11 @@ def is_no_better(metrics: Metrics, n_rows: int, favours_a_class: bool = False) -
     """
     accuracy, usual = metrics.get("accuracy"), metrics.get("baseline_accuracy")
     if accuracy is None or usual is None:
-        error, usual = metrics.get("rmse"), metrics.get("baseline_rmse")
-        return error is not None and usual is not None and error >= usual
+        name = judging_metric(metrics)
+        own, usual = metrics.get(name), metrics.get(f"baseline_{name}")
+        if own is None or usual is None:
+            return False
+        return own <= usual if name == "concordance" else own >= usual
     ranks_well = (metrics.get("auc") or 0) >= _CHANCE_AUC
     luck = math.sqrt(usual * (1 - usual) / max(n_rows, 1))  # one standard error
     if ranks_well:
@@ -140,8 +150,8 @@ class _Signs:
         n_rows, _, squares = state.vote_sums.sum(axis=0)
         if state.facts.staged and n_rows:  # the sum over all stages is not what learning compares with T
             vote = (state.facts.threshold or 0) * math.sqrt(squares / n_rows)
-        on_judged = _metrics(outcomes_of(model, *judged))
-        on_trained = on_judged if trained is None else _metrics(outcomes_of(model, *trained))
+        on_judged = _metrics(judged.outcomes)
+        on_trained = on_judged if trained is None else _metrics(trained.outcomes)
         return cls(
             n_clauses=counts.clauses,
             dead=counts.dead,
@@ -153,7 +163,7 @@ class _Signs:
             judged_error=_error_left(on_judged),
             trained_error=None if trained is None else _error_left(on_trained),
             skills=(_skill(on_judged), _skill(on_trained)),
-            is_no_better=is_no_better(on_judged, len(judged.y), model.cutoff is not None),
+            is_no_better=is_no_better(on_judged, len(judged.outcomes.truth), model.cutoff is not None),
             scores=(_in_words(on_judged), _in_words(on_trained)),
             has_classes=bool(model.target.classes),
             fitted=trained or judged,
@@ -169,23 +179,25 @@ class _Signs:
         """The accuracy, or R², of a quick random forest on rows that its trees have not seen."""
         kind = RandomForestClassifier if self.has_classes else RandomForestRegressor
         forest = kind(_TREES, min_samples_leaf=2, max_features="sqrt", oob_score=True, random_state=0)
-        codes, y = self.fitted
-        known = y.notna().to_numpy()
+        codes, seen = self.fitted
         with warnings.catch_warnings(action="ignore"):  # of a few rows that every tree has seen
-            forest.fit(codes.T[known], pd.factorize(y[known])[0] if self.has_classes else y[known])
+            forest.fit(codes.T[seen.labelled], seen.truth[seen.labelled])
         return float(forest.oob_score_)
 
     @property
     def leaves_patterns(self) -> bool:
         """Whether part of its error could be learnt. Noise in the labels is no reason for more effort."""
-        score = self.fit.get("accuracy" if self.has_classes else "r2") or 0
-        return self.underfits and 1 - self.forest_score < _CLEARLY_LESS * (1 - score)
+        score = self.fit.get("accuracy" if self.has_classes else "r2")
+        return score is not None and self.underfits and 1 - self.forest_score < _CLEARLY_LESS * (1 - score)
 
     @property
     def fit_in_words(self) -> str:
-        forest = _in_words({"accuracy" if self.has_classes else "r2": self.forest_score})
         rows = "the rows" if self.trained_error is None else "its training rows"
-        return f"it has {self.scores[1]} on {rows}, where a quick random forest has {forest}"
+        words = f"it has {self.scores[1]} on {rows}"
+        if not self.leaves_patterns:
+            return words
+        forest = _in_words({"accuracy" if self.has_classes else "r2": self.forest_score})
+        return f"{words}, where a quick random forest has {forest}"
 
 
 def _high_s(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding | None:
@@ -256,7 +268,8 @@ def _few_epochs(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding 
     if not _is_far_above(usual.epochs, own.epochs) or own.threshold is None:
         return None
     reach = signs.vote / own.threshold
-    if reach > _SHORT_OF_T or not signs.leaves_patterns:
+    is_unfinished = reach < _SHORT_OF_T / 2 and signs.underfits
+    if not (is_unfinished or (reach < _SHORT_OF_T and signs.leaves_patterns)):
         return None
     text = f"Too few epochs: after {own.epochs:,}, {signs.fit_in_words}."
     if signs.has_classes:
@@ -298,9 +311,12 @@ def _idle(signs: _Signs) -> str:
 def _metrics(outcomes: Outcomes) -> Metrics:
     """With those of the best constant for the same rows."""
     seen = outcomes.counted()
-    known = seen.truth[seen.truth >= 0] if seen.target.classes else seen.truth
-    y = pd.Series(seen.target.labels[known] if seen.target.classes else known)
-    constant = measure(baseline_of(seen.target, y, None, known, np.ones(len(known))))
+    is_known = seen.truth >= 0 if seen.target.classes else np.ones(len(seen.truth), bool)
+    if not is_known.any():
+        raise DataError("Expected some rows with a target that the model knows, found none.")
+    usual, shares = seen.target.task.baseline(seen.truth[is_known], seen.weights[is_known])
+    probabilities = None if shares is None else np.tile(shares, (len(is_known), 1))
+    constant = measure(replace(seen, predicted=np.full(len(is_known), usual), probabilities=probabilities))
     return measure(seen) | {f"baseline_{name}": value for name, value in constant.items()}
 
 
@@ -318,6 +334,9 @@ def _skill(metrics: Metrics) -> float:
 
 
 def _in_words(metrics: Metrics) -> str:
-    if (accuracy := metrics.get("accuracy")) is None:
-        return f"an R² of {metrics.get('r2') or 0:.2f}"
-    return f"{accuracy:.1%} right"
+    if (accuracy := metrics.get("accuracy")) is not None:
+        return f"{accuracy:.1%} right"
+    if (r2 := metrics.get("r2")) is not None:
+        return f"an R² of {r2:.2f}"
+    name = judging_metric(metrics)
+    return f"a {name} of {metrics.get(name) or 0:.3g}"

@@ -57,7 +57,7 @@ def diagnosis(run_id: str, work: Work, at: int | None = None) -> list[Finding]:
 def trace(run_id: str, number: int, work: Work, at: int | None = None) -> dict[str, Any]:
     """What learning this row would do: each bank's vote and chance of feedback, and who gets it."""
     scene = work.history.scene(run_id, at, number)
-    banks, is_exact = row_trace(work.history, scene, number)
+    banks, is_exact = row_trace(work.runs.checkpoint(run_id), scene, number)
     votes = [{"goal": b.goal, "votes": b.votes.tolist(), "chances": b.chances.tolist()} for b in banks]
     return {
         "exact": is_exact,

@@ -1,14 +1,17 @@
 """Starting, steering, feeding and deleting runs."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pydantic_core import to_jsonable_python
 
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.loading import from_bytes
-from clauselens.storage.model_file import snapshot_to_bytes
+from clauselens.recipes.schedule import with_change
+from clauselens.storage.model_file import snapshot_from_bytes, snapshot_to_bytes
 from clauselens_server.errors import Busy, Conflict
 from clauselens_server.models import drafts
 from clauselens_server.models.choices import NOTHING_CHOSEN, taken_apart
@@ -126,6 +129,24 @@ class Runs:
         if session:
             session.await_halt(HALT_SECONDS)
         return self.get(run_id)
+
+    def checkpoint(self, run_id: str) -> Checkpoint | None:
+        """The newest that can be read."""
+        return Checkpoints(self._home.folder("runs", run_id)).newest_readable()[0]
+
+    def change_settings(self, run_id: str, settings: Mapping[str, float]) -> Run:
+        """T, s or the budget, from the checkpoint on. They join the run's `schedule`, which replays them."""
+        with self._ledger.lock:
+            _require_changeable(self.get(run_id))
+            session = self._supervisor.halt(run_id)
+        if session and not session.await_halt(HALT_SECONDS) and self.checkpoint(run_id):
+            raise Busy("The run is still pausing. Try again in a moment.")
+        with self._ledger.lock:
+            run = _require_changeable(self.get(run_id))
+            checkpoint = self.checkpoint(run_id)
+            seen = snapshot_from_bytes(checkpoint.model).progress.rows_seen if checkpoint else 0
+            schedule = to_jsonable_python(with_change(run.settings.get("schedule"), seen, settings))
+            return self._ledger.change(run_id, settings=run.settings | {"schedule": schedule})
 
     def set_pace(self, run_id: str, pace: Pace) -> Run:
         with self._ledger.lock:
@@ -279,6 +300,14 @@ class Runs:
                 f"The run has {backlog:,} rows still to learn, and the limit is {limit:,} "
                 "(CLAUSELENS_MAX_BACKLOG_ROWS). Send these rows again shortly."
             )
+
+
+def _require_changeable(run: Run) -> Run:
+    if not run.takes_schedule:
+        raise Conflict("Only a run of the paper recipe can change its settings as it learns.")
+    if run.state is not State.PAUSED:
+        raise Conflict(f"The run is {run.state}. Only a paused run can change its settings.")
+    return run
 
 
 def _is_idle_stream(run: Run) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clauselens.arrays import Array, Floats
+from clauselens.arrays import Floats
 from clauselens.encoding import Encoder
 from clauselens.estimators.loading import from_bytes
 from clauselens.estimators.machine import MachineMethods, state_of
@@ -20,9 +20,10 @@ from clauselens.tsetlin.trace import BankTrace
 from clauselens_server.errors import Conflict
 from clauselens_server.records.rows import RunRows
 from clauselens_server.records.runs import Moment
+from clauselens_server.store.checkpoints import Checkpoint
 from clauselens_server.timeline.history import History, Scene
 from clauselens_server.views.machine import checked_rows, fired
-from clauselens_server.views.outcomes import clause_set
+from clauselens_server.views.outcomes import clause_set, outcomes
 
 MOST_MOMENTS = 48  # in a chart. Each must be loaded once
 MOST_LITERALS = 10  # lines in a chart that can still be told apart
@@ -101,10 +102,9 @@ def literal_history(history: History, scene: Scene, clause: int) -> LiteralHisto
     return LiteralHistory([m.seq for m in moments], [m.rows_seen for m in moments], by_literal)
 
 
-def row_trace(history: History, scene: Scene, number: int) -> RowTrace:
-    """What learning this row would do to the scene's automata."""
+def row_trace(checkpoint: Checkpoint | None, scene: Scene, number: int) -> RowTrace:
+    """What learning this row would do to the scene's automata. The run's newest checkpoint has the recipe."""
     rows, state = scene.rows, state_of(scene.snapshot)
-    checkpoint = history.checkpoint(scene.run.id)
     if checkpoint is None:
         raise Conflict("The run has saved no checkpoint yet. It will in a second or two.")
     estimator = from_bytes(checkpoint.model)
@@ -147,7 +147,7 @@ def _measured(history: HistoryKey, run_id: str, seq: int) -> _Measured | None:
 
 def _goals(rows: RunRows, model: ClauseSet, state: MachineState) -> Floats:
     """The votes that the checked rows ask of another library's machine, as shares of T."""
-    truth: Array = model.target.truths(rows.y.iloc[checked_rows(rows).positions])
+    truth = outcomes(rows, model, checked_rows(rows)).truth
     if model.target.classes:
         return np.where(truth == np.arange(len(model.target.classes))[:, None], 1.0, -1.0)
     value_of_a_vote = np.abs(model.weight).sum() / np.abs(state.weight).sum()

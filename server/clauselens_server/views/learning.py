@@ -14,6 +14,7 @@ from clauselens.model.snapshot import Model
 from clauselens.model.task.protocol import LOWER_IS_BETTER
 from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.records.runs import EventRecord, Moment, Run
+from clauselens_server.views.machine import repeats_rows
 from clauselens_server.views.samples import judged
 
 _NEGLIGIBLE_SHARE = 0.005  # of accuracy or AUC
@@ -61,8 +62,8 @@ def news(run: Run, before: Model | None, after: Model, earlier: Metrics) -> list
 
 
 def outlook(run: Run, rows: RunRows, moments: Sequence[Moment]) -> Outlook | None:
-    """From the moments before any row was learnt twice. None until the fit is over, and for a stream."""
-    if run.fed_rows or not moments or moments[-1].fraction < 1:
+    """None until the fit is over, for a stream, and if rows were learnt more than once."""
+    if run.fed_rows or not moments or moments[-1].fraction < 1 or repeats_rows(run, rows):
         return None
     name, total = headline(run, moments[-1].metrics), len(rows.positions(Role.TRAINED))
     is_share = name not in LOWER_IS_BETTER

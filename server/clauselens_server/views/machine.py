@@ -6,7 +6,14 @@ import numpy as np
 
 from clauselens.arrays import Bools, Ints
 from clauselens.estimators.machine import state_of
-from clauselens.evaluate.diagnosis import MOST_ROWS, Finding, LabelledRows, diagnose, is_no_better
+from clauselens.evaluate.diagnosis import (
+    MOST_ROWS,
+    Finding,
+    KeySettings,
+    LabelledRows,
+    diagnose,
+    is_no_better,
+)
 from clauselens.evaluate.vital_signs import firing
 from clauselens.explain.bank import BankPicture, bank_picture, clause_order
 from clauselens.model.clause_set import ClauseSet
@@ -18,7 +25,7 @@ from clauselens_server.errors import NotFound
 from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.records.runs import Moment, Run
 from clauselens_server.views.cache import cached
-from clauselens_server.views.outcomes import clause_set
+from clauselens_server.views.outcomes import clause_set, outcomes
 from clauselens_server.views.samples import RowSample, coded, draw, judged, learnt_from
 
 NEIGHBOURS = 30  # clauses in a picture that is zoomed in: each has a line that can be clicked
@@ -89,8 +96,8 @@ def machine_clause(rows: RunRows, snapshot: Snapshot, number: int) -> MachineCla
 
 def findings(run: Run, rows: RunRows, snapshot: Snapshot) -> list[Finding]:
     """That nothing has been learnt is said only once the fit is over."""
-    epochs = run.settings.get("epochs")
-    found = _findings(rows, snapshot, run.recipe, epochs if isinstance(epochs, int) else None)
+    usual, epochs = usual_settings(run.recipe, snapshot, run.settings), run.settings.get("epochs")
+    found = _findings(rows, snapshot, usual, epochs if isinstance(epochs, int) else None)
     return [finding for finding in found if finding.setting or snapshot.progress.fraction == 1]
 
 
@@ -100,17 +107,22 @@ def does_no_better(run: Run, rows: RunRows, moment: Moment) -> bool:
     return is_no_better(moment.metrics, len(rows.positions(Role.HELD_OUT)), favours_a_class)
 
 
+def repeats_rows(run: Run, rows: RunRows) -> bool:
+    """Whether its fit took several epochs. The first then shows a lack of effort, not of rows."""
+    return not run.fed_rows and 0 < len(rows.positions(Role.TRAINED)) < run.rows_seen
+
+
 def labelled_rows(rows: RunRows, model: ClauseSet, sample: RowSample) -> LabelledRows:
-    return LabelledRows(coded(rows, model.encoder, sample), rows.y.iloc[sample.positions])
+    return LabelledRows(coded(rows, model.encoder, sample), outcomes(rows, model, sample))
 
 
 @cached
-def _findings(rows: RunRows, snapshot: Snapshot, recipe: str | None, epochs: int | None) -> list[Finding]:
+def _findings(rows: RunRows, snapshot: Snapshot, usual: KeySettings, epochs: int | None) -> list[Finding]:
     model, state = clause_set(snapshot.model), state_of(snapshot)
     on_judged = labelled_rows(rows, model, _judged_rows(rows))
     has_both = len(rows.positions(Role.HELD_OUT)) and len(rows.positions(Role.TRAINED))
     on_trained = labelled_rows(rows, model, checked_rows(rows)) if has_both else None
-    return diagnose(model, state, usual_settings(recipe, snapshot), epochs, on_judged, on_trained)
+    return diagnose(model, state, usual, epochs, on_judged, on_trained)
 
 
 @cached

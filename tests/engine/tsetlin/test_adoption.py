@@ -1,10 +1,8 @@
 """Other libraries' machines. Those of the real ones need CLAUSELENS_PEERS, a Python that has them."""
 
-import os
 import pickle
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 
 import numpy as np
@@ -115,18 +113,11 @@ def test_a_missing_value_is_below_every_cut_as_it_was_in_training():
 
 
 @pytest.fixture(scope="module")
-def peers(tmp_path_factory):
+def peers(peer_libraries, tmp_path_factory):
     """tmu trains only with an old numpy, so the real objects come over from another process."""
-    python = os.environ.get("CLAUSELENS_PEERS")
-    if python is None:
-        pytest.skip("CLAUSELENS_PEERS names no Python with the other libraries")
     file = tmp_path_factory.mktemp("peers") / "machines"
-    subprocess.run([python, "-I", peer_machines.__file__, file], check=True)
-    where = [python, "-I", "-c", "import site; print(site.getsitepackages()[0], end='')"]
-    packages = subprocess.run(where, check=True, capture_output=True, text=True).stdout
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sys, "path", [*sys.path, packages])  # last, so that our numpy stays
-        yield peer_machines.ROWS, pickle.loads(file.read_bytes()) | peer_machines.py_machines()
+    subprocess.run([peer_libraries, "-I", peer_machines.__file__, file], check=True)
+    return peer_machines.ROWS, pickle.loads(file.read_bytes()) | peer_machines.py_machines()
 
 
 @pytest.mark.filterwarnings("ignore")

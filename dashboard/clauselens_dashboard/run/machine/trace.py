@@ -16,6 +16,7 @@ from clauselens_dashboard.run.machine.bank import words_of
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, panel, table
+from clauselens_server.records.runs import Run
 from clauselens_server.timeline.machine import row_trace
 from clauselens_server.views.machine import checked_rows, machine_clause
 from clauselens_server.views.outcomes import outcomes
@@ -35,10 +36,10 @@ def layout(viewer: Viewer) -> Component:
 def paint(viewer: Viewer) -> Props:
     seen = outcomes(viewer.rows, viewer.model, checked_rows(viewer.rows)).counted()
     worst_first: list[int] = seen.numbers[np.argsort(-seen.misses, kind="stable")].tolist()
-    number = viewer.selection.row if viewer.row_values is not None else None
-    if number is None:
+    number, chosen = viewer.selection.row, viewer.row_values
+    if number is None or chosen is None or chosen[viewer.rows.target].isna().any():
         number = worst_first[0]
-    banks, is_exact = row_trace(viewer.workspace.history, viewer.scene, number)
+    banks, is_exact = row_trace(viewer.workspace.runs.checkpoint(viewer.run.id), viewer.scene, number)
 
     truth = text.cell(viewer.rows.y.iloc[viewer.rows.position(number)])
     about = (
@@ -130,6 +131,9 @@ def _line(viewer: Viewer, bank: BankTrace, first: int, place: int, crossed: Bool
     ]
 
 
-SECTION = Section(
-    "trace", layout, [Painter("trace", paint)], lambda run: is_tsetlin(run) and run.recipe is not None
-)
+def can_trace(run: Run) -> bool:
+    """It takes our own kernel, and a target of one column."""
+    return is_tsetlin(run) and run.recipe is not None and not run.predicts.task.beside
+
+
+SECTION = Section("trace", layout, [Painter("trace", paint)], can_trace)

@@ -36,7 +36,9 @@ class Proposer:
         codes, self._barred = scores.searched_codes(sample), scores.copies
 
         def teach_bank(score: int) -> None:
-            goals, chances = _goals(scores.outcomes(sample, score), sample.weight, scores.loss.is_logistic)
+            goals, chances = goals_and_chances(
+                scores.outcomes(sample, score), sample.weight, scores.loss.is_logistic
+            )
             random = np.random.RandomState(self.machine.banks[score].generator.view(np.uint32))
             even_steps = (np.arange(count) + random.random_sample()) / count
             ends = np.cumsum(chances)
@@ -55,7 +57,7 @@ class Proposer:
         return Clauses.joined(self.clauses(score, width) for score in range(len(self.machine.banks)))
 
 
-def _goals(outcomes: Floats, weight: Floats, are_classes: bool) -> tuple[Floats, Floats]:
+def goals_and_chances(outcomes: Floats, weight: Floats, are_classes: bool) -> tuple[Floats, Floats]:
     """For each row, the vote that it asks for as a share of T, and its chance to be drawn."""
     gaps = outcomes - np.average(outcomes, weights=weight)
     if are_classes:
