@@ -31,7 +31,9 @@ def history(importance, losses, task="classification", labelled=100, every=500, 
     ]
     record = StreamRecord(ends, np.broadcast_to(labelled, len(ends)), np.asarray(losses, float))
     target = Target("y", ("no", "yes") if task == "classification" else ())
-    run = SimpleNamespace(predicts=target, table_rows=1000, features=FEATURES, weight=None, split=Split())
+    run = SimpleNamespace(
+        predicts=target, table_rows=1000, features=FEATURES, weight=None, exposure=None, split=Split()
+    )
     return drift(run, moments, record)
 
 

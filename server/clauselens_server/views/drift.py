@@ -36,7 +36,7 @@ def _held_out_loss(run: Run, moments: Sequence[Moment]) -> HeldOutLoss | None:
     """Of the last model that had no fed row. Weighted metrics cannot be set beside a stream's losses."""
     name, unfed = run.predicts.task.rolling, [moment for moment in moments if not moment.learnt_rows]
     value = unfed[-1].metrics.get(name) if unfed else None
-    if value is None or run.weight is not None:
+    if value is None or run.weight or run.exposure:
         return None
     return HeldOutLoss(int(run.table_rows * run.split.share), value**2 if name == "rmse" else 1 - value)
 
