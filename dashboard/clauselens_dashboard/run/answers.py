@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from clauselens.evaluate import Metrics
-from clauselens.explain.page.sheet import Sheet
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import Scorecard
 from clauselens.tables.notes import joined
 from clauselens_dashboard import text
 from clauselens_dashboard.run.tabs import cutoff
@@ -42,16 +40,15 @@ def _parts(model: ClauseSet) -> str:
 
 def _strongest_words(model: ClauseSet, output: int) -> str:
     """Empty unless a scorecard has words on both sides."""
-    if not isinstance(model, Scorecard):
-        return ""
     scored = model.target.task.scored_outputs
-    sheet = Sheet(model, output if output in scored else scored[0])
-    lowest_first = sorted(sheet.words, key=sheet.words.__getitem__)
-    lowering = [word for word in lowest_first[:NAMED_FEATURES] if sheet.words[word] < 0]
-    raising = [word for word in lowest_first[::-1][:NAMED_FEATURES] if sheet.words[word] > 0]
+    output = output if output in scored else scored[0]
+    weights = model.word_weights(scored.index(output))
+    lowest_first = sorted(weights, key=weights.__getitem__)
+    lowering = [word for word in lowest_first[:NAMED_FEATURES] if weights[word] < 0]
+    raising = [word for word in lowest_first[::-1][:NAMED_FEATURES] if weights[word] > 0]
     if not (lowering and raising):
         return ""
-    subject = sheet.wording.prediction
+    subject = model.target.wording(output).prediction
     return f"The words {joined(raising)} raise {subject} most; {joined(lowering)} lower it most."
 
 

@@ -10,6 +10,7 @@ from clauselens.evaluate.diagnosis import judging_metric
 from clauselens.evaluate.slices import natural_order
 from clauselens_dashboard import text
 from clauselens_dashboard.names import run_name
+from clauselens_dashboard.run import reading_cost
 from clauselens_dashboard.run.controls import as_button, chooser, options, painted_choice, select
 from clauselens_dashboard.run.parts import Action, Painter, Props, is_tsetlin
 from clauselens_dashboard.run.retrain import leak_notices
@@ -72,7 +73,14 @@ def layout(viewer: Viewer, actions: Sequence[Action]) -> Component:
     notices = [html.Div([lost, gone], id="connection", className="connection"), html.Div(id="run-notices")]
     leaks = leak_notices(run)
     return html.Div(
-        [html.Div(bar, className="run-bar"), *notices, *leaks, html.Div(id="header-note")], id="header-panel"
+        [
+            html.Div(bar, className="run-bar"),
+            *notices,
+            *leaks,
+            reading_cost.layout(),
+            html.Div(id="header-note"),
+        ],
+        id="header-panel",
     )
 
 
@@ -83,6 +91,7 @@ def paint(viewer: Viewer) -> Props:
         "earlier-moment": {"data": viewer.earlier},
         "run-notices": {"children": _notices(run) + _no_better(viewer)},
     }
+    props |= reading_cost.paint(viewer)
     for key, offered in _offered(run).items():
         props[f'{{"command": "{key}"}}'] = {"display": "block" if offered else "none"}
     if run.moment is not None:
@@ -99,6 +108,7 @@ def paint(viewer: Viewer) -> Props:
 
 def wire(app: Dash, workspace: Workspace) -> None:
     runs = workspace.runs
+    reading_cost.wire(app, workspace)
 
     @callback(app, Input({"command": ALL}, "n_clicks"), State("run-id", "data"))
     def command(clicks: list[int | None], run_id: str) -> None:

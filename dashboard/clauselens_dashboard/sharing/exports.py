@@ -11,7 +11,7 @@ from clauselens.errors import ClauseLensError
 from clauselens.export import EXPORTS, ExportOptions, exported
 from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens_dashboard.run.newest import SHOWN
-from clauselens_dashboard.run.parts import Action, is_scorecard, takes_rows_alone
+from clauselens_dashboard.run.parts import Action, takes_rows_alone
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.sharing.downloads import offer
 from clauselens_dashboard.shell.blocks import notice
@@ -56,7 +56,7 @@ def _dialog(viewer: Viewer) -> Component:
 
 def _offers(run: Run, options: ExportOptions, refusals: dict[str, str]) -> list[Component]:
     path, offers = f"/api/runs/{run.id}/export", []
-    has_ranges = run.predicts.task.has_intervals and is_scorecard(run)
+    has_ranges = run.predicts.task.has_intervals and run.recipe in ("scorecard", "ensemble")
     for name, export in EXPORTS.items():
         if name in refusals:
             continue

@@ -13,10 +13,11 @@ import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
 from clauselens.arrays import Bools, Codes, Floats, Ints
-from clauselens.encoding import HAS, Encoder, Field
+from clauselens.encoding import Encoder, Field
 from clauselens.encoding.best_condition import Scoring, best_condition_for_rows
 from clauselens.explain.projections import principal_axes
 from clauselens.explain.shapley import pieces_of_rows, shapley_values
+from clauselens.explain.words import LeadingWords
 from clauselens.model.clause_set import ClauseSet
 
 MOST_CLUSTERS = 6  # sentences that fit under the plot
@@ -74,33 +75,11 @@ class ClusterMap:
         return self.origin + _gathered(values, self.means[members]) @ self.axes, members
 
 
-class _LeadingWords(NamedTuple):
-    """A text has one Shapley value, which would put its rows on a line. Its leading words get their own."""
-
-    fields: Ints  # (words,)
-    effects: Floats  # (words, columns): the part of the text's value that goes with having the word
-
-    @classmethod
-    def fitted(
-        cls, encoder: Encoder, codes: Codes, contributions: Floats, column_features: Ints
-    ) -> "_LeadingWords":
-        fields = np.flatnonzero(encoder.is_term & (_place_in_feature(encoder) < _FIELDS_OF_A_FEATURE))
-        has = codes[fields].T == HAS
-        effects = np.linalg.lstsq(has - has.mean(axis=0), contributions)[0]
-        is_own_column = encoder.field_feature[fields, None] == column_features
-        return cls(fields, effects * is_own_column)
-
-    def set_apart(self, contributions: Floats, codes: Codes) -> Floats:
-        """(rows, columns + words)."""
-        has = codes[self.fields].T == HAS
-        return np.hstack([contributions - has @ self.effects, has * np.linalg.norm(self.effects, axis=1)])
-
-
 class _Measure(NamedTuple):
     """Contributions are centred, and extremes drawn in, so that a few huge values do not fill the plot."""
 
     columns: Ints  # of features x scores
-    words: _LeadingWords
+    words: LeadingWords
     mean: Floats  # (columns + words,)
     typical: float  # a row's distance from the mean
 
@@ -120,7 +99,7 @@ def cluster_map(model: ClauseSet, codes: Codes, previous: ClusterMap | None = No
     contributions = _contributions(model, codes, columns)
     are_all_alike = not np.ptp(contributions, axis=0).any()
     features = columns // model.target.n_scores
-    words = _LeadingWords.fitted(model.encoder, codes, contributions, features)
+    words = LeadingWords.fitted(model.encoder, codes, contributions, features)
     contributions = words.set_apart(contributions, codes)
     features = np.append(features, model.encoder.field_feature[words.fields])
     typical = float(np.sqrt(contributions.var(axis=0).sum()))
@@ -185,15 +164,9 @@ def _turn_toward(points: Floats, earlier: Floats) -> Floats:
 def _fields_to_try(encoder: Encoder, column_features: Ints, contributions: Floats) -> list[int]:
     by_feature = np.bincount(column_features, contributions.var(axis=0), len(encoder.features))
     by_field = by_feature[encoder.field_feature]
-    by_field[_place_in_feature(encoder) >= _FIELDS_OF_A_FEATURE] = 0
+    by_field[encoder.place_in_feature >= _FIELDS_OF_A_FEATURE] = 0
     strongest = np.argsort(-by_field, kind="stable")[:_FIELDS_TRIED]
     return [int(field) for field in strongest if by_field[field] > 0]
-
-
-def _place_in_feature(encoder: Encoder) -> Ints:
-    """(fields,): 0 for a feature's first field, 1 for its second."""
-    features = encoder.field_feature
-    return np.arange(len(features)) - features.searchsorted(features)
 
 
 def _grow(encoder: Encoder, codes: Codes, fields: list[int], values: Floats) -> list[Cluster]:

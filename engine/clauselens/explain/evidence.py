@@ -158,7 +158,7 @@ def _steps(model: ClauseSet, feature: int, output: int) -> dict[int, list[Bools]
     if isinstance(model, Scorecard) and is_step.any():
         return {field: list(allowed[is_step & (fields == field)]) for field in np.unique(fields[is_step])}
     own_fields = np.unique(fields[is_own]) if is_own.any() else [encoder.field_feature.searchsorted(feature)]
-    return {field: _runs(model, field, allowed[is_own & (fields == field)]) for field in own_fields}
+    return {field: _runs(model, field, allowed[is_own & (fields == field)]) for field in map(int, own_fields)}
 
 
 def _runs(model: ClauseSet, field: int, conditions: Bools) -> list[Bools]:

@@ -15,6 +15,8 @@ from clauselens.explain.players import players_of
 from clauselens.explain.shapley import checked_background, share_table
 from clauselens.model.clause_set import ClauseSet
 
+_CLUSTERED_WORDS = 4  # of a text: its many words must leave room for the other features
+
 
 class TextSpan(NamedTuple):
     """A stretch of a text. A pair's contribution is shared by its two words."""
@@ -36,6 +38,28 @@ class ShadedText:
     @property
     def total(self) -> float:
         return sum(piece.contribution for piece in self.pieces) + self.lacking
+
+
+class LeadingWords(NamedTuple):
+    """A text has one Shapley value, which would put its rows on a line. Its leading words get their own."""
+
+    fields: Ints  # (words,)
+    effects: Floats  # (words, columns): the part of the text's value that goes with having the word
+
+    @classmethod
+    def fitted(
+        cls, encoder: Encoder, codes: Codes, contributions: Floats, column_features: Ints
+    ) -> "LeadingWords":
+        fields = np.flatnonzero(encoder.is_term & (encoder.place_in_feature <= _CLUSTERED_WORDS))
+        has = codes[fields].T == HAS
+        effects = np.linalg.lstsq(has - has.mean(axis=0), contributions)[0]
+        is_own_column = encoder.field_feature[fields, None] == column_features
+        return cls(fields, effects * is_own_column)
+
+    def set_apart(self, contributions: Floats, codes: Codes) -> Floats:
+        """(rows, columns + words)."""
+        has = codes[self.fields].T == HAS
+        return np.hstack([contributions - has @ self.effects, has * np.linalg.norm(self.effects, axis=1)])
 
 
 def text_features(encoder: Encoder) -> list[str]:

@@ -107,6 +107,14 @@ class ClauseSet:
         heaviest = np.argsort(-np.abs(self.weight), kind="stable")
         return heaviest[self.live[heaviest]]
 
+    def word_weights(self, score: int) -> dict[str, float]:
+        """The words of a text that have a weight of their own in this score."""
+        return {}
+
+    def outcome_totals(self) -> tuple[list[float], float] | None:
+        """The sum of the training rows' outcomes for each score, and their number, if they were kept."""
+        return None
+
     def has_rows(self, field: int, code: int) -> bool:
         """Whether a training row is known to have had this code."""
         return bool((self.background[field] == code).any())

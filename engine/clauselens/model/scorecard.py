@@ -20,6 +20,7 @@ from clauselens.model.target import Target
 from clauselens.model.terms import kind_named_by, terms_of
 from clauselens.model.terms.base import PlacedEdit, ScoreTerm
 from clauselens.model.terms.curve import CurveTerm
+from clauselens.model.terms.words import WordsTerm
 from clauselens.settings import check_range
 
 _EDITED_BITS = 44  # of a float's 53, which leaves room to add up 512 of the largest weight exactly
@@ -84,6 +85,13 @@ class Scorecard(ClauseSet):
         """The rules in their order, and then the heaviest steps."""
         by_weight = super().leading_clauses()
         return np.append(self.rule_clauses, by_weight[~np.isin(by_weight, self.rule_clauses)])
+
+    def word_weights(self, score: int) -> dict[str, float]:
+        own = [term for term in self.terms_of(WordsTerm) if term.score[0] == score]
+        return {term.label_of(line): line.start for term in own for line in term.single_lines()}
+
+    def outcome_totals(self) -> tuple[list[float], float]:
+        return self.card.code_outcomes[:, self.encoder.codes_of(0)].sum(axis=1).tolist(), self.training_rows
 
     def has_rows(self, field: int, code: int) -> bool:
         return bool(self.card.code_rows[self.encoder.first_codes[field] + code] > 0)

@@ -9,7 +9,6 @@ from clauselens.evaluate.metrics import baseline_of
 from clauselens.evaluate.outlook import Outlook, more_rows
 from clauselens.explain.events import events
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import Scorecard
 from clauselens.model.snapshot import Model
 from clauselens.model.task.protocol import LOWER_IS_BETTER
 from clauselens_server.records.rows import Role, RunRows
@@ -29,12 +28,10 @@ def headline(run: Run, metrics: Metrics) -> str:
 
 def baseline_so_far(rows: RunRows, model: Model) -> Metrics:
     """The baseline that knows only the rows that a scorecard has seen. Empty for any other model."""
-    if not isinstance(model, Scorecard) or not len(rows.positions(Role.HELD_OUT)):
+    totals = model.outcome_totals() if isinstance(model, ClauseSet) else None
+    if totals is None or not len(rows.positions(Role.HELD_OUT)):
         return {}
-    first_field = slice(model.encoder.first_codes[1])
-    seen = model.training_rows
-    sums = model.card.code_outcomes[:, first_field].sum(axis=1).tolist()
-    values, weights = model.target.task.rows_with_totals(sums, seen)
+    values, weights = model.target.task.rows_with_totals(*totals)
     held_out = judged(rows)
     y, row_weights = rows.targets(model.target).iloc[held_out.positions], rows.weights(held_out.positions)
     found = measure(baseline_of(model.target, y, row_weights, values, weights))

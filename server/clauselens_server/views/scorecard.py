@@ -94,7 +94,7 @@ def groups(model: Scorecard) -> list[RuleGroupView]:
 
 def sizes(model: Scorecard) -> list[SizeView]:
     card, table = model.with_all_sizes().card, scorecard.sizes(model)
-    size_of = {int(n_rules): size for size, n_rules in enumerate(card.size_rules)}
+    size_of = {int(n_rules): size for size, n_rules in enumerate(model.size_rules)}
     table["distinct"] = [card.distinct_rules(size_of[n_rules]) for n_rules in table["rules"]]
     return [SizeView(**record) for record in _records(table, SizeView)]
 

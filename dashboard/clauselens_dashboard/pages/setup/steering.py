@@ -97,7 +97,7 @@ def number_menu(dataset: Dataset) -> Component:
         dmc.Button("Learn it so", id="take-offer", size="xs", variant="light"),
     ]
     number = html.Div(parts, id="number", hidden=dataset.task != "regression")
-    return html.Div([number, html.Div(offer, id="offer", hidden=True)], className="if-tsetlin if-scorecard")
+    return html.Div([number, html.Div(offer, id="offer", hidden=True)], className="if-tsetlin if-weighted")
 
 
 def _offer(table: pd.DataFrame, target: str | None) -> tuple[str, dict[str, str]]:
@@ -119,7 +119,7 @@ def weight_menu(dataset: Dataset) -> Component:
         limit=200,
         size="xs",
         mb=8,
-        className="if-scorecard",
+        className="if-weighted",
     )
     return select
 

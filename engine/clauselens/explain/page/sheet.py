@@ -15,7 +15,6 @@ from clauselens.explain.summary import meaning_of_score
 from clauselens.model.scorecard import Scorecard
 from clauselens.model.task import Wording
 from clauselens.model.terms.curve import CurveTerm
-from clauselens.model.terms.words import WordsTerm
 
 LONG_LABEL = 90  # characters, about three lines; a longer set of levels is folded
 SCALED_SHARE = 0.99  # of the lines, by their rows, fit the bars' scale: a rare extreme would flatten the rest
@@ -71,11 +70,7 @@ class Sheet:
 
     @cached_property
     def words(self) -> dict[str, float]:
-        """The weight of each word of a text."""
-        terms = [term for term in self.curves if isinstance(term, WordsTerm)]
-        return {
-            word: weight for term in terms for word, weight in zip(term.labels(), term.weight, strict=True)
-        }
+        return self.model.word_weights(self.score)
 
     @cached_property
     def wording(self) -> Wording:

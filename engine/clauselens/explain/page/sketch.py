@@ -18,7 +18,7 @@ def sketch(sheet: Sheet, term: CurveTerm) -> Markup:
     stops = 100 * np.concatenate([[0], _END_WIDTH + (1 - 2 * _END_WIDTH) * inner, [1]])
     middles = (stops[:-1] + stops[1:]) / 2
     top, bottom = max(weights.max(), 0), min(weights.min(), 0)
-    heights, zero = (100 * (top - values) / (top - bottom) for values in (weights, 0))
+    heights, zero = 100 * (top - weights) / (top - bottom), 100 * top / (top - bottom)
 
     corners = "".join(f"V{y:.1f}H{x:.2f}" for y, x in zip(heights, stops[1:], strict=True))
     marks = [tag("path", "sc-steps", d=f"M0 {zero:.1f}{corners}V{zero:.1f}Z")]

@@ -42,8 +42,9 @@ class CurveTerm(ScoreTerm):
         is_border = (np.diff(subject[own]) != 0) | (np.diff(steps.score[own]) != 0)
         for clauses in np.split(own, np.flatnonzero(is_border) + 1):
             if len(clauses):
-                score, field, allowed, weight, rows, observed = (part[clauses] for part in steps)
-                yield cls(encoder, clauses, score, weight, rows, observed, field, allowed)
+                lines = CurveSteps._make(part[clauses] for part in steps)
+                evidence = lines.weight, lines.rows, lines.observed
+                yield cls(encoder, clauses, lines.score, *evidence, lines.field, lines.allowed)
 
     def conditions(self) -> tuple[Ints, Ints, Bools]:
         return self.clauses, self.field, self.allowed
@@ -53,7 +54,7 @@ class CurveTerm(ScoreTerm):
 
     @property
     def title(self) -> str:
-        return self.encoder.fields[self.field[0]].name
+        return self.encoder.fields[int(self.field[0])].name
 
     @cached_property
     def edges(self) -> Floats:
@@ -110,9 +111,8 @@ class CurveTerm(ScoreTerm):
         bins = self.encoder.fields[self.field[0]].bins
         if bins is None or not bins.is_quantity or len(lines) == 1:
             slope = np.nan
-        return CurvePiece(
-            lines, self.allowed[lines].any(axis=0), start, end, rows, observed, slope, deviation
-        )
+        allowed = np.asarray(self.allowed[lines].any(axis=0))
+        return CurvePiece(lines, allowed, start, end, rows, observed, slope, deviation)
 
     def counted(self) -> list[Hashable]:
         """The parts of a date are one curve to a reader."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clauselens.arrays import Bools, Floats
+from clauselens.arrays import Bools, Floats, Ints
 
 MOST_PIECES = 7  # along one scale: about what a reader keeps in mind
 _CLOSE_ENOUGH = 0.02  # of the curve's height, as the usual distance from a step to its piece
@@ -33,7 +33,7 @@ def straight_runs(x: Floats, y: Floats, rows: Floats) -> list[range]:
     cost = _chord_errors(x, y, share)
     allowed_error = (_CLOSE_ENOUGH * np.ptp(y)) ** 2
     least = cost[0]  # [j]: the error of the best runs over the points up to j
-    starts = []  # for each further run, [j]: where it starts if it is the last and ends at j
+    starts: list[Ints] = []  # for each further run, [j]: where it starts if it is the last and ends at j
     while least[-1] > allowed_error and len(starts) + 1 < MOST_PIECES:
         with_one_more = least[:-1, None] + cost[1:]
         starts.append(with_one_more.argmin(axis=0) + 1)

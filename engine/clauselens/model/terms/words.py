@@ -29,7 +29,7 @@ class WordsTerm(CurveTerm):
         return sorted(self.single_lines(), key=lambda line: -abs(line.start) * line.rows)
 
     def label_of(self, piece: CurvePiece) -> str:
-        return self.encoder.fields[self.field[piece.lines[0]]].part_name
+        return self.encoder.fields[int(self.field[piece.lines[0]])].part_name
 
     @property
     def title(self) -> str:
