@@ -4,16 +4,19 @@ The part `update` needs pyTsetlinMachine.
 """
 
 import time
-from collections.abc import Iterator
+import timeit
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.datasets import TASKS, Split, load, splits
 from benchmarks.measure import options, print_table
-from clauselens import TsetlinClassifier, TsetlinRegressor
-from clauselens.archive import Archive
+from clauselens import Snapshot, TsetlinClassifier, TsetlinRegressor
 from clauselens.evaluate.vital_signs import count_clauses, firing
+from clauselens.storage.model_file import snapshot_to_bytes
+from clauselens.tsetlin.sampling import snapshot_of
 
 TABLES = ["tictactoe", "mice_protein", "compas", "bank"]
 WRONG = [("specificity", 200), ("specificity", 1.1), ("threshold", 1_000_000), ("threshold", 1)]
@@ -52,6 +55,15 @@ def advice(folder: Path, names: list[str], recipe: str, seed: int) -> Iterator[l
     yield ["all", "", "", "", f"half or more in {n_mended} of {n_costly}"]
 
 
+def least(work: Callable[..., object], *arguments: object) -> float:
+    """Processor seconds, the best of five."""
+    return min(timeit.repeat(lambda: work(*arguments), timer=time.process_time, number=1, repeat=5))
+
+
+def signs(snapshot: Snapshot, codes: np.ndarray) -> None:
+    count_clauses(snapshot.machine, firing(snapshot.model, snapshot.machine, codes))
+
+
 def cost(folder: Path, names: list[str]) -> Iterator[list[object]]:
     """A run at full speed keeps a moment whenever its rows have doubled."""
     for name in names:
@@ -65,12 +77,13 @@ def cost(folder: Path, names: list[str]) -> Iterator[list[object]]:
             n_moments = int(np.log2(snapshot.progress.rows_seen / 16)) + 1
             codes = snapshot.model.encoder.encode(split.X_train[:2000])
 
-            start, archive = time.process_time(), Archive()
-            snapshot.machine.store(archive)
-            archive.to_bytes()
-            keeping = time.process_time() - start
-            count_clauses(snapshot.machine, firing(snapshot.model, snapshot.machine, codes))
-            reading = time.process_time() - start - keeping
+            recipe_state = model._phase.recipe
+            taking = least(snapshot_of, snapshot.model, snapshot.progress, recipe_state.machine)
+            with_states = least(snapshot_to_bytes, snapshot)
+            without = least(snapshot_to_bytes, replace(snapshot, machine=None))
+            fit += n_moments * (least(recipe_state.model) + without)
+            keeping = taking + with_states - without
+            reading = least(signs, snapshot, codes)
             yield [name, recipe, f"{fit:.2f}", f"{n_moments * keeping / fit:.1%}", f"{1000 * reading:.0f}"]
 
 
@@ -103,7 +116,13 @@ if __name__ == "__main__":
         header = ["Table", "Setting", "Score", "First advice", "Won back"]
         print_table(header, advice(given.data, given.tables, given.recipe, given.seed))
     elif given.part == "cost":
-        header = ["Table", "Recipe", "Fit, s", "Keeping the states adds", "Reading a moment's signs, ms"]
+        header = [
+            "Table",
+            "Recipe",
+            "Fit and its moments, s",
+            "Keeping the states adds",
+            "Reading a moment's signs, ms",
+        ]
         print_table(header, cost(given.data, given.tables))
     else:
         print_table(["Update", "Seconds", "Processor seconds"], update())

@@ -23,7 +23,7 @@ from clauselens.storage.model_file import snapshot_to_bytes
 from clauselens_dashboard.notebook import Shown, private_server
 
 _QUICK_AUTOMATA = 1_000_000  # a machine up to this size is on the page before `update` returns
-_MOST_WAITING = 8  # copies of a larger one. Beyond that, `update` waits for the page to catch up
+_MOST_WAITING = 32  # copies of a larger one. Beyond that, `update` waits for the page to catch up
 
 
 class Watcher:

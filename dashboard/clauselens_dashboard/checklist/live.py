@@ -13,7 +13,7 @@ from clauselens_dashboard.figures.curve import curve_figure
 from clauselens_dashboard.run import curve
 from clauselens_dashboard.run.controls import choice_id, chooser, painted_choice, print_button, scrolling
 from clauselens_dashboard.run.parts import LiveView, Painter, Props
-from clauselens_dashboard.run.verdicts import predicted, truly
+from clauselens_dashboard.run.predictions import predicted, truly
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, graph, panel, state
 from clauselens_dashboard.shell.callbacks import callback, notify

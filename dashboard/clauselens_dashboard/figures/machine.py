@@ -53,6 +53,7 @@ def bank_figure(picture: BankPicture, target: Target, chosen: int) -> Figure:
         (f"{'for' if is_for else 'against'} {shorten(outputs[output], 16)}", count)
         for output, is_for, count in picture.banks
     ]
+    columns = [(text, 1) for text in picture.literals] if n_columns <= _MOST_LABELS else picture.features
     shapes = [_border("y", edge, INK) for edge in _edges(sides)]
     if len(picture.features) <= _MOST_BORDERS:
         shapes += [_border("x", edge, GRID) for edge in _edges(picture.features)]
@@ -65,7 +66,7 @@ def bank_figure(picture: BankPicture, target: Target, chosen: int) -> Figure:
         chooses="machine_clause",
         also={"zoom": "near"},
         shapes=shapes,
-        xaxis=_runs_axis(picture.features, type="category", range=[-0.5, n_columns - 0.5]),
+        xaxis=_runs_axis(columns, type="category", range=[-0.5, n_columns - 0.5]),
         yaxis=_runs_axis(sides, range=[n_lines - 0.5, -0.5]),
     )
 
@@ -145,7 +146,7 @@ def _signs_over_time(traces: list[Part], signs: Sequence[VitalSigns], y_axis: Pa
     if not any(y is not None for trace in traces for y in trace["y"]):
         return message("Not known at this moment.")
     seqs, rows_seen = [sign.seq for sign in signs], [sign.rows_seen for sign in signs]
-    return _over_time(traces, seqs, rows_seen, y_axis, margin={"l": 40, "r": 12, "t": 22, "b": 8}, **layout)
+    return _over_time(traces, seqs, rows_seen, y_axis, margin={"l": 40, "r": 24, "t": 22, "b": 8}, **layout)
 
 
 def _over_time(
@@ -154,7 +155,7 @@ def _over_time(
     """Moments stand by their seq, as on the slider, and are labelled with the rows learnt."""
     marked = sorted({round(step * (len(seqs) - 1) / 3) for step in range(4)})
     ticks = {"tickvals": [seqs[i] for i in marked], "ticktext": [f"{rows_seen[i]:,}" for i in marked]}
-    x_axis = axis(showgrid=False, zeroline=False, tickangle=0, **ticks)
+    x_axis = axis(showgrid=False, zeroline=False, tickangle=0, ticklabeloverflow="allow", **ticks)
     has_names = any(trace.get("name") for trace in traces)
     return figure(traces, chooses="at", showlegend=has_names, xaxis=x_axis, yaxis=y_axis, **layout)
 

@@ -169,7 +169,7 @@ EXAMPLES = (
                 "recipe": "paper",
                 "n_clauses": 12,
                 "threshold": 130,
-                "specificity": 3.9,
+                "specificity": 2.5,
                 "epochs": 3,
             },
             "pace_seconds": 40,

@@ -14,9 +14,9 @@ from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.run import what_if
 from clauselens_dashboard.run.controls import chooser, more_button, scrolling, switch
 from clauselens_dashboard.run.parts import Painter, Props
+from clauselens_dashboard.run.predictions import predicted, truly
 from clauselens_dashboard.run.tabs.cutoff import moved_cutoff
 from clauselens_dashboard.run.tabs.points import row_in_points
-from clauselens_dashboard.run.verdicts import predicted, truly
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.run.waterfall import reasons_table, waterfall
 from clauselens_dashboard.run.words import shaded_texts

@@ -16,7 +16,7 @@ from clauselens.model.target import Label
 from clauselens_dashboard import text
 from clauselens_dashboard.run.controls import choice_id, chooser, more_button, select, text_area, text_box
 from clauselens_dashboard.run.parts import Painter, Props
-from clauselens_dashboard.run.verdicts import named_class, predicted
+from clauselens_dashboard.run.predictions import named_class, predicted
 from clauselens_dashboard.run.viewer import Choices, Names, Viewer
 from clauselens_dashboard.run.words import shaded_texts
 from clauselens_dashboard.shell.blocks import Children, notice, panel, table

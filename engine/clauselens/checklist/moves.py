@@ -96,7 +96,7 @@ def _choose(merits: Floats, temperature: float, random: Generator) -> int:
     return chosen
 
 
-class _Scratch(NamedTuple):
+class _MoveScratch(NamedTuple):
     at_least: Words  # (any threshold + 3, words)
     decided: Words  # (1, words): the rows on which the rule holds exactly if this clause does
     one_short: Words  # (3, words): decided rows that one more true literal would take to each threshold
@@ -121,7 +121,7 @@ def _propose(rows: Packed, clause: Ints, literals: Ints, random: Generator) -> N
 
 @kernel
 def _swap(
-    rows: Packed, clause: Ints, s: _Scratch, temperature: float, penalty: float, random: Generator
+    rows: Packed, clause: Ints, s: _MoveScratch, temperature: float, penalty: float, random: Generator
 ) -> int:
     """Sample a threshold change and a literal together. Returns the clause's gain on the decided rows."""
     at_least, decided, one_short, literals, merits, gains = s
@@ -182,7 +182,7 @@ def _narrow(rows: Packed, left: Words, negation: np.uint64, random: Generator) -
 def _regrow(
     rows: Packed,
     clause: Ints,
-    scratch: _Scratch,
+    scratch: _MoveScratch,
     gain: int,
     temperature: float,
     penalty: float,
@@ -229,7 +229,7 @@ def take_steps(rows: Packed, walk: Walk, temperatures: Floats, penalties: Floats
     at_least, counted = np.empty((max(k, MAX_LITERALS) + 3, n_words), np.uint64), rows.counted.reshape(1, -1)
     decided, one_short = np.empty((1, n_words), np.uint64), np.empty((3, n_words), np.uint64)
     options = np.empty(_OPTIONS, np.int64), np.empty(3 * _OPTIONS), np.empty(3 * _OPTIONS, np.int64)
-    scratch = _Scratch(at_least, decided, one_short, *options)
+    scratch = _MoveScratch(at_least, decided, one_short, *options)
     positives = _both(counted, 0, counted, 0, 0, rows.split)
     for c in range(k):
         _refresh(rows, walk.clauses[c], at_least, holds, c)

@@ -14,7 +14,7 @@ from clauselens.arrays import Array, Ints, Words
 from clauselens.convolution.grid import Grid
 from clauselens.convolution.machine import ConvolutionalMachine, ConvolutionPlan
 from clauselens.convolution.model import BITS, PatternSet, pieces
-from clauselens.convolution.readout import SIXTEENTHS, Readout, fit_readout
+from clauselens.convolution.readout import SIXTEENTHS, OnlineReadout, fit_readout
 from clauselens.convolution.windows import BLOCK_WORDS, Size
 from clauselens.errors import DataError, SettingError
 from clauselens.model.snapshot import Progress, Snapshot
@@ -66,7 +66,7 @@ class ConvolutionalFit:
     model: PatternSet  # as of the last step
     progress: Progress
     checksum: int  # of the rows, so that it is resumed on no others
-    readout: Readout | None = None
+    readout: OnlineReadout | None = None
 
     @classmethod
     def start(

@@ -25,14 +25,16 @@ _PASSES = 8
 _FEWEST_BATCHES = 600
 
 
-class Readout(NamedTuple):
+class OnlineReadout(NamedTuple):
     weights: Array  # (clauses, classes) float32
     bias: Floats  # (classes,)
     mean: Array  # (clauses,) float32: of the gains
     pace: Array  # (clauses,) float32: scales each weight's steps, so that one of 1 moves a row's score by 1
 
 
-def fit_readout(gains: Array, classes: Ints, n_classes: int, seed: int) -> Iterator[tuple[float, Readout]]:
+def fit_readout(
+    gains: Array, classes: Ints, n_classes: int, seed: int
+) -> Iterator[tuple[float, OnlineReadout]]:
     """The readout so far, after the share of the work that is done. `gains` is (rows, clauses)."""
     sample = _as_floats(gains[:: -(-len(gains) // RIDGE_ROWS)])
     mean, variance = sample.mean(axis=0), sample.var(axis=0)
@@ -46,7 +48,10 @@ def fit_readout(gains: Array, classes: Ints, n_classes: int, seed: int) -> Itera
     else:
         steps = _descend(gains, wanted, mean, pace, seed)
     for done, weights, at_mean in steps:
-        yield done, Readout(weights.astype(np.float32), at_mean - mean.astype(float) @ weights, mean, pace)
+        yield (
+            done,
+            OnlineReadout(weights.astype(np.float32), at_mean - mean.astype(float) @ weights, mean, pace),
+        )
 
 
 def _as_floats(gains: Array) -> Array:

@@ -36,7 +36,7 @@ class SignalWindow(NamedTuple):
     tests: tuple[StepTests, ...]
 
 
-class Band(NamedTuple):
+class SignalBand(NamedTuple):
     """(steps,): what a curve, less its mean in the window, must stay between. It may be infinite."""
 
     low: Floats
@@ -102,7 +102,7 @@ class SignalBits:
     def place_text(self, top_left: Size, bottom_right: Size) -> str:
         return f"steps {top_left[1]} to {bottom_right[1]}"
 
-    def band(self, window: Window, literals: Bools, channel: int) -> Band:
+    def band(self, window: Window, literals: Bools, channel: int) -> SignalBand:
         """From the literals on the steps themselves, narrowed by those on the rises between them."""
         bounds = {measure: np.tile([[-np.inf], [np.inf]], self.n_steps) for measure in ("offset", "change")}
         for literal in np.flatnonzero(literals[: 2 * len(window.bits)]):
@@ -117,7 +117,7 @@ class SignalBits:
         for step in reversed(range(self.n_steps - 1)):
             low[step] = max(low[step], low[step + 1] - most_rise[step])
             high[step] = min(high[step], high[step + 1] - least_rise[step])
-        return Band(low, high)
+        return SignalBand(low, high)
 
 
 def _measured(curves: Array, n_steps: int, dilation: int) -> Iterator[tuple[Measure, Array]]:

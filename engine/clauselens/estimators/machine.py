@@ -11,7 +11,7 @@ from clauselens.arrays import Floats
 from clauselens.encoding.columns import Rows
 from clauselens.errors import DataError, ModelFileError, SettingError
 from clauselens.estimators.phases import Fitting, Phase
-from clauselens.evaluate.diagnosis import MOST_ROWS, LabelledRows, diagnose
+from clauselens.evaluate.diagnosis import MOST_ROWS, AssessedRows, diagnose
 from clauselens.evaluate.outcomes import assess, outcomes_of, truths
 from clauselens.evaluate.vital_signs import count_clauses, firing
 from clauselens.model.clause_set import ClauseSet
@@ -70,7 +70,7 @@ class MachineReadings:
         """None for another library's machine."""
         return None
 
-    def _trained(self) -> LabelledRows | None:
+    def _trained(self) -> AssessedRows | None:
         """Some of the rows that it has learnt, if it remembers any."""
         return None
 
@@ -162,7 +162,7 @@ class MachineMethods(MachineReadings):
             return "paper"
         return "scorecard" if isinstance(self.model_, Scorecard) else "cascade"
 
-    def _trained(self) -> LabelledRows | None:
+    def _trained(self) -> AssessedRows | None:
         if not isinstance(self._phase, Fitting | Stream):
             return None
         memory = self._phase.recipe.memory
@@ -171,7 +171,7 @@ class MachineMethods(MachineReadings):
             return None
         target = memory.target
         y = target.labels[rows.y.astype(np.int64)] if target.classes else memory.coding.decode(rows.y)
-        return LabelledRows(rows.codes, outcomes_of(self.model_, rows.codes, pd.Series(y)))
+        return AssessedRows(rows.codes, outcomes_of(self.model_, rows.codes, pd.Series(y)))
 
 
 def state_of(snapshot: Snapshot) -> MachineState:
@@ -198,11 +198,11 @@ def trace_table(snapshot: Snapshot, banks: list[BankTrace]) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def _labelled(model: ClauseSet, X: Rows, y: Any) -> LabelledRows:
+def _labelled(model: ClauseSet, X: Rows, y: Any) -> AssessedRows:
     """A sample of the rows."""
     seen = assess(model, X, y)
     is_drawn = np.random.default_rng(0).permutation(len(seen.truth)) < MOST_ROWS
-    return LabelledRows(model.encoder.encode(model.encoder.select(X)[is_drawn]), seen.where(is_drawn))
+    return AssessedRows(model.encoder.encode(model.encoder.select(X)[is_drawn]), seen.where(is_drawn))
 
 
 def _drawn_goals(memory: Memory, y: Floats) -> Floats:

@@ -59,7 +59,7 @@ class KeySettings:
     has_rules: bool = False  # then fewer rules restrain it, and not shorter clauses
 
 
-class LabelledRows(NamedTuple):
+class AssessedRows(NamedTuple):
     """Some rows with a label, and what the model says of them."""
 
     codes: Codes
@@ -96,8 +96,8 @@ def diagnose(
     state: MachineState,
     usual: KeySettings,
     epochs: int | None,
-    judged: LabelledRows,
-    trained: LabelledRows | None,
+    judged: AssessedRows,
+    trained: AssessedRows | None,
 ) -> list[Finding]:
     """Worst first. `epochs` are those that the user asked for, and `trained` some rows that it has learnt."""
     signs = _Signs.of(model, state, judged, trained)
@@ -123,6 +123,7 @@ def diagnose(
 class _Signs:
     """Shares are of the clauses or of the judged rows. Errors are shares of the baseline's."""
 
+    n_rows: int
     n_clauses: int
     dead: int
     idle: int  # empty, or duplicates
@@ -136,12 +137,12 @@ class _Signs:
     is_no_better: bool
     scores: tuple[str, str]  # in words: on the judged rows, and on the trained ones
     has_classes: bool
-    fitted: LabelledRows  # the trained rows, or for want of those the judged ones
+    fitted: AssessedRows  # the trained rows, or for want of those the judged ones
     fit: Metrics  # on those
 
     @classmethod
     def of(
-        cls, model: ClauseSet, state: MachineState, judged: LabelledRows, trained: LabelledRows | None
+        cls, model: ClauseSet, state: MachineState, judged: AssessedRows, trained: AssessedRows | None
     ) -> "_Signs":
         fired = firing(model, state, judged.codes)
         counts = count_clauses(state, fired)
@@ -153,6 +154,7 @@ class _Signs:
         on_judged = _metrics(judged.outcomes)
         on_trained = on_judged if trained is None else _metrics(trained.outcomes)
         return cls(
+            n_rows=fired.shape[1],
             n_clauses=counts.clauses,
             dead=counts.dead,
             idle=counts.empty + counts.duplicate,
@@ -206,7 +208,7 @@ def _high_s(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding | No
     evidence = (
         f"The median clause has {signs.length:.0f} literals, and {signs.dead:,} of {signs.n_clauses:,} "
     )
-    evidence += "clauses fire on none of the rows checked."
+    evidence += f"clauses fire on none of the {signs.n_rows:,} rows that it is judged on."
     if signs.unvoted >= 0.005:
         evidence += f" {signs.unvoted:.0%} of the rows get a vote of exactly 0."
     text = (

@@ -1,8 +1,12 @@
 """What is new in a model since an earlier one, in words: curves and rules that came or went."""
 
+import zlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
+
+import numpy as np
 
 from clauselens.arrays import Bools, Ints
 from clauselens.encoding import Field
@@ -46,23 +50,36 @@ class _Outline:
     """What is compared of two models."""
 
     curves: list[str]
-    rules: list[_Rule]
+    model: ClauseSet | None
+    clauses: Ints  # its rules
     noun: str = "rule"
     n_noted: int | None = None  # only so many of the first rules are news
 
     @classmethod
     def of(cls, model: ClauseSet | None) -> "_Outline":
         if model is None:
-            return cls([], [])
+            return cls([], None, np.empty(0, np.int64))
         if isinstance(model, Scorecard):
-            return cls(_curves(model), _rules(model, model.rule_clauses))
-        return cls([], _rules(model, model.leading_clauses()), "heavy clause", _HEAVIEST)
+            return cls(_curves(model), model, model.rule_clauses)
+        return cls([], model, model.leading_clauses(), "heavy clause", _HEAVIEST)
+
+    @cached_property
+    def field_keys(self) -> Ints:
+        """(clauses,): the sum of its fields' checksums, which is the same in any model."""
+        if self.model is None:
+            return self.clauses
+        starts, positions, _ = self.model.conditions
+        checksums = np.array([zlib.crc32(field.name.encode()) for field in self.model.encoder.fields])
+        sums = np.append(0, np.cumsum(checksums[positions]))
+        return np.asarray(sums[starts[self.clauses + 1]] - sums[starts[self.clauses]])
 
     def lacking_in(self, other: "_Outline") -> list[_Rule]:
+        noted = _rules(self.model, self.clauses[: self.n_noted])
+        # A large machine has millions of conditions, so only clauses on the same fields are spelt out.
+        on_same_fields = np.isin(other.field_keys, self.field_keys[: self.n_noted])
         by_subject = defaultdict(list)
-        for rule in other.rules:
+        for rule in _rules(other.model, other.clauses[on_same_fields]):
             by_subject[rule.subject].append(rule)
-        noted = self.rules[: self.n_noted]
         return [rule for rule in noted if not any(map(rule.overlaps, by_subject[rule.subject]))]
 
 
@@ -97,8 +114,8 @@ def _curves(model: Scorecard) -> list[str]:
     return [feature for feature, _ in importance.most_common()]
 
 
-def _rules(model: ClauseSet, clauses: Ints) -> list[_Rule]:
-    if not len(clauses):
+def _rules(model: ClauseSet | None, clauses: Ints) -> list[_Rule]:
+    if model is None or not len(clauses):
         return []
     starts, positions, allowed = model.conditions
     rules = []

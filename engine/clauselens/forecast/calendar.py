@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from clauselens.arrays import Array, Ints
 from clauselens.errors import DataError
-from clauselens.forecast.opening import Opening
+from clauselens.forecast.opening import OpeningHours
 from clauselens.forecast.steps import (
     DAY,
     HOUR,
@@ -54,13 +54,13 @@ def find_step(times: Times, series: Ints, name: str) -> AnyStep:
     return finest if not _fits(usual, times) and _is_timetable(finest, times) else usual
 
 
-def find_openings(step: AnyStep, slots: Ints, groups: pd.Series) -> tuple[Opening, ...]:
+def find_openings(step: AnyStep, slots: Ints, groups: pd.Series) -> tuple[OpeningHours, ...]:
     """Those of single series, and last that of all rows together. `groups` are the names, as text."""
-    shared = Opening.find(step, slots)
-    names_of: dict[Opening, list[str]] = {}
+    shared = OpeningHours.find(step, slots)
+    names_of: dict[OpeningHours, list[str]] = {}
     if groups.nunique() > 1:
         for name, own_slots in pd.Series(slots).groupby(groups.to_numpy()):
-            own = Opening.find(step, own_slots.to_numpy())
+            own = OpeningHours.find(step, own_slots.to_numpy())
             if own not in (None, shared):
                 names_of.setdefault(own, []).append(str(name))
     named = [replace(opening, groups=tuple(names)) for opening, names in names_of.items()]
@@ -117,7 +117,7 @@ def _fits(step: AnyStep, times: Times) -> bool:
 def _is_timetable(step: AnyStep, times: Times) -> bool:
     """Whether the series is closed at some steps, and no row comes at one."""
     slots, on_time = step.slots(times)
-    opening = Opening.find(step, slots)
+    opening = OpeningHours.find(step, slots)
     return opening is not None and bool((on_time & opening.holds(step, slots)).all())
 
 

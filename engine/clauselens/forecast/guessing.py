@@ -9,7 +9,7 @@ import pandas as pd
 
 from clauselens.errors import DataError
 from clauselens.forecast.calendar import find_step
-from clauselens.forecast.opening import Opening
+from clauselens.forecast.opening import OpeningHours
 from clauselens.forecast.planning import FEWEST_ROWS, LEAST_FILLED
 from clauselens.forecast.series import series_numbers
 from clauselens.forecast.steps import AnyStep, Times
@@ -74,7 +74,7 @@ def _tried(table: pd.DataFrame, time: tuple[str, ...], times: Times, group: str 
         return None
     slots, on_time = step.slots(times)
     spans = pd.Series(slots).groupby(series).agg(np.ptp) + 1
-    opening = Opening.find(step, slots)
+    opening = OpeningHours.find(step, slots)
     open_share = 1.0 if opening is None else opening.is_open.mean()
     if not on_time.all() or len(table) < LEAST_FILLED * open_share * spans.sum():
         return None

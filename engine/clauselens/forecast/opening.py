@@ -21,7 +21,7 @@ _LONGEST_CYCLE = 1_000_000  # steps: a day of tenths of a second
 
 
 @dataclass(frozen=True)
-class Opening:
+class OpeningHours:
     cycle: int  # steps in the week, day or year that repeats
     spans: tuple[tuple[int, int], ...]  # the open places in it: the first, and one past the last
     groups: tuple[str, ...] = ()  # the series that keep to it. None are named if it is for all others

@@ -12,7 +12,7 @@ import pandas as pd
 from clauselens.arrays import Bools, Floats, Ints
 from clauselens.encoding import columns
 from clauselens.errors import DataError
-from clauselens.forecast.opening import Opening
+from clauselens.forecast.opening import OpeningHours
 from clauselens.forecast.steps import AnyStep, Count, FixedInterval, Times, localized, seconds_of
 from clauselens.forecast.times import as_digits, may_come_twice, read_times
 from clauselens.tables.notes import counted, listed, no_such_column, quoted
@@ -33,7 +33,7 @@ class SeriesLayout:
     day_first: bool = False
     digits: str | None = None
     """The format of dates that are written as whole numbers, such as 202312."""
-    openings: tuple[Opening, ...] = ()
+    openings: tuple[OpeningHours, ...] = ()
     """A series keeps to the first that names it, or that names none."""
     knows_offsets: bool = False
     """Older models were given a file's times in UTC, without their offsets, and must still be."""
@@ -126,7 +126,7 @@ class SeriesLayout:
             )
         return rows
 
-    def _rows_by_opening(self, rows: pd.DataFrame) -> Iterator[tuple[Opening, Bools]]:
+    def _rows_by_opening(self, rows: pd.DataFrame) -> Iterator[tuple[OpeningHours, Bools]]:
         if not self.openings:
             return
         names, is_left = self.names_of(rows), np.ones(len(rows), bool)

@@ -74,7 +74,9 @@ class MachineState:
 
     def store(self, archive: Archive) -> None:
         archive.put("machine", self.facts)
-        for name in ("bits", "literals", "output", "weight", "spread", "counts", "vote_sums", "generators"):
+        archive.arrays["machine.top_bits"] = self.bits[:_FEWEST_BITS]
+        archive.arrays["machine.low_planes"] = self.bits[_FEWEST_BITS:]  # by this name, it is not deflated
+        for name in ("literals", "output", "weight", "spread", "counts", "vote_sums", "generators"):
             archive.arrays[f"machine.{name}"] = getattr(self, name)
 
     @classmethod
@@ -84,7 +86,9 @@ class MachineState:
             return None
         literals = archive.array("machine.literals", np.int64, None)
         output = archive.array("machine.output", np.int64, None)
-        bits = archive.array("machine.bits", np.uint64, None, len(output), -(-len(literals) // 64))
+        shape = None, len(output), -(-len(literals) // 64)
+        parts = [archive.array(f"machine.{name}", np.uint64, *shape) for name in ("top_bits", "low_planes")]
+        bits = np.concatenate(parts)
         are_known = np.isin(literals, range(n_literals)).all() and np.isin(output, range(n_outputs)).all()
         if not (are_known and 1 <= len(bits) <= STATE_BITS):
             raise ValueError("the machine does not fit the model")

@@ -8,9 +8,9 @@ from clauselens.arrays import Bools, Ints
 from clauselens.estimators.machine import state_of
 from clauselens.evaluate.diagnosis import (
     MOST_ROWS,
+    AssessedRows,
     Finding,
     KeySettings,
-    LabelledRows,
     diagnose,
     is_no_better,
 )
@@ -112,8 +112,8 @@ def repeats_rows(run: Run, rows: RunRows) -> bool:
     return not run.fed_rows and 0 < len(rows.positions(Role.TRAINED)) < run.rows_seen
 
 
-def labelled_rows(rows: RunRows, model: ClauseSet, sample: RowSample) -> LabelledRows:
-    return LabelledRows(coded(rows, model.encoder, sample), outcomes(rows, model, sample))
+def labelled_rows(rows: RunRows, model: ClauseSet, sample: RowSample) -> AssessedRows:
+    return AssessedRows(coded(rows, model.encoder, sample), outcomes(rows, model, sample))
 
 
 @cached

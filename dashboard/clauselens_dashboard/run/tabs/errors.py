@@ -22,9 +22,9 @@ from clauselens_dashboard.run.controls import (
     select,
 )
 from clauselens_dashboard.run.parts import Painter, Props, Section
+from clauselens_dashboard.run.predictions import predicted, truly
 from clauselens_dashboard.run.tabs.cutoff import has_cutoff
 from clauselens_dashboard.run.tabs.experience import is_rated
-from clauselens_dashboard.run.verdicts import predicted, truly
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import clipped, graph, panel, stat, state, table
 from clauselens_server.views.errors import slices

@@ -9,7 +9,7 @@ from clauselens_dashboard import text
 from clauselens_dashboard.figures.importance import importance_change
 from clauselens_dashboard.run.controls import chooser, options, painted_choice, select
 from clauselens_dashboard.run.parts import Painter, Props, Section
-from clauselens_dashboard.run.verdicts import predicted
+from clauselens_dashboard.run.predictions import predicted
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import Children, graph, panel, table
 from clauselens_dashboard.shell.routing import link
