@@ -2,7 +2,7 @@ FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
 RUN python -m venv /opt/clauselens
 COPY . .
-RUN /opt/clauselens/bin/pip install --no-cache-dir --constraint constraints.txt ".[cluster]"
+RUN /opt/clauselens/bin/pip install --no-cache-dir --constraint constraints.txt ".[cluster,databases]"
 
 FROM python:3.11-slim-bookworm
 COPY --from=build /opt/clauselens /opt/clauselens

@@ -126,7 +126,7 @@ def _driver_for(scheme: str) -> type[Driver]:
         driver: type[Driver] = getattr(import_module(f"{__package__}.{name}"), f"{name.title()}Driver")
     except ModuleNotFoundError:
         raise DatabaseError(
-            f"Reading {name} needs its driver: install ClauseLens with [databases]."
+            f"Reading {name} needs its driver: install clauselens[databases]."
         ) from None
     return driver
 

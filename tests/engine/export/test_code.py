@@ -1,4 +1,4 @@
-"""The SQL and Python exports predict what the model does."""
+"""The exports predict what the model does."""
 
 import json
 import sqlite3
@@ -6,18 +6,22 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import duckdb
 import numpy as np
+import onnx
 import pandas as pd
 import pytest
 
 from clauselens import SettingError, TsetlinClassifier, TsetlinRegressor
 from clauselens.encoding import fit_encoder
+from clauselens.export import ExportOptions, exported
 from clauselens.export.python import to_python
 from clauselens.export.sql import to_sql
 from clauselens.model.checklist import Branch, Card, Checklist, SearchReport
 from clauselens.model.checklist_rule import Clause, Rule
 from clauselens.model.target import Target
 from tests.engine.explain.models import TARGETS, drawn, mixed_table, written
+from tests.engine.export.runners import onnx_outputs, run_javascript
 
 NAME = 'the "loans"; --'
 AWKWARD = {"age": 'a"ge\n', "job": "jo'b {x}", "rate": "größe.%", "rooms": "score"}
@@ -94,6 +98,64 @@ def test_python_predicts_as_the_model_does(kind):
     predict = imported(model)["predict"]
     assert [predict(row) for row in NEW.to_dict("records")] == predictions(model, NEW)
     assert [predict(row) for _, row in NEW.iterrows()] == predictions(model, NEW)
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_javascript_and_onnx_predict_as_the_model_does(kind):
+    model = MODELS[kind]()
+    assert run_javascript(exported(model, "javascript", ExportOptions()), NEW) == predictions(model, NEW)
+    with pytest.raises(SettingError, match="column 'score'"):
+        exported(model, "onnx", ExportOptions())
+
+    fields = [replace(f, feature=f.feature.replace("score", "prediction")) for f in model.encoder.fields]
+    model = replace(model, encoder=replace(model.encoder, fields=tuple(fields)))
+    content, rows = exported(model, "onnx", ExportOptions()), NEW.rename(columns={"score": "prediction"})
+    onnx.checker.check_model(content, full_check=True)
+    scores, found = onnx_outputs(content, rows)
+    assert found[:, 0].tolist() == predictions(model, rows)
+    assert scores == pytest.approx(model.scores(model.encoder.encode(rows)), abs=1e-9)
+
+
+def test_onnx_holds_check_rows_and_fails_on_a_bad_date():
+    model = drawn(mixed_table(0), "three", 0)
+    content = exported(model, "onnx", ExportOptions())
+    checks = json.loads(onnx.load_from_string(content).metadata_props[0].value)
+    rows = pd.DataFrame([check["row"] for check in checks])
+    assert onnx_outputs(content, rows)[0] == pytest.approx(np.array([check["scores"] for check in checks]))
+    with pytest.raises(Exception, match="Column 'since' needs a date"):
+        onnx_outputs(content, rows.assign(since="31.12.2024"))
+
+
+@pytest.mark.parametrize("kind", ["three", "special codes"])
+def test_a_querys_check_rows_get_what_they_expect(kind, database):
+    query = to_sql(MODELS[kind](), "clauselens_check")
+    comment = "\n".join(line[3:] for line in query.split("\n") if line.startswith("--"))
+    made_up = comment[comment.index("WITH made_up") : comment.rindex(";")]
+    found = database(
+        "t",
+        NEW[:1],
+        query.replace("WITH clauselens_rows", f"WITH clauselens_check AS ({made_up}), clauselens_rows"),
+    )
+    assert len(found) == 5
+    assert found["prediction"].tolist() == pytest.approx(found["clauselens_expected"].astype(float).tolist())
+
+
+def test_columns_whose_names_differ_only_in_case(in_postgresql, tmp_path):
+    table = pd.DataFrame({"x": np.arange(20), "X": np.arange(20)[::-1]})
+    model = drawn(table, "regression", 0)
+    for dialect in (None, "postgresql"):
+        found = in_postgresql("t", table, to_sql(model, "t", None, dialect))["prediction"]
+        assert found.tolist() == predictions(model, table)
+    with pytest.raises(SettingError, match="'x' and 'X'"):
+        to_sql(model, "t", None, "duckdb")
+    table.to_csv(tmp_path / "t.csv", index=False)
+    assert duckdb.sql(to_sql(model, f"{tmp_path}/t.csv")).df()["prediction"].isna().all()
+
+
+def test_a_model_too_large_for_a_database_is_refused(monkeypatch):
+    monkeypatch.setattr("clauselens.export.sql.query.MOST_CONDITIONS", 100)
+    with pytest.raises(SettingError, match="the limit for SQL is 100"):
+        to_sql(MODELS["two"](), "t")
 
 
 def test_weekdays_are_right_around_leap_days(database):
@@ -177,9 +239,10 @@ def test_sql_gives_the_models_intervals(counter, database):
     assert found[["prediction_low", "prediction_high"]].to_numpy(float) == expected
 
 
-def test_python_gives_the_models_intervals(counter):
+def test_code_gives_the_models_intervals(counter):
     (fitted, rows, expected), module = counter, {}
     exec(fitted.to_python(coverage=0.8), module)
     assert np.array([module["interval"](row) for row in rows.to_dict("records")]) == expected
+    assert np.array(run_javascript(fitted.export("javascript", coverage=0.8), rows, "interval")) == expected
     with pytest.raises(SettingError, match="holds classes"):
         to_python(MODELS["two"](), 0.8)

@@ -72,6 +72,37 @@ def test_date_styles_of_postgresql(in_postgresql, style):
         assert stored_as(kind, model, in_postgresql, table.astype("str"), style) == answers(model, table)
 
 
+def test_a_zoned_time_that_prints_no_offset(in_postgresql):
+    times = pd.date_range("2023-01-02", periods=30, freq="557h", tz="UTC")
+    table = pd.DataFrame({"x": times})
+    model = model_of(table)
+    for zone in ("America/New_York", "Asia/Kathmandu", "America/Sao_Paulo"):
+        settings = (
+            f"SET DateStyle = 'SQL, DMY'; SET TimeZone = '{zone}'; ALTER TABLE t ALTER x TYPE TIMESTAMPTZ"
+        )
+        in_postgresql("t", table.astype("str"), f"SELECT 1; {settings} USING CAST(x AS TIMESTAMPTZ)")
+        named, common = (
+            f"SELECT prediction FROM ({to_sql(model, 't', None, d)}) q" for d in ("postgresql", None)
+        )
+        assert in_postgresql("other", table[:0], named)["prediction"].tolist() == answers(model, table)
+        assert in_postgresql("other", table[:0], common)["prediction"].isna().all()
+    in_postgresql("other", table[:0], "SELECT 1; RESET ALL")
+
+
+def test_levels_in_columns_that_ignore_case_or_keep_accents_apart(in_sqlite, in_duckdb):
+    table = pd.DataFrame({"x": ["cook", "Cook", "Ärztin", "A\u0308rztin", "pilot"]})
+    model = model_of(table[:3])
+    typed = "typed AS (SELECT x COLLATE NOCASE AS x FROM source), clauselens_rows AS"
+
+    def found(database, dialect):
+        query = to_sql(model, "typed", None, dialect).replace("clauselens_rows AS", typed, 1)
+        return database("source", table, query)["prediction"]
+
+    for database, dialect in ((in_sqlite, "sqlite"), (in_sqlite, None), (in_duckdb, "duckdb")):
+        assert found(database, dialect).tolist() == answers(model, table)
+    assert found(in_duckdb, None).isna().tolist() == [True, True, False, False, False]
+
+
 @pytest.mark.parametrize(
     "values",
     [

@@ -1,10 +1,16 @@
-"""A model of text gives the library's scores in SQL and in plain Python."""
+"""A model of text gives the library's scores in SQL and as code."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from clauselens import TsetlinRegressor
+from clauselens.arrays import pack
+from clauselens.export.sql import to_sql
+from clauselens.model.target import Target
+from tests.engine.export.runners import RUNNERS
 
 WORDS = [
     "refund",
@@ -23,7 +29,18 @@ WORDS = [
     "ß",
 ]
 GAPS = [" ", "  ", ", ", "\n", "' ", " ''", "<br>", "", "><", "\\", "\u00a0", "🦄"]
-UNSEEN = [None, "", " ", "'", "refundñ", "x " * 5000 + "refund", "%", "{0}"]
+UNSEEN = [
+    None,
+    "",
+    " ",
+    "'",
+    "refundñ",
+    "REFUND\u212a",
+    "E\u0301te\u0301 l'e\u0301te\u0301",
+    "x " * 5000 + "refund",
+    "%",
+    "{0}",
+]
 
 
 @pytest.fixture(scope="module")
@@ -43,16 +60,36 @@ def case():
     return model, pd.concat([X[:60], pd.DataFrame(dict.fromkeys(X, UNSEEN))], ignore_index=True)
 
 
-def test_sql_splits_words_alike(case, database):
-    model, rows = case
-    result = database("notes", rows, model.to_sql("notes"))
+@pytest.mark.parametrize(
+    ("name", "dialect"),
+    [(name, d) for name in ("duckdb", "postgresql") for d in (name, None)] + [("sqlite", None)],
+)
+def test_sql_splits_words_alike(case, name, dialect, request):
+    (model, rows), database = case, request.getfixturevalue(f"in_{name}")
+    result = database("notes", rows, model.to_sql("notes", dialect=dialect))
     assert list(result["prediction"]) == pytest.approx(model.predict(rows), rel=1e-12)
 
 
-def test_python_splits_words_alike(case):
+def test_an_accent_that_sqlite_cannot_join_gives_no_answer(case, in_sqlite):
+    rows = pd.DataFrame(dict.fromkeys(case[1], ("refundn\u0303", "か\u3099")))
+    assert in_sqlite("notes", rows, case[0].to_sql("notes"))["prediction"].isna().all()
+
+
+@pytest.mark.parametrize("name", ["python", "javascript"])
+def test_code_splits_words_alike(case, name):
     model, rows = case
-    module = {}
-    exec(model.to_python(), module)
-    assert list(map(module["predict"], rows.to_dict("records"))) == pytest.approx(
-        model.predict(rows), rel=1e-12
-    )
+    assert RUNNERS[name](model.export(name), rows) == pytest.approx(model.predict(rows), rel=1e-12)
+
+
+def test_the_words_of_many_classes_go_into_a_table(case, database):
+    model, rows, random = case[0].model_, case[1][:20], np.random.default_rng(0)
+    is_word = [" has " in model.encoder.literal_text(i) for i in range(model.encoder.n_literals)]
+    include = np.eye(len(is_word), dtype=bool)[random.choice(np.flatnonzero(is_word), 700)]
+    output, weight = random.integers(0, 40, 700), random.integers(-99, 99, 700) / 64
+    changes = {"include": pack(include), "output": output, "weight": weight, "bias": np.zeros(40)}
+    model = replace(model, target=Target("topic", tuple(range(40))), **changes)
+    query = to_sql(model, "notes")
+    assert "_weights(term, score, weight)" in query
+    found, codes = database("notes", rows, query), model.encoder.encode(rows)
+    assert found.filter(like="clauselens_score").to_numpy().tolist() == model.scores(codes).tolist()
+    assert found["prediction"].tolist() == model.predictions(codes).tolist()

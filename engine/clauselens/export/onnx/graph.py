@@ -10,7 +10,7 @@ from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, num
 from clauselens.export.dates import Arithmetic
 
 _OPERATOR_SETS = {"": 20, "ai.onnx.ml": 2}  # 20 is the first that can split strings
-_FILE_VERSION = 9  # the oldest that holds those, so that ONNX Runtime 1.17 reads it
+_FILE_VERSION = 9  # the oldest that holds those, so that older runtimes read it
 _OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul"}
 
 

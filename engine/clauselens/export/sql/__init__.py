@@ -16,6 +16,7 @@ from clauselens.export.sql.query import ROW, ScoringQuery
 _OPENING = """\
 A ClauseLens model for {databases}. It returns the table's rows, numbered, with a prediction for each.
 That is NULL where a cell cannot be read, such as a word among numbers.
+In PostgreSQL, first run SET jit = off: compiling a long query takes longer than running it.
 
 To check it, make this table of made-up rows, and let the query read it. Each must get what it expects.
 CREATE TEMPORARY TABLE clauselens_check AS WITH made_up({names}) AS (VALUES

@@ -46,6 +46,7 @@ class LevelReader:
         """The level that the cell means, or else its text. NULL if it is missing, or in doubt."""
         text = self._text
         cases = [(f"{self._is_typed(key)} AND {self._equals(all_)}", "NULL") for key, all_ in self._merged()]
+        cases += [(test, "NULL") for test in self._confused_by_collation()]
         if self._levels:
             cases.append((f"{text} IN ({listed(self._levels)})", text))
         cases.append((f"NOT {self.is_filled}", "NULL"))
@@ -57,6 +58,13 @@ class LevelReader:
     def _merged(self) -> list[tuple[str, list[str]]]:
         """Levels that a typed column cannot tell apart, such as the versions 1.1 and 1.10."""
         return [(key, levels) for key, levels in self._groups.items() if len(levels) > 1]
+
+    def _confused_by_collation(self) -> Iterator[str]:
+        """No SQL that all databases share takes NOCASE off a column of DuckDB."""
+        first_spelling: dict[str, str] = {}
+        for level in self._levels:
+            if (other := first_spelling.setdefault(level.lower(), level)) != level:
+                yield f"{self._text} = {sql_constant(level)} AND {self._text} = {sql_constant(other)}"
 
     def _other_spellings(self) -> Iterator[tuple[str, str]]:
         """Each as its test, and the level."""

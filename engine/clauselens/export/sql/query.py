@@ -26,7 +26,7 @@ from clauselens.model.clause_set import ClauseSet
 
 ROW = "clauselens_row"
 
-MOST_CONDITIONS = 40_000
+MOST_CONDITIONS = 100_000  # DuckDB takes half a minute and a gigabyte to plan 44,000
 _WRITTEN_OUT_WORDS = 300  # more go into a table, which a database joins far more cheaply than it plans a sum
 _COMPARED_AT_ONCE = 6  # scores; to find the greatest, each is compared with each
 
@@ -155,7 +155,7 @@ class ScoringQuery:
         if (n_conditions := sum(map(len, written))) > MOST_CONDITIONS:
             raise SettingError(
                 f"The model has {n_conditions:,} conditions, and the limit for SQL is {MOST_CONDITIONS:,}: "
-                "databases run out of memory beyond it. Use another export, or train a smaller model."
+                "a database would take minutes and gigabytes to plan it. Use another export, or train a smaller model."
             )
         return {name: scores.score(by_score[i], from_tables[i]) for i, name in enumerate(names)}
 
