@@ -36,7 +36,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     n_rows = parser.parse_args().rows
-    multiprocessing.set_forkserver_preload(["benchmarks.databases"])
+    multiprocessing.set_forkserver_preload(["benchmarks.reading", "psycopg", "sqlalchemy"])
     columns = ", ".join(f"{column} AS c{i}" for i, column in enumerate(COLUMNS))
     with running_postgresql() as url:
         with psycopg.connect(url, autocommit=True) as database:

@@ -155,7 +155,7 @@ class ScoringQuery:
         if (n_conditions := sum(map(len, written))) > MOST_CONDITIONS:
             raise SettingError(
                 f"The model has {n_conditions:,} conditions, and the limit for SQL is {MOST_CONDITIONS:,}: "
-                "a database would take minutes and gigabytes to plan it. Use another export, or train a smaller model."
+                "a database would take minutes to plan it. Use another export, or train a smaller model."
             )
         return {name: scores.score(by_score[i], from_tables[i]) for i, name in enumerate(names)}
 
