@@ -125,9 +125,7 @@ def _driver_for(scheme: str) -> type[Driver]:
     try:
         driver: type[Driver] = getattr(import_module(f"{__package__}.{name}"), f"{name.title()}Driver")
     except ModuleNotFoundError:
-        raise DatabaseError(
-            f"Reading {name} needs its driver: install clauselens[databases]."
-        ) from None
+        raise DatabaseError(f"Reading {name} needs its driver: install clauselens[databases].") from None
     return driver
 
 
