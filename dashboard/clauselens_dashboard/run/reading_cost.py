@@ -30,7 +30,7 @@ def paint(viewer: Viewer) -> Props:
     if cost is None:
         return {"reading-cost": {"hidden": True}}
     verdict, figures = in_words(cost)
-    if as_scorecard(viewer.model).card.capped:
+    if as_scorecard(viewer.model).is_capped:
         figures += " The search reached its cap on rules while more were still helping."
     return {
         "reading-cost": {"hidden": False},

@@ -50,7 +50,8 @@ class ScorecardMethods(SteeringMethods):
     def pieces(self) -> pd.DataFrame:
         """`curves()` as `summary()` says them, with each long scale in a few sloped pieces.
 
-        The weight runs straight from `start` to `end`, and no step is further off than `deviation`.
+        The weight runs straight from `start`, at the value `start_at`, to `end`. No step is further off than
+        `deviation`.
         """
         return scorecard.pieces(as_scorecard(self.model_))
 

@@ -172,8 +172,8 @@ def _runs(model: ClauseSet, field: int, conditions: Bools) -> list[Bools]:
 
 
 def _outweighs(others: float, own: float) -> bool:
-    """It takes back half of what the field adds, or adds twice as much again."""
-    return abs(others) >= abs(own) * (0.5 if others * own < 0 else 2.0)
+    """It takes back half of what the field adds, or the field adds next to nothing beside it."""
+    return abs(others) >= abs(own) * (0.5 if others * own < 0 else 10.0)
 
 
 @kernel

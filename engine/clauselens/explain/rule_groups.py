@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import accumulate, product
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +47,8 @@ class RuleGrid(NamedTuple):
     down: list[Bools]
     across: list[Bools]
     weights: Floats  # (down, across)
+    is_exact: bool
+    """Otherwise bands were pooled, and a cell has the mean as if its two fields were independent."""
 
 
 @dataclass(frozen=True)
@@ -61,23 +63,22 @@ class RuleGroup:
     def names(self) -> list[str]:
         return [self.rules[0].term.encoder.fields[field].name for field in self.fields]
 
-    def grid(self) -> RuleGrid | None:
-        """None unless several rules lie on two fields, and cut them into few enough bands."""
+    def grid(self, code_rows: Floats) -> RuleGrid | None:
+        """None unless several rules lie on two fields. `code_rows` are the card's."""
         if len(self.fields) != 2 or len(self.rules) < 2:
             return None
-        encoder = self.rules[0].term.encoder
-        passing = [
-            np.array([rule.term.allowed[encoder.codes_of(i)] for rule in self.rules]) for i in self.fields
-        ]
-        down, across = (_bands(encoder.fields[i], own) for i, own in zip(self.fields, passing, strict=True))
-        if max(len(down), len(across)) > _LONGEST_SIDE:
+        encoder, sides, held = self.rules[0].term.encoder, [], []
+        for field in self.fields:
+            codes = encoder.codes_of(field)
+            passing = np.array([rule.term.allowed[codes] for rule in self.rules])
+            rows = code_rows[codes] + 1e-9  # so that a band without rows still has a mean
+            sides.append(np.array(_bands(encoder.fields[field], passing, rows)))
+            held.append((sides[-1] * rows) @ passing.T / (sides[-1] @ rows)[:, None])  # (bands, rules)
+        if max(map(len, sides)) > 2 * _LONGEST_SIDE:  # levels are not pooled
             return None
-        rule_weights = np.array([rule.weight for rule in self.rules])
-        holds = [
-            passing[0][:, row.argmax()] & passing[1][:, column.argmax()]
-            for row, column in product(down, across)
-        ]
-        return RuleGrid(down, across, (np.array(holds) @ rule_weights).reshape(len(down), len(across)))
+        weights = held[0] * [rule.weight for rule in self.rules] @ held[1].T
+        is_exact = all(np.allclose(shares, shares.round()) for shares in held)
+        return RuleGrid(list(sides[0]), list(sides[1]), weights.round(12), is_exact)
 
 
 def rule_lines(model: Scorecard, score: int | None = None) -> list[RuleLine]:
@@ -133,13 +134,18 @@ def _movement(rules: list[RuleLine]) -> float:
     return sum(rule.movement for rule in rules)
 
 
-def _bands(field: Field, passing: Bools) -> list[Bools]:
+def _bands(field: Field, passing: Bools, rows: Floats) -> list[Bools]:
     """Sets of codes that no rule tells apart. `passing` is (rules, codes).
 
-    The whole scale is there, but a code off it only if a rule has it.
+    The whole scale is there, but a code off it only if a rule has it. Too many cuts of the scale give way
+    to those nearest to equal shares of the rows.
     """
     codes, scale = np.arange(field.n_codes), np.array(field.scale, np.int64)
     changes = np.flatnonzero(np.diff(passing[:, scale], axis=1).any(axis=0)) + 1
+    if len(changes) >= _LONGEST_SIDE:
+        below = rows[scale].cumsum()[changes - 1] / rows[scale].sum()
+        wanted = np.arange(1, _LONGEST_SIDE) / _LONGEST_SIDE
+        changes = np.unique(changes[np.abs(below - wanted[:, None]).argmin(axis=1)])
     bands = [np.isin(codes, run) for run in np.split(scale, changes) if len(run)]
     apart = ~np.isin(codes, scale) & passing.any(axis=0)
     for pattern in np.unique(passing[:, apart], axis=1).T[::-1]:

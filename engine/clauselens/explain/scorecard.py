@@ -74,9 +74,28 @@ def pieces(model: Scorecard) -> pd.DataFrame:
         for term in model.curves_of(score):
             (output,), (feature,) = _outputs(model, term.clauses[:1]), term.features
             for piece in term.pieces:
-                figures = piece.start, piece.end, piece.deviation, round(piece.rows), piece.observed
+                figures = (
+                    piece.start,
+                    piece.end,
+                    piece.start_at,
+                    piece.end_at,
+                    piece.deviation,
+                    round(piece.rows),
+                    piece.observed,
+                )
                 lines.append((output, feature, term.text_of(piece), *figures))
-    columns = ["output", "feature", "text", "start", "end", "deviation", "rows", "observed"]
+    columns = [
+        "output",
+        "feature",
+        "text",
+        "start",
+        "end",
+        "start_at",
+        "end_at",
+        "deviation",
+        "rows",
+        "observed",
+    ]
     return pd.DataFrame(lines, columns=columns)
 
 

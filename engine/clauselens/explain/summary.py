@@ -24,7 +24,7 @@ CAPPED = (
 def summary(model: Scorecard, every_step: bool = False) -> str:
     """For each output the bias and the curves by importance. Then the rules, each once for all outputs."""
     lines = [f"Scorecard for {model.target.name}, learnt from {model.training_rows:,.0f} rows."]
-    if model.card.capped:
+    if model.is_capped:
         lines.append(CAPPED)
     for score, output in enumerate(model.target.task.scored_outputs):
         lines += ["", f"Start at {digits(model.bias[output])} and add every line that holds."]
@@ -99,7 +99,7 @@ def _curve_lines(model: Scorecard, term: CurveTerm, pieces: list[CurvePiece]) ->
     yield from ("", term.title, f"{'add':>{width}}{'rows':>10}{'observed':>11}")
     for piece, weight in zip(pieces, weights, strict=True):
         figures = f"{weight:>{width}}{piece.rows:>10,.0f}{outcome(model, piece.observed):>11}"
-        slope = "" if np.isnan(piece.slope) else f"   ({digits(piece.slope, 2, sign=True)} a unit)"
+        slope = f"   ({words})" if (words := piece.slope_in_words()) else ""
         yield f"{figures}   {term.text_of(piece)}{slope}"
     if len(pieces) < len(term.clauses):
         yield f"{'':4}{pieces_note(term, lambda deviation: digits(deviation, 2))}"

@@ -63,6 +63,11 @@ class Scorecard(ClauseSet):
         return np.arange(len(self) - np.count_nonzero(self.card.weights), len(self))
 
     @property
+    def is_capped(self) -> bool:
+        """Whether a cap ended the search for rules. Whoever asked for none at all need not be told."""
+        return self.card.capped and len(self.card.rule_score) > 0
+
+    @property
     def training_rows(self) -> float:
         """How many rows the evidence is of: a fit's, or those that a stream remembers."""
         return self.card.training_rows(self.encoder)

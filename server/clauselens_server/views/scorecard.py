@@ -49,6 +49,8 @@ class PieceView:
     text: str
     start: float
     end: float
+    start_at: float | None
+    end_at: float | None
     deviation: float
     rows: int
     observed: float | None

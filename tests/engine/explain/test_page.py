@@ -40,14 +40,15 @@ def test_every_step_and_rule_is_there_with_its_evidence_and_names_stay_text():
     model = TsetlinClassifier(random_state=0).fit(X, y)
     page = Page(model)
     words = "".join(page.texts)
+    said = model.model_.target.task.say_outcome
     assert len(model.rules())
     for rule in model.rules().itertuples():
         assert (
-            f"If {rule.text.replace(' AND ', ' and ')}On {rule.rows:,} rows, {rule.observed:.0%} are yes"
+            f"If {rule.text.replace(' AND ', ' and ')}On {rule.rows:,} rows, {said(rule.observed)} are yes"
             in words
         )
     for step in model.curves().itertuples():
-        assert f"{step.weight:+.2f}{step.rows:,}{step.observed:.0%}".replace("-", "−") in words
+        assert f"{step.weight:+.2f}{step.rows:,}{said(step.observed)}".replace("-", "−") in words
     assert re.search("add nothing on their own: .*constant", words)
     assert not {"script", "b"} & set(page.tags)
     assert model._repr_html_() == model._repr_mimebundle_()["text/html"]

@@ -26,7 +26,7 @@ X = pd.DataFrame(
 def blank():
     """A bin for each whole number from 0 to 99, and neither curves nor rules."""
     model = TsetlinRegressor(n_bins=255, max_rules=0, random_state=0).fit(X, X.a.rename("y")).model_
-    return model.with_card(replace(model.card, curves=model.card.curves * 0))
+    return model.with_card(replace(model.card, curves=model.card.curves * 0, capped=False))
 
 
 def with_curve(model, values):
@@ -63,7 +63,9 @@ def test_a_long_curve_is_said_in_pieces_and_a_piece_can_be_edited(blank):
         ["a < 40", -49.5, -10.5, approx(0), 400],
         ["a >= 40", 20.5, -97.5, approx(0), 600],
     ]
-    assert "a >= 40   (-2 a unit)" in summary(model) and "a < 1\n" in summary(model, every_step=True)
+    assert "a >= 40   (-2 a unit from 40 to 99)" in summary(model) and "a < 1\n" in summary(
+        model, every_step=True
+    )
     assert "+20.5 ↘ −97.5" in scorecard_html(model)
     flat = edited(model, "a < 40", 3)
     assert (flat.text(0), flat.weight[0], flat.edits[0].before, len(flat)) == ("a < 40", 3, approx(-30), 61)
@@ -77,7 +79,7 @@ def test_rules_are_grouped_ranked_and_summed_in_a_grid(blank):
     assert found.features.tolist() == [("a", "b"), ("a", "b", "c")]
     assert (found.rules.map(len).tolist(), found.share.tolist()) == ([2, 10], approx([5 / 6, 1 / 6]))
     pair, _ = ranked = rule_groups(rule_lines(model))
-    assert pair.grid().weights.tolist() == [[0, 0], [0, -1], [0, 3]]
+    assert pair.grid(model.card.code_rows).weights.tolist() == [[0, 0], [0, -1], [0, 3]]
     assert "The first, with 2 of the rules, carries 83%" in overview(ranked)
     page = scorecard_html(model)
     assert overview(ranked) in summary(model) and (page.count("<caption"), page.count('"sc-rule-line"')) == (
@@ -100,6 +102,7 @@ def test_a_rule_for_several_classes_is_counted_and_shown_once():
 
 
 def test_a_cap_that_was_reached_is_said(blank):
+    blank = with_rules(blank, [(1, {0: 50, 1: 50})])
     capped = blank.with_card(replace(blank.card, capped=True))
     for say in (summary, scorecard_html):
         assert "reached its cap" in say(capped) and "reached its cap" not in say(blank)
@@ -112,3 +115,12 @@ def test_a_model_that_is_no_better_than_a_constant_warns(kind, recwarn):
         kind(random_state=0).fit(X, noise)
     kind(random_state=0).fit(X, noise * (X.a > 20))
     assert not [warning for warning in recwarn if warning.category is BaselineWarning]
+
+
+def test_a_grid_of_many_cuts_is_pooled_and_keeps_the_mean(blank):
+    model = with_rules(blank, [(1, {0: low, 1: 50}) for low in range(5, 100, 5)])
+    (group,) = rule_groups(rule_lines(model))
+    grid = group.grid(model.card.code_rows)
+    assert grid.weights.shape == (8, 2) and not grid.is_exact
+    assert np.average(grid.weights[:, 1], weights=np.sum(grid.down, axis=1)) == approx(9.5)
+    assert "Weaker rules: 13 more" in scorecard_html(model)

@@ -11,13 +11,12 @@ from clauselens.explain.page.sheet import Sheet, folded_label
 from clauselens.explain.page.sketch import sketch
 from clauselens.explain.page.tags import Content, tag
 from clauselens.explain.summary import pieces_note
-from clauselens.model.task.wording import digits
 from clauselens.model.terms.curve import LISTED_STEPS, CurveTerm
 from clauselens.model.terms.pieces import CurvePiece
 from clauselens.model.terms.words import WordsTerm
 
 OPEN_CURVES = 12  # about a screen of cards; the weaker ones are folded
-MOST_DISAGREEMENTS = 3  # under one curve
+MOST_DISAGREEMENTS = 2  # under one curve
 RULES_HINT = "What the rules on this column add on these rows, beyond their average. It is no line to add."
 
 
@@ -112,9 +111,7 @@ def _table(
 
 def _slope(sheet: Sheet, piece: CurvePiece) -> list[Content]:
     ends = f"{sheet.weight(piece.start)} {'↗' if piece.end > piece.start else '↘'} {sheet.weight(piece.end)}"
-    if np.isnan(piece.slope):
-        return [ends]
-    return [ends, tag("small", "sc-joint", f"{digits(piece.slope, 2, sign=True)} a unit".replace("-", "−"))]
+    return [ends, tag("small", "sc-joint", piece.slope_in_words().replace("-", "−"))]
 
 
 def _disagreements(

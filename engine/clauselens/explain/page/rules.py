@@ -18,11 +18,12 @@ from clauselens.explain.rule_groups import (
 )
 from clauselens.explain.summary import CAPPED
 
+_OPEN_RULES = 6  # of a group; those that move scores less are folded
 _STRONGEST_TINT = 0.55  # text stays legible on it, in both themes
 
 
 def rule_list(sheet: Sheet) -> Markup:
-    capped = tag("p", "sc-lead", tag("strong", "", CAPPED)) if sheet.model.card.capped else None
+    capped = tag("p", "sc-lead", tag("strong", "", CAPPED)) if sheet.model.is_capped else None
     return tag("div", "", capped, _listed(sheet))
 
 
@@ -75,8 +76,12 @@ def _group(sheet: Sheet, group: RuleGroup, rank: int) -> Markup:
         tag("strong", "", title),
         tag("span", "sc-note", f"{n_rules:,} rule{'s' * (n_rules > 1)}, {group.share:.1%} of the effect"),
     )
-    grid = None if sheet.every_class else group.grid()
-    parts = [None if grid is None else _grid(sheet, group, grid), _decision_table(sheet, group)]
+    grid = None if sheet.every_class else group.grid(sheet.model.card.code_rows)
+    first, rest = group.rules[:_OPEN_RULES], group.rules[_OPEN_RULES:]
+    parts = [None if grid is None else _grid(sheet, group, grid), _decision_table(sheet, group, first)]
+    if rest:
+        summary = tag("summary", "", f"Weaker rules: {len(rest):,} more")
+        parts.append(tag("details", "sc-more", summary, _decision_table(sheet, group, rest), data_fold=title))
     body = tag("div", "sc-sideways", *parts, tabindex="0", role="group", aria_label=title)
     return tag("div", "sc-card sc-group", heading, body)
 
@@ -92,7 +97,9 @@ def _grid(sheet: Sheet, group: RuleGroup, grid: RuleGrid) -> Markup:
     for band, weights in zip(grid.down, grid.weights.tolist(), strict=True):
         cells = [_cell(sheet, weight, largest) for weight in weights]
         body.append(tag("tr", "", tag("th", "", folded_label(short_label(down, band)), scope="row"), *cells))
-    caption = tag("caption", "", "What these rules add together")
+    caption = tag(
+        "caption", "", "What these rules add together", None if grid.is_exact else ", on average in each cell"
+    )
     return tag("table", "sc-grid", caption, tag("thead", "", *head), tag("tbody", "", *body))
 
 
@@ -103,12 +110,12 @@ def _cell(sheet: Sheet, weight: float, largest: float) -> Markup:
     )
 
 
-def _decision_table(sheet: Sheet, group: RuleGroup) -> Markup:
+def _decision_table(sheet: Sheet, group: RuleGroup, rules: list[RuleLine]) -> Markup:
     head = [tag("th", "sc-label", name, scope="col") for name in group.names]
     head += [tag("th", "", "add", scope="col", colspan="2")]
     head += [*(tag("th", "", name, scope="col") for name in ("rows", "observed", "expected")), tag("td")]
     body = []
-    for rule in group.rules:
+    for rule in rules:
         passing = dict(zip(rule.term.field.tolist(), rule.term.passing, strict=True))
         cells = []
         for field in group.fields:

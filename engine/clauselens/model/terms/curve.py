@@ -109,10 +109,11 @@ class CurveTerm(ScoreTerm):
         slope = (end - start) / (x[-1] - x[0] or 1)
         deviation = float(np.abs(start + slope * (x - x[0]) - weights).max())
         bins = self.encoder.fields[self.field[0]].bins
-        if bins is None or not bins.is_quantity or len(lines) == 1:
-            slope = np.nan
         allowed = np.asarray(self.allowed[lines].any(axis=0))
-        return CurvePiece(lines, allowed, start, end, rows, observed, slope, deviation)
+        piece = CurvePiece(lines, allowed, start, end, rows, observed, deviation=deviation)
+        if bins is None or not bins.is_quantity or x[-1] <= x[0]:
+            return piece
+        return piece._replace(slope=slope, start_at=float(x[0]), end_at=float(x[-1]))
 
     def counted(self) -> list[Hashable]:
         """The parts of a date are one curve to a reader."""

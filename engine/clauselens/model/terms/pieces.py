@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clauselens.arrays import Bools, Floats, Ints
+from clauselens.model.task.wording import digits
 
 MOST_PIECES = 7  # along one scale: about what a reader keeps in mind
 _CLOSE_ENOUGH = 0.02  # of the curve's height, as the usual distance from a step to its piece
@@ -22,6 +23,16 @@ class CurvePiece(NamedTuple):
     observed: float
     slope: float = np.nan  # for one unit of the column, if it holds a quantity
     deviation: float = 0.0  # the most by which a step is off the line
+    start_at: float = np.nan  # the quantity at which the weight is `start`
+    end_at: float = np.nan
+
+    def slope_in_words(self) -> str:
+        """Such as "+0.05 a unit from 20 to 35". Empty for a single step, and for what is no quantity."""
+        if np.isnan(self.slope):
+            return ""
+        decimals = max(2 - int(np.floor(np.log10(self.end_at - self.start_at))), 0)
+        low, high = (np.format_float_positional(x, decimals, trim="-") for x in (self.start_at, self.end_at))
+        return f"{digits(self.slope, 2, sign=True)} a unit from {low} to {high}"
 
 
 def straight_runs(x: Floats, y: Floats, rows: Floats) -> list[range]:
