@@ -23,8 +23,8 @@ def shared():
 def peer_libraries():
     """A Python that has the other Tsetlin Machines. Its packages can be imported here too, after ours."""
     python = os.environ.get("CLAUSELENS_PEERS")
-    if python is None:
-        pytest.skip("CLAUSELENS_PEERS names no Python with the other libraries")
+    if not python:
+        pytest.skip("needs CLAUSELENS_PEERS=$(scripts/peers)")
     where = [python, "-I", "-c", "import site; print(site.getsitepackages()[0], end='')"]
     packages = subprocess.run(where, check=True, capture_output=True, text=True).stdout
     with pytest.MonkeyPatch.context() as patch:

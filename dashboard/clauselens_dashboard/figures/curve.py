@@ -19,7 +19,8 @@ def curve_figure(
     A fit stands by its rows, on a log axis; a scorecard's rounds of rules share one count, and rise from it.
     `changes` has the words for each change of settings, by the rows that were learnt before it.
     """
-    progress = [_progress(moment) for moment in moments]
+    counts_rows = any(moment.rows_seen for moment in moments)  # a search goes by its share of the work
+    progress = [f"{m.rows_seen:,}" if counts_rows else f"{m.fraction:.0%}" for m in moments]
     is_fit = all(moment.rows_seen and not moment.learnt_rows for moment in moments)
     places = {moment.seq: moment.rows_seen if is_fit else moment.seq for moment in moments}
     strokes = {
@@ -60,11 +61,6 @@ def curve_figure(
         margin={"l": 48, "r": 8, "t": 4, "b": 20},
         hoverdistance=40,
     )
-
-
-def _progress(moment: Moment) -> str:
-    """The rows learnt so far. A search counts none, and goes by its share of the work."""
-    return f"{moment.rows_seen:,}" if moment.rows_seen else f"{moment.fraction:.0%}"
 
 
 def _rows_axis(moments: Sequence[Moment]) -> Part:

@@ -78,15 +78,14 @@ def literals_figure(history: LiteralHistory) -> Figure:
         _line(history.seqs, escape(shorten(text, 36)), states, series_colour(position))
         for position, (text, states) in enumerate(history.states.items())
     ]
-    ticks = {
-        "tickvals": [32, FIRST_INCLUDING, 224],
-        "ticktext": ["excluded", str(FIRST_INCLUDING), "included"],
-    }
+    known = [state for states in history.states.values() for state in states if state is not None]
+    reach = max(abs(state - FIRST_INCLUDING) for state in known) + 4
+    span = [FIRST_INCLUDING - reach, FIRST_INCLUDING + reach]
     return _over_time(
         lines,
         history.seqs,
         history.rows_seen,
-        axis(range=[-6, N_STATES + 6], showgrid=False, zeroline=False, **ticks),
+        axis("State: included from 128 up", range=span, showgrid=False, zeroline=False, nticks=5),
         shapes=[_border("y", FIRST_INCLUDING - 0.5, NEUTRAL)],
         legend={"font": {"color": INK}},
     )

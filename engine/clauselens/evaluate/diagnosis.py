@@ -30,6 +30,7 @@ _BROAD = 0.25
 _MANY_IDLE = 0.1  # the share of clauses that are empty or copies
 _OVERSHOOT = 3  # times T. Healthy votes average 1 to 2
 _SHORT_OF_T = 1.0
+_TINY_VOTE = 0.1  # of T. A healthy machine without weights may stay at a third
 _UNDERFIT = 0.1  # the share of the baseline's error that is left on the training rows
 _FLAWLESS = 0.01  # the same, on the judged rows: whatever the settings, there is nothing to win
 _CLEARLY_LESS = 0.85  # of an error
@@ -233,7 +234,9 @@ def _high_t(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding | No
         return None
     better = usual.threshold or _rounded(signs.vote)
     is_far = _is_far_above(own.threshold, better)
-    if not is_far or (usual.threshold is None and (signs.coverage < _NARROW or not signs.has_classes)):
+    if usual.threshold is None:  # the votes alone must tell, and narrow clauses would keep them low too
+        is_far = signs.vote < _TINY_VOTE * own.threshold and signs.coverage >= _NARROW and signs.has_classes
+    if not is_far:
         return None
     text = (
         f"T = {own.threshold:,.0f} is too high: votes average {signs.vote:,.0f}, so feedback goes on for "

@@ -159,7 +159,7 @@ def _states(history: HistoryKey, run_id: str, seq: int, clause: int) -> dict[str
     """By the literals' words, which outlast a stream's changes of encoder."""
     snapshot = _scene(history, run_id, seq).snapshot
     state = snapshot.machine
-    if state is None or clause >= len(state.weight):
+    if state is None or clause >= len(state.weight) or not state.lengths.any():
         return {}
     texts = _literal_texts(snapshot.model.encoder, tuple(state.literals.tolist()))
     return dict(zip(texts, state.states(np.array([clause]))[0].tolist(), strict=True))

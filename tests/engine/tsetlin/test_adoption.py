@@ -1,4 +1,4 @@
-"""Other libraries' machines. Those of the real ones need CLAUSELENS_PEERS, a Python that has them."""
+"""Other libraries' machines. Those of the real ones need CLAUSELENS_PEERS=$(scripts/peers)."""
 
 import pickle
 import sqlite3

@@ -62,7 +62,9 @@ def _figures(viewer: Viewer, signs: Sequence[VitalSigns]) -> dict[str, Figure]:
     return {
         "votes": votes_figure(signs, sides),
         "feedback": lines_figure(signs, feedback, tickformat=".3~%"),
-        "crossings": lines_figure(signs, {unit: [own.crossings for own in activity]}, type="log", dtick=1),
+        "crossings": lines_figure(
+            signs, {unit: [own.crossings for own in activity]}, type="log", tickformat="~r"
+        ),
         "spread": spread_figure(signs),
         "length": spans_figure(signs, {"": [own.length for own in clauses]}),
         "weight": spans_figure(signs, {"": [own.weight for own in clauses]}),
