@@ -86,7 +86,7 @@ class Ensemble(ScorecardRecipe):
 
     def _steps(self, given: Sample, n_training: int, n_jobs: int | None) -> Iterator[None]:
         learner, sample = self._learner(given)
-        scores = replace(learner.scores, copies=np.empty(0, np.int64))
+        scores = learner.scores
         training, validation = sample.take(slice(n_training)), sample.take(slice(n_training, None))
         counts = prefixes(min(n_training, _PREVIEW_ROWS), scores.count, has_words=True)
         n_steps = len(counts) + _ROUNDS + 2  # the last takes as long as two
@@ -135,7 +135,7 @@ class Ensemble(ScorecardRecipe):
 
     def _refitted(self, learner: Learner, sample: Sample) -> ClauseSet:
         """The machine learns on. Its clauses join the heaviest of the model's."""
-        scores = replace(learner.scores, copies=np.empty(0, np.int64))
+        scores = learner.scores
         self.proposer.teach(scores, sample, min(sample.size, self.position.unlearnt_rows + _STREAM_ROWS))
         clauses = self._clauses(scores)
         if self._latest is not None:

@@ -7,6 +7,7 @@ and as many shared rules as help. It takes more reading, so it must be clearly t
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import count
 
 import numpy as np
 
@@ -24,7 +25,10 @@ from clauselens.threads import together
 SHARED_RULES = 300  # unless `max_rules` is given: past this, even their groups would not be read
 _FEWEST_ROWS = 25  # for validation: fewer could not tell the two models apart
 _MOST_SCORES = 60  # the joint model's solves grow with the classes, and more have too few rows each
-_FAR_AHEAD = 0.9  # of the step model's loss: its further rounds would not make that up
+_FAR_AHEAD = 200  # rules of a joint model in the lead: the step model's further rounds would not catch up
+_TAUGHT_ROUNDS = 10  # after these, the machine's clauses change little
+_SOLVED = 0.02  # a step model with no more errors than this has found the logic of the classes
+_LEAST_GAIN = 0.015  # of the loss of knowing no column, for classes
 
 
 class Contest:
@@ -36,24 +40,22 @@ class Contest:
         self._joint: JointSearch | None = None
         scores = learner.scores
         is_constrained = plan.monotonic or plan.max_steps or plan.cuts or scores.encoder.is_term.any()
-        self._tries_joint = (
-            not is_constrained and validation.size >= _FEWEST_ROWS and scores.count <= _MOST_SCORES
-        )
+        is_within_reach = validation.size >= _FEWEST_ROWS and scores.count <= _MOST_SCORES
+        self._is_growing = is_within_reach and not is_constrained
         self.is_joint = False
 
     def rounds(self, known: list[Clauses], n_jobs: int | None) -> Iterator[Draft]:
         """Yields the leading model after each."""
-        learner, training = self._learner, self._training
-        exploring = learner.explore(training, self._validation, known, self._plan.epochs)
-        learner.teach(training, THOROUGH, n_jobs)
-        for _ in range(self._plan.epochs):
-            jobs = [partial(self._step_round, exploring)]
-            if self._tries_joint and not (self._joint and self._joint.is_over):
+        exploring = self._learner.explore(self._training, self._validation, known, self._plan.epochs)
+        for number in count():
+            jobs = [partial(self._step_round, exploring, teaches=number < _TAUGHT_ROUNDS)]
+            if self._is_growing:
                 jobs.append(partial(self._joint_round, self._proposed()))
-            elif not self._is_exploring:
-                return
             together(jobs, n_jobs)
+            self._is_growing &= number < self._plan.epochs
             yield self._leader()
+            if not (self._is_growing or self._is_exploring):
+                return
 
     def finish(self, sample: Sample) -> tuple[Draft, Floats]:
         """The winner, refitted on all rows, and its scores on the validation rows from before that."""
@@ -61,9 +63,7 @@ class Contest:
         path, choice = learner.choose(self._searches, self._validation)
         if joint is not None:
             joint.weaken()
-            self.is_joint = is_clearly_better(
-                joint.losses[joint.size], self._losses(choice.scores, choice.temperature)
-            )
+            self.is_joint = self._is_beaten(choice.scores / choice.temperature, joint)
         if joint is not None and self.is_joint:
             by_size = np.array([fit.scores(joint.validation.codes) for fit in joint.path])
             by_size = by_size[:, :, : self._validation.size]
@@ -78,44 +78,58 @@ class Contest:
 
     def _proposed(self) -> Clauses:
         """The machine's clauses, and the step model's rules, whose cuts are the most exact."""
-        return Clauses.joined(
-            [*(search.rules for search in self._searches), self._learner.proposer.all_clauses()]
-        )
+        rules = [search.rules for search in self._searches]
+        return Clauses.joined([*rules, self._learner.proposer.all_clauses()])
 
-    def _step_round(self, exploring: Iterator[list[Search]]) -> None:
+    def _step_round(self, exploring: Iterator[list[Search]], teaches: bool) -> None:
         """The automata learn on in this job, which is the shorter."""
+        if teaches:
+            self._learner.teach(self._training, THOROUGH)
         if self._is_exploring:
             searches = next(exploring, None)
             self._is_exploring = searches is not None
             self._searches = searches or self._searches
-        self._learner.teach(self._training, THOROUGH)
 
     def _joint_round(self, proposed: Clauses) -> None:
+        most = self._plan.max_rules
         if self._joint is None:
             self._joint = JointSearch(self._learner.scores, self._training, self._validation)
-            return
-        most = self._plan.max_rules
-        if most is None:
+        elif most is None:
             self._joint.round(proposed, SHARED_RULES, SHARED_RULES * MAX_RULES)
         else:
             self._joint.round(proposed, most, most)
+        self._is_growing = not self._joint.is_over
 
     def _leader(self) -> Draft:
+        """A step model that is long and far behind is given up."""
         learner, scores, joint = self._learner, self._learner.scores, self._joint
         if joint is not None:
-            codes = joint.validation.codes
             fits = [search.fit for search in self._searches]
-            by_steps = np.array([fit.clauses.fired(codes).scores(fit.weights) for fit in fits])
-            step_losses, losses = self._losses(by_steps, usual_temperature(scores)), joint.losses[joint.size]
-            if is_clearly_better(losses, step_losses):
+            by_steps = np.array(
+                [fit.clauses.fired(joint.validation.codes).scores(fit.weights) for fit in fits]
+            )
+            if self._is_beaten(by_steps / usual_temperature(scores), joint):
                 is_long = sum(search.n_rules for search in self._searches) > learner.logic_rules
-                if is_long and losses.sum() < _FAR_AHEAD * step_losses.sum():
+                if is_long and joint.path[joint.size].rules.size >= _FAR_AHEAD:
                     self._is_exploring = False
                 return Draft.of_joint(scores, [joint.path[0], joint.path[joint.size]], self._training)
         return Draft.of_steps(scores, SizePath.ends(self._searches, learner.most_rules), self._training)
 
-    def _losses(self, scores: Floats, temperature: float) -> Floats:
-        assert self._joint is not None
-        validation = self._joint.validation
-        padding = len(validation.y) - scores.shape[1]
-        return validation.losses(np.pad(scores, ((0, 0), (0, padding))) / temperature)
+    def _is_beaten(self, by_steps: Floats, joint: JointSearch) -> bool:
+        """Whether the joint model is clearly better than these scores of the validation rows."""
+        validation, task = joint.validation, joint.validation.task
+        by_steps = np.pad(by_steps, ((0, 0), (0, len(validation.y) - by_steps.shape[1])))
+        step_losses, losses = validation.losses(by_steps), joint.losses[joint.size]
+        if not is_clearly_better(losses, step_losses):
+            return False
+        if not task.loss.is_logistic:
+            return True
+        # Being surer of rows that are right already lowers the loss, and is not worth more rules.
+        by_joint = joint.path[joint.size].scores(validation.codes)
+        step_errors, errors = (
+            np.average(task.predicted_outputs(own.T) != validation.y, weights=validation.weight)
+            for own in (by_steps, by_joint)
+        )
+        is_solved = step_errors <= min(errors + _SOLVED / 2, _SOLVED)
+        flat_loss = validation.losses(validation.flat(joint.path[0].splines).scores(validation.codes)).sum()
+        return bool(not is_solved and (step_losses - losses).sum() > _LEAST_GAIN * flat_loss)

@@ -40,10 +40,9 @@ class RoundEffort(NamedTuple):
     discount: float = 0.0  # off a rule's price, for each known rule: where many were real, more are likely
 
 
-_QUICK = RoundEffort(passes=2, feedback_rows=4096, polished=8)
-THOROUGH = RoundEffort(
-    passes=4, feedback_rows=8192, polished=24
-)  # an automaton crosses the middle many times
+_QUICK = RoundEffort(passes=2, feedback_rows=2048, polished=8)
+# Enough rows for an automaton to cross the middle many times.
+THOROUGH = RoundEffort(passes=4, feedback_rows=8192, polished=24)
 # The automata carry on from refit to refit, so a few rows each time add up.
 STREAMING = RoundEffort(passes=2, feedback_rows=1024, polished=12, discount=0.1)
 

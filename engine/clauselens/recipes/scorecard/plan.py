@@ -15,7 +15,8 @@ from clauselens.recipes.scorecard.order import Validation
 MAX_RULES = 1000  # a refit's time grows with the square of the rules
 _STREAM_BINS = 51  # a stream's cuts are fixed on its first thousand rows
 _CUTS_IN_ALL = 2500  # shared among the columns; each cut takes time to place, and room in every snapshot
-_ROWS_A_BIN = 10  # fine bins let a smooth curve be followed, and a rule sit just where it should
+_FEW_ROWS = 400  # would fit noise with more than the fewest bins
+_ROWS_A_BIN = 8  # fine bins let a smooth curve be followed, and a rule sit just where it should
 _ROWS_A_BIN_OF_NUMBERS = 3  # a number may have so little noise that the width of a bin is most of the error
 _STAGES = 8  # of 64 clauses. With many classes, each bank has fewer, as the banks share their clauses
 _STREAM_STAGES = 2  # a refit polishes only a dozen clauses
@@ -71,7 +72,9 @@ class Plan:
 def _n_bins(shape: Shape) -> int:
     by_rows: float = _STREAM_BINS
     if shape.n_rows:
-        by_rows = shape.n_rows / (_ROWS_A_BIN if shape.n_classes else _ROWS_A_BIN_OF_NUMBERS)
+        by_rows = (shape.n_rows - _FEW_ROWS) / _ROWS_A_BIN
+    if shape.n_rows and not shape.n_classes:
+        by_rows = shape.n_rows / _ROWS_A_BIN_OF_NUMBERS
     by_columns = _CUTS_IN_ALL / max(shape.n_features, 1)
     return int(max(min(by_rows, by_columns, 255), 16))
 

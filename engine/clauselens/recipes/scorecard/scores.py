@@ -27,7 +27,8 @@ _RELEVANT = 2.5  # evidence that a column of noise reaches about once in a hundr
 _TUNED_SCORES = 8  # of many classes: these choose the words' penalty for all
 _HELD_EVERY = 4  # one row in so many chooses that penalty, where there are no validation rows
 _FEWEST_FOR_WORDS = 16  # rows
-_COPY_CORRELATION = 0.995  # of two columns' bin numbers: what is left is little more than the bins' own error
+# Of two columns' bin numbers. A number can have so little noise that the gap between near copies tells.
+_COPY_CORRELATION, _COPY_CORRELATION_FOR_NUMBERS = 0.995, 0.9995
 _FEWEST_BINS_OF_A_COPY = 8  # with fewer, a high correlation may hide a difference in a few telling rows
 _FEWEST_FOR_COPIES = 100  # rows
 _ROWS_FOR_COPIES = 20_000  # they pin a correlation down, so that every seed finds the same copies
@@ -91,7 +92,8 @@ class Scores:
         codes = sample.codes[self.searched[fine], :: -(-sample.size // _ROWS_FOR_COPIES)].astype(np.float32)
         codes -= codes.mean(axis=1, keepdims=True)
         codes /= np.linalg.norm(codes, axis=1, keepdims=True) + 1e-9
-        is_alike = np.tril(np.abs(codes @ codes.T) > _COPY_CORRELATION, -1)
+        least = _COPY_CORRELATION if self.loss.is_logistic else _COPY_CORRELATION_FOR_NUMBERS
+        is_alike = np.tril(np.abs(codes @ codes.T) > least, -1)
         is_copy = np.zeros(len(fine), bool)
         for later in np.flatnonzero(
             is_alike.any(axis=1) & (layout.direction[fine] == 0) & ~np.isin(fine, list(self.groups))

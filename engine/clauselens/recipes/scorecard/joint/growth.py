@@ -1,5 +1,6 @@
 """Forward selection of shared rules among the machine's clauses, with a joint refit after each round."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -63,10 +64,9 @@ class Growth:
         if not self._scores.loss.is_logistic:  # the noise falls as rules come, and the curves may bend more
             fit = regression.with_priors(fit, hessian, regression.noise(scores))
         rules = rules._replace(penalty=np.full(rules.size, self._penalty))
-        fit = regression.solved(fit.with_rules(rules, signs))
-        if not self._scores.loss.is_logistic:  # among classes, a large weight is too often luck
-            fit = self._with_heavy_tails(fit)
-        self.path.append(keeping_signs(regression, fit))
+        # Among classes, a large weight is too often luck for heavy tails.
+        reweighed = None if self._scores.loss.is_logistic else self._with_heavy_tails
+        self.path.append(keeping_signs(regression, fit.with_rules(rules, signs), reweighed))
         return True
 
     def _with_heavy_tails(self, fit: JointFit) -> JointFit:
@@ -139,10 +139,16 @@ class Growth:
         return gradient, curvature
 
 
-def keeping_signs(regression: Regression, fit: JointFit) -> JointFit:
-    """Solved again, without the lines that have come out with the wrong sign."""
-    fit = regression.solved(_without_wrong_signs(fit))
-    return _without_wrong_signs(fit)  # few turn round in the second solve, and those are light
+def keeping_signs(
+    regression: Regression, fit: JointFit, reweighed: Callable[[JointFit], JointFit] | None = None
+) -> JointFit:
+    """Solved, and again without the lines that came out with the wrong sign, perhaps with new penalties."""
+    hessian = regression.hessian(fit, fit.scores(regression.codes))
+    first = regression.solved(fit, hessian)
+    if reweighed is None and (first.weights * first.signs >= 0).all():
+        return first
+    start = _without_wrong_signs(reweighed(first) if reweighed else first)
+    return _without_wrong_signs(regression.solved(start, hessian))  # few turn round now, and those are light
 
 
 def _without_wrong_signs(fit: JointFit) -> JointFit:

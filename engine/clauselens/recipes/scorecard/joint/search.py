@@ -20,7 +20,7 @@ _MOST_CURVES = 128  # a wider table gets curves for the columns that say most al
 _GROWTH_ROWS = 50_000  # enough to choose rules by; all rows then set their weights
 _MOST_ROWS = 200_000  # bounds the time of that last refit
 _PATIENCE = 2  # rounds without progress
-_FEWEST_TRIED = 20  # rules: where many are needed, the first few may show no gain
+_FEWEST_TRIED = 20  # rules: among many classes, the first few may show no gain
 _PROGRESS = 0.997  # a round must bring the validation loss below this share of the best
 _WEAKER = 1 / 3  # the step by which the rules' penalty is lowered, where the target has little noise
 _MOST_WEAKENINGS = 3
@@ -36,7 +36,8 @@ def regression_on(scores: Scores, sample: Sample, most_rows: int = _MOST_ROWS) -
 
 
 def splines_for(scores: Scores, regression: Regression) -> Splines:
-    sample, places = regression.sample, np.flatnonzero(~scores.encoder.is_term)
+    sample = regression.sample
+    places = np.setdiff1d(np.flatnonzero(~scores.encoder.is_term), scores.searched[scores.copies])
     if len(places) > _MOST_CURVES:
         by_score = [evidence_alone(scores.rows(sample, own), scores.layout) for own in range(scores.count)]
         best_first = scores.searched[np.argsort(-np.max(by_score, axis=0), kind="stable")]
@@ -72,9 +73,10 @@ class JointSearch:
         means = [losses.sum() for losses in self.losses]
         is_idle = len(means) > _PATIENCE and min(means[-_PATIENCE:]) > _PROGRESS * min(means[:-_PATIENCE])
         largest = self.path[-1]
+        has_tried = largest.rules.size >= _FEWEST_TRIED or self._scores.count == 1
         is_full = largest.rules.size >= most_rules or np.count_nonzero(largest.signs) >= most_lines
         self.is_capped = bool(is_full) and self.size == len(means) - 1
-        self.is_over = (is_idle and largest.rules.size >= _FEWEST_TRIED) or bool(is_full) or not has_grown
+        self.is_over = (is_idle and has_tried) or bool(is_full) or not has_grown
 
     def weaken(self) -> None:
         """Lower the penalty of the chosen size's rules, while that clearly helps."""
@@ -105,6 +107,4 @@ def refitted(scores: Scores, regression: Regression, alone: JointFit, fit: Joint
     agrees = fit.signs * np.column_stack([design.sums(own) for own in missed]) > 0
     present = SlicedWeights.of((regression.weight > 0).astype(float))
     repeats = np.tril(alike(design, design, present), -1).any(axis=1)
-    return keeping_signs(
-        regression, regression.solved(replace(fit, signs=fit.signs * agrees * ~repeats[:, None]))
-    )
+    return keeping_signs(regression, replace(fit, signs=fit.signs * agrees * ~repeats[:, None]))
