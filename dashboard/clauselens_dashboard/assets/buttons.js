@@ -30,7 +30,7 @@
   const plainFetch = window.fetch;
   window.fetch = (address, options) => {
     const request = plainFetch(address, options);
-    if (!String(address).endsWith("_dash-update-component")) return request;
+    if (!String(address).includes("_dash-update-component")) return request;
     const [cause, ...others] = JSON.parse(options.body).changedPropIds;
     const over = request.catch(() => {});
     if (cause === "address.data") nextPage = over;
@@ -41,7 +41,8 @@
 
   addEventListener("keydown", ({ key, target, isComposing }) => {
     if (key !== "Enter" || isComposing || !target.matches?.("input:not([aria-haspopup])")) return;
-    const button = target.closest(FORM)?.querySelector(".mantine-Button-root");
+    const buttons = [...(target.closest(FORM)?.querySelectorAll(".mantine-Button-root") ?? [])];
+    const button = buttons.find(({ dataset }) => !dataset.variant) ?? buttons[0]; // the filled one leads
     setTimeout(() => button?.click()); // once the box has passed on its text
   });
 })();

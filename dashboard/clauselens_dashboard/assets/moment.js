@@ -15,7 +15,8 @@
     const moment = document.querySelector("[data-earlier]")?.dataset.earlier ?? null;
     const run = location.pathname.match(/\/runs\/\w+/)?.[0];
     document.body.classList.toggle("is-earlier", moment !== null);
-    for (const fields of document.querySelectorAll(".newest-only > fieldset")) fields.disabled = moment !== null;
+    for (const fields of document.querySelectorAll(".newest-only > fieldset"))
+      fields.disabled = moment !== null;
     if (!run) return;
     for (const attribute of ["href", "data-upload"])
       for (const element of document.querySelectorAll(`[${attribute}*="/api${run}/"]`))
