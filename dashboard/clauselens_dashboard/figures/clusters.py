@@ -98,7 +98,9 @@ def _layers(cloud: Cloud, target: Target, colouring: Colouring, kept: Bools) -> 
     unlabelled, kept = Layer("no label", kept & ~seen.labelled, {"color": NEUTRAL}), kept & seen.labelled
     if target.is_regression:
         values = seen.truth if colouring == "class" else seen.predicted - seen.truth
-        name = target.name if colouring == "class" else "predicted less true"
+        if seen.exposure is not None:  # one row's rate is mostly chance, so it shows its total
+            values = values * seen.exposure
+        name = (target.event or target.name) if colouring == "class" else "predicted less true"
         return [unlabelled, Layer(name, kept, _gradient(values[kept], name, centred=colouring == "error"))]
     if colouring == "error":
         right = Layer("right", kept & ~seen.wrong, {"color": NEUTRAL, "opacity": 0.45})

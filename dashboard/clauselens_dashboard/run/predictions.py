@@ -13,7 +13,7 @@ from clauselens_server.views.outcomes import class_names
 
 def predicted(outcome: Outcomes, target: Target) -> list[Children]:
     if outcome.probabilities is None:
-        return [text.number(float(outcome.predicted[0]), 4)]
+        return [("hazard ratio " if target.event else "") + text.number(float(outcome.predicted[0]), 4)]
     return [
         *named_class(target, int(outcome.predicted[0])),
         f" ({text.probability(float(outcome.confidence[0]))})",

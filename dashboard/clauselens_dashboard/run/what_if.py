@@ -21,8 +21,9 @@ from clauselens_dashboard.run.viewer import Choices, Names, Viewer
 from clauselens_dashboard.run.words import shaded_texts
 from clauselens_dashboard.shell.blocks import Children, notice, panel, table
 from clauselens_dashboard.shell.number_box import NumberBox
-from clauselens_server.views.outcomes import class_names, clause_set
+from clauselens_server.views.outcomes import class_names, clause_set, outcomes
 from clauselens_server.views.row import Row, explain, find_row
+from clauselens_server.views.samples import judged
 from clauselens_server.views.what_if import smallest_change, what_if
 
 GOAL = NumberBox("Prediction to reach")
@@ -122,15 +123,26 @@ def _goal(viewer: Viewer, outcome: Outcomes) -> tuple[Label, list[Children]]:
     target = viewer.model.target
     if outcome.probabilities is None:
         wanted = GOAL.read(viewer.choices(WhatIfChoices).goal)
-        value = float(viewer.rows.y.median()) if wanted is None else wanted
+        value = _median(viewer) if wanted is None else wanted
         side = "above" if value > outcome.predicted[0] else "below"
-        return value, [f"go {side} {text.number(value, 4)}{' (the median)' if wanted is None else ''}"]
+        words: list[Children] = [
+            f"go {side} {text.number(value, 4)}{' (the median)' if wanted is None else ''}"
+        ]
+        # The page speaks of a hazard ratio, where the model predicts its log.
+        return (value if target.event is None else float(np.log(max(value, np.finfo(float).tiny)))), words
     others = [
         int(k) for k in np.argsort(-outcome.probabilities[0], kind="stable") if k != outcome.predicted[0]
     ]
     chosen = viewer.selection.output in class_names(target) and viewer.output in others
     number = viewer.output if chosen else others[0]
     return target.classes[number], named_class(target, number)
+
+
+def _median(viewer: Viewer) -> float:
+    """Of the target or, where that is no rate or hazard, of the predictions."""
+    if not viewer.model.target.task.beside:
+        return float(viewer.rows.y.median())
+    return float(np.median(outcomes(viewer.rows, viewer.model, judged(viewer.rows)).predicted))
 
 
 def _answer(found: Counterfactual, goal: list[Children], is_edited: bool) -> list[Component]:

@@ -58,7 +58,7 @@ def _offers(run: Run, options: ExportOptions, refusals: dict[str, str]) -> list[
     path, offers = f"/api/runs/{run.id}/export", []
     has_ranges = run.predicts.task.has_intervals and run.recipe in ("scorecard", "ensemble")
     for name, export in EXPORTS.items():
-        if name in refusals:
+        if name in refusals or not export.suits(run.predicts):
             continue
         query = {"table": options.table, "dialect": options.dialect} if export.dialects else {}
         about = export.about.format(table=options.table)
@@ -85,7 +85,7 @@ def _refusals(workspace: Workspace, run: Run, at: int | None, options: ExportOpt
     if run.moment is None:
         return {}
     model, refusals = kind_of(run).exportable(workspace.history.scene(run.id, at).snapshot.model), {}
-    for name in EXPORTS:
+    for name in (name for name, export in EXPORTS.items() if export.suits(run.predicts)):
         try:
             exported(model, name, options)
         except ClauseLensError as error:

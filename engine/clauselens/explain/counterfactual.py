@@ -108,7 +108,7 @@ def _goal(model: ClauseSet, scores: Floats, target: Label) -> _Goal:
         if not isinstance(target, Real) or not np.isfinite(float(target)):
             raise SettingError(f"target: expected a number for the prediction to pass, found {target!r}.")
         score = float(target)
-        if model.target.link == "log":
+        if model.target.link == "log" and model.target.event is None:  # a hazard is predicted as its log
             score = np.log(max(score, np.finfo(float).tiny))  # no prediction falls to 0
         sign = np.sign(score - scores)
         return _Goal(np.zeros(1, np.int64), sign, sign * (score - bias) + slack * np.abs(sign))

@@ -23,7 +23,9 @@ CAPPED = (
 
 def summary(model: Scorecard, every_step: bool = False) -> str:
     """For each output the bias and the curves by importance. Then the rules, each once for all outputs."""
-    lines = [f"Scorecard for {model.target.name}, learnt from {model.training_rows:,.0f} rows."]
+    lines = [
+        f"Scorecard for {model.target.name}, learnt from {model.training_rows:,.0f} rows.{rows_note(model)}"
+    ]
     if model.is_capped:
         lines.append(CAPPED)
     for score, output in enumerate(model.target.task.scored_outputs):
@@ -53,6 +55,14 @@ def points_sentences(model: Scorecard) -> list[str]:
         f"Start at {in_points(model).bias[0]:.0f} points, and add every line that holds.",
         f"The cut-off lies at {at_cutoff:.1f} points. The prediction goes by the sum before rounding.",
     ]
+
+
+def rows_note(model: ClauseSet) -> str:
+    """To follow a sentence about the rows behind each line."""
+    if not model.target.task.beside:
+        return ""
+    counted_by = model.target.exposure or "time at risk"
+    return f" Rows are weighted by their {counted_by}, so they are no head count."
 
 
 def cutoff_sentence(model: ClauseSet) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from clauselens.export.source import Exportable
+from clauselens.model.target import Target
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Export(ABC):
     """The title of each dialect that it can be written in."""
 
     is_text: ClassVar[bool] = True
+
+    def suits(self, target: Target) -> bool:
+        """Whether it is worth offering for such a target at all."""
+        return True
 
     def refusal(self, model: Exportable) -> str | None:
         """What it cannot express of this model, as a sentence that names the column."""

@@ -4,12 +4,16 @@ from clauselens.export.protocol import Export, ExportOptions
 from clauselens.export.source import Exportable
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.rating import NO_RATING, has_rating, rating_table
+from clauselens.model.target import Target
 from clauselens.tables import to_csv
 
 
 class RatingExport(Export):
     name, title, suffix, media_type = "rating", "Rating table", "-rating.csv", "text/csv"
     about = "The base rate, and a multiplier for each step and rule."
+
+    def suits(self, target: Target) -> bool:
+        return target.task.loss.multiplies
 
     def refusal(self, model: Exportable) -> str | None:
         return None if has_rating(model) else NO_RATING

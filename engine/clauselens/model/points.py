@@ -12,6 +12,8 @@ from clauselens.model.point_scale import PointScale
 from clauselens.model.scorecard import Scorecard, as_scorecard
 from clauselens.model.target import Target
 
+POINTS = Target("points")
+
 
 def with_points(model: ClauseSet, scale: PointScale | None) -> Scorecard:
     """None takes the scale away. Predictions and probabilities stay as they are."""
@@ -38,7 +40,7 @@ def in_points(model: ClauseSet) -> ClauseSet:
     weights = np.rint(scale.factor(target) * model.score_weight) + 0.0
     base = np.rint([scale.points_at(float(model.score_bias[0]), target)])
     outputs = np.zeros(len(model), np.int64)
-    return ClauseSet(model.encoder, Target("points"), model.include, outputs, weights, base, model.background)
+    return ClauseSet(model.encoder, POINTS, model.include, outputs, weights, base, model.background)
 
 
 def row_points(model: ClauseSet, codes: Codes) -> Ints:

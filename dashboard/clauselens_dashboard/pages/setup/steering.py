@@ -183,7 +183,7 @@ def wire(app: Dash, workspace: Workspace) -> None:
         if number == "score":
             hint = _IMITATION
         elif number == "amount" and target in weights and suits_log_link(table[target]):
-            hint = _SUGGESTION
+            hint = None if _offer(table, target)[1] else _SUGGESTION
         return task != "regression", hint, [name for name in weights if name != target]
 
     @callback(

@@ -69,7 +69,7 @@ def layout(viewer: Viewer) -> Component:
             "steps",
             "By step",
             None,
-            html.Div(by_step, className="columns" if has_times else ""),
+            html.Div(by_step, className="stack"),
             controls=column,
         ),
     ]

@@ -10,9 +10,10 @@ from dash.development.base_component import Component
 from clauselens.errors import SettingError
 from clauselens.explain.adverse import adverse_reasons
 from clauselens.explain.summary import points_sentences
+from clauselens.export import EXPORTS
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.point_scale import PointScale, ReasonWording
-from clauselens.model.points import row_points
+from clauselens.model.points import POINTS, row_points
 from clauselens.model.scorecard import Scorecard
 from clauselens_dashboard import text, units
 from clauselens_dashboard.run.controls import scrolling
@@ -23,6 +24,7 @@ from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, panel, table
 from clauselens_dashboard.shell.callbacks import callback, notify
 from clauselens_dashboard.shell.number_box import NumberBox
+from clauselens_dashboard.shell.routing import link
 from clauselens_server.actions.steering import set_points
 from clauselens_server.records.rows import RunRows
 from clauselens_server.views.credit import points_card
@@ -71,18 +73,34 @@ def layout(viewer: Viewer) -> Component:
     ]
     words = "Speak in whole points. Rows and scored files then give them, with the reasons for a refusal."
     return panel(
-        "points", "Points", words, html.Div([newest_only(*forms), html.Div(id="points")], className="stack")
+        "points",
+        "Points",
+        words,
+        html.Div([newest_only(*forms), html.Div(id="points", className="stack")], className="stack"),
     )
 
 
 def paint(viewer: Viewer) -> Props:
     model = scorecard_of(viewer.model)
-    card = None if model.points is None else scrolling("Points", card_in_points(viewer.rows, model))
+    card = None
+    if model.points is not None:
+        card = [scrolling("Points", card_in_points(viewer.rows, model)), _downloads(viewer.run.id)]
     return {
         "points": {"children": card},
         "reason-form": {"hidden": card is None},
         "drop-points": {"disabled": card is None},
     }
+
+
+def _downloads(run_id: str) -> Component:
+    links = [
+        html.A(export.title, href=link(f"/api/runs/{run_id}/export", format=name, points="true"), download="")
+        for name, export in EXPORTS.items()
+        if export.suits(POINTS)
+    ]
+    return html.Div(
+        [html.Span("Code that gives the points:", className="muted"), *links], className="controls"
+    )
 
 
 def card_in_points(rows: RunRows, model: Scorecard) -> Component:
@@ -101,7 +119,9 @@ def card_in_points(rows: RunRows, model: Scorecard) -> Component:
         lines = [[own.feature, own.code, own.text] for own in model.points.wordings]
         tables.append(table(["Reason for", "Code", "Wording"], lines))
     sentences.append(f"Observed is {model.target.wording(1).their_outcome}.")
-    return html.Div([html.P(" ".join(sentences)), html.Div(tables, className="groups")], className="stack")
+    return html.Div(
+        [html.P(" ".join(sentences)), html.Div(tables, className="thirds points-card")], className="stack"
+    )
 
 
 def _share(model: Scorecard, observed: float | None) -> str:

@@ -11,7 +11,7 @@ from clauselens.arrays import Floats
 from clauselens.encoding import level_text
 from clauselens.explain.evidence import SeenRows
 from clauselens.explain.page.tags import Content, tag
-from clauselens.explain.summary import meaning_of_score
+from clauselens.explain.summary import meaning_of_score, rows_note
 from clauselens.model.scorecard import Scorecard
 from clauselens.model.task import Wording
 from clauselens.model.terms.curve import CurveTerm
@@ -94,14 +94,11 @@ class Sheet:
         by_rules = ""
         if self.seen is not None and len(self.model.rule_clauses):
             by_rules = " “Rules” is what the rules on that column add on those rows, beyond their average."
-        percentages = ""
-        if self.model.target.link == "log":
-            percentages = " A percentage is how much a line changes the prediction."
         return (
             f"Start at {start}, then add one line from each curve,{words} and every rule that holds. "
-            f"The sum is {meaning_of_score(self.model, self.output)}.{percentages} "
+            f"The sum is {meaning_of_score(self.model, self.output)}.{self.wording.effects} "
             f"Beside each line are its rows, of {self.model.training_rows:,.0f} in training, "
-            f"and what was observed: {self.observed_means}.{by_rules}"
+            f"and what was observed: {self.observed_means}.{by_rules}{rows_note(self.model)}"
         )
 
     def weight(self, weight: float) -> str:
@@ -114,6 +111,8 @@ class Sheet:
         """The weight and, under a log link, the percentage by which it changes a prediction."""
         if self.model.target.link != "log":
             return self.weight(weight)
+        if self.model.target.task.error_plots == "experience":  # those who rate speak in multipliers
+            return f"{self.weight(weight)} ({self.model.target.task.say_effect(weight)})"
         return f"{self.weight(weight)} ({_lined_up(100 * np.expm1(weight), 100.0, sign='+')}%)"
 
     def outcome(self, mean: float, finer: bool = False) -> str:

@@ -32,6 +32,7 @@ _WORDING = Wording(
     outcome="share of {label}",
     their_outcome="the share of them where {name} is {label}",
     observed=("", " are {label}"),
+    effects="",
     precision="Precision",
     precision_hint="The share of those rows that are on the side it votes for",
     by_truth="By class",

@@ -43,6 +43,7 @@ class Numbers:
         outcome="mean {name}",
         their_outcome="their mean {name}",
         observed=("the mean is ", ""),
+        effects="",
         precision="Mean target",
         precision_hint="The mean true value of those rows",
         by_truth="By value",
@@ -205,6 +206,7 @@ class LogNumbers(Numbers):
         score="the natural log of the predicted {name}",
         score_unit="the log of {name}",
         score_title="log of the prediction",
+        effects=" A percentage is how much a line changes the prediction.",
         starting_point=", which lies below their mean. The changes multiply",
     )
 

@@ -22,7 +22,9 @@ class Counts(LogNumbers):
 
     name: ClassVar[str] = "poisson"
     loss: ClassVar[Loss] = POISSON
-    wording: ClassVar[Wording] = LogNumbers.wording._replace(loss="deviance")
+    wording: ClassVar[Wording] = LogNumbers.wording._replace(
+        loss="deviance", effects=" In brackets is the factor by which a line multiplies the prediction."
+    )
     headline: ClassVar[str] = "deviance"
     group_metrics: ClassVar[tuple[str, ...]] = ("actual_to_expected", "deviance")
     error_plots: ClassVar[str] = "experience"

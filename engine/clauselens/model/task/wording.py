@@ -22,6 +22,7 @@ class Wording(NamedTuple):
     outcome: str  # "share of yes"
     their_outcome: str  # "the share of them where churn is yes"
     observed: tuple[str, str]  # before and after an outcome: "44%", " are yes"
+    effects: str  # what the figure beside a weight says, if there is one
     precision: str  # the heading over a clause's outcome
     precision_hint: str
     by_truth: str  # "By class"
