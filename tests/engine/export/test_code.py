@@ -152,6 +152,16 @@ def test_columns_whose_names_differ_only_in_case(in_postgresql, tmp_path):
     assert duckdb.sql(to_sql(model, f"{tmp_path}/t.csv")).df()["prediction"].isna().all()
 
 
+def test_a_column_that_is_named_as_the_target_but_for_case(database, tmp_path):
+    table = pd.DataFrame({"price": np.arange(20), "Price": np.arange(20)[::-1]})
+    model = drawn(table[["Price"]], "regression", 0)
+    assert database("t", table[["Price"]], to_sql(model, "t"))["prediction"].tolist() == predictions(
+        model, table
+    )
+    table.to_csv(tmp_path / "t.csv", index=False)
+    assert duckdb.sql(to_sql(model, f"{tmp_path}/t.csv")).df()["prediction"].isna().all()
+
+
 def test_a_model_too_large_for_a_database_is_refused(monkeypatch):
     monkeypatch.setattr("clauselens.export.sql.query.MOST_CONDITIONS", 100)
     with pytest.raises(SettingError, match="the limit for SQL is 100"):

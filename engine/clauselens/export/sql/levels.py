@@ -30,6 +30,7 @@ def stripped(text: str) -> str:
 class LevelReader:
     def __init__(self, dialect: SqlDialect, column: str, levels: Sequence[str]) -> None:
         self._column, self._levels = column, levels
+        self._marks = listed(missing_marks(levels))
         self._text = dialect.text(column)
         if not all(map(str.isascii, levels)):
             self._text = dialect.composed(self._text)
@@ -38,8 +39,7 @@ class LevelReader:
 
     @property
     def is_filled(self) -> str:
-        marks = missing_marks(self._levels)
-        return f"{self._text} NOT IN ({listed(marks)})" if marks else f"{self._text} IS NOT NULL"
+        return f"{self._text} NOT IN ({self._marks})" if self._marks else f"{self._text} IS NOT NULL"
 
     @property
     def level(self) -> str:
@@ -49,7 +49,8 @@ class LevelReader:
         cases += [(test, "NULL") for test in self._confused_by_collation()]
         if self._levels:
             cases.append((f"{text} IN ({listed(self._levels)})", text))
-        cases.append((f"NOT {self.is_filled}", "NULL"))
+        if self._marks:
+            cases.append((f"{text} IN ({self._marks})", "NULL"))
         cases += self._other_spellings()
         cases += [(doubt, "NULL") for doubt in self._doubts()]
         whens = "".join(f"\n      WHEN {test} THEN {result}" for test, result in cases)

@@ -25,6 +25,7 @@ from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 
 ROW = "clauselens_row"
+FOUND = "clauselens_found_"  # before the names of the columns that an audit adds
 
 MOST_CONDITIONS = 100_000  # DuckDB takes half a minute and a gigabyte to plan 44,000
 _WRITTEN_OUT_WORDS = 300  # more go into a table, which a database joins far more cheaply than it plans a sum
@@ -41,28 +42,20 @@ class ScoringQuery:
 
     def __init__(self, model: Exportable, source: str, dialect: SqlDialect, coverage: float | None) -> None:
         self.variables, self._dialect = Variables(model.encoder), dialect
+        self._target = model.target.name
         numbered = f"SELECT ROW_NUMBER() OVER () AS {ROW}, t.* FROM {source} AS t"
         self._steps = [f"clauselens_rows AS MATERIALIZED (\n  {numbered}\n)"]
-        self._joins: list[str] = []
+        self._joins: list[str] = []  # that bring in a text's words
         self._last = "clauselens_rows"
         self._add_inputs()
-        if isinstance(model, Checklist):
-            sums, self.results = {"prediction": scores.checklist(model, self.variables)}, dict[str, str]()
-            self.results["prediction"] = "s.prediction"
-        else:
-            sums = self._sums(model)
-            self.results = {name: f"s.{name}" for name in sums if model.target.classes}
-        interval = None if coverage is None else interval_of(model, self.variables, coverage)
-        sizes = {} if interval is None else {"clauselens_size": scores.size(interval)}
-        self._last = "clauselens_inputs"
-        self._add_step("scores", sums | sizes, "".join(self._joins) + "\n  WHERE clauselens_is_readable")
-        if isinstance(model, ClauseSet):
-            if model.score_limits is not None:
-                self._add_clipped(list(sums), *model.score_limits)
-            self.results["prediction"] = self._prediction(model, list(sums))
-        if interval is not None:
-            low, high = scores.ends(interval, self.results["prediction"], "s.clauselens_size")
-            self.results |= {"prediction_low": low, "prediction_high": high}
+        self.results: Columns = {}
+        if coverage is None:
+            self._add_answers(model, {})
+            return
+        interval = interval_of(model, self.variables, coverage)
+        self._add_answers(model, {"clauselens_size": scores.size(interval)})
+        low, high = scores.ends(interval, self.results["prediction"], "s.clauselens_size")
+        self.results |= {"prediction_low": low, "prediction_high": high}
 
     def selecting(self, own: str, columns: Columns, joins: str = "") -> str:
         """The whole query, for the rows' `own` columns and these."""
@@ -79,31 +72,40 @@ class ScoringQuery:
 
     def auditing(self) -> str:
         """With the results, the query's code for each field but a term, and whether a cell went unread."""
-        encoder, scored = self.variables.encoder, self._last
-        columns = {f"clauselens_found_{name}": value for name, value in self.results.items()}
-        codes = {}
+        encoder, found, codes = self.variables.encoder, dict(self.results), []
         for position in np.flatnonzero(~encoder.is_term).tolist():
             lookup = self.variables.lookup(position, np.arange(encoder.fields[position].n_codes))
-            codes[f"code_{position}"] = scores.looked_up(lookup)
-            columns[f"clauselens_code_{position}"] = f"c.code_{position}"
+            code = f"code_{position}"
+            codes.append(f"{scores.looked_up(lookup)} AS {code}")
+            found[code] = f"c.{code}"
             if is_filled := self._is_filled.get(self.variables.names[position]):
-                columns[f"clauselens_unread_{position}"] = scores.count(
-                    [f"{is_filled} AND c.code_{position} = 0"]
-                )
-        self._last = "clauselens_inputs"
-        self._add_step("codes", codes)
-        self._last = scored
-        return self.selecting("t.*", columns, f" JOIN clauselens_codes AS c ON c.{ROW} = t.{ROW}")
+                found[f"unread_{position}"] = scores.count([f"{is_filled} AND c.{code} = 0"])
+        join = f" JOIN (SELECT {ROW}, {', '.join(codes)} FROM clauselens_inputs) AS c ON c.{ROW} = t.{ROW}"
+        return self.selecting("t.*", {FOUND + name: value for name, value in found.items()}, join)
 
     def _add_step(self, name: str, columns: Mapping[str, str], ending: str = "") -> None:
-        """It is MATERIALIZED, or a planner would paste its expressions into every use of them."""
+        """It reads the step before. Unless it is MATERIALIZED, a planner pastes it into every use."""
         lines = [name if value == name else f"{value} AS {name}" for name, value in columns.items()]
         selected = ",\n    ".join([f"t.{ROW}", *lines])
-        step = f"clauselens_{name}"
-        self._steps.append(
-            f"{step} AS MATERIALIZED (\n  SELECT {selected}\n  FROM {self._last} AS t{ending}\n)"
-        )
-        self._last = step
+        query = f"SELECT {selected}\n  FROM {self._last} AS t{ending}"
+        self._last = f"clauselens_{name}"
+        self._steps.append(f"{self._last} AS MATERIALIZED (\n  {query}\n)")
+
+    def _add_scores(self, columns: Columns) -> None:
+        self._add_step("scores", columns, "".join(self._joins) + "\n  WHERE clauselens_is_readable")
+
+    def _add_answers(self, model: Exportable, further: Columns) -> None:
+        if isinstance(model, Checklist):
+            self._add_scores({"prediction": scores.checklist(model, self.variables)})
+            self.results["prediction"] = "s.prediction"
+            return
+        sums = self._sums(model)
+        self._add_scores(sums | further)
+        if model.score_limits is not None:
+            self._add_clipped(list(sums), *model.score_limits)
+        if model.target.classes:
+            self.results |= {name: f"s.{name}" for name in sums}
+        self.results["prediction"] = self._prediction(model, list(sums))
 
     def _add_inputs(self) -> None:
         inputs, dialect = self.variables.inputs, self._dialect
@@ -119,6 +121,9 @@ class ScoringQuery:
         is_readable = f"{scores.count([f't.{name} IS NOT NULL' for name in is_filled])} = clauselens_filled"
         if self._has_names_alike():
             is_readable += f" AND NOT {_IGNORES_CASE}"
+        for column in self.variables.encoder.features:
+            if column != self._target and dialect.name_key(column) == dialect.name_key(self._target):
+                is_readable += f" AND {_lacks(f'{column}_1')}"  # as an importer renames the later of the two
         columns = {name: name for name in readers}
         columns |= {name: cells.part(given, part) for given in inputs for name, part in given.parts.items()}
         columns |= {scores.ZERO: "CAST(0 AS DOUBLE PRECISION)", "clauselens_is_readable": is_readable}
@@ -211,6 +216,13 @@ class ScoringQuery:
             self._add_step(f"round_{n_rounds}", {name: name for name in names} | winners)
             contenders = list(winners)
         return contenders[0]
+
+
+def _lacks(column: str) -> str:
+    """Whether the table has no such column. A name that it lacks is looked for in the query around."""
+    name = identifier(column)
+    cell = f"(SELECT CAST({name} AS TEXT) FROM clauselens_rows LIMIT 1)"
+    return f"(SELECT {cell} FROM (SELECT 'absent' AS {name}) AS q) = 'absent'"
 
 
 def _word_tables(variable: str, by_term: Mapping[str, list[tuple[int, float]]], n_scores: int) -> list[str]:

@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet
 
-from clauselens.arrays import Bools, Codes
+from clauselens.arrays import Array, Bools, Codes
 from clauselens.databases import DatabaseConnection, connected
 from clauselens.databases.driver import identifier
-from clauselens.encoding import Text
+from clauselens.encoding import MISSING, Text
 from clauselens.errors import DatabaseError
 from clauselens.export.source import Exportable, Variables
 from clauselens.export.sql.cells import cell_reader
 from clauselens.export.sql.dialects import SqlDialect, dialect_named
-from clauselens.export.sql.query import ScoringQuery
+from clauselens.export.sql.query import FOUND, ScoringQuery
+from clauselens.model.clause_set import ClauseSet
 from clauselens.tables import ReadOptions, read_by_schema
 from clauselens.tables.notes import counted, quoted
 
@@ -60,18 +61,19 @@ def verify(
     )
 
 
-def _compared(model: Exportable, table: pd.DataFrame, found: dict[str, np.ndarray]) -> Verification:
+def _compared(model: Exportable, table: pd.DataFrame, found: dict[str, Array]) -> Verification:
     codes = model.encoder.encode(table)
-    unanswered = pd.isna(found["clauselens_found_prediction"])
+    unanswered = pd.isna(found[f"{FOUND}prediction"])
     different = ~unanswered & ~_same_answers(model, codes, found)
-    causes, warnings = {}, {}
-    for position, field in enumerate(model.encoder.fields):
-        if f"clauselens_code_{position}" not in found:
-            continue
-        column, in_query = field.feature, found[f"clauselens_code_{position}"]
+    causes: dict[str, str] = {}
+    warnings: dict[str, str] = {}
+    for position in np.flatnonzero(~model.encoder.is_term).tolist():
+        field, in_query = model.encoder.fields[position], found[f"{FOUND}code_{position}"]
+        column = field.feature
         cells = found.get(column, table[column].to_numpy())
-        is_unread = unanswered & (found.get(f"clauselens_unread_{position}") == 1)
+        is_unread = unanswered & (found.get(f"{FOUND}unread_{position}") == 1)
         is_misread = different & (in_query != codes[position])
+        is_unknown = codes[position] == field.other
         if is_unread.any():
             example = quoted(cells[is_unread.argmax()])
             causes.setdefault(column, f"The query cannot read {_some(is_unread)}, such as {example}.")
@@ -80,32 +82,28 @@ def _compared(model: Exportable, table: pd.DataFrame, found: dict[str, np.ndarra
             theirs, ours = (quoted(field.label(int(code))) for code in (in_query[at], codes[position, at]))
             example = f"{quoted(cells[at])} is {theirs} to the query, but {ours} to the model"
             causes.setdefault(column, f"The query misreads {_some(is_misread)}: {example}.")
-        elif (is_new := codes[position] == field.other).mean() > 0.5:
-            warnings[column] = (
-                f"The model knows no level in {_some(is_new)}, such as {quoted(cells[is_new][0])}."
-            )
+        elif is_unknown.any() and (is_unknown | (codes[position] == MISSING)).all():
+            warnings[column] = f"The model knows none of its levels, such as {quoted(cells[is_unknown][0])}."
     if not causes and (unanswered | different).any():
         texts = [field.feature for field in model.encoder.fields if isinstance(field, Text)]
         causes = dict.fromkeys(texts, "The query may split this text into other words.")
     return Verification(len(table), int(unanswered.sum()), int(different.sum()), causes, warnings)
 
 
-def _same_answers(model: Exportable, codes: Codes, found: dict[str, np.ndarray]) -> Bools:
-    given, right = found["clauselens_found_prediction"], model.predictions(codes)
-    same = given == right.astype(object) if model.target.classes else _close(given, right)
-    in_query = [
-        cells for name, cells in found.items() if name.startswith("clauselens_found_clauselens_score")
-    ]
-    limits = getattr(model, "score_limits", None) or (-np.inf, np.inf)
-    for given, right in zip(
-        in_query, model.scores(codes).clip(*limits).T, strict=False
-    ):  # none for a checklist
-        same &= _close(given, right)
-    return np.asarray(same)
+def _same_answers(model: Exportable, codes: Codes, found: dict[str, Array]) -> Bools:
+    given, right = found[f"{FOUND}prediction"], model.predictions(codes)
+    if not model.target.classes:
+        return _close(given, right)
+    same: Bools = given == right.astype(object)
+    if isinstance(model, ClauseSet):
+        scores = [cells for name, cells in found.items() if name.startswith(f"{FOUND}clauselens_score")]
+        low, high = model.score_limits or (-np.inf, np.inf)
+        same &= _close(np.column_stack(scores), model.scores(codes).clip(low, high)).all(axis=1)
+    return same
 
 
-def _close(given: np.ndarray, right: np.ndarray) -> Bools:
-    return np.isclose(given.astype(float), right, _TOLERANCE, _TOLERANCE * np.abs(right).max())
+def _close(given: Array, right: Array) -> Bools:
+    return np.asarray(np.isclose(given.astype(float), right, _TOLERANCE, _TOLERANCE * np.abs(right).max()))
 
 
 def _with_its_column(
