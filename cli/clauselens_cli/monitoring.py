@@ -49,6 +49,8 @@ def _show(version: dict[str, Any], health: dict[str, Any]) -> None:
     show(f"{version['name']} ({version['id']}): {counts}, {alerts}.", "bold")
     if not version["log"]:
         show("Its logging is off.")
+    if not version["reference_rows"]:
+        show("It has no training rows to compare new ones with, so it cannot tell of a shift.")
     for alert in health["alerts"]:
         show(alert, "yellow")
     if health["alerts"]:

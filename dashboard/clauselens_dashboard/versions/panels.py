@@ -19,13 +19,15 @@ from clauselens_server.versions.registry import OpenVersion
 
 _COLUMNS_LISTED = 30
 _PERIODS_LISTED = 6
-_NO_ROWS = "No rows have been logged"
+_NO_ROWS = "No rows to compare"
 
 
 def paint_health(opened: OpenVersion, query: Query) -> Props:
     health, is_logging = opened.monitor.health(), opened.served.version.log
     if health.alerts:
         words = f"It needs a look: {text.count(len(health.alerts), 'alert')}."
+    elif opened.served.reference is None:
+        words = "It has no training rows to compare new ones with, so it cannot tell of a shift."
     elif health.rows:
         words = "No alert: its rows are like those that it learnt"
         words += ", and their labels bear it out." if health.labelled else "."
@@ -68,7 +70,7 @@ def paint_scores(opened: OpenVersion, query: Query) -> Props:
 
 def paint_periods(opened: OpenVersion, query: Query) -> Props:
     health = opened.monitor.health()
-    if not health.rows:
+    if not health.batches:
         return {"periods-note": {"children": state(_NO_ROWS)}}
     periods = health.days if query.get("by") == "day" else health.batches
     names = [period.start[:16].replace("T", " ") for period in periods]

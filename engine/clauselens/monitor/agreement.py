@@ -9,6 +9,7 @@ from scipy.special import ndtri, stdtrit
 from clauselens.arrays import Bools, Codes, Floats, unpack
 from clauselens.evaluate import Metrics, Outcomes, measure
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.loss import POISSON, Loss
 from clauselens.model.target import Label
 from clauselens.model.task.wording import digits
 from clauselens.monitor.shift import FALSE_ALARMS
@@ -58,7 +59,7 @@ def estimates(outcomes: Outcomes) -> dict[str, Estimate]:
 
 def loss_difference(first: Outcomes, second: Outcomes) -> Estimate:
     """The second model's loss less the first's, on the same labelled rows."""
-    loss = first.target.task.group_loss
+    loss, first, second = first.target.task.group_loss, first.counted(), second.counted()
 
     def difference(kept: Bools) -> Metrics:
         return {LOSS: loss(second.where(kept)) - loss(first.where(kept))}
@@ -67,9 +68,9 @@ def loss_difference(first: Outcomes, second: Outcomes) -> Estimate:
 
 
 def loss_alert(seen: Outcomes, signed: Estimate | None) -> str | None:
-    if signed is None or len(seen.truth) < _FEWEST_ROWS:
+    if signed is None or len(seen.counted().truth) < _FEWEST_ROWS:
         return None
-    task = seen.target.task
+    task, seen = seen.target.task, seen.counted()
     now = _jackknife(lambda kept: {LOSS: task.group_loss(seen.where(kept))}, len(seen.truth))[LOSS]
     rise, error = now.value - signed.value, np.hypot(now.error, signed.error)
     if rise < _NOTABLE_RISE * signed.value or rise <= -ndtri(FALSE_ALARMS) * error:
@@ -80,7 +81,7 @@ def loss_alert(seen: Outcomes, signed: Estimate | None) -> str | None:
 def calibration_alert(seen: Outcomes) -> str | None:
     task = seen.target.task
     stated, observed = task.stated_and_observed(seen)
-    if not _disagreement(observed, stated, seen.probabilities is not None, n_tests=1):
+    if not _disagreement(observed, stated, seen.weights, task.loss, n_tests=1):
         return None
     found, expected = (task.say_outcome(seen.mean(values), finer=True) for values in (observed, stated))
     return f"The model is miscalibrated: {found} is observed where it predicted {expected}."
@@ -96,42 +97,44 @@ def disagreeing_clauses(model: ClauseSet, codes: Codes, seen: Outcomes) -> list[
     expected = task.expected(model.scores(codes) / model.temperature)
     outcomes = {output: task.outcomes(seen.truth, output) for output in np.unique(model.output).tolist()}
 
-    def sides(clause: int, among: Bools) -> tuple[Floats, Floats]:
+    def sides(clause: int, among: Bools) -> tuple[Floats, Floats, Floats]:
         rows, output = unpack(firing[clause], n_rows) & among, int(model.output[clause])
-        return outcomes[output][rows], expected[rows, output]
+        return outcomes[output][rows], expected[rows, output], seen.weights[rows]
 
     found, suspects, unexplained = [], list(range(len(model))), np.ones(n_rows, bool)
     while len(found) < _CLAUSES_LISTED:
         clarity = {
-            clause: _disagreement(*sides(clause, unexplained), seen.probabilities is not None, len(model))
-            for clause in suspects
+            clause: _disagreement(*sides(clause, unexplained), task.loss, len(model)) for clause in suspects
         }
         suspects = [clause for clause in suspects if clarity[clause]]
         if not suspects:
             break
         clearest = max(suspects, key=clarity.__getitem__)
-        observed, predicted = sides(clearest, np.ones(n_rows, bool))
+        observed, predicted, weights = sides(clearest, np.ones(n_rows, bool))
         check = ClauseCheck(
             text=model.text(clearest),
             output=model.target.outputs[model.output[clearest]],
             weight=float(model.weight[clearest]),
             rows=len(observed),
-            observed=float(observed.mean()),
-            predicted=float(predicted.mean()),
+            observed=float(np.average(observed, weights=weights)),
+            predicted=float(np.average(predicted, weights=weights)),
         )
         found.append(check)
         unexplained &= ~unpack(firing[clearest], n_rows)
     return found
 
 
-def _disagreement(observed: Floats, predicted: Floats, are_shares: bool, n_tests: int) -> float:
-    """The gap between their means in standard errors, or 0 if it is small or could be chance."""
+def _disagreement(observed: Floats, predicted: Floats, weights: Floats, loss: Loss, n_tests: int) -> float:
+    """The gap between their weighted means in standard errors, or 0 if it is small or could be chance."""
     if len(observed) < _FEWEST_ROWS:
         return 0.0
-    errors = observed - predicted
+    errors = weights * (observed - predicted)
     variance = np.mean(errors**2)
-    if are_shares:  # rows without one rare event show no variance, though the model expects some
+    # Rows without one rare event show no variance, though the model expects some.
+    if loss.is_logistic:
         variance = max(variance, np.mean(predicted * (1 - predicted)))
+    elif loss == POISSON:
+        variance = max(variance, np.mean(weights * predicted))
     gap = abs(errors.mean()) / np.sqrt(variance) if variance else 0.0
     clarity = float(gap * np.sqrt(len(errors)))
     return clarity if gap >= _NOTABLE_GAP and clarity > -ndtri(FALSE_ALARMS / n_tests / 2) else 0.0

@@ -9,7 +9,7 @@ import pandas as pd
 
 from clauselens.archive import Archive, opened
 from clauselens.arrays import Codes, Floats
-from clauselens.explain.shapley import pieces_of_rows, shapley_values
+from clauselens.explain.shapley import base_values, pieces_of_rows, shapley_values
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import Scorecard
 from clauselens.model.snapshot import Model
@@ -62,28 +62,23 @@ class Reference:
         return cls(model, schema, edges, _tally_of_codes(model, edges, codes))
 
     @classmethod
-    def of_model(cls, model: Model) -> "Reference":
-        """From a model file alone, which holds a sample of its training rows.
+    def of_model(cls, model: Model) -> "Reference | None":
+        """From a model file alone, if it holds a sample of its training rows, as a checklist's does not.
 
-        A scorecard also knows how many training rows had each code. That makes the counts of its columns
-        exact, and the mean of its curves.
+        Shapley values are measured from the training rows' mean, so theirs add up to 0. A scorecard also
+        knows how many of those rows had each code.
         """
-        sampled = cls.of_rows(model, model.encoder.schema, model.background)  # type: ignore[attr-defined]
-        if not isinstance(model, Scorecard):
-            return sampled
-        card, encoder, tally = model.card, model.encoder, sampled.tally
-        training_rows = card.code_rows[: encoder.first_codes[1]].sum()
-        lacking = tally.rows * card.code_rows / training_rows - tally.codes  # (codes,): rows the sample lacks
-        by_code = card.curves[card.variants] * lacking  # (scores, codes)
-        by_feature = np.zeros_like(tally.contributions)
-        np.add.at(by_feature, np.repeat(encoder.field_feature, np.diff(encoder.first_codes)), by_code.T)
-        corrected = replace(
-            tally,
-            codes=card.code_rows.astype(np.float64),
-            contributions=tally.contributions + by_feature,
-            score_sums=tally.score_sums + by_feature.sum(axis=0),
-        )
-        return replace(sampled, tally=corrected)
+        background = getattr(model, "background", None)
+        if background is None or not background.size:
+            return None
+        sampled = cls.of_rows(model, model.encoder.schema, background)
+        tally = sampled.tally
+        if isinstance(model, ClauseSet):
+            centred = np.zeros_like(tally.contributions)
+            tally = replace(tally, contributions=centred, score_sums=tally.rows * base_values(model))
+        if isinstance(model, Scorecard):
+            tally = replace(tally, codes=model.card.code_rows.astype(np.float64))
+        return replace(sampled, tally=tally)
 
     def tally_of(self, rows: pd.DataFrame) -> Tally:
         encoder = self.model.encoder
@@ -91,7 +86,8 @@ class Reference:
         new_levels = {}
         for position, (feature, (first, *_)) in enumerate(encoder.fields_of.items()):
             if first.bins is not None:
-                tally.out_of_range[position] = first.outside(rows[feature]).sum()
+                if first.bins.low not in first.bins.cuts:  # an adopted machine knows only its cuts
+                    tally.out_of_range[position] = first.outside(rows[feature]).sum()
             elif first.other is not None and self.schema[feature].levels:
                 without_code = rows[feature][first.outside(rows[feature])]
                 unseen = without_code[~without_code.isin(self.schema[feature].levels)]

@@ -140,10 +140,12 @@ def read_records(
     schema: Schema,
     optional: Collection[str] = (),
     options: ReadOptions | None = None,
+    as_objects: bool = False,
 ) -> pd.DataFrame:
     """JSON rows as a table of the schema's columns. Each row must name all but the `optional` ones.
 
     Nobody reads notes here, so a cell that could be read two ways is refused unless `options` say which.
+    `as_objects` gives the same values in one untyped block, which for a row or two is several times quicker.
     """
     options = options or ReadOptions()
     conventions = Conventions(options.decimal, options.day_first)
@@ -156,12 +158,14 @@ def read_records(
             for n, row in enumerate(rows)
         ]
         by_column = {name: [row.get(name) for row in rows] for name in schema}
-    columns, zones = {}, {}
+    columns: dict[str, Any] = {}
+    zones = {}
     for name, expected in schema.items():
         given = by_column[name]
         types = set(map(type, given))
         if (quick := _already_typed(given, types, expected, name in options.missing)) is not None:
-            columns[name] = quick
+            is_text = quick.dtype == object and not as_objects
+            columns[name] = pd.array(quick, dtype="str") if is_text else quick
             continue
         if types & {list, dict}:
             at = next(at for at, value in enumerate(given) if isinstance(value, list | dict))
@@ -176,6 +180,9 @@ def read_records(
         if values.in_doubt is not None:
             raise _in_doubt(column, expected, values.in_doubt, 0)
         columns[name], zones[name] = values.series, values.zone
+    if as_objects:
+        cells = np.array([np.asarray(column, object) for column in columns.values()]).T
+        return pd.DataFrame(cells, columns=pd.Index(columns, object), dtype=object, copy=False)
     return with_zones_noted(pd.DataFrame(columns, index=pd.RangeIndex(len(rows)), copy=False), zones)
 
 
@@ -187,7 +194,7 @@ def _already_typed(given: list[Any], types: set[type], expected: ColumnSchema, h
             return np.array(given, np.int64 if types == {int} else np.float64)
     may_be_levels = expected.kind == "category" and types <= {str, NoneType} and not has_own_marks
     if may_be_levels and (set(given) - {None}).issubset(expected.levels):
-        return pd.array(pa.array(given, pa.large_string()), dtype="str")
+        return np.array(given, object)
     return None
 
 

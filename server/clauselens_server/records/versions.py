@@ -61,4 +61,7 @@ class Version(BaseModel):
     reading: ReadOptions
     settings: dict[str, JsonValue]
     chosen: Chosen
+    reference_rows: int = Field(
+        description="Training rows that its scores are compared with. With 0, none are."
+    )
     metrics: dict[str, Estimate] = Field(default={}, description="At signing, on rows it had not learnt.")

@@ -2,6 +2,7 @@
 
 import threading
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 from pydantic import BaseModel, Field
 from sklearn.base import clone
 
-from clauselens.errors import ModelFileError
+from clauselens.errors import ModelFileError, SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.loading import from_bytes
 from clauselens.evaluate import assess
@@ -95,18 +96,18 @@ class Challenger:
         )
         return Challenge(estimator, rows, is_held_out, contest)
 
-    def _learnt(self, X: pd.DataFrame, y: pd.Series) -> Estimator:
+    def _learnt(self, X: pd.DataFrame, y: pd.DataFrame) -> Estimator:
         """The version learns on. One that cannot, such as a checklist, is fitted to these rows alone."""
-        version = self._served.version
+        version, target = self._served.version, self._served.model.target
         estimator: Any = from_bytes(stored(self._served.folder / MODEL))
-        try:
-            if self._served.kind.takes_fed_rows:
-                estimator.partial_fit(X, y)
-                return estimator  # type: ignore[no-any-return]
-        except ModelFileError:  # an earlier moment of a run
-            pass
+        labels = y[target.name] if target.event is None else y
+        options = {} if target.exposure is None else {"exposure": y[target.exposure]}
+        if self._served.kind.takes_fed_rows:
+            with suppress(ModelFileError, SettingError):  # an earlier moment of a run, or a time to an event
+                learnt: Estimator = estimator.partial_fit(X, labels, **options)
+                return learnt
         fresh = clone(estimator).set_params(**version.settings)
-        return applied(fresh.fit(X, y), version.chosen)
+        return applied(fresh.fit(X, labels, **options), version.chosen)
 
 
 def _verdict(difference: Estimate, loss: str) -> str:

@@ -15,7 +15,7 @@ from clauselens.model.scorecard import Scorecard
 from clauselens.monitor import agreement
 from clauselens.monitor.agreement import LOSS, ClauseCheck, Estimate
 from clauselens.monitor.shift import FeatureShift, Shift, shift
-from clauselens.monitor.tally import Tally
+from clauselens.monitor.tally import Reference, Tally
 from clauselens.tables.notes import counted
 from clauselens_server.store.row_log import LoggedBatch
 from clauselens_server.versions.served import Served
@@ -60,9 +60,10 @@ class Health(BaseModel):
 
 
 @dataclass(frozen=True)
-class _LabelFindings:
+class _Findings:
     alerts: list[str] = field(default_factory=list)
     fields: dict[str, object] = field(default_factory=dict)
+    """Of `Health`."""
 
 
 class Monitor:
@@ -71,7 +72,7 @@ class Monitor:
         self._lock = threading.Lock()
         self._health: tuple[int, Health] | None = None
         self._tallies: dict[tuple[int, LoggedBatch], Tally] = {}
-        self._findings: tuple[tuple[int, ...], _LabelFindings] = ((), _LabelFindings())
+        self._of_labels: tuple[tuple[int, ...], _Findings] = ((), _Findings())
 
     def health(self) -> Health:
         with self._lock:
@@ -81,79 +82,78 @@ class Monitor:
             return self._health[1]
 
     def _work_out(self) -> Health:
-        served = self._served
-        tallies = self._tallied_batches()
+        log, reference = self._served.log, self._served.reference
+        batches = log.batches()
+        of_rows = _Findings() if reference is None else self._shifts(reference, batches)
+        labels = (*log.labelled_extent(), log.clearings)
+        if self._of_labels[0] != labels:
+            self._of_labels = labels, _judged_by_labels(self._served)
+        of_labels = self._of_labels[1]
+        fields = {
+            "rows": sum(batch.stop - batch.start for batch in batches),
+            "labelled": labels[0],
+            "alerts": of_rows.alerts + of_labels.alerts,
+            "signed": self._served.version.metrics,
+        }
+        return Health.model_validate(fields | of_rows.fields | of_labels.fields)
+
+    def _shifts(self, reference: Reference, batches: list[LoggedBatch]) -> _Findings:
+        tallies = self._tallied(reference, batches)
         if not tallies:
-            return Health(rows=0, labelled=0, alerts=[], signed=served.version.metrics)
-        whole = shift(served.reference, Tally.total(tallies.values()))
-        by_day = groupby(tallies.items(), key=lambda item: item[0].time[:10])
-        days = [(day, Tally.total(tally for _, tally in batches)) for day, batches in by_day]
-        batches = [(batch.time, tally) for batch, tally in tallies.items()]
+            return _Findings()
+        whole = shift(reference, Tally.total(tally for _, tally in tallies))
+        by_day = groupby(tallies, key=lambda timed: timed[0][:10])
+        days = [(day, Tally.total(tally for _, tally in own)) for day, own in by_day]
 
-        windows, recent = {"": whole}, None
+        windows, recent, stop = {"": whole}, None, batches[-1].stop
         if len(days) > 1:
-            windows[f"On {days[-1][0]}: "] = shift(served.reference, days[-1][1])
-        stop = max(batch.stop for batch in tallies)
-        if whole.rows > RECENT_ROWS and (newest := self._tally(stop - RECENT_ROWS, stop)):
-            recent = windows[f"In the newest {RECENT_ROWS:,} rows: "] = shift(served.reference, newest)
+            windows[f"On {days[-1][0]}: "] = shift(reference, days[-1][1])
+        if whole.rows > RECENT_ROWS and (newest := self._tally(reference, stop - RECENT_ROWS, stop)):
+            recent = windows[f"In the newest {RECENT_ROWS:,} rows: "] = shift(reference, newest)
+        fields = {
+            "score_psi": whole.score_psi,
+            "score_change": whole.score_change,
+            "features": whole.features,
+            "whole": whole,
+            "recent": recent,
+            "days": [_period(day, shift(reference, tally)) for day, tally in days[-PERIODS_LISTED:]],
+            "batches": [_period(time, shift(reference, tally)) for time, tally in tallies[-PERIODS_LISTED:]],
+        }
+        return _Findings(_shift_alerts(windows), fields)
 
-        labelled, findings = self._label_findings()
-        return Health.model_validate(
-            {
-                "rows": whole.rows,
-                "labelled": labelled,
-                "alerts": _shift_alerts(windows) + findings.alerts,
-                "score_psi": whole.score_psi,
-                "score_change": whole.score_change,
-                "features": whole.features,
-                "whole": whole,
-                "recent": recent,
-                "days": [self._period(*day) for day in days[-PERIODS_LISTED:]],
-                "batches": [self._period(*batch) for batch in batches[-PERIODS_LISTED:]],
-                "signed": served.version.metrics,
-                **findings.fields,
-            }
-        )
-
-    def _tallied_batches(self) -> dict[LoggedBatch, Tally]:
-        log, tallies = self._served.log, {}
-        for batch in log.batches():
-            key = log.clearings, batch
-            if tally := self._tallies.get(key) or self._tally(batch.start, batch.stop):
+    def _tallied(self, reference: Reference, batches: list[LoggedBatch]) -> list[tuple[str, Tally]]:
+        """Each batch's time and tally. Those of batches that have left the log are let go."""
+        tallies = {}
+        for batch in batches:
+            key = self._served.log.clearings, batch
+            if tally := self._tallies.get(key) or self._tally(reference, batch.start, batch.stop):
                 tallies[key] = tally
         self._tallies = tallies
-        return {batch: tally for (_, batch), tally in tallies.items()}
+        return [(batch.time, tally) for (_, batch), tally in tallies.items()]
 
-    def _tally(self, start: int, stop: int) -> Tally | None:
+    def _tally(self, reference: Reference, start: int, stop: int) -> Tally | None:
         """None if those rows have left the log meanwhile."""
         parts = []
         for first in range(start, stop, _ROWS_AT_ONCE):
             rows = self._served.rows(first, min(stop, first + _ROWS_AT_ONCE))
             if len(rows):
-                parts.append(self._served.reference.tally_of(rows))
+                parts.append(reference.tally_of(rows))
         return Tally.total(parts) if parts else None
 
-    def _period(self, start: str, tally: Tally) -> Period:
-        found = shift(self._served.reference, tally)
-        return Period(
-            start=start,
-            rows=found.rows,
-            score_psi=found.score_psi,
-            score_change=found.score_change,
-            feature=found.features[0].feature,
-            psi=found.features[0].psi,
-            missing=round(sum(feature.missing for feature in found.features) * found.rows),
-            out_of_range=sum(feature.out_of_range for feature in found.features),
-            unseen=sum(feature.unseen for feature in found.features),
-            alerts=_shift_alerts({"": found}),
-        )
 
-    def _label_findings(self) -> tuple[int, _LabelFindings]:
-        log = self._served.log
-        state = (*log.labelled_extent(), log.clearings)
-        if self._findings[0] != state:
-            self._findings = state, _judged_by_labels(self._served) if state[0] else _LabelFindings()
-        return state[0], self._findings[1]
+def _period(start: str, found: Shift) -> Period:
+    return Period(
+        start=start,
+        rows=found.rows,
+        score_psi=found.score_psi,
+        score_change=found.score_change,
+        feature=found.features[0].feature,
+        psi=found.features[0].psi,
+        missing=round(sum(feature.missing for feature in found.features) * found.rows),
+        out_of_range=sum(feature.out_of_range for feature in found.features),
+        unseen=sum(feature.unseen for feature in found.features),
+        alerts=_shift_alerts({"": found}),
+    )
 
 
 def _shift_alerts(windows: dict[str, Shift]) -> list[str]:
@@ -170,10 +170,10 @@ def _shift_alerts(windows: dict[str, Shift]) -> list[str]:
     return alerts
 
 
-def _judged_by_labels(served: Served) -> _LabelFindings:
+def _judged_by_labels(served: Served) -> _Findings:
     model, rows = served.model, served.labelled()
-    if not rows.keys:  # the log has just been emptied
-        return _LabelFindings()
+    if not rows.keys:
+        return _Findings()
     codes = model.encoder.encode(rows.X)
     seen = outcomes_of(model, codes, rows.y)
     recent = seen.where(np.arange(len(rows.y))[::-1] < RECENT_ROWS)
@@ -195,4 +195,4 @@ def _judged_by_labels(served: Served) -> _LabelFindings:
         "calibration": prediction_bands(seen),
         "clauses": clauses,
     }
-    return _LabelFindings(alerts, fields)
+    return _Findings(alerts, fields)

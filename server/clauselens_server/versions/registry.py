@@ -16,6 +16,7 @@ from clauselens.estimators.forecaster import Forecaster
 from clauselens.estimators.kinds import MODEL_KINDS
 from clauselens.estimators.loading import from_bytes, load
 from clauselens.explain.page.tags import tag
+from clauselens.model.snapshot import Model
 from clauselens.monitor.agreement import estimates
 from clauselens.monitor.tally import Reference
 from clauselens.storage.fingerprint import fingerprint
@@ -118,7 +119,8 @@ class Versions:
             "settings": to_jsonable_python(estimator.get_params(), fallback=str),
             "chosen": taken_apart(estimator)[1],
         }
-        return self._add(path.read_bytes(), Reference.of_model(model), _plain_report(estimator, name), facts)
+        reference = Reference.of_model(model) if RUN_KINDS[model.kind].has_target else None
+        return self._add(model, path.read_bytes(), reference, _plain_report(estimator, name), facts)
 
     def keep_challenger(self, version_id: str, name: str, shown: str | None) -> Version:
         """Its monitor compares with the labelled rows that it has learnt. `shown` is its fingerprint."""
@@ -163,26 +165,34 @@ class Versions:
     ) -> Version:
         """The report has no rows, as a version outlives the table that they came from."""
         rows, model = scene.rows, scene.snapshot.model
-        reference = Reference.of_rows(model, facts["columns"], coded(rows, model.encoder, learnt_from(rows)))
+        reference = None
+        if kind_of(scene.run).has_target:
+            reference = Reference.of_rows(
+                model, facts["columns"], coded(rows, model.encoder, learnt_from(rows))
+            )
         if len(rows.positions(Role.HELD_OUT)):
             facts = facts | {"metrics": estimates(outcomes(rows, model, judged(rows)))}
         if self._render is None:
             report = _plain_report(estimator, facts["name"])
         else:
             report = self._render(scene, moments, False)
-        return self._add(estimator.to_bytes(), reference, report, facts)
+        return self._add(model, estimator.to_bytes(), reference, report, facts)
 
-    def _add(self, model_file: bytes, reference: Reference, report: str, facts: dict[str, Any]) -> Version:
-        model = reference.model
+    def _add(
+        self, model: Model, model_file: bytes, reference: Reference | None, report: str, facts: dict[str, Any]
+    ) -> Version:
         version = Version(
             id=new_id(),
             created=datetime.now(UTC),
             fingerprint=fingerprint(model),
             target=model.target.name if RUN_KINDS[facts["model"]].has_target else "",
             classes=model.target.classes,
+            reference_rows=reference.tally.rows if reference else 0,
             **facts,
         )
-        files = {MODEL: model_file, REFERENCE: reference.to_bytes(), REPORT: report.encode()}
+        files = {MODEL: model_file, REPORT: report.encode()}
+        if reference is not None:
+            files[REFERENCE] = reference.to_bytes()
         with self._home.new_folder("versions", version.id) as folder:
             for name, content in files.items():
                 with replacing(folder / name) as partial:

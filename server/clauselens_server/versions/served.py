@@ -11,17 +11,17 @@ from pydantic_core import from_json, to_json
 
 from clauselens.encoding import level_text
 from clauselens.errors import DataError
-from clauselens.estimators.kinds import MODEL_KINDS
+from clauselens.model.task.numbers import checked_values
 from clauselens.monitor.tally import Reference
 from clauselens.schema import ColumnSchema, Schema
 from clauselens.storage.model_file import snapshot_from_bytes
 from clauselens.tables import Limits, labels, read_records, schema_of
+from clauselens.tables.checks.follow_up import event_flags
 from clauselens.tables.checks.wild import refuse_huge
 from clauselens.tables.notes import counted, listed, quoted
 from clauselens_server.errors import Conflict
 from clauselens_server.models.kinds import RUN_KINDS
 from clauselens_server.reading.incoming import Records, refuse_huge_cells
-from clauselens_server.records.rows import RunRows
 from clauselens_server.records.versions import LabelsReceipt, Version
 from clauselens_server.store.files import damaged
 from clauselens_server.store.row_log import RowLog
@@ -31,7 +31,7 @@ MODEL, REPORT, REFERENCE, LOG = "model.clauselens", "report.html", "reference.zi
 MOST_LABELLED = 50_000
 """Metrics and the challenger use the newest so many labelled rows, which bounds their time and memory."""
 
-_FEW_ROWS = 20  # these are taken out of their typed columns once, which would else be most of the work
+_FEW_ROWS = 20  # for these, making typed columns would take longer than scoring them
 
 Keys = Sequence[str | int]
 
@@ -40,7 +40,8 @@ Keys = Sequence[str | int]
 class LabelledRows:
     keys: list[str]
     X: pd.DataFrame
-    y: pd.Series
+    y: pd.DataFrame
+    """The target's columns."""
 
 
 class Served:
@@ -48,7 +49,9 @@ class Served:
         self.version, self.folder = version, folder
         self.kind = RUN_KINDS[version.model]
         self.model = snapshot_from_bytes(stored(folder / MODEL)).model
-        self.reference = Reference.from_bytes(stored(folder / REFERENCE), self.model, version.columns)
+        self.reference = None
+        if version.reference_rows:
+            self.reference = Reference.from_bytes(stored(folder / REFERENCE), self.model, version.columns)
         self.log = RowLog(folder / LOG, most_logged)
         self._most_cell_bytes = Limits().max_cell_bytes
 
@@ -59,14 +62,9 @@ class Served:
         version = self.version
         if keys is not None:
             _require_one_each(keys, records, "row")
-        table = read_records(records, version.columns, options=version.reading)
-        if len(table) <= _FEW_ROWS:
-            table = pd.DataFrame(table.to_numpy(object), columns=table.columns, dtype=object)
-        no_rows = RunRows(table, np.zeros(0, np.uint8), version.target, tuple(version.columns))
-        answer = self.kind.predictions(no_rows, self.model, table, coverage)
-        if n_reasons and "reasons" not in answer:
-            reasons = MODEL_KINDS[self.model.kind].reasons(self.model, table, n_reasons)
-            answer["reasons"] = [list(filter(None, own)) for own in reasons.tolist()]
+        is_few = len(records) <= _FEW_ROWS
+        table = read_records(records, version.columns, options=version.reading, as_objects=is_few)
+        answer = self.kind.served(self.model, table, coverage, n_reasons)
         if version.log:
             cells = _to_cells(table)
             if max(map(len, cells)) > self._most_cell_bytes:
@@ -80,37 +78,46 @@ class Served:
             raise Conflict("This version finds unusual rows, so it takes no labels.")
         if not self.version.log:
             raise Conflict("This version keeps no log, so there are no rows to join labels to.")
-        if beside := self.model.target.task.beside:
-            raise Conflict(f"A label alone says nothing here: it would need its {beside[0]!r} too.")
         _require_one_each(keys, given, "label")
         y = self._read_labels(given)
-        return self.log.add_labels([str(keys[row]) for row in y.index], [to_json(x).decode() for x in y])
+        texts = [cells.decode() for cells in _to_cells(y)]
+        return self.log.add_labels([str(keys[row]) for row in y.index], texts)
 
     def rows(self, start: int, stop: int) -> pd.DataFrame:
         return _from_cells(self.log.cells(start, stop), self.version.columns)
 
     def labelled(self) -> LabelledRows:
         found = self.log.labelled(MOST_LABELLED)
-        keys, cells, texts = ([row[part] for row in found] for part in range(3))
-        y = pd.Series(from_json(f"[{','.join(texts)}]"), name=self.version.target)  # type: ignore[arg-type]
-        return LabelledRows(keys, _from_cells(cells, self.version.columns), y)  # type: ignore[arg-type]
+        keys, cells, texts = [row[0] for row in found], [row[1] for row in found], [row[2] for row in found]
+        y = pd.DataFrame(from_json(f"[{','.join(texts)}]"), columns=list(self.model.target.columns))
+        return LabelledRows(keys, _from_cells(cells, self.version.columns), y)
 
-    def _read_labels(self, given: Sequence[object]) -> pd.Series:
-        name, classes = self.version.target, self.version.classes
-        schema = schema_of(pd.DataFrame({name: classes})) if classes else {name: ColumnSchema("number")}
-        y = read_records([{name: label} for label in given], schema, options=self.version.reading)[
-            name
-        ].dropna()
-        if not classes:
-            refuse_huge(name, y.to_numpy(np.float64))
+    def _read_labels(self, given: Sequence[object]) -> pd.DataFrame:
+        """A label is a value. With an exposure or an event, it is an object of the target's columns."""
+        target = self.model.target
+        schema = dict.fromkeys(target.columns, ColumnSchema("number"))
+        if target.classes:
+            schema = schema_of(pd.DataFrame({target.name: target.classes}))
+        if target.event is not None:
+            schema[target.event] = ColumnSchema("empty")  # read freely, as 1, true or yes
+        blank = dict.fromkeys(schema)
+        records = [label if isinstance(label, dict) else {target.name: label} for label in given]
+        records = [blank if record.get(target.name, "") is None else record for record in records]
+        y = read_records(records, schema, options=self.version.reading).dropna(subset=target.name)
+        if not target.classes:
+            checked_values(target.number_task, y[target.name])
+            refuse_huge(target.name, y[target.name].to_numpy(np.float64))
+            target.observe(y)
+            if target.event is not None:
+                y[target.event] = event_flags(y[target.event], needed=np.ones(len(y), bool))
             return y.astype(np.float64)
-        numbers = self.model.target.class_numbers(labels(y))
+        numbers = target.class_numbers(labels(y[target.name]))
         for row in y.index[numbers < 0]:
             raise DataError(
-                f"Label {row:,}: expected one of {listed(map(level_text, classes), 10)}, "
+                f"Label {row:,}: expected one of {listed(map(level_text, target.classes), 10)}, "
                 f"found {quoted(given[row])}. None was joined."
             )
-        return pd.Series([classes[number] for number in numbers], y.index, object)
+        return pd.DataFrame({target.name: target.labels[numbers]}, y.index)
 
 
 def stored(path: Path) -> bytes:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from clauselens.arrays import Array, Codes, Floats
+from clauselens.arrays import Codes, Floats
 from clauselens.estimators.base import Estimator
 from clauselens.explain.reasons import scored
 from clauselens.model.target import Target
@@ -25,10 +25,6 @@ class ModelKind(ABC):
     ) -> pd.DataFrame:
         """Row for row: `prediction`, what else is known of it, and `reason_1` onward."""
         return scored(model, rows, n_reasons, coverage)
-
-    def reasons(self, model: Any, rows: pd.DataFrame, n_reasons: int) -> Array:
-        """(rows, n_reasons): those of `scored`. A row with fewer has empty texts."""
-        return self.scored(model, rows, n_reasons).filter(regex="^reason_").to_numpy()
 
     @abstractmethod
     def explained(self, model: Any, rows: pd.DataFrame, output: int | None) -> pd.DataFrame:

@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Array, Codes, Floats
+from clauselens.arrays import Codes, Floats
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.kinds.base import ModelKind
 from clauselens.estimators.survival import TsetlinSurvival
 from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
-from clauselens.explain.reasons import reason_texts
 from clauselens.explain.shapley import base_values, mean_absolute_shapley, shapley_values
 from clauselens.explain.summary import summary
 from clauselens.model.clause_set import ClauseSet
@@ -21,10 +20,6 @@ class TsetlinKind(ModelKind):
         if target.event is not None:
             return TsetlinSurvival
         return TsetlinClassifier if target.classes else TsetlinRegressor
-
-    def reasons(self, model: ClauseSet, rows: pd.DataFrame, n_reasons: int) -> Array:
-        """Without the table around them, which for one row takes longer to make than they do."""
-        return reason_texts(model, model.encoder.select(rows), model.encoder.encode(rows), n_reasons)
 
     def explained(self, model: ClauseSet, rows: pd.DataFrame, output: int | None) -> pd.DataFrame:
         """Shapley values of the score; above two classes, of the chosen class's or the predicted one's."""

@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Array, Floats
+from clauselens.arrays import Array, Codes, Floats
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.choosing import chosen_estimator
 from clauselens.estimators.kinds import MODEL_KINDS
@@ -33,6 +34,10 @@ class Summary:
 
     metrics: Metrics
     importance: dict[str, float]
+
+
+def without_blanks(reasons: Array) -> list[list[str]]:
+    return [list(filter(None, own)) for own in reasons.tolist()]
 
 
 class RunKind(ABC):
@@ -128,7 +133,17 @@ class RunKind(ABC):
 
     def predictions(self, rows: RunRows, model: Any, table: pd.DataFrame, coverage: float | None) -> Json:
         """The answer of `/predict` for the rows of `table`."""
-        codes = model.encoder.encode(table)
+        return self._answer(model, table, model.encoder.encode(table), coverage)
+
+    def served(self, model: Any, table: pd.DataFrame, coverage: float | None, n_reasons: int) -> Json:
+        """A version's answer: the same, with reasons, from a model that has no run."""
+        answer = self.predictions(RunRows(table, np.zeros(0, np.uint8), "", ()), model, table, coverage)
+        if n_reasons and "reasons" not in answer:
+            scored = MODEL_KINDS[model.kind].scored(model, table, n_reasons)
+            answer["reasons"] = without_blanks(scored.filter(regex="^reason_").to_numpy())
+        return answer
+
+    def _answer(self, model: Any, table: pd.DataFrame, codes: Codes, coverage: float | None) -> Json:
         scores = model.scores(codes)
         answer = {
             "predictions": model.predictions(codes).tolist(),

@@ -2,11 +2,12 @@
 
 import pandas as pd
 
+from clauselens.arrays import Codes
 from clauselens.evaluate import Metrics
 from clauselens.explain.adverse import USUAL_REASONS
-from clauselens.explain.reasons import further_predictions
+from clauselens.explain.reasons import further_predictions, reason_texts
 from clauselens.model.clause_set import ClauseSet
-from clauselens_server.models.kinds.base import RunKind, Summary
+from clauselens_server.models.kinds.base import RunKind, Summary, without_blanks
 from clauselens_server.records.rows import RunRows
 from clauselens_server.views.frame import Json, clause_set_json
 from clauselens_server.views.importance import importance
@@ -32,10 +33,16 @@ class TsetlinRuns(RunKind):
         row = find_row(rows, model, number)
         return row_json(rows, model, row) | shapley_json(model, row.codes)
 
-    def predictions(
-        self, rows: RunRows, model: ClauseSet, table: pd.DataFrame, coverage: float | None
-    ) -> Json:
-        answer = super().predictions(rows, model, table, coverage)
-        if further := further_predictions(model, table, model.encoder.encode(table), USUAL_REASONS):
+    def served(self, model: ClauseSet, table: pd.DataFrame, coverage: float | None, n_reasons: int) -> Json:
+        """The rows are encoded only once, which for a single row is most of the work."""
+        codes = model.encoder.encode(table)
+        answer = self._answer(model, table, codes, coverage)
+        if n_reasons:
+            answer["reasons"] = without_blanks(reason_texts(model, table, codes, n_reasons))
+        return answer
+
+    def _answer(self, model: ClauseSet, table: pd.DataFrame, codes: Codes, coverage: float | None) -> Json:
+        answer = super()._answer(model, table, codes, coverage)
+        if further := further_predictions(model, table, codes, USUAL_REASONS):
             answer["further"] = {name: column.tolist() for name, column in further.items()}
         return answer
