@@ -108,7 +108,13 @@ def spans_figure(
         known = {sign.seq: span for sign, span in zip(signs, own, strict=True) if span is not None}
         seqs, colour = list(known), series_colour(position)
         outline = [span.low for span in known.values()] + [span.high for span in known.values()][::-1]
-        band = {"type": "scatter", "mode": "none", "x": seqs + seqs[::-1], "y": outline, "fill": "toself"}
+        band: Part = {
+            "type": "scatter",
+            "mode": "none",
+            "x": seqs + seqs[::-1],
+            "y": outline,
+            "fill": "toself",
+        }
         band |= {"fillcolor": translucent(colour, 0.15), "hoverinfo": "skip", "showlegend": False}
         traces += [band, _line(seqs, name, [span.middle for span in known.values()], colour)]
     return _signs_over_time(traces, signs, y_axis or axis(rangemode="tozero", nticks=4))
@@ -153,7 +159,7 @@ def _over_time(
 ) -> Figure:
     """Moments stand by their seq, as on the slider, and are labelled with the rows learnt."""
     marked = sorted({round(step * (len(seqs) - 1) / 3) for step in range(4)})
-    ticks = {"tickvals": [seqs[i] for i in marked], "ticktext": [f"{rows_seen[i]:,}" for i in marked]}
+    ticks: Part = {"tickvals": [seqs[i] for i in marked], "ticktext": [f"{rows_seen[i]:,}" for i in marked]}
     x_axis = axis(showgrid=False, zeroline=False, tickangle=0, ticklabeloverflow="allow", **ticks)
     has_names = any(trace.get("name") for trace in traces)
     return figure(traces, chooses="at", showlegend=has_names, xaxis=x_axis, yaxis=y_axis, **layout)
@@ -191,5 +197,5 @@ def _runs_axis(runs: Sequence[tuple[str, int]], **options: Any) -> Part:
         middle = end - (count + 1) / 2
         if not labels or middle - max(labels) >= ends[-1] / (1.5 * _MOST_LABELS):
             labels[middle] = escape(shorten(name, 24))
-    ticks = {"tickmode": "array", "tickvals": list(labels), "ticktext": list(labels.values())}
+    ticks: Part = {"tickmode": "array", "tickvals": list(labels), "ticktext": list(labels.values())}
     return axis(showgrid=False, zeroline=False, tickfont={"color": INK}, **ticks, **options)

@@ -88,4 +88,4 @@ def _pooled(states: Array, firsts: Ints) -> Array:
     mean = np.add.reduceat(states.sum(axis=0), firsts) / sizes
     share = np.add.reduceat((states >= FIRST_INCLUDING).sum(axis=0), firsts) / sizes
     strength = FIRST_INCLUDING + (FIRST_INCLUDING - 1) * np.sqrt(share)  # the root lets a few still show
-    return np.where(share > 0, strength, mean).astype(np.uint8)
+    return np.asarray(np.where(share > 0, strength, mean), np.uint8)

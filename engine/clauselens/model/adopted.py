@@ -8,7 +8,8 @@ from clauselens.archive import Archive
 from clauselens.arrays import Codes, Floats, Ints
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
-from clauselens.model.task import ManyClasses, Task
+from clauselens.model.task.classes import ManyClasses
+from clauselens.model.task.protocol import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class AdoptedModel(ClauseSet):
     def deciding_scores(self, codes: Codes) -> Floats:
         if self.score_limits is None:
             return self.scores(codes)
-        votes = self.by_output.scores(codes).clip(*self.score_limits)
+        votes: Floats = self.by_output.scores(codes).clip(*self.score_limits)
         if self.by_output is self:
             return votes
         return votes[:, 1:] - votes[:, :1]

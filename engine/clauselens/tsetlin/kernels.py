@@ -25,12 +25,12 @@ _MOST_WEIGHT = 1 << 24  # so that 64 weights sum in an int32
 
 
 class Bank(NamedTuple):
-    """One output's clauses. `index` and `lengths` are derived from the states, and kept in step with them."""
+    """One output's clauses. `included_by` and `lengths` follow from the states, and are kept in step."""
 
     states: Words  # (clauses, words / 4, 8 bits of a state, 4 words)
     weights: Array  # (64 * groups,) int32, signed by polarity; 0 beyond the last clause
     generator: Words  # (1,): the state of its random numbers
-    index: Words  # (groups / 8, literals, 8): the clauses that include each literal
+    included_by: Words  # (groups / 8, literals, 8): the clauses that include each literal
     lengths: Array  # (clauses,) int32: how many literals each includes
     counts: Ints  # (3,): Type I feedback, Type II feedback and literals that changed sides, so far
     vote_sums: Floats  # (2, 3): of the rows to vote for, and against: their count, votes / T, and its squares
@@ -173,7 +173,7 @@ def _give_feedback(
         bank.lengths[clause] += 2 * simd.count_bits(included) - simd.count_bits(changed)
         n_crossed += simd.count_bits(changed)
         while changed:
-            bank.index[group >> 3, 64 * word + simd.lowest_bit(changed), group & 7] ^= _bit(clause)
+            bank.included_by[group >> 3, 64 * word + simd.lowest_bit(changed), group & 7] ^= _bit(clause)
             changed = simd.without_lowest_bit(changed)
     return n_crossed
 
@@ -195,7 +195,7 @@ def learn(bank: Bank, rule: FeedbackRule, rows: Words, goals: Floats, gains: Flo
     """Learn the rows in order. A row's gain scales its chance of feedback, and 0 skips it."""
     n_groups, n_words = len(rule.mask_row), rows.shape[1]
     n_stages = n_groups // rule.stage_groups
-    silent = np.zeros(BLOCK_GROUPS * len(bank.index), np.uint64)
+    silent = np.zeros(BLOCK_GROUPS * len(bank.included_by), np.uint64)
     last = LastRow(silent, np.zeros(n_groups, np.uint64), np.zeros(n_stages), np.zeros(n_stages))
     moves = np.zeros(
         (3, 2, n_words), np.uint64
@@ -232,7 +232,7 @@ def _learn(
             moves[_TYPE_IA, _DOWN, word] = false
             moves[_TYPE_IB, _DOWN, word] = rule.exists[word]
             moves[_TYPE_II, _UP, word] = false
-        _evaluate(bank.index, moves, silent)
+        _evaluate(bank.included_by, moves, silent)
 
         earlier_votes, vote = 0, 0.0
         for stage in range(len(last.votes)):

@@ -72,7 +72,8 @@ class _Measured(NamedTuple):
 
 def vital_signs(history: History, scene: Scene) -> list[VitalSigns]:
     """At some of the moments up to the scene's, oldest first."""
-    signs, before = [], None
+    signs: list[VitalSigns] = []
+    before: _Measured | None = None
     for moment in _spaced(history, scene):
         now = _measured(weakref.ref(history), scene.run.id, moment.learnt_at)
         if now is None:
