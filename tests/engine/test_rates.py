@@ -160,3 +160,15 @@ def test_set_up_spots_what_a_target_is():
     assert suggestions(PATIENTS, "age") == {}
     churn = pd.DataFrame({"tenure": [1, 5, 9], "Churn": ["Yes", "No", "No"]})
     assert time_of(churn, "Churn") == "tenure"
+
+
+@pytest.mark.parametrize("loss", ["poisson", "gamma", "tweedie"])
+@pytest.mark.filterwarnings("ignore::UserWarning")  # about those very values
+def test_a_few_huge_values_are_shared_out_and_not_singled_out(loss):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(3000, 4)).round(2), columns=list("abcd"))
+    y = random.gamma(2, size=3000) * np.where(X.a > 0, 1.5, 1) * np.where(X.index < 4, 300, 1)
+    said = TsetlinRegressor(loss=loss, random_state=0).fit(X, y).predict(X)
+    assert said.mean() == pytest.approx(y.mean(), rel=0.02)
+    assert said[X.a > 0].mean() / said[X.a < 0].mean() == pytest.approx(1.5, rel=0.1)
+    assert said.max() < 2 * said.min()

@@ -13,6 +13,7 @@ from clauselens.model.loss import Loss
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.curves import FittedCurves, evidence_alone, fit_curves
 from clauselens.recipes.scorecard.given_cuts import PlainCuts, group_codes
+from clauselens.recipes.scorecard.large_values import capped
 from clauselens.recipes.scorecard.rows import Layout, Rows
 from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.steps import AS_GIVEN
@@ -103,7 +104,8 @@ class Scores:
 
     def outcomes(self, sample: Sample, score: int) -> Floats:
         task = self.coding.target.task
-        return task.outcomes(sample.y, task.scored_outputs[score])
+        outcomes = task.outcomes(sample.y, task.scored_outputs[score])
+        return capped(outcomes, sample.weight) if self.loss.multiplies else outcomes
 
     def rows(self, sample: Sample, score: int, words: WordWeights | None = None) -> Rows:
         """All of the sample, for one score."""

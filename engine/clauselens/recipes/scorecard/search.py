@@ -31,6 +31,9 @@ class Search:
         self.rows, self._layout, self._relevant, self._price = rows, layout, relevant, price
         self._present = SlicedWeights.of((rows.weight > 0).astype(float))
         self._penalty = _LOGIT_PENALTY if rows.loss.is_logistic else _VALUE_PENALTY
+        if rows.loss.multiplies:  # however noisy the rows, a multiplier's prior is no wider than that of odds
+            flat = np.full(len(rows.y), rows.flat_score())
+            self._penalty = max(self._penalty, _LOGIT_PENALTY * rows.noise(flat))
         self._code_rows = code_shares(rows, layout) * rows.weight.sum()
         no_rules = np.zeros(len(rows.y))
         self._curves = fit_curves(rows, layout, relevant, no_rules)
