@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clauselens.arrays import Bools, Codes, Floats
+from clauselens.arrays import Bools, Codes, Floats, Ints
 from clauselens.encoding.fields.base import Field
 from clauselens.jit import inlined, kernel
 
@@ -148,7 +148,7 @@ def _best_set(scoring: Scoring, histogram: Floats, allowed: Bools) -> float:
     means = np.empty(len(seen))
     for i, level in enumerate(seen):
         means[i] = histogram[level, GRADIENT] / (histogram[level, CURVATURE] + scoring.penalty)
-    order = np.argsort(-scoring.sign * means, kind="mergesort")
+    order = stable_order(-scoring.sign * means)
     best, size, total = 0.0, 0, np.zeros(3)
     for taken in range(1, len(seen)):
         for column in range(3):
@@ -163,3 +163,16 @@ def _best_set(scoring: Scoring, histogram: Floats, allowed: Bools) -> float:
     for rank in range(len(seen)):
         allowed[seen[order[rank]]] = rank < size
     return best
+
+
+@kernel
+def stable_order(values: Floats) -> Ints:
+    """`argsort` of a field's few levels, by insertion: numba's own takes two seconds to compile."""
+    order = np.empty(len(values), np.int64)
+    for new in range(len(values)):
+        place = new
+        while place and values[order[place - 1]] > values[new]:
+            order[place] = order[place - 1]
+            place -= 1
+        order[place] = new
+    return order

@@ -6,6 +6,7 @@ import numpy as np
 
 from clauselens.arrays import Floats, Ints
 from clauselens.encoding import MISSING
+from clauselens.encoding.best_condition import stable_order
 from clauselens.jit import kernel
 from clauselens.recipes.scorecard.clauses import Clauses
 from clauselens.recipes.scorecard.curves import FittedCurves
@@ -86,7 +87,7 @@ def _merge_all(curves: FittedCurves, layout: Layout, tolerances: Floats, rows: F
             if curvature[code] > 0 and curvature[code] * values[code] ** 2 > limits.tolerance:
                 groups[field, code] = code
         if layout.has_levels[field]:
-            levels = 1 + np.argsort(values[1:n_codes], kind="mergesort")
+            levels = 1 + stable_order(values[1:n_codes])
             merge_codes(values, curvature, rows[field], levels, limits, groups[field])
         elif stop > first:
             merge_codes(values, curvature, rows[field], np.arange(first, stop), limits, groups[field])
@@ -131,8 +132,11 @@ def merge_codes(
                 edges[k] = at
     for k in range(count):
         members = codes[edges[k] : edges[k + 1]]
+        head = members[0]
         for code in members:
-            groups[code] = members.min()
+            head = min(head, code)
+        for code in members:
+            groups[code] = head
 
 
 @kernel
@@ -183,7 +187,8 @@ def _write_clauses(
                 if weights[size] * clauses.sign[size] < 0:
                     weights[size] = 0
             else:
-                clauses.allowed[size, 0, : len(group)] = members
+                for code in range(len(group)):
+                    clauses.allowed[size, 0, code] = members[code]
                 clauses.penalty[size] = 1 / variance[MISSING]
                 weights[size] = value
                 if head == first and stop > first:  # the level of the whole scale
