@@ -129,7 +129,8 @@ def what_changed(viewer: Viewer) -> str:
                 f"{text.METRIC_NAMES[name]} on held-out rows went from {start} to {end} in the search. {kept}"
             )
         start, end = (f"{text.metric(name, m.metrics.get(name))} at {m.rows_seen:,}" for m in (first, last))
-        return f"{text.METRIC_NAMES[name]} on held-out rows went from {start} rows learnt to {end}. {kept}"
+        start += f" {kind_of(run).counted}s learnt"
+        return f"{text.METRIC_NAMES[name]} on held-out rows went from {start} to {end}. {kept}"
     changes = drift(run, moments, history.stream_record(run.id, until=shown)).changes
     fed = text.count(shown.learnt_rows, "fed row")
     found = f"No change has been found in {fed}."

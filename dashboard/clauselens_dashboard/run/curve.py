@@ -48,7 +48,7 @@ def paint(viewer: Viewer) -> Props:
     return {
         "curve": {"figure": curve_figure(moments, name, marked, changes_by_rows(run))},
         "curve-subtitle": {"children": f"Is it still improving? {measured} {along}. Slide to look back."},
-        "curve-event": {"markup": markup(events.latest([m for m in moments if m.seq <= shown.seq]))},
+        "curve-event": {"markup": markup(events.latest([m for m in moments if m.seq <= shown.seq], run))},
         "curve-outlook": {"children": _remarks(viewer, moments, name)},
         painted_choice("at"): slider | {"value": shown.seq, "disabled": len(moments) < 2},
         "moment": {"children": _past(viewer) if earlier else None},

@@ -10,7 +10,8 @@ from clauselens_dashboard.run.controls import chooser, more_button, scrolling
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import panel
-from clauselens_server.records.runs import EventRecord, Moment
+from clauselens_server.models.kinds import kind_of
+from clauselens_server.records.runs import EventRecord, Moment, Run
 
 
 class EventChoices(Choices):
@@ -30,28 +31,28 @@ def paint(viewer: Viewer) -> Props:
         return {"events": {"children": html.P("No curve or rule has come or gone.", className="muted")}}
     shown = moments[::-1][: max(1, viewer.choices(EventChoices).events)]
     more = more_button("events", len(shown), len(moments))
-    return {"events": {"children": [html.Ol([_entry(moment) for moment in shown]), more]}}
+    return {"events": {"children": [html.Ol([_entry(moment, viewer.run) for moment in shown]), more]}}
 
 
-def latest(moments: Sequence[Moment]) -> list[Component]:
+def latest(moments: Sequence[Moment], run: Run) -> list[Component]:
     """The newest moment's first event in one line, which links to that moment."""
     eventful = [moment for moment in moments if moment.events]
     if not eventful:
         return []
     first = eventful[-1].events[0]
     return [
-        chooser(f"{_when(first)}:", at=first.moment),
+        chooser(f"{_when(first, run)}:", at=first.moment),
         html.Span(first.text, title=first.text, className="clipped"),
         html.Span(_change(first), className="muted"),
         chooser("All events", tab="events"),
     ]
 
 
-def _entry(moment: Moment) -> Component:
+def _entry(moment: Moment, run: Run) -> Component:
     first = moment.events[0]
     lines = [html.P(_line(event)) for event in moment.events]
     change = html.Span(_change(first), className="numeric muted")
-    return html.Li([chooser(_when(first), at=moment.seq), html.Div(lines), change])
+    return html.Li([chooser(_when(first, run), at=moment.seq), html.Div(lines), change])
 
 
 def _line(event: EventRecord) -> list[Component | str]:
@@ -61,8 +62,8 @@ def _line(event: EventRecord) -> list[Component | str]:
     return [f"{event.text} ", link]
 
 
-def _when(event: EventRecord) -> str:
-    return f"After {text.count(event.rows_seen, 'row')}"
+def _when(event: EventRecord, run: Run) -> str:
+    return f"After {text.count(event.rows_seen, kind_of(run).counted)}"
 
 
 def _change(event: EventRecord) -> str:

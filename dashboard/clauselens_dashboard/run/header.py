@@ -192,7 +192,7 @@ def _earlier_moment(viewer: Viewer) -> str:
     if moment.learnt_rows:
         words += f", after {text.count(moment.learnt_rows, 'fed row')}"
     elif not kind_of(viewer.run).is_searched:
-        words += f", after {text.count(moment.rows_seen, 'row')}"
+        words += f", after {text.count(moment.rows_seen, kind_of(viewer.run).counted)}"
     if viewer.selection.at != moment.seq:
         words += f" ({viewer.selection.at} is not kept)"
     return words

@@ -6,7 +6,7 @@ import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens.monitor.agreement import LOSS, Estimate
+from clauselens.monitor.agreement import LOSS, AgreementEstimate
 from clauselens.monitor.shift import FeatureShift
 from clauselens.tables.notes import listed
 from clauselens_dashboard import text
@@ -150,8 +150,8 @@ def _column(feature: FeatureShift, largest: float) -> list[Children]:
     ]
 
 
-def _metrics(columns: Mapping[str, Mapping[str, Estimate]]) -> Component:
-    def cell(name: str, found: Estimate | None) -> Children:
+def _metrics(columns: Mapping[str, Mapping[str, AgreementEstimate]]) -> Component:
+    def cell(name: str, found: AgreementEstimate | None) -> Children:
         if found is None:
             return "–"
         value, low, high = (text.metric(name, figure) for figure in (found.value, found.low, found.high))

@@ -7,7 +7,7 @@ import numpy as np
 from clauselens.arrays import Bools, Codes, Ints
 from clauselens.checklist.problem import BestRules
 from clauselens.encoding import Encoder
-from clauselens.model.checklist import Branch, Card
+from clauselens.model.checklist import Branch, DecisionList
 from clauselens.model.checklist_rule import Rule
 
 _MOST_CARDS = 30  # on the curve: each costs a pass over the rows, and a slider needs no more
@@ -18,9 +18,9 @@ class CardMaker:
 
     def __init__(self, encoder: Encoder, codes: Codes, classes: Ints, n_classes: int) -> None:
         self._encoder, self._codes, self._classes, self._n_classes = encoder, codes, classes, n_classes
-        self._cards: dict[tuple[Branch, ...], Card] = {}
+        self._cards: dict[tuple[Branch, ...], DecisionList] = {}
 
-    def curve(self, found: dict[int, BestRules]) -> tuple[Card, tuple[Card, ...]]:
+    def curve(self, found: dict[int, BestRules]) -> tuple[DecisionList, tuple[DecisionList, ...]]:
         """The solver's card, and with it the others that have fewer errors than every smaller one."""
         answer = tuple(Branch(f.best, output) for output, f in found.items() if f.best and f.best.size)
         holds = cache(self._holds)
@@ -30,7 +30,7 @@ class CardMaker:
             if branches not in known:
                 known[branches] = self._card(branches, [holds(branch.rule) for branch in branches])
             self._cards[branches] = known[branches]
-        card, curve = self._cards[answer], list[Card]()
+        card, curve = self._cards[answer], list[DecisionList]()
         for other in sorted(self._cards.values(), key=lambda other: (other.size, other.errors)):
             beats_smaller = not curve or other.errors < curve[-1].errors
             if other is card or (beats_smaller and other.size != card.size):
@@ -41,7 +41,7 @@ class CardMaker:
         passes, field, codes = self._encoder.passes, self._encoder.literal_field, self._codes
         return rule.holds(lambda literal: passes[literal].take(codes[field[literal]]), codes.shape[1])
 
-    def _card(self, branches: tuple[Branch, ...], holds: list[Bools]) -> Card:
+    def _card(self, branches: tuple[Branch, ...], holds: list[Bools]) -> DecisionList:
         """The rule that is most often right goes first. Rows left over get their commonest class."""
         right = [
             (self._classes[h] == b.output).sum() / (h.sum() + 1) for b, h in zip(branches, holds, strict=True)
@@ -53,7 +53,7 @@ class CardMaker:
         cells = deciding * self._n_classes + self._classes
         counts = np.bincount(cells, minlength=(len(order) + 1) * self._n_classes).reshape(len(order) + 1, -1)
         otherwise = 0 if branches and self._n_classes == 2 else int(counts[-1].argmax())
-        return Card(tuple(branches[i] for i in order), otherwise, tuple(map(tuple, counts.tolist())))
+        return DecisionList(tuple(branches[i] for i in order), otherwise, tuple(map(tuple, counts.tolist())))
 
 
 def _combinations(found: dict[int, BestRules]) -> list[tuple[Branch, ...]]:

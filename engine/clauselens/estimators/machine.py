@@ -26,6 +26,7 @@ from clauselens.recipes.schedule import Schedule, changes_in, with_change
 from clauselens.recipes.scorecard.proposals import goals_and_chances
 from clauselens.recipes.stream import Stream
 from clauselens.recipes.usual import usual_settings
+from clauselens.tsetlin.sampling import snapshot_of
 from clauselens.tsetlin.trace import BankTrace, rewound, trace_row
 
 
@@ -41,15 +42,17 @@ class MachineReadings:
 
         def get_params(self, deep: bool = True) -> dict[str, Any]: ...
 
-    def diagnose(self, X: Rows, y: Any) -> pd.DataFrame:
+    def diagnose(self, X: Rows, y: Any, *, exposure: Any = None) -> pd.DataFrame:
         """What is wrong with how the machine has learnt, judged on these rows, which are best held out.
 
         Worst first, and empty if it is healthy: `text`, the `setting` to change, and a `value` to try.
         """
-        snapshot, model = self.snapshot(), self.model_
+        snapshot, model = self._with_automata(), self.model_
         given = self.get_params()
         usual, epochs = usual_settings(self._machine_recipe(), snapshot, given), given.get("epochs")
-        findings = diagnose(model, state_of(snapshot), usual, epochs, _labelled(model, X, y), self._trained())
+        findings = diagnose(
+            model, state_of(snapshot), usual, epochs, _labelled(model, X, y, exposure), self._trained()
+        )
         columns = ["text", "setting", "value"]
         return pd.DataFrame([asdict(finding) for finding in findings], columns=columns, dtype=object)
 
@@ -58,13 +61,16 @@ class MachineReadings:
 
         The index is the `clause` of `trace`. `attrs` counts the `empty`, `dead` and `duplicate` ones.
         """
-        model, state = self.model_, state_of(self.snapshot())
+        model, state = self.model_, state_of(self._with_automata())
         fired = firing(model, state, model.encoder.encode(X))
         table = pd.DataFrame({"output": model.target.labels[state.output], "weight": state.weight})
         table = table.assign(literals=state.lengths, coverage=fired.mean(axis=1))
         counts = count_clauses(state, fired)
         table.attrs = {"empty": counts.empty, "dead": counts.dead, "duplicate": counts.duplicate}
         return table
+
+    def _with_automata(self) -> Snapshot:
+        return self.snapshot()
 
     def _machine_recipe(self) -> str | None:
         """None for another library's machine."""
@@ -87,7 +93,12 @@ class MachineMethods(MachineReadings):
         One line for each clause that gets feedback: its `output`, its number `clause`, whether it `fired`,
         the `feedback` ("I" or "II"), and how many of its automata are `raised` and `lowered`.
         """
-        return trace_table(self.snapshot(), self.trace_banks(row, y))
+        opening = self._phase.opening if isinstance(self._phase, Stream) else None
+        if opening is not None and opening.until_doubled == 1:
+            raise DataError(
+                "With this row a young stream starts afresh on all of its rows. Trace the next one."
+            )
+        return trace_table(self._with_automata(), self.trace_banks(row, y))
 
     def trace_banks(self, row: Rows, y: Any, at: Snapshot | None = None) -> list[BankTrace]:
         """The same in full, for each bank that the row teaches. `at` is an earlier snapshot to go back to.
@@ -155,6 +166,13 @@ class MachineMethods(MachineReadings):
             raise SettingError('Only recipe="paper" can change its settings as it learns.')
         return recipe
 
+    def _with_automata(self) -> Snapshot:
+        """In a file of an earlier release, only the recipe has them."""
+        snapshot = self.snapshot()
+        if snapshot.machine is None and isinstance(self._phase, Fitting | Stream):
+            return snapshot_of(self.model_, snapshot.progress, self._phase.recipe.machine)
+        return snapshot
+
     def _machine_recipe(self) -> str:
         if isinstance(self._phase, Fitting | Stream):
             return str(self._phase.recipe.plan.recipe)
@@ -198,9 +216,9 @@ def trace_table(snapshot: Snapshot, banks: list[BankTrace]) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def _labelled(model: ClauseSet, X: Rows, y: Any) -> AssessedRows:
+def _labelled(model: ClauseSet, X: Rows, y: Any, exposure: Any) -> AssessedRows:
     """A sample of the rows."""
-    seen = assess(model, X, y)
+    seen = assess(model, X, y, exposure=exposure)
     is_drawn = np.random.default_rng(0).permutation(len(seen.truth)) < MOST_ROWS
     return AssessedRows(model.encoder.encode(model.encoder.select(X)[is_drawn]), seen.where(is_drawn))
 

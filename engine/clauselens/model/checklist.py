@@ -26,7 +26,7 @@ class Branch:
 
 
 @dataclass(frozen=True)
-class Card:
+class DecisionList:
     """The first branch whose rule holds gives the class. If none does, the class is `otherwise`.
 
     `counts[b][c]` is the number of training rows of class c that branch b took; the last b is `otherwise`.
@@ -76,7 +76,7 @@ class SearchReport:
 
 @dataclass(frozen=True)
 class _Stored:
-    curve: tuple[Card, ...]
+    curve: tuple[DecisionList, ...]
     picked: int
     search: SearchReport
 
@@ -87,8 +87,8 @@ class Checklist(PlainModel):
 
     encoder: Encoder
     target: Target
-    card: Card
-    curve: tuple[Card, ...]
+    card: DecisionList
+    curve: tuple[DecisionList, ...]
     search: SearchReport
 
     def __post_init__(self) -> None:
@@ -218,7 +218,7 @@ class Checklist(PlainModel):
     def _quoted(self, output: int) -> str:
         return json.dumps(self.target.classes[output], ensure_ascii=False)
 
-    def _fits(self, card: Card) -> bool:
+    def _fits(self, card: DecisionList) -> bool:
         n_classes, rules = len(self.target.classes), [branch.rule for branch in card.branches]
         clauses = [clause for rule in rules for clause in rule.clauses]
         return (

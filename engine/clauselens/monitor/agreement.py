@@ -25,7 +25,7 @@ _NOTABLE_GAP = 0.15  # between observed and predicted, in standard deviations of
 
 
 @dataclass(frozen=True)
-class Estimate:
+class AgreementEstimate:
     """With its standard error, and its 95% interval."""
 
     value: float
@@ -46,7 +46,7 @@ class ClauseCheck:
     predicted: float
 
 
-def estimates(outcomes: Outcomes) -> dict[str, Estimate]:
+def estimates(outcomes: Outcomes) -> dict[str, AgreementEstimate]:
     """The task's metrics, and `LOSS`. One that the rows do not define is left out."""
     seen = outcomes.counted()
 
@@ -57,7 +57,7 @@ def estimates(outcomes: Outcomes) -> dict[str, Estimate]:
     return _jackknife(metrics, len(seen.truth))
 
 
-def loss_difference(first: Outcomes, second: Outcomes) -> Estimate:
+def loss_difference(first: Outcomes, second: Outcomes) -> AgreementEstimate:
     """The second model's loss less the first's, on the same labelled rows."""
     loss, first, second = first.target.task.group_loss, first.counted(), second.counted()
 
@@ -67,7 +67,7 @@ def loss_difference(first: Outcomes, second: Outcomes) -> Estimate:
     return _jackknife(difference, len(first.truth))[LOSS]
 
 
-def loss_alert(seen: Outcomes, signed: Estimate | None) -> str | None:
+def loss_alert(seen: Outcomes, signed: AgreementEstimate | None) -> str | None:
     if signed is None or len(seen.counted().truth) < _FEWEST_ROWS:
         return None
     task, seen = seen.target.task, seen.counted()
@@ -140,7 +140,7 @@ def _disagreement(observed: Floats, predicted: Floats, weights: Floats, loss: Lo
     return clarity if gap >= _NOTABLE_GAP and clarity > -ndtri(FALSE_ALARMS / n_tests / 2) else 0.0
 
 
-def _jackknife(statistics: Callable[[Bools], Metrics], n_rows: int) -> dict[str, Estimate]:
+def _jackknife(statistics: Callable[[Bools], Metrics], n_rows: int) -> dict[str, AgreementEstimate]:
     """Each of some random groups of rows is left out in turn. That serves any metric, the AUC too."""
     n_groups = min(_GROUPS, n_rows)
     if n_groups < 2:
@@ -153,5 +153,5 @@ def _jackknife(statistics: Callable[[Bools], Metrics], n_rows: int) -> dict[str,
         values = np.array([each.get(name) for each in without], np.float64)
         if value is not None and np.isfinite(values).all():
             error = float(np.sqrt((n_groups - 1) * values.var()))
-            found[name] = Estimate(value, error, value - reach * error, value + reach * error)
+            found[name] = AgreementEstimate(value, error, value - reach * error, value + reach * error)
     return found

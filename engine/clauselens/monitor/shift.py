@@ -18,7 +18,7 @@ from clauselens.encoding import MISSING, Field
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Label
 from clauselens.model.task.wording import digits
-from clauselens.monitor.tally import N_BINS, Reference, Tally
+from clauselens.monitor.tally import N_BINS, Reference, ScoredTally
 from clauselens.tables.notes import listed, quoted
 
 NOTABLE_PSI = 0.1  # by convention, a population below this is stable
@@ -69,7 +69,7 @@ class Shift:
         return found | {feature.feature: feature.alerts for feature in self.features if feature.alerts}
 
 
-def shift(reference: Reference, now: Tally) -> Shift:
+def shift(reference: Reference, now: ScoredTally) -> Shift:
     """`now` has at least one row."""
     before, target = reference.tally, reference.model.target
     changes = now.score_sums / now.rows - before.score_sums / before.rows
@@ -109,7 +109,7 @@ def compare(before: Floats, now: Floats) -> tuple[float, float]:
     return float(psi), float(chdtrc(counts.shape[1] - 1, max(statistic, 0)))
 
 
-def _feature_shift(reference: Reference, now: Tally, position: int, effect: float) -> FeatureShift:
+def _feature_shift(reference: Reference, now: ScoredTally, position: int, effect: float) -> FeatureShift:
     """A date or a text has several fields, and the one that has moved most speaks for it."""
     encoder, feature = reference.model.encoder, reference.model.encoder.features[position]
     counts = []

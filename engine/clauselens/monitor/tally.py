@@ -21,7 +21,7 @@ _LETTERS_KEPT = 100  # of a level
 
 
 @dataclass(frozen=True)
-class Tally:
+class ScoredTally:
     rows: int
     codes: Floats  # (codes of all fields,): the rows that have each
     score_bins: Floats  # (scores, N_BINS): the rows in each
@@ -32,7 +32,7 @@ class Tally:
     new_levels: Mapping[str, Counter[str]] = field(default_factory=dict)  # by feature: the commonest of those
 
     @classmethod
-    def total(cls, tallies: Iterable["Tally"]) -> "Tally":
+    def total(cls, tallies: Iterable["ScoredTally"]) -> "ScoredTally":
         """Of one or more."""
         tallies = list(tallies)
         sums = [sum(getattr(tally, name) for tally in tallies) for name in ("rows", *_ARRAYS)]
@@ -43,7 +43,7 @@ class Tally:
         return cls(*sums, new_levels)  # type: ignore[call-arg,arg-type]
 
 
-_ARRAYS = [part.name for part in fields(Tally) if part.type == Floats]
+_ARRAYS = [part.name for part in fields(ScoredTally) if part.type == Floats]
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Reference:
     model: Model
     schema: Schema
     score_edges: Floats  # (scores, N_BINS - 1)
-    tally: Tally
+    tally: ScoredTally
 
     @classmethod
     def of_rows(cls, model: Model, schema: Schema, codes: Codes) -> "Reference":
@@ -80,7 +80,7 @@ class Reference:
             tally = replace(tally, codes=model.card.code_rows.astype(np.float64))
         return replace(sampled, tally=tally)
 
-    def tally_of(self, rows: pd.DataFrame) -> Tally:
+    def tally_of(self, rows: pd.DataFrame) -> ScoredTally:
         encoder = self.model.encoder
         tally = _tally_of_codes(self.model, self.score_edges, encoder.encode(rows))
         new_levels = {}
@@ -104,11 +104,11 @@ class Reference:
     def from_bytes(cls, data: bytes, model: Model, schema: Schema) -> "Reference":
         with opened(data) as archive:
             arrays = archive.arrays
-            tally = Tally(archive.take("rows", int), *(arrays[name] for name in _ARRAYS))  # type: ignore[arg-type]
+            tally = ScoredTally(archive.take("rows", int), *(arrays[name] for name in _ARRAYS))  # type: ignore[arg-type]
             return cls(model, schema, arrays["score_edges"], tally)
 
 
-def _tally_of_codes(model: Model, score_edges: Floats, codes: Codes) -> Tally:
+def _tally_of_codes(model: Model, score_edges: Floats, codes: Codes) -> ScoredTally:
     encoder, scores, n_rows = model.encoder, model.scores(codes), codes.shape[1]
     n_features = len(encoder.features)
     by_code = [np.bincount(own, minlength=of.n_codes) for of, own in zip(encoder.fields, codes, strict=True)]
@@ -117,7 +117,7 @@ def _tally_of_codes(model: Model, score_edges: Floats, codes: Codes) -> Tally:
     if isinstance(model, ClauseSet):
         for piece in pieces_of_rows(model, n_rows):
             contributions += shapley_values(model, codes[:, piece]).sum(axis=0)
-    return Tally(
+    return ScoredTally(
         rows=n_rows,
         codes=np.concatenate(by_code).astype(np.float64),
         score_bins=np.array([np.bincount(own, minlength=N_BINS) for own in bins], np.float64),

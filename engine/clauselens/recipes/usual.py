@@ -29,5 +29,6 @@ def usual_settings(recipe: str | None, snapshot: Snapshot, given: Mapping[str, o
     if facts.staged:  # these two follow the number of rows, which is known only roughly
         n_clauses = n_clauses if given.get("n_clauses") else facts.n_clauses
         threshold = threshold if given.get("threshold") else facts.threshold
+    epochs = plan.epochs if n_rows else None  # a stream has none
     has_rules = "max_rules" in RECIPES[recipe].settings
-    return KeySettings(n_clauses, threshold, median(plan.specificity), plan.epochs, has_rules)
+    return KeySettings(n_clauses, threshold, median(plan.specificity), epochs, has_rules)

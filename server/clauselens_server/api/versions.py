@@ -21,7 +21,7 @@ from clauselens_server.records.versions import (
     VersionName,
     VersionRequest,
 )
-from clauselens_server.versions.challenger import Contest
+from clauselens_server.versions.challenger import ChallengeResult
 from clauselens_server.versions.monitor import Health
 from clauselens_server.versions.served import MODEL, REPORT, stored
 
@@ -155,7 +155,7 @@ def monitor(version_id: str, work: Work) -> Health:
 
 
 @serving.get("/{version_id}/challenger")
-def challenger(version_id: str, work: Work) -> Contest:
+def challenger(version_id: str, work: Work) -> ChallengeResult:
     """The version against a copy that has learnt three quarters of its labels, on the other quarter."""
     return work.versions.open(version_id).challenger.challenge().contest
 

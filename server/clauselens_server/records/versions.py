@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictInt, StringConstraints
 
 from clauselens.model.target import Label
-from clauselens.monitor.agreement import Estimate
+from clauselens.monitor.agreement import AgreementEstimate
 from clauselens.schema import ColumnSchema
 from clauselens.tables import ReadOptions
 from clauselens_server.records.runs import Chosen, Request, RowsRequest
@@ -64,4 +64,6 @@ class Version(BaseModel):
     reference_rows: int = Field(
         description="Training rows that its scores are compared with. With 0, none are."
     )
-    metrics: dict[str, Estimate] = Field(default={}, description="At signing, on rows it had not learnt.")
+    metrics: dict[str, AgreementEstimate] = Field(
+        default={}, description="At signing, on rows it had not learnt."
+    )

@@ -16,7 +16,7 @@ from clauselens.estimators.base import Estimator
 from clauselens.estimators.loading import from_bytes
 from clauselens.evaluate import assess
 from clauselens.model.task.wording import digits
-from clauselens.monitor.agreement import Estimate, estimates, loss_difference
+from clauselens.monitor.agreement import AgreementEstimate, estimates, loss_difference
 from clauselens.storage.fingerprint import fingerprint
 from clauselens_server.errors import Conflict
 from clauselens_server.models.choices import applied
@@ -26,13 +26,13 @@ FEWEST_LABELS = 100  # a quarter of these can tell two models apart only if one 
 _HELD_OUT = 4  # one row in so many, by its key, so that a row never changes sides as more labels come
 
 
-class Contest(BaseModel):
+class ChallengeResult(BaseModel):
     fingerprint: str = Field(description="The challenger's.")
     learnt: int
     compared: int = Field(description="Labelled rows that neither has learnt.")
-    version: dict[str, Estimate]
-    challenger: dict[str, Estimate]
-    difference: Estimate = Field(description="The challenger's loss less the version's.")
+    version: dict[str, AgreementEstimate]
+    challenger: dict[str, AgreementEstimate]
+    difference: AgreementEstimate = Field(description="The challenger's loss less the version's.")
     is_better: bool = Field(description="Whether the whole interval of that is below 0.")
     words: str
 
@@ -42,7 +42,7 @@ class Challenge:
     estimator: Estimator
     rows: LabelledRows
     is_held_out: pd.Series
-    contest: Contest
+    contest: ChallengeResult
 
 
 class Challenger:
@@ -84,7 +84,7 @@ class Challenger:
             assess(each, rows.X[is_held_out], rows.y[is_held_out]) for each in (model, estimator.model_)
         )
         difference = loss_difference(old, new)
-        contest = Contest(
+        contest = ChallengeResult(
             fingerprint=fingerprint(estimator.model_),
             learnt=int(np.count_nonzero(~is_held_out)),
             compared=len(old.truth),
@@ -110,7 +110,7 @@ class Challenger:
         return applied(fresh.fit(X, labels, **options), version.chosen)
 
 
-def _verdict(difference: Estimate, loss: str) -> str:
+def _verdict(difference: AgreementEstimate, loss: str) -> str:
     if difference.low <= 0 <= difference.high:
         return f"The challenger is not clearly better or worse: the difference in {loss} could be chance."
     judgement, side = ("better", "lower") if difference.high < 0 else ("worse", "higher")

@@ -13,9 +13,9 @@ from clauselens.evaluate.bands import BandMeans, prediction_bands
 from clauselens.evaluate.outcomes import outcomes_of
 from clauselens.model.scorecard import Scorecard
 from clauselens.monitor import agreement
-from clauselens.monitor.agreement import LOSS, ClauseCheck, Estimate
+from clauselens.monitor.agreement import LOSS, AgreementEstimate, ClauseCheck
 from clauselens.monitor.shift import FeatureShift, Shift, shift
-from clauselens.monitor.tally import Reference, Tally
+from clauselens.monitor.tally import Reference, ScoredTally
 from clauselens.tables.notes import counted
 from clauselens_server.store.row_log import LoggedBatch
 from clauselens_server.versions.served import Served
@@ -53,8 +53,8 @@ class Health(BaseModel):
     days: list[Period] = Field(default=[], description="The newest 30, as are the batches.")
     batches: list[Period] = []
     metrics: Metrics = Field(default={}, description="On the newest 50,000 labelled rows.")
-    intervals: dict[str, Estimate] = {}
-    signed: dict[str, Estimate] = Field(description="The metrics at signing.")
+    intervals: dict[str, AgreementEstimate] = {}
+    signed: dict[str, AgreementEstimate] = Field(description="The metrics at signing.")
     calibration: list[BandMeans] = []
     clauses: list[ClauseCheck] = Field(default=[], description="Steps and rules that the labels contradict.")
 
@@ -71,7 +71,7 @@ class Monitor:
         self._served = served
         self._lock = threading.Lock()
         self._health: tuple[int, Health] | None = None
-        self._tallies: dict[tuple[int, LoggedBatch], Tally] = {}
+        self._tallies: dict[tuple[int, LoggedBatch], ScoredTally] = {}
         self._of_labels: tuple[tuple[int, ...], _Findings] = ((), _Findings())
 
     def health(self) -> Health:
@@ -101,9 +101,9 @@ class Monitor:
         tallies = self._tallied(reference, batches)
         if not tallies:
             return _Findings()
-        whole = shift(reference, Tally.total(tally for _, tally in tallies))
+        whole = shift(reference, ScoredTally.total(tally for _, tally in tallies))
         by_day = groupby(tallies, key=lambda timed: timed[0][:10])
-        days = [(day, Tally.total(tally for _, tally in own)) for day, own in by_day]
+        days = [(day, ScoredTally.total(tally for _, tally in own)) for day, own in by_day]
 
         windows, recent, stop = {"": whole}, None, batches[-1].stop
         if len(days) > 1:
@@ -121,7 +121,7 @@ class Monitor:
         }
         return _Findings(_shift_alerts(windows), fields)
 
-    def _tallied(self, reference: Reference, batches: list[LoggedBatch]) -> list[tuple[str, Tally]]:
+    def _tallied(self, reference: Reference, batches: list[LoggedBatch]) -> list[tuple[str, ScoredTally]]:
         """Each batch's time and tally. Those of batches that have left the log are let go."""
         tallies = {}
         for batch in batches:
@@ -131,14 +131,14 @@ class Monitor:
         self._tallies = tallies
         return [(batch.time, tally) for (_, batch), tally in tallies.items()]
 
-    def _tally(self, reference: Reference, start: int, stop: int) -> Tally | None:
+    def _tally(self, reference: Reference, start: int, stop: int) -> ScoredTally | None:
         """None if those rows have left the log meanwhile."""
         parts = []
         for first in range(start, stop, _ROWS_AT_ONCE):
             rows = self._served.rows(first, min(stop, first + _ROWS_AT_ONCE))
             if len(rows):
                 parts.append(reference.tally_of(rows))
-        return Tally.total(parts) if parts else None
+        return ScoredTally.total(parts) if parts else None
 
 
 def _period(start: str, found: Shift) -> Period:

@@ -2,7 +2,7 @@ import pandas as pd
 
 from clauselens.encoding import fit_encoder
 from clauselens.explain.reasons import scored
-from clauselens.model.checklist import Branch, Card, Checklist, SearchReport
+from clauselens.model.checklist import Branch, Checklist, DecisionList, SearchReport
 from clauselens.model.checklist_rule import Clause, Rule
 from tests.engine.explain.models import TARGETS, written
 
@@ -41,7 +41,7 @@ def test_a_checklist_gives_what_is_ticked_or_what_falls_short():
     literals = tuple(
         n for n in range(encoder.n_literals) if encoder.literal_text(n) in ("a >= 2", 'job is "cook"')
     )
-    card = Card((Branch(Rule((Clause(literals, 2),), 1), 1),), 0, ((0, 1), (3, 0)))
+    card = DecisionList((Branch(Rule((Clause(literals, 2),), 1), 1),), 0, ((0, 1), (3, 0)))
     model = Checklist(encoder, TARGETS["two"], card, (card,), SearchReport("anneal", 1, 1))
     assert reasons(model)[:3] == [
         ["no", "not met: a >= 2", ""],

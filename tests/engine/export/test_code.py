@@ -17,7 +17,7 @@ from clauselens.encoding import fit_encoder
 from clauselens.export import ExportOptions, exported
 from clauselens.export.python import to_python
 from clauselens.export.sql import to_sql
-from clauselens.model.checklist import Branch, Card, Checklist, SearchReport
+from clauselens.model.checklist import Branch, Checklist, DecisionList, SearchReport
 from clauselens.model.checklist_rule import Clause, Rule
 from clauselens.model.target import Target
 from tests.engine.explain.models import TARGETS, drawn, mixed_table, written
@@ -55,7 +55,7 @@ def drawn_checklist(n_branches, encoder=PLAIN):
         return Rule(tuple(Clause(tuple(some), 3) for some in literals), (n_clauses + 1) // 2)
 
     branches = tuple(Branch(rule(1 + 2 * i), i + 1) for i in range(n_branches))
-    card = Card(branches, 0, ((1, 1, 1),) * (n_branches + 1))
+    card = DecisionList(branches, 0, ((1, 1, 1),) * (n_branches + 1))
     return Checklist(
         encoder, Target("y", ("it's", "maybe", 'so "so"')), card, (card,), SearchReport("anneal", 3, 1)
     )

@@ -1,12 +1,13 @@
 """What a machine tells of itself: its states, vital signs and diagnosis, a row's trace, and the schedule."""
 
 import copy
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from clauselens import DataError, SettingError, TsetlinClassifier, TsetlinRegressor, from_clauses
+from clauselens import DataError, SettingError, TsetlinClassifier, TsetlinRegressor, from_clauses, load
 from clauselens.estimators.loading import from_bytes
 from clauselens.evaluate.diagnosis import is_no_better
 from clauselens.evaluate.vital_signs import Totals, firing
@@ -144,6 +145,20 @@ def test_learning_noise_by_heart_is_overfitting():
     model = TsetlinClassifier(recipe="paper", specificity=10, random_state=0).fit(X[:200], noise[:200])
     [text] = model.diagnose(X[NEW], noise[NEW])["text"]
     assert text.startswith("Overfitting")
+
+
+def test_a_young_stream_is_not_traced_where_it_starts_afresh_nor_told_to_add_epochs():
+    model = paper(epochs=1).partial_fit(X[:127], Y[:127])
+    with pytest.raises(DataError, match="starts afresh"):
+        model.trace(X[127:128], Y[127:128])
+    assert "epochs" not in model.diagnose(X[NEW], Y[NEW])["setting"].tolist()
+
+
+def test_a_file_of_the_first_release_shows_its_automata():
+    folder = Path(__file__).parents[1] / "models_v1"
+    model = load(folder / "paper.clauselens")
+    clauses = model.machine_clauses(pd.read_parquet(folder / "rows.parquet"))
+    assert clauses["literals"].tolist() == model.model_.literals().sum(axis=1).tolist()
 
 
 def test_no_better_than_the_baseline():

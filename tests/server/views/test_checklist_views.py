@@ -1,6 +1,6 @@
 """The views of a checklist, on the nine rows of `by_hand`."""
 
-from clauselens.model.checklist import Branch, Card, Checklist, SearchReport
+from clauselens.model.checklist import Branch, Checklist, DecisionList, SearchReport
 from clauselens.model.checklist_rule import Clause, Rule
 from clauselens_server.models.kinds import RUN_KINDS
 from clauselens_server.views.checklist import ChecklistPoint, sections, size_curve
@@ -8,10 +8,10 @@ from tests.server.views.by_hand import ENCODER, MODEL, ROWS
 
 
 def all_of(*literals):
-    return Card((Branch(Rule((Clause(literals, len(literals)),), 1), 1),), 0, ((0, 2), (2, 0)))
+    return DecisionList((Branch(Rule((Clause(literals, len(literals)),), 1), 1),), 0, ((0, 2), (2, 0)))
 
 
-NO_RULE, OLDER, OLDER_CLERK = Card((), 0, ((2, 2),)), all_of(0), all_of(0, 7)
+NO_RULE, OLDER, OLDER_CLERK = DecisionList((), 0, ((2, 2),)), all_of(0), all_of(0, 7)
 CHECKLIST = Checklist(
     ENCODER, MODEL.target, OLDER_CLERK, (NO_RULE, OLDER, OLDER_CLERK), SearchReport("anneal", 1, 0.75)
 )

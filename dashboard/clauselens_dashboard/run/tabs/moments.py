@@ -77,7 +77,7 @@ def moment_names(moments: list[Moment], run: Run) -> dict[str, str]:
 
 
 def _how_far(moment: Moment, run: Run) -> str:
-    name = f"{text.count(moment.rows_seen, 'row')} learnt"
+    name = f"{text.count(moment.rows_seen, kind_of(run).counted)} learnt"
     if moment.learnt_rows:
         name = text.count(moment.learnt_rows, "fed row")
     elif kind_of(run).is_searched:

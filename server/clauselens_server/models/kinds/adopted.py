@@ -12,6 +12,7 @@ from clauselens_server.records.runs import RunRequest
 class AdoptedRuns(TsetlinRuns):
     name = "adopted Tsetlin Machine"
     progress = "by update"
+    counted = "update"
     takes_fed_rows = False
 
     def pose(self, request: RunRequest, dataset: Dataset, table: pd.DataFrame) -> RunDraft:

@@ -55,7 +55,8 @@ class RunKind(ABC):
     is_searched = False
     """It is found by a search, where others learn row by row."""
     progress = "by rows learnt"
-    """What its moments are counted in."""
+    counted = "row"
+    """What a moment's `rows_seen` counts."""
     has_sizes = False
     """A finished run has models of other sizes to pick from."""
     takes_fed_rows = False
