@@ -32,6 +32,9 @@ MOST_ROWS = 20_000  # learnt from. All rows are scored
 _BACKGROUND_ROWS = 4096  # enough to find some dozens of peers for most rows
 _FEWEST_ROWS = 20  # with a value, to learn a column from the others
 _CLAUSES = 32  # the automata propose rules once, and only a few are taken
+_BINS_A_ROOT = 0.6  # times the root of the rows: few rows fit noise with many bins
+_ROWS_A_BIN = 80  # on many rows
+_CUTS_IN_ALL = 2000  # shared among the columns
 _MOST_RULES = 6  # in one scorecard
 _SET_ASIDE = 0.25  # of the rows, whose numbers are most extreme, are not learnt from: see `_core`
 _FENCE = 1.5  # interquartile ranges above the upper quartile, as in a box plot
@@ -62,7 +65,7 @@ def learn(
     chosen = np.random.default_rng(settings.seed).permutation(len(frame))[:MOST_ROWS]
     sample = usable(frame).iloc[chosen]
     shape = Shape(len(sample), min(sample.shape[1], settings.max_columns), n_classes=0)
-    plan = Plan.made({"n_clauses": _CLAUSES}, shape, settings.seed)
+    plan = Plan.made({"n_clauses": _CLAUSES, "n_bins": _n_bins(shape)}, shape, settings.seed)
     model = _columns_alone(sample, tuple(frame.columns), plan, settings.max_columns)
     if begun is not None:
         if not np.array_equal(begun.background, model.background):
@@ -84,6 +87,13 @@ def learn(
         model = replace(model, facts=facts, scorecards={**model.scorecards, position: scorecards})
         judged.given[is_present, position] = columns[position].surprise_given(values, scores)
     yield _with_cutoff(model, model.surprises(frame).sum(axis=1), settings.contamination)
+
+
+def _n_bins(shape: Shape) -> int:
+    """Coarser than a scorecard's, as a row's peers share its bins."""
+    n_rows = shape.n_rows or 0
+    by_rows = max(_BINS_A_ROOT * n_rows**0.5, n_rows / _ROWS_A_BIN)
+    return int(np.clip(min(by_rows, _CUTS_IN_ALL / shape.n_features), 16, 255))
 
 
 def _is_unique_by_nature(name: str, column: pd.Series) -> bool:
