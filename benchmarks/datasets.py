@@ -32,6 +32,19 @@ TASKS = {
     "bike": Task("cnt", ("instant", "dteday"), regression=True),
     "beijing_air": Task("pm2.5", ("time",), regression=True),
 }
+USUAL = list(TASKS)
+
+# Columns interact in these, or act smoothly. The target is the last column.
+HARD = {
+    "hard/chess_endgame": Task(""),
+    "hard/vowel": Task(""),
+    "hard/satellite": Task(""),
+    **{
+        f"hard/{name}": Task("", regression=True)
+        for name in ("power_plant", "protein", "laser", "mortgage", "saratoga_houses", "computers")
+    },
+}
+TASKS |= HARD
 
 
 class Split(NamedTuple):
@@ -44,11 +57,11 @@ class Split(NamedTuple):
 def load(folder: Path, name: str) -> tuple[pd.DataFrame, pd.Series]:
     """Features and target. Text columns are categorical, which every peer accepts."""
     task = TASKS[name]
-    table = pd.read_csv(folder / f"{name}.csv.gz").dropna(subset=[task.target])
-    X = table.drop(columns=[task.target, *task.drop])
-    return X.astype(dict.fromkeys(X.select_dtypes(exclude=["number", "bool"]), "category")), table[
-        task.target
-    ]
+    table = pd.read_csv(folder / f"{name}.csv.gz")
+    target = task.target or table.columns[-1]
+    table = table.dropna(subset=[target])
+    X = table.drop(columns=[target, *task.drop])
+    return X.astype(dict.fromkeys(X.select_dtypes(exclude=["number", "bool"]), "category")), table[target]
 
 
 def splits(

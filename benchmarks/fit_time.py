@@ -18,16 +18,17 @@ from clauselens.warm_up import warm_up
 LARGE = 20_000  # rows
 
 
-def large_tables(folder: Path, n_jobs: int) -> Iterator[list[str]]:
-    ratios = []
+def large_tables(folder: Path, n_jobs: int, recipe: str = "scorecard") -> Iterator[list[str]]:
+    ratios, makers = [], (partial(clauselens, recipe=recipe), xgboost)
     for name, task in TASKS.items():
         X, y = numbered(folder, name)
         if len(X) >= LARGE:
-            models = (make(task.regression, n_jobs=n_jobs, random_state=0) for make in (clauselens, xgboost))
+            models = (make(task.regression, n_jobs=n_jobs, random_state=0) for make in makers)
             ours, theirs = (seconds(partial(model.fit, X, y), repeats=2) for model in models)
             ratios.append(ours / theirs)
             yield [name, f"{ours:.2f}", f"{theirs:.2f}", f"{ratios[-1]:.2f}"]
-    yield ["Geometric mean", "", "", f"{gmean(ratios):.2f}"]
+    for name, summary in (("Geometric mean", gmean), ("Median", np.median), ("Worst", max)):
+        yield [name, "", "", f"{summary(ratios):.2f}"]
 
 
 def made_up(n_rows: int, n_classes: int) -> tuple[pd.DataFrame, np.ndarray]:
@@ -56,6 +57,7 @@ def growth(folder: Path, n_jobs: int) -> Iterator[list[str]]:
 
 TABLES = {
     "tables": (["Table", "Seconds", "XGBoost's", "Ratio"], large_tables),
+    "ensemble": (["Table", "Seconds", "XGBoost's", "Ratio"], partial(large_tables, recipe="ensemble")),
     "growth": (["Rows", "Classes", "Processor seconds", "XGBoost's", "Peak of arrays, MB"], growth),
 }
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from catboost import CatBoostClassifier, CatBoostRegressor
 from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
 from xgboost import XGBClassifier, XGBRegressor
 
@@ -21,6 +22,16 @@ def clauselens(regression: bool, **settings: Any) -> Any:
 
 def xgboost(regression: bool, n_jobs: int = 1, **settings: Any) -> Any:
     return (XGBRegressor if regression else XGBClassifier)(enable_categorical=True, n_jobs=n_jobs, **settings)
+
+
+def catboost(regression: bool, **settings: Any) -> Any:
+    """Its categories must be named, and none may be missing."""
+
+    class WithCategories(CatBoostRegressor if regression else CatBoostClassifier):
+        def fit(self, X: pd.DataFrame, y: pd.Series) -> Any:
+            return super().fit(X, y, cat_features=list(X.select_dtypes("category")))
+
+    return WithCategories(thread_count=1, verbose=False, allow_writing_files=False, **settings)
 
 
 def ebm(regression: bool, **settings: Any) -> Any:
