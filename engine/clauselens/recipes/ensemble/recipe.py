@@ -14,21 +14,14 @@ import numpy as np
 
 from clauselens.arrays import Codes
 from clauselens.model.clause_set import ClauseSet
-from clauselens.recipes.ensemble.pool import (
-    FIRST_PENALTY,
-    MOST_CLAUSES,
-    as_model,
-    blended,
-    candidates,
-    pooled,
-    tuned,
-)
+from clauselens.recipes.ensemble.clause_sets import as_model, heaviest_clauses
+from clauselens.recipes.ensemble.pool import MOST_CLAUSES, blended, candidates, final_fit, pooled
 from clauselens.recipes.pace import RefitSchedule
 from clauselens.recipes.protocol import Shape
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.clauses import Clauses
 from clauselens.recipes.scorecard.contest import SHARED_RULES
-from clauselens.recipes.scorecard.joint.regression import JointFit
+from clauselens.recipes.scorecard.joint.regression import DENSE, SPARSE, Hyperprior, JointFit
 from clauselens.recipes.scorecard.joint.search import JointSearch, regression_on, splines_for
 from clauselens.recipes.scorecard.learning import Learner
 from clauselens.recipes.scorecard.order import prefixes
@@ -46,7 +39,8 @@ _ROUNDS = 10  # of the machine, and of the scorecard's growth
 _ROWS_IN_ALL = 120_000  # that a bank learns, unless `epochs` is given
 _MOST_EPOCHS = 20
 _STREAM_ROWS = 1000  # a stream is planned as a table of this size
-_SHARES = (0.25, 0.5, 0.75)  # of the scorecard. Validation rows choose, but are too few to rule one out
+_USUAL_PENALTY = 30.0  # where no validation rows say better
+_KEPT_CLAUSES = 3 * MOST_CLAUSES // 4  # in a stream, so that a quarter can be new
 _PREVIEW_ROWS, _PREVIEW_CLAUSES = 4096, 400  # a snapshot before the end is a quick fit
 
 
@@ -95,7 +89,9 @@ class Ensemble(ScorecardRecipe):
             self.proposer.teach(scores, seen, count, n_jobs)
             self._end_step(self._preview(scores, seen), count, given, number / n_steps)
             yield
-        joint = JointSearch(scores, training, validation if validation.size else training)
+        joint = JointSearch(
+            scores, training, validation if validation.size else training, _hyperprior(scores)
+        )
         n_rows = math.ceil(self.plan.epochs * n_training / _ROUNDS / math.sqrt(scores.count))
         halfway = self._clauses(scores)
         for number in range(1, _ROUNDS + 1):
@@ -112,25 +108,11 @@ class Ensemble(ScorecardRecipe):
             yield
 
         clauses = Clauses.joined([self._clauses(scores), halfway])
-        start = pooled(
-            joint.training,
-            joint.path[0],
-            clauses,
-            FIRST_PENALTY,
-            MOST_CLAUSES + int(self.encoder.is_term.sum()),
-        )
-        ridge, _ = together([partial(tuned, joint.training, joint.validation, start), joint.weaken], n_jobs)
-        card = joint.path[int(np.argmin([losses.sum() for losses in joint.losses]))]
-        by_ridge, by_card = (fit.scores(joint.validation.codes) for fit in (ridge, card))
-        mixes = {share: (1 - share) * by_ridge + share * by_card for share in _SHARES}
-        share = min(mixes, key=lambda share: joint.validation.losses(mixes[share]).sum())
-        if self.encoder.is_term.any():  # the scorecard has no words
-            share, mixes[0] = 0, by_ridge
         everything = regression_on(scores, sample)
-        final = blended(*together([partial(everything.solved, fit) for fit in (ridge, card)], n_jobs), share)
-        draft = partial(as_model, final, scores, everything)
-        self._finish(draft, mixes[share][:, : validation.size], given, n_training)
-        self.position = replace(self.position, pool_penalty=float(ridge.rules.penalty.max(initial=0)))
+        fit, validation_scores, penalty = final_fit(scores, joint, clauses, everything, n_jobs)
+        draft = partial(as_model, fit, scores, everything)
+        self._finish(draft, validation_scores[:, : validation.size], given, n_training)
+        self.position = replace(self.position, pool_penalty=penalty)
         yield
 
     def _refitted(self, learner: Learner, sample: Sample) -> ClauseSet:
@@ -139,27 +121,22 @@ class Ensemble(ScorecardRecipe):
         self.proposer.teach(scores, sample, min(sample.size, self.position.unlearnt_rows + _STREAM_ROWS))
         clauses = self._clauses(scores)
         if self._latest is not None:
-            model = self.model()
-            starts, field, allowed = model.conditions
-            own = Clauses.of_conditions(
-                len(model), np.repeat(np.arange(len(model)), np.diff(starts)), field, allowed
-            )
-            heaviest = np.argsort(-np.abs(model.weight) * (own.lengths > 1), kind="stable")
-            n_kept = min(int((own.lengths > 1).sum()), 3 * MOST_CLAUSES // 4 * scores.count)
-            clauses = Clauses.joined([own.take(heaviest[:n_kept]), clauses])
-        penalty = self.position.pool_penalty or FIRST_PENALTY / 3
-        most = min(MOST_CLAUSES, 2 * sample.size) + int(self.encoder.is_term.sum())
-        return _fitted(scores, sample, None, clauses, penalty, most, self.memory.background())
+            clauses = Clauses.joined([heaviest_clauses(self.model(), _KEPT_CLAUSES * scores.count), clauses])
+        penalty = self.position.pool_penalty or _USUAL_PENALTY
+        return _fitted(scores, sample, None, clauses, penalty, self.memory.background())
 
-    def _clauses(self, scores: Scores) -> Clauses:
+    def _clauses(self, scores: Scores, most: int | None = None) -> Clauses:
         """Shuffled, so that the first of them are from all banks and stages."""
-        clauses = self.proposer.all_clauses(_MOST_CONDITIONS)
+        clauses = self.proposer.all_clauses(_MOST_CONDITIONS, most)
         return candidates(scores, clauses.take(np.random.RandomState(0).permutation(clauses.size)))
 
     def _preview(self, scores: Scores, seen: Sample, card: JointFit | None = None) -> partial[ClauseSet]:
-        return partial(
-            _fitted, scores, seen, card, self._clauses(scores), FIRST_PENALTY / 3, _PREVIEW_CLAUSES
-        )
+        return partial(_fitted, scores, seen, card, self._clauses(scores, _PREVIEW_CLAUSES), _USUAL_PENALTY)
+
+
+def _hyperprior(scores: Scores) -> Hyperprior:
+    """A class says so little a row that, where nobody reads the curves, none should be dropped by luck."""
+    return DENSE if scores.loss.is_logistic else SPARSE
 
 
 @one_blas_thread
@@ -169,14 +146,13 @@ def _fitted(
     card: JointFit | None,
     clauses: Clauses,
     penalty: float,
-    most: int,
     background: Codes,
 ) -> ClauseSet:
     """A ridge regression on these rows, in a mean with the scorecard if there is one."""
     regression = regression_on(scores, sample)
     if card is None:
-        curves = regression.curves_alone(splines_for(scores, regression), rounds=2)
+        curves = regression.curves_alone(splines_for(scores, regression), _hyperprior(scores), rounds=2)
     else:
         curves = card.only(slice(0))
-    fit = regression.solved(pooled(regression, curves, clauses, penalty, most))
+    fit = regression.solved(pooled(scores, regression, curves, clauses, penalty))
     return as_model(fit if card is None else blended(fit, card, 0.5), scores, regression, background)

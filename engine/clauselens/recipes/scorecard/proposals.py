@@ -1,5 +1,6 @@
 """A Tsetlin Machine learns the target, and its clauses are the candidates for rules."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -47,14 +48,17 @@ class Proposer:
 
         each(teach_bank, scores.count, n_jobs)
 
-    def clauses(self, score: int, width: int = MOST_CONDITIONS) -> Clauses:
-        include, encoder = self.machine.include_of(score), self.machine.encoder
+    def clauses(self, score: int, width: int = MOST_CONDITIONS, most: int | None = None) -> Clauses:
+        """Those of one bank, or the first so many, each with at most `width` conditions."""
+        include, encoder = self.machine.include_of(score)[:most], self.machine.encoder
         clauses = Clauses.blank(len(include), width)
         _write_conditions(include, encoder.literal_field, encoder.passes, clauses)
         return clauses.take((clauses.lengths > 0) & ~np.isin(clauses.fields, self._barred).any(axis=1))
 
-    def all_clauses(self, width: int = MOST_CONDITIONS) -> Clauses:
-        return Clauses.joined(self.clauses(score, width) for score in range(len(self.machine.banks)))
+    def all_clauses(self, width: int = MOST_CONDITIONS, most: int | None = None) -> Clauses:
+        n_banks = len(self.machine.banks)
+        own_most = None if most is None else math.ceil(most / n_banks)
+        return Clauses.joined(self.clauses(score, width, own_most) for score in range(n_banks))
 
 
 def goals_and_chances(outcomes: Floats, weight: Floats, are_classes: bool) -> tuple[Floats, Floats]:

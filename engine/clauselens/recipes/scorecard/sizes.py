@@ -117,11 +117,13 @@ def choose_size(path: SizePath, searches: list[Search], scores: Scores, validati
     return SizeChoice(size, path.counts.sum(axis=1), reported, temperature, by_size[size])
 
 
-def is_clearly_better(losses: Floats, others: Floats, standard_errors: float = _STANDARD_ERRORS) -> bool:
+def is_clearly_better(
+    losses: Floats, others: Floats, standard_errors: float = _STANDARD_ERRORS, slack: float = _SLACK
+) -> bool:
     """Both are by row, and add up to a mean loss."""
     gains = others - losses
     standard_error = gains.std() * len(gains) ** 0.5
-    return bool(gains.sum() > max(standard_errors * standard_error, _SLACK * losses.sum()))
+    return bool(gains.sum() > max(standard_errors * standard_error, slack * losses.sum()))
 
 
 def reported_losses(by_size: Floats, scores: Scores, validation: Sample) -> Floats:

@@ -21,7 +21,17 @@ _TOLERANCE = 2e-5  # of the loss
 _FIRST_PRECISION = 2.0  # of a curve's prior, before the rows have spoken
 _PRECISIONS = (0.02, 1e7)  # from a curve that may span ±7 to none at all
 _HELD = 1e12  # a penalty that no rows could overcome
-_DOUBT = 0.05  # degrees of freedom added to each group, so that one without evidence fades quickly
+
+
+class Hyperprior(NamedTuple):
+    """What each group of a curve's columns starts with, before the rows add theirs."""
+
+    freedom: float  # degrees of freedom
+    squares: float  # the sum of the squared weights
+
+
+SPARSE = Hyperprior(0.05, 1e-9)  # a group without evidence fades quickly
+DENSE = Hyperprior(3.0, 0.15)  # each group keeps a prior of about ±0.2
 
 
 @dataclass(frozen=True)
@@ -117,7 +127,7 @@ class Regression:
         curvature = self.slopes(scores)[1].mean(axis=0)
         curvature += (_CURVATURE_FLOOR * curvature.sum() / self.weight.sum() + 1e-9) * self.weight
         rows = np.arange(self.sample.size)
-        count = max(_HESSIAN_ROWS, 3 * fit.rules.size)
+        count = max(_HESSIAN_ROWS, 2 * fit.rules.size)
         if len(rows) > count:
             marks = (np.arange(count) + 0.5) / count * curvature.sum()
             rows, draws = np.unique(np.cumsum(curvature).searchsorted(marks), return_counts=True)
@@ -129,16 +139,17 @@ class Regression:
         columns *= root
         return Hessian(rows, root, columns, (columns @ columns.T).astype(np.float64).T)
 
-    def with_priors(self, fit: JointFit, hessian: Hessian, noise: float) -> JointFit:
+    def with_priors(
+        self, fit: JointFit, hessian: Hessian, noise: float, hyperprior: Hyperprior = SPARSE
+    ) -> JointFit:
         """MacKay's update: a group's precision is its degrees of freedom over its squared weights."""
         group, n_columns = fit.splines.group, fit.splines.size
         factor = hessian.factor(fit.all_penalties)
         inverse = solve_triangular(factor, np.eye(len(factor), n_columns), lower=True, check_finite=False)
         freedom = 1 - fit.penalties * (inverse**2).sum(axis=0)
         squares = (fit.curves**2).sum(axis=1)
-        precisions = (self.task.n_scores * np.bincount(group, freedom) + _DOUBT) / (
-            np.bincount(group, squares) + 1e-9
-        )
+        group_freedom = self.task.n_scores * np.bincount(group, freedom) + hyperprior.freedom
+        precisions = group_freedom / (np.bincount(group, squares) + hyperprior.squares)
         penalties = np.clip(precisions, *_PRECISIONS)[group] * noise * (group > 0)
         return replace(fit, penalties=penalties)
 
@@ -185,13 +196,14 @@ class Regression:
         weights = weights_at(found.x)
         return replace(fit, curves=weights[:n_columns], weights=weights[n_columns:])
 
-    def curves_alone(self, splines: Splines, rounds: int = 4) -> JointFit:
-        """Each round fits the curves, and then their priors."""
+    def curves_alone(self, splines: Splines, hyperprior: Hyperprior = SPARSE, rounds: int = 4) -> JointFit:
+        """Each round fits the priors, and then the curves."""
         fit = self.solved(self.flat(splines))
         for _ in range(rounds):
             scores = fit.scores(self.codes)
             hessian = self.hessian(fit, scores)
-            fit = self.solved(self.with_priors(fit, hessian, self.noise(scores)), hessian, _ITERATIONS // 2)
+            fit = self.with_priors(fit, hessian, self.noise(scores), hyperprior)
+            fit = self.solved(fit, hessian, _ITERATIONS // 2)
         return fit
 
 

@@ -9,7 +9,7 @@ from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.clauses import Clauses, SlicedWeights
 from clauselens.recipes.scorecard.curves import evidence_alone
 from clauselens.recipes.scorecard.joint.growth import Growth, keeping_signs
-from clauselens.recipes.scorecard.joint.regression import JointFit, Regression
+from clauselens.recipes.scorecard.joint.regression import SPARSE, Hyperprior, JointFit, Regression
 from clauselens.recipes.scorecard.joint.splines import Splines
 from clauselens.recipes.scorecard.joint.steps import stepped_scores
 from clauselens.recipes.scorecard.scores import Scores
@@ -49,11 +49,13 @@ def splines_for(scores: Scores, regression: Regression) -> Splines:
 class JointSearch:
     """`losses` has each validation row's, for each fit of the path."""
 
-    def __init__(self, scores: Scores, training: Sample, validation: Sample) -> None:
+    def __init__(
+        self, scores: Scores, training: Sample, validation: Sample, hyperprior: Hyperprior = SPARSE
+    ) -> None:
         self._scores = scores
         self.training = regression_on(scores, training, _GROWTH_ROWS)
         self.validation = Regression(validation, scores.coding.target.task)
-        curves = self.training.curves_alone(splines_for(scores, self.training))
+        curves = self.training.curves_alone(splines_for(scores, self.training), hyperprior)
         self._growth = Growth(scores, self.training, curves)
         self.path = self._growth.path
         self.losses = [self._losses_of(curves)]
