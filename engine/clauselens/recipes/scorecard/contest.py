@@ -25,6 +25,7 @@ from clauselens.threads import together
 SHARED_RULES = 300  # unless `max_rules` is given: past this, even their groups would not be read
 _FEWEST_ROWS = 25  # for validation: fewer could not tell the two models apart
 _FEW_ROWS = 40  # for validation: with so few, the best of several sizes must win by two standard errors
+_SEVERAL_RULES = 5  # a search on noise ends with fewer
 _MOST_SCORES = 60  # the joint model's solves grow with the classes, and more have too few rows each
 _FAR_AHEAD = 200  # rules of a joint model in the lead: the step model's further rounds would not catch up
 _TAUGHT_ROUNDS = 10  # after these, the machine's clauses change little
@@ -121,7 +122,9 @@ class Contest:
         validation, task = joint.validation, joint.validation.task
         by_steps = np.pad(by_steps, ((0, 0), (0, len(validation.y) - by_steps.shape[1])))
         step_losses, losses = validation.losses(by_steps), joint.losses[joint.size]
-        standard_errors = 1 + _FEW_ROWS / validation.sample.size
+        # Where several rules have beaten chance, columns are known to interact, and less proof is needed.
+        interacts = sum(search.n_rules for search in self._searches) >= _SEVERAL_RULES
+        standard_errors = (0.5 if interacts else 1.0) + _FEW_ROWS / validation.sample.size
         if not is_clearly_better(losses, step_losses, standard_errors):
             return False
         if not task.loss.is_logistic:

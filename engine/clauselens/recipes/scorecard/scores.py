@@ -11,6 +11,11 @@ from clauselens.encoding import LACKS, MISSING, Encoder
 from clauselens.encoding.fields.base import MAX_CODES
 from clauselens.model.loss import Loss
 from clauselens.recipes.sample import Sample
+from clauselens.recipes.scorecard.copies import (
+    CORRELATION_FOR_CLASSES,
+    CORRELATION_FOR_NUMBERS,
+    copied_fields,
+)
 from clauselens.recipes.scorecard.curves import FittedCurves, evidence_alone, fit_curves
 from clauselens.recipes.scorecard.given_cuts import PlainCuts, group_codes
 from clauselens.recipes.scorecard.large_values import capped
@@ -28,11 +33,6 @@ _RELEVANT = 2.5  # evidence that a column of noise reaches about once in a hundr
 _TUNED_SCORES = 8  # of many classes: these choose the words' penalty for all
 _HELD_EVERY = 4  # one row in so many chooses that penalty, where there are no validation rows
 _FEWEST_FOR_WORDS = 16  # rows
-# Of two columns' bin numbers. A number can have so little noise that the gap between near copies tells.
-_COPY_CORRELATION, _COPY_CORRELATION_FOR_NUMBERS = 0.995, 0.9995
-_FEWEST_BINS_OF_A_COPY = 8  # with fewer, a high correlation may hide a difference in a few telling rows
-_FEWEST_FOR_COPIES = 100  # rows
-_ROWS_FOR_COPIES = 20_000  # they pin a correlation down, so that every seed finds the same copies
 
 
 @dataclass(frozen=True)
@@ -85,22 +85,11 @@ class Scores:
         }
 
     def without_copies(self, sample: Sample) -> "Scores":
-        """Of columns that rise and fall as one, search only the first, or each seed would pick its own."""
-        layout = self.layout
-        fine = np.flatnonzero(layout.stop - layout.first > _FEWEST_BINS_OF_A_COPY)
-        if sample.size < _FEWEST_FOR_COPIES or len(fine) < 2:
-            return self
-        codes = sample.codes[self.searched[fine], :: -(-sample.size // _ROWS_FOR_COPIES)].astype(np.float32)
-        codes -= codes.mean(axis=1, keepdims=True)
-        codes /= np.linalg.norm(codes, axis=1, keepdims=True) + 1e-9
-        least = _COPY_CORRELATION if self.loss.is_logistic else _COPY_CORRELATION_FOR_NUMBERS
-        is_alike = np.tril(np.abs(codes @ codes.T) > least, -1)
-        is_copy = np.zeros(len(fine), bool)
-        for later in np.flatnonzero(
-            is_alike.any(axis=1) & (layout.direction[fine] == 0) & ~np.isin(fine, list(self.groups))
-        ):
-            is_copy[later] = (is_alike[later] & ~is_copy).any()
-        return replace(self, copies=fine[is_copy])
+        least = CORRELATION_FOR_CLASSES if self.loss.is_logistic else CORRELATION_FOR_NUMBERS
+        codes = sample.codes[self.searched] if self.encoder.is_term.any() else sample.codes
+        is_spared = self.layout.direction != 0
+        is_spared[list(self.groups)] = True
+        return replace(self, copies=copied_fields(codes, self.layout, is_spared, least))
 
     def outcomes(self, sample: Sample, score: int) -> Floats:
         task = self.coding.target.task
