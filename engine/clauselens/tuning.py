@@ -18,6 +18,7 @@ from clauselens.cluster import workers
 from clauselens.encoding.columns import Rows, as_frame
 from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
+from clauselens.estimators.survival import TsetlinSurvival
 from clauselens.model.target import class_labels, refuse_one_value, target_name, target_values
 from clauselens.model.weights import weighting
 from clauselens.recipes import recipe_of
@@ -96,6 +97,8 @@ def search(
     `folds` is their number, or the training and test positions of each.
     """
     estimator.check_settings()
+    if isinstance(estimator, TsetlinSurvival):
+        raise SettingError(NO_SEARCH)
     check_range("trials", trials, 1, 10_000, whole=True)
     X, seed = as_frame(X), estimator.random_state
     checked = target_values if is_regressor(estimator) else class_labels

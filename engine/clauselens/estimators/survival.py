@@ -1,5 +1,6 @@
 """`TsetlinSurvival`: a scorecard of the time to an event, with proportional hazards."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,7 @@ from clauselens.arrays import Bools, Floats
 from clauselens.encoding import Binning
 from clauselens.encoding.columns import Rows
 from clauselens.encoding.fitting import training_frame
-from clauselens.errors import DataError, SettingError
+from clauselens.errors import BaselineWarning, DataError, SettingError
 from clauselens.estimators.rating import RatingMethods
 from clauselens.estimators.recipe_estimator import RecipeEstimator
 from clauselens.estimators.tsetlin import TsetlinRegressor
@@ -136,7 +137,8 @@ class TsetlinSurvival(RatingMethods, RecipeEstimator):
         curves = TsetlinRegressor(
             loss="poisson", max_rules=0, max_steps=_ROUGH_STEPS, special=self.special, random_state=0
         )
-        curves.fit(some.frame, some.y * some.weights, exposure=some.weights)
+        with warnings.catch_warnings(action="ignore", category=BaselineWarning):  # the user never sees these
+            curves.fit(some.frame, some.y * some.weights, exposure=some.weights)
         return np.log(curves.predict(data.frame))
 
 

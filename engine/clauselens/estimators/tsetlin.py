@@ -287,7 +287,10 @@ class TsetlinRegressor(RatingMethods, RegressorMixin, RecipeEstimator):  # type:
         return super().score_then_learn(X, _over(y, exposure), **options)
 
     def _labelled(self, frame: pd.DataFrame, y: Any, is_first: bool) -> TrainingData:
-        totals, exposure = (y.totals, y.exposure) if isinstance(y, _Exposed) else (y, None)
+        given = y if isinstance(y, _Exposed) else _Exposed(y, None)
+        totals, exposure = given.totals, given.exposure
+        if isinstance(exposure, str):
+            raise DataError(f"exposure: expected a column's values, and not its name, {exposure!r}.")
         own = pd.Series(target_values(totals, len(frame)), name=target_name(totals))
         target = self._new_target(own, exposure) if is_first else self.model_.target
         if self.loss not in (None, target.loss):

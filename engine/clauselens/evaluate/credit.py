@@ -78,7 +78,10 @@ def rounding_cost(model: Scorecard, codes: Codes, outcomes: Outcomes) -> float |
     is_good = outcomes.truth == model.points.good_output(model.target)
     exact = model.scores(codes)[:, 0] * model.points.factor(model.target)
     weights = outcomes.weights * outcomes.labelled
-    before, after = auc(is_good, exact, weights), auc(is_good, row_points(model, codes) + 0.0, weights)
+    before, after = (
+        auc(is_good, exact, weights),
+        auc(is_good, row_points(model, codes).astype(float), weights),
+    )
     return None if before is None or after is None else before - after
 
 

@@ -223,7 +223,7 @@ class ClauseSet:
     def spread(self, coverage: float) -> Spread:
         """What intervals are made from. Raises if the model has none of this coverage."""
         if not self.target.task.has_intervals:
-            holds = self.target.wording().holds
+            holds = "is a total over an exposure" if self.target.exposure else self.target.wording().holds
             raise SettingError(f"Intervals are for a number, but {self.target.name!r} {holds}.")
         self._check_error_sample(coverage)
         return self._spread

@@ -34,11 +34,11 @@ def rating_table(model: ClauseSet) -> pd.DataFrame:
         base += level
         for clause, weight in zip(term.clauses.tolist(), weights, strict=True):
             lines.append((clause, feature, card.text(clause), weight - level))
-        if type(term) is CurveTerm and not term.allowed.any(axis=0)[: _n_codes(term)].all():
+        if type(term) is CurveTerm and not _lists_every_value(term):
             lines.append((NO_CLAUSE, feature, f"{term.title} is missing or unknown, if not listed", -level))
     clauses, features, texts, effects = zip((NO_CLAUSE, "", "base", base), *lines, strict=True)
     return pd.DataFrame({"feature": features, "text": texts, "multiplier": np.exp(effects)}, list(clauses))
 
 
-def _n_codes(curve: CurveTerm) -> int:
-    return curve.encoder.fields[curve.field[0]].n_codes
+def _lists_every_value(curve: CurveTerm) -> bool:
+    return bool(curve.allowed.sum() == curve.encoder.fields[curve.field[0]].n_codes)

@@ -168,7 +168,7 @@ class Training:
                 weights[known] = weights_in(rows[run.weight][known])
             if run.exposure is not None:
                 y, exposure, _ = run.predicts.observe(rows[known])
-                weights[known] *= exposure
+                weights[known] *= np.asarray(exposure)
             losses[known] = run.predicts.task.stream_losses(np.asarray(y), guesses[known])
             losses[weights == 0] = np.nan
         losses *= self._kind.error_unit(run, rows) ** 2

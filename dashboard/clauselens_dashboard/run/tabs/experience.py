@@ -1,6 +1,7 @@
 """The sections that judge a count, an amount or a time to an event: actual against expected."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from dash import html
 from dash.development.base_component import Component
@@ -9,7 +10,7 @@ from clauselens.model.target import Target
 from clauselens_dashboard import text
 from clauselens_dashboard.figures.experience import survival_figure, tenths_figure
 from clauselens_dashboard.run.controls import options, painted_choice, scrolling, select
-from clauselens_dashboard.run.parts import Painter, Props, Section
+from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import graph, panel, table
 from clauselens_server.records.runs import Run
@@ -25,7 +26,7 @@ class ExperienceChoices(Choices):
 
 def experience_table(lines: Sequence[Experience], target: Target, heading: str) -> Component:
     """A ratio whose interval leaves out 1 is marked."""
-    columns = {
+    columns: dict[str, list[Any]] = {
         heading: [line.text for line in lines],
         "Hazard ratio" if target.event else "Multiplier": [_multiplier(line) for line in lines],
         "Rows": [f"{line.rows:,}" for line in lines],
@@ -112,4 +113,4 @@ def is_rated(run: Run) -> bool:
 
 
 PAINTERS = [Painter("experience", paint_overall), Painter("steps", paint_steps)]
-SECTION = Section("experience", layout, PAINTERS, is_rated)
+SECTION = Section("experience", layout, PAINTERS, lambda run: is_rated(run) and is_scorecard(run))

@@ -27,9 +27,7 @@ LossName = Literal["squared", "poisson", "gamma", "tweedie"]
 
 _BY_LOSS = {task.name: task for task in (Counts, PositiveAmounts, MostlyZeroAmounts)}
 
-TASKS: tuple[str, ...] = tuple(
-    task.name for task in (TwoClasses, ManyClasses, Numbers, LogNumbers, *_BY_LOSS.values(), TimeToEvent)
-)
+TASKS = (TwoClasses.name, ManyClasses.name, Numbers.name, LogNumbers.name, *_BY_LOSS, TimeToEvent.name)
 """The same checks run over all of them."""
 
 
