@@ -138,7 +138,7 @@ def _feature_shift(reference: Reference, now: ScoredTally, position: int, effect
     if has_grown(new[MISSING], old[MISSING]):
         shares = f"{new[MISSING] / now.rows:.1%} of the rows, against {old[MISSING] / n_before:.1%}"
         alerts["missing"] = f"{name} is missing in {shares} in training."
-    if has_grown(out_of_range, 0) and not moves_with_time:
+    if has_grown(out_of_range, reference.tally.out_of_range[position]) and not moves_with_time:
         share = out_of_range / now.rows
         alerts["out_of_range"] = f"{name} is outside its training range in {share:.1%} of the rows."
     if first.other is not None and has_grown(unseen, old[first.other]):

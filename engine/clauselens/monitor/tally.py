@@ -56,7 +56,14 @@ class Reference:
     tally: ScoredTally
 
     @classmethod
-    def of_rows(cls, model: Model, schema: Schema, codes: Codes) -> "Reference":
+    def of_rows(cls, model: Model, schema: Schema, rows: pd.DataFrame) -> "Reference":
+        """Some of these may be out of range themselves: a stream keeps the range of its first rows."""
+        reference = cls._of_codes(model, schema, model.encoder.encode(rows))
+        tally = replace(reference.tally, out_of_range=_out_of_range(model, rows))
+        return replace(reference, tally=tally)
+
+    @classmethod
+    def _of_codes(cls, model: Model, schema: Schema, codes: Codes) -> "Reference":
         deciles = np.arange(1, N_BINS) / N_BINS
         edges = np.quantile(model.scores(codes), deciles, axis=0, method="lower").T
         return cls(model, schema, edges, _tally_of_codes(model, edges, codes))
@@ -71,7 +78,7 @@ class Reference:
         background = getattr(model, "background", None)
         if background is None or not background.size:
             return None
-        sampled = cls.of_rows(model, model.encoder.schema, background)
+        sampled = cls._of_codes(model, model.encoder.schema, background)
         tally = sampled.tally
         if isinstance(model, ClauseSet):
             centred = np.zeros_like(tally.contributions)
@@ -85,16 +92,13 @@ class Reference:
         tally = _tally_of_codes(self.model, self.score_edges, encoder.encode(rows))
         new_levels = {}
         for position, (feature, (first, *_)) in enumerate(encoder.fields_of.items()):
-            if first.bins is not None:
-                if first.bins.low not in first.bins.cuts:  # an adopted machine knows only its cuts
-                    tally.out_of_range[position] = first.outside(rows[feature]).sum()
-            elif first.other is not None and self.schema[feature].levels:
+            if first.other is not None and self.schema[feature].levels:
                 without_code = rows[feature][first.outside(rows[feature])]
                 unseen = without_code[~without_code.isin(self.schema[feature].levels)]
                 tally.unseen[position] = len(unseen)
                 counts = Counter(str(level)[:_LETTERS_KEPT] for level in unseen)
                 new_levels[feature] = Counter(dict(counts.most_common(_LEVELS_KEPT)))
-        return replace(tally, new_levels=new_levels)
+        return replace(tally, out_of_range=_out_of_range(self.model, rows), new_levels=new_levels)
 
     def to_bytes(self) -> bytes:
         arrays = {name: getattr(self.tally, name) for name in _ARRAYS} | {"score_edges": self.score_edges}
@@ -106,6 +110,14 @@ class Reference:
             arrays = archive.arrays
             tally = ScoredTally(archive.take("rows", int), *(arrays[name] for name in _ARRAYS))  # type: ignore[arg-type]
             return cls(model, schema, arrays["score_edges"], tally)
+
+
+def _out_of_range(model: Model, rows: pd.DataFrame) -> Floats:
+    counts = np.zeros(len(model.encoder.features))
+    for position, (feature, (first, *_)) in enumerate(model.encoder.fields_of.items()):
+        if first.bins is not None:
+            counts[position] = first.outside(rows[feature]).sum()
+    return counts
 
 
 def _tally_of_codes(model: Model, score_edges: Floats, codes: Codes) -> ScoredTally:

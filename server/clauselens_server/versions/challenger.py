@@ -79,7 +79,9 @@ class Challenger:
         is_held_out = pd.Series([zlib.crc32(key.encode()) % _HELD_OUT == 0 for key in rows.keys], dtype=bool)
         if is_held_out.sum() < 2 or is_held_out.all():
             raise Conflict("Too few of the labelled rows are held out to compare a challenger on.")
-        estimator = self._learnt(rows.X[~is_held_out], rows.y[~is_held_out])
+        # A stream leans to its last rows. Shuffled, they are like all the rest, and like those held out.
+        order = np.random.default_rng(0).permutation(np.flatnonzero(~is_held_out))
+        estimator = self._learnt(rows.X.iloc[order], rows.y.iloc[order])
         old, new = (
             assess(each, rows.X[is_held_out], rows.y[is_held_out]) for each in (model, estimator.model_)
         )

@@ -37,7 +37,7 @@ from clauselens_server.versions.challenger import Challenger
 from clauselens_server.versions.monitor import Monitor
 from clauselens_server.versions.served import MODEL, REFERENCE, REPORT, Served
 from clauselens_server.views.outcomes import outcomes
-from clauselens_server.views.samples import coded, judged, learnt_from
+from clauselens_server.views.samples import judged, learnt_from
 
 RenderReport = Callable[[Scene, Sequence[Moment], bool], str]
 """HTML, from a scene, the moments up to it, and whether to include rows."""
@@ -167,9 +167,7 @@ class Versions:
         rows, model = scene.rows, scene.snapshot.model
         reference = None
         if kind_of(scene.run).has_target:
-            reference = Reference.of_rows(
-                model, facts["columns"], coded(rows, model.encoder, learnt_from(rows))
-            )
+            reference = Reference.of_rows(model, facts["columns"], rows.X.iloc[learnt_from(rows).positions])
         if len(rows.positions(Role.HELD_OUT)):
             facts = facts | {"metrics": estimates(outcomes(rows, model, judged(rows)))}
         if self._render is None:
