@@ -2,7 +2,7 @@
 
 A fit takes the rows in a shuffled order. It first updates the model on ever longer prefixes of them, so that
 each snapshot is a model of the rows seen so far and of no others. The automata and the rules carry over into
-a full search, which validation rows stop. A stream goes on with the same updates, on the rows it remembers.
+the rounds of `contest.py`. A stream goes on with the same updates, on the rows it remembers.
 """
 
 import zlib
