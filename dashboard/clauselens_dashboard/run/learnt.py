@@ -118,12 +118,10 @@ def _extremes(bar: RangeBar) -> str:
     """Where the curve is highest and lowest, with the outcome that was observed in those rows."""
     before, after = bar.target.wording(bar.output, text.shorten).observed
     ranked = sorted(_common(bar), key=lambda band: (round(band.effect, 9), band.observed.mean))
-
-    def said(band: Band) -> str:
-        name = text.shorten(band_name(bar.field, band.codes), 32)
-        return f"{name} ({before}{units.outcome(bar.target, band.observed.mean)}{after})"
-
-    return f"Highest at {said(ranked[-1])}, lowest at {said(ranked[0])}."
+    ends = ranked[-1], ranked[0]
+    highest, lowest = (text.shorten(band_name(bar.field, band.codes), 32) for band in ends)
+    observed = " and ".join(units.outcome(bar.target, band.observed.mean) for band in ends)
+    return f"Highest at {highest}, lowest at {lowest}. In those rows, {before}{observed}{after}."
 
 
 PAINTERS = [Painter("learnt", paint_sentences), Painter("main-curves", paint_curves)]

@@ -48,14 +48,18 @@ _REMEMBER = """(used, target, task, columns, before) => {
 
 
 _REMEMBER_FIELD = """(values, before) => {
-  const { triggered, triggered_id: id } = dash_clientside.callback_context;
-  if (triggered.length !== 1 || !id || !location.pathname.includes("/datasets/")) return before;
-  const [query, value] = [new URLSearchParams(location.search), triggered[0].value];
-  const items = [value ?? []].flat();
-  query.delete(id.field);
-  for (const item of items.length ? items : [""]) query.append(id.field, item);
+  const { triggered } = dash_clientside.callback_context;
+  // Dash names every field when some are drawn anew.
+  if (triggered.length === values.length || !location.pathname.includes("/datasets/")) return before;
+  const [query, filled] = [new URLSearchParams(location.search), { ...before }];
+  for (const { prop_id, value } of triggered) {
+    const [name, items] = [JSON.parse(prop_id.slice(0, -".value".length)).field, [value ?? []].flat()];
+    query.delete(name);
+    for (const item of items.length ? items : [""]) query.append(name, item);
+    filled[name] = value;
+  }
   history.replaceState(history.state, "", `?${query}`);
-  return { ...before, [id.field]: value };
+  return filled;
 }"""
 
 
