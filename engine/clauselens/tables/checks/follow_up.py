@@ -20,6 +20,7 @@ _EVENTS = re.compile(
     r"|fail(ed|ure)?|attrition|exited|lapsed?|cancell?ed|observed|fustat)([_. ].*)?"
 )
 _MOSTLY_ZERO = 0.3  # of the rows: with so many, zero is no longer just a small amount
+_MOST_GRADES = 10  # so few values, and never a zero, are grades such as age groups, and no counts
 _LARGEST_COUNT = 100  # for the mean of the whole numbers above 0: larger ones are rounded amounts
 
 
@@ -71,6 +72,8 @@ def suggestions(table: pd.DataFrame, target: str) -> dict[str, str]:
             if set(_as_flags(others[name]).tolist()) == {0, 1}:
                 return {"event": name}
     totals = y.dropna().to_numpy(np.float64)
+    if totals.min() > 0 and y.nunique() <= _MOST_GRADES:
+        return {}
     for name in filter(_EXPOSURES.fullmatch, others.columns):
         if others[name].dtype.kind in "iuf" and (others[name] >= 0).all():
             return {"loss": fitting_loss(totals), "exposure": name}
