@@ -9,6 +9,7 @@ from clauselens import from_clauses
 from clauselens.recipes import RECIPES
 from clauselens_server.models.kinds import RUN_KINDS
 from clauselens_server.records.runs import RunRequest
+from tests.engine.convolution import samples
 
 RANDOM = np.random.default_rng(0)
 MIXED = pd.DataFrame(
@@ -25,6 +26,16 @@ DAYS = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=140)})
 WEEKLY = DAYS.assign(y=50 + 20 * (DAYS.day.dt.day_of_week == 5) + RANDOM.normal(0, 2, 140).round(1))
 YEARS = RANDOM.uniform(0.5, 3, 200).round(2)
 WAITS = RANDOM.exponential(np.exp(1 - SIGNAL)).round(3)
+
+_PIXELS, _SHAPES, _ = samples.pictures(90)
+PICTURES = pd.DataFrame(_PIXELS.reshape(90, -1), columns=[f"{y}x{x}" for y, x in np.ndindex(12, 15)])
+PICTURES = PICTURES.assign(**{"0x0": 0, "y": np.array(["cross", "frame", "saltire"])[_SHAPES]})
+_STEPS, _WAVES, _ = samples.signals(60)
+SIGNALS = pd.DataFrame(
+    _STEPS.reshape(60, -1), columns=[f"{name}_{i}" for name in ("left", "right") for i in range(70)]
+)
+SIGNALS = SIGNALS.assign(y=_WAVES == 1)
+FEW_PATTERNS = {"n_clauses": 256, "epochs": 3}
 
 
 def requested(table, **request):
@@ -63,12 +74,18 @@ STARTERS |= {
     "survival": requested(MIXED.assign(y=WAITS.clip(0, 1), ended=WAITS < 1), event="ended"),
     "checklist": requested(TWO_CLASSES, model="checklist", settings={"n_clauses": 1, "penalty": 0.01}),
     "outliers": requested(MIXED, model="outliers", target="", settings={"contamination": 0.05}),
+    "pictures": requested(PICTURES, model="pictures", settings=FEW_PATTERNS),
+    "signals": requested(SIGNALS, model="signals", settings=FEW_PATTERNS),
     "forecast": requested(WEEKLY, model="forecast", settings={"time": "day", "horizon": 7}),
 }
 
 
 def finished(workspace, name):
-    run_id, deadline = STARTERS[name](workspace).id, time.monotonic() + 600
+    return at_rest(workspace, STARTERS[name](workspace).id)
+
+
+def at_rest(workspace, run_id):
+    deadline = time.monotonic() + 600
     while (run := workspace.runs.get(run_id)).state.wants_worker and time.monotonic() < deadline:
         time.sleep(0.02)
     assert run.state == "finished", run.error

@@ -73,7 +73,9 @@ class TrainingOptions:
     keep: Annotated[list[str] | None, typer.Option(metavar="COL", help="Use an identifier all the same.")] = (
         None
     )
-    model: Annotated[Literal["tsetlin", "checklist"], typer.Option(help="The kind of model.")] = "tsetlin"
+    model: Annotated[
+        Literal["tsetlin", "checklist", "pictures", "signals"], typer.Option(help="The kind of model.")
+    ] = "tsetlin"
     task: Annotated[TargetKind | None, typer.Option(help="Guessed from the target if not given.")] = None
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For the split and the model.")] = 0
     setting: Annotated[

@@ -106,6 +106,8 @@ def _set_up(
     seed = settings.get("random_state", choices.seed) or 0
     split, drop, keep = _split(choices), choices.drop or [], choices.keep or []
     dataset, table = read_dataset(file, overrides, choices.target, choices.task)
+    others = table.drop(columns=[choices.target], errors="ignore")
+    drop, keep = MODEL_KINDS[choices.model].columns(others, drop, keep, settings)
     pose = prepare_imitation if imitate else prepare
     problem = pose(
         table,

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dash import Dash
 
 from clauselens_dashboard.checklist import imitation, live
+from clauselens_dashboard.convolution import goal as shapes
+from clauselens_dashboard.convolution import live as drawings
 from clauselens_dashboard.kinds import KIND_PAGES
 from clauselens_dashboard.pages import compare, start
 from clauselens_dashboard.pages.setup import page as setup
@@ -141,6 +143,9 @@ PAGES: list[Page] = [
 WIRING: list[Callable[[Dash, Workspace], None]] = [
     start.wire,
     setup.wire,
+    shapes.PICTURES.wire,
+    shapes.SIGNALS.wire,
+    drawings.wire,
     RUN_PAGE.wire,
     size.wire,
     edits.wire,

@@ -20,7 +20,7 @@ from clauselens_server.views.outcomes import class_names
 _MOST_LABELS = 24  # along an axis
 _MOST_BORDERS = 60  # between features: more would hide the cells
 # Grey grows toward the middle, where a literal is about to be included. Colour begins there.
-_SHADES = [
+STATE_SHADES = [
     [0, translucent(NEUTRAL, 0)],
     [0.499, translucent(NEUTRAL, 0.3)],
     [0.5, translucent(ACCENT, 0.45)],
@@ -43,7 +43,7 @@ def bank_figure(picture: BankPicture, target: Target, chosen: int) -> Figure:
         "z": cells | {"shape": f"{n_lines}, {n_columns}"},
         "zmin": 0,
         "zmax": N_STATES - 1,
-        "colorscale": _SHADES,
+        "colorscale": STATE_SHADES,
         "showscale": False,
         "hovertemplate": ("%{x}" if is_pooled else "%{x}<br>state %{z}") + "<extra></extra>",
         "meta": {"lines": picture.clauses},

@@ -34,6 +34,8 @@ class Goal:
     """Its request but for the table and the pace, from the fields that are filled and the ticked columns."""
     filled_for: Callable[[Run], Mapping[str, Any]] = lambda run: {}
     """The fields' values that would ask for this run again, beside those named KIND-SETTING."""
+    is_likely: Callable[[Dataset, pd.DataFrame], bool] = lambda dataset, table: False
+    """Whether Set-up opens with it for this table."""
 
 
 @dataclass(frozen=True)

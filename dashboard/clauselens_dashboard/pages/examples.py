@@ -113,6 +113,29 @@ def noisy_xor(rows: int = 3000, seed: int = 0) -> pd.DataFrame:
     return table.assign(answer=np.where(is_yes, "yes", "no"))
 
 
+def _digits() -> pd.DataFrame:
+    table: pd.DataFrame = datasets.load_digits(as_frame=True).frame
+    return table.astype(int).rename(columns={"target": "digit"})
+
+
+def heartbeats(rows: int = 450, steps: int = 120, seed: int = 0) -> pd.DataFrame:
+    """Made-up beats, each somewhere in its recording, on a drifting baseline."""
+    random = np.random.default_rng(seed)
+    kind = random.choice(["normal", "wide spike", "inverted wave"], (rows, 1))
+    since = np.arange(steps) - random.uniform(25, steps - 45, (rows, 1))
+
+    def bump(after: float, width: Any) -> Any:
+        return np.exp(-0.5 * ((since - after) / width) ** 2)
+
+    spike = bump(0, np.where(kind == "wide spike", 3.2, 1.6)) - 0.25 * bump(5, 1.5)
+    waves = 0.15 * bump(-14, 3) + np.where(kind == "inverted wave", -0.25, 0.3) * bump(26, 5)
+    drift = 0.25 * np.sin(np.arange(steps) / 30 + random.uniform(0, 7, (rows, 1)))
+    volts = (
+        random.uniform(0.7, 1.3, (rows, 1)) * (spike + waves) + drift + random.normal(0, 0.05, since.shape)
+    )
+    return pd.DataFrame(volts.round(3)).add_prefix("mV_").assign(beat=kind.ravel())
+
+
 EXAMPLES = (
     Example(
         "breast cancer.csv",
@@ -156,6 +179,21 @@ EXAMPLES = (
         "Synthetic · a stream",
         changing_customers,
         {"replay": "date"},
+    ),
+    Example(
+        "digits.csv",
+        "Handwritten digits",
+        "Which strokes tell one digit from another?",
+        "1,797 pictures · 10 classes",
+        _digits,
+        {"target": "digit"},
+    ),
+    Example(
+        "heartbeats (synthetic).csv",
+        "Heartbeats",
+        "Where in a made-up beat is the fault?",
+        "Synthetic · signals",
+        heartbeats,
     ),
     Example(
         "noisy XOR (synthetic).csv",

@@ -22,7 +22,9 @@ from clauselens_server.records.datasets import Dataset
 from clauselens_server.records.runs import Run, RunRequest
 from clauselens_server.workspace import Workspace
 
-_FORMATS = "CSV, Excel, ODS, Parquet or JSON Lines, also zipped"
+_FORMATS = (
+    "CSV, Excel, ODS, Parquet or JSON Lines, also zipped, or a zip with a folder of pictures for each class"
+)
 
 
 def layout(visit: Visit) -> Component:

@@ -24,7 +24,13 @@ from clauselens_server.records.studies import ReadingCost
 
 _PACKAGE = files("clauselens_dashboard")
 
-_STYLES = ("assets/shell.css", "assets/checklist.css", "assets/panels.css", "report/report.css")
+_STYLES = (
+    "assets/shell.css",
+    "assets/checklist.css",
+    "assets/panels.css",
+    "assets/convolution.css",
+    "report/report.css",
+)
 
 # The browser itself refuses any request, and any script but those whose hashes follow. WebGL needs `eval`.
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data: blob:; script-src 'unsafe-eval'"

@@ -33,9 +33,6 @@ def error_sections(rows: RunRows, model: Model) -> list[ReportSection]:
     seen, among = outcomes(rows, model, judged(rows)), judged(rows).words
     if not len(seen.counted().truth):
         return []
-    tables = [_calibration(rows, model, seen)]
-    if model.target.classes:
-        tables.insert(0, _confusion(rows, model, seen))
     spots = weak_spots(rows, model)
     listed = spots_table(spots, seen.target, [f"{spot.rows:,}" for spot in spots])
     parts = [
@@ -45,8 +42,19 @@ def error_sections(rows: RunRows, model: Model) -> list[ReportSection]:
     if model.target.task.error_plots == "experience":
         first = experience_sections(rows, rated(model))
     else:
-        first = [ReportSection(html.Div(tables, className="columns"))]
+        first = table_sections(rows, model)
     return [*first, *map(ReportSection, parts)]
+
+
+def table_sections(rows: RunRows, model: Model) -> list[ReportSection]:
+    """The confusion matrix and the calibration, which need no columns."""
+    seen = outcomes(rows, model, judged(rows))
+    if not len(seen.counted().truth):
+        return []
+    tables = [_calibration(rows, model, seen)]
+    if model.target.classes:
+        tables.insert(0, _confusion(rows, model, seen))
+    return [ReportSection(html.Div(tables, className="columns"))]
 
 
 def _confusion(rows: RunRows, model: Model, seen: Outcomes) -> Component:

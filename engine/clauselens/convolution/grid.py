@@ -9,7 +9,7 @@ import pandas as pd
 
 from clauselens.arrays import Array
 from clauselens.convolution.windows import Layers
-from clauselens.encoding import Encoder
+from clauselens.encoding import Encoder, Field
 from clauselens.encoding.columns import Rows, as_frame, numbers, with_names
 from clauselens.errors import DataError
 from clauselens.schema import ColumnSchema, Schema
@@ -39,6 +39,10 @@ class Grid(Encoder):
     @cached_property
     def features(self) -> tuple[str, ...]:
         return self.columns or tuple(f"x{i}" for i in range(math.prod(self.shape)))
+
+    @cached_property
+    def fields_of(self) -> dict[str, list[Field]]:
+        return {}
 
     @cached_property
     def schema(self) -> Schema:
@@ -77,6 +81,10 @@ class Grid(Encoder):
     def values(self, codes: Array) -> Array:
         """(rows, channels, height, width)."""
         return codes.T.reshape(-1, *self.layers)
+
+    def codes(self, values: Array) -> Array:
+        """The other way."""
+        return values.reshape(len(values), len(self.features)).T
 
     def in_layers(self, flat: Array) -> Array:
         """From (rows, points) in the caller's order to (rows, channels, height, width)."""

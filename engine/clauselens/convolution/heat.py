@@ -36,15 +36,28 @@ def gains(model: PatternSet, values: Array) -> Floats:
     return np.asarray(model.gains[np.concatenate(parts)] * (model.lengths > 0))
 
 
-def coverage(model: PatternSet, pattern: Pattern, values: Array) -> Floats:
-    """Shaped like `values`: the share of a pattern's matches in each row that falls on each point."""
-    window, literals = pattern.window, pattern.literals[None]
-    lists, planes = clause_lists(literals, literals.sum()), model.bits.planes(values)
-    fires = np.sign(kernels.count_matches(window.shifts, lists, planes)).astype(np.float64)
-    points, tested = window.footprints
-    found = np.zeros((len(values), math.prod(model.bits.layers)))
-    kernels.spread_over_matches(window.shifts, lists, planes, fires, points, _shares(tested, literals), found)
-    return found.reshape(values.shape)
+def coverage(model: PatternSet, pattern: Pattern, values: Array) -> Bools:
+    """Shaped like `values`: the points that a pattern tests, in the patches that it matches."""
+    points, tested = pattern.window.footprints
+    return _spread(model, pattern, values, points, _shares(tested, pattern.literals[None])) > 0
+
+
+def first_patch(model: PatternSet, pattern: Pattern, row: Array) -> Array | None:
+    """(channels, the window's points): the first patch that a pattern matches in a row, if there is one."""
+    corners = _spread(model, pattern, row[None], np.zeros(1, np.int64), np.ones((1, 1)))[0, 0]
+    if not corners.any():
+        return None
+    (y, x), (height, width), step = np.argwhere(corners)[0], pattern.window.extent, pattern.window.dilation
+    return row[:, y : y + height : step, x : x + width : step].reshape(len(row), -1)
+
+
+def _spread(model: PatternSet, pattern: Pattern, values: Array, points: Ints, shares: Floats) -> Floats:
+    lists, found = clause_lists(pattern.literals[None], pattern.literals.sum()), np.zeros(values.shape)
+    flat, amounts = found.reshape(len(values), -1), np.ones((len(values), 1))
+    kernels.spread_over_matches(
+        pattern.window.shifts, lists, model.bits.planes(values), amounts, points, shares, flat
+    )
+    return found
 
 
 def _shares(tested: Bools, literals: Bools) -> Floats:

@@ -67,6 +67,7 @@ class PatternSet(PlainModel):
     counts: bool
     limit: float | None = None  # an adopted machine clips its sums to this, on either side
     temperature: float = 1.0  # the scores over this are log-odds
+    sample: Array | None = None  # (rows, channels, height, width): some training rows, once a fit is over
 
     def sums(self, codes: Codes) -> Floats:
         """(rows, classes), before any clipping."""
@@ -95,9 +96,18 @@ class PatternSet(PlainModel):
     def predictions(self, codes: Codes) -> Array:
         return np.asarray(self.target.labels[self.outputs(codes)])
 
+    def answers(self, codes: Codes) -> tuple[Array, Floats | None]:
+        scores, task = self.scores(codes), self.target.task
+        return task.predicted_outputs(scores), task.probabilities(scores / self.temperature)
+
     def outputs(self, codes: Codes) -> Ints:
         """(rows,): the numbers of the predicted classes."""
         return self.target.task.predicted_outputs(self.scores(codes))
+
+    @property
+    def background(self) -> Codes:
+        """What a monitor compares later rows with. An adopted or unfinished model has none."""
+        return self.encoder.codes(np.zeros((0, *self.bits.layers)) if self.sample is None else self.sample)
 
     def matches(self, planes: Words) -> Array:
         """(rows, clauses): how many patches each clause matches."""
@@ -145,6 +155,8 @@ class PatternSet(PlainModel):
         archive.put("target", self.target)
         archive.put("bits", self.bits)
         archive.arrays |= {"weights": self.weights, "bias": self.bias}
+        if self.sample is not None:
+            archive.arrays["sample"] = self.sample
         for number, bank in enumerate(self.banks):
             archive.arrays |= {f"include{number}": bank.include, f"states{number}": bank.states}
 
@@ -165,18 +177,11 @@ class PatternSet(PlainModel):
         n_clauses, n_classes = sum(len(bank.include) for bank in banks), len(target.classes)
         weights = archive.array("weights", np.float32, n_clauses, n_classes)
         bias = archive.array("bias", np.float64, n_classes)
-        return cls(
-            kind,
-            grid,
-            target,
-            bits,
-            tuple(banks),
-            weights,
-            bias,
-            stored.counts,
-            stored.limit,
-            stored.temperature,
+        sample = (
+            archive.array("sample", np.float32, None, *bits.layers) if "sample" in archive.arrays else None
         )
+        sums = stored.counts, stored.limit, stored.temperature
+        return cls(kind, grid, target, bits, tuple(banks), weights, bias, *sums, sample)
 
 
 @dataclass(frozen=True)

@@ -108,12 +108,9 @@ class PictureBits:
     def blanked(self, values: Array, region: Bools) -> Array:
         return np.where(region, np.array(self.ground, np.float32)[:, None, None], values)
 
-    def literal_text(self, bit: PatchBit, is_negated: bool) -> str:
-        name = "pixel"
-        if self.layers[0] > 1:
-            name = COLOURS[bit.channel] if self.layers[0] == len(COLOURS) else f"channel {bit.channel}"
-        measured = _WORDS[bit.measure].format(f"{name} {bit.at}")
-        return f"{measured} {'<' if is_negated else '>='} {bit.cut:.3g}"
+    def measure_text(self, bit: PatchBit, channel: str) -> str:
+        names = {1: ("pixel",), len(COLOURS): COLOURS}.get(self.layers[0])
+        return _WORDS[bit.measure].format(f"{names[bit.channel] if names else channel} {bit.at}")
 
     def place_text(self, top_left: Size, bottom_right: Size) -> str:
         return f"y {top_left[0]} to {bottom_right[0]}, x {top_left[1]} to {bottom_right[1]}"

@@ -36,11 +36,13 @@ class SignalWindow(NamedTuple):
     tests: tuple[StepTests, ...]
 
 
-class SignalBand(NamedTuple):
-    """(steps,): what a curve, less its mean in the window, must stay between. It may be infinite."""
+class Sketch(NamedTuple):
+    """What a pattern asks of one channel."""
 
-    low: Floats
+    channel: int
+    low: Floats  # (steps,): the curve, less its mean in the window, lies between these. They may be infinite
     high: Floats
+    slopes: Floats  # (steps - 1,): 1 if it must rise to the next step, -1 if it must fall, or 0
 
 
 @dataclass(frozen=True)
@@ -94,18 +96,21 @@ class SignalBits:
         steps = np.arange(values.shape[3])
         return np.apply_along_axis(lambda curve: np.interp(steps, kept, curve[kept]), 3, values)
 
-    def literal_text(self, bit: PatchBit, is_negated: bool) -> str:
+    def measure_text(self, bit: PatchBit, channel: str) -> str:
         measured = _WORDS[bit.measure].format(bit.at[1])
-        channel = f" of channel {bit.channel}" if self.layers[0] > 1 else ""
-        return f"{measured}{channel} {'<' if is_negated else '>='} {bit.cut:.3g}"
+        return f"{channel}: {measured}" if self.layers[0] > 1 else measured
 
     def place_text(self, top_left: Size, bottom_right: Size) -> str:
         return f"steps {top_left[1]} to {bottom_right[1]}"
 
-    def band(self, window: Window, literals: Bools, channel: int) -> SignalBand:
-        """From the literals on the steps themselves, narrowed by those on the rises between them."""
+    def sketch(self, window: Window, literals: Bools) -> Sketch:
+        """Of the channel that is tested most. Literals on the rises narrow those on the steps themselves."""
+        included = np.flatnonzero(literals[: 2 * len(window.bits)])
+        channel = int(
+            np.bincount([window.bits[literal // 2].channel for literal in included], minlength=1).argmax()
+        )
         bounds = {measure: np.tile([[-np.inf], [np.inf]], self.n_steps) for measure in ("offset", "change")}
-        for literal in np.flatnonzero(literals[: 2 * len(window.bits)]):
+        for literal in included:
             bit, is_upper = window.bits[literal // 2], literal % 2
             if bit.channel == channel and bit.measure in bounds:
                 side, tighter = bounds[bit.measure][is_upper], min if is_upper else max
@@ -117,7 +122,7 @@ class SignalBits:
         for step in reversed(range(self.n_steps - 1)):
             low[step] = max(low[step], low[step + 1] - most_rise[step])
             high[step] = min(high[step], high[step + 1] - least_rise[step])
-        return SignalBand(low, high)
+        return Sketch(channel, low, high, (1.0 * (least_rise >= 0) - (most_rise <= 0))[:-1])
 
 
 def _measured(curves: Array, n_steps: int, dilation: int) -> Iterator[tuple[Measure, Array]]:

@@ -24,6 +24,7 @@ from clauselens.threads import one_blas_thread
 
 MOST_KEPT_ROWS = 4096  # they are learnt anew in some seconds
 _MOST_KEPT_POINTS = 1 << 22  # and go into the model file
+_SAMPLED_ROWS = 100  # go into the model itself, for a monitor; fewer if they are large
 _RATE = 0.3  # a wholly wrong row's score moves by about this much
 _BIAS_RATE = 0.02  # follows the classes' shares over some hundred rows
 _NEW_CLASS_ODDS = -2.0  # beside the usual sum of a class: it must earn its first prediction
@@ -49,11 +50,13 @@ class PatternStream:
         n_clauses, readout = len(fit.model.weights), fit.readout
         mean = readout.mean if readout else np.zeros(n_clauses, np.float32)
         pace = readout.pace if readout else np.full(n_clauses, 1 / n_clauses, np.float32)
+        drawn = np.random.RandomState(0).permutation(len(values))[
+            : min(_SAMPLED_ROWS, _room(fit.model) // 16 + 1)
+        ]
+        model = replace(fit.model, sample=values[drawn].astype(np.float32) if len(values) else None)
         n_kept = len(values) if len(values) < _room(fit.model) else 0
         labels = fit.model.target.labels[classes[:n_kept]].astype(object)
-        return cls(
-            fit.machine.plan, fit.model, fit.progress, mean, pace, values[:n_kept].copy(), labels, n_kept
-        )
+        return cls(fit.machine.plan, model, fit.progress, mean, pace, values[:n_kept].copy(), labels, n_kept)
 
     @classmethod
     def fitted(cls, fit: ConvolutionalFit, values: Array, classes: Ints, n_jobs: int | None) -> Self:

@@ -57,6 +57,13 @@ class Window:
     zones: tuple[tuple[int, ...], tuple[int, ...]]
     dilation: int = 1  # places from one of its points to the next
 
+    def __post_init__(self) -> None:
+        """Kernels check no bounds, so a damaged model file must stop here."""
+        n_channels, height, width = self.layers
+        fits = min(self.dilation, *self.size) > 0 and self.extent[0] <= height and self.extent[1] <= width
+        if not (fits and self.bits and all(bit.channel in range(n_channels) for bit in self.bits)):
+            raise ValueError(f"a window of {self.size} does not fit in rows of {self.layers}")
+
     @property
     def n_literals(self) -> int:
         return 2 * (len(self.bits) + len(self.zones[0]) + len(self.zones[1]))
@@ -128,7 +135,8 @@ class Booleanisation(Protocol):
     def blanked(self, values: Array, region: Bools) -> Array:
         """With nothing to see in a region (height, width)."""
 
-    def literal_text(self, bit: PatchBit, is_negated: bool) -> str: ...
+    def measure_text(self, bit: PatchBit, channel: str) -> str:
+        """What a bit compares with its cut. `channel` is the name of its channel."""
 
     def place_text(self, top_left: Size, bottom_right: Size) -> str:
         """A region in words, from its first and last points."""

@@ -3,15 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from clauselens.arrays import Floats
 from clauselens.convolution.model import Pattern, PatternSet
+from clauselens.convolution.windows import PatchBit, Window
 from clauselens.encoding import level_text
 
 _SUMMARISED = 3  # patterns of each class
 
 
-def heaviest(model: PatternSet, output: int, count: int) -> list[Pattern]:
-    """Those that count most for a class. Of equal clauses, one is given."""
-    weights = model.toward[:, output] * (model.lengths > 0)
+def heaviest(model: PatternSet, output: int, count: int, gains: Floats | float = 1.0) -> list[Pattern]:
+    """Those that add most to a class's score, at these gains. Of equal clauses, one is given."""
+    weights = model.toward[:, output] * gains * (model.lengths > 0)
     found: dict[tuple[int, bytes], Pattern] = {}
     for number in np.argsort(-weights, kind="stable").tolist():
         if len(found) == count or weights[number] <= 0:
@@ -31,13 +33,25 @@ def summary(model: PatternSet) -> str:
     return "\n".join(lines)
 
 
+def literal_texts(model: PatternSet, window: Window) -> list[str]:
+    texts = [_literal_text(model, bit, is_negated) for bit in window.bits for is_negated in (False, True)]
+    for axis, cuts in zip("yx", window.zones, strict=True):
+        texts += [f"its place {axis} {sign} {cut}" for cut in cuts for sign in (">=", "<")]
+    return texts
+
+
+def _literal_text(model: PatternSet, bit: PatchBit, is_negated: bool) -> str:
+    measured = model.bits.measure_text(bit, model.encoder.channel_names[bit.channel])
+    return f"{measured} {'<' if is_negated else '>='} {bit.cut:.3g}"
+
+
 def conditions(model: PatternSet, pattern: Pattern) -> list[str]:
     """What it asks of a patch, without what a stricter literal on the same measure implies."""
     strictest: dict[object, tuple[float, str]] = {}
     for literal in np.flatnonzero(pattern.literals[: 2 * len(pattern.window.bits)]).tolist():
         bit, is_negated = pattern.window.bits[literal // 2], bool(literal % 2)
         key = bit.channel, bit.at, bit.measure, is_negated
-        own = -bit.cut if is_negated else bit.cut, model.bits.literal_text(bit, is_negated)
+        own = -bit.cut if is_negated else bit.cut, _literal_text(model, bit, is_negated)
         strictest[key] = max(strictest.get(key, own), own)
     return [text for _, text in strictest.values()]
 

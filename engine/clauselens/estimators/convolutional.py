@@ -69,7 +69,7 @@ class ConvolutionalClassifier(Classifier):
         """None if this kind has no rows of such a shape."""
 
     @abstractmethod
-    def _flat_shape(self, n_points: int, numbered: NumberedColumns | None) -> Shape | None:
+    def flat_shape(self, n_points: int, numbered: NumberedColumns | None) -> Shape | None:
         """What flat rows are taken to be when `shape` does not say."""
 
     @abstractmethod
@@ -140,7 +140,7 @@ class ConvolutionalClassifier(Classifier):
             found: Shape = (numbered.names.size if numbered else len(columns),)
         else:
             found = as_numbers(X).shape[1:]
-        shape = given or (self._flat_shape(found[0], numbered) if len(found) == 1 else found)
+        shape = given or (self.flat_shape(found[0], numbered) if len(found) == 1 else found)
         layers = self._layers(shape) if shape and min(shape) > 0 else None
         if shape is None or layers is None or math.prod(shape) != math.prod(found):
             expected = f"rows of shape {given}" if given else f"rows of shape {self.expected_shapes}"
@@ -290,7 +290,7 @@ class PictureClassifier(ConvolutionalClassifier):
             return None
         return math.prod(shape[2:]), shape[0], shape[1]
 
-    def _flat_shape(self, n_points: int, numbered: NumberedColumns | None) -> Shape | None:
+    def flat_shape(self, n_points: int, numbered: NumberedColumns | None) -> Shape | None:
         return numbered.picture_shape if numbered else square_shape(n_points)
 
     def _patch(self) -> Size | None:
@@ -323,7 +323,7 @@ class SignalClassifier(ConvolutionalClassifier):
     def _layers(self, shape: Shape) -> Layers | None:
         return (math.prod(shape[:-1]), 1, shape[-1]) if len(shape) in (1, 2) else None
 
-    def _flat_shape(self, n_points: int, numbered: NumberedColumns | None) -> Shape | None:
+    def flat_shape(self, n_points: int, numbered: NumberedColumns | None) -> Shape | None:
         return numbered.signal_shape if numbered else (n_points,)
 
     def _patch(self) -> Size | None:

@@ -24,6 +24,7 @@ from clauselens_server.api import (
     learning,
     machine,
     outliers,
+    patterns,
     results,
     runs,
     scorecard,
@@ -61,6 +62,7 @@ ROUTES = [
     scoring,
     downloads,
     outliers,
+    patterns,
     versions,
     stream,
 ]

@@ -202,7 +202,8 @@ class Runs:
         """The rows as `feed` would take them, or the error that it would raise."""
         _require_learner(run := self.get(run_id))
         columns = kind_of(run).columns_to_feed(run, self._history.schema(run_id))
-        return incoming.rows_to_learn(rows, run, *columns, self._readers, self._history.first_table(run_id))
+        batch = incoming.rows_to_learn(rows, run, *columns, self._readers, self._history.first_table(run_id))
+        return kind_of(run).check_fed(run, batch)
 
     def undo_feed(self, run_id: str, first_row: int | None = None) -> Run:
         """Take back the last feed, and all that was learnt from it. `first_row` says which feed is meant."""

@@ -4,6 +4,7 @@ import io
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -43,17 +44,17 @@ def zipped(files):
 )
 def test_runs_of_numbered_columns_propose_a_shape(names, picture, signal, is_picture):
     found = numbered_columns(["id", "age2", *sorted(names), "label"])
-    assert (found.picture_shape, found.signal_shape, found.look_like_pictures) == (
-        picture,
-        signal,
-        is_picture,
-    )
+    walks = pd.DataFrame(np.random.RandomState(0).randn(50, len(names)).cumsum(axis=1), columns=names)
+    assert (found.picture_shape, found.signal_shape) == (picture, signal)
+    assert found.likely_kind(walks) == ("pictures" if is_picture else "signals")
     assert sorted(found.in_order()) == sorted(names)
     assert found.in_order()[0] == names[0]
 
 
 def test_a_few_numbered_columns_are_an_ordinary_table():
     assert numbered_columns([f"{name}_{month}" for name in ("pay", "bill") for month in range(6)]) is None
+    unrelated = pd.DataFrame(np.random.RandomState(0).randn(50, 28)).add_prefix("V")
+    assert numbered_columns(unrelated.columns).likely_kind(unrelated) is None
 
 
 def test_a_zip_of_folders_is_a_table_and_what_is_no_picture_is_named():

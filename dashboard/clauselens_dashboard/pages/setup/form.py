@@ -50,7 +50,8 @@ def layout(dataset: Dataset, table: pd.DataFrame, replay: str | None, filled: Ma
     target = column_menu("target", "Column to predict", names(dataset), dataset.target, allowDeselect=False)
     tasks = {"classification": "Classes", "regression": "A number"}
     models = {name: RUN_KINDS[name].name for name in _MODELS}
-    question, other_fields = goals(dataset, table, PREDICT)
+    likely = (key for key, goal in _GOALS.items() if goal.is_likely(dataset, table))
+    question, other_fields = goals(dataset, table, next(likely, PREDICT))
     parts = [
         html.Div(question, id="goal-question"),
         html.Div(target, id="target-choice", className="if-target"),
@@ -175,6 +176,7 @@ def filled_for(run: Run) -> dict[str, Any]:
     if run.model in _GOALS:
         return filled | {"goal": run.model, **_GOALS[run.model].filled_for(run)}
     filled |= {
+        "goal": PREDICT,
         "model": run.model,
         "tsetlin-recipe": run.recipe or recipes.DEFAULT,
         **steering.filled_for(run),

@@ -69,6 +69,12 @@ def layout(viewer: Viewer) -> Component:
         return html.Div([fit, html.Div([worst, by_level], className="columns")], className="stack")
     if is_rated(viewer.run):
         return html.Div([worst, by_level], className="columns")
+    tables = html.Div([confusion_panel(viewer), worst], className="columns")
+    return html.Div([tables, curves_panel(), by_level], className="stack")
+
+
+def confusion_panel(viewer: Viewer) -> Component:
+    choices = viewer.choices(ErrorChoices)
     slider = dmc.Slider(
         id=choice_id("threshold"),
         value=0.5 if choices.threshold is None else choices.threshold,
@@ -81,26 +87,22 @@ def layout(viewer: Viewer) -> Component:
     # Two classes have one cut-off, which is the model's. With more, one can only be tried here.
     control = chooser("Change the cut-off", tab="cutoff") if has_cutoff(viewer.run) else slider
     decision = [html.P(id="cutoff-words"), html.Div(control), html.Div(id="rates", className="stats")]
-    confusion = panel(
+    return panel(
         "confusion",
         "Confusion matrix",
         None,
         scrolling("Confusion matrix", html.Div(id="confusion")),
         *decision,
     )
+
+
+def curves_panel() -> Component:
     names = ("roc", "precision-recall", "calibration")
     plots = html.Div(
         [html.Div([html.H3(id=f"{name}-title"), graph(name, height=220)]) for name in names],
         className="thirds",
     )
-    return html.Div(
-        [
-            html.Div([confusion, worst], className="columns"),
-            panel("curves", "At every cut-off", None, plots),
-            by_level,
-        ],
-        className="stack",
-    )
+    return panel("curves", "At every cut-off", None, plots)
 
 
 def paint_confusion(viewer: Viewer) -> Props:

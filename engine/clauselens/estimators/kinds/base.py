@@ -1,6 +1,7 @@
 """What a kind of model answers, so that no caller need ask which kind it has."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -19,6 +20,12 @@ class ModelKind(ABC):
     @abstractmethod
     def estimator_class(self, target: Target) -> type[Estimator]:
         """Raises a `SettingError` for a target that this kind cannot predict."""
+
+    def columns(
+        self, table: pd.DataFrame, drop: Sequence[str], keep: Sequence[str], settings: Mapping[str, Any]
+    ) -> tuple[list[str], list[str]]:
+        """The columns to leave out and to keep, given the user's. `table` has all but the target."""
+        return list(drop), list(keep)
 
     def scored(
         self, model: Any, rows: pd.DataFrame, n_reasons: int, coverage: float | None = None

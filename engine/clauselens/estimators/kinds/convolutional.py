@@ -1,6 +1,7 @@
 """A convolutional machine, which tells classes of pictures or signals apart."""
 
-from typing import NoReturn
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from clauselens.estimators.convolutional import ConvolutionalClassifier
 from clauselens.estimators.kinds.base import ModelKind
 from clauselens.explain.reasons import scored
 from clauselens.model.target import Target
+from clauselens.tables.layout.numbered import numbered_columns
 
 
 class ConvolutionalKind(ModelKind):
@@ -28,6 +30,16 @@ class ConvolutionalKind(ModelKind):
                 "continuous number."
             )
         return self._estimator
+
+    def columns(
+        self, table: pd.DataFrame, drop: Sequence[str], keep: Sequence[str], settings: Mapping[str, Any]
+    ) -> tuple[list[str], list[str]]:
+        """Every point is kept, even one that never varies, and no other column."""
+        offered = table.head(0).drop(columns=list(drop), errors="ignore")
+        if numbered_columns(offered.columns) is None:
+            offered = offered.select_dtypes(["number", "bool"])
+        points = self._estimator(shape=settings.get("shape")).grid_for(offered).columns
+        return list(dict.fromkeys([*drop, *table.columns.difference(list(points), sort=False)])), list(points)
 
     def scored(
         self, model: PatternSet, rows: pd.DataFrame, n_reasons: int, coverage: float | None = None

@@ -7,12 +7,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from clauselens.arrays import Array
 
 COLOURS = ("red", "green", "blue")
 _FEWEST_COLUMNS = 12  # fewer are more often the months or questions of an ordinary table
 _SMALLEST_SIDE = 7  # of a picture that is proposed unasked
+_FEWEST_STEPS = 20  # of a signal, likewise
+_SMOOTH = 0.8  # the correlation of most neighbouring steps, in a signal of one channel
+_SAMPLED_ROWS = 200
 _NUMBER = re.compile(r"[0-9]{1,9}")
 _PIXELS = re.compile(r"pi?x|^#x#$|^(red|green|blue|[rgb])\W?_?#", re.IGNORECASE)
 
@@ -35,12 +39,20 @@ class NumberedColumns:
             return shape
         return (*shape, n_families) if len(shape) == 2 else None
 
-    @property
-    def look_like_pictures(self) -> bool:
-        """By their names, or because two numbers count about equally far."""
+    def likely_kind(self, table: pd.DataFrame) -> str | None:
+        """ "pictures" or "signals", unless they may as well be ordinary columns, such as `V1` to `V28`."""
         _, height, width = self.names.shape
         is_squarish = min(height, width) >= _SMALLEST_SIDE and max(height, width) <= 2 * min(height, width)
-        return self.picture_shape is not None and (is_squarish or bool(_PIXELS.search(self.templates[0])))
+        if self.picture_shape and (is_squarish or _PIXELS.search(self.templates[0])):
+            return "pictures"
+        if width < _FEWEST_STEPS:
+            return None
+        if self.names.size > width:
+            return "signals"
+        steps = table[self.in_order()].head(_SAMPLED_ROWS).select_dtypes("number").astype(float)
+        with np.errstate(all="ignore"):  # a column may be constant
+            alike = steps.corrwith(steps.shift(axis=1)) >= _SMOOTH if len(steps) > 2 else pd.Series([False])
+        return "signals" if alike.mean() > 0.5 else None
 
     def in_order(self, colours: int = 1) -> list[str]:
         """As a flat row has them. If the families are the colours, a pixel's stand together."""

@@ -13,6 +13,7 @@ from clauselens_server.models.estimators import origin_of
 from clauselens_server.models.kinds.adopted import AdoptedRuns
 from clauselens_server.models.kinds.base import RunKind
 from clauselens_server.models.kinds.checklist import ChecklistRuns
+from clauselens_server.models.kinds.convolutional import ConvolutionalRuns
 from clauselens_server.models.kinds.forecast import ForecastRuns
 from clauselens_server.models.kinds.outliers import OutlierRuns
 from clauselens_server.models.kinds.tsetlin import TsetlinRuns
@@ -25,6 +26,8 @@ RUN_KINDS: dict[str, RunKind] = {
     "checklist": ChecklistRuns(),
     "outliers": OutlierRuns(),
     "forecast": ForecastRuns(),
+    "pictures": ConvolutionalRuns("Pictures"),
+    "signals": ConvolutionalRuns("Signals"),
 }
 
 

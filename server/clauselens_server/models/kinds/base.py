@@ -98,6 +98,10 @@ class RunKind(ABC):
     def columns_to_feed(self, run: Run, schema: Schema) -> Columns:
         return schema, {run.target, *run.drop}
 
+    def check_fed(self, run: Run, batch: pd.DataFrame) -> pd.DataFrame:
+        """Refuse, before they are stored, rows that would fail in the worker."""
+        return batch
+
     def tails(self, run: Run, table: pd.DataFrame) -> Tails | None:
         """What later rows need of the first table."""
         return None

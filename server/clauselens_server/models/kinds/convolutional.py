@@ -1,0 +1,65 @@
+"""A convolutional machine, on a table with one picture or signal a row."""
+
+from typing import NoReturn
+
+import pandas as pd
+
+from clauselens.convolution.model import PatternSet
+from clauselens.errors import SettingError
+from clauselens.estimators.convolutional import ConvolutionalClassifier
+from clauselens.estimators.kinds import MODEL_KINDS
+from clauselens_server.errors import Conflict
+from clauselens_server.models import drafts
+from clauselens_server.models.drafts import RunDraft
+from clauselens_server.models.kinds.base import RunKind, Summary
+from clauselens_server.records.datasets import Dataset
+from clauselens_server.records.rows import RunRows
+from clauselens_server.records.runs import Run, RunRequest
+from clauselens_server.views import patterns
+from clauselens_server.views.frame import Json
+from clauselens_server.views.metrics import held_out_metrics
+from clauselens_server.views.row import find_row, row_json
+
+
+class ConvolutionalRuns(RunKind):
+    importance = "mean |heat|"
+    takes_fed_rows = True
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def pose(self, request: RunRequest, dataset: Dataset, table: pd.DataFrame) -> RunDraft:
+        if request.imitate:
+            raise SettingError(
+                "Another model's scores are imitated by a scorecard, not from pictures or signals."
+            )
+        others = table.drop(columns=[request.target, request.split.column], errors="ignore")
+        drop, keep = MODEL_KINDS[request.model].columns(others, request.drop, request.keep, request.settings)
+        drop = [*drop, *filter(None, [request.split.column])]
+        asked = request.model_copy(
+            update={"drop": tuple(drop), "keep": tuple(keep), "task": request.task or "classification"}
+        )
+        return drafts.to_predict(asked, dataset, table)
+
+    def check(self, draft: RunDraft, max_bytes: int) -> None:
+        self.check_fed(draft.run, pd.concat([draft.table, draft.to_replay]))  # it names a gap's own row
+        super().check(draft, max_bytes)
+
+    def check_fed(self, run: Run, batch: pd.DataFrame) -> pd.DataFrame:
+        estimator, points = self.estimator(run), batch[list(run.features)]
+        assert isinstance(estimator, ConvolutionalClassifier)
+        estimator.grid_for(points).encode(points)
+        return batch
+
+    def summary(self, rows: RunRows, model: PatternSet) -> Summary:
+        return Summary(held_out_metrics(rows, model), patterns.importance_by_region(rows, model))
+
+    def frame(self, rows: RunRows, model: PatternSet) -> Json:
+        return {"shape": list(model.encoder.shape), "importance": patterns.importance_by_region(rows, model)}
+
+    def explanation(self, rows: RunRows, model: PatternSet, number: int) -> Json:
+        why = patterns.heat_json(model, patterns.row_heat(rows, model, number))
+        return row_json(rows, model, find_row(rows, model, number)) | why
+
+    def exportable(self, model: PatternSet) -> NoReturn:
+        raise Conflict(f"A model of {model.kind} is not exported as code. Download its model file.")
