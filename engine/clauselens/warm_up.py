@@ -54,5 +54,6 @@ def _explain(model: TsetlinClassifier, X: pd.DataFrame) -> None:
     row = X.head(1)
     model.shapley(X)
     model.effects()
+    model.evidence(X, "a")
     model.clusters(X)
     model.counterfactual(row, not model.predict(row)[0])

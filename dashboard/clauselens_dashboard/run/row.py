@@ -5,6 +5,7 @@ from typing import Literal
 from dash import html
 from dash.development.base_component import Component
 
+from clauselens.explain.evidence import turned_by_rules
 from clauselens.explain.top_reasons import top_reasons
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.intervals import DEFAULT_COVERAGE
@@ -91,7 +92,8 @@ def _why(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
         heading = f"What moves {target.wording(reasons.output).row_prediction}"
     else:
         heading = f"Why not {names[reasons.output]}, the chosen class: what moves its chance"
-    main = html.Div([html.H3(heading), reasons_table(reasons, row.table, target)])
+    by_rules = turned_by_rules(model, row.codes, reasons)
+    main = html.Div([html.H3(heading), reasons_table(reasons, row.table, target, by_rules)])
     if target.event is not None:
         curve = row_survival_figure(target, float(model.scores(row.codes)[0, 0]))
         main = html.Div(

@@ -1,6 +1,7 @@
 """Steps from the usual prediction to a row's: its main reasons, or all Shapley values of its score."""
 
 import math
+from collections.abc import Set
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -27,9 +28,15 @@ class Line(NamedTuple):
     """To the right of its bar."""
 
 
-def reasons_table(why: TopReasons, row: pd.DataFrame, target: Target) -> Component:
-    """The main reasons with the row's values, in percentage points or the target's units."""
-    labels: list[Children] = [feature_label(reason.feature, row) for reason in why.reasons]
+def reasons_table(
+    why: TopReasons, row: pd.DataFrame, target: Target, by_rules: Set[str] = frozenset()
+) -> Component:
+    """The main reasons with the row's values. In those `by_rules`, rules outweigh the feature's own step."""
+    turned = html.Small("by rules, against its step", className="muted")
+    labels: list[Children] = [
+        [feature_label(name, row), turned] if name in by_rules else feature_label(name, row)
+        for name, _ in why.reasons
+    ]
     moves = [reason.effect for reason in why.reasons]
     for words, move in (
         ("Everything else", why.remainder - why.rivals),

@@ -16,6 +16,7 @@ from clauselens import simd
 from clauselens.arrays import Bools, Codes, Floats, Ints, Words
 from clauselens.errors import SettingError
 from clauselens.explain.players import players_of
+from clauselens.explain.top_reasons import TopReasons
 from clauselens.jit import kernel
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import Scorecard
@@ -134,6 +135,20 @@ class SeenRows:
 def curves_seen(model: ClauseSet, codes: Codes, output: int) -> SeenRows | None:
     """None if the model has no curves for a step to have a weight of its own in."""
     return SeenRows(model, codes, output) if isinstance(model, Scorecard) else None
+
+
+def turned_by_rules(model: ClauseSet, row: Codes, why: TopReasons) -> set[str]:
+    """The reasons of one row whose sign is not that of their own step, since rules outweigh it there."""
+    seen = curves_seen(model, row, why.output)
+    if seen is None:
+        return set()
+    encoder, turned = model.encoder, set()
+    for feature, effect in why.reasons:
+        own = [encoder.field_named[field.name] for field in encoder.fields_of[feature]]
+        is_text = not np.isin(own, encoder.cell_fields).all()  # its words are shaded one by one
+        if not is_text and effect * sum(seen.evidence(field).weight[row[field, 0]] for field in own) < 0:
+            turned.add(feature)
+    return turned
 
 
 def evidence_table(model: ClauseSet, codes: Codes, feature: str, output: int) -> pd.DataFrame:

@@ -7,7 +7,8 @@ from pytest import approx
 
 from clauselens import SettingError, TsetlinRegressor
 from clauselens.estimators.loading import from_bytes
-from clauselens.explain.evidence import SeenRows
+from clauselens.explain.evidence import SeenRows, turned_by_rules
+from clauselens.explain.top_reasons import top_reasons
 from tests.engine.test_model_file_v2 import LEARNT, stored
 
 RANDOM = np.random.default_rng(0)
@@ -74,3 +75,13 @@ def test_with_many_classes_a_reason_has_the_sign_of_its_classes_own_weight():
     by_row = reasons.groupby("row").agg(effects=("effect", "sum")).join(reasons.groupby("row").first())
     assert (by_row.usual + by_row.effects + by_row.remainder).tolist() == approx(by_row.predicted.tolist())
     assert by_row.rivals.tolist() == approx(by_row.remainder.tolist())  # four features leave no others
+
+
+def test_a_reason_against_its_own_step_is_put_down_to_rules():
+    model = stored("edited").undo().undo().resized(100)
+    rule = next(rule for rule in model.rules().itertuples() if 'job is "cook"' in rule.text)
+    row = model.model_.encoder.encode(LEARNT.query("job == 'cook' and member")[:1])
+    step = next(text for text in model.curves().text if text.startswith("member is true"))
+    for weight, expected in ((-0.01, True), (0.01, False)):
+        changed = model.edit(rule.text, 20).edit(step, weight).model_
+        assert ("member" in turned_by_rules(changed, row, top_reasons(changed, row, 1))) is expected
