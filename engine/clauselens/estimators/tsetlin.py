@@ -19,6 +19,7 @@ from clauselens.estimators.recipe_estimator import RecipeEstimator
 from clauselens.evaluate.fidelity import fidelity
 from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens.model.snapshot import Progress, Snapshot
+from clauselens.model.steering import Steering
 from clauselens.model.target import Target, class_labels, number_target, target_name, target_values
 from clauselens.model.task import LinkName, LossName
 from clauselens.model.task.numbers import checked_values
@@ -114,6 +115,8 @@ class TsetlinClassifier(CreditMethods, RecipeEstimator, Classifier):
         How much a row of each class counts. With it, probabilities are no longer calibrated.
 
     {_ATTRIBUTES}
+    base_points_ : int
+        On a scale of points, what every row starts with. See `with_points`.
     classes_ : ndarray
         The labels, sorted, in the order of the columns of `predict_proba`.
 
@@ -282,9 +285,17 @@ class TsetlinRegressor(RatingMethods, RegressorMixin, RecipeEstimator):  # type:
         """Learn these rows once each, in order. How rows are split into batches has no effect."""
         return super().partial_fit(X, _over(y, exposure), sample_weight=sample_weight)
 
-    def score_then_learn(self, X: Rows, y: Any, *, exposure: Any = None, **options: Any) -> Array:
+    def score_then_learn(
+        self,
+        X: Rows,
+        y: Any,
+        *,
+        sample_weight: Any = None,
+        steering: Steering | None = None,
+        exposure: Any = None,
+    ) -> Array:
         """As the classifier's, with the rows' `exposure` if the model has one."""
-        return super().score_then_learn(X, _over(y, exposure), **options)
+        return super().score_then_learn(X, _over(y, exposure), sample_weight=sample_weight, steering=steering)
 
     def _labelled(self, frame: pd.DataFrame, y: Any, is_first: bool) -> TrainingData:
         given = y if isinstance(y, _Exposed) else _Exposed(y, None)

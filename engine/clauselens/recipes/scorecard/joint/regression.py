@@ -12,6 +12,7 @@ from clauselens.model.task import Task
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.scorecard.clauses import Clauses, Design
 from clauselens.recipes.scorecard.joint.splines import Splines
+from clauselens.recipes.scorecard.large_values import capped
 
 _HESSIAN_ROWS = 4096  # it only guides the solver and the choice of rules, so a sample will do
 _CURVATURE_FLOOR = 0.02  # of the mean: a row of which the model is sure may not stay so
@@ -95,7 +96,8 @@ class Regression:
         padding = -sample.size % 64
         self.sample, self.task = sample, task
         self.codes = np.ascontiguousarray(np.pad(sample.codes, ((0, 0), (0, padding))))
-        self.y = np.pad(sample.y, (0, padding), mode="edge")
+        y = capped(sample.y, sample.weight) if task.loss.multiplies else sample.y
+        self.y = np.pad(y, (0, padding), mode="edge")
         self.weight = np.pad(sample.weight, (0, padding))
 
     def losses(self, scores: Floats) -> Floats:
