@@ -1,8 +1,8 @@
 """Copying the automata out of pyTsetlinMachine, tmu and green_tsetlin. To add a class, see `READERS`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,13 @@ class UntrainedMachine(SettingError):
         super().__init__(f"This {type(machine).__name__} is not trained yet, so it has no clauses to read.")
 
 
+class ForeignPatches(NamedTuple):
+    """Of a convolutional machine, in its library's order: x, y and channels."""
+
+    row: tuple[int, int, int]
+    patch: tuple[int, int]
+
+
 @dataclass(frozen=True)
 class ForeignMachine:
     """A copy, which training does not change. Making it is quick: the work is left to `state_bit`."""
@@ -30,6 +37,7 @@ class ForeignMachine:
     n_state_bits: int
     clips_votes: bool = False  # to ±T, before the highest wins or the number is scaled
     value_range: tuple[float, float] | None = None  # what a regression's votes of 0 and T stand for
+    patches: ForeignPatches | None = None
 
 
 def read_machine(machine: object) -> ForeignMachine:
@@ -55,7 +63,7 @@ def read_machine(machine: object) -> ForeignMachine:
 
 def _py_classifier(machine: Any) -> ForeignMachine:
     """Even clauses vote for their class, and odd ones against."""
-    if machine.mc_tm is None:
+    if getattr(machine, "mc_tm", None) is None and getattr(machine, "mc_ctm", None) is None:
         raise UntrainedMachine(machine)
     weights, states = zip(*machine.get_state(), strict=True)
     polarity = np.resize([1.0, -1.0], machine.number_of_clauses)
@@ -63,6 +71,13 @@ def _py_classifier(machine: Any) -> ForeignMachine:
     depth = machine.number_of_state_bits
     state_bit = _sliced(states, machine.number_of_clauses, depth, machine.number_of_features, n_bits)
     return ForeignMachine(_facts(machine), _apart(np.array(weights) * polarity), state_bit, depth, True)
+
+
+def _py_convolutional(machine: Any) -> ForeignMachine:
+    flat = _py_classifier(machine)
+    return replace(
+        flat, patches=ForeignPatches((machine.dim_x, machine.dim_y, machine.dim_z), machine.patch_dim)
+    )
 
 
 def _py_regressor(machine: Any) -> ForeignMachine:
@@ -103,15 +118,22 @@ def _tmu(
     machine: Any, banks: Sequence[Any], weights: Floats, values: tuple[float, float] | None = None
 ) -> ForeignMachine:
     first = banks[0]
+    patches = None
     if first.number_of_patches != 1 or first.dim[1:] != (1, 1):
-        raise SettingError("This tmu machine is convolutional. Expected one that takes flat rows of bits.")
+        patches = ForeignPatches(first.dim, first.patch_dim)
+        if values is not None or any(np.greater(first.patch_dim, first.dim[:2])):
+            raise SettingError(
+                "Expected a convolutional tmu machine to predict classes, with a patch_dim that fits."
+            )
     if machine.platform == "CPU_sparse":
         raise SettingError("A sparse tmu machine cannot be read. Pass its arrays to clauselens.from_clauses.")
     for bank in banks:
         getattr(bank, "synchronize_clause_bank", lambda: None)()  # from a graphics card
     states, depth = [bank.clause_bank.copy() for bank in banks], first.number_of_state_bits_ta
-    state_bit = _sliced(states, first.number_of_clauses, depth, first.number_of_literals, first.dim[0])
-    return ForeignMachine(_facts(machine), weights, state_bit, depth, value_range=values)
+    state_bit = _sliced(
+        states, first.number_of_clauses, depth, first.number_of_literals, first.number_of_features
+    )
+    return ForeignMachine(_facts(machine), weights, state_bit, depth, value_range=values, patches=patches)
 
 
 def _green(machine: Any) -> ForeignMachine:
@@ -159,6 +181,7 @@ def _sliced(
 
 READERS: dict[tuple[str, str], Callable[[Any], ForeignMachine]] = {
     ("pyTsetlinMachine", "MultiClassTsetlinMachine"): _py_classifier,
+    ("pyTsetlinMachine", "MultiClassConvolutionalTsetlinMachine2D"): _py_convolutional,
     ("pyTsetlinMachine", "RegressionTsetlinMachine"): _py_regressor,
     ("tmu", "TMClassifier"): _tmu_classifier,
     ("tmu", "TMCoalescedClassifier"): _tmu_coalesced,

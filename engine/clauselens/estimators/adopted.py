@@ -10,12 +10,14 @@ from sklearn.base import RegressorMixin
 
 from clauselens.adoption.bits import BitMeanings, encoder_of
 from clauselens.adoption.libraries import ForeignMachine, read_machine
+from clauselens.adoption.patterns import adopted_patterns
 from clauselens.adoption.snapshots import BACKGROUND_ROWS, adopted_snapshot, uniform_background
 from clauselens.archive import Archive
 from clauselens.arrays import Codes, Floats
 from clauselens.encoding.columns import Rows, as_frame
 from clauselens.errors import SettingError
 from clauselens.estimators.base import Classifier, Estimator
+from clauselens.estimators.convolutional import PictureClassifier
 from clauselens.estimators.explanations import Explanations
 from clauselens.estimators.machine import MachineReadings
 from clauselens.estimators.steering import SteeringMethods
@@ -94,9 +96,16 @@ def adopt(
     Without `bits` it takes the machine's own array of 0 and 1. `bits` has, for each bit, a name, or
     `(column, cut)` for `column >= cut`; it then takes a DataFrame. A missing value gives the bit 0.
     Explanations compare a row with the `background` rows, or else with made-up ones in which all bins are
-    equally likely. `classes` names the machine's classes 0, 1 and so on.
+    equally likely. `classes` names the machine's classes 0, 1 and so on. A convolutional machine gives a
+    `PictureClassifier`, with `heat` and `patterns`.
     """
-    return estimator_for(read_machine(machine), bits, background, classes)
+    copy = read_machine(machine)
+    if copy.patches is None:
+        return estimator_for(copy, bits, background, classes)
+    if bits is not None:
+        raise SettingError("bits: a convolutional machine takes its own array of 0 and 1. Leave them out.")
+    model = adopted_patterns(copy, copy.patches, _target("target", len(copy.weights), classes))
+    return PictureClassifier.restored(Snapshot(model, _TRAINED), Archive())
 
 
 def from_clauses(
@@ -139,6 +148,10 @@ def estimator_for(
     classes: Sequence[Label] | None,
     target_name: str = "target",
 ) -> AdoptedEstimator:
+    if machine.patches is not None:
+        raise SettingError(
+            "A convolutional machine cannot be watched as it trains. Use `adopt`, then `show`."
+        )
     target = _target(target_name, len(machine.weights), classes)
     frame = background if isinstance(background, pd.DataFrame) else None
     n_bits = machine.state_bit(0).shape[1] // 2

@@ -16,6 +16,7 @@ ROWS = RANDOM.randint(0, 2, (2400, N_BITS)).astype(np.uint32)
 X, NOISE = ROWS[:400], RANDOM.rand(400) < 0.15
 CLASSES = ((X[:, 0] + X[:, 1] * (1 + X[:, 2]) + NOISE) % 3).astype(np.uint32)
 VALUES = 10.5 + 3 * X[:, :3].sum(axis=1) + NOISE
+PICTURES = np.ascontiguousarray(ROWS[:, :24]).reshape(-1, 4, 3, 2)  # not square, and of two channels
 WEIGHTED = {"weighted_clauses": True}
 
 
@@ -51,6 +52,25 @@ def tmu_machines():
     return {name: (machine, machine.predict(ROWS)) for name, (machine, _) in machines.items()}
 
 
+def py_convolutional():
+    from pyTsetlinMachine.tm import MultiClassConvolutionalTsetlinMachine2D as Classifier
+
+    machine = Classifier(30, 3, 3.0, (2, 3), **WEIGHTED)
+    machine.fit(PICTURES[:400], CLASSES, epochs=3)
+    return {"py convolutional": (machine, machine.predict(PICTURES))}
+
+
+def tmu_convolutional():
+    from tmu.models.classification.coalesced_classifier import TMCoalescedClassifier
+    from tmu.models.classification.vanilla_classifier import TMClassifier
+
+    kinds = {"tmu convolutional": TMClassifier, "tmu coalesced convolutional": TMCoalescedClassifier}
+    machines = {name: kind(30, 5, 3.0, patch_dim=(3, 2), seed=1, **WEIGHTED) for name, kind in kinds.items()}
+    for machine in [*machines.values()] * 3:
+        machine.fit(PICTURES[:400], CLASSES)
+    return {name: (machine, machine.predict(PICTURES)) for name, machine in machines.items()}
+
+
 def green_machines():
     import green_tsetlin
 
@@ -65,4 +85,4 @@ def green_machines():
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_bytes(pickle.dumps(tmu_machines() | green_machines()))
+    Path(sys.argv[1]).write_bytes(pickle.dumps(tmu_machines() | tmu_convolutional() | green_machines()))

@@ -117,7 +117,9 @@ def peers(peer_libraries, tmp_path_factory):
     """tmu trains only with an old numpy, so the real objects come over from another process."""
     file = tmp_path_factory.mktemp("peers") / "machines"
     subprocess.run([peer_libraries, "-I", peer_machines.__file__, file], check=True)
-    return peer_machines.ROWS, pickle.loads(file.read_bytes()) | peer_machines.py_machines()
+    return peer_machines.ROWS, pickle.loads(
+        file.read_bytes()
+    ) | peer_machines.py_machines() | peer_machines.py_convolutional()
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -145,3 +147,15 @@ def test_real_states_are_read_and_the_rows_include_clipped_votes(peers):
     assert states.tolist() == own
     with pytest.raises(SettingError, match="not trained yet"):
         adopt(type(machine)(10, 5, 3.0))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ["py convolutional", "tmu convolutional", "tmu coalesced convolutional"])
+def test_a_real_convolutional_machine_predicts_the_same_and_has_heat(peers, name, tmp_path):
+    machine, theirs = peers[1][name]
+    adopt(machine).save(tmp_path / "model")
+    model, pictures = clauselens.load(tmp_path / "model"), peer_machines.PICTURES
+    assert model.predict(pictures).tolist() == theirs.tolist()
+    assert len(set(theirs.tolist())) > 1
+    votes = model.model_.sums(model.model_.encoder.encode(pictures))[:, 1]
+    assert np.ptp(votes - model.heat(pictures, 1).sum(axis=(1, 2, 3))) < 1e-9
