@@ -8,6 +8,7 @@ from clauselens import evaluate
 from clauselens.evaluate import Outcomes
 from clauselens.evaluate.bands import prediction_bands
 from clauselens.model.intervals import DEFAULT_COVERAGE
+from clauselens.model.rating import has_rating
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Target
 from clauselens_dashboard import text, units
@@ -39,7 +40,7 @@ def error_sections(rows: RunRows, model: Model) -> list[ReportSection]:
         panel("weak-spots", "Weak spots", f"For which {among} is it clearly worse than overall?", listed),
         _groups(rows, model, seen),
     ]
-    if model.target.task.error_plots == "experience":
+    if model.target.task.error_plots == "experience" and has_rating(model):
         first = experience_sections(rows, rated(model))
     else:
         first = table_sections(rows, model)
