@@ -10,7 +10,7 @@ from clauselens.model.checklist_rule import Rule
 ZERO = "clauselens_zero"
 """A column that holds 0 as a double. Beside it, PostgreSQL takes weights as doubles and not as decimals."""
 
-_TERMS_IN_A_BRACKET = 50  # databases refuse an expression that is nested 1,000 deep, as a long sum is
+_TERMS_IN_A_BRACKET = 4  # a flat sum is nested as deep as it is long: slow to plan, and refused from 1,000
 
 
 def score(addends: Addends, further: Sequence[str]) -> str:
