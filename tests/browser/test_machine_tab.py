@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from clauselens_server.records.runs import Pace
 from tests.browser.run_page import finished_run, of_plot, open_run, selection
 from tests.engine.tsetlin.test_inside import X, Y
 
@@ -7,6 +8,9 @@ from tests.engine.tsetlin.test_inside import X, Y
 def test_a_newcomer_watches_noisy_xor_clicks_a_clause_and_changes_s(site, page):
     page.goto(site.url)
     page.get_by_role("button", name="Noisy XOR").click()
+    page.wait_for_url("**/runs/*")
+    [run] = site.workspace.runs.all()
+    site.workspace.runs.set_pace(run.id, Pace(rows_per_second=20))  # so that a slow browser finds it running
     page.wait_for_function(of_plot("bank", "plot.data[0].meta.lines.length === 24"))
     page.get_by_role("button", name="Pause").click()
     expect(page.locator("#change-settings")).to_be_enabled()

@@ -16,7 +16,7 @@ def run_id(site):
 def test_read_a_rule_open_its_rows_and_print_the_model(site, page, run_id):
     model = site.workspace.history.scene(run_id).snapshot.model
     open_run(page, site.url, run_id, "space=2d")
-    tabs = ["Model", "Rows", "Errors", "Decide", "Over time", "Improve"]
+    tabs = ["Model", "Machine", "Rows", "Errors", "Decide", "Over time", "Improve"]
     expect(page.get_by_role("tab")).to_have_text(tabs)
     expect(page.locator(".sc-rule")).to_have_count(len(rules(model)))
     expect(page.locator(".sc-card tbody tr")).to_have_count(len(curves(model)))
