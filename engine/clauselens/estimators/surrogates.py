@@ -18,7 +18,7 @@ _HELD_OUT_EVERY = 5
 _FEWEST_ROWS = 50  # an R² of fewer than ten held-out rows would say nothing
 
 
-def surrogate(predictor: Any, X: Rows, *, checklist: bool = False, **settings: Any) -> Any:
+def surrogate(predictor: Any, X: Rows, **settings: Any) -> Any:
     """A fitted scorecard of what `predictor` says of these rows. Read its `fidelity_` first.
 
     `predictor` is a fitted estimator, or a function of a DataFrame. A classifier of two classes is learnt as
@@ -27,10 +27,10 @@ def surrogate(predictor: Any, X: Rows, *, checklist: bool = False, **settings: A
 
     A fifth of the rows, and at most 4,096, are held out. `summary()` says where it is not faithful.
 
-    With `checklist`, the result has a `checklist` of the predictor's answers, `agreement(X)` and
+    With `checklist=True`, the result has a `checklist` of the predictor's answers, `agreement(X)` and
     `accuracy(X, y)`, and `settings` are those of `ChecklistClassifier`.
     """
-    if checklist:
+    if settings.pop("checklist", False):
         return imitate(predictor, X, **settings)
     frame = as_frame(X)
     if len(frame) < _FEWEST_ROWS:
