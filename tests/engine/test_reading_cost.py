@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from clauselens import TsetlinClassifier
+from clauselens import TsetlinClassifier, TsetlinRegressor
 from clauselens.evaluate.gap import gap
 from clauselens.evaluate.outcomes import beside_truth
 from clauselens.model.target import Target
@@ -34,3 +34,12 @@ def test_the_linear_rival_is_scikit_learns_and_curves_alone_cost_much():
     assert found.their_loss["linear"] == approx(log_loss(Y[300:], linear.predict_proba(X[300:])), abs=1e-4)
     assert found.loss["ensemble"] == approx(log_loss(Y[300:], model.predict_proba(X[300:])))
     assert found.low["ensemble"] > 0.3
+
+
+def test_a_rate_over_an_exposure_is_held_against_a_poisson_regression():
+    years = pd.Series(np.random.default_rng(1).uniform(0.5, 2, len(X)), name="years")
+    claims = pd.Series(np.random.default_rng(2).poisson(years * np.exp(X.a / 2)), name="claims")
+    model = TsetlinRegressor(max_rules=0, random_state=0).fit(X[:300], claims[:300], exposure=years[:300])
+    exposures = {"exposure": years[:300]}, {"exposure": years[300:]}
+    found = model.reading_cost(X[:300], claims[:300], X[300:], claims[300:], *exposures).set_index("rival")
+    assert found.high["linear"] > 0 and found.excess["linear"] == approx(0, abs=0.2)  # the truth is linear

@@ -66,7 +66,7 @@ def _verdict(gaps: dict[str, Gap]) -> str:
     if gaps[LINEAR].low > 0:
         return "A linear model does better."
     if MOST_ACCURATE not in gaps:
-        return "This kind of target has no more accurate model."
+        return "The most accurate model cannot be trained for this run."
     gap = gaps[MOST_ACCURATE]
     if gap.low > 0:
         return f"Reading costs {_percent(gap.excess)} more loss."

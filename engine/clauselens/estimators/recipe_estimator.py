@@ -22,8 +22,9 @@ from clauselens.estimators.display import ShownAsScorecard
 from clauselens.estimators.explanations import Explanations
 from clauselens.estimators.machine import MachineMethods
 from clauselens.estimators.phases import Fitting, Frozen, Phase, as_stream, restore_phase, with_model
-from clauselens.estimators.rivals import reading_cost
+from clauselens.estimators.rivals import reading_cost, rival_scores
 from clauselens.estimators.scorecard import ScorecardMethods
+from clauselens.evaluate.outcomes import assess
 from clauselens.explain.shapley import mean_absolute_shapley
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Progress, Snapshot
@@ -111,14 +112,21 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
         return RECIPES[self._recipe_name].memory_needed(plan, data)
 
     def reading_cost(
-        self, X: Rows, y: Any, X_test: Rows, y_test: Any, sample_weight: Any = None, test_weight: Any = None
+        self,
+        X: Rows,
+        y: Any,
+        X_test: Rows,
+        y_test: Any,
+        weights: Mapping[str, Any] | None = None,
+        test_weights: Mapping[str, Any] | None = None,
     ) -> pd.DataFrame:
         """Train the ensemble and a linear model on X and y, and hold this model against each `rival`.
 
         `excess` is the share by which its `loss` on the test rows is above `their_loss`, with a 95% interval
-        from `low` to `high`. A target with an exposure or an event is a DataFrame.
+        from `low` to `high`. `weights` name the rows' `sample_weight` and `exposure`, as `fit` takes them.
         """
-        return reading_cost(self, X, y, X_test, y_test, sample_weight, test_weight)
+        own = assess(self.model_, X_test, y_test, **test_weights or {})
+        return reading_cost(own, rival_scores(self, X, y, X_test, **weights or {}))
 
     def tuning_space(self, n_rows: int) -> dict[str, list[Any]]:
         # About a third of the draws leave a setting to the data, which keeps many trials near the defaults.

@@ -1,5 +1,6 @@
 """What reading costs: a model beside the most accurate recipe and a linear model, on the same rows."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
@@ -42,17 +43,24 @@ def most_accurate_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     return kept | {"recipe": MOST_ACCURATE}
 
 
-def rival_scores(fitted: Any, X: Rows, y: Any, X_test: Rows, sample_weight: Any = None) -> dict[str, Floats]:
-    """By name, the scores (rows, scores) on `X_test` of each rival, once it has learnt X and y."""
+def rival_scores(
+    fitted: Any, X: Rows, y: Any, X_test: Rows, max_bytes: float = math.inf, **weights: Any
+) -> dict[str, Floats]:
+    """By name, the scores (rows, scores) on `X_test` of each rival, once it has learnt X and y.
+
+    `weights` are the `sample_weight` and `exposure` of X, if it has any.
+    """
     model: ClauseSet = fitted.model_
     frame, test = model.encoder.select(X), model.encoder.select(X_test)
     settings = fitted.get_params()
-    found = {LINEAR: _linear(model, frame, y, sample_weight, settings.get("class_weight")).scores(test)}
+    linear = _linear(model, frame, assess(model, X, y, **weights), settings.get("class_weight"))
+    found = {LINEAR: linear.scores(test)}
     with suppress(SettingError):  # not every task has an ensemble
         rival = type(fitted)(**most_accurate_settings(settings))
-        *_, _ = rival.steps(frame, y, sample_weight=sample_weight)
-        best = rival.model_
-        found = {MOST_ACCURATE: best.scores(best.encoder.encode(test)) / best.temperature} | found
+        if "exposure" not in weights and rival.memory_needed(frame, y) <= max_bytes:
+            *_, _ = rival.steps(frame, y, **weights)
+            best = rival.model_
+            found = {MOST_ACCURATE: best.scores(best.encoder.encode(test)) / best.temperature} | found
     return found
 
 
@@ -60,18 +68,12 @@ def gaps(own: Outcomes, rivals: Mapping[str, Floats]) -> dict[str, Gap]:
     return {name: gap(own, with_scores(own, scores)) for name, scores in rivals.items()}
 
 
-def reading_cost(
-    fitted: Any, X: Rows, y: Any, X_test: Rows, y_test: Any, sample_weight: Any, test_weight: Any
-) -> pd.DataFrame:
-    own = assess(fitted, X_test, y_test, test_weight)
-    found = gaps(own, rival_scores(fitted, X, y, X_test, sample_weight))
-    return pd.DataFrame([{"rival": name, **asdict(one)} for name, one in found.items()])
+def reading_cost(own: Outcomes, rivals: Mapping[str, Floats]) -> pd.DataFrame:
+    return pd.DataFrame([{"rival": name, **asdict(one)} for name, one in gaps(own, rivals).items()])
 
 
-def _linear(
-    model: ClauseSet, frame: pd.DataFrame, y: Any, sample_weight: Any, class_weight: Any
-) -> LinearModel:
-    seen, target = assess(model, frame, y, sample_weight), model.target
+def _linear(model: ClauseSet, frame: pd.DataFrame, seen: Outcomes, class_weight: Any) -> LinearModel:
+    target = model.target
     counts = seen.labelled & (seen.weights > 0)
     frame, seen = frame[counts], seen.where(counts)
     values = target.labels[seen.truth] if target.classes else seen.truth

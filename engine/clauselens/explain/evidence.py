@@ -46,6 +46,7 @@ class FieldEvidence:
     """Each array ends in the field's codes. All but `weight` are sums over the rows with each."""
 
     features: tuple[str, ...]
+    own_feature: int
     deviation: float  # of the score, over all rows
     weight: Floats
     rows: Ints
@@ -64,7 +65,11 @@ class FieldEvidence:
         largest = int(np.abs(parts).argmax())
         if abs(parts[largest]) <= _ROUNDING * self.deviation:
             return Evidence(rows, curve, rules, others, None, False)
-        is_clear = rows >= _FEWEST_ROWS and abs(others) >= _WORTH_SAYING * self.deviation
+        is_clear = (
+            largest != self.own_feature
+            and rows >= _FEWEST_ROWS
+            and abs(others) >= _WORTH_SAYING * self.deviation
+        )
         disagrees = is_clear and _outweighs(others, curve + rules) and parts[largest] * others > 0
         return Evidence(rows, curve, rules, others, self.features[largest], bool(disagrees))
 
@@ -99,7 +104,14 @@ class SeenRows:
         by_feature = self._feature_shares @ (added * ~mentions[self._own, None])
         rules = added[is_rule[self._own]].sum(axis=0)
         return FieldEvidence(
-            model.encoder.features, self._deviation, weight, rows, rules, added.sum(axis=0), by_feature
+            model.encoder.features,
+            int(model.encoder.field_feature[field]),
+            self._deviation,
+            weight,
+            rows,
+            rules,
+            added.sum(axis=0),
+            by_feature,
         )
 
     @cached_property

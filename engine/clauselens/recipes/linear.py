@@ -14,7 +14,8 @@ from clauselens.model.task import Task
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.targets import TargetCoding
 
-_PENALTY = 1.0  # a ridge as strong as one row, as in scikit-learn's linear models
+_PENALTIES = (1.0, 10.0, 100.0)  # as strong as so many rows. The first is scikit-learn's default
+_ROWS_A_COLUMN = 50  # with fewer, the penalty matters, and every fifth row chooses it
 _MOST_STEPS = 300
 _FURTHEST = 10.0  # standard deviations: one wild value must not decide a comparison
 
@@ -37,7 +38,11 @@ class LinearModel:
         deviations = np.where(deviations > 0, deviations, np.inf)
         design = _design(encoder, frame, rows.codes, means, deviations)
         return cls(
-            encoder, coding, means, deviations, _ridge(coding.target.task, design, coding.weighted(rows))
+            encoder,
+            coding,
+            means,
+            deviations,
+            _tuned_ridge(coding.target.task, design, coding.weighted(rows)),
         )
 
     def scores(self, frame: pd.DataFrame) -> Floats:
@@ -93,9 +98,24 @@ def _design(
     return csr_array(hstack([csr_array(slopes), levels]))
 
 
-def _ridge(task: Task, design: csr_array, rows: Sample) -> Floats:
+def _tuned_ridge(task: Task, design: csr_array, rows: Sample) -> Floats:
+    if rows.size >= _ROWS_A_COLUMN * len(np.unique(design.indices)):
+        return _ridge(task, design, rows)
+    is_held = np.arange(rows.size) % 5 == 0
+    others = rows._replace(weight=rows.weight * ~is_held)
+
+    def held_loss(strength: float) -> float:
+        coefficients = _ridge(task, design, others, strength)
+        scores = coefficients[0] + design @ coefficients[1:]
+        losses, _ = task.loss_and_gradient(np.ascontiguousarray(scores.T), rows.y)
+        return float(losses @ (rows.weight * is_held))
+
+    return _ridge(task, design, rows, min(_PENALTIES, key=held_loss))
+
+
+def _ridge(task: Task, design: csr_array, rows: Sample, strength: float = _PENALTIES[0]) -> Floats:
     shape, share = (1 + design.shape[1], task.n_scores), rows.weight / rows.weight.sum()
-    penalty = _PENALTY / rows.size
+    penalty = strength / rows.size
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         intercepts, slopes = np.split(flat.reshape(shape), [1])

@@ -100,6 +100,7 @@ class Rivals:
         archive = scene.snapshot.to_archive()
         archive.header["settings"] = run.settings
         arguments = {"X": X, "y": y, "X_test": test, **kind.weights(run, table)}
+        arguments["max_bytes"] = self._settings.max_model_bytes
         return pickle.dumps((archive.to_bytes(), arguments), pickle.HIGHEST_PROTOCOL)
 
     def _run_process(self, task: bytes) -> bytes:
