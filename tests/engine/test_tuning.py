@@ -9,7 +9,8 @@ from distributed import LocalCluster
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from clauselens import ChecklistClassifier, ClauseLensError, TsetlinClassifier, TsetlinRegressor, cluster
-from clauselens.tuning import search, stability, tune
+from clauselens.recipes import recipe_of
+from clauselens.tuning import _candidates, search, stability, tune
 
 X = pd.DataFrame(np.random.default_rng(0).random((240, 3)), columns=["strong", "weak", "idle"])
 AMOUNT = 3 * X.strong + X.weak + np.random.default_rng(1).normal(0, 0.3, 240)
@@ -121,3 +122,9 @@ def test_weights_reach_both_the_fits_and_the_scores(n_jobs):
     found = tune(estimator, rows, values, trials=2, folds=2, n_jobs=n_jobs, sample_weight=0.5 * counts)
     assert found.score < 0.3
     assert found.model.predict(rows) == pytest.approx(rows.a, abs=0.3)
+
+
+def test_every_trial_of_a_scorecard_that_named_no_recipe_is_a_scorecard():
+    trials = _candidates(TsetlinClassifier(), 1000, 60, seed=0)
+    assert any("n_clauses" in settings for settings in trials)
+    assert {recipe_of(settings) for settings in trials} == {"scorecard"}

@@ -1,5 +1,7 @@
 """A run's cut-off and edits reach every answer, survive a restart, and carry over to a new direction."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -49,3 +51,28 @@ def test_steering_a_run(server):
     assert [edit["text"] for edit in left] == [step]
     assert server.http.delete(f"{path}/edits").json()["effect"]["moved"] == 0
     assert server.http.delete(f"{path}/edits?position=0").status_code == 404
+
+
+def test_what_cannot_be_kept_is_refused_at_once_and_a_repeated_file_is_pointed_out(server):
+    dataset = server.upload(X[:300].assign(default=Y))
+    request = {"dataset_id": dataset["id"], "target": "default", "settings": {"monotonic": {"job": 1}}}
+    assert "one order" in server.post("/api/runs", 422, json=request)["detail"]
+    run_id = server.finished(server.train(dataset, "default"))["id"]
+    path = f"/api/runs/{run_id}"
+    server.post(f"{path}/directions", 422, json={"feature": "job", "direction": 1})
+    edit = json.dumps(
+        {"text": server.get(f"{path}/curves")["curves"][0]["text"], "weight": 0, "reason": "\ud83d"}
+    )
+    server.post(f"{path}/edits", 422, content=edit, headers={"Content-Type": "application/json"})
+    fed = MORE[:50].assign(default=MORE_Y)
+    huge = {"rows": fed[:1].assign(job="x" * 5_000_000).to_dict("records")}
+    assert "MAX_CELL_BYTES" in server.post(f"{path}/rows", 422, json=huge)["detail"]
+
+    rows = {"rows": fed.to_dict("records")}
+    preview = server.post(f"{path}/rows?preview=true", json=rows)
+    assert (preview["warnings"], server.run(run_id)["fed_rows"]) == ([], 0)
+    server.post(f"{path}/rows", 202, json=rows)
+    assert server.finished(run_id)["metrics"]["log_loss"] == pytest.approx(
+        preview["effect"]["after"]["log_loss"]
+    )
+    assert "already has 50 of these 50" in server.post(f"{path}/rows?preview=true", json=rows)["warnings"][0]

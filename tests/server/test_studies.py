@@ -88,3 +88,11 @@ def test_folds_follow_the_runs_split(workspace, kind):
     assert len(folds) == 3
     for train, test in folds:
         assert week[train].max() <= week[test].min() if kind == "time" else not {*week[train]} & {*week[test]}
+
+
+def test_a_search_that_the_server_did_not_outlast_says_so(workspace, tmp_path):
+    run_id = start(workspace, table(200))
+    workspace.studies.start(run_id, StudyRequest(kind="search", count=50))
+    workspace.close()
+    with closing(Workspace(Settings(home=tmp_path, warm_up=False))) as again:
+        assert "interrupted" in again.studies.get(run_id, "search").error
