@@ -132,7 +132,7 @@ class _Sender:
             self.send(batch[len(batch) // 2 :])
         elif response.status_code != 202:
             raise ClauseLensError(_refusal(response, batch))
-        elif new_classes := response.json().get("new_classes"):
+        elif response.content and (new_classes := response.json().get("new_classes")):
             tell(f"The run has a new class: {listed(new_classes)}.", "Warning")
 
     def _answer(self, body: str, headers: dict[str, str]) -> httpx.Response:
