@@ -85,3 +85,17 @@ def test_fed_rows_are_learnt_as_in_python_and_a_gap_is_refused(api, background):
         fed.predict_proba(PICTURES), model.partial_fit(rows, rows.y).predict_proba(PICTURES)
     )
     check_every_panel(background.workspace, background.workspace.runs.get(run.id))
+
+
+@pytest.mark.parametrize("is_from_a_file", [False, True])
+def test_a_kept_version_predicts_as_its_run(api, shapes, is_from_a_file):
+    run, model, _ = shapes
+    if is_from_a_file:
+        kept = api.post("/versions", content=model.to_bytes(), params={"name": "shapes"})
+    else:
+        kept = api.post(f"/runs/{run.id}/versions", json={"name": "shapes"})
+    version = kept.raise_for_status().json()
+    rows = PICTURES.head(5).drop(columns="y")
+    answer = api.post(f"/versions/{version['id']}/predict", json={"rows": rows.to_dict("records")})
+    assert answer.raise_for_status().json()["predictions"] == model.predict(rows).tolist()
+    assert api.get(f"/versions/{version['id']}/monitor").raise_for_status().json()["rows"] == 5

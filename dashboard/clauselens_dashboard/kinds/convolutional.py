@@ -6,8 +6,9 @@ from clauselens_dashboard.kinds.base import Goal, KindPages
 from clauselens_dashboard.run import header
 from clauselens_dashboard.run.parts import LiveView
 from clauselens_dashboard.sharing import downloads, scoring
+from clauselens_dashboard.versions import keeping
 
-_ACTIONS = [downloads.REPORT, header.DOWNLOAD_MODEL, scoring.ACTION]
+_ACTIONS = [keeping.ACTION, downloads.REPORT, header.DOWNLOAD_MODEL, scoring.ACTION]
 LIVE_VIEW = LiveView(live.layout, [*live.PAINTERS, aside.PAINTER], aside.layout, tabs.TABS, _ACTIONS)
 
 PICTURES, SIGNALS = (

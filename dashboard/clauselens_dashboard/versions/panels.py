@@ -52,7 +52,7 @@ def paint_scores(opened: OpenVersion, query: Query) -> Props:
     rows = (
         f"the newest {RECENT_ROWS:,} rows" if found is health.recent else text.count(found.rows, "logged row")
     )
-    largest = max(abs(feature.effect or 0) for feature in found.features)
+    largest = max((abs(feature.effect or 0) for feature in found.features), default=0)
     lines = [_column(feature, largest) for feature in found.features[:_COLUMNS_LISTED]]
     if rest := found.features[_COLUMNS_LISTED:]:
         effect = sum(feature.effect or 0 for feature in rest)
@@ -60,10 +60,11 @@ def paint_scores(opened: OpenVersion, query: Query) -> Props:
             [f"{len(rest):,} more", "", "", text.in_column(effect, largest, signed=True), "", "", ""]
         )
     headings = ["Column", "PSI", "", "Effect", "Missing (in training)", "Out of range", "New levels"]
+    no_columns = state("No columns to compare", "Pictures and signals are watched by their scores.")
     return {
         "scores-subtitle": {"children": f"Of {rows}. {found.words}"},
         "scores": {"figure": figures.scores_figure(found, unit)},
-        "columns": {"children": table(headings, lines, numeric=(1, 3, 4, 5))},
+        "columns": {"children": table(headings, lines, numeric=(1, 3, 4, 5)) if lines else no_columns},
         "columns-note": {"children": None},
     }
 

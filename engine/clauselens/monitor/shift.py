@@ -76,7 +76,8 @@ def shift(reference: Reference, now: ScoredTally) -> Shift:
     score = int(np.abs(changes).argmax())
     effects = now.contributions[:, score] / now.rows - before.contributions[:, score] / before.rows
     features = [
-        _feature_shift(reference, now, position, effect) for position, effect in enumerate(effects.tolist())
+        _feature_shift(reference, now, position, float(effects[position]))
+        for position in np.unique(reference.model.encoder.field_feature).tolist()
     ]
     features.sort(key=lambda feature: -feature.psi)
     psi, chance = compare(before.score_bins[score], now.score_bins[score])
@@ -178,7 +179,7 @@ def _bins(field: Field, before: Floats) -> Ints:
 def _score_words(subject: str, change: float, psi: float, features: list[FeatureShift]) -> str:
     words = f"{subject} are {'up' if change >= 0 else 'down'} {digits(abs(change), 2)}"
     sign = 1 if change >= 0 else -1
-    leading = max(features, key=lambda feature: sign * (feature.effect or 0))
-    if leading.effect:
+    leading = max(features, key=lambda feature: sign * (feature.effect or 0), default=None)
+    if leading and leading.effect:
         words += f", of which {quoted(leading.feature)} accounts for {digits(abs(leading.effect), 2)}"
     return f"{words}. Their PSI is {psi:.2f}."

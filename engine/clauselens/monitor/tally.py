@@ -123,7 +123,7 @@ def _out_of_range(model: Model, rows: pd.DataFrame) -> Floats:
 def _tally_of_codes(model: Model, score_edges: Floats, codes: Codes) -> ScoredTally:
     encoder, scores, n_rows = model.encoder, model.scores(codes), codes.shape[1]
     n_features = len(encoder.features)
-    by_code = [np.bincount(own, minlength=of.n_codes) for of, own in zip(encoder.fields, codes, strict=True)]
+    by_code = [np.bincount(codes[at], minlength=of.n_codes) for at, of in enumerate(encoder.fields)]
     bins = [edges.searchsorted(own) for edges, own in zip(score_edges, scores.T, strict=True)]
     contributions = np.zeros((n_features, scores.shape[1]))
     if isinstance(model, ClauseSet):
@@ -131,7 +131,7 @@ def _tally_of_codes(model: Model, score_edges: Floats, codes: Codes) -> ScoredTa
             contributions += shapley_values(model, codes[:, piece]).sum(axis=0)
     return ScoredTally(
         rows=n_rows,
-        codes=np.concatenate(by_code).astype(np.float64),
+        codes=np.concatenate([np.zeros(0), *by_code]),  # pictures and signals have no fields
         score_bins=np.array([np.bincount(own, minlength=N_BINS) for own in bins], np.float64),
         score_sums=scores.sum(axis=0),
         contributions=contributions,

@@ -33,7 +33,7 @@ class Period(BaseModel):
     rows: int
     score_psi: float
     score_change: float
-    feature: str = Field(description="The one that has shifted most.")
+    feature: str = Field(description="The one that has shifted most. Empty for pictures and signals.")
     psi: float
     missing: int = Field(description="Cells, as are the next two.")
     out_of_range: int
@@ -147,8 +147,8 @@ def _period(start: str, found: Shift) -> Period:
         rows=found.rows,
         score_psi=found.score_psi,
         score_change=found.score_change,
-        feature=found.features[0].feature,
-        psi=found.features[0].psi,
+        feature=found.features[0].feature if found.features else "",
+        psi=found.features[0].psi if found.features else 0.0,
         missing=round(sum(feature.missing for feature in found.features) * found.rows),
         out_of_range=sum(feature.out_of_range for feature in found.features),
         unseen=sum(feature.unseen for feature in found.features),
