@@ -65,8 +65,8 @@ def in_words(cost: ReadingCost) -> tuple[str, str]:
 def _verdict(gaps: dict[str, Gap]) -> str:
     if gaps[LINEAR].low > 0:
         return "A linear model does better."
-    if MOST_ACCURATE not in gaps:
-        return "The most accurate model cannot be trained for this run."
+    if MOST_ACCURATE not in gaps:  # the ensemble takes no exposure or event, and may need too much memory
+        return "It beats a linear model." if gaps[LINEAR].high < 0 else "A linear model may do as well."
     gap = gaps[MOST_ACCURATE]
     if gap.low > 0:
         return f"Reading costs {_percent(gap.excess)} more loss."

@@ -124,8 +124,6 @@ class Rivals:
 
 def _has_rivals(scene: Scene) -> bool:
     run, moment = scene.run, scene.moment
-    if run.predicts.task.beside:  # the rivals take no exposure, and no event
-        return False
     is_readable = run.recipe == "scorecard" and kind_of(run).scores_rows_alone and run.dataset_id is not None
     is_fitted = moment.fraction == 1 and not moment.learnt_rows and not run.replay
     return (
