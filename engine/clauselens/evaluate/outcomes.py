@@ -100,7 +100,8 @@ def target_table(target: Target, y: Any, X: Rows = None, exposure: Any = None) -
         is_survival = target.event is not None and not set(target.columns) <= set(y.columns)
         if is_survival and {"time", "event"} <= set(y.columns):
             y = y[["time", "event"]]
-        return y.set_axis(target.columns, axis=1) if is_survival and y.shape[1] == 2 else y
+        is_renamed = is_survival and y.shape[1] == 2
+        return pd.DataFrame(y.set_axis(target.columns, axis=1) if is_renamed else y)
     table: pd.DataFrame = pd.Series(y).to_frame(target.name)
     for name in target.task.beside:
         if exposure is None and isinstance(X, pd.DataFrame) and name in X.columns:

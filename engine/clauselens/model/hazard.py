@@ -21,8 +21,8 @@ class RiskSets(NamedTuple):
     def of(cls, times: Floats, happened: Bools, weights: Floats, ratios: Floats | float = 1.0) -> "RiskSets":
         """A row is at risk up to its own time, and counts there by its hazard ratio."""
         distinct, place = np.unique(times, return_inverse=True)
-        events = np.bincount(place, weights * happened, len(distinct))
-        at_risk = np.bincount(place, weights * ratios, len(distinct))[::-1].cumsum()[::-1]
+        events = np.bincount(place, weights * happened, len(distinct)).astype(np.float64)
+        at_risk = np.bincount(place, weights * ratios, len(distinct))[::-1].cumsum(dtype=np.float64)[::-1]
         return cls(distinct[events > 0], events[events > 0], at_risk[events > 0])
 
     def survival(self, times: Floats) -> Floats:

@@ -45,7 +45,7 @@ def concordance(times: Floats, happened: Bools, risks: Floats, weights: Floats) 
         group = risk >> bit
         other = (group[happened] ^ 1) * span
         later = _weight_after(group * span + exits, weights, other + events, other + span - 1)
-        balance += event_weights @ np.where(group[happened] & 1, later, -later)
+        balance += float(event_weights @ np.where(group[happened] & 1, later, -later))
     return float(0.5 + balance / pairs / 2)
 
 
