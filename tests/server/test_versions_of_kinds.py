@@ -10,6 +10,7 @@ from clauselens_server.models.kinds import kind_of
 from clauselens_server.reading.incoming import _as_records
 from clauselens_server.records.versions import VersionRequest
 from clauselens_server.settings import Settings
+from clauselens_server.versions.challenger import FEWEST_LABELS
 from clauselens_server.workspace import Workspace
 from tests.kinds import STARTERS, finished
 
@@ -53,8 +54,8 @@ def test_a_version_answers_as_its_run_and_its_own_rows_raise_no_alert(work, name
             keys
         )
         assert opened.monitor.health().metrics.keys() >= kept.metrics.keys() - {"loss"}
-        if name == "adopted":
-            with pytest.raises(SettingError, match="cannot learn"):
+        if name == "adopted" or len(keys) < FEWEST_LABELS:
+            with pytest.raises((SettingError, Conflict), match=r"cannot learn|needs 100 labelled"):
                 opened.challenger.challenge()
         else:
             assert work.versions.keep_challenger(kept.id, "next", None).follows == kept.id
