@@ -54,6 +54,10 @@ def facts(run: Run, rows: RunRows, origin: Mapping[str, Any], scene: Scene | Non
     lines |= provenance.reading(origin)
     if kind_of(run).has_target:
         lines["Target"] = f"{run.target} ({run.task})"
+    if run.event is not None:
+        lines["Target"] = f"{run.target}, as the time to the event {run.event}"
+    if run.exposure is not None:
+        lines["Exposure"] = run.exposure
     if "weight" in origin:
         in_metrics = "and in every metric" if rows.weight else "only: these rows have none"
         lines["Weights"] = f"{origin['weight']}, in training {in_metrics}"
