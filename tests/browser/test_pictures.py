@@ -31,7 +31,7 @@ def test_a_zip_of_pictures_is_set_up_learnt_and_explained(site, page, tmp_path):
     page.wait_for_url("**/runs/*")
     expect(page.locator("#gallery img").first).to_be_visible()
     site.workspace.runs.set_pace(site.workspace.runs.all()[0].id, Pace())
-    expect(page.locator("#status")).to_contain_text("Finished")
+    expect(page.locator("#status")).to_contain_text("finished")
     expect(page.locator("#maps img")).to_have_count(3)
 
     page.locator("#gallery button").first.click()
