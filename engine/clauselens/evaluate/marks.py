@@ -130,7 +130,8 @@ def _error_rises(starts: Ints, errors: Floats, regression: bool) -> list[int]:
     if regression:  # one outlier spoils a block, so it is kept near the best of the next ones
         best = np.lib.stride_tricks.sliding_window_view(errors, _LASTING).min(axis=1)
         errors = np.minimum(errors[: len(best)], best + _OUTLIER_DEVIATIONS)
-    settling = max(int(_RISING_ROWS / float(np.median(np.diff(np.unique(starts))))), _LASTING)
+    block_rows = np.median(np.diff(np.unique(starts)).astype(float))
+    settling = max(int(_RISING_ROWS / block_rows), _LASTING)
     return [int(starts[block]) for block in block_changes(errors, settling)]
 
 

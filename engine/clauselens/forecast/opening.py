@@ -49,7 +49,8 @@ class OpeningHours:
     @cached_property
     def is_open(self) -> Bools:
         """(cycle,)."""
-        return np.searchsorted(np.ravel(self.spans), np.arange(self.cycle), "right") % 2 == 1
+        edges_passed = np.searchsorted(np.ravel(self.spans), np.arange(self.cycle), "right")
+        return np.asarray(edges_passed % 2 == 1)
 
     def holds(self, step: TimeStep, slots: Ints) -> Bools:
         return self.is_open[step.on_the_clock(slots) % self.cycle]

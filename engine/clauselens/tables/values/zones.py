@@ -1,7 +1,7 @@
 """The time zone of a column. A table holds its times in UTC, and `attrs` says in which zone they were."""
 
 from collections.abc import Mapping
-from datetime import timedelta, timezone
+from datetime import timezone
 from zoneinfo import available_timezones
 
 import numpy as np
@@ -28,7 +28,7 @@ def zone_of(moments: Array, offsets: Array) -> str:
         for zone in (*_COMMON, *sorted(available_timezones())):
             if _fits(zone, by_time[changes].head(100)) and _fits(zone, by_time):
                 return zone
-    return str(timezone(timedelta(seconds=by_time.max().total_seconds())))
+    return str(timezone(pd.Timedelta(offsets.max()).to_pytimedelta()))
 
 
 def with_zones_noted(table: pd.DataFrame, zones: Mapping[str, str | None]) -> pd.DataFrame:
@@ -43,7 +43,8 @@ def in_its_zone(column: pd.Series) -> pd.Series:
     zone = column.attrs.get(ZONES, {}).get(column.name)
     if zone is None or not pd.api.types.is_datetime64_dtype(column):
         return column
-    return column.dt.tz_localize("UTC").dt.tz_convert(zone)
+    zoned: pd.Series = column.dt.tz_localize("UTC").dt.tz_convert(zone)
+    return zoned
 
 
 def _fits(zone: str, offsets: pd.Series) -> bool:
