@@ -27,7 +27,7 @@ from clauselens.settings import check_range
 OnProgress = Callable[[int, int], object]
 """Called with the number of fits that are done, and of all."""
 
-Settings = dict[str, int | float]
+Settings = dict[str, int | float | str]
 Folds = list[tuple[Ints, Ints]]
 
 _SCORERS = {"auc": "roc_auc", "accuracy": "accuracy", "rmse": "neg_root_mean_squared_error"}

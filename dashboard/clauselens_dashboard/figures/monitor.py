@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from clauselens.evaluate.bands import BandMeans
 from clauselens.monitor.shift import NOTABLE_PSI, Shift
-from clauselens_dashboard.figures.base import Figure, axis, figure, hover, message
+from clauselens_dashboard.figures.base import Figure, Part, axis, figure, hover, message
 from clauselens_dashboard.palette import ACCENT, NEUTRAL, WRONG
 from clauselens_dashboard.text import count, escape, number
 from clauselens_server.versions.monitor import Period
@@ -23,7 +23,11 @@ def scores_figure(found: Shift, unit: str) -> Figure:
         | hover([f"{name}: {shares[at]:.1%} of the rows" for at in used])
         for name, shares, colour in sides
     ]
-    ticks = {"tickvals": list(range(len(used))), "ticktext": [names[at] for at in used], "showgrid": False}
+    ticks: Part = {
+        "tickvals": list(range(len(used))),
+        "ticktext": [names[at] for at in used],
+        "showgrid": False,
+    }
     return figure(bars, showlegend=True, xaxis=axis(unit, **ticks), yaxis=axis(tickformat=".0%", nticks=5))
 
 
@@ -44,7 +48,7 @@ def periods_figure(periods: Sequence[Period], names: Sequence[str]) -> Figure:
     ]
     short = [name[5:] for name in names]  # without the year
     every = slice(None, None, -(-len(names) // 5))
-    ticks = {"tickvals": list(range(len(names)))[every], "ticktext": short[every], "showgrid": False}
+    ticks: Part = {"tickvals": list(range(len(names)))[every], "ticktext": short[every], "showgrid": False}
     limit = _GUIDE | {"xref": "paper", "x0": 0, "x1": 1, "y0": NOTABLE_PSI, "y1": NOTABLE_PSI}
     across, up = axis(zeroline=False, **ticks), axis("PSI", rangemode="tozero", nticks=5)
     return figure(lines, showlegend=True, xaxis=across, yaxis=up, shapes=[limit])

@@ -79,13 +79,14 @@ def _write_contributions(model: ClauseSet, rows: pd.DataFrame, codes: Codes, rea
     row, rank = np.nonzero(np.take_along_axis(sizes, top, axis=1) > 0)
     feature = top[row, rank]
     cells = rows.to_numpy(object)[row, feature]
+    cells[pd.isna(cells)] = None
 
     @cache
     def subject(position: int, cell: object) -> str:
         name = model.encoder.features[position]
         return f"{name} is missing" if cell is None else f"{name} = {level_text(cell)}"
 
-    subjects = map(subject, feature.tolist(), np.where(pd.isna(cells), None, cells).tolist())
+    subjects = map(subject, feature.tolist(), cells.tolist())
     effects = map(cache(say), contributions[row, feature].tolist())
     reasons[row, rank] = [f"{words} ({effect})" for words, effect in zip(subjects, effects, strict=True)]
 

@@ -101,7 +101,8 @@ def disagreeing_clauses(model: ClauseSet, codes: Codes, seen: Outcomes) -> list[
         rows, output = unpack(firing[clause], n_rows) & among, int(model.output[clause])
         return outcomes[output][rows], expected[rows, output], seen.weights[rows]
 
-    found, suspects, unexplained = [], list(range(len(model))), np.ones(n_rows, bool)
+    found: list[ClauseCheck] = []
+    suspects, unexplained = list(range(len(model))), np.ones(n_rows, bool)
     while len(found) < _CLAUSES_LISTED:
         clarity = {
             clause: _disagreement(*sides(clause, unexplained), task.loss, len(model)) for clause in suspects

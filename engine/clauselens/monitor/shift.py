@@ -160,7 +160,8 @@ def _feature_shift(reference: Reference, now: ScoredTally, position: int, effect
 
 def _compare_field(field: Field, before: Floats, now: Floats) -> tuple[float, float]:
     bins = _bins(field, before)
-    return compare(np.bincount(bins, before), np.bincount(bins, now))
+    old, new = (np.bincount(bins, counts).astype(np.float64) for counts in (before, now))
+    return compare(old, new)
 
 
 def _bins(field: Field, before: Floats) -> Ints:

@@ -182,7 +182,9 @@ def read_records(
         columns[name], zones[name] = values.series, values.zone
     if as_objects:
         cells = np.array([np.asarray(column, object) for column in columns.values()]).T
-        return pd.DataFrame(cells, columns=pd.Index(columns, object), dtype=object, copy=False)
+        return pd.DataFrame(
+            cells, columns=pd.Index(list(columns), dtype=np.dtype(object)), dtype=object, copy=False
+        )
     return with_zones_noted(pd.DataFrame(columns, index=pd.RangeIndex(len(rows)), copy=False), zones)
 
 

@@ -132,7 +132,7 @@ class Versions:
         roles = np.where(challenge.is_held_out, Role.HELD_OUT, Role.FED).astype(np.uint8)
         rows, snapshot = RunRows(draft.table, roles, run.target, run.features), estimator.snapshot()
         summary = kind_of(run).summary(rows, snapshot.model)
-        progress = {"rows_seen": snapshot.progress.rows_seen, "fraction": 1, "learnt_rows": 0}
+        progress: dict[str, Any] = {"rows_seen": snapshot.progress.rows_seen, "fraction": 1, "learnt_rows": 0}
         moment = Moment(seq=0, time=run.created, chosen=former.chosen, **progress, **vars(summary))
         facts = {name: getattr(former, name) for name in ("log", "model", "columns", "reading", "settings")}
         source = f"the challenger of {former.name}"

@@ -134,8 +134,9 @@ def _require_one_each(keys: Keys, values: Sequence[object], noun: str) -> None:
 
 def _to_cells(table: pd.DataFrame) -> list[bytes]:
     """Each row as a JSON list."""
-    cells = table.to_numpy(object)
-    return list(map(to_json, np.where(pd.isna(cells), None, cells).tolist()))
+    cells = table.to_numpy(object, copy=True)
+    cells[pd.isna(cells)] = None
+    return list(map(to_json, cells.tolist()))
 
 
 def _from_cells(cells: Sequence[bytes], schema: Schema) -> pd.DataFrame:

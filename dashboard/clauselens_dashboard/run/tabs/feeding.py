@@ -12,7 +12,7 @@ from clauselens_dashboard.run.model.edits import effect_stats
 from clauselens_dashboard.run.newest import newest_only
 from clauselens_dashboard.run.parts import Painter, Props
 from clauselens_dashboard.run.viewer import Viewer
-from clauselens_dashboard.shell.blocks import attributes, clipped, notice, panel, table
+from clauselens_dashboard.shell.blocks import Children, attributes, clipped, notice, panel, table
 from clauselens_dashboard.shell.callbacks import callback, notify
 from clauselens_dashboard.shell.routing import link
 from clauselens_dashboard.shell.upload import drop_zone
@@ -27,7 +27,7 @@ NEWEST_ROWS = 6
 def feed_controls(run: Run) -> Component:
     address = link(f"/api/runs/{run.id}/file", preview="true")
     zone = drop_zone("feed", address, "Drop more rows here", "The same columns as the table")
-    command = ["Or from a pipe: ", html.Code(f"clauselens feed URL --run {run.id}")]
+    command: Children = ["Or from a pipe: ", html.Code(f"clauselens feed URL --run {run.id}")]
     preview = html.Div(id="feed-preview", className="stack")
     return newest_only(zone, preview, html.Div(id="last-feed"), html.P(command, className="muted"))
 
