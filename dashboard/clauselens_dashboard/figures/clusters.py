@@ -76,7 +76,7 @@ def clusters_figure(
         chooses="row",
         showlegend=len(layers) <= LEGEND_ENTRIES,
         legend=legend,
-        margin={"l": 0, "r": 0, "t": 0, "b": 0},
+        margin={"l": 0, "r": 0, "t": 0 if solid else 22, "b": 0},
         uirevision=colouring,
         # Plotly keeps a lasso's outline, and its dimming of the other points, until these change.
         selectionrevision=int(kept.sum()),

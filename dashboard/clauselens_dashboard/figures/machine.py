@@ -17,7 +17,7 @@ from clauselens_dashboard.text import escape, shorten
 from clauselens_server.timeline.machine import LiteralHistory, VitalSigns
 from clauselens_server.views.outcomes import class_names
 
-_MOST_LABELS = 24  # along an axis
+_MOST_LABELS = 16  # more would run together on a phone
 _MOST_BORDERS = 60  # between features: more would hide the cells
 # Grey grows toward the middle, where a literal is about to be included. Colour begins there.
 STATE_SHADES = [
@@ -195,7 +195,7 @@ def _runs_axis(runs: Sequence[tuple[str, int]], **options: Any) -> Part:
     labels: dict[float, str] = {}
     for (name, count), end in zip(runs, ends, strict=True):
         middle = end - (count + 1) / 2
-        if not labels or middle - max(labels) >= ends[-1] / (1.5 * _MOST_LABELS):
+        if not labels or middle - max(labels) >= ends[-1] / _MOST_LABELS:
             labels[middle] = escape(shorten(name, 24))
     ticks: Part = {"tickmode": "array", "tickvals": list(labels), "ticktext": list(labels.values())}
     return axis(showgrid=False, zeroline=False, tickfont={"color": INK}, **ticks, **options)
