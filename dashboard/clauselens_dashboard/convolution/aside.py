@@ -29,7 +29,7 @@ _BLANK = "row.blank"  # so that it is cleared with the row
 
 
 class BlankChoices(Choices):
-    blank: Names = Field((), alias=_BLANK)
+    blank: Names = Field((), alias="row.blank")
 
 
 def layout(viewer: Viewer) -> Component:
@@ -76,7 +76,7 @@ def _row(viewer: Viewer, model: PatternSet, number: int) -> tuple[Children, Chil
         " What counted, and where? ",
         chooser("Unselect", row=None),
     ]
-    what_if = [
+    what_if: list[Children] = [
         "What if? Click a region to blank it, or ",
         chooser("blank the hottest tenth", **{_BLANK: patterns.HOTTEST}),
         ".",

@@ -9,7 +9,7 @@ from clauselens.evaluate.slices import natural_order
 from clauselens_dashboard import text
 from clauselens_dashboard.convolution import parts
 from clauselens_dashboard.convolution.drawing import artist_of, as_png
-from clauselens_dashboard.figures.clusters import clusters_figure
+from clauselens_dashboard.figures.clusters import Colouring, clusters_figure
 from clauselens_dashboard.run import curve
 from clauselens_dashboard.run.clusters import ClusterChoices
 from clauselens_dashboard.run.controls import chooser, more_button, painted_choice, scrolling, select, switch
@@ -98,7 +98,7 @@ def paint_cloud(viewer: Viewer) -> Props:
     solid = choices.space == "3d" and choices.webgl
     cloud = patterns.pattern_cloud(rows, model, 3 if solid else 2)
     group = None if viewer.group is None else rows.table.index.to_numpy()[viewer.group.positions]
-    colouring = "error" if choices.colour == "error" else "class"
+    colouring: Colouring = "error" if choices.colour == "error" else "class"
     figure = clusters_figure(cloud, model.target, colouring, viewer.selection.row, group)
     figure["layout"]["meta"]["drawings"] = link(f"/runs/{viewer.run.id}/drawings/")
     shown = text.count(len(cloud.points), "row")

@@ -95,7 +95,9 @@ def states_figure(model: PatternSet, bank: PatternBank, first_clause: int) -> Fi
         axis("Literals: of the patch, then of its position", **hidden),
         axis("Clauses", autorange="reversed", **hidden),
     )
-    return figure([heatmap], chooses="pattern", also={"row": []}, xaxis=across, yaxis=down)
+    drawn = figure([heatmap], chooses="pattern", xaxis=across, yaxis=down)
+    drawn["layout"]["meta"]["also"] = {"row": None}  # the pattern takes the row's place on the right
+    return drawn
 
 
 def spread_figure(bank: PatternBank) -> Figure:

@@ -86,7 +86,7 @@ def heat_view(model: PatternSet, why: RowHeat, over_row: Children = None) -> Com
         drawings = [with_channels(model, [hot, over_row])]
     raising, lowering = (f"{why.heat[side].sum():+.2f}" for side in (why.heat > 0, why.heat < 0))
     total = html.Strong(f"{why.score:+.2f}")
-    parts = [
+    parts: list[Children] = [
         swatch(FOR),
         f"for {raising}, ",
         swatch(AGAINST),
