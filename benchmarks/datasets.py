@@ -8,39 +8,39 @@ import pandas as pd
 from sklearn.model_selection import train_test_split
 
 
-class Task(NamedTuple):
+class Dataset(NamedTuple):
     target: str
     drop: tuple[str, ...] = ()  # leaks and identifiers
     regression: bool = False
 
 
 TASKS = {
-    "iris": Task("species"),
-    "heart": Task("disease", ("num",)),
-    "wdbc": Task("diagnosis"),
-    "tictactoe": Task("class"),
-    "mice_protein": Task("class", ("MouseID", "Genotype", "Behavior", "Treatment")),
-    "titanic": Task("survived", ("boat", "body", "ticket", "cabin", "home.dest")),
-    "compas": Task("two_year_recid"),
-    "california_housing": Task("MedHouseVal", regression=True),
-    "buzz_toms_hardware": Task("buzz"),
-    "credit_default": Task("default.payment.next.month", ("ID",)),
-    "adult": Task("income"),
-    "buzz_twitter": Task("buzz"),
-    "credit_card_fraud": Task("Class"),
-    "bank": Task("deposit"),
-    "bike": Task("cnt", ("instant", "dteday"), regression=True),
-    "beijing_air": Task("pm2.5", ("time",), regression=True),
+    "iris": Dataset("species"),
+    "heart": Dataset("disease", ("num",)),
+    "wdbc": Dataset("diagnosis"),
+    "tictactoe": Dataset("class"),
+    "mice_protein": Dataset("class", ("MouseID", "Genotype", "Behavior", "Treatment")),
+    "titanic": Dataset("survived", ("boat", "body", "ticket", "cabin", "home.dest")),
+    "compas": Dataset("two_year_recid"),
+    "california_housing": Dataset("MedHouseVal", regression=True),
+    "buzz_toms_hardware": Dataset("buzz"),
+    "credit_default": Dataset("default.payment.next.month", ("ID",)),
+    "adult": Dataset("income"),
+    "buzz_twitter": Dataset("buzz"),
+    "credit_card_fraud": Dataset("Class"),
+    "bank": Dataset("deposit"),
+    "bike": Dataset("cnt", ("instant", "dteday"), regression=True),
+    "beijing_air": Dataset("pm2.5", ("time",), regression=True),
 }
 USUAL = list(TASKS)
 
 # Columns interact in these, or act smoothly. The target is the last column.
 HARD = {
-    "hard/chess_endgame": Task(""),
-    "hard/vowel": Task(""),
-    "hard/satellite": Task(""),
+    "hard/chess_endgame": Dataset(""),
+    "hard/vowel": Dataset(""),
+    "hard/satellite": Dataset(""),
     **{
-        f"hard/{name}": Task("", regression=True)
+        f"hard/{name}": Dataset("", regression=True)
         for name in ("power_plant", "protein", "laser", "mortgage", "saratoga_houses", "computers")
     },
 }
@@ -56,11 +56,11 @@ class Split(NamedTuple):
 
 def load(folder: Path, name: str) -> tuple[pd.DataFrame, pd.Series]:
     """Features and target. Text columns are categorical, which every peer accepts."""
-    task = TASKS[name]
+    dataset = TASKS[name]
     table = pd.read_csv(folder / f"{name}.csv.gz")
-    target = task.target or table.columns[-1]
+    target = dataset.target or table.columns[-1]
     table = table.dropna(subset=[target])
-    X = table.drop(columns=[target, *task.drop])
+    X = table.drop(columns=[target, *dataset.drop])
     return X.astype(dict.fromkeys(X.select_dtypes(exclude=["number", "bool"]), "category")), table[target]
 
 

@@ -125,7 +125,7 @@ def _set_up(
     estimator = chosen_estimator(choices.model, target_of(problem), settings | {"random_state": seed})
     check_model(estimator, problem, Settings(allowed_hosts=()).max_model_bytes)
     for note in (*dataset.notes, *dataset.warnings):
-        if not _is_settled(note, choices, estimator.get_params().get("special") or {}):
+        if not _is_answered(note, choices, estimator.get_params().get("special") or {}):
             warn(note)
     is_plain = is_scorecard(estimator) and not (imitate or choices.event or choices.exposure)
     if (
@@ -159,7 +159,7 @@ def _set_up(
     return estimator, problem
 
 
-def _is_settled(note: Note, choices: TrainingOptions, special: Collection[str]) -> bool:
+def _is_answered(note: Note, choices: TrainingOptions, special: Collection[str]) -> bool:
     """Whether the command has already answered the note."""
     if note.column is None:
         return False

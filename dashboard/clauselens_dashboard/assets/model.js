@@ -2,7 +2,7 @@
 window.lens = window.lens || {};
 
 (() => {
-  const SETTLE_MS = 250;
+  const DEBOUNCE_MS = 250;
   let asking = null;
 
   lens.isAskingForSize = () => asking !== null;
@@ -13,7 +13,7 @@ window.lens = window.lens || {};
     asking = setTimeout(() => {
       asking = null;
       dash_clientside.set_props("size-asked", { data: { rules, time: Date.now() } });
-    }, SETTLE_MS);
+    }, DEBOUNCE_MS);
   }
 
   document.addEventListener("input", ({ target }) => {

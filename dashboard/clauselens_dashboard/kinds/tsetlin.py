@@ -50,15 +50,10 @@ def report(subject: ReportSubject) -> ReportBody:
 def _cost_of_reading(cost: ReadingCost | None) -> list[ReportSection]:
     if cost is None:
         return []
-    verdict, figures = reading_cost.in_words(cost)
+    conclusion, figures = reading_cost.in_words(cost)
     question = "How does it compare with other models of the same training rows?"
-    return [
-        ReportSection(
-            panel(
-                "reading-cost", "The cost of reading", question, html.P([html.Strong(verdict), f" {figures}"])
-            )
-        )
-    ]
+    answer = html.P([html.Strong(conclusion), f" {figures}"])
+    return [ReportSection(panel("reading-cost", "The cost of reading", question, answer))]
 
 
 PAGES = KindPages(LIVE_VIEW, report, predictor=PREDICTOR)

@@ -29,12 +29,12 @@ def paint(viewer: Viewer) -> Props:
     cost = None if viewer.run.moment is None else viewer.workspace.rivals.reading_cost(viewer.scene)
     if cost is None:
         return {"reading-cost": {"hidden": True}}
-    verdict, figures = in_words(cost)
+    conclusion, figures = in_words(cost)
     if as_scorecard(viewer.model).is_capped:
         figures += " The search reached its cap on rules while more were still helping."
     return {
         "reading-cost": {"hidden": False},
-        "reading-cost-words": {"children": [html.Strong(verdict), f" {figures} "]},
+        "reading-cost-words": {"children": [html.Strong(conclusion), f" {figures} "]},
         "most-accurate": {"display": "inline-block" if MOST_ACCURATE in cost.gaps else "none"},
     }
 
@@ -48,7 +48,7 @@ def wire(app: Dash, workspace: Workspace) -> None:
 
 
 def in_words(cost: ReadingCost) -> tuple[str, str]:
-    """The verdict, and the figures behind it."""
+    """The conclusion, and the figures behind it."""
     if cost.state == "running":
         return (
             "What reading costs is not known yet.",
@@ -59,10 +59,10 @@ def in_words(cost: ReadingCost) -> tuple[str, str]:
     against = [_against(_NAMES[name], gap) for name, gap in cost.gaps.items()]
     own = text.number(next(iter(cost.gaps.values())).loss)
     figures = f"Its {cost.loss} of {own} on {cost.rows:,} held-out rows is {', and '.join(against)}."
-    return _verdict(cost.gaps), figures
+    return _conclusion(cost.gaps), figures
 
 
-def _verdict(gaps: dict[str, Gap]) -> str:
+def _conclusion(gaps: dict[str, Gap]) -> str:
     if gaps[LINEAR].low > 0:
         return "A linear model does better."
     if MOST_ACCURATE not in gaps:  # the ensemble takes no exposure or event, and may need too much memory

@@ -83,8 +83,8 @@ def kind_of(column: pd.Series) -> Kind:
         return _KINDS[held]
     if column.dtype == object:
         refuse_surrogates(f"Column {column.name!r}", column.to_numpy())
-    is_settled = column.name in column.attrs.get(TEXT_COLUMNS, ())
-    return "time" if not is_settled and clocks.are_times(column) else "category"
+    is_kept_as_text = column.name in column.attrs.get(TEXT_COLUMNS, ())
+    return "time" if not is_kept_as_text and clocks.are_times(column) else "category"
 
 
 def _would_merge_as_floats(integers: pd.Series) -> bool:

@@ -94,7 +94,7 @@ class Challenger:
             challenger=estimates(new),
             difference=difference,
             is_better=difference.high < 0,
-            words=_verdict(difference, model.target.task.wording.loss),
+            words=_conclusion(difference, model.target.task.wording.loss),
         )
         return Challenge(estimator, rows, is_held_out, contest)
 
@@ -112,7 +112,7 @@ class Challenger:
         return applied(fresh.fit(X, labels, **options), version.chosen)
 
 
-def _verdict(difference: AgreementEstimate, loss: str) -> str:
+def _conclusion(difference: AgreementEstimate, loss: str) -> str:
     if difference.low <= 0 <= difference.high:
         return f"The challenger is not clearly better or worse: the difference in {loss} could be chance."
     judgement, side = ("better", "lower") if difference.high < 0 else ("worse", "higher")

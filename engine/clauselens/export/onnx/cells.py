@@ -79,8 +79,10 @@ def _parsed(text: Tensor, given: Input) -> Tensor:
     """ONNX cannot raise an error. So a bad cell fails a cast, whose name tells the column."""
     pattern, parse = (_DATE, _seconds) if given.kind == "date" else (_TIME, _microseconds)
     is_missing = _matches(text, _NO_TIME)
-    verdict = _matches(text, f"{_NO_TIME}|{pattern}").apply("Where", "0", "unreadable")
-    zero = verdict.apply("Cast", to=TensorProto.DOUBLE, name=f"Column {given.column!a} needs a {given.kind}")
+    zero_text = _matches(text, f"{_NO_TIME}|{pattern}").apply("Where", "0", "unreadable")
+    zero = zero_text.apply(
+        "Cast", to=TensorProto.DOUBLE, name=f"Column {given.column!a} needs a {given.kind}"
+    )
     return is_missing.apply("Where", np.nan, parse(is_missing.apply("Where", "", text)) + zero)
 
 
