@@ -53,7 +53,7 @@ def table_sections(rows: RunRows, model: Model) -> list[ReportSection]:
     if not len(seen.counted().truth):
         return []
     tables = [_calibration(rows, model, seen)]
-    if model.target.classes:
+    if model.target.task.error_plots == "confusion":
         tables.insert(0, _confusion(rows, model, seen))
     return [ReportSection(html.Div(tables, className="columns"))]
 

@@ -6,7 +6,6 @@ from markupsafe import Markup
 
 from clauselens.explain.bands import Band, band_name
 from clauselens.explain.page.tags import tag
-from clauselens.explain.words import text_features
 from clauselens_dashboard import text, units
 from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.run import answers
@@ -64,7 +63,7 @@ def paint_curves(viewer: Viewer) -> Props:
 def main_curves(viewer: Viewer) -> list[RangeBar]:
     """Of the most important features. A date is shown by the part of it that matters most."""
     model, importance = clause_set(viewer.model), viewer.scene.moment.importance
-    used = [name for name in importance if importance[name] > 0 and name not in text_features(model.encoder)]
+    used = [name for name in importance if importance[name] > 0 and name not in model.encoder.text_features]
     strongest = sorted(used, key=importance.__getitem__, reverse=True)[:MAIN_CURVES]
     bars = [max(range_bars(viewer.rows, model, [name], viewer.output), key=_reach) for name in strongest]
     return [bar for bar in bars if _reach(bar) > 0]

@@ -1,4 +1,4 @@
-"""What if: edit the selected row's values, or search for the smallest change that flips its prediction."""
+"""What if: edit the selected row's values, or search for the smallest change that alters its prediction."""
 
 import dash_mantine_components as dmc
 import numpy as np
@@ -10,7 +10,6 @@ from clauselens.encoding import Field, Text, level_text
 from clauselens.errors import SettingError
 from clauselens.evaluate import Outcomes
 from clauselens.explain.counterfactual import Counterfactual, SearchTimeout
-from clauselens.explain.words import text_features
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Label
 from clauselens_dashboard import text
@@ -104,7 +103,7 @@ def paint(viewer: Viewer) -> Props:
             }
         }
     none = ["No change to the unlocked columns makes it ", *words, "."]
-    if text_features(model.encoder):
+    if model.encoder.text_features:
         none.append(" The search does not rewrite text: edit that yourself.")
     return {"flip-answer": {"children": none if found is None else _answer(found, words, bool(edits))}}
 

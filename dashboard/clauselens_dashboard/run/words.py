@@ -4,7 +4,7 @@ from dash import html
 from dash.development.base_component import Component
 from pandas import DataFrame
 
-from clauselens.explain.words import TextSpan, shaded_text, text_features
+from clauselens.explain.words import TextSpan, shaded_text
 from clauselens.model.clause_set import ClauseSet
 from clauselens_dashboard import text, units
 from clauselens_dashboard.palette import push_colours, translucent
@@ -24,7 +24,7 @@ class WordChoices(Choices):
 
 def shaded_texts(model: ClauseSet, row: DataFrame, output: int) -> list[Component]:
     """One block for each text column."""
-    return [_shaded(model, row, feature, output) for feature in text_features(model.encoder)]
+    return [_shaded(model, row, feature, output) for feature in model.encoder.text_features]
 
 
 def word_table(viewer: Viewer, model: ClauseSet, feature: str) -> Component:

@@ -100,8 +100,12 @@ class Encoder:
         return np.flatnonzero(~self.is_term)
 
     @cached_property
+    def text_features(self) -> tuple[str, ...]:
+        return tuple(field.feature for field in self.fields if isinstance(field, Text))
+
+    @property
     def has_text(self) -> bool:
-        return any(isinstance(field, Text) for field in self.fields)
+        return bool(self.text_features)
 
     @cached_property
     def first_codes(self) -> Ints:

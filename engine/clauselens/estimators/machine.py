@@ -16,7 +16,6 @@ from clauselens.evaluate.outcomes import assess, outcomes_of, truths
 from clauselens.evaluate.vital_signs import count_clauses, firing
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.machine_state import MachineState
-from clauselens.model.scorecard import Scorecard
 from clauselens.model.snapshot import Snapshot
 from clauselens.recipes.epochs import EpochRecipe
 from clauselens.recipes.memory import Memory
@@ -113,9 +112,9 @@ class MachineMethods(MachineReadings):
         if len(frame) != 1 or len(label) != 1:
             raise DataError(f"Expected one row and one target, found {len(frame)} and {len(label)}.")
         truth = truths(model.target, pd.Series(label))
-        if pd.isna(label[0]) or (model.target.classes and truth[0] < 0):
+        if pd.isna(label[0]) or not model.target.task.is_known(truth)[0]:
             raise DataError(f"Expected a target that the model knows, found {label[0]!r}.")
-        y_learnt = recipe.memory.coding.encode(label if model.target.classes else truth)
+        y_learnt = recipe.memory.coding.encode(model.target.labels_of(truth))
         if not isinstance(recipe, EpochRecipe):
             machine = recipe.machine if at is None else rewound(recipe.machine, state_of(at))
             goals = _drawn_goals(recipe.memory, y_learnt)
@@ -178,7 +177,7 @@ class MachineMethods(MachineReadings):
             return str(self._phase.recipe.plan.recipe)
         if not state_of(self.snapshot()).facts.staged:  # the file of a moment does not name its recipe
             return "paper"
-        return "scorecard" if isinstance(self.model_, Scorecard) else "cascade"
+        return self.model_.staged_recipe
 
     def _trained(self) -> AssessedRows | None:
         if not isinstance(self._phase, Fitting | Stream):
@@ -187,8 +186,7 @@ class MachineMethods(MachineReadings):
         rows: Sample = memory.rows.take(slice(-MOST_ROWS, None))
         if memory.target.task.beside or not self.model_.encoder.holds(rows.codes):
             return None
-        target = memory.target
-        y = target.labels[rows.y.astype(np.int64)] if target.classes else memory.coding.decode(rows.y)
+        y = memory.target.labels_of(memory.coding.decode(rows.y))
         return AssessedRows(rows.codes, outcomes_of(self.model_, rows.codes, pd.Series(y)))
 
 

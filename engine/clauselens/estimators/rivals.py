@@ -76,7 +76,7 @@ def _linear(model: ClauseSet, frame: pd.DataFrame, seen: Outcomes, class_weight:
     target = model.target
     counts = seen.labelled & (seen.weights > 0)
     frame, seen = frame[counts], seen.where(counts)
-    values = target.labels[seen.truth] if target.classes else seen.truth
+    values = target.labels_of(seen.truth)
     coding = TargetCoding.of(target, values, class_weight, seen.weights)
     rows = Sample(model.encoder.encode(frame), coding.encode(values), seen.weights)
     return LinearModel.fitted(model.encoder, coding, frame, rows)

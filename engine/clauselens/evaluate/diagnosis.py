@@ -316,7 +316,7 @@ def _idle(signs: _Signs) -> str:
 def _metrics(outcomes: Outcomes) -> Metrics:
     """With those of the best constant for the same rows."""
     seen = outcomes.counted()
-    is_known = seen.truth >= 0 if seen.target.classes else np.ones(len(seen.truth), bool)
+    is_known = seen.target.task.is_known(seen.truth)
     if not is_known.any():
         raise DataError("Expected some rows with a target that the model knows, found none.")
     usual, shares = seen.target.task.baseline(seen.truth[is_known], seen.weights[is_known])

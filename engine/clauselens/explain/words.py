@@ -62,10 +62,6 @@ class LeadingWords(NamedTuple):
         return np.hstack([contributions - has @ self.effects, has * np.linalg.norm(self.effects, axis=1)])
 
 
-def text_features(encoder: Encoder) -> list[str]:
-    return [name for name, fields in encoder.fields_of.items() if isinstance(fields[0], Text)]
-
-
 def shaded_text(model: ClauseSet, row: pd.DataFrame, feature: str, output: int) -> ShadedText:
     """For a table of one row, toward one output."""
     own = _fields_of_text(model.encoder, feature)
@@ -169,8 +165,9 @@ def _pieces(text: str, occurrences: list[Occurrence], terms: dict[str, float]) -
 
 
 def _fields_of_text(encoder: Encoder, feature: str) -> Ints:
-    if feature not in text_features(encoder):
-        raise SettingError(f"Expected one of the text columns {text_features(encoder)}, found {feature!r}.")
+    texts = list(encoder.text_features)
+    if feature not in texts:
+        raise SettingError(f"Expected one of the text columns {texts}, found {feature!r}.")
     return np.flatnonzero(encoder.field_feature == encoder.features.index(feature))
 
 

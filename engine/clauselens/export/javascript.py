@@ -3,7 +3,6 @@
 from importlib.resources import files
 from json import dumps
 
-from clauselens.encoding import Text
 from clauselens.encoding.conditions import words_of
 from clauselens.export.checks import check_rows
 from clauselens.export.protocol import Export, ExportOptions
@@ -36,9 +35,9 @@ class JavaScriptExport(Export):
         readers = files(__package__).joinpath("readers.js.txt").read_text(encoding="utf-8")
         time = clocks.PATTERN.replace("(?P<", "(?<")
         spellings = [
-            f"const {given.variable}_spelling = {dumps(given.field.splitter.spelling)};\n"
+            f"const {given.variable}_spelling = {dumps(given.splitter.spelling)};\n"
             for given in variables.inputs
-            if isinstance(given.field, Text)
+            if given.splitter is not None
         ]
         functions = [
             "\n  ".join([f"export function {name}(row) {{", *lines]) + "\n}\n"
@@ -106,7 +105,7 @@ def _reading(variables: Variables) -> list[str]:
         for name, part in given.parts.items():
             declared = name if name == value else f"const {name}"
             lines.append(f"{declared} = part({value}, {dumps(part)}, {dumps(given.levels)});")
-        if isinstance(given.field, Text):
+        if given.splitter is not None:
             lines.append(f"const {words_of(value)} = words({value}, {value}_spelling);")
     return lines
 

@@ -3,7 +3,6 @@
 import unicodedata
 from importlib.resources import files
 
-from clauselens.encoding import Text
 from clauselens.encoding.conditions import words_of
 from clauselens.export.checks import check_rows
 from clauselens.export.protocol import Export, ExportOptions
@@ -112,8 +111,8 @@ def _reading(variables: Variables) -> list[str]:
         lines += [
             f"{name} = _part({value}, {part!a}, {given.levels!a})" for name, part in given.parts.items()
         ]
-        if isinstance(given.field, Text):
-            lines.append(f"{words_of(value)} = _words({value}, {given.field.splitter.spelling!a})")
+        if given.splitter is not None:
+            lines.append(f"{words_of(value)} = _words({value}, {given.splitter.spelling!a})")
     return lines
 
 

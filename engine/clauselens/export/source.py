@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from clauselens.arrays import Array, Bools
-from clauselens.encoding import MISSING, Encoder, Field
+from clauselens.encoding import MISSING, Encoder, Field, Text
 from clauselens.encoding.conditions import Compared, Condition
+from clauselens.encoding.words import Splitter
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 
@@ -45,6 +46,11 @@ class Input(NamedTuple):
     @property
     def levels(self) -> tuple[str, ...]:
         return self.field.schema.levels
+
+    @property
+    def splitter(self) -> Splitter | None:
+        """What splits the value into words, if it has any."""
+        return self.field.splitter if isinstance(self.field, Text) else None
 
 
 class Lookup(NamedTuple):

@@ -98,6 +98,11 @@ class ClauseSet:
         """Whether a score is read as votes, which only the temperature turns into log-odds."""
         return self.temperature != 1
 
+    @property
+    def staged_recipe(self) -> str:
+        """The recipe that makes such a model from a machine that learns in stages."""
+        return "cascade"
+
     def parts(self) -> dict[str, int]:
         """What it adds up, as a reader counts it: how many there are of each noun."""
         return {"weighted clause": len(self)}
@@ -113,6 +118,10 @@ class ClauseSet:
 
     def outcome_totals(self) -> tuple[list[float], float] | None:
         """The sum of the training rows' outcomes for each score, and their number, if they were kept."""
+        return None
+
+    def code_totals(self) -> Floats | None:
+        """How many training rows had each code of each field, if that was kept."""
         return None
 
     def has_rows(self, field: int, code: int) -> bool:

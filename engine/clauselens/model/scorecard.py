@@ -80,6 +80,10 @@ class Scorecard(ClauseSet):
     def counts_votes(self) -> bool:
         return False
 
+    @property
+    def staged_recipe(self) -> str:
+        return "scorecard"
+
     def parts(self) -> dict[str, int]:
         counted: dict[str, set[Hashable]] = defaultdict(set)
         for term in self.terms:
@@ -97,6 +101,9 @@ class Scorecard(ClauseSet):
 
     def outcome_totals(self) -> tuple[list[float], float]:
         return self.card.code_outcomes[:, self.encoder.codes_of(0)].sum(axis=1).tolist(), self.training_rows
+
+    def code_totals(self) -> Floats:
+        return self.card.code_rows.astype(np.float64)
 
     def has_rows(self, field: int, code: int) -> bool:
         return bool(self.card.code_rows[self.encoder.first_codes[field] + code] > 0)

@@ -85,6 +85,10 @@ class Target:
         """(rows,): the labels of these outputs, or the values that the scores stand for."""
         return self.task.values(scores[:, 0]) if self.is_regression else self.labels[outputs]
 
+    def labels_of(self, truth: Array) -> Array:
+        """(rows,): class numbers as their labels, and values as they are."""
+        return truth if self.is_regression else self.labels[truth.astype(np.int64)]
+
     def explained_outputs(self, predicted: Ints) -> Ints:
         """(rows,): the output that each row's explanation speaks of unasked."""
         usual = self.task.default_output

@@ -11,7 +11,6 @@ from clauselens.archive import Archive, opened
 from clauselens.arrays import Codes, Floats
 from clauselens.explain.shapley import base_values, pieces_of_rows, shapley_values
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import Scorecard
 from clauselens.model.snapshot import Model
 from clauselens.schema import Schema
 
@@ -83,8 +82,8 @@ class Reference:
         if isinstance(model, ClauseSet):
             centred = np.zeros_like(tally.contributions)
             tally = replace(tally, contributions=centred, score_sums=tally.rows * base_values(model))
-        if isinstance(model, Scorecard):
-            tally = replace(tally, codes=model.card.code_rows.astype(np.float64))
+            if (totals := model.code_totals()) is not None:
+                tally = replace(tally, codes=totals)
         return replace(sampled, tally=tally)
 
     def tally_of(self, rows: pd.DataFrame) -> ScoredTally:

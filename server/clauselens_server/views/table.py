@@ -35,7 +35,7 @@ class Listing:
 
     def highest_first(self, target: Target) -> "Listing":
         """A call list: by the probability, or by the predicted number."""
-        column = LEADING.index("probability" if target.classes else "prediction")
+        column = LEADING.index(target.task.ranked_by)
         return replace(self, order_by=column, descending=True)
 
 

@@ -14,6 +14,7 @@ from clauselens.errors import SettingError
 from clauselens.tables.options import in_words
 from clauselens_dashboard.kinds import KIND_PAGES
 from clauselens_dashboard.kinds.base import Predictor
+from clauselens_dashboard.names import TASK_NAMES
 from clauselens_dashboard.pages.setup import memory, recipes, steering
 from clauselens_dashboard.shell.blocks import Children, attributes
 from clauselens_dashboard.shell.fields import HELD_OUT, column_menu, field, held_out_share, names
@@ -48,7 +49,6 @@ _SPLITS = {
 def layout(dataset: Dataset, table: pd.DataFrame, replay: str | None, filled: Mapping[str, Any]) -> Component:
     """`replay` is the column to order a replay by, if there is to be one. `filled` are values by field."""
     target = column_menu("target", "Column to predict", names(dataset), dataset.target, allowDeselect=False)
-    tasks = {"classification": "Classes", "regression": "A number"}
     models = {name: RUN_KINDS[name].name for name in _MODELS}
     likely = (key for key, goal in _GOALS.items() if goal.is_likely(dataset, table))
     question, other_fields = goals(dataset, table, next(likely, PREDICT))
@@ -57,7 +57,8 @@ def layout(dataset: Dataset, table: pd.DataFrame, replay: str | None, filled: Ma
         html.Div(target, id="target-choice", className="if-target"),
         html.Div(other_fields, id="goal-fields"),
         html.Div(
-            _switch("task", "Predict it as", tasks, dataset.task or "classification"), className="if-predict"
+            _switch("task", "Predict it as", TASK_NAMES, dataset.task or "classification"),
+            className="if-predict",
         ),
         html.Div(steering.number_menu(dataset), className="if-predict"),
         html.Div(_switch("model", "Model", models, _USUAL_MODEL), className="if-predict"),

@@ -49,9 +49,8 @@ def paint(viewer: Viewer) -> Props:
 
 def _figures(viewer: Viewer, signs: Sequence[VitalSigns]) -> dict[str, Figure]:
     activity, clauses = [sign.activity for sign in signs], [sign.clauses for sign in signs]
-    sides = (
-        ("true class", "other classes") if viewer.model.target.classes else ("high targets", "low targets")
-    )
+    wording = viewer.model.target.task.wording
+    sides = wording.voted_for, wording.voted_against
     feedback = {"Type I": [own.type_one for own in activity], "Type II": [own.type_two for own in activity]}
     unit = "since the point before" if viewer.run.recipe is None else "for each row and bank"
     idle = {

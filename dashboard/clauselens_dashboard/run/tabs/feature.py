@@ -5,7 +5,6 @@ from dash.development.base_component import Component
 
 from clauselens.explain.bands import band_name
 from clauselens.explain.evidence import Evidence
-from clauselens.explain.words import text_features
 from clauselens_dashboard import text, units
 from clauselens_dashboard.figures.feature import feature_figure
 from clauselens_dashboard.run import retrain
@@ -38,7 +37,7 @@ def layout(viewer: Viewer) -> Component:
 def paint(viewer: Viewer) -> Props:
     rows, model = viewer.rows, clause_set(viewer.model)
     feature = viewer.selection.feature or importance(rows, model).features[0]
-    if feature in text_features(model.encoder):
+    if feature in model.encoder.text_features:
         plots = [word_table(viewer, model, feature)]
     else:
         fields = feature_effects(rows, model, feature, viewer.output)

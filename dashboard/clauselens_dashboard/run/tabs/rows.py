@@ -47,10 +47,7 @@ def layout(viewer: Viewer) -> Component:
         eventListeners=CHOOSING_ROWS,
         dashGridOptions=options,
     )
-    orders = {
-        "table": "As in the table",
-        "highest": "Likeliest first" if viewer.run.classes else "Highest first",
-    }
+    orders = {"table": "As in the table", "highest": viewer.run.predicts.task.wording.highest_first}
     order = switch("order", "Order of the rows", orders, viewer.choices(ListingChoices).order)
     controls = [html.A("Download", id="rows-download", href="#", download=""), order, search]
     return panel("rows", "Rows", None, table, dcc.Store(id="rows-shown"), controls=controls)

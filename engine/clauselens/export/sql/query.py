@@ -6,7 +6,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from clauselens.databases.driver import identifier
-from clauselens.encoding import Text
 from clauselens.encoding.conditions import HasWords, sql_constant, words_of
 from clauselens.errors import DataError, SettingError
 from clauselens.export.source import (
@@ -73,7 +72,7 @@ class ScoringQuery:
     def auditing(self) -> str:
         """With the results, the query's code for each field but a term, and whether a cell went unread."""
         encoder, found, codes = self.variables.encoder, dict(self.results), []
-        for position in np.flatnonzero(~encoder.is_term).tolist():
+        for position in encoder.cell_fields.tolist():
             lookup = self.variables.lookup(position, np.arange(encoder.fields[position].n_codes))
             code = f"code_{position}"
             codes.append(f"{scores.looked_up(lookup)} AS {code}")
@@ -129,8 +128,8 @@ class ScoringQuery:
         columns |= {scores.ZERO: "CAST(0 AS DOUBLE PRECISION)", "clauselens_is_readable": is_readable}
         self._add_step("inputs", columns)
         for given in inputs:
-            if isinstance(given.field, Text):
-                self._steps += splitting(dialect, given.variable, given.field.splitter)
+            if given.splitter is not None:
+                self._steps += splitting(dialect, given.variable, given.splitter)
                 self._joins.append(f"\n  JOIN {words_step(given.variable)} USING ({ROW})")
 
     def _has_names_alike(self) -> bool:

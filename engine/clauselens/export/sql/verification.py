@@ -11,7 +11,7 @@ import pyarrow.parquet
 from clauselens.arrays import Array, Bools, Codes
 from clauselens.databases import DatabaseConnection, connected
 from clauselens.databases.driver import identifier
-from clauselens.encoding import MISSING, Text
+from clauselens.encoding import MISSING
 from clauselens.errors import DatabaseError
 from clauselens.export.source import Exportable, Variables
 from clauselens.export.sql.cells import cell_reader
@@ -67,7 +67,7 @@ def _compared(model: Exportable, table: pd.DataFrame, found: dict[str, Array]) -
     different = ~unanswered & ~_same_answers(model, codes, found)
     causes: dict[str, str] = {}
     warnings: dict[str, str] = {}
-    for position in np.flatnonzero(~model.encoder.is_term).tolist():
+    for position in model.encoder.cell_fields.tolist():
         field, in_query = model.encoder.fields[position], found[f"{FOUND}code_{position}"]
         column = field.feature
         cells = found.get(column, table[column].to_numpy())
@@ -85,8 +85,7 @@ def _compared(model: Exportable, table: pd.DataFrame, found: dict[str, Array]) -
         elif is_unknown.any() and (is_unknown | (codes[position] == MISSING)).all():
             warnings[column] = f"The model knows none of its levels, such as {quoted(cells[is_unknown][0])}."
     if not causes and (unanswered | different).any():
-        texts = [field.feature for field in model.encoder.fields if isinstance(field, Text)]
-        causes = dict.fromkeys(texts, "The query may split this text into other words.")
+        causes = dict.fromkeys(model.encoder.text_features, "The query may split this text into other words.")
     return Verification(len(table), int(unanswered.sum()), int(different.sum()), causes, warnings)
 
 

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import expit, softmax
 
-from clauselens.arrays import Array, Floats, Ints
+from clauselens.arrays import Array, Bools, Floats, Ints
 from clauselens.model.loss import LOGISTIC, Loss, logistic_losses
 from clauselens.model.ranks import auc
 from clauselens.model.task.answers import Answers
@@ -39,6 +39,9 @@ _WORDING = Wording(
     contrast="{label}",
     loss="log loss",
     holds="holds classes",
+    highest_first="Likeliest first",
+    voted_for="true class",
+    voted_against="other classes",
 )
 
 
@@ -55,6 +58,7 @@ class ManyClasses:
     group_metrics: ClassVar[tuple[str, ...]] = ("accuracy", "auc")
     rolling: ClassVar[str] = "accuracy"
     error_plots: ClassVar[str] = "confusion"
+    ranked_by: ClassVar[str] = "probability"
     tiers: ClassVar[tuple[str, ...]] = ()
     has_cutoff: ClassVar[bool] = False
     default_output: ClassVar[int | None] = None
@@ -64,6 +68,9 @@ class ManyClasses:
     @property
     def scored_outputs(self) -> tuple[int, ...]:
         return tuple(range(self.n_scores))
+
+    def is_known(self, truth: Array) -> Bools:
+        return np.asarray(truth >= 0)
 
     def outcomes(self, y: Array, output: int) -> Floats:
         return np.asarray(y == output, np.float64)

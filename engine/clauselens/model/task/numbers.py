@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from clauselens.arrays import Array, Floats, Ints
+from clauselens.arrays import Array, Bools, Floats, Ints
 from clauselens.encoding.columns import numbers
 from clauselens.errors import DataError
 from clauselens.model.loss import POISSON, SQUARED, Loss
@@ -50,11 +50,15 @@ class Numbers:
         contrast="the lower half",
         loss="RMSE",
         holds="is a number",
+        highest_first="Highest first",
+        voted_for="high targets",
+        voted_against="low targets",
     )
     headline: ClassVar[str] = "rmse"
     group_metrics: ClassVar[tuple[str, ...]] = ("rmse", "mae")
     rolling: ClassVar[str] = "rmse"
     error_plots: ClassVar[str] = "fit"
+    ranked_by: ClassVar[str] = "prediction"
     tiers: ClassVar[tuple[str, ...]] = ("low", "middle", "high")
     has_cutoff: ClassVar[bool] = False
     default_output: ClassVar[int | None] = 0
@@ -80,6 +84,9 @@ class Numbers:
         totals = checked_values(self, y)
         exposure = exposures(beside[self.exposure], totals)
         return Observations(totals / np.where(exposure > 0, exposure, 1), exposure)
+
+    def is_known(self, truth: Array) -> Bools:
+        return np.ones(len(truth), bool)
 
     def outcomes(self, y: Array, output: int) -> Floats:
         return np.asarray(y, np.float64)

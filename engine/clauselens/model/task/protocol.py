@@ -7,7 +7,7 @@ how solvers hold them. There `y` is (rows,): class numbers as floats, or values.
 from collections.abc import Callable
 from typing import ClassVar, Protocol
 
-from clauselens.arrays import Array, Floats, Ints
+from clauselens.arrays import Array, Bools, Floats, Ints
 from clauselens.model.loss import Loss
 from clauselens.model.task.answers import Answers
 from clauselens.model.task.wording import Wording, digits
@@ -33,6 +33,8 @@ class Task(Protocol):
     """The metric that follows a stream."""
     error_plots: ClassVar[str]
     """Which plots show where it goes wrong."""
+    ranked_by: ClassVar[str]
+    """The column of a scored table that puts the most pressing rows first."""
     tiers: ClassVar[tuple[str, ...]]
     """The groups into which rows are put by their prediction, where there are no classes to group by."""
     has_cutoff: ClassVar[bool]
@@ -55,6 +57,9 @@ class Task(Protocol):
     @property
     def beside(self) -> tuple[str, ...]:
         """The columns that belong to the target, beside its own."""
+
+    def is_known(self, truth: Array) -> Bools:
+        """(rows,): false for a class that the model lacks."""
 
     def outcomes(self, y: Array, output: int) -> Floats:
         """(rows,): the value, or 1 for a row of this class."""

@@ -29,6 +29,9 @@ class Wording(NamedTuple):
     contrast: str  # the rows that a contrastive projection sets aside
     loss: str  # "log loss"
     holds: str  # "holds classes"
+    highest_first: str  # "Likeliest first"
+    voted_for: str  # the rows on which a machine's votes should be high: "true class"
+    voted_against: str
 
     def filled(self, **blanks: str) -> "Wording":
         phrases = {

@@ -37,7 +37,7 @@ def regression_on(scores: Scores, sample: Sample, most_rows: int = _MOST_ROWS) -
 
 def splines_for(scores: Scores, regression: Regression) -> Splines:
     sample = regression.sample
-    places = np.setdiff1d(np.flatnonzero(~scores.encoder.is_term), scores.searched[scores.copies])
+    places = np.setdiff1d(scores.encoder.cell_fields, scores.searched[scores.copies])
     if len(places) > _MOST_CURVES:
         by_score = [evidence_alone(scores.rows(sample, own), scores.layout) for own in range(scores.count)]
         best_first = scores.searched[np.argsort(-np.max(by_score, axis=0), kind="stable")]
