@@ -1,6 +1,6 @@
 """A scorecard's curves, rules and sizes as typed records."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -68,6 +68,10 @@ class SizeView:
     rules: int
     loss: float | None
     """Log loss or RMSE on training rows that were set aside. Unknown during a fit, and in a stream."""
+
+
+@dataclass(frozen=True)
+class CountedSize(SizeView):
     distinct: int
     """`rules` counts a rule for each class that it adds to, and this counts it once."""
 
@@ -95,10 +99,14 @@ def groups(model: Scorecard) -> list[RuleGroupView]:
 
 
 def sizes(model: Scorecard) -> list[SizeView]:
+    return [SizeView(size.rules, size.loss) for size in counted_sizes(model)]
+
+
+def counted_sizes(model: Scorecard) -> list[CountedSize]:
     card, table = model.with_all_sizes().card, scorecard.sizes(model)
     size_of = {int(n_rules): size for size, n_rules in enumerate(model.size_rules)}
     table["distinct"] = [card.distinct_rules(size_of[n_rules]) for n_rules in table["rules"]]
-    return [SizeView(**record) for record in _records(table, SizeView)]
+    return [CountedSize(**record) for record in _records(table, CountedSize)]
 
 
 def rule_number(model: Scorecard, clause: int) -> int:
@@ -116,5 +124,5 @@ def pair_grid(rows: RunRows, model: Scorecard, rule: int) -> PairGrid:
 
 def _records(table: pd.DataFrame, kind: type) -> list[dict[Any, Any]]:
     """With the fields of this dataclass, and None for what is missing or infinite, as JSON has neither."""
-    table = table[list(kind.__annotations__)].replace([np.inf, -np.inf], np.nan)
+    table = table[[field.name for field in fields(kind)]].replace([np.inf, -np.inf], np.nan)
     return table.astype(object).where(table.notna(), None).to_dict("records")

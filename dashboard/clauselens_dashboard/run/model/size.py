@@ -16,7 +16,7 @@ from clauselens_dashboard.shell.blocks import panel
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.components import Holder
 from clauselens_server.views import scorecard
-from clauselens_server.views.scorecard import SizeView
+from clauselens_server.views.scorecard import CountedSize
 from clauselens_server.workspace import Workspace
 
 LEAST_SPAN = 0.03  # of the lowest loss: stretched over the whole plot, mere chance would look like a gain
@@ -30,7 +30,7 @@ def layout() -> Component:
 
 def paint(viewer: Viewer) -> Props:
     model, moment = scorecard.scorecard_of(viewer.model), viewer.scene.moment
-    sizes, n_rules = scorecard.sizes(model), model.size_rules[model.with_all_sizes().card.size]
+    sizes, n_rules = scorecard.counted_sizes(model), model.size_rules[model.with_all_sizes().card.size]
     if viewer.run.state.wants_worker and moment.fraction < 1:
         return _only_words("The sizes are measured when training ends.")
     if len(sizes) == 1:
@@ -71,7 +71,7 @@ def _only_words(words: str) -> Props:
     return {"size": {"markup": tag("p", "muted", words)}}
 
 
-def _reading(size: SizeView, sizes: list[SizeView], loss_name: str) -> str:
+def _reading(size: CountedSize, sizes: list[CountedSize], loss_name: str) -> str:
     rules = text.count(size.distinct, "rule") if size.rules else "Curves alone"
     if size.distinct < size.rules:
         rules += f", with {size.rules:,} weights"
@@ -92,7 +92,7 @@ def _whose_choice(viewer: Viewer, is_newest: bool) -> Content:
     return tag("button", "text-button", "Let the model choose again", data_key="size", data_own_size=True)
 
 
-def _losses(sizes: list[SizeView], chosen: int) -> Content:
+def _losses(sizes: list[CountedSize], chosen: int) -> Content:
     """A dot for each size, above its place on the slider. Lower is better."""
     losses = [size.loss for size in sizes if size.loss is not None]
     if len(losses) < len(sizes):
@@ -112,7 +112,7 @@ def _losses(sizes: list[SizeView], chosen: int) -> Content:
     return tag("svg", "size-losses", *lines, *marks, aria_hidden="true")
 
 
-def _ticks(sizes: list[SizeView]) -> Markup:
+def _ticks(sizes: list[CountedSize]) -> Markup:
     every = -(-len(sizes) // LABELLED_SIZES)
     labels = [
         tag("span", "", str(sizes[place].distinct), style=f"left:{place / (len(sizes) - 1):.1%}")
