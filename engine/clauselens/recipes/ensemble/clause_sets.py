@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clauselens.arrays import Codes, Floats
+from clauselens.arrays import Codes, Floats, Ints
 from clauselens.model.clause_set import ClauseSet, summable
 from clauselens.recipes.scorecard.clauses import UNUSED, Clauses
 from clauselens.recipes.scorecard.joint.regression import JointFit, Regression
@@ -47,7 +47,7 @@ def as_model(fit: JointFit, scores: Scores, regression: Regression, background: 
     )
 
 
-def _steps_as_clauses(curves: Floats, scores: Scores) -> tuple[Clauses, Floats, Floats]:
+def _steps_as_clauses(curves: Floats, scores: Scores) -> tuple[Clauses, Ints, Floats]:
     """With their scores and weights. A run of bins with one value is a step, and so is any other code."""
     starts = np.ones(curves.shape, bool)
     for place, field in enumerate(scores.encoder.fields[: curves.shape[1]]):

@@ -44,7 +44,7 @@ class Growth:
         """One round. A rule has a *line* for each score that it adds to. Returns whether any came."""
         regression, fit = self._regression, self.path[-1]
         size = next((size for size in SIZES if size > fit.rules.size), SIZES[-1])
-        n_lines = most_lines - np.count_nonzero(fit.signs)
+        n_lines = most_lines - int(np.count_nonzero(fit.signs))
         count = min(size - fit.rules.size, most_rules - fit.rules.size, n_lines)
         if count <= 0:
             return False

@@ -120,7 +120,7 @@ class Regression:
         task, none = self.task, np.zeros((0, self.task.n_scores))
         curves = np.zeros((splines.size, task.n_scores))
         for score, output in enumerate(task.scored_outputs):
-            total = task.outcomes(self.y, output) @ self.weight
+            total = float(task.outcomes(self.y, output) @ self.weight)
             curves[0, score] = task.loss.best_constant(total, self.weight.sum())
         penalties = np.where(splines.group > 0, _FIRST_PRECISION, 0.0)
         return JointFit(splines, curves, penalties, Clauses.blank(0), none, none)

@@ -108,5 +108,5 @@ def refitted(scores: Scores, regression: Regression, alone: JointFit, fit: Joint
     design = fit.rules.fired(regression.codes)
     agrees = fit.signs * np.column_stack([design.sums(own) for own in missed]) > 0
     present = SlicedWeights.of((regression.weight > 0).astype(float))
-    repeats = np.tril(alike(design, design, present), -1).any(axis=1)
-    return keeping_signs(regression, replace(fit, signs=fit.signs * agrees * ~repeats[:, None]))
+    repeats = np.tril(alike(design, design, present), -1).any(axis=1, keepdims=True)
+    return keeping_signs(regression, replace(fit, signs=fit.signs * agrees * ~repeats))
