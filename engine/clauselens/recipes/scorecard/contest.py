@@ -31,6 +31,7 @@ _FAR_AHEAD = 200  # rules of a joint model in the lead: the step model's further
 _TAUGHT_ROUNDS = 10  # after these, the machine's clauses change little
 _SOLVED = 0.02  # a step model with no more errors than this has found the logic of the classes
 _LEAST_GAIN = 0.015  # of the loss of knowing no column, for classes
+_AMPLE_GAIN = 0.04  # of the step model's own loss will do, where that is already low
 
 
 class Contest:
@@ -137,4 +138,5 @@ class Contest:
         )
         is_solved = step_errors <= min(errors + _SOLVED / 2, _SOLVED)
         flat_loss = validation.losses(validation.flat(joint.path[0].splines).scores(validation.codes)).sum()
-        return bool(not is_solved and (step_losses - losses).sum() > _LEAST_GAIN * flat_loss)
+        least_gain = min(_LEAST_GAIN * flat_loss, _AMPLE_GAIN * step_losses.sum())
+        return bool(not is_solved and (step_losses - losses).sum() > least_gain)
