@@ -130,7 +130,7 @@ def _disagreement(observed: Floats, predicted: Floats, weights: Floats, loss: Lo
     if len(observed) < _FEWEST_ROWS:
         return 0.0
     errors = weights * (observed - predicted)
-    variance = np.mean(errors**2)
+    variance = np.var(errors)
     # Rows without one rare event show no variance, though the model expects some.
     if loss.is_logistic:
         variance = max(variance, np.mean(predicted * (1 - predicted)))
