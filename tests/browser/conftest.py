@@ -58,6 +58,8 @@ def site(shared_site):
     """The dashboard, with `.url` and `.workspace`. Each module finds it empty."""
     yield shared_site
     workspace = shared_site.workspace
+    for version in workspace.versions.all():
+        workspace.versions.delete(version.id)
     for run in workspace.runs.all():
         workspace.runs.delete(run.id)
     for dataset in workspace.datasets.all():

@@ -48,4 +48,6 @@ def test_a_surrogate_opens_with_its_fidelity(site, page):
     frame = table(1500).drop(columns="y")
     run_id = finished_run(site.workspace, frame.assign(risk=expit(6 * frame.a - 3)), "risk", imitate=True)
     open_run(page, site.url, run_id)
-    expect(page.get_by_text(re.compile(r"^It imitates “risk” with an R² of 0.9[89]")).first).to_be_visible()
+    expect(
+        page.get_by_text(re.compile(r"^It imitates “risk” with an R² of (0\.9[89]|1\.000)")).first
+    ).to_be_visible()

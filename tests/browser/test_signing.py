@@ -61,5 +61,3 @@ def test_undo_an_edit_and_a_misspelt_feed_then_keep_an_earlier_moment_and_watch_
     httpx.post(f"{path}/labels", json={"keys": keys, "labels": rows["y"].tolist()}, trust_env=False)
     page.get_by_role("button", name="Keep the challenger").click()
     expect(page.get_by_role("heading", name="Q1 <i> v2")).to_be_visible()
-    for kept in work.versions.all():
-        work.versions.delete(kept.id)

@@ -17,6 +17,7 @@ from clauselens_dashboard.text import escape, shorten
 from clauselens_server.timeline.machine import LiteralHistory, VitalSigns
 from clauselens_server.views.outcomes import class_names
 
+_SLANT = 45  # degrees: level labels would run together on a phone
 _MOST_LABELS = 16  # more would run together on a phone
 _MOST_BORDERS = 60  # between features: more would hide the cells
 # Grey grows toward the middle, where a literal is about to be included. Colour begins there.
@@ -66,7 +67,7 @@ def bank_figure(picture: BankPicture, target: Target, chosen: int) -> Figure:
         chooses="machine_clause",
         also={"zoom": "near"},
         shapes=shapes,
-        xaxis=_runs_axis(columns, type="category", range=[-0.5, n_columns - 0.5]),
+        xaxis=_runs_axis(columns, type="category", range=[-0.5, n_columns - 0.5], tickangle=_SLANT),
         yaxis=_runs_axis(sides, range=[n_lines - 0.5, -0.5]),
     )
 

@@ -43,7 +43,9 @@ def paint(viewer: Viewer) -> Props:
     choices, history, run = viewer.choices(MomentChoices), viewer.workspace.history, viewer.run
     moments = history.moments(run.id)
     first = history.scene(run.id, _usual_first(moments).seq if choices.first is None else choices.first)
-    second = viewer.scene if choices.second is None else history.scene(run.id, choices.second)
+    second = viewer.scene
+    if choices.second is not None or second.moment.seq == first.moment.seq:
+        second = history.scene(run.id, choices.second)  # without a choice, the newest
     labels = options(moment_names([*moments, first.moment, second.moment], run))
     return {
         "moments-importance": {
