@@ -90,7 +90,7 @@ def test_each_mistake_names_its_cause(page, site, complaints):
     page.get_by_label("Most accurate").check()
     page.get_by_label("Specificity s").fill("0")
     page.get_by_role("button", name="Train", exact=True).click()
-    expect(page.locator("#train-error")).to_contain_text("specificity: expected a number from 1")
+    expect(page.locator("#train-error")).to_contain_text("Specificity s: expected a number from 1")
     page.get_by_label("Specificity s").fill("4")
     run = train(page, site)
     assert (run.task, run.settings["specificity"]) == ("regression", 4)
@@ -150,9 +150,10 @@ def test_every_example_opens_on_its_last_column_without_a_leak(site):
     for example in EXAMPLES:
         table = example.table()
         dataset = site.workspace.datasets.add(example.file_name, table.to_csv(index=False).encode())
-        assert (dataset.target, dataset.drop) == (table.columns[-1], ())
-        assert not [note for note in dataset.warnings if note.kind != "duplicates"]
-        assert example.facts.startswith((f"{len(table)} rows", "Synthetic"))
+        constant = tuple(table.columns[table.nunique() == 1])  # the corners of a picture
+        assert (dataset.target, dataset.drop) == (table.columns[-1], constant)
+        assert not [note for note in dataset.warnings if note.kind not in ("duplicates", "constant")]
+        assert example.facts.startswith((f"{len(table):,} ", "Synthetic"))
 
 
 def test_a_histogram_counts_its_rows():

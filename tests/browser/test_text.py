@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from clauselens_dashboard.pages.examples import support_tickets
 from tests.browser.run_page import finished_run, open_run
 
-MARKUP = "<img src=x onerror=alert(1)> <b>Fix it</b> or I cancel 😡"
+MARKUP = "<img src=x onerror=alert(1)> <b>Fix it</b> or I cancel. This is unacceptable 😡"
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +24,7 @@ def test_read_a_shaded_message_and_rewrite_it(site, page, run_id):
     expect(panel.locator(".shaded-text")).to_have_text(MARKUP)
     expect(panel.locator("img, b")).to_have_count(0)
     shades = panel.locator(".shaded mark").evaluate_all("(all) => all.map((m) => +m.dataset.contribution)")
-    expect(panel.locator(".shaded-sums")).to_contain_text(f"in all +{sum(shades):.2f}")
+    expect(panel.locator(".shaded-sums")).to_contain_text(f"in all {sum(shades):+.2f}".replace("-", "−"))
 
     panel.get_by_text("What if", exact=True).click()
     panel.get_by_label("message", exact=True).fill("Quick question: a copy of the invoice? No hurry.")

@@ -27,7 +27,9 @@ def test_follow_an_event_to_its_moment_and_its_automata(site, page):
 # The page's clock runs slow, so that even an emulated GPU seems quick enough for points to glide.
 NOTE_GLIDES = """() => {
   const now = performance.now.bind(performance);
-  performance.now = () => now() / 20;
+  const start = now();
+  window.pause = 1000; // figures that follow closely do not glide
+  performance.now = () => start + pause + (now() - start) / 20;
   const animate = Element.prototype.animate;
   window.outlines = [];
   Element.prototype.animate = function (frames, ...rest) {
@@ -45,7 +47,8 @@ NOTE_GLIDES = """() => {
 
 def test_bars_and_points_glide_to_another_moment(site, page):
     run_id = finished_run(site.workspace, table(300), "y")
-    *_, first, second, _ = [moment.seq for moment in site.workspace.history.moments(run_id)]
+    moments = site.workspace.history.moments(run_id)
+    *_, first, second, _ = {moment.rows_seen: moment.seq for moment in moments}.values()
     open_run(page, site.url, run_id)
     page.wait_for_function(of_plot("clusters", "plot._fullLayout.scene"))
     page.evaluate(NOTE_GLIDES)
@@ -53,5 +56,5 @@ def test_bars_and_points_glide_to_another_moment(site, page):
     page.wait_for_function("places.length && outlines.length")
     start, end = page.evaluate("outlines[0]")
     assert start != end and page.evaluate("(outline) => CSS.supports('d', outline)", end)
-    page.evaluate(f"lens.choose({{ at: {second} }})")
+    page.evaluate(f"pause += 1000; lens.choose({{ at: {second} }})")
     page.wait_for_function("new Set(places).size > 4")  # two moments, and places between

@@ -66,9 +66,9 @@ def layout(viewer: Viewer) -> Component:
             "Where on the scale does it miss? Click a point to see why.",
             plots,
         )
-        return html.Div([fit, html.Div([worst, by_level], className="columns")], className="stack")
+        return html.Div([fit, worst, by_level], className="stack")
     if is_rated(viewer.run):
-        return html.Div([worst, by_level], className="columns")
+        return html.Div([worst, by_level], className="stack")
     tables = html.Div([confusion_panel(viewer), worst], className="columns")
     return html.Div([tables, curves_panel(), by_level], className="stack")
 
