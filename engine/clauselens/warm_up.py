@@ -25,7 +25,7 @@ def warm_up() -> None:
     scorecard = TsetlinClassifier(random_state=0).fit(X, y)
     cascade = TsetlinClassifier(n_clauses=32, epochs=2, random_state=0).fit(X, y)
     for model in (scorecard, cascade):
-        _explain(model, X)
+        _explain(model, X, y)
     TsetlinClassifier(n_clauses=32, random_state=0).partial_fit(X[:4], y[:4])
     TsetlinClassifier(random_state=0).partial_fit(X.iloc[:4, :3], y[:4])  # numbers alone
     TsetlinRegressor(monotonic={"a": 1}, random_state=0).fit(X, X["a"] + y).predict_interval(X)
@@ -39,8 +39,7 @@ def warm_up_views() -> None:
     """For a second process beside `warm_up`: all that the first run needs and another recipe has too."""
     X, y = _table()
     machine = TsetlinClassifier(recipe="paper", n_clauses=8, epochs=1, random_state=0).fit(X, y)
-    machine.weak_spots(X, ~y | (X["a"] > 0.5))
-    _explain(machine, X)
+    _explain(machine, X, y)
 
 
 def _table() -> tuple[pd.DataFrame, pd.Series]:
@@ -50,8 +49,9 @@ def _table() -> tuple[pd.DataFrame, pd.Series]:
     return X, (X["a"] > 0.5) != (X["b"] > 0.5)  # it takes a rule
 
 
-def _explain(model: TsetlinClassifier, X: pd.DataFrame) -> None:
+def _explain(model: TsetlinClassifier, X: pd.DataFrame, y: pd.Series) -> None:
     row = X.head(1)
+    model.weak_spots(X, ~y | (X["a"] > 0.5))
     model.shapley(X)
     model.effects()
     model.evidence(X, "a")
