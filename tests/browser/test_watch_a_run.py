@@ -147,6 +147,7 @@ def test_without_webgl_a_lasso_selects_rows_that_can_be_downloaded(site, page):
 
     page.get_by_text("Other views").click()
     pick(page, "Layout of the points", "Smooth layout")
+    page.get_by_text("Other views").click()  # while it is open, it covers a corner of the plot
     page.locator("#clusters .annotation-text-g", has_text="petal length").click()
     expect(page.locator("#group")).to_contain_text(re.compile("led by petal length|No row is in"))
     assert selection(page)["group"] == "centroid:petal length (cm)"
