@@ -1,5 +1,6 @@
 """What runs, recipes and settings are called, on every page as in Set-up."""
 
+from clauselens.tables.checks.target import TARGET_COLUMNS
 from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.runs import Run
 
@@ -9,7 +10,7 @@ RECIPE_NAMES = {
     "cascade": "Clauses alone",
     "paper": "As published",
 }
-TASK_NAMES = {"classification": "Classes", "regression": "A number"}
+TASK_NAMES: dict[str, str] = {task: column.noun.capitalize() for task, column in TARGET_COLUMNS.items()}
 SETTING_NAMES = {
     "max_rules": "Rules at most",
     "n_clauses": "Clauses",

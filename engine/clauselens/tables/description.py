@@ -10,7 +10,7 @@ from clauselens.schema import Kind, TargetKind
 from clauselens.tables.checks.follow_up import suggestions
 from clauselens.tables.checks.kinds import UNUSED_KINDS
 from clauselens.tables.checks.quality import check_table, check_target
-from clauselens.tables.checks.target import checked_task, guess_target, suggested_link
+from clauselens.tables.checks.target import TARGET_COLUMNS, checked_task, guess_target
 from clauselens.tables.notes import Note
 from clauselens.tables.options import Limits, ReadOptions
 from clauselens.tables.reading import Reading
@@ -57,7 +57,7 @@ class Description(BaseModel):
         task = checked_task(table, target, task, Limits())
         own = check_target(table, self.kinds, target, task, self.options)
         warnings = (*own, *self.without_target(target).warnings)
-        link = suggested_link(table[target], task)
+        link = TARGET_COLUMNS[task].suggested_link(table[target])
         changes: dict[str, object] = {
             "target": target,
             "task": task,

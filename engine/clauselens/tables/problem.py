@@ -12,7 +12,12 @@ from clauselens.errors import DataError
 from clauselens.schema import Kind, TargetKind
 from clauselens.tables import splits
 from clauselens.tables.checks.kinds import UNUSED_KINDS, kinds_of, with_text_marked
-from clauselens.tables.checks.target import as_learnt, checked_task, is_labelled, labels
+from clauselens.tables.checks.target import (
+    TARGET_COLUMNS,
+    checked_task,
+    is_labelled,
+    number_only,
+)
 from clauselens.tables.notes import no_such_column, quoted
 from clauselens.tables.options import Limits
 from clauselens.tables.scores import with_scores_as_target
@@ -57,9 +62,7 @@ class Problem:
 
     def labels(self) -> pd.Series | None:
         """Each label once, held out or not. A number has none."""
-        return (
-            labels(self.y[is_labelled(self.y)].drop_duplicates()) if self.task == "classification" else None
-        )
+        return TARGET_COLUMNS[self.task].distinct_labels(self.y)
 
     def weights(self, positions: Ints) -> Floats | None:
         return None if self.weight is None else weights_in(self.table[self.weight].iloc[positions])
@@ -74,7 +77,7 @@ class Problem:
     def _rows(self, positions: Ints) -> tuple[pd.DataFrame, Any]:
         if self.event is not None:
             return self.X.iloc[positions], self.table[[self.target, self.event]].iloc[positions]
-        return self.X.iloc[positions], as_learnt(self.y.iloc[positions], self.task)
+        return self.X.iloc[positions], TARGET_COLUMNS[self.task].as_learnt(self.y.iloc[positions])
 
 
 def prepare(
@@ -151,10 +154,10 @@ def columns_to_judge(
 
 def prepare_imitation(table: pd.DataFrame, scores: str, **choices: Any) -> Problem:
     """As `prepare`, for a column of another model's scores. Probabilities are learnt as their log-odds."""
-    if choices.get("task") == "classification":
-        raise DataError("Another model's scores are learnt as a number, not as classes.")
+    refusal = DataError("Another model's scores are learnt as a number, not as classes.")
+    task = number_only(choices.get("task"), refusal)
     table, target = with_scores_as_target(table, scores)
-    choices.update(drop=[*choices.get("drop", ()), scores], task="regression")
+    choices.update(drop=[*choices.get("drop", ()), scores], task=task)
     return replace(prepare(table, target, **choices), imitates=scores)
 
 
@@ -168,9 +171,8 @@ def _checked_follow_up(
         raise DataError(no_such_column(str(name), table.columns, f"for {role}"))
     if name == target:
         raise DataError(f"The target {quoted(target)} cannot be {role} too.")
-    if task == "classification":
-        raise DataError(f"With {role} {quoted(name)}, the target is learnt as a number, not as classes.")
-    return "regression"
+    refusal = DataError(f"With {role} {quoted(name)}, the target is learnt as a number, not as classes.")
+    return number_only(task, refusal)
 
 
 def _rows_that_count(table: pd.DataFrame, target: str, weight: str | None, labelled: Bools) -> Bools:
@@ -191,9 +193,4 @@ def _held_out(table: pd.DataFrame, rows: Ints, target: str, task: TargetKind, sp
     if split.column is not None:
         divide = splits.by_group if split.kind == "group" else splits.by_time
         return divide(table[split.column].iloc[rows], split)
-    y = table[target].iloc[rows]
-    if task == "classification":
-        return splits.stratified(pd.factorize(y)[0], split)
-    ranks = y.to_numpy().argsort(kind="stable").argsort()
-    strata = min(10, max(1, len(y) // 20))  # deciles, or fewer so that each has 20 rows to divide
-    return splits.stratified(ranks * strata // len(y), split)
+    return splits.stratified(TARGET_COLUMNS[task].strata(table[target].iloc[rows]), split)

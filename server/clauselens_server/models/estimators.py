@@ -6,7 +6,7 @@ import pandas as pd
 
 from clauselens.model.weights import weighting
 from clauselens.tables import ReadOptions
-from clauselens.tables.checks.target import as_learnt
+from clauselens.tables.checks.target import TARGET_COLUMNS
 from clauselens.tables.weights import weights_in
 from clauselens_server.records.runs import Run
 
@@ -41,4 +41,4 @@ def examples(run: Run, rows: pd.DataFrame) -> tuple[pd.DataFrame, Any]:
     if run.event is not None:
         return rows[list(run.features)], rows[[run.target, run.event]]
     y = rows[run.learnt]
-    return rows[list(run.features)], as_learnt(y, run.task)
+    return rows[list(run.features)], TARGET_COLUMNS[run.task].as_learnt(y) if run.task else y

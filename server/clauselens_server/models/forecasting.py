@@ -17,6 +17,7 @@ from clauselens.forecast.planning import plan_lags
 from clauselens.forecast.series import SeriesLayout, Timeline
 from clauselens.forecast.tails import Tails
 from clauselens.tables import Problem, Split, splits
+from clauselens.tables.checks.target import number_only
 from clauselens.tables.values.zones import ZONES, in_its_zone
 from clauselens_server.records.runs import RunRequest
 
@@ -37,10 +38,12 @@ def posed(request: RunRequest, table: pd.DataFrame) -> tuple[Problem, Lags, Spli
 
     `drop` may name columns of the table, and lags.
     """
-    if request.replay or request.weight or request.imitate or request.task == "classification":
-        raise SettingError(
-            "A forecast predicts a number from its past: it takes no replay, weights or classes."
-        )
+    refusal = SettingError(
+        "A forecast predicts a number from its past: it takes no replay, weights or classes."
+    )
+    if request.replay or request.weight or request.imitate:
+        raise refusal
+    task = number_only(request.task, refusal)
     model = forecaster(request.target, request.settings)
     layout = model.layout(table)
     layout = replace(
@@ -62,7 +65,7 @@ def posed(request: RunRequest, table: pd.DataFrame) -> tuple[Problem, Lags, Spli
     left_out = tuple(dict.fromkeys(name for name in request.drop if name not in features))
     names = tuple(features.columns)
     return (
-        Problem(table, lags.learnt, "regression", names, left_out, train, held_out, unlabelled),
+        Problem(table, lags.learnt, task, names, left_out, train, held_out, unlabelled),
         lags,
         split,
     )

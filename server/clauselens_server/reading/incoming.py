@@ -11,8 +11,8 @@ from clauselens.errors import DataError
 from clauselens.model.target import Label, Target, class_labels
 from clauselens.model.task.numbers import checked_values
 from clauselens.schema import Schema
-from clauselens.tables import Limits, labels, read_by_schema, read_records
-from clauselens.tables.checks.wild import LARGEST_TARGET
+from clauselens.tables import Limits, read_by_schema, read_records
+from clauselens.tables.checks.target import TARGET_COLUMNS, TargetColumn
 from clauselens.tables.notes import quoted
 from clauselens.tables.scores import with_log_odds
 from clauselens.tables.values.levels import name_key
@@ -50,8 +50,8 @@ def rows_to_learn(
         raise DataError("Expected at least one row to feed, found none.")
     if run.imitates not in (None, run.target):
         table = with_log_odds(table, str(run.imitates), run.target, first)
-    if run.target:
-        _check_target(table[run.target], run)
+    if run.task:
+        _check_target(table[run.target], run, TARGET_COLUMNS[run.task])
     if run.exposure is not None or run.settings.get("loss"):
         checked_values(run.predicts.number_task, table[run.target])
         run.predicts.observe(table)
@@ -64,12 +64,10 @@ def rows_to_learn(
 
 def classes_with(batch: pd.DataFrame, run: Run) -> tuple[Label, ...]:
     """The run's classes once it has these rows. Raises if they would be too many."""
-    if run.task != "classification":
+    y = TARGET_COLUMNS[run.task].distinct_labels(batch[run.target]) if run.task else None
+    if y is None or y.empty:
         return run.classes
-    y = batch[run.target].dropna().drop_duplicates()
-    if y.empty:
-        return run.classes
-    return Target(run.target, run.classes).with_classes(class_labels(labels(y), len(y))).classes
+    return Target(run.target, run.classes).with_classes(class_labels(y, len(y))).classes
 
 
 def refuse_huge_cells(rows: Records, most_bytes: int) -> None:
@@ -103,7 +101,7 @@ def _refuse_unknown_columns(rows: Records, schema: Schema, where: str | None = N
                 )
 
 
-def _check_target(y: pd.Series, run: Run) -> None:
+def _check_target(y: pd.Series, run: Run, column: TargetColumn) -> None:
     if run.settings.get("link") == "log":
         for row in np.flatnonzero(y.to_numpy(np.float64, na_value=np.nan) < 0):
             raise DataError(
@@ -112,12 +110,7 @@ def _check_target(y: pd.Series, run: Run) -> None:
     if y.dtype.kind != "f":
         return
     values = y.to_numpy(np.float64, na_value=np.nan)
-    bad = np.abs(values) > LARGEST_TARGET
-    if run.task == "classification":
-        bad |= values > np.floor(values)
-    if bad.any():
-        expected = "a finite number" if run.task == "regression" else "a class"
-        row = bad.argmax()
+    for row in np.flatnonzero(column.is_unfit(values)):
         raise DataError(
-            f"Row {row:,}, column {quoted(run.target)}: expected {expected}, found {values[row]}."
+            f"Row {row:,}, column {quoted(run.target)}: expected {column.expects}, found {values[row]}."
         )

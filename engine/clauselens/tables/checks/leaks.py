@@ -4,12 +4,12 @@ No one threshold finds them all and spares honest strong columns, so there are f
 values, of its being missing, of the rows on either side of that, and of its being a part of the class.
 """
 
+from abc import ABC, abstractmethod
+
 import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Array, Bools, Ints
-from clauselens.schema import TargetKind
-from clauselens.tables.checks.target import labels
 from clauselens.tables.notes import quoted
 
 _BY_VALUES = 0.99  # of the error; an honest strong column can remove well over 90%
@@ -24,27 +24,12 @@ _MOST_BINS = 256  # a step then costs a smooth curve far less than 1% of its var
 _ROWS_IN_A_BIN = 10  # at least, so that a bin's mean is no copy of its rows
 
 
-class LeakTests:
+class LeakTests(ABC):
     """The tests for one target. `y` has no gaps, and the columns given later have the same rows."""
 
-    def __init__(self, y: pd.Series, task: TargetKind) -> None:
-        self._name = quoted(y.name)
-        self._is_regression = task == "regression"
-        if self._is_regression:
-            values = y.to_numpy(float) / np.abs(y).max()
-            self._y: Array = values - values.mean()
-        else:
-            self._y, self._classes = pd.factorize(labels(y))
-            _, self._first_of_class = np.unique(self._y, return_index=True)
-        self._sample = self._sampled()
-
-    def _sampled(self) -> Ints:
-        """Rows for the costly test. Each class has the same allowance, so that a rare one keeps its rows."""
-        order = np.random.default_rng(0).permutation(len(self._y))
-        if self._is_regression or len(order) <= _MOST_ROWS:
-            return order[:_MOST_ROWS]
-        place = pd.Series(order).groupby(self._y[order]).cumcount().to_numpy()
-        return order[place < _MOST_ROWS // len(self._classes)]
+    def __init__(self, name: object, y: Array) -> None:
+        self._name, self._y = quoted(name), y
+        self._sample = self._sampled(np.random.default_rng(0).permutation(len(y)))
 
     def evidence(self, column: pd.Series) -> str | None:
         """Why the column looks like a leak, if it does."""
@@ -59,8 +44,72 @@ class LeakTests:
             share = self._by_values(column, self._y)
             if share >= _BY_VALUES:
                 return f"Its values alone remove {np.floor(share * 1000) / 10:g}% {guessing}."
-        if self._is_regression:
-            return None
+        return self._further_evidence(column, absent)
+
+    def _sampled(self, order: Ints) -> Ints:
+        """Rows for the costly test, from all rows in a random order."""
+        return order[:_MOST_ROWS]
+
+    def _further_evidence(self, column: pd.Series, absent: Bools) -> str | None:
+        return None
+
+    def _by_values(self, column: pd.Series, y: Array) -> float:
+        is_ordered = pd.api.types.is_numeric_dtype(column) or pd.api.types.is_datetime64_any_dtype(column)
+        codes, distinct = pd.factorize(column, sort=is_ordered)
+        share = self._removed(codes + 1, y)
+        if not is_ordered or len(distinct) <= 2 or share >= _BY_VALUES:
+            return share
+        return max(share, self._removed_by_order(codes, y))
+
+    @abstractmethod
+    def _removed(self, groups: Ints, y: Array) -> float:
+        """The share of the baseline's error that goes when each group has a guess of its own.
+
+        A row that is alone in its group gets the baseline's guess.
+        """
+
+    @abstractmethod
+    def _removed_by_order(self, codes: Ints, y: Array) -> float:
+        """The same, when neighbouring values share a guess."""
+
+
+class NumberLeakTests(LeakTests):
+    """The error is a sum of squares."""
+
+    def __init__(self, y: pd.Series) -> None:
+        values = y.to_numpy(float) / np.abs(y).max()
+        super().__init__(y.name, values - values.mean())
+
+    def _removed(self, groups: Ints, y: Array) -> float:
+        sizes = np.bincount(groups)[groups]
+        guesses = np.where(sizes == 1, y.mean(), np.bincount(groups, y)[groups] / sizes)
+        # A group's mean fits its own rows too well, by the factor that this undoes.
+        errors = (y - guesses) ** 2 * sizes / np.maximum(sizes - 1, 1)
+        return float(1 - errors.sum() / (y.var() * len(y))) if y.var() > 0 else 0
+
+    def _removed_by_order(self, codes: Ints, y: Array) -> float:
+        ranks = pd.Series(codes).rank().to_numpy()
+        bins = (ranks * min(_MOST_BINS, len(y) // _ROWS_IN_A_BIN) / (len(y) + 1)).astype(np.int64)
+        in_step = np.corrcoef(ranks, pd.Series(y).rank())[0, 1] ** 2 if np.ptp(y) > 0 else 0
+        return max(self._removed(bins, y), float(in_step))
+
+
+class ClassLeakTests(LeakTests):
+    """The error is a count of wrong classes."""
+
+    def __init__(self, y: pd.Series) -> None:
+        numbers, self._classes = pd.factorize(y)
+        _, self._first_of_class = np.unique(numbers, return_index=True)
+        super().__init__(y.name, numbers)
+
+    def _sampled(self, order: Ints) -> Ints:
+        """Each class has the same allowance, so that a rare one keeps its rows."""
+        if len(order) <= _MOST_ROWS:
+            return order
+        place = pd.Series(order).groupby(self._y[order]).cumcount().to_numpy()
+        return order[place < _MOST_ROWS // len(self._classes)]
+
+    def _further_evidence(self, column: pd.Series, absent: Bools) -> str | None:
         if absent.any():
             return self._one_class(~absent, "filled") or self._one_class(absent, "missing")
         return self._fixed_by_class(column)
@@ -84,31 +133,12 @@ class LeakTests:
         label = quoted(self._classes[classes[0]])
         return f"In all {len(classes):,} rows where it is {state}, {self._name} is {label}."
 
-    def _by_values(self, column: pd.Series, y: Array) -> float:
-        is_ordered = pd.api.types.is_numeric_dtype(column) or pd.api.types.is_datetime64_any_dtype(column)
-        codes, distinct = pd.factorize(column, sort=is_ordered)
-        share = self._removed(codes + 1, y)
-        if not is_ordered or len(distinct) <= 2 or share >= _BY_VALUES:
-            return share
-        if not self._is_regression:
-            return max(share, self._removed(_runs(codes, y, len(self._classes)), y))
-        ranks = pd.Series(codes).rank().to_numpy()
-        bins = (ranks * min(_MOST_BINS, len(y) // _ROWS_IN_A_BIN) / (len(y) + 1)).astype(np.int64)
-        in_step = np.corrcoef(ranks, pd.Series(y).rank())[0, 1] ** 2 if np.ptp(y) > 0 else 0
-        return max(share, self._removed(bins, y), float(in_step))
+    def _removed_by_order(self, codes: Ints, y: Array) -> float:
+        return self._removed(_runs(codes, y, len(self._classes)), y)
 
     def _removed(self, groups: Ints, y: Array) -> float:
-        """The share of the baseline's error that goes when each group has a guess of its own.
-
-        The error is wrong classes, or squares. A row that is alone in its group gets the baseline's guess.
-        """
         sizes = np.bincount(groups)
         alone = sizes[groups] == 1
-        if self._is_regression:
-            guesses = np.where(alone, y.mean(), np.bincount(groups, y)[groups] / sizes[groups])
-            # A group's mean fits its own rows too well, by the factor that this undoes.
-            errors = (y - guesses) ** 2 * sizes[groups] / np.maximum(sizes[groups] - 1, 1)
-            return float(1 - errors.sum() / (y.var() * len(y))) if y.var() > 0 else 0
         totals = np.bincount(y)
         pairs, counts = np.unique(groups[~alone] * len(totals) + y[~alone], return_counts=True)
         commonest = np.zeros(len(sizes), np.int64)

@@ -8,16 +8,12 @@ import pandas as pd
 from clauselens.arrays import Floats
 from clauselens.schema import Kind, TargetKind
 from clauselens.tables.checks.kinds import UNUSED_KINDS
-from clauselens.tables.checks.leaks import LeakTests
 from clauselens.tables.checks.prose import label_kind
 from clauselens.tables.checks.special import special_codes
-from clauselens.tables.checks.target import guess_task, is_labelled, labels, task_in_doubt
-from clauselens.tables.checks.wild import spelt, wild_in_words, wild_rows
-from clauselens.tables.notes import Note, Remedy, counted, listed, quoted
+from clauselens.tables.checks.target import TARGET_COLUMNS, guess_task, is_labelled, task_in_doubt
+from clauselens.tables.notes import Note, Remedy, counted, quoted
 from clauselens.tables.options import ReadOptions
 
-_RARE_ROWS = 10  # leaves at most two rows to hold out
-_RARE_SHARE = 0.25  # of the largest class, so that a small balanced table is spared
 _FEWEST_NUMBERS = 20  # fewer can count up, or stand apart, by chance
 _PLACEHOLDERS = (-99, -999, -9999, -99999, 999, 9999, 99999, 999999)
 
@@ -44,7 +40,8 @@ def check_target(
 ) -> Iterator[Note]:
     labelled = is_labelled(table[target])
     y = table[target][labelled]
-    tests = LeakTests(y, task)
+    column = TARGET_COLUMNS[task]
+    tests = column.leak_tests(y)
     for name, kind in kinds.items():
         if name == target or kind in ("constant", "empty"):
             continue
@@ -54,16 +51,12 @@ def check_target(
             message = f"{quoted(name)} may leak the target. {evidence}"
             yield Note(column=name, kind="leak", message=message, remedy=Remedy(label="Leave out", drop=name))
     if task_in_doubt(y) and task == guess_task(y):
-        taken = {"classification": "classes", "regression": "a number"}[task]
         message = (
             f"Is {quoted(target)} classes or a number? It has {y.nunique()} whole values, from {y.min():.0f} "
-            f"to {y.max():.0f}, and was taken for {taken}. If that is wrong, say what to predict it as."
+            f"to {y.max():.0f}, and was taken for {column.noun}. If that is wrong, say what to predict it as."
         )
         yield Note(column=target, kind="task", message=message)
-    if task == "classification":
-        yield from _rare_classes(target, labels(y), options)
-    else:
-        yield from _wild_values(target, y.to_numpy(np.float64), options)
+    yield from column.notes(y.rename(target), options)
     if not labelled.all():
         rows = counted(int((~labelled).sum()), "row")
         message = f"{quoted(target)} has no value in {rows}. Such rows are predicted, but not trained on."
@@ -138,28 +131,3 @@ def _count_duplicates(table: pd.DataFrame) -> int:
     for width in (4, 16):
         suspects = suspects[suspects.iloc[:, :width].duplicated(keep=False)]
     return int(suspects.duplicated().sum())
-
-
-def _rare_classes(target: str, y: pd.Series, options: ReadOptions) -> Iterator[Note]:
-    counts = y.value_counts()
-    rare = counts[(counts < _RARE_ROWS) & (counts <= _RARE_SHARE * counts.max())]
-    if len(rare):
-        sizes = f"{rare.min()} to {rare.max()} rows" if rare.nunique() > 1 else counted(rare.min(), "row")
-        remedy = Remedy(
-            label="Do not train on them", options=options.also_missing(target, *map(str, rare.index))
-        )
-        yield Note(
-            column=target,
-            kind="rare_class",
-            message=f"Very rare classes of {quoted(target)}: {listed(rare.index)}, with {sizes} each. "
-            "They can hardly be learnt or measured.",
-            remedy=remedy if len(counts) - len(rare) >= 2 else None,
-        )
-
-
-def _wild_values(target: str, values: Floats, options: ReadOptions) -> Iterator[Note]:
-    wild = wild_rows(values)
-    if len(wild):
-        marks = [spelt(value) for value in np.unique(values[wild])]
-        remedy = Remedy(label="Do not train on it", options=options.also_missing(target, *marks))
-        yield Note(column=target, kind="wild", message=wild_in_words(target, values, wild), remedy=remedy)

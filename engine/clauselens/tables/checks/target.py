@@ -1,18 +1,20 @@
 """The target: which column it is, whether it holds classes or numbers, and whether it can be learnt."""
 
 import re
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Bools
+from clauselens.arrays import Bools, Floats, Ints
 from clauselens.errors import DataError
 from clauselens.schema import Kind, TargetKind
-from clauselens.tables.checks.wild import refuse_huge
-from clauselens.tables.notes import listed, no_such_column, quoted
-from clauselens.tables.options import Limits
+from clauselens.tables.checks.leaks import ClassLeakTests, LeakTests, NumberLeakTests
+from clauselens.tables.checks.wild import LARGEST_TARGET, refuse_huge, spelt, wild_in_words, wild_rows
+from clauselens.tables.notes import Note, Remedy, counted, listed, no_such_column, quoted
+from clauselens.tables.options import Limits, ReadOptions
 
 _TARGET_NAMES = (
     re.compile(r"(?i)target|label|class|outcome|y"),
@@ -29,6 +31,125 @@ _EVEN = 0.2  # the rarest value's rows, as a share of the commonest's
 _ROWS_OF_A_CLASS = 3  # on average; values that repeat less are measurements
 _LONG_TAIL = 0.75  # skewness: that of a Poisson count with a mean of 2 is 0.71
 _WIDE = 0.25  # of the mean: over a narrower spread, percentages and amounts are much the same
+_RARE_ROWS = 10  # leaves at most two rows to hold out
+_RARE_SHARE = 0.25  # of the largest class, so that a small balanced table is spared
+
+
+class TargetColumn(ABC):
+    """How a table's column is taken as a target, before there is a model and its `Task`."""
+
+    noun: str
+    expects: str
+    """Of one cell."""
+
+    @abstractmethod
+    def check(self, column: pd.Series, limits: Limits) -> None:
+        """Refuse a column that cannot be taken so."""
+
+    def is_unfit(self, values: Floats) -> Bools:
+        """Of the numbers in further rows."""
+        return np.abs(values) > LARGEST_TARGET
+
+    def as_learnt(self, y: pd.Series) -> pd.Series:
+        return y
+
+    def distinct_labels(self, column: pd.Series) -> pd.Series | None:
+        return None
+
+    def suggested_link(self, column: pd.Series) -> Literal["log"] | None:
+        return None
+
+    # In the rest, `y` has no gaps.
+
+    @abstractmethod
+    def strata(self, y: pd.Series) -> Ints:
+        """(rows,): groups that a split divides each in the same shares."""
+
+    @abstractmethod
+    def leak_tests(self, y: pd.Series) -> LeakTests: ...
+
+    @abstractmethod
+    def notes(self, y: pd.Series, options: ReadOptions) -> Iterator[Note]:
+        """On values that can hardly be learnt."""
+
+
+class ClassColumn(TargetColumn):
+    noun, expects = "classes", "a class"
+
+    def check(self, column: pd.Series, limits: Limits) -> None:
+        distinct = column[is_labelled(column)].nunique()
+        if distinct > limits.max_classes:
+            raise DataError(
+                f"The target {quoted(column.name)} has {distinct:,} classes, and the limit is "
+                f"{limits.max_classes:,}. Choose another target, or regression."
+            )
+
+    def is_unfit(self, values: Floats) -> Bools:
+        return super().is_unfit(values) | (values > np.floor(values))
+
+    def as_learnt(self, y: pd.Series) -> pd.Series:
+        return labels(y)
+
+    def distinct_labels(self, column: pd.Series) -> pd.Series:
+        return labels(column[is_labelled(column)].drop_duplicates())
+
+    def strata(self, y: pd.Series) -> Ints:
+        return pd.factorize(y)[0]
+
+    def leak_tests(self, y: pd.Series) -> LeakTests:
+        return ClassLeakTests(labels(y))
+
+    def notes(self, y: pd.Series, options: ReadOptions) -> Iterator[Note]:
+        name, counts = str(y.name), labels(y).value_counts()
+        rare = counts[(counts < _RARE_ROWS) & (counts <= _RARE_SHARE * counts.max())]
+        if rare.empty:
+            return
+        sizes = f"{rare.min()} to {rare.max()} rows" if rare.nunique() > 1 else counted(rare.min(), "row")
+        without = options.also_missing(name, *map(str, rare.index))
+        yield Note(
+            column=name,
+            kind="rare_class",
+            message=f"Very rare classes of {quoted(name)}: {listed(rare.index)}, with {sizes} each. "
+            "They can hardly be learnt or measured.",
+            remedy=Remedy(label="Do not train on them", options=without)
+            if len(counts) - len(rare) >= 2
+            else None,
+        )
+
+
+class NumberColumn(TargetColumn):
+    noun, expects = "a number", "a finite number"
+
+    def check(self, column: pd.Series, limits: Limits) -> None:
+        if not _holds_numbers(column):
+            found = listed(column[is_labelled(column)].unique(), 3)
+            raise DataError(f"Regression needs numbers, but the target {quoted(column.name)} holds {found}.")
+        refuse_huge(str(column.name), column.to_numpy(np.float64, na_value=np.nan))
+
+    def suggested_link(self, column: pd.Series) -> Literal["log"] | None:
+        return "log" if suits_log_link(column) else None
+
+    def strata(self, y: pd.Series) -> Ints:
+        ranks = y.to_numpy().argsort(kind="stable").argsort()
+        n_strata = min(10, max(1, len(y) // 20))  # deciles, or fewer so that each has 20 rows to divide
+        return ranks * n_strata // len(y)
+
+    def leak_tests(self, y: pd.Series) -> LeakTests:
+        return NumberLeakTests(y)
+
+    def notes(self, y: pd.Series, options: ReadOptions) -> Iterator[Note]:
+        name, values = str(y.name), y.to_numpy(np.float64)
+        wild = wild_rows(values)
+        if len(wild):
+            marks = [spelt(value) for value in np.unique(values[wild])]
+            remedy = Remedy(label="Do not train on it", options=options.also_missing(name, *marks))
+            yield Note(column=name, kind="wild", message=wild_in_words(name, values, wild), remedy=remedy)
+
+
+TARGET_COLUMNS: dict[TargetKind, TargetColumn] = {
+    "classification": ClassColumn(),
+    "regression": NumberColumn(),
+}
 
 
 def labels(y: pd.Series) -> pd.Series:
@@ -49,7 +170,7 @@ def is_labelled(y: pd.Series) -> Bools:
 
 def guess_task(y: pd.Series) -> TargetKind:
     """Numbers are classes if there are two of them, a few whole ones that repeat, or its name says so."""
-    if pd.api.types.is_bool_dtype(y) or not pd.api.types.is_numeric_dtype(y):
+    if not _holds_numbers(y):
         return "classification"
     present = y[is_labelled(y)]
     values = present.unique()
@@ -61,12 +182,16 @@ def guess_task(y: pd.Series) -> TargetKind:
 
 def task_in_doubt(y: pd.Series) -> bool:
     """Whether these numbers could as well be classes as a quantity."""
-    if pd.api.types.is_bool_dtype(y) or not pd.api.types.is_numeric_dtype(y) or not _could_be_classes(y):
+    if not _holds_numbers(y) or not _could_be_classes(y):
         return False
     is_named, n_values = _CLASS_NAME.search(str(y.name)) is not None, y.nunique()
     if n_values <= _MOST_NUMBERED_CLASSES:
         return n_values >= _FEWEST_RATINGS and not is_named
     return n_values <= _MOST_IN_DOUBT or is_named or _are_even(y)
+
+
+def _holds_numbers(y: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(y) and not pd.api.types.is_bool_dtype(y)
 
 
 def _could_be_classes(y: pd.Series) -> bool:
@@ -116,12 +241,11 @@ def implied_task(task: TargetKind | None, settings: Mapping[str, object]) -> Tar
     return "regression" if task is None and settings.get("loss") else task
 
 
-def as_learnt(y: pd.Series, task: TargetKind | None) -> pd.Series:
-    return labels(y) if task == "classification" else y
-
-
-def suggested_link(y: pd.Series, task: TargetKind) -> Literal["log"] | None:
-    return "log" if task == "regression" and suits_log_link(y) else None
+def number_only(asked: TargetKind | None, refusal: Exception) -> TargetKind:
+    """The task of a problem that only a number suits. Raises the refusal if another was asked for."""
+    if asked not in (None, "regression"):
+        raise refusal
+    return "regression"
 
 
 def checked_task(table: pd.DataFrame, target: str, task: TargetKind | None, limits: Limits) -> TargetKind:
@@ -140,15 +264,7 @@ def checked_task(table: pd.DataFrame, target: str, task: TargetKind | None, limi
     if pd.api.types.is_datetime64_any_dtype(y):
         raise DataError(f"The target {name} holds dates. Choose a column of numbers or classes.")
     task = task or guess_task(y)
-    if task == "regression" and (pd.api.types.is_bool_dtype(y) or not pd.api.types.is_numeric_dtype(y)):
-        raise DataError(f"Regression needs numbers, but the target {name} holds {listed(y.unique(), 3)}.")
-    if task == "regression":
-        refuse_huge(target, table[target].to_numpy(np.float64, na_value=np.nan))
-    if task == "classification" and distinct > limits.max_classes:
-        raise DataError(
-            f"The target {name} has {distinct:,} classes, and the limit is {limits.max_classes:,}. "
-            "Choose another target, or regression."
-        )
+    TARGET_COLUMNS[task].check(table[target], limits)
     return task
 
 
