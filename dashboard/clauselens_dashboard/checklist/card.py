@@ -39,7 +39,7 @@ def _density(model: Checklist) -> str:
 def _sections(model: Checklist, row: pd.DataFrame | None, imitates: Target | None) -> list[Component]:
     """An imitation may lack some of the model's classes, and the others keep their colours."""
     colours, right = class_colours(model.target), "Agrees with the model" if imitates else "Right"
-    if imitates and imitates.classes:
+    if imitates and set(model.target.classes) <= set(imitates.classes):
         colours = [class_colours(imitates)[n] for n in imitates.class_numbers(model.target.labels)]
     found = sections(model, None if row is None else model.encoder.encode(row))
     shown: list[Component] = [] if model.card.branches else [html.P(model.excuse, className="muted")]

@@ -40,7 +40,7 @@ def feature_figure(
         (x,) = _on_axis(bar, np.array([value]))
         line = {"color": INK, "width": 1.5, "dash": "dot"}
         shapes.append({"type": "line", "yref": "paper", "x0": x, "x1": x, "y0": 0, "y1": 1, "line": line})
-    as_shares = units.outcome_axis(bar.target)
+    as_shares = units.of(bar.target).outcome_axis()
     traces = [
         plots.counts | {"type": "bar", "marker": GREY},
         plots.effects | {"type": "scatter", "yaxis": "y2"},

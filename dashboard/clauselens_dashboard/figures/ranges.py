@@ -78,7 +78,7 @@ def dot_scale(bars: Sequence[RangeBar]) -> tuple[float, float]:
     ]
     if not means:
         return 0.0, 1.0
-    return units.outcome_range(bars[0].target, means)
+    return units.of(bars[0].target).outcome_range(means)
 
 
 def _cells(strips: list[Strip], colours: tuple[str, str], unit: str) -> Part:

@@ -111,7 +111,7 @@ def _sentences(rows: RunRows, model: ClauseSet, points: Cloud) -> Component:
 
 def _headlines(rows: RunRows, model: ClauseSet, points: Cloud, codes: Codes) -> list[str]:
     seen, positions = points.outcomes, plotted(rows).positions
-    said = units.predictions(seen)
+    said = units.of(seen.target).predictions(seen)
     if model.has_intervals():
         likely = f"{percent(DEFAULT_COVERAGE)} range"
         ranges = zip(said, model.intervals(codes), strict=True)

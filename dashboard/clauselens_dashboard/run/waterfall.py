@@ -1,6 +1,5 @@
 """Steps from the usual prediction to a row's: its main reasons, or all Shapley values of its score."""
 
-import math
 from collections.abc import Set
 from itertools import accumulate
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from dash.development.base_component import Component
 
 from clauselens.explain.top_reasons import TopReasons
 from clauselens.model.target import Target
-from clauselens_dashboard import text
+from clauselens_dashboard import text, units
 from clauselens_dashboard.palette import NEUTRAL, push_colours
 from clauselens_dashboard.shell.blocks import Children
 from clauselens_server.views.row import Explanation
@@ -45,26 +44,14 @@ def reasons_table(
         if move:
             labels.append(html.Span(words, className="muted"))
             moves.append(move)
-    unit: Children
-    if target.is_regression:
-        largest = max(map(abs, [why.usual, why.predicted, *moves]))
-        unit = "Change"
-        usual, predicted = text.in_column(why.usual, largest), text.in_column(why.predicted, largest)
-        amounts = [text.in_column(move, largest, signed=True) for move in moves]
-        if target.link == "log":
-            amounts = [
-                f"{math.expm1(effect):+.1%}".replace("-", "−") for effect in why.on_score[: len(moves)]
-            ]
-    else:
-        unit = html.Abbr("Points", title="Percentage points")
-        usual, predicted = _percent(why.usual), _percent(why.predicted)
-        amounts = [text.in_column(move, 10, signed=True) for move in moves]  # with one decimal
+    spelt = units.of(target)
+    usual, *amounts, predicted = spelt.changes(why, moves)
     lines = [
         Line("Starting point", [usual]),
         *(Line(label, [amount]) for label, amount in zip(labels, amounts, strict=True)),
         Line(html.Strong("This row"), [html.Strong(predicted)]),
     ]
-    head = [html.Th("Reason"), html.Td(), html.Th(unit)]
+    head = [html.Th("Reason"), html.Td(), html.Th(spelt.change_heading)]
     steps = steps_table(head, lines, moves, push_colours(target, why.output), "waterfall reasons")
     return html.Div([steps, html.P(_how_to_read(target), className="muted")])
 
@@ -125,12 +112,3 @@ def feature_label(feature: str, row: pd.DataFrame) -> Component:
         value = f"{value[:LONGEST_VALUE]}…"
     parts = [html.Span(feature, className="muted"), html.Span(value)]
     return html.Div(parts, title=f"{feature} = {value}", className="pair")
-
-
-def _percent(points: float) -> str:
-    """A model is never quite sure, so this does not round to 100% or to 0%."""
-    if points > 99.9:
-        return ">99.9%"
-    if points < 0.1:
-        return "<0.1%"
-    return f"{points:.1f}%"

@@ -84,6 +84,12 @@ class AdoptedRegressor(RegressorMixin, AdoptedEstimator):  # type: ignore[misc]
     """It predicts the vote, scaled as the original scales it."""
 
 
+ADOPTED_ESTIMATORS: dict[str, type[AdoptedEstimator]] = {
+    "classifier": AdoptedClassifier,
+    "regressor": AdoptedRegressor,
+}
+
+
 def adopt(
     machine: object,
     bits: BitMeanings | None = None,
@@ -161,11 +167,7 @@ def estimator_for(
         rows = encoder.select(background)
         codes = encoder.encode(rows.sample(min(len(rows), BACKGROUND_ROWS), random_state=0))
     snapshot = adopted_snapshot(machine, encoder, target, codes, _TRAINED)
-    return adopted_class(target).restored(snapshot, Archive())
-
-
-def adopted_class(target: Target) -> type[AdoptedEstimator]:
-    return AdoptedClassifier if target.classes else AdoptedRegressor
+    return ADOPTED_ESTIMATORS[target.task.estimator_type].restored(snapshot, Archive())
 
 
 def _target(name: str, n_outputs: int, classes: Sequence[Label] | None) -> Target:

@@ -284,8 +284,10 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
         if data.weight is not None and are_counts(data.weight):
             repeated = np.repeat(np.arange(len(data.y)), data.weight.astype(np.int64))
             data = replace(data.take(repeated), weight=None)
-        if data.target.classes:
-            return replace(data, target=Target(data.target.name).with_classes(data.y))
+        return self._narrowed(data)
+
+    def _narrowed(self, data: TrainingData) -> TrainingData:
+        """With the target that these rows alone would give."""
         return data
 
     def _plan(self, shape: Shape) -> Any:

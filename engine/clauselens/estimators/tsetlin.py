@@ -1,7 +1,7 @@
 """`TsetlinClassifier` and `TsetlinRegressor`: their settings, and what depends on the kind of target."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, get_args
 
 import numpy as np
@@ -173,6 +173,9 @@ class TsetlinClassifier(CreditMethods, RecipeEstimator, Classifier):
         first = data.y[:1]
         known = first if classes is None else class_labels([*classes, *first], len(classes) + 1)
         return Target(data.target.name).with_classes(known)
+
+    def _narrowed(self, data: TrainingData) -> TrainingData:
+        return replace(data, target=Target(data.target.name).with_classes(data.y))
 
     def _labelled(self, frame: pd.DataFrame, y: Any, is_first: bool) -> TrainingData:
         labels = class_labels(y, len(frame))

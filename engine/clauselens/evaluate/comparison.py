@@ -5,13 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from clauselens.arrays import Array
-from clauselens.encoding import level_text
 from clauselens.errors import DataError
 from clauselens.evaluate.outcomes import Outcomes
-
-# Two regressions nearly always differ a little. They disagree beyond this share of the target's deviation.
-_FAR_APART = 0.25
 
 
 @dataclass(frozen=True)
@@ -30,21 +25,16 @@ class Disagreement:
 
 def disagreement(first: Outcomes, second: Outcomes) -> Disagreement:
     """The rows on which two models' outcomes differ."""
-    same_task = first.target.is_regression == second.target.is_regression
+    same_task = first.target.kind == second.target.kind
     if not same_task or not np.array_equal(first.numbers, second.numbers):
         raise DataError("Expected the outcomes of the same rows and the same task from both models.")
-    table = pd.DataFrame({"first": _said(first), "second": _said(second)}, index=first.numbers)
-    if first.target.is_regression:
-        tolerance = _FAR_APART * float(np.nanstd(first.truth))
-        table["gap"] = np.abs(first.predicted - second.predicted)
-        differ = table["gap"].to_numpy() > tolerance
-        lead = second.misses - first.misses
-    else:
-        tolerance = None
-        table["gap"] = first.confidence + second.confidence
-        table["first_confidence"], table["second_confidence"] = first.confidence, second.confidence
-        differ = (table["first"] != table["second"]).to_numpy()
-        lead = second.wrong.astype(float) - first.wrong
+    gaps, lead, tolerance = first.target.task.differences(first, second)
+    said = {
+        "first": first.target.as_shown(first.predicted),
+        "second": second.target.as_shown(second.predicted),
+    }
+    table = pd.DataFrame(said | gaps, index=first.numbers)
+    differ = said["first"] != said["second"] if tolerance is None else gaps["gap"] > tolerance
     return Disagreement(
         table=table[differ].sort_values("gap", ascending=False, kind="stable"),
         compared=len(table),
@@ -52,10 +42,3 @@ def disagreement(first: Outcomes, second: Outcomes) -> Disagreement:
         second_better=int((lead[differ] < 0).sum()),
         tolerance=tolerance,
     )
-
-
-def _said(seen: Outcomes) -> Array:
-    if seen.target.is_regression:
-        return seen.predicted
-    names = np.array([level_text(label) for label in seen.target.classes])
-    return np.asarray(names[seen.predicted])

@@ -107,15 +107,13 @@ def _goal(model: ClauseSet, scores: Floats, target: Label) -> _Goal:
     if model.target.is_regression:
         if not isinstance(target, Real) or not np.isfinite(float(target)):
             raise SettingError(f"target: expected a number for the prediction to pass, found {target!r}.")
-        score = float(target)
-        if model.target.link == "log" and model.target.event is None:  # a hazard is predicted as its log
-            score = np.log(max(score, np.finfo(float).tiny))  # no prediction falls to 0
+        score = model.target.number_task.score_of(float(target))
         sign = np.sign(score - scores)
         return _Goal(np.zeros(1, np.int64), sign, sign * (score - bias) + slack * np.abs(sign))
     wanted = output_position(model, target)
     rivals = np.delete(np.arange(len(model.target.classes)), wanted)
     margin = np.where(rivals < wanted, slack, -slack)  # a tie goes to the first class
-    if model.target.task.name == "binary":
+    if model.target.task.has_cutoff:
         sign = np.array([model.target.task.toward(wanted)[1]])
         if model.cutoff is None:
             return _Goal(np.zeros(1, np.int64), sign, margin - sign * bias)

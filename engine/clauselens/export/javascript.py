@@ -2,6 +2,7 @@
 
 from importlib.resources import files
 from json import dumps
+from typing import NamedTuple
 
 from clauselens.encoding.conditions import words_of
 from clauselens.export.checks import check_rows
@@ -14,7 +15,6 @@ from clauselens.export.source import (
     Variables,
     addends,
     interval_of,
-    is_exponential,
     second_class_if,
 )
 from clauselens.model.checklist import Checklist
@@ -59,17 +59,25 @@ def _votes(model: ClauseSet, variables: Variables) -> dict[str, list[str]]:
     total = "scores(row)"
     if limits := model.score_limits:
         total += f".map((score) => Math.min(Math.max(score, {dumps(limits[0])}), {dumps(limits[1])}))"
-    predict = [f"const total = {total};", f"return {_answer(model)};"]
+    predict = [f"const total = {total};", f"return {model.target.task.decision(_JavaScriptDecision(model))};"]
     return {"scores": [*lines, "return total;"], "predict": predict}
 
 
-def _answer(model: ClauseSet) -> str:
-    classes = model.target.classes
-    if not classes:
-        return "Math.exp(total[0])" if is_exponential(model) else "total[0]"
-    if not (test := second_class_if(model)):
-        return f"{dumps(classes)}[total.indexOf(Math.max(...total))]"
-    return f"{test.javascript('total[0]')} ? {dumps(classes[1])} : {dumps(classes[0])}"
+class _JavaScriptDecision(NamedTuple):
+    model: ClauseSet
+
+    def score(self) -> str:
+        return "total[0]"
+
+    def exponential(self) -> str:
+        return "Math.exp(total[0])"
+
+    def either_class(self) -> str:
+        first, second = map(dumps, self.model.target.classes)
+        return f"{second_class_if(self.model).javascript('total[0]')} ? {second} : {first}"
+
+    def likeliest_class(self) -> str:
+        return f"{dumps(self.model.target.classes)}[total.indexOf(Math.max(...total))]"
 
 
 def _interval(interval: Interval, variables: Variables) -> list[str]:

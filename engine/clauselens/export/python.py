@@ -2,6 +2,7 @@
 
 import unicodedata
 from importlib.resources import files
+from typing import NamedTuple
 
 from clauselens.encoding.conditions import words_of
 from clauselens.export.checks import check_rows
@@ -14,7 +15,6 @@ from clauselens.export.source import (
     Variables,
     addends,
     interval_of,
-    is_exponential,
     second_class_if,
 )
 from clauselens.model.checklist import Checklist
@@ -62,18 +62,30 @@ def _votes(model: ClauseSet, variables: Variables) -> list[list[str]]:
         total = f"[min(max(score, {limits[0]!r}), {limits[1]!r}) for score in {total}]"
     return [
         [*lines, "return total"],
-        ["def predict(row):", f"total = {total}", f"return {_answer(model)}"],
+        [
+            "def predict(row):",
+            f"total = {total}",
+            f"return {model.target.task.decision(_PythonDecision(model))}",
+        ],
     ]
 
 
-def _answer(model: ClauseSet) -> str:
-    classes = model.target.classes
-    if not classes:
-        return "exp(total[0])" if is_exponential(model) else "total[0]"
-    if not (test := second_class_if(model)):
-        return f"{classes!a}[total.index(max(total))]"
-    remark = f"  # a probability of {float(model.cutoff.probability)!r}" if model.cutoff else ""
-    return f"{classes!a}[{test.python('total[0]')}]{remark}"
+class _PythonDecision(NamedTuple):
+    model: ClauseSet
+
+    def score(self) -> str:
+        return "total[0]"
+
+    def exponential(self) -> str:
+        return "exp(total[0])"
+
+    def either_class(self) -> str:
+        cutoff, test = self.model.cutoff, second_class_if(self.model).python("total[0]")
+        remark = f"  # a probability of {float(cutoff.probability)!r}" if cutoff else ""
+        return f"{self.model.target.classes!a}[{test}]{remark}"
+
+    def likeliest_class(self) -> str:
+        return f"{self.model.target.classes!a}[total.index(max(total))]"
 
 
 def _interval(interval: Interval, variables: Variables, coverage: float) -> list[str]:

@@ -177,13 +177,6 @@ def interval_of(model: Exportable, variables: Variables, coverage: float) -> Int
     return Interval(factors, (edges + _EDGE_ROOM * np.abs(edges)).tolist(), down, up, spread.floor == 0)
 
 
-def second_class_if(model: ClauseSet) -> Compared | None:
-    """The condition on the score, if one score decides between two classes. A tie goes to the first."""
-    if (len(model.target.classes), model.target.n_scores) != (2, 1):
-        return None
+def second_class_if(model: ClauseSet) -> Compared:
+    """The condition on the one score that decides between two classes. A tie goes to the first."""
     return Compared(">", 0.0) if model.cutoff_score is None else Compared(">=", model.cutoff_score)
-
-
-def is_exponential(model: ClauseSet) -> bool:
-    """Of a number: whether the task predicts exp(score), and not the score itself."""
-    return bool(model.target.task.values(np.zeros(1))[0] == 1)

@@ -165,7 +165,7 @@ class Checklist(PlainModel):
     def branch_scores(self) -> Floats:
         """(branches + 1, scores): the log odds of the second of two classes, or each class's log share."""
         by_branch = np.log(self.shares)
-        if self.target.task.name == "binary":
+        if self.target.n_scores == 1:
             by_branch = np.diff(by_branch)
         return np.asarray(by_branch)
 

@@ -42,8 +42,9 @@ def with_cutoff(model: ClauseSet, cutoff: Cutoff | None) -> ClauseSet:
     """None goes back to the likelier class."""
     target = model.target
     if cutoff is not None and not target.task.has_cutoff:
-        found = f"has {len(target.classes)}" if target.classes else target.wording().holds
-        raise SettingError(f"A cut-off needs a target with two classes, but {target.name!r} {found}.")
+        raise SettingError(
+            f"A cut-off needs a target with two classes, but {target.name!r} {target.wording().holds}."
+        )
     return replace(model, cutoff=cutoff)
 
 

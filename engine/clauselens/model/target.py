@@ -18,9 +18,11 @@ from clauselens.model.hazard import BaselineHazard
 from clauselens.model.task import LinkName, LossName, Numbers, Task, Wording, number_task, task_for
 from clauselens.model.task.answers import Observations
 from clauselens.model.task.survival import TimeToEvent
-from clauselens.schema import TargetKind
+from clauselens.schema import ColumnSchema, Schema, TargetKind
+from clauselens.tables import labels as typed_labels
+from clauselens.tables import schema_of
 from clauselens.tables.checks.wild import refuse_huge, wild_in_words, wild_rows
-from clauselens.tables.notes import listed
+from clauselens.tables.notes import listed, quoted
 
 Label = bool | int | float | str
 MAX_CLASSES = 200  # more are nearly always an identifier or a quantity
@@ -79,7 +81,10 @@ class Target:
     def wording(self, output: int = 0, spell: Callable[[str], str] = str) -> Wording:
         """The task's phrases for one output. `spell` may shorten the names in them."""
         label = level_text(self.outputs[output])
-        return self.task.wording.filled(name=spell(self.task.title(self.name)), label=spell(label))
+        name = self.task.title(self.name)
+        return self.task.wording.filled(
+            name=spell(name), label=spell(label), n_outputs=str(len(self.outputs))
+        )
 
     def predictions(self, scores: Floats, outputs: Ints) -> Array:
         """(rows,): the labels of these outputs, or the values that the scores stand for."""
@@ -88,6 +93,10 @@ class Target:
     def labels_of(self, truth: Array) -> Array:
         """(rows,): class numbers as their labels, and values as they are."""
         return truth if self.is_regression else self.labels[truth.astype(np.int64)]
+
+    def as_shown(self, predicted: Array) -> Array:
+        """(rows,): class numbers as their labels' texts, and values as they are."""
+        return predicted if self.is_regression else np.array([*map(level_text, self.classes)])[predicted]
 
     def explained_outputs(self, predicted: Ints) -> Ints:
         """(rows,): the output that each row's explanation speaks of unasked."""
@@ -115,6 +124,25 @@ class Target:
         if self.is_regression:
             return self.number_task.observe(table[self.name], table)
         return Observations(self.class_numbers(table[self.name]))
+
+    @property
+    def schema(self) -> Schema:
+        """How its `columns` are read."""
+        if self.is_regression:
+            beside = ColumnSchema(self.number_task.beside_kind)
+            return {self.name: ColumnSchema("number")} | dict.fromkeys(self.task.beside, beside)
+        return schema_of(pd.DataFrame({self.name: self.classes}))
+
+    def checked(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Its `columns`, typed as the model has them. Refuses a label that the model could not give."""
+        y = table[self.name]
+        if self.is_regression:
+            return self.number_task.checked(y, table)
+        found = self.class_numbers(typed_labels(y))
+        for row in y.index[found < 0]:
+            known = listed(map(level_text, self.classes), 10)
+            raise DataError(f"Label {row:,}: expected one of {known}, found {quoted(level_text(y[row]))}.")
+        return pd.DataFrame({self.name: self.labels[found]}, y.index)
 
     def with_classes(self, labels: Array) -> "Target":
         """With any new classes among these labels."""

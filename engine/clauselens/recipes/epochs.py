@@ -22,7 +22,7 @@ from clauselens.recipes.memory import RECENT_ROWS, Memory
 from clauselens.recipes.protocol import TrainingData
 from clauselens.recipes.sample import Sample
 from clauselens.recipes.schedule import SettingChange, changes_in
-from clauselens.recipes.targets import TargetCoding
+from clauselens.recipes.targets import TargetCoding, feedback_for
 from clauselens.threads import n_threads
 from clauselens.tsetlin.machine import Feedback, Machine, MachineSettings
 
@@ -189,14 +189,9 @@ class EpochRecipe(ABC):
     ) -> tuple[Floats, Floats]:
         """What `Machine.learn` takes for these targets, once `first_row` rows are learnt."""
         coding = self.memory.coding
-        if coding.target.is_regression:
-            goals = y[None] / self._units_in_threshold
-            return goals, np.ones_like(goals)
-        label = y.astype(np.int64)
-        outputs = np.array(self._outputs(coding.target))
-        goals = np.where(label == outputs[:, None], 1.0, -1.0)
-        is_taught = self._taught(label, first_row, shares)[outputs]
-        return goals, is_taught * np.array(coding.class_weights)[label]
+        task, outputs = coding.target.task, self._outputs(coding.target)
+        is_taught = self._taught(task.outputs(y), first_row, shares)[list(outputs)]
+        return task.vote_goals(y, outputs, self._units_in_threshold), is_taught * coding.row_weights(y)
 
     def grow_encoder(self, encoder: Encoder) -> None:
         self.machine = self.machine.with_encoder(encoder)
@@ -243,7 +238,7 @@ class EpochRecipe(ABC):
             plan.max_literals,
             plan.boost,
             plan.seed,
-            cls._regression_feedback if target.is_regression else Feedback.CLASSES,
+            feedback_for(target, cls._regression_feedback),
             cls._staged,
         )
         for change in plan.schedule:
@@ -296,7 +291,7 @@ class EpochRecipe(ABC):
 
     def _taught(self, label: Ints, first_row: int, shares: Floats | None) -> Bools:
         """(classes, rows): where a class's bank learns from a row. That is the row's own, and some others."""
-        n_classes = len(self.memory.target.classes)
+        n_classes = len(self.memory.target.outputs)
         n_others = n_classes - 1
         if n_others <= self._other_banks and shares is None:
             return np.ones((n_classes, len(label)), bool)

@@ -13,6 +13,7 @@ from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
 from clauselens.model.task import TwoClasses
 from clauselens.recipes.sample import Sample
+from clauselens.tsetlin.machine import Feedback
 
 ClassWeight = str | Mapping[Any, float] | None
 
@@ -104,10 +105,11 @@ class TargetCoding:
 
     def weighted(self, sample: Sample) -> Sample:
         """The sample with its classes weighted as the user asked."""
-        if self.target.is_regression:
-            return sample
-        weights = np.array(self.class_weights)[sample.y.astype(np.int64)]
-        return sample._replace(weight=sample.weight * weights)
+        return sample._replace(weight=sample.weight * self.row_weights(sample.y))
+
+    def row_weights(self, y: Floats) -> Floats:
+        """(rows,): the weight of each row's class, or 1."""
+        return np.array(self.class_weights or (1.0,))[self.target.task.outputs(y)]
 
     def errors(self, model: ClauseSet, scores: Floats, y: Floats) -> Floats:
         """(rows,): bounded errors, for finding a change. A new class is as wrong as can be."""
@@ -120,6 +122,11 @@ class TargetCoding:
         is_truth = np.arange(len(self.target.classes)) == y[:, None]
         probability = (model.probabilities_of(scores) * is_truth).sum(axis=1)
         return np.asarray((1 - probability) ** 2)
+
+
+def feedback_for(target: Target, on_error: Feedback) -> Feedback:
+    """How a machine is taught. Recipes differ only in how they weigh the error of a number."""
+    return on_error if target.is_regression else Feedback.CLASSES
 
 
 def refuse_unknown_classes(class_weight: ClassWeight, target: Target) -> None:

@@ -1,5 +1,6 @@
 """What is asked of the server, and what it keeps about a run. These are also the API's JSON."""
 
+from dataclasses import replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
@@ -221,10 +222,10 @@ class Run(BaseModel):
     @property
     def predicts(self) -> Target:
         """Its target, as far as that is known before there is a model."""
-        if self.classes:
-            return Target(self.learnt, self.classes)
         link, loss = self.settings.get("link"), self.settings.get("loss")
-        return number_target(self.learnt, link, loss, self.exposure, self.event)
+        return replace(
+            number_target(self.learnt, link, loss, self.exposure, self.event), classes=self.classes
+        )
 
     def has_table_of(self, other: "Run") -> bool:
         """Whether both have the same file and, as far as is known, read it in the same way."""

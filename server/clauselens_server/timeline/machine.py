@@ -149,10 +149,9 @@ def _measured(history: HistoryKey, run_id: str, seq: int) -> _Measured | None:
 def _goals(rows: RunRows, model: ClauseSet, state: MachineState) -> Floats:
     """The votes that the checked rows ask of another library's machine, as shares of T."""
     truth = outcomes(rows, model, checked_rows(rows)).truth
-    if model.target.classes:
-        return np.where(truth == np.arange(len(model.target.classes))[:, None], 1.0, -1.0)
-    value_of_a_vote = np.abs(model.weight).sum() / np.abs(state.weight).sum()
-    return np.asarray((truth[None] - model.bias) / (value_of_a_vote * (state.facts.threshold or 1) or 1))
+    value_of_a_vote = np.abs(model.weight).sum() / (np.abs(state.weight).sum() or 1)
+    value_of_t = value_of_a_vote * (state.facts.threshold or 1) or 1
+    return model.target.task.vote_goals(truth, range(len(model.bias)), value_of_t, model.bias[0])
 
 
 @lru_cache(8 * MOST_MOMENTS)

@@ -5,20 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pydantic_core import from_json, to_json
 
-from clauselens.encoding import level_text
 from clauselens.errors import DataError
-from clauselens.model.task.numbers import checked_values
 from clauselens.monitor.tally import Reference
-from clauselens.schema import ColumnSchema, Schema
+from clauselens.schema import Schema
 from clauselens.storage.model_file import snapshot_from_bytes
-from clauselens.tables import Limits, labels, read_records, schema_of
-from clauselens.tables.checks.follow_up import event_flags
-from clauselens.tables.checks.wild import refuse_huge
-from clauselens.tables.notes import counted, listed, quoted
+from clauselens.tables import Limits, read_records
+from clauselens.tables.notes import counted
 from clauselens_server.errors import Conflict
 from clauselens_server.models.kinds import RUN_KINDS
 from clauselens_server.reading.incoming import Records, refuse_huge_cells
@@ -95,29 +90,15 @@ class Served:
     def _read_labels(self, given: Sequence[object]) -> pd.DataFrame:
         """A label is a value. With an exposure or an event, it is an object of the target's columns."""
         target = self.model.target
-        schema = dict.fromkeys(target.columns, ColumnSchema("number"))
-        if target.classes:
-            schema = schema_of(pd.DataFrame({target.name: target.classes}))
-        if target.event is not None:
-            schema[target.event] = ColumnSchema("empty")  # read freely, as 1, true or yes
+        schema = target.schema
         blank = dict.fromkeys(schema)
         records = [label if isinstance(label, dict) else {target.name: label} for label in given]
         records = [blank if record.get(target.name, "") is None else record for record in records]
         y = read_records(records, schema, options=self.version.reading).dropna(subset=target.name)
-        if not target.classes:
-            checked_values(target.number_task, y[target.name])
-            refuse_huge(target.name, y[target.name].to_numpy(np.float64))
-            target.observe(y)
-            if target.event is not None:
-                y[target.event] = event_flags(y[target.event], needed=np.ones(len(y), bool))
-            return y.astype(np.float64)
-        numbers = target.class_numbers(labels(y[target.name]))
-        for row in y.index[numbers < 0]:
-            raise DataError(
-                f"Label {row:,}: expected one of {listed(map(level_text, target.classes), 10)}, "
-                f"found {quoted(given[row])}. None was joined."
-            )
-        return pd.DataFrame({target.name: target.labels[numbers]}, y.index)
+        try:
+            return target.checked(y)
+        except DataError as error:
+            raise DataError(f"{error} None was joined.") from error
 
 
 def stored(path: Path) -> bytes:

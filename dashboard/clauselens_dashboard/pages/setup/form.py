@@ -57,7 +57,7 @@ def layout(dataset: Dataset, table: pd.DataFrame, replay: str | None, filled: Ma
         html.Div(target, id="target-choice", className="if-target"),
         html.Div(other_fields, id="goal-fields"),
         html.Div(
-            _switch("task", "Predict it as", TASK_NAMES, dataset.task or "classification"),
+            _switch("task", "Predict it as", TASK_NAMES, dataset.task),
             className="if-predict",
         ),
         html.Div(steering.number_menu(dataset), className="if-predict"),
@@ -124,7 +124,9 @@ def _testing(dataset: Dataset, replay: str | None) -> list[Children]:
     ]
 
 
-def _switch(name: str, label: str, choices: Mapping[str, str], value: str) -> Component:
+def _switch(name: str, label: str, choices: Mapping[str, str], value: str | None) -> Component:
+    """Without a value, the first is chosen."""
+    value = value or next(iter(choices))
     data = [{"value": value, "label": words} for value, words in choices.items()]
     control = dmc.SegmentedControl(
         id=field(name), data=data, value=value, fullWidth=True, **attributes(aria_label=label)

@@ -17,7 +17,7 @@ class ClauseChoices(Choices):
 
 
 def layout(viewer: Viewer) -> Component:
-    wording, outcome_format = viewer.run.predicts.wording(), units.outcome_format(viewer.run.predicts)
+    wording, outcome_format = viewer.run.predicts.wording(), units.of(viewer.run.predicts).outcome_format
 
     def numeric(field: str, name: str, form: str, meaning: str) -> dict[str, object]:
         formatter = {"function": f"params.value == null ? '–' : d3.format('{form}')(params.value)"}

@@ -118,7 +118,8 @@ def _page(
     page = with_predictions(rows, model, positions[request["startRow"] : request["endRow"]], output)
     records = []
     for number, role, prediction, probability, miss, *own in page.itertuples(index=False):
-        said, missed = units.prediction(model.target, prediction), units.miss(model.target, miss)
+        spelt = units.of(model.target)
+        said, missed = spelt.prediction(prediction), spelt.miss(miss)
         cells = [number, role, said, text.probability(probability), missed, *map(text.cell, own)]
         records.append(
             {"choose": {"row": number}, "chosen": number == shown["row"]}
@@ -129,18 +130,13 @@ def _page(
 
 def _columns(run: Run, table: pd.DataFrame, output: str | None = None) -> list[dict[str, Any]]:
     """The prediction first, then the target, the features, and the columns that were left out."""
-    has_classes = bool(run.classes)
+    of_prediction, of_chance = units.of(run.predicts).grid_columns()
     chance = "Probability" if output is None else f"Chance of {text.shorten(output, 16)}"
     leading: list[dict[str, Any]] = [
         {"headerName": "Row", "width": 76, "pinned": "left"},
         {"headerName": "Used as", "width": 96, "cellClass": "muted"},
-        {"headerName": "Predicted", "width": 108} | ({} if has_classes else {"type": "rightAligned"}),
-        {
-            "headerName": chance,
-            "width": 7 * len(chance) + 44,
-            "hide": not has_classes,
-            "type": "rightAligned",
-        },
+        {"headerName": "Predicted", "width": 108} | of_prediction,
+        {"headerName": chance, "width": 7 * len(chance) + 44, "type": "rightAligned"} | of_chance,
         {"headerName": "Off by", "width": 84, "type": "rightAligned"},
     ]
     own = [

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from clauselens.arrays import Codes, Floats
+from clauselens.errors import SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.explain.reasons import scored
 from clauselens.model.target import Target
@@ -16,10 +17,17 @@ class ModelKind(ABC):
     """Each method is given a model of its own kind."""
 
     has_target = True
+    noun = "This kind of model"
+    estimators: Mapping[str, type[Estimator]]
+    """By the `estimator_type` of the tasks that it can learn."""
 
-    @abstractmethod
     def estimator_class(self, target: Target) -> type[Estimator]:
-        """Raises a `SettingError` for a target that this kind cannot predict."""
+        if target.task.estimator_type not in self.estimators:
+            raise SettingError(
+                f"{self.noun} predicts classes, but the target {target.name!r} is a continuous number. "
+                "Choose a Tsetlin model of a table for that."
+            )
+        return self.estimators[target.task.estimator_type]
 
     def columns(
         self, table: pd.DataFrame, drop: Sequence[str], keep: Sequence[str], settings: Mapping[str, Any]

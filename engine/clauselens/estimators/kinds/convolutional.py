@@ -11,25 +11,16 @@ from clauselens.convolution.heat import heat, hottest_tiles, importance
 from clauselens.convolution.model import PatternSet, pieces
 from clauselens.convolution.words import summary
 from clauselens.errors import SettingError
-from clauselens.estimators.base import Estimator
 from clauselens.estimators.convolutional import ConvolutionalClassifier
 from clauselens.estimators.kinds.base import ModelKind
 from clauselens.explain.reasons import scored
-from clauselens.model.target import Target
 from clauselens.tables.layout.numbered import numbered_columns
 
 
 class ConvolutionalKind(ModelKind):
     def __init__(self, estimator: type[ConvolutionalClassifier]) -> None:
         self._estimator = estimator
-
-    def estimator_class(self, target: Target) -> type[Estimator]:
-        if not target.classes:
-            raise SettingError(
-                f"A model of {self._estimator.kind} predicts classes, but the target {target.name!r} is a "
-                "continuous number."
-            )
-        return self._estimator
+        self.noun, self.estimators = f"A model of {estimator.kind}", {"classifier": estimator}
 
     def columns(
         self, table: pd.DataFrame, drop: Sequence[str], keep: Sequence[str], settings: Mapping[str, Any]

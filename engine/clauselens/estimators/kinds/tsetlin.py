@@ -1,5 +1,7 @@
 """A weighted sum of clauses on the columns of a table, by any recipe."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -12,14 +14,14 @@ from clauselens.explain.shapley import base_values, mean_absolute_shapley, shapl
 from clauselens.explain.summary import summary
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.scorecard import Scorecard
-from clauselens.model.target import Target
 
 
 class TsetlinKind(ModelKind):
-    def estimator_class(self, target: Target) -> type[Estimator]:
-        if target.event is not None:
-            return TsetlinSurvival
-        return TsetlinClassifier if target.classes else TsetlinRegressor
+    estimators: Mapping[str, type[Estimator]] = {
+        "classifier": TsetlinClassifier,
+        "regressor": TsetlinRegressor,
+        "survival": TsetlinSurvival,
+    }
 
     def explained(self, model: ClauseSet, rows: pd.DataFrame, output: int | None) -> pd.DataFrame:
         """Shapley values of the score; above two classes, of the chosen class's or the predicted one's."""

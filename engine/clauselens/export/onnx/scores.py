@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 from onnx import TensorProto, helper
@@ -12,7 +13,7 @@ from clauselens.arrays import Bools, Ints
 from clauselens.export.checks import check_rows
 from clauselens.export.onnx.cells import field_codes
 from clauselens.export.onnx.graph import OnnxGraph, Tensor
-from clauselens.export.source import Exportable, Variables, curves_and_rules, is_exponential, second_class_if
+from clauselens.export.source import Exportable, Variables, curves_and_rules, second_class_if
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
 
@@ -25,19 +26,16 @@ def to_onnx(model: Exportable) -> bytes:
     codes = field_codes(graph, Variables(model.encoder))
     if isinstance(model, Checklist):
         branch = _deciding_branch(model, codes)
-        scores, output = branch.pick(model.branch_scores), branch.pick(np.array(model.card.outputs)[:, None])
+        scores = branch.pick(model.branch_scores)
+        prediction = _labels(model, branch.pick(np.array(model.card.outputs)[:, None]))
     else:
         scores = _scores(model, codes)
         limits = model.score_limits
         clipped = scores if limits is None else scores.apply("Max", limits[0]).apply("Min", limits[1])
-        output = _output(model, clipped)
+        prediction = model.target.task.decision(_OnnxDecision(model, clipped))
     graph.output("score", scores, TensorProto.DOUBLE, model.target.n_scores)
     name = "clauselens_prediction" if "prediction" in model.encoder.features else "prediction"
-    if model.target.classes:
-        labels = model.target.labels
-        graph.output(name, output.pick(labels), helper.np_dtype_to_tensor_dtype(labels.dtype), 1)
-    else:
-        graph.output(name, output, TensorProto.DOUBLE, 1)
+    graph.output(name, *prediction, 1)
     built = graph.model(_ABOUT)
     helper.set_model_props(built, {"checks": json.dumps(check_rows(model))})
     return bytes(built.SerializeToString())
@@ -86,14 +84,30 @@ def _holding(model: Exportable, codes: list[Tensor], fields: Ints, allowed: Bool
     return codes[0].graph.node("Concat", *parts, axis=1).apply("Transpose"), place
 
 
-def _output(model: ClauseSet, scores: Tensor) -> Tensor:
-    """(rows, 1): the predicted number, or the position of the class."""
-    if not model.target.classes:
-        return scores.apply("Exp") if is_exponential(model) else scores
-    if not (test := second_class_if(model)):
-        return scores.apply("ArgMax", axis=1)
-    is_second = scores.apply("Greater" if test.operator == ">" else "GreaterOrEqual", test.cut)
-    return is_second.apply("Cast", to=TensorProto.INT64)
+class _OnnxDecision(NamedTuple):
+    """Each gives a tensor of (rows, 1), and the type of its elements."""
+
+    model: ClauseSet
+    scores: Tensor
+
+    def score(self) -> tuple[Tensor, int]:
+        return self.scores, TensorProto.DOUBLE
+
+    def exponential(self) -> tuple[Tensor, int]:
+        return self.scores.apply("Exp"), TensorProto.DOUBLE
+
+    def either_class(self) -> tuple[Tensor, int]:
+        test = second_class_if(self.model)
+        is_second = self.scores.apply("Greater" if test.operator == ">" else "GreaterOrEqual", test.cut)
+        return _labels(self.model, is_second.apply("Cast", to=TensorProto.INT64))
+
+    def likeliest_class(self) -> tuple[Tensor, int]:
+        return _labels(self.model, self.scores.apply("ArgMax", axis=1))
+
+
+def _labels(model: Exportable, outputs: Tensor) -> tuple[Tensor, int]:
+    labels = model.target.labels
+    return outputs.pick(labels), helper.np_dtype_to_tensor_dtype(labels.dtype)
 
 
 def _deciding_branch(model: Checklist, codes: list[Tensor]) -> Tensor:

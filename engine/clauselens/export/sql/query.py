@@ -1,27 +1,21 @@
 """One query in steps: a table's rows, their cells, the model's variables, and its scores."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from clauselens.databases.driver import identifier
 from clauselens.encoding.conditions import HasWords, sql_constant, words_of
 from clauselens.errors import DataError, SettingError
-from clauselens.export.source import (
-    Addends,
-    Exportable,
-    Variables,
-    addends,
-    interval_of,
-    is_exponential,
-    second_class_if,
-)
+from clauselens.export.source import Addends, Exportable, Variables, addends, interval_of, second_class_if
 from clauselens.export.sql import cells, scores
 from clauselens.export.sql.dialects import SqlDialect
 from clauselens.export.sql.words import splitting, words_step
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.target import Label
 
 ROW = "clauselens_row"
 FOUND = "clauselens_found_"  # before the names of the columns that an audit adds
@@ -34,6 +28,33 @@ Columns = dict[str, str]
 """Expressions by name."""
 
 _IGNORES_CASE = '(SELECT q."A" FROM (SELECT 1 AS "a", 2 AS "A") AS q) = 1'
+
+
+class _SqlDecision(NamedTuple):
+    """Each gives the result's columns. A class comes with the scores that it rests on."""
+
+    model: ClauseSet
+    names: list[str]  # of the scores
+    add_greatest: Callable[[list[str]], str]
+
+    def score(self) -> Columns:
+        return {"prediction": f"s.{self.names[0]}"}
+
+    def exponential(self) -> Columns:
+        return {"prediction": f"EXP(s.{self.names[0]})"}
+
+    def either_class(self) -> Columns:
+        score = f"s.{self.names[0]}"
+        tests = [second_class_if(self.model).sql(score), f"{score} IS NOT NULL"]
+        return self._first_of(tests, self.model.target.classes[::-1])
+
+    def likeliest_class(self) -> Columns:
+        best = self.add_greatest(self.names)
+        return self._first_of([f"s.{name} = s.{best}" for name in self.names], self.model.target.classes)
+
+    def _first_of(self, tests: list[str], labels: tuple[Label, ...]) -> Columns:
+        prediction = scores.first_of(tests, [*map(sql_constant, labels), "NULL"])
+        return {name: f"s.{name}" for name in self.names} | {"prediction": prediction}
 
 
 class ScoringQuery:
@@ -102,9 +123,7 @@ class ScoringQuery:
         self._add_scores(sums | further)
         if model.score_limits is not None:
             self._add_clipped(list(sums), *model.score_limits)
-        if model.target.classes:
-            self.results |= {name: f"s.{name}" for name in sums}
-        self.results["prediction"] = self._prediction(model, list(sums))
+        self.results |= model.target.task.decision(_SqlDecision(model, list(sums), self._add_greatest))
 
     def _add_inputs(self) -> None:
         inputs, dialect = self.variables.inputs, self._dialect
@@ -193,16 +212,6 @@ class ScoringQuery:
         tests = {name: [f"t.{name} < {least}", f"t.{name} > {most}"] for name in names}
         clipped = {name: scores.first_of(tests[name], [least, most, f"t.{name}"]) for name in names}
         self._add_step("clipped", clipped)
-
-    def _prediction(self, model: ClauseSet, names: list[str]) -> str:
-        first, labels = f"s.{names[0]}", [sql_constant(label) for label in model.target.classes]
-        if not labels:
-            return f"EXP({first})" if is_exponential(model) else first
-        if test := second_class_if(model):
-            tests = [test.sql(first), f"{first} IS NOT NULL"]
-            return scores.first_of(tests, [labels[1], labels[0], "NULL"])
-        best = self._add_greatest(names)
-        return scores.first_of([f"s.{name} = s.{best}" for name in names], [*labels, "NULL"])
 
     def _add_greatest(self, names: list[str]) -> str:
         """In rounds, as in a tournament. Gives the name of the column with the greatest score."""

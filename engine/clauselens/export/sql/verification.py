@@ -91,11 +91,9 @@ def _compared(model: Exportable, table: pd.DataFrame, found: dict[str, Array]) -
 
 def _same_answers(model: Exportable, codes: Codes, found: dict[str, Array]) -> Bools:
     given, right = found[f"{FOUND}prediction"], model.predictions(codes)
-    if not model.target.classes:
-        return _close(given, right)
-    same: Bools = given == right.astype(object)
-    if isinstance(model, ClauseSet):
-        scores = [cells for name, cells in found.items() if name.startswith(f"{FOUND}clauselens_score")]
+    same: Bools = _close(given, right) if right.dtype.kind == "f" else given == right.astype(object)
+    scores = [cells for name, cells in found.items() if name.startswith(f"{FOUND}clauselens_score")]
+    if scores and isinstance(model, ClauseSet):
         low, high = model.score_limits or (-np.inf, np.inf)
         same &= _close(np.column_stack(scores), model.scores(codes).clip(low, high)).all(axis=1)
     return same

@@ -17,6 +17,14 @@ class Observations(NamedTuple):
     times: Floats | None = None  # of an event, or of the last sight of a row without one
 
 
+class Differences(NamedTuple):
+    """Between two models' answers. Each array is (rows,)."""
+
+    gaps: dict[str, Floats]  # "gap", by which rows are ranked, and what else is shown beside it
+    lead: Floats  # above 0 where the first model did better
+    tolerance: float | None = None  # the largest gap that is no disagreement; None if any other answer is
+
+
 class Answers:
     """`evaluate.Outcomes` fills these in, with one entry a row."""
 

@@ -1,7 +1,7 @@
 """The tasks of two classes and of many."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -11,7 +11,8 @@ from scipy.special import expit, softmax
 from clauselens.arrays import Array, Bools, Floats, Ints
 from clauselens.model.loss import LOGISTIC, Loss, logistic_losses
 from clauselens.model.ranks import auc
-from clauselens.model.task.answers import Answers
+from clauselens.model.task.answers import Answers, Differences
+from clauselens.model.task.decision import DecisionWriter, Written
 from clauselens.model.task.protocol import Metrics
 from clauselens.model.task.wording import Wording, digits
 
@@ -52,8 +53,11 @@ class ManyClasses:
     n_scores: int
 
     name: ClassVar[str] = "multiclass"
+    estimator_type: ClassVar[str] = "classifier"
     loss: ClassVar[Loss] = LOGISTIC
-    wording: ClassVar[Wording] = _WORDING._replace(score=f"{_WORDING.score} against the rest")
+    wording: ClassVar[Wording] = _WORDING._replace(
+        score=f"{_WORDING.score} against the rest", holds="holds classes, {n_outputs} in all"
+    )
     headline: ClassVar[str] = "accuracy"
     group_metrics: ClassVar[tuple[str, ...]] = ("accuracy", "auc")
     rolling: ClassVar[str] = "accuracy"
@@ -86,6 +90,9 @@ class ManyClasses:
 
     def contrasted(self, y: Array, output: int) -> Array:
         return np.asarray(y == output)
+
+    def vote_goals(self, y: Floats, outputs: Sequence[int], value_of_t: float, offset: float = 0.0) -> Floats:
+        return np.where(y == np.array(outputs)[:, None], 1.0, -1.0)
 
     def loss_and_gradient(self, scores: Floats, y: Floats) -> tuple[Floats, Floats]:
         if self.n_scores == 1:  # a softmax of one score is flat, and gives a solver nothing to hold on to
@@ -122,6 +129,9 @@ class ManyClasses:
     def predicted_outputs(self, scores: Floats) -> Ints:
         return np.asarray(scores.argmax(axis=1), np.int64)
 
+    def decision(self, writer: DecisionWriter[Written]) -> Written:
+        return writer.likeliest_class()
+
     def answers(self, scores: Floats, outputs: Ints) -> tuple[Array, Floats | None]:
         return outputs, self.probabilities(scores)
 
@@ -146,6 +156,11 @@ class ManyClasses:
             "auc": float(np.mean(defined)) if defined else None,
             "log_loss": self.group_loss(seen),
         }
+
+    def differences(self, first: Answers, second: Answers) -> Differences:
+        confidences = {"first_confidence": first.confidence, "second_confidence": second.confidence}
+        gap = first.confidence + second.confidence
+        return Differences({"gap": gap} | confidences, lead=second.wrong.astype(float) - first.wrong)
 
     def baseline(self, y: Array, weights: Floats) -> tuple[float, Floats | None]:
         n_classes = self.scored_outputs[-1] + 1
@@ -227,6 +242,9 @@ class TwoClasses(ManyClasses):
 
     def predicted_outputs(self, scores: Floats) -> Ints:
         return (scores[:, 0] > 0).astype(np.int64)
+
+    def decision(self, writer: DecisionWriter[Written]) -> Written:
+        return writer.either_class()
 
     def toward(self, output: int) -> tuple[int, float]:
         return 0, (-1.0, 1.0)[output]

@@ -1,7 +1,7 @@
 """The tasks of a number, whose effects add or multiply."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -13,10 +13,16 @@ from clauselens.arrays import Array, Bools, Floats, Ints
 from clauselens.encoding.columns import numbers
 from clauselens.errors import DataError
 from clauselens.model.loss import POISSON, SQUARED, Loss
-from clauselens.model.task.answers import Answers, Observations
+from clauselens.model.task.answers import Answers, Differences, Observations
+from clauselens.model.task.decision import DecisionWriter, Written
 from clauselens.model.task.protocol import Metrics
 from clauselens.model.task.wording import Wording, digits
+from clauselens.schema import Kind
 from clauselens.tables.checks.follow_up import exposures
+from clauselens.tables.checks.wild import refuse_huge
+
+# Two models of a number nearly always differ a little. They disagree beyond this share of its deviation.
+_FAR_APART = 0.25
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,7 @@ class Numbers:
     """With such a column, the target holds totals, and it is their rate that is learnt and predicted."""
 
     name: ClassVar[str] = "regression"
+    estimator_type: ClassVar[str] = "regressor"
     loss: ClassVar[Loss] = SQUARED
     wording: ClassVar[Wording] = Wording(
         subject="{name}",
@@ -64,6 +71,7 @@ class Numbers:
     default_output: ClassVar[int | None] = 0
     n_scores: ClassVar[int] = 1
     scored_outputs: ClassVar[tuple[int, ...]] = (0,)
+    beside_kind: ClassVar[Kind] = "number"
 
     @property
     def has_intervals(self) -> bool:
@@ -85,6 +93,12 @@ class Numbers:
         exposure = exposures(beside[self.exposure], totals)
         return Observations(totals / np.where(exposure > 0, exposure, 1), exposure)
 
+    def checked(self, y: pd.Series, beside: pd.DataFrame) -> pd.DataFrame:
+        """The same columns as floats, once it is sure that they can be learnt."""
+        refuse_huge(str(y.name), checked_values(self, y))
+        self.observe(y, beside)
+        return beside.astype(np.float64)
+
     def is_known(self, truth: Array) -> Bools:
         return np.ones(len(truth), bool)
 
@@ -102,6 +116,9 @@ class Numbers:
 
     def contrasted(self, y: Array, output: int) -> Array:
         return np.asarray(y <= np.nanmedian(y))
+
+    def vote_goals(self, y: Floats, outputs: Sequence[int], value_of_t: float, offset: float = 0.0) -> Floats:
+        return (y[None] - offset) / value_of_t
 
     def loss_and_gradient(self, scores: Floats, y: Floats) -> tuple[Floats, Floats]:
         """A cascade is also pruned by this, with (scores, rows) to imitate as `y`."""
@@ -127,11 +144,18 @@ class Numbers:
     def values(self, scores: Floats) -> Floats:
         return self.expected(scores)
 
+    def score_of(self, value: float) -> float:
+        """The inverse of `values`."""
+        return value
+
     def further_predictions(self, scores: Callable[[], Floats]) -> dict[str, Floats]:
         return {}
 
     def predicted_outputs(self, scores: Floats) -> Ints:
         return np.zeros(len(scores), np.int64)
+
+    def decision(self, writer: DecisionWriter[Written]) -> Written:
+        return writer.score()
 
     def answers(self, scores: Floats, outputs: Ints) -> tuple[Array, Floats | None]:
         return self.expected(scores[:, 0]), None
@@ -153,6 +177,12 @@ class Numbers:
         variance = seen.mean((seen.truth - seen.mean(seen.truth)) ** 2)
         r2 = 1 - squared_error / variance if np.ptp(seen.truth) and variance else None
         return {"rmse": squared_error**0.5, "mae": seen.mean(seen.misses), "r2": r2}
+
+    def differences(self, first: Answers, second: Answers) -> Differences:
+        gap = np.abs(first.predicted - second.predicted)
+        return Differences(
+            {"gap": gap}, second.misses - first.misses, _FAR_APART * float(np.nanstd(first.truth))
+        )
 
     def baseline(self, y: Array, weights: Floats) -> tuple[float, Floats | None]:
         return float(np.average(y, weights=weights)), None
@@ -216,6 +246,12 @@ class LogNumbers(Numbers):
         effects=" A percentage is how much a line changes the prediction.",
         starting_point=", which lies below their mean. The changes multiply",
     )
+
+    def score_of(self, value: float) -> float:
+        return float(np.log(max(value, np.finfo(float).tiny)))  # no prediction falls to 0
+
+    def decision(self, writer: DecisionWriter[Written]) -> Written:
+        return writer.exponential()
 
     def say_effect(self, effect: float) -> str:
         return digits(100 * np.expm1(effect), 3, sign=True) + "%"

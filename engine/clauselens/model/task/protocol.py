@@ -4,12 +4,13 @@ A model gives scores as (rows, scores). The loss and its derivatives take them a
 how solvers hold them. There `y` is (rows,): class numbers as floats, or values.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import ClassVar, Protocol
 
 from clauselens.arrays import Array, Bools, Floats, Ints
 from clauselens.model.loss import Loss
-from clauselens.model.task.answers import Answers
+from clauselens.model.task.answers import Answers, Differences
+from clauselens.model.task.decision import DecisionWriter, Written
 from clauselens.model.task.wording import Wording, digits
 
 Metrics = dict[str, float | None]
@@ -22,6 +23,8 @@ class Task(Protocol):
     """An *output* is what clauses vote for: a class, or the number."""
 
     name: ClassVar[str]
+    estimator_type: ClassVar[str]
+    """Which of a kind's estimators learns it."""
     loss: ClassVar[Loss]
     """Of one score alone. With many classes, that is one class against the rest."""
     wording: ClassVar[Wording]
@@ -76,6 +79,12 @@ class Task(Protocol):
     def contrasted(self, y: Array, output: int) -> Array:
         """(rows,): whether each is among those that a contrastive projection sets aside."""
 
+    def vote_goals(self, y: Floats, outputs: Sequence[int], value_of_t: float, offset: float = 0.0) -> Floats:
+        """(outputs, rows): the votes that rows ask of a Tsetlin Machine, as shares of its threshold T.
+
+        A number is the `offset` at no votes, and `value_of_t` more at T.
+        """
+
     # The loss
 
     def loss_and_gradient(self, scores: Floats, y: Floats) -> tuple[Floats, Floats]:
@@ -104,6 +113,9 @@ class Task(Protocol):
     def predicted_outputs(self, scores: Floats) -> Ints:
         """(rows,), from (rows, scores). A tie goes to the first class."""
 
+    def decision(self, writer: DecisionWriter[Written]) -> Written:
+        """The same step from scores to a prediction, in an export's language."""
+
     def answers(self, scores: Floats, outputs: Ints) -> tuple[Array, Floats | None]:
         """`Answers.predicted` and `.probabilities`, from (rows, scores) and the predicted outputs."""
 
@@ -122,6 +134,8 @@ class Task(Protocol):
     # Metrics. `seen` are rows with a label and some weight.
 
     def measure(self, seen: Answers) -> Metrics: ...
+
+    def differences(self, first: Answers, second: Answers) -> Differences: ...
 
     def baseline(self, y: Array, weights: Floats) -> tuple[float, Floats | None]:
         """The prediction and the probabilities of a model that ignores the features."""

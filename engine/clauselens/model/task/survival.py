@@ -15,10 +15,12 @@ from clauselens.arrays import Array, Floats
 from clauselens.model.hazard import BaselineHazard
 from clauselens.model.ranks import concordance
 from clauselens.model.task.answers import Answers, Observations
+from clauselens.model.task.decision import DecisionWriter, Written
 from clauselens.model.task.numbers import checked_values
 from clauselens.model.task.protocol import Metrics
 from clauselens.model.task.rates import Counts
 from clauselens.model.task.wording import Wording, digits
+from clauselens.schema import Kind
 from clauselens.tables.checks.follow_up import event_flags
 
 _LEAST_EXPOSURE = 1e-6  # of an event at time 0, whose rate would be infinite
@@ -32,6 +34,8 @@ class TimeToEvent(Counts):
     hazard: BaselineHazard = field(default_factory=BaselineHazard)
 
     name: ClassVar[str] = "survival"
+    estimator_type: ClassVar[str] = "survival"
+    beside_kind: ClassVar[Kind] = "empty"  # read freely, as 1, true or yes
     wording: ClassVar[Wording] = Counts.wording._replace(
         subject="the hazard of {name}",
         prediction="the hazard of {name}",
@@ -75,8 +79,18 @@ class TimeToEvent(Counts):
         exposure = np.maximum(np.nan_to_num(self.hazard.at(times)), _LEAST_EXPOSURE)
         return Observations(np.where(np.isnan(times), np.nan, happened / exposure), exposure, times)
 
+    def checked(self, y: pd.Series, beside: pd.DataFrame) -> pd.DataFrame:
+        happened = event_flags(beside[self.event], needed=y.notna().to_numpy())
+        return super().checked(y, beside.assign(**{self.event: happened}))
+
     def values(self, scores: Floats) -> Floats:
         return scores
+
+    def score_of(self, value: float) -> float:
+        return value
+
+    def decision(self, writer: DecisionWriter[Written]) -> Written:
+        return writer.score()
 
     def further_predictions(self, scores: Callable[[], Floats]) -> dict[str, Floats]:
         score, times = scores()[:, 0], self.hazard.round_times()
