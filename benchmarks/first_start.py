@@ -1,20 +1,22 @@
 """From starting the server to a small table's finished model: with no kernel compiled, and once more."""
 
 import os
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 from benchmarks.measure import options, print_table
-from tests.server.process import WITH_DASHBOARD, ServerProcess
+from tests.server.process import ServerProcess
 
+SERVE = [sys.executable, "-P", "-m", "clauselens_cli", "serve"]
 SETTLING_SECONDS = 3  # in which a server that has compiled all it will uses next to no processor time
 
 
 def start(home: Path, table: bytes) -> tuple[float, float]:
     """The seconds to the model, and the processor seconds that the server and its children took for it."""
     began = time.perf_counter()
-    with ServerProcess(home, WITH_DASHBOARD, warm_up=True) as server:
+    with ServerProcess(home, SERVE, warm_up=True) as server:
         run_id = server.train(server.upload(table), "disease", drop=["num"])
         while server.run(run_id)["state"] in ("queued", "running"):
             time.sleep(0.2)

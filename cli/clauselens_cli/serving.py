@@ -4,18 +4,19 @@ import threading
 import webbrowser
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
-
-from fastapi import FastAPI
 
 from clauselens.archive import is_model_file
 from clauselens.errors import TableError
 from clauselens_cli.terminal import tell
-from clauselens_server.api.one_model import create_model_api
-from clauselens_server.serve import serve
 from clauselens_server.settings import Settings
-from clauselens_server.workspace import Workspace
+from clauselens_server.starting import importing, start_ahead
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
+    from clauselens_server.workspace import Workspace
 
 
 def run(file: Path | None, given: dict[str, Any]) -> None:
@@ -30,9 +31,13 @@ def run(file: Path | None, given: dict[str, Any]) -> None:
 
 def _serve_model(file: Path, settings: Settings) -> None:
     """Rows are logged only in a home folder that was named. The usual one is left to the dashboard."""
+    with importing():
+        from clauselens_server.api.one_model import create_model_api
+        from clauselens_server.serve import serve
+
     has_home = "home" in settings.model_fields_set
 
-    def make_app(settings: Settings) -> FastAPI:
+    def make_app(settings: Settings) -> "FastAPI":
         api = create_model_api(settings, file, log=has_home)
         version = api.state.version
         tell(f"Serving {file.name}, with the fingerprint {version.fingerprint}, at /api/predict.")
@@ -45,9 +50,13 @@ def _serve_model(file: Path, settings: Settings) -> None:
 
 
 def _serve_dashboard(file: Path | None, settings: Settings) -> None:
-    from clauselens_dashboard.app import create_app
+    if settings.warm_up and not settings.scheduler:
+        start_ahead("--warm-worker", "--reader")
+    with importing():
+        from clauselens_dashboard.app import create_app
+        from clauselens_server.serve import serve
 
-    def on_ready(link: str, workspace: Workspace) -> None:
+    def on_ready(link: str, workspace: "Workspace") -> None:
         if file is not None:
             dataset = workspace.datasets.add(file.name, file)
             tell(f"Read {dataset.name}: {dataset.rows:,} rows.")

@@ -25,6 +25,7 @@ def create_app(settings: Settings) -> FastAPI:
     app = Dash(
         __name__,
         server=api,  # type: ignore[arg-type]
+        backend="fastapi",  # or Dash would load its default, too
         title="ClauseLens",
         update_title=None,
         index_string=index,

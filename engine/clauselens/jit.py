@@ -23,7 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _HOLDS_KERNELS = re.compile(r"^(@kernel|@bare_kernel|@inlined|import numba|from numba)", re.MULTILINE)
 _TURN_SECONDS = 120  # no kernel takes so long, so whoever holds its lock by then has been suspended
-_caches: "list[_Cache]" = []
+_caches: "list[tuple[str, _Cache]]" = []
 
 
 def kernel(function: Function) -> Function:
@@ -68,9 +68,10 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def compiled_so_far() -> tuple[int, int]:
-    """How many of the imported kernels are in the cache, and how many there are."""
-    return sum(each.index.exists() for each in _caches), len(_caches)
+def compiled_so_far(without: str) -> tuple[int, int]:
+    """How many of the imported kernels outside that package are in the cache, and how many there are."""
+    indexes = [each.index for module, each in _caches if not module.startswith(without)]
+    return sum(index.exists() for index in indexes), len(indexes)
 
 
 def _cached(function: Function, **options: bool) -> Function:
@@ -78,7 +79,7 @@ def _cached(function: Function, **options: bool) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     compiled._cache = _Cache(function)  # as `cache=True` does, which offers no choice of folder
     compiled.compile = partial(_in_turn, compiled.compile, compiled._cache.index)
-    _caches.append(compiled._cache)
+    _caches.append((function.__module__, compiled._cache))
     return cast(Function, compiled)
 
 

@@ -11,16 +11,20 @@ from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
 from clauselens.evaluate.change import last_change
 from clauselens.jit import compiled_so_far
 
-_NEARLY_ALL = 0.9  # of the kernels: the rest compile in a few seconds
+
+def progress() -> tuple[int, int]:
+    """How many kernels are compiled, of how many. Those for pictures and signals wait for their first use."""
+    return compiled_so_far(without="clauselens.convolution")
 
 
 def is_first_start() -> bool:
-    done, total = compiled_so_far()
-    return done < _NEARLY_ALL * total
+    done, total = progress()
+    return done < total
 
 
 def warm_up() -> None:
-    """The default model comes first, as the first run most likely needs it."""
+    """Beside a process in `warm_up_default`, this begins with what that one needs last."""
+    warm_up_views()
     X, y = _table()
     scorecard = TsetlinClassifier(random_state=0).fit(X, y)
     cascade = TsetlinClassifier(n_clauses=32, epochs=2, random_state=0).fit(X, y)
@@ -35,8 +39,13 @@ def warm_up() -> None:
     last_change(np.zeros(1))
 
 
+def warm_up_default() -> None:
+    """What a worker most likely needs first."""
+    TsetlinClassifier(random_state=0).fit(*_table())
+
+
 def warm_up_views() -> None:
-    """For a second process beside `warm_up`: all that the first run needs and another recipe has too."""
+    """The automata, which every recipe has, and all that the page shows of a model."""
     X, y = _table()
     machine = TsetlinClassifier(recipe="paper", n_clauses=8, epochs=1, random_state=0).fit(X, y)
     _explain(machine, X, y)

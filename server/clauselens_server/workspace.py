@@ -4,7 +4,7 @@ import logging
 import threading
 from contextlib import ExitStack
 
-from clauselens.warm_up import warm_up
+from clauselens.warm_up import warm_up_views
 from clauselens_server.reading.connections import Connections
 from clauselens_server.reading.datasets import Datasets
 from clauselens_server.reading.readers import Readers
@@ -73,11 +73,11 @@ class Workspace:
         self._undo.close()
 
     def _warm_up(self, pool: Pool) -> None:
-        """A worker compiles first, as numba would hold this process's lock. Then its cache is loaded here."""
+        """A child compiles first, as numba would hold this process's lock. Then its cache is loaded here."""
         try:
             pool.await_warm()
             if not self._closed:
-                warm_up()
+                warm_up_views()
         except Exception:
             log.exception("The kernels could not be compiled ahead")
         self.warm = True

@@ -16,7 +16,7 @@ import clauselens
 from clauselens.estimators.loading import from_bytes
 from clauselens.evaluate.change import block_changes
 from clauselens.explain.events import events
-from clauselens.warm_up import warm_up
+from clauselens.warm_up import is_first_start, warm_up
 from tests.engine.tsetlin.samples import people
 
 
@@ -100,6 +100,7 @@ def found():
 def test_warm_up_reaches_every_kernel(found):
     assert found["kernels"] > 30
     assert found["unreached"] == []
+    assert not found["first"]
 
 
 def test_no_kernel_compiles_after_warm_up(found):
@@ -108,7 +109,7 @@ def test_no_kernel_compiles_after_warm_up(found):
 
 if __name__ == "__main__":
     warm_up()
-    report = {"kernels": len(kernels()), "unreached": unreached()}
+    report = {"kernels": len(kernels()), "unreached": unreached(), "first": is_first_start()}
     warm = signatures()
     use_every_path()
     print(json.dumps(report | {"late": sorted(signatures() - warm)}))

@@ -170,14 +170,17 @@ def _end_with_the_tests():
 if __name__ == "__main__":
     Thread(target=_end_with_the_tests, daemon=True).start()
 
-    from clauselens.errors import ClauseLensError
-    from clauselens_server.serve import serve
-    from clauselens_server.settings import Settings
+    from clauselens_server.starting import importing
 
-    if "--dashboard" in sys.argv:
-        from clauselens_dashboard.app import create_app
-    else:
-        from clauselens_server.api.app import create_api as create_app
+    with importing():
+        from clauselens.errors import ClauseLensError
+        from clauselens_server.serve import serve
+        from clauselens_server.settings import Settings
+
+        if "--dashboard" in sys.argv:
+            from clauselens_dashboard.app import create_app
+        else:
+            from clauselens_server.api.app import create_api as create_app
     try:
         serve(Settings(), create_app)
     except ClauseLensError as error:

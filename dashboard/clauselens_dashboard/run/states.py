@@ -3,8 +3,7 @@
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens.jit import compiled_so_far
-from clauselens.warm_up import is_first_start
+from clauselens.warm_up import is_first_start, progress
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import attributes, state
 from clauselens_server.records.runs import State
@@ -17,7 +16,7 @@ def waiting_state(viewer: Viewer) -> Component:
                 "Waiting for a free core", "Pause or stop another run to let this one start.", kind="busy"
             )
         case State.QUEUED | State.RUNNING if not viewer.workspace.warm and is_first_start():
-            done, total = compiled_so_far()
+            done, total = progress()
             bar = html.Progress(value=str(done), max=total, **attributes(aria_label="Kernels compiled"))
             words = (
                 f"{done} of {total} kernels are ready, and this run needs only some. It happens only once."

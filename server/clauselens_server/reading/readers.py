@@ -54,7 +54,7 @@ class Reader:
     """One child process, which takes one task after another."""
 
     def __init__(self) -> None:
-        self._link = Process(Process.close, child.READER)
+        self._link = Process(Process.close, "--reader")
         self._process: psutil.Process | None = None
         self._seconds_waited = 0.0
         self._limit_exceeded: str | None = None

@@ -11,9 +11,8 @@ import traceback
 from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO
 
+from clauselens_server.starting import importing
 from clauselens_server.training.pipes import private_pipes
-
-WARM_UP, READER, HELPER = "--warm-up", "--reader", "--help-compile"
 
 
 class PipeChannel:
@@ -47,15 +46,20 @@ class PipeChannel:
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the server asks for a checkpoint, then ends this
     channel = PipeChannel(*private_pipes())
-    if READER in sys.argv:
+    if "--reader" in sys.argv:
         _run_reader(channel)
-    elif HELPER in sys.argv:
-        from clauselens.warm_up import warm_up_views
-
-        _compile(warm_up_views)
-        os._exit(0)
+    elif "--compiler" in sys.argv:
+        _run_compiler()
     else:
         _run_worker(channel)
+
+
+def _run_compiler() -> None:
+    with importing():
+        from clauselens.warm_up import warm_up
+
+    _compile(warm_up)
+    os._exit(0)
 
 
 def _compile(warm_up: Callable[[], None]) -> None:
@@ -71,7 +75,8 @@ def only_result(task: Callable[[], object]) -> list[object]:
 
 def _run_reader(channel: PipeChannel) -> None:
     """Sends its process id once it is ready. A task's results end with its error, or with `StopIteration`."""
-    import clauselens_server.store.parquet  # noqa: F401
+    with importing():
+        import clauselens_server.store.parquet  # noqa: F401
 
     channel.send(os.getpid())
     while True:
@@ -89,14 +94,13 @@ def _send_results(task: Callable[[], Iterable[object]], channel: PipeChannel) ->
 
 
 def _run_worker(channel: PipeChannel) -> None:
-    # These take seconds, during which the pipe must already be watched.
-    from clauselens.warm_up import warm_up
-    from clauselens_server.training.protocol import TrainingJob
-    from clauselens_server.training.worker import train
+    with importing():  # these take seconds, during which the pipe must already be watched
+        from clauselens.warm_up import warm_up_default
+        from clauselens_server.training.protocol import TrainingJob
+        from clauselens_server.training.worker import train
 
-    if WARM_UP in sys.argv:
-        _compile(warm_up)
-        channel.send(None)
+    if "--warm-worker" in sys.argv:
+        _compile(warm_up_default)
     while True:
         # Anything else is a command that came too late for the job before.
         if isinstance(job := channel.receive(None), TrainingJob):

@@ -3,40 +3,26 @@
 import pickle
 import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, cast
 
 from clauselens.warm_up import is_first_start
-from clauselens_server.training import child
-from clauselens_server.training.pipes import OWN_GROUP
+from clauselens_server.starting import Role, start_child
 from clauselens_server.training.protocol import Command, Done, Message, TrainingJob, WorkerLost
 
 
 class Process:
     """One child process, and the `WorkerLink` to it."""
 
-    def __init__(self, on_release: Callable[["Process"], None], *flags: str) -> None:
+    def __init__(self, on_release: Callable[["Process"], None], role: Role = "--worker") -> None:
         self._on_release = on_release
-        self._process = subprocess.Popen(
-            # -P keeps a file in the working folder from being imported in place of a library.
-            [sys.executable, "-P", "-m", child.__name__, *flags],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,  # Ctrl-C goes to the server alone, which then asks for a checkpoint
-            creationflags=OWN_GROUP,
-        )
+        self._process = start_child(role)
         self._input = cast(IO[bytes], self._process.stdin)
         self._output = cast(IO[bytes], self._process.stdout)
         self._writing = threading.Lock()
         self._busy = False
-        self.ready = threading.Event()
-        if child.WARM_UP in flags:
-            threading.Thread(target=self._await_ready, daemon=True).start()
-        else:
-            self.ready.set()
 
     @property
     def is_free(self) -> bool:
@@ -50,7 +36,6 @@ class Process:
             self._input.flush()
 
     def receive(self) -> Message:
-        self.ready.wait()
         message = cast(Message, self.read())
         self._busy = not isinstance(message, Done)
         return message
@@ -68,11 +53,6 @@ class Process:
             with suppress(OSError):
                 pipe.close()
 
-    def _await_ready(self) -> None:
-        with suppress(WorkerLost):
-            self.read()
-        self.ready.set()
-
     def read(self) -> object:
         """Whatever the child sends next."""
         try:
@@ -88,7 +68,7 @@ class LocalPool:
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         self._idle: list[Process] = []
-        self._compiling: list[Process] = []
+        self._compiler: Process | None = None
         self._lock = threading.Lock()
         self._closed = self._keeps_warm = False
 
@@ -96,19 +76,17 @@ class LocalPool:
         on_growth()
 
     def start_warming(self) -> None:
+        """A run does not queue behind all the kernels: its worker compiles only the default model's."""
         self._keeps_warm = True
-        self._warming = Process(self._take_back, child.WARM_UP)
+        self._take_back(Process(self._take_back, "--warm-worker"))
         if is_first_start():
-            # A run does not queue behind all the kernels: it gets a worker that takes only those it needs.
-            self._compiling = [self._warming, Process(self._take_back, child.HELPER)]
-            self._take_back(Process(self._take_back))
-        else:
-            self._take_back(self._warming)
+            self._compiler = Process(Process.close, "--compiler")
 
     def await_warm(self) -> None:
-        self._warming.ready.wait()
-        for process in self._compiling:
-            process.close()
+        if self._compiler is not None:
+            with suppress(WorkerLost):
+                self._compiler.read()  # it says nothing, and ends
+            self._compiler.close()
 
     def link(self) -> Process:
         with self._lock:
@@ -123,8 +101,8 @@ class LocalPool:
             self._closed = True
             while self._idle:
                 self._idle.pop().close()
-            for process in self._compiling:
-                process.close()
+            if self._compiler is not None:
+                self._compiler.close()
 
     def _take_back(self, process: Process) -> None:
         with self._lock:
@@ -133,7 +111,7 @@ class LocalPool:
                 return
             process.close()
             if self._keeps_warm and not self._closed and not self._idle:  # the next run should not wait
-                self._idle.append(Process(self._take_back, child.WARM_UP))
+                self._idle.append(Process(self._take_back, "--warm-worker"))
 
 
 def _how_it_ended(code: int) -> str:

@@ -8,13 +8,15 @@ import threading
 from contextlib import suppress
 from typing import BinaryIO, TextIO
 
+from clauselens_server.starting import importing
 from clauselens_server.training.pipes import end_with_the_input, private_pipes
 
 
 def _study(incoming: BinaryIO, outgoing: TextIO) -> None:
-    from clauselens.errors import ClauseLensError
-    from clauselens.tuning import search, stability
-    from clauselens_server.records.studies import Study
+    with importing():
+        from clauselens.errors import ClauseLensError
+        from clauselens.tuning import search, stability
+        from clauselens_server.records.studies import Study
 
     kind, estimator, X, y, options = pickle.load(incoming)
     threading.Thread(target=end_with_the_input, args=(incoming,), daemon=True).start()
