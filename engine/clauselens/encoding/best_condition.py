@@ -144,23 +144,25 @@ def _best_bounds(
 @kernel
 def _best_set(scoring: Scoring, histogram: Floats, allowed: Bools) -> float:
     """The best set of levels is those with the largest mean residuals."""
-    seen = 1 + np.flatnonzero(histogram[1:, COUNT])
-    means = np.empty(len(seen))
-    for i, level in enumerate(seen):
-        means[i] = histogram[level, GRADIENT] / (histogram[level, CURVATURE] + scoring.penalty)
-    order = stable_order(-scoring.sign * means)
+    seen, means, n_seen = np.empty(len(histogram), np.int64), np.empty(len(histogram)), 0
+    for level in range(1, len(histogram)):
+        if histogram[level, COUNT]:
+            mean = histogram[level, GRADIENT] / (histogram[level, CURVATURE] + scoring.penalty)
+            seen[n_seen], means[n_seen] = level, -scoring.sign * mean
+            n_seen += 1
+    order = stable_order(means[:n_seen])
     best, size, total = 0.0, 0, np.zeros(3)
-    for taken in range(1, len(seen)):
+    for taken in range(1, n_seen):
         for column in range(3):
             total[column] += histogram[seen[order[taken - 1]], column]
-        named = min(taken, len(seen) - taken)
+        named = min(taken, n_seen - taken)
         gain = _gain(scoring, total[GRADIENT], total[CURVATURE], total[COUNT])
         gain -= _LEVEL_COST * scoring.noise * (named - 1)
         if gain > best:
             best, size = gain, taken
     # A large set is said as "not the others", and so takes in the levels that none of these rows has.
-    allowed[1 : len(histogram)] = 2 * size > len(seen)
-    for rank in range(len(seen)):
+    allowed[1 : len(histogram)] = 2 * size > n_seen
+    for rank in range(n_seen):
         allowed[seen[order[rank]]] = rank < size
     return best
 

@@ -28,20 +28,21 @@ class Program(NamedTuple):
 
 def compile_clauses(encoder: Encoder, include: Words) -> Program:
     """The program of these include masks, without the literals that others imply."""
-    starts, literals = _needed_literals(np.require(include, np.uint64, ["C", "W"]), encoder.literal_tests)
+    include = np.require(include, np.uint64, ["C", "W"])
+    starts, literals = _needed_literals(include, encoder.literal_tests, len(encoder.fields))
     used, members = np.unique(literals, return_inverse=True)
     return Program(encoder.literal_tests[used], used, starts, members.astype(np.int64))
 
 
 @kernel
-def _needed_literals(include: Words, tests: Ints) -> tuple[Ints, Ints]:
+def _needed_literals(include: Words, tests: Ints, n_fields: int) -> tuple[Ints, Ints]:
     """Each clause's literals, reduced to the tightest two of a field; none if they contradict."""
     total = 0
     for word in include.ravel():
         total += simd.count_bits(word)
     starts, kept = np.zeros(len(include) + 1, np.int64), np.empty(total, np.int64)
     found = np.empty(len(tests), np.int64)
-    tightest = np.empty((tests[:, 0].max() + 1 if len(tests) else 0, 2), np.int64)
+    tightest = np.empty((n_fields, 2), np.int64)
     for clause in range(len(include)):
         count = 0
         for at in range(include.shape[1]):

@@ -188,7 +188,8 @@ def bin_columns(values: Floats, cuts: Floats) -> Codes:
     """(fields, rows): the codes of such values, by a `cut_table`."""
     codes = np.empty(values.shape, np.uint8)
     for field in range(len(values)):
-        codes[field] = _bin_codes(values[field], cuts[field])
+        for row, code in enumerate(_bin_codes(values[field], cuts[field])):
+            codes[field, row] = code
     return codes
 
 

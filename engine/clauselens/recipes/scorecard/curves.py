@@ -108,29 +108,34 @@ def _sweep(
             _derive(loss, state, y, weight, by_row)
         n_codes, column = layout.n_codes[field], codes[field]
         values, curvature = curves.values[field, :n_codes], curves.curvature[field, :n_codes]
-        gradient = np.empty(n_codes)
-        _histogram(column, by_row, gradient, curvature)
-        move = _smooth(curves, layout, field, gradient + curvature * values, usual) - values
+        information = np.empty(n_codes)
+        _histogram(column, by_row, information, curvature)
+        for code in range(n_codes):
+            information[code] += curvature[code] * values[code]
+        move = _smooth(curves, layout, field, information, usual)
         is_useful = curves.evidence[field] >= needed[field]
         stale = rate > 0 and bool(is_useful or values.any())
         if not stale:
             continue
-        if not is_useful:
-            move = -values
-        elif is_additive(loss):
-            move *= rate
-        else:
-            move = np.minimum(np.maximum(move * rate, -_LONGEST_MOVE), _LONGEST_MOVE)
-        values += move
-        mean = _mean(values, curvature)
-        curves.bias[0] += mean
-        values -= mean
+        longest = np.inf if is_additive(loss) else _LONGEST_MOVE
+        for code in range(n_codes):
+            step = min(max((move[code] - values[code]) * rate, -longest), longest)
+            move[code] = step if is_useful else -values[code]
+            values[code] += move[code]
+        curves.bias[0] += _centre(values, curvature)
         _apply(loss, move, column, state)
 
 
 @kernel
-def _mean(values: Floats, weights: Floats) -> float:
-    return float((values * weights).sum() / (weights.sum() + _TINY))
+def _centre(values: Floats, weights: Floats) -> float:
+    """Take their weighted mean out of the values, and return it."""
+    total = 0.0
+    for i in range(len(values)):
+        total += values[i] * weights[i]
+    mean = total / (weights.sum() + _TINY)
+    for i in range(len(values)):
+        values[i] -= mean
+    return float(mean)
 
 
 @kernel
@@ -178,7 +183,7 @@ def _smooth(curves: FittedCurves, layout: Layout, field: int, information: Float
         evidence = smooth_scale(information[scale], curvature[scale], usual, variance[scale], shape[scale])
         if layout.direction[field]:
             keep_direction(shape[scale], curvature[scale], layout.direction[field])
-        shape[scale] -= _mean(shape[scale], curvature[scale])
+        _centre(shape[scale], curvature[scale])
         for pooled in (information, curvature):
             pooled[first] = pooled[scale].sum()
             pooled[first + 1 : stop] = 0
@@ -187,7 +192,9 @@ def _smooth(curves: FittedCurves, layout: Layout, field: int, information: Float
     levels[first:stop] = levels[first]
     variance[: first + 1] = variance[stop:] = (level_spread / 2) ** 2
     curves.evidence[field] = max(evidence, level_evidence, evidence + level_evidence)  # either part, or both
-    return levels + shape
+    for code in range(n_codes):
+        levels[code] += shape[code]
+    return levels
 
 
 @kernel

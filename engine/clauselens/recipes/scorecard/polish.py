@@ -26,6 +26,7 @@ from clauselens.recipes.scorecard.rows import Layout, Rows
 _PASSES = 3  # over a rule's conditions; nearly all have come to rest by then
 _DISCOUNT = 0.5  # of a polished clause's effect is taken out, so that the next looks elsewhere
 _NEWTON_STEPS = 3  # for one weight, from a good start
+_NONE = np.int64(UNUSED)  # as a place. A plain constant would have its kernel compiled once more
 _LONGEST_STEP = 2.0  # in log-odds: Newton's method overshoots where a class is rare
 
 
@@ -132,7 +133,7 @@ def _grow(work: _Work, scoring: Scoring, layout: Layout, fields: Ints, allowed: 
         place += 1
     if place == MOST_CONDITIONS:
         return False
-    count = _list_rows(work, fields, UNUSED)
+    count = _list_rows(work, fields, _NONE)
     best = scoring.noise * (CONDITION_COST + 2 * math.log(len(work.codes)))
     for field in range(len(work.codes)):
         if field in fields:
@@ -171,7 +172,7 @@ def _mark(work: _Work, fields: Ints, allowed: Bools) -> None:
 
 
 @kernel
-def _list_rows(work: _Work, fields: Ints, skipped: int) -> int:
+def _list_rows(work: _Work, fields: Ints, skipped: int | np.int64) -> int:
     """List the rows that pass all marked conditions but the skipped one, and return their number."""
     _, y, weight, loss, expected, marks, listed, residuals, _, _ = work
     count = 0
@@ -210,7 +211,7 @@ def _try_field(work: _Work, scoring: Scoring, layout: Layout, field: int, count:
 def _add_weight(work: _Work, fields: Ints, allowed: Bools, weight: float) -> None:
     _mark(work, fields, allowed)
     factor, expected = math.exp(weight), work.expected
-    for row in work.listed[: _list_rows(work, fields, UNUSED)]:
+    for row in work.listed[: _list_rows(work, fields, _NONE)]:
         expected[row] = row_moved(work.loss, expected[row], weight, factor)
 
 
@@ -220,7 +221,7 @@ def _best_weight(
 ) -> tuple[float, float]:
     """By Newton's method from this weight. Returns it, and how far it lowers the penalised deviance."""
     _mark(work, fields, allowed)
-    rows = work.listed[: _list_rows(work, fields, UNUSED)]
+    rows = work.listed[: _list_rows(work, fields, _NONE)]
     _, y, row_weight, loss, expected, _, _, _, _, _ = work
     for _ in range(n_steps):
         factor, gradient, curvature = math.exp(weight), -penalty * weight, penalty

@@ -62,8 +62,10 @@ def choose(
 
     It stops where that falls below `fade` times the first one's, as better candidates may yet be found.
     """
-    gradient, curvature, price = profile.gradient.copy(), np.diag(profile.hessian).copy(), price.copy()
     n, most = len(sign), min(most, len(sign))
+    gradient, curvature, price = profile.gradient.copy(), np.empty(n), price.copy()
+    for j in range(n):
+        curvature[j] = profile.hessian[j, j]
     chosen, gains, factor = np.empty(most, np.int64), np.empty(most), np.empty((most, n))
     for count in range(most):
         best, best_gain = -1, fade * gains[0] if count else 0.0

@@ -85,21 +85,20 @@ def smooth_scale(
     n = len(information)
     leaps = np.zeros(n)
     n_leaps = _place_leaps(information, curvature, leaps)
-    best, chosen, share = -np.inf, usual, 0
+    best, chosen, share = -np.inf, usual, 0.0
     for with_leaps in range(2 if n_leaps else 1):
         for multiple in _SPREADS:
-            _fill_variance(variance, usual * multiple, with_leaps, leaps)
+            _fill_variance(variance, usual * multiple, float(with_leaps), leaps)
             merit = _walk(information, curvature, variance, values) - with_leaps * n_leaps * math.log(n - 1)
             merit -= min(_unlikeliness(multiple), _LEAPS_ALONE) if with_leaps else _unlikeliness(multiple)
             if merit > best:
-                best, chosen, share = merit, usual * multiple, with_leaps
+                best, chosen, share = merit, usual * multiple, float(with_leaps)
     _fill_variance(variance, chosen, share, leaps)
     return _walk(information, curvature, variance, values) - share * n_leaps * math.log(n - 1)
 
 
 @kernel
-def _fill_variance(variance: Floats, spread: float, with_leaps: int, leaps: Floats) -> None:
-    """By a loop, as assigning an array to a slice adds three seconds to the first start."""
+def _fill_variance(variance: Floats, spread: float, with_leaps: float, leaps: Floats) -> None:
     for i in range(len(leaps)):
         variance[i] = spread**2 / (len(leaps) - 1) + with_leaps * leaps[i]
 

@@ -48,7 +48,8 @@ def merged_steps(
     explained = (curves.curvature * curves.values**2).sum(axis=1)
     tolerances = np.clip(_CURVE_SHARE * explained, least, _TOLD_APART)
     while True:
-        groups = _merge_all(curves, layout, tolerances, rows, fewest_rows(n_rows))
+        groups: Ints = np.full(curves.values.shape, -1)
+        _merge_all(curves, layout, tolerances, rows, fewest_rows(n_rows), groups)
         counts = (groups == np.arange(groups.shape[1])).sum(axis=1)
         counts = counts[counts > 1]
         if not len(counts) or (counts.sum() <= _MOST_STEPS and np.median(counts) <= _MEDIAN_STEPS):
@@ -61,7 +62,8 @@ def merged_steps(
     clauses = Clauses.blank(1 + counts[counts > 1].sum())
     weights = np.zeros(clauses.size)
     weights[0] = curves.bias[0]
-    size = _write_clauses(curves, layout, groups, clauses, weights)
+    walked = np.cumsum(curves.variance, axis=1)
+    size = _write_clauses(curves, layout, groups, counts, walked, clauses, weights)
     return clauses.take(slice(size)), weights[:size]
 
 
@@ -74,9 +76,10 @@ def _unmerged(rows: Floats, scale: slice) -> Ints:
 
 
 @kernel
-def _merge_all(curves: FittedCurves, layout: Layout, tolerances: Floats, rows: Floats, fewest: float) -> Ints:
-    """(fields, codes): for each code, the first code of its step; -1 for one that gets no step of its own."""
-    groups = np.full(curves.values.shape, -1)
+def _merge_all(
+    curves: FittedCurves, layout: Layout, tolerances: Floats, rows: Floats, fewest: float, groups: Ints
+) -> None:
+    """Give each code in `groups` (fields, codes) the first code of its step. One with no step stays -1."""
     for field in range(len(groups)):
         values, curvature = curves.values[field], curves.curvature[field]
         limits = StepLimits(tolerances[field], fewest, layout.most_steps[field])
@@ -87,11 +90,12 @@ def _merge_all(curves: FittedCurves, layout: Layout, tolerances: Floats, rows: F
             if curvature[code] > 0 and curvature[code] * values[code] ** 2 > limits.tolerance:
                 groups[field, code] = code
         if layout.has_levels[field]:
-            levels = 1 + stable_order(values[1:n_codes])
+            levels = stable_order(values[1:n_codes])
+            for rank in range(len(levels)):
+                levels[rank] += 1
             merge_codes(values, curvature, rows[field], levels, limits, groups[field])
         elif stop > first:
             merge_codes(values, curvature, rows[field], np.arange(first, stop), limits, groups[field])
-    return groups
 
 
 @kernel
@@ -107,11 +111,15 @@ def merge_codes(
         sums[i + 1], weights[i + 1] = sums[i] + weight * values[codes[i]], weights[i] + weight
         counts[i + 1] = counts[i] + rows[codes[i]]
     edges, count = np.arange(n + 1), n  # step k is codes[edges[k] : edges[k + 1]]
-    costs = np.full(n + 1, np.inf)  # of removing each edge
+    costs = np.empty(n + 1)  # of removing each edge
+    costs[0] = costs[n] = np.inf
     for k in range(1, n):
         costs[k] = _gap(sums, weights, k - 1, k, k + 1)
     while count > 1:
-        k = 1 + int(costs[1:count].argmin())
+        k = 1
+        for edge in range(2, count):
+            if costs[edge] < costs[k]:
+                k = edge
         if costs[k] > limits.tolerance:
             thin = _edge_of_a_thin_step(counts, edges, costs, count, limits.fewest_rows)
             if thin:
@@ -160,24 +168,34 @@ def _gap(sums: Floats, weights: Floats, start: int, edge: int, stop: int) -> flo
 
 @kernel
 def _write_clauses(
-    curves: FittedCurves, layout: Layout, groups: Ints, clauses: Clauses, weights: Floats
+    curves: FittedCurves,
+    layout: Layout,
+    groups: Ints,
+    counts: Ints,
+    walked: Floats,
+    clauses: Clauses,
+    weights: Floats,
 ) -> int:
-    """Fill in the clauses after the bias, and return how many there are with it."""
+    """Fill in the clauses after the bias, and return how many there are with it.
+
+    `counts` are each field's steps, and `walked` is the variance of its walk up to each code.
+    """
     size = 1
     for field in range(len(groups)):
         group, first, stop = groups[field], layout.first[field], layout.stop[field]
         values, variance = curves.values[field], curves.variance[field]
-        curvature = curves.curvature[field] + 1e-9
-        heads = np.flatnonzero(group == np.arange(len(group)))
-        if len(heads) < 2:
-            continue
-        walked = np.cumsum(variance)
         value_before, place_before = 0.0, 0.0
-        for head in heads:
-            members = group == head
-            total = (curvature * members).sum()
-            value = (curvature * members * values).sum() / total
-            place = (curvature * members * walked).sum() / total
+        for head in range(len(group) if counts[field] > 1 else 0):
+            if group[head] != head:
+                continue
+            total, value, place = 0.0, 0.0, 0.0
+            for code in range(len(group)):
+                if group[code] == head:
+                    curvature = curves.curvature[field, code] + 1e-9
+                    total += curvature
+                    value += curvature * values[code]
+                    place += curvature * walked[field, code]
+            value, place = value / total, place / total
             clauses.fields[size, 0] = field
             if first < head < stop:
                 clauses.allowed[size, 0, head:stop] = True
@@ -188,7 +206,7 @@ def _write_clauses(
                     weights[size] = 0
             else:
                 for code in range(len(group)):
-                    clauses.allowed[size, 0, code] = members[code]
+                    clauses.allowed[size, 0, code] = group[code] == head
                 clauses.penalty[size] = 1 / variance[MISSING]
                 weights[size] = value
                 if head == first and stop > first:  # the level of the whole scale
