@@ -32,6 +32,19 @@ def together(jobs: Sequence[Callable[[], T]], n_jobs: int | None) -> list[T]:
     return each(lambda number: jobs[number](), len(jobs), n_jobs)
 
 
+def ahead(job: Callable[[], T], n_jobs: int | None) -> Callable[[], T]:
+    """Offer a job to a spare thread. Call the answer once: it does the job itself unless that has begun."""
+    if n_threads(n_jobs) < 2:
+        return job
+    offered = _spare_thread().submit(one_blas_thread(job))
+    return lambda: job() if offered.cancel() else offered.result()
+
+
+@cache
+def _spare_thread() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(1)
+
+
 class _OneBlasThread(ContextDecorator):
     """Our matrices are small: BLAS's threads make a fit several times slower, and its sums round differently.
 

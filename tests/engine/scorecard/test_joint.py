@@ -1,5 +1,6 @@
 """Smooth curves, shared rules, the ensemble, and what the automata add to them."""
 
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.linear_model import LinearRegression
 
 from clauselens import SettingError, TsetlinClassifier, TsetlinRegressor
 from clauselens.estimators.loading import from_bytes
+from clauselens.recipes.scorecard.joint.growth import Growth
 from clauselens.tsetlin.machine import Machine
 
 
@@ -116,3 +118,17 @@ def test_the_ensemble_learns_a_smooth_interaction_and_explains_it_exactly():
     assert found.values.sum(axis=1) + found.base_values == pytest.approx(model.predict(X[1000:1020]))
     with pytest.raises(SettingError, match="has no such setting"):
         TsetlinRegressor(recipe="ensemble", max_steps=3).fit(X, y)
+
+
+def test_a_clause_gains_the_same_however_roughly_the_curves_are_solved():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(1000, 4)), columns=list("abcd"))
+    y = X.sum(axis=1) + 3 * ((X.a > 0) == (X.b > 0)) + random.normal(size=1000)
+    with patch.object(Growth, "grow", autospec=True, return_value=False) as grow:
+        TsetlinRegressor(random_state=0).fit(X, y)
+    growth, proposed, *_ = grow.call_args.args
+    solved, rows, gains = growth.path[0], growth._regression, []
+    for fit in (solved, replace(solved, curves=solved.curves / 2)):
+        growth.path[0], scores = fit, fit.scores(rows.codes)
+        gains.append(growth._chosen(proposed, rows.hessian(fit, scores), rows.slopes(scores), 3, False)[1])
+    assert gains[1] == pytest.approx(gains[0], rel=0.01)

@@ -15,9 +15,7 @@ from clauselens.recipes.scorecard.sizes import is_clearly_better
 from clauselens.threads import together
 
 MOST_CLAUSES = 2200  # a solve's time grows with their cube
-_MOST_LINES = (
-    16_000  # a clause has one for each class that it adds to, and explanations take time by the line
-)
+_MOST_LINES = 40_000  # a clause has one for each class it adds to, and explanations take time by the line
 _CLAUSES_A_ROW = 4  # more would say nothing new of a small table
 _SHARES = (0.1, 0.3, 0.5, 0.7)  # of the scorecard. Validation rows choose, but are too few to rule one out
 _FEWEST_ROWS = 2  # that a clause holds on, and fails on

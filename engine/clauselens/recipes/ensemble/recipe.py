@@ -28,7 +28,7 @@ from clauselens.recipes.scorecard.order import prefixes
 from clauselens.recipes.scorecard.plan import MAX_RULES, Plan
 from clauselens.recipes.scorecard.recipe import ScorecardRecipe
 from clauselens.recipes.scorecard.scores import Scores
-from clauselens.threads import one_blas_thread, together
+from clauselens.threads import ahead, one_blas_thread
 
 _CLAUSES = 1536  # shared among the classes
 _SPECIFICITY = (3.0, 6.0, 12.0, 24.0)  # mixed, as tables differ in the clauses that suit them
@@ -82,6 +82,8 @@ class Ensemble(ScorecardRecipe):
         learner, sample = self._learner(given)
         scores = learner.scores
         training, validation = sample.take(slice(n_training)), sample.take(slice(n_training, None))
+        judged = validation if validation.size else training
+        joint_curves = ahead(partial(JointSearch, scores, training, judged, _hyperprior(scores)), n_jobs)
         counts = prefixes(min(n_training, _PREVIEW_ROWS), scores.count, has_words=True)
         n_steps = len(counts) + _ROUNDS + 2  # the last takes as long as two
         for number, count in enumerate(counts, start=1):
@@ -89,18 +91,15 @@ class Ensemble(ScorecardRecipe):
             self.proposer.teach(scores, seen, count, n_jobs)
             self._end_step(self._preview(scores, seen), count, given, number / n_steps)
             yield
-        joint = JointSearch(
-            scores, training, validation if validation.size else training, _hyperprior(scores)
-        )
+        joint = joint_curves()
         n_rows = math.ceil(self.plan.epochs * n_training / _ROUNDS / math.sqrt(scores.count))
         halfway = self._clauses(scores)
         for number in range(1, _ROUNDS + 1):
-            jobs = [partial(self.proposer.teach, scores, training, n_rows)]
+            proposed = self.proposer.all_clauses()
+            teach = ahead(partial(self.proposer.teach, scores, training, n_rows), n_jobs)
             if not (joint.is_over or self.encoder.is_term.any()):
-                jobs.append(
-                    partial(joint.round, self.proposer.all_clauses(), SHARED_RULES, SHARED_RULES * MAX_RULES)
-                )
-            together(jobs, n_jobs)
+                joint.round(proposed, SHARED_RULES, SHARED_RULES * MAX_RULES)
+            teach()
             if number == _ROUNDS // 2:
                 halfway = self._clauses(scores)
             preview = self._preview(scores, training.take(slice(_PREVIEW_ROWS)), joint.path[joint.size])

@@ -20,12 +20,12 @@ from clauselens.recipes.scorecard.learning import THOROUGH, Learner
 from clauselens.recipes.scorecard.plan import MAX_RULES, Plan
 from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.sizes import SizePath, is_clearly_better, reported_losses, usual_temperature
-from clauselens.threads import together
+from clauselens.threads import ahead
 
 SHARED_RULES = 300  # unless `max_rules` is given: past this, even their groups would not be read
 _FEWEST_ROWS = 25  # for validation: fewer could not tell the two models apart
-_FEW_ROWS = 40  # for validation: with so few, the best of several sizes must win by two standard errors
-_SEVERAL_RULES = 5  # a search on noise ends with fewer
+_STANDARD_ERRORS = 0.5  # by which the joint model must win. Asking for more cost 2% over 26 tables
+_FEW_ROWS = 20  # for validation: with so few, the best of several sizes must win by a whole one more
 _MOST_SCORES = 60  # the joint model's solves grow with the classes, and more have too few rows each
 _FAR_AHEAD = 200  # rules of a joint model in the lead: the step model's further rounds would not catch up
 _TAUGHT_ROUNDS = 10  # after these, the machine's clauses change little
@@ -35,6 +35,8 @@ _AMPLE_GAIN = 0.04  # of the step model's own loss will do, where that is alread
 
 
 class Contest:
+    """A second core starts on the joint model's curves at once, and later takes the step model's rounds."""
+
     def __init__(self, learner: Learner, plan: Plan, training: Sample, validation: Sample) -> None:
         self._learner, self._plan = learner, plan
         self._training, self._validation = training, validation
@@ -46,15 +48,22 @@ class Contest:
         is_within_reach = validation.size >= _FEWEST_ROWS and scores.count <= _MOST_SCORES
         self._is_growing = is_within_reach and not is_constrained
         self.is_joint = False
+        if self._is_growing:
+            self._joint_curves = ahead(partial(JointSearch, scores, training, validation), scores.n_jobs)
 
-    def rounds(self, known: list[Clauses], n_jobs: int | None) -> Iterator[Draft]:
+    def rounds(self, known: list[Clauses]) -> Iterator[Draft]:
         """Yields the leading model after each."""
         exploring = self._learner.explore(self._training, self._validation, known, self._plan.epochs)
-        for number in count():
-            jobs = [partial(self._step_round, exploring, teaches=number < _TAUGHT_ROUNDS)]
+        self._learner.teach(self._training, THOROUGH, self._learner.scores.n_jobs)
+        for number in count(1):
+            # The step model's rules have the most exact cuts.
+            proposed = Clauses.joined([*known, self._learner.proposer.all_clauses()])
+            job = partial(self._step_round, exploring, teaches=number < _TAUGHT_ROUNDS)
+            step_round = ahead(job, self._learner.scores.n_jobs)
             if self._is_growing:
-                jobs.append(partial(self._joint_round, self._proposed()))
-            together(jobs, n_jobs)
+                self._joint_round(proposed)
+            step_round()
+            known = [search.rules for search in self._searches]
             self._is_growing &= number < self._plan.epochs
             yield self._leader()
             if not (self._is_growing or self._is_exploring):
@@ -63,9 +72,11 @@ class Contest:
     def finish(self, sample: Sample) -> tuple[Draft, Floats]:
         """The winner, refitted on all rows, and its scores on the validation rows from before that."""
         learner, scores, joint = self._learner, self._learner.scores, self._joint
-        path, choice = learner.choose(self._searches, self._validation)
+        choose = ahead(partial(learner.choose, self._searches, self._validation), scores.n_jobs)
         if joint is not None:
             joint.weaken()
+        path, choice = choose()
+        if joint is not None:
             self.is_joint = self._is_beaten(choice.scores / choice.temperature, joint)
         if joint is not None and self.is_joint:
             by_size = np.array([fit.scores(joint.validation.codes) for fit in joint.path])
@@ -79,25 +90,20 @@ class Contest:
         draft = Draft.of_steps(scores, final, sample, size, losses, choice.temperature)
         return replace(draft, is_capped=bool(choice.rules[choice.size] >= learner.most_rules)), choice.scores
 
-    def _proposed(self) -> Clauses:
-        """The machine's clauses, and the step model's rules, whose cuts are the most exact."""
-        rules = [search.rules for search in self._searches]
-        return Clauses.joined([*rules, self._learner.proposer.all_clauses()])
-
     def _step_round(self, exploring: Iterator[list[Search]], teaches: bool) -> None:
         """The automata learn on in this job, which is the shorter."""
-        if teaches:
-            self._learner.teach(self._training, THOROUGH)
         if self._is_exploring:
             searches = next(exploring, None)
             self._is_exploring = searches is not None
             self._searches = searches or self._searches
+        if teaches:
+            self._learner.teach(self._training, THOROUGH)
 
     def _joint_round(self, proposed: Clauses) -> None:
         most = self._plan.max_rules
         if self._joint is None:
-            self._joint = JointSearch(self._learner.scores, self._training, self._validation)
-        elif most is None:
+            self._joint = self._joint_curves()
+        if most is None:
             self._joint.round(proposed, SHARED_RULES, SHARED_RULES * MAX_RULES)
         else:
             self._joint.round(proposed, most, most)
@@ -123,9 +129,7 @@ class Contest:
         validation, task = joint.validation, joint.validation.task
         by_steps = np.pad(by_steps, ((0, 0), (0, len(validation.y) - by_steps.shape[1])))
         step_losses, losses = validation.losses(by_steps), joint.losses[joint.size]
-        # Where several rules have beaten chance, columns are known to interact, and less proof is needed.
-        interacts = sum(search.n_rules for search in self._searches) >= _SEVERAL_RULES
-        standard_errors = (0.5 if interacts else 1.0) + _FEW_ROWS / validation.sample.size
+        standard_errors = _STANDARD_ERRORS + _FEW_ROWS / validation.sample.size
         if not is_clearly_better(losses, step_losses, standard_errors):
             return False
         if not task.loss.is_logistic:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from clauselens.recipes.scorecard.rows import Rows
 from clauselens.recipes.scorecard.scores import Scores
 from clauselens.recipes.scorecard.search import Search
 from clauselens.recipes.scorecard.sizes import SizeChoice, SizePath, allocate, choose_size
+from clauselens.threads import ahead
 
 _STRICT_PRICE = 1.0  # times what a rule gains by chance
 _LOWEST_PRICE = 0.3  # after all discounts
@@ -67,8 +69,9 @@ class Learner:
         """
         rules_a_score = sum(rules.size for rules in known) / len(known)
         price = max(_STRICT_PRICE - effort.discount * rules_a_score, _LOWEST_PRICE)
+        teach = ahead(partial(self.teach, sample, effort), self.scores.n_jobs)
         searches = self.scores.searches(sample, price)
-        self.teach(sample, effort)
+        teach()
         for score, search in enumerate(searches):
             changed = search.adopt(known[score])
             if self._round(score, search, effort) or changed:

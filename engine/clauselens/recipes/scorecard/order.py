@@ -16,6 +16,7 @@ _FEW_COPIES = 10
 _COPIES_SHARE = 0.002
 _FEWEST_DISTINCT = 50  # with fewer, the training rows could not spare a whole case
 _FIRST_PREFIX = 16
+_DEAR_GROWTH = 3.0  # past those, so that all prefixes together cost less than one more round
 _CHEAP_ROWS = 2048  # up to here an update takes the same few milliseconds, so there can be many
 
 
@@ -71,7 +72,7 @@ def prefixes(n_rows: int, n_scores: int, has_words: bool) -> list[int]:
     while count < 0.75 * n_rows:
         counts.append(round(count))
         is_cheap = count * n_scores < _CHEAP_ROWS
-        count *= max(cheap_growth if is_cheap else 2.0, n_scores**0.33)
+        count *= max(cheap_growth if is_cheap else _DEAR_GROWTH, n_scores**0.33)
     return counts
 
 

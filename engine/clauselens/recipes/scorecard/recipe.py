@@ -242,7 +242,7 @@ class ScorecardRecipe:
         return recipe, sample
 
     def _steps(self, given: Sample, n_training: int, n_jobs: int | None) -> Iterator[None]:
-        learner, sample = self._learner(given)
+        learner, sample = self._learner(given, n_jobs)
         training = sample.take(slice(min(n_training, _SEARCH_ROWS)))
         validation = sample.take(slice(n_training, None))
         known = self._known_rules()
@@ -252,6 +252,8 @@ class ScorecardRecipe:
         commonest = common_terms(self.encoder, sample.codes, self.plan.max_terms)
         early = replace(learner, scores=replace(learner.scores, open_terms=commonest))
         usual_steps = len(counts) + _USUAL_LATE_STEPS
+        learner = replace(learner, scores=learner.scores.with_word_penalty(training, validation))
+        contest = Contest(learner, self.plan, training, validation)
         for number, count in enumerate(counts, start=1):
             seen = training.take(slice(count))
             searches = early.update(seen, known)
@@ -259,10 +261,8 @@ class ScorecardRecipe:
             draft = Draft.of_steps(learner.scores, SizePath.ends(searches, learner.most_rules), seen)
             self._end_step(draft, count, given, number / usual_steps)
             yield
-        learner = replace(learner, scores=learner.scores.with_word_penalty(training, validation))
         self.position = replace(self.position, word_penalty=learner.scores.word_penalty)
-        contest = Contest(learner, self.plan, training, validation)
-        for number, draft in enumerate(contest.rounds(known, n_jobs), start=1):
+        for number, draft in enumerate(contest.rounds(known), start=1):
             # The number of rounds is not known ahead, so each covers a share of what is left.
             fraction = 1 - _USUAL_LATE_STEPS / usual_steps * _share_left(number)
             self._end_step(draft, training.size, given, fraction)
@@ -324,7 +324,7 @@ class ScorecardRecipe:
         model, rows = self.model(), memory.rows.take(slice(-n_unlearnt, None))
         return Errors.of(rows, model.predictions(rows.codes), memory.coding).after(model, memory.rows.size)
 
-    def _learner(self, sample: Sample) -> tuple[Learner, Sample]:
+    def _learner(self, sample: Sample, n_jobs: int | None = None) -> tuple[Learner, Sample]:
         """And the sample as it takes it: only the ratios of the user's weights matter."""
         worth = 1.0
         if self.position.weighted:
@@ -334,7 +334,7 @@ class ScorecardRecipe:
             self.encoder, self.memory.coding, self.plan.monotonic, worth, self.position.word_penalty or None
         )
         scores = replace(
-            scores, most_steps=self.plan.max_steps or MAX_CODES, cuts=self.plan.cuts
+            scores, most_steps=self.plan.max_steps or MAX_CODES, cuts=self.plan.cuts, n_jobs=n_jobs
         ).without_copies(sample)
         most_rules = _MOST_RULES if self.plan.max_rules is None else self.plan.max_rules
         return Learner(scores, self.proposer, most_rules), sample

@@ -49,6 +49,7 @@ class Scores:
     most_steps: int = MAX_CODES
     copies: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # searched fields that are left out
     cuts: PlainCuts = field(default_factory=dict)
+    n_jobs: int | None = None  # changes nothing that is learnt
 
     @property
     def count(self) -> int:

@@ -18,7 +18,11 @@ SIZES = (3, 8, 20, 40, 70, 120, 200, 300, 400, 550, 750, 1000)  # rules after ea
 _LOGIT_PENALTY = 10.0  # many rules, each held back, predict better than a few bold ones
 _VALUE_PENALTY = 25.0  # as if so many more of a rule's rows had been predicted exactly
 _TAILS = 6.0  # the degrees of freedom of that prior, a Student's t
-_SCREENED = 300  # clauses of a round, by their gain alone, that are weighed against the model's own
+# So many clauses of a round, by their gain alone, are weighed against the model's own, which is dear.
+_SCREENED, _SCREENED_A_RULE, _MOST_SCREENED = 100, 5, 300
+_SPARE_SEEDS = (
+    8  # and half as many again as are wanted: polishing turns many into copies or single conditions
+)
 _MOST_CLASSES = 6  # that one rule adds to: a reader could not hold more, and the rest gain little
 _CLASS_SHARE = 0.03  # of the gain of its best class must come from each further one
 _FEWEST_ROWS = 10  # a rule on fewer rows is an anecdote
@@ -39,6 +43,7 @@ class Growth:
         self._alone = curves.scores(regression.codes)
         self._missed = regression.slopes(self._alone)
         self.path = [curves]
+        self._hessian = regression.hessian(curves, self._alone)  # of the last fit
 
     def grow(self, proposed: Clauses, most_rules: int, most_lines: int) -> bool:
         """One round. A rule has a *line* for each score that it adds to. Returns whether any came."""
@@ -49,12 +54,15 @@ class Growth:
         if count <= 0:
             return False
         scores = fit.scores(regression.codes)
-        slopes, hessian = regression.slopes(scores), regression.hessian(fit, scores)
+        slopes, hessian = regression.slopes(scores), regression.hessian(fit, scores, self._hessian)
         gradient, curvature = self._sums(proposed.fired(regression.codes), slopes)
         beside_bias = np.abs(curvature * (1 - curvature / slopes[1].sum(axis=1)))
         gains = (gradient**2 / (beside_bias + self._penalty)).sum(axis=1)
-        screened = proposed.take(np.unique(-gains, return_index=True)[1][:_SCREENED])  # equal ones are copies
-        seeds, gains = self._chosen(screened, hessian, slopes, count + count // 2 + 4, as_rules=False)
+        best_first = np.unique(-gains, return_index=True)[1]  # clauses with equal gains are copies
+        screened = proposed.take(best_first[: min(_SCREENED + _SCREENED_A_RULE * count, _MOST_SCREENED)])
+        seeds, gains = self._chosen(
+            screened, hessian, slopes, count + count // 2 + _SPARE_SEEDS, as_rules=False
+        )
         candidates = Clauses.joined([seeds, *self._polished(seeds, gains, scores)])
         rules, gains = self._chosen(candidates, hessian, slopes, count, as_rules=True)
         signs = np.sign(gains)
@@ -66,7 +74,8 @@ class Growth:
         rules = rules._replace(penalty=np.full(rules.size, self._penalty))
         # Among classes, a large weight is too often luck for heavy tails.
         reweighed = None if self._scores.loss.is_logistic else self._with_heavy_tails
-        self.path.append(keeping_signs(regression, fit.with_rules(rules, signs), reweighed))
+        self._hessian = hessian.with_rules(rules.fired(regression.codes))
+        self.path.append(keeping_signs(regression, fit.with_rules(rules, signs), self._hessian, reweighed))
         return True
 
     def _with_heavy_tails(self, fit: JointFit) -> JointFit:
@@ -101,6 +110,10 @@ class Growth:
         projected = solve_triangular(factor, hessian.columns @ columns.T, lower=True, check_finite=False)
         whole = (columns @ columns.T).astype(np.float64)
         net = whole - projected.T @ projected
+        # The curves are solved only roughly. What they could still gain is no gain of a candidate's.
+        own = slice(fit.splines.size)
+        by_curves = fit.splines.sums(slopes[0], codes) - fit.penalties[:, None] * fit.curves
+        gradient -= projected[own].T @ solve_triangular(factor[own, own], by_curves, lower=True)
         by_net = curvature / (whole.diagonal()[:, None] + 1e-9)  # from a net curvature to each score's own
         allowed, twins = np.zeros(gradient.shape), np.eye(candidates.size, dtype=bool)
         is_open = design.counts(self._present) >= _FEWEST_ROWS
@@ -140,10 +153,13 @@ class Growth:
 
 
 def keeping_signs(
-    regression: Regression, fit: JointFit, reweighed: Callable[[JointFit], JointFit] | None = None
+    regression: Regression,
+    fit: JointFit,
+    hessian: Hessian | None = None,
+    reweighed: Callable[[JointFit], JointFit] | None = None,
 ) -> JointFit:
     """Solved, and again without the lines that came out with the wrong sign, perhaps with new penalties."""
-    hessian = regression.hessian(fit, fit.scores(regression.codes))
+    hessian = hessian or regression.hessian(fit, fit.scores(regression.codes))
     first = regression.solved(fit, hessian)
     if reweighed is None and (first.weights * first.signs >= 0).all():
         return first

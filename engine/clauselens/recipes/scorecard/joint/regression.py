@@ -16,6 +16,7 @@ from clauselens.recipes.scorecard.large_values import capped
 
 _HESSIAN_ROWS = 4096  # it only guides the solver and the choice of rules, so a sample will do
 _CURVATURE_FLOOR = 0.02  # of the mean: a row of which the model is sure may not stay so
+_STALE = 0.15  # a smaller change in the curvature is lost in the error of that sample
 _RIDGE = 1e-5  # of the largest curvature: above the rounding errors of a Hessian in single precision
 _ITERATIONS = 12  # preconditioned, and from the last fit's weights
 _TOLERANCE = 2e-5  # of the loss
@@ -73,6 +74,7 @@ class JointFit:
 class Hessian(NamedTuple):
     """Of the mean score, without penalties, from rows drawn in proportion to their curvature."""
 
+    curvature: Floats  # (all rows,)
     rows: Ints
     root: Array  # (those rows,): the root of the curvature that each stands for
     columns: Array  # (splines + rules, those rows), times that root
@@ -81,6 +83,12 @@ class Hessian(NamedTuple):
     def columns_of(self, design: Design) -> Array:
         """Those of further rules."""
         return _bits_at(design, self.rows) * self.root
+
+    def with_rules(self, design: Design) -> "Hessian":
+        added = self.columns_of(design)
+        across = self.columns @ added.T
+        matrix = np.block([[self.matrix, across], [across.T, added @ added.T]])
+        return self._replace(columns=np.vstack([self.columns, added]), matrix=matrix)
 
     def factor(self, penalties: Floats) -> Floats:
         """The lower Cholesky factor, with the penalties."""
@@ -125,9 +133,12 @@ class Regression:
         penalties = np.where(splines.group > 0, _FIRST_PRECISION, 0.0)
         return JointFit(splines, curves, penalties, Clauses.blank(0), none, none)
 
-    def hessian(self, fit: JointFit, scores: Floats) -> Hessian:
+    def hessian(self, fit: JointFit, scores: Floats, earlier: Hessian | None = None) -> Hessian:
+        """An `earlier` one of the same columns is kept, unless the rows' curvature has moved."""
         curvature = self.slopes(scores)[1].mean(axis=0)
         curvature += (_CURVATURE_FLOOR * curvature.sum() / self.weight.sum() + 1e-9) * self.weight
+        if earlier and np.abs(curvature - earlier.curvature).sum() < _STALE * curvature.sum():
+            return earlier
         rows = np.arange(self.sample.size)
         count = max(_HESSIAN_ROWS, 2 * fit.rules.size)
         if len(rows) > count:
@@ -137,9 +148,9 @@ class Regression:
         else:
             root = np.sqrt(curvature[rows]).astype(np.float32)
         by_rules = _bits_at(fit.rules.fired(self.codes), rows)
-        columns = np.vstack([fit.splines.at(self.codes[:, rows]), by_rules])
+        columns = np.vstack([fit.splines.at(self.codes.take(rows, axis=1)), by_rules])
         columns *= root
-        return Hessian(rows, root, columns, (columns @ columns.T).astype(np.float64).T)
+        return Hessian(curvature, rows, root, columns, (columns @ columns.T).astype(np.float64).T)
 
     def with_priors(
         self, fit: JointFit, hessian: Hessian, noise: float, hyperprior: Hyperprior = SPARSE
@@ -200,10 +211,12 @@ class Regression:
 
     def curves_alone(self, splines: Splines, hyperprior: Hyperprior = SPARSE, rounds: int = 4) -> JointFit:
         """Each round fits the priors, and then the curves."""
-        fit = self.solved(self.flat(splines))
+        fit = self.flat(splines)
+        hessian = self.hessian(fit, fit.scores(self.codes))
+        fit = self.solved(fit, hessian)
         for _ in range(rounds):
             scores = fit.scores(self.codes)
-            hessian = self.hessian(fit, scores)
+            hessian = self.hessian(fit, scores, hessian)
             fit = self.with_priors(fit, hessian, self.noise(scores), hyperprior)
             fit = self.solved(fit, hessian, _ITERATIONS // 2)
         return fit
@@ -211,4 +224,4 @@ class Regression:
 
 def _bits_at(design: Design, rows: Ints) -> Array:
     """(rules, those rows): 0 or 1."""
-    return np.asarray(design.bits.view(np.uint8)[:, rows >> 3] >> (rows & 7).astype(np.uint8) & 1)
+    return np.asarray(design.bits.view(np.uint8).take(rows >> 3, axis=1) >> (rows & 7).astype(np.uint8) & 1)

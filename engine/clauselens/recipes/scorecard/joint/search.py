@@ -60,6 +60,7 @@ class JointSearch:
         self.path = self._growth.path
         self.losses = [self._losses_of(curves)]
         self.is_over = self.is_capped = False
+        self._empty_rounds = 0  # after one, the machine may yet learn what is missing
 
     @property
     def size(self) -> int:
@@ -70,6 +71,7 @@ class JointSearch:
 
     def round(self, proposed: Clauses, most_rules: int, most_lines: int) -> None:
         has_grown = self._growth.grow(proposed, most_rules, most_lines)
+        self._empty_rounds += not has_grown
         if has_grown:
             self.losses.append(self._losses_of(self.path[-1]))
         means = [losses.sum() for losses in self.losses]
@@ -78,7 +80,7 @@ class JointSearch:
         has_tried = largest.rules.size >= _FEWEST_TRIED or self._scores.count == 1
         is_full = largest.rules.size >= most_rules or np.count_nonzero(largest.signs) >= most_lines
         self.is_capped = bool(is_full) and self.size == len(means) - 1
-        self.is_over = (is_idle and has_tried) or bool(is_full) or not has_grown
+        self.is_over = (is_idle and has_tried) or bool(is_full) or self._empty_rounds >= _PATIENCE
 
     def weaken(self) -> None:
         """Lower the penalty of the chosen size's rules, while that clearly helps."""

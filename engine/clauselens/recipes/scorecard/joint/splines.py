@@ -71,7 +71,7 @@ class Splines:
     def at(self, codes: Codes) -> Array:
         """(columns, rows), in single precision."""
         table = self.table.astype(np.float32)
-        return np.array([column[codes[field]] for column, field in zip(table, self.field, strict=True)])
+        return np.vstack([table[own].take(codes[field], axis=1) for field, own in self._columns_of.items()])
 
     @cached_property
     def _columns_of(self) -> dict[int, slice]:
