@@ -31,10 +31,10 @@ from clauselens.recipes.scorecard.scores import Scores
 from clauselens.threads import ahead, one_blas_thread
 
 _CLAUSES = 1536  # shared among the classes
-_SPECIFICITY = (3.0, 6.0, 12.0, 24.0)  # mixed, as tables differ in the clauses that suit them
-_BUDGETS = (4, 8, 12)  # literals in a clause, by stage
+_SPECIFICITY = (3.0, 8.0, 20.0, 50.0, 5.0)  # mixed, as tables differ in the clauses that suit them
+_BUDGETS = (4, 8, 12, 24)  # literals in a clause, by stage
 _MOST_CONDITIONS = 10  # fields in a clause: few have more, and those lose the rest
-_MACHINE_CUTS = 32  # in one field: nothing polishes these clauses, so they need finer cuts
+_MACHINE_CUTS = 64  # in one field: nothing polishes these clauses, so they need finer cuts
 _ROUNDS = 10  # of the machine, and of the scorecard's growth
 _ROWS_IN_ALL = 120_000  # that a bank learns, unless `epochs` is given
 _MOST_EPOCHS = 20
