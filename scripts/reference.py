@@ -39,7 +39,16 @@ FUNCTIONS = {
     "clauselens.evaluate": [getattr(evaluate, name) for name in evaluate.__all__ if name.islower()],
     "clauselens_dashboard": [show],
 }
-FOR_THE_SERVER = {"check_settings", "layout", "memory_needed", "new_regressor", "to_archive", "tuning_space"}
+FOR_THE_SERVER = {
+    "can_imitate",
+    "takes_exposure",
+    "check_settings",
+    "layout",
+    "memory_needed",
+    "new_regressor",
+    "to_archive",
+    "tuning_space",
+}
 RUN = "/runs/{run_id}"
 
 # A numpydoc section, and one entry in it: names, perhaps a type, and an indented description.

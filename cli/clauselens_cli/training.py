@@ -26,7 +26,7 @@ from clauselens_cli.files import read_dataset, warn
 from clauselens_cli.options import Overrides, TrainingOptions, pairs
 from clauselens_cli.terminal import check_writable, progress_bar, show, show_table, tell
 from clauselens_dashboard import text
-from clauselens_server.models.drafts import check_model, is_scorecard
+from clauselens_server.models.drafts import check_model
 from clauselens_server.models.estimators import columns_in_origin, file_in_origin
 from clauselens_server.settings import Settings
 
@@ -127,7 +127,7 @@ def _set_up(
     for note in (*dataset.notes, *dataset.warnings):
         if not _is_answered(note, choices, estimator.get_params().get("special") or {}):
             warn(note)
-    is_plain = is_scorecard(estimator) and not (imitate or choices.event or choices.exposure)
+    is_plain = estimator.takes_exposure and not (imitate or choices.event or choices.exposure)
     if (
         is_plain
         and dataset.suggested

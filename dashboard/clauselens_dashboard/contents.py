@@ -36,7 +36,13 @@ from clauselens_dashboard.sharing import downloads, exports, handover, scoring
 from clauselens_dashboard.shell.routing import Page
 from clauselens_dashboard.versions import keeping
 from clauselens_dashboard.versions import page as monitor
+from clauselens_server.records.runs import Run
 from clauselens_server.workspace import Workspace
+
+
+def is_scorecard(run: Run) -> bool:
+    return run.recipe == "scorecard"
+
 
 TABS: list[Tab] = [
     Tab(
@@ -44,11 +50,11 @@ TABS: list[Tab] = [
         "Model",
         answers.what_it_learnt,
         [
-            scorecard.SECTION,
-            direction.SECTION,
-            cuts.SECTION,
-            edits.SECTION,
-            clauses.SECTION,
+            scorecard.SECTION.only_if(is_scorecard),
+            direction.SECTION.only_if(is_scorecard),
+            cuts.SECTION.only_if(is_scorecard),
+            edits.SECTION.only_if(is_scorecard),
+            clauses.SECTION.only_if(lambda run: not is_scorecard(run)),
             feature.SECTION,
         ],
     ),
@@ -56,29 +62,15 @@ TABS: list[Tab] = [
         "machine",
         "Machine",
         diagnosis.answer,
-        [
-            diagnosis.SECTION,
-            bank.SECTION,
-            vitals.SECTION,
-            settings.SECTION,
-            trace.SECTION,
-            automata.SECTION,
-        ],
+        [diagnosis.SECTION, bank.SECTION, vitals.SECTION, settings.SECTION, trace.SECTION, automata.SECTION],
     ),
-    Tab(
-        "rows",
-        "Rows",
-        answers.which_rows,
-        [
-            rows.SECTION,
-        ],
-    ),
+    Tab("rows", "Rows", answers.which_rows, [rows.SECTION]),
     Tab(
         "errors",
         "Errors",
         answers.how_wrong,
         [
-            experience.SECTION,
+            experience.SECTION.only_if(is_scorecard),
             weak_spots.SECTION,
             errors.CLASSES_SECTION,
             errors.VALUES_SECTION,
@@ -91,32 +83,15 @@ TABS: list[Tab] = [
         answers.what_to_do,
         [
             cutoff.SECTION,
-            points.SECTION,
+            points.SECTION.only_if(is_scorecard),
             validation.SECTION,
             imitation.SECTION,
             keeping.SECTION,
             handover.SECTION,
         ],
     ),
-    Tab(
-        "time",
-        "Over time",
-        answers.what_changed,
-        [
-            stream.SECTION,
-            events.SECTION,
-            moments.SECTION,
-        ],
-    ),
-    Tab(
-        "improve",
-        "Improve",
-        answers.how_good,
-        [
-            tune.SECTION,
-            again.SECTION,
-        ],
-    ),
+    Tab("time", "Over time", answers.what_changed, [stream.SECTION, events.SECTION, moments.SECTION]),
+    Tab("improve", "Improve", answers.how_good, [tune.SECTION, again.SECTION]),
 ]
 
 ACTIONS: list[Action] = [

@@ -8,7 +8,7 @@ from clauselens import evaluate
 from clauselens.evaluate import Outcomes
 from clauselens.evaluate.bands import prediction_bands
 from clauselens.model.intervals import DEFAULT_COVERAGE
-from clauselens.model.rating import has_rating
+from clauselens.model.scorecard import has_rating
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Target
 from clauselens_dashboard import text, units

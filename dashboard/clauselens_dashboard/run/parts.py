@@ -30,10 +30,6 @@ def takes_rows_alone(run: Run) -> bool:
     return kind_of(run).scores_rows_alone
 
 
-def is_scorecard(run: Run) -> bool:
-    return run.recipe == "scorecard"
-
-
 @dataclass(frozen=True)
 class Painter:
     """Fills a panel anew whenever the run or the selection has changed.
@@ -81,6 +77,9 @@ class Section:
     layout: Layout
     painters: Sequence[Painter] = ()
     suits: Callable[[Run], bool] = always
+
+    def only_if(self, suits: Callable[[Run], bool]) -> "Section":
+        return replace(self, suits=lambda run: suits(run) and self.suits(run))
 
 
 @dataclass(frozen=True)

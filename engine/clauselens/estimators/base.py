@@ -32,6 +32,20 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
 
     _origin: Mapping[str, Any] = {}
 
+    @property
+    def takes_weights(self) -> bool:
+        return False
+
+    @property
+    def takes_exposure(self) -> bool:
+        """Whether it learns rates, and so times to an event."""
+        return False
+
+    @property
+    def can_imitate(self) -> bool:
+        """Whether it can stand in for another model's scores, and say where it is not faithful."""
+        return False
+
     @abstractmethod
     def check_settings(self) -> None:
         """Raise a `SettingError` for the first setting that is out of range."""

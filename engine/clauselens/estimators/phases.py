@@ -10,7 +10,6 @@ from clauselens.model.snapshot import Snapshot
 from clauselens.model.steering import steered
 from clauselens.recipes import RECIPES
 from clauselens.recipes.protocol import Recipe
-from clauselens.recipes.scorecard.recipe import ScorecardRecipe
 from clauselens.recipes.stream import Stream
 from clauselens.tsetlin.sampling import snapshot_of
 
@@ -62,8 +61,7 @@ def with_model(phase: Phase, model: ClauseSet, settings: Mapping[str, object]) -
     stream = as_stream(phase)
     recipe = copy.deepcopy(stream.recipe)
     recipe.plan = replace(recipe.plan, **settings)
-    if isinstance(recipe, ScorecardRecipe):
-        recipe.learn_on_from(model.unedited)
+    recipe.learn_on_from(model.unedited)
     if recipe.follows_every_row:  # what it shows is then not the model that scores the next rows
         model = steered(stream.model, model.cutoff, model.edits)
     return replace(stream, recipe=recipe, model=model, shown=shown, new_words=copy.deepcopy(stream.new_words))

@@ -8,7 +8,8 @@ from clauselens.encoding.columns import Rows
 from clauselens.errors import SettingError
 from clauselens.evaluate import assess, experience
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.rating import NO_RATING, has_rating, rating_table
+from clauselens.model.rating import NO_RATING, rating_table
+from clauselens.model.scorecard import has_rating
 from clauselens.settings import check_choice
 
 

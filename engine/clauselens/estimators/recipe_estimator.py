@@ -84,6 +84,14 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
         """Whether its recipe takes a `sample_weight`."""
         return RECIPES[self._recipe_name].takes_weights
 
+    @property
+    def takes_exposure(self) -> bool:
+        return self._recipe_name == "scorecard"
+
+    @property
+    def can_imitate(self) -> bool:
+        return self._recipe_name == "scorecard"
+
     def check_settings(self) -> None:
         check_choice("recipe", self.recipe, *RECIPES, None)
         check_range("n_clauses", self.n_clauses, 1, 100_000, whole=True)
@@ -263,8 +271,7 @@ class RecipeEstimator(ScorecardMethods, MachineMethods, Explanations, ShownAsSco
         weights = None
         if sample_weight is not None or data.exposure is not None:
             self.check_settings()
-            is_scorecard = self._recipe_name == "scorecard"
-            if not (RECIPES[self._recipe_name].takes_weights if data.exposure is None else is_scorecard):
+            if not (self.takes_weights if data.exposure is None else self.takes_exposure):
                 given = "sample_weight" if data.exposure is None else "exposure"
                 raise SettingError(f'{given}: only recipe="scorecard" takes weights for its rows.')
         if sample_weight is not None:

@@ -37,7 +37,7 @@ def surrogate(predictor: Any, X: Rows, **settings: Any) -> Any:
         raise DataError(f"A surrogate needs at least {_FEWEST_ROWS} rows, found {len(frame)}.")
     y = _output_of(predictor, X, frame)
     model = TsetlinRegressor(recipe="scorecard", random_state=0).set_params(**settings)
-    if model.recipe != "scorecard":
+    if not model.can_imitate:
         raise SettingError(f"A surrogate is a scorecard, so it cannot take recipe={model.recipe!r}.")
     turn = np.random.RandomState(0).permutation(len(frame))
     held_out = turn < min(len(frame) // _HELD_OUT_EVERY, MOST_ROWS)

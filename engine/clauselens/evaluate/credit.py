@@ -8,11 +8,11 @@ import pandas as pd
 from clauselens.arrays import Bools, Codes, Floats, Ints
 from clauselens.errors import DataError
 from clauselens.evaluate.outcomes import Outcomes
+from clauselens.model.clause_set import ClauseSet
 from clauselens.model.points import row_points
 from clauselens.model.ranks import auc
 from clauselens.model.scorecard import Scorecard
 from clauselens.model.task.classes import wilson_bounds
-from clauselens.model.terms.curve import CurveTerm
 
 _RESAMPLES = 400  # the ends of an interval are then right to about a seventh of a standard error
 _MOST_RANKS = 2000  # finer ranks move Gini and KS by under 0.001
@@ -85,28 +85,15 @@ def rounding_cost(model: Scorecard, codes: Codes, outcomes: Outcomes) -> float |
     return None if before is None or after is None else before - after
 
 
-def information_values(model: Scorecard) -> pd.DataFrame:
-    """`feature` and its `information_value` in the training rows, highest first.
-
-    The bins are the steps of its curve. A column without one has ten bins, or its levels.
-    """
+def information_values(model: ClauseSet) -> pd.DataFrame:
+    """`feature` and its `information_value` in the training rows, highest first."""
     if not model.target.task.has_cutoff:
         raise DataError("An information value needs a target with two classes.")
-    encoder, card = model.encoder, model.card
-    curves = {int(curve.field[0]): curve for curve in model.terms_of(CurveTerm)}
     values = {}
-    for field in encoder.cell_fields.tolist():
-        rows, scale = card.code_rows[encoder.codes_of(field)], encoder.fields[field].scale
-        bins = np.arange(len(rows)) + 10
-        if field in curves:
-            bins = curves[field].allowed[:, : len(rows)].argmax(axis=0)
-        elif scale:
-            bins[scale] = 10 * (np.cumsum(rows[scale]) - rows[scale]) // (rows[scale].sum() + 1)
-        second = np.bincount(bins, card.code_outcomes[0, encoder.codes_of(field)])
-        counts = np.array([np.bincount(bins, rows) - second, second])
+    for name, counts in model.class_counts().items():
         counts = counts[:, counts.sum(axis=0) > 0] + _HALF_A_ROW
         of_first, of_second = counts / counts.sum(axis=1, keepdims=True)
-        values[encoder.fields[field].name] = (of_first - of_second) @ np.log(of_first / of_second)
+        values[name] = (of_first - of_second) @ np.log(of_first / of_second)
     table = pd.DataFrame({"feature": list(values), "information_value": list(values.values())})
     return table.sort_values("information_value", ascending=False, kind="stable", ignore_index=True)
 

@@ -1,7 +1,7 @@
 """What is new in a model since an earlier one, in words: curves and rules that came or went."""
 
 import zlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -11,15 +11,12 @@ import numpy as np
 from clauselens.arrays import Bools, Ints
 from clauselens.encoding import Field
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import Scorecard
-from clauselens.model.terms.curve import CurveTerm
 from clauselens.tables.notes import first_few
 
 EventKind = Literal["new_rule", "dropped_rule", "new_curves", "dropped_curves"]
 
 _MOST_RULES = 6  # told one by one, of each kind. The rest are counted
 _MOST_NAMES = 5  # of features, in one line
-_HEAVIEST = 3  # of a plain sum of clauses, whose hundreds of light clauses come and go all the time
 
 
 @dataclass(frozen=True)
@@ -59,9 +56,8 @@ class _Outline:
     def of(cls, model: ClauseSet | None) -> "_Outline":
         if model is None:
             return cls([], None, np.empty(0, np.int64))
-        if isinstance(model, Scorecard):
-            return cls(_curves(model), model, model.rule_clauses)
-        return cls([], model, model.leading_clauses(), "heavy clause", _HEAVIEST)
+        curves, rules, noun, n_noted = model.outline()
+        return cls(curves, model, rules, noun, n_noted)
 
     @cached_property
     def field_keys(self) -> Ints:
@@ -103,15 +99,6 @@ def events(before: ClauseSet | None, after: ClauseSet) -> list[Event]:
         words = "the curve goes" if len(went) == 1 else "the curves go"
         found.append(Event("dropped_curves", f"{words} flat for {first_few(went, _MOST_NAMES)}", tuple(went)))
     return found
-
-
-def _curves(model: Scorecard) -> list[str]:
-    """The features that have a curve or words, those that move the score most first."""
-    importance: Counter[str] = Counter()
-    for term in model.terms:
-        if isinstance(term, CurveTerm) and term.importance > 0:
-            importance.update({term.features[0]: term.importance})
-    return [feature for feature, _ in importance.most_common()]
 
 
 def _rules(model: ClauseSet | None, clauses: Ints) -> list[_Rule]:

@@ -19,7 +19,6 @@ from clauselens.explain.players import players_of
 from clauselens.explain.top_reasons import TopReasons
 from clauselens.jit import kernel
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import Scorecard
 
 _FEWEST_ROWS = 20  # fewer show no outcome to disagree with
 _WORTH_SAYING = 0.25  # standard deviations of the score: a smaller `others` would not be noticed
@@ -146,7 +145,7 @@ class SeenRows:
 
 def curves_seen(model: ClauseSet, codes: Codes, output: int) -> SeenRows | None:
     """None if the model has no curves for a step to have a weight of its own in."""
-    return SeenRows(model, codes, output) if isinstance(model, Scorecard) else None
+    return SeenRows(model, codes, output) if len(model.lines) else None
 
 
 def turned_by_rules(model: ClauseSet, row: Codes, why: TopReasons) -> set[str]:
@@ -181,8 +180,8 @@ def _steps(model: ClauseSet, feature: int, output: int) -> dict[int, list[Bools]
     score, _ = model.target.task.toward(output)
     clause = np.repeat(np.arange(len(model)), np.diff(starts))
     is_own = (model.score_column[clause] == score) & (encoder.field_feature[fields] == feature)
-    is_step = is_own & (np.diff(starts)[clause] == 1)
-    if isinstance(model, Scorecard) and is_step.any():
+    is_step = is_own & (np.diff(starts)[clause] == 1) & np.isin(clause, model.lines)
+    if is_step.any():
         return {field: list(allowed[is_step & (fields == field)]) for field in np.unique(fields[is_step])}
     own_fields = np.unique(fields[is_own]) if is_own.any() else [encoder.field_feature.searchsorted(feature)]
     return {field: _runs(model, field, allowed[is_own & (fields == field)]) for field in map(int, own_fields)}

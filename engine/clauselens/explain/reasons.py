@@ -17,33 +17,37 @@ from clauselens.model.points import row_points
 from clauselens.model.snapshot import Model
 
 
-def scored(model: Model, X: Rows, n_reasons: int = 0, coverage: float | None = None) -> pd.DataFrame:
-    """`prediction`, `probability_CLASS` for each class, and `reason_1` onward, on the index of the rows.
+def scored(model: ClauseSet, X: Rows, n_reasons: int = 0, coverage: float | None = None) -> pd.DataFrame:
+    """The `table_of_answers` for a sum of clauses."""
+    rows = model.encoder.select(X)
+    codes = model.encoder.encode(rows)
+    further = further_predictions(model, rows, codes, n_reasons)
+    reasons = reason_texts(model, rows, codes, n_reasons)
+    return table_of_answers(model, codes, further, reasons, coverage).set_axis(rows.index)
+
+
+def table_of_answers(
+    model: Model, codes: Codes, further: dict[str, Array], reasons: Array, coverage: float | None
+) -> pd.DataFrame:
+    """`prediction`, `probability_CLASS` for each class, the `further` columns, and `reason_1` onward.
 
     With a `coverage`, the ends of each row's interval come last, as `low` and `high`.
     """
-    rows = model.encoder.select(X)
-    codes = model.encoder.encode(rows)
     columns = {"prediction": model.predictions(codes)}
     if names := [f"probability_{level_text(label)}" for label in model.target.classes]:
         columns |= dict(zip(names, model.probabilities(codes).T, strict=True))
-    if isinstance(model, ClauseSet):
-        columns |= further_predictions(model, rows, codes, n_reasons)
-    reasons = reason_texts(model, rows, codes, n_reasons)
-    columns |= {f"reason_{n + 1}": column for n, column in enumerate(reasons.T)}
+    columns |= further | {f"reason_{n + 1}": column for n, column in enumerate(reasons.T)}
     if coverage is not None:
         columns["low"], columns["high"] = model.intervals(codes, coverage).T
-    return pd.DataFrame(columns, index=rows.index)
+    return pd.DataFrame(columns)
 
 
-def reason_texts(model: Model, rows: pd.DataFrame, codes: Codes, n_reasons: int) -> Array:
+def reason_texts(model: ClauseSet, rows: pd.DataFrame, codes: Codes, n_reasons: int) -> Array:
     """(rows, n_reasons), the strongest first. A row with fewer has empty texts."""
     reasons = np.full((len(rows), n_reasons), "", object)
-    if n_reasons and isinstance(model, ClauseSet):
+    if n_reasons:
         for part in pieces_of_rows(model, len(rows)):
             _write_contributions(model, rows.iloc[part], codes[:, part], reasons[part])
-    elif n_reasons and isinstance(model, Checklist):
-        _write_ticks(model, codes, reasons)
     return reasons
 
 
@@ -91,8 +95,9 @@ def _write_contributions(model: ClauseSet, rows: pd.DataFrame, codes: Codes, rea
     reasons[row, rank] = [f"{words} ({effect})" for words, effect in zip(subjects, effects, strict=True)]
 
 
-def _write_ticks(model: Checklist, codes: Codes, reasons: Array) -> None:
-    """What is ticked in the groups that made a rule hold; if no rule held, what fell short."""
+def tick_texts(model: Checklist, codes: Codes, n_reasons: int) -> Array:
+    """(rows, n_reasons): the ticks in the groups that made a rule hold, or else what fell short."""
+    reasons = np.full((codes.shape[1], n_reasons), "", object)
     deciding, written = model.deciding(codes), np.zeros(len(reasons), np.int64)
     for position, branch in enumerate(model.card.branches):
         for clause in branch.rule.clauses:
@@ -106,3 +111,4 @@ def _write_ticks(model: Checklist, codes: Codes, reasons: Array) -> None:
                     row = np.flatnonzero(chosen & (written < reasons.shape[1]))
                     reasons[row, written[row]] = words
                     written[row] += 1
+    return reasons

@@ -3,7 +3,8 @@
 from clauselens.export.protocol import Export, ExportOptions
 from clauselens.export.source import Exportable
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.rating import NO_RATING, has_rating, rating_table
+from clauselens.model.rating import NO_RATING, rating_table
+from clauselens.model.scorecard import has_rating
 from clauselens.model.target import Target
 from clauselens.tables import to_csv
 

@@ -27,6 +27,7 @@ from clauselens.model.intervals import DEFAULT_COVERAGE, ErrorSample, Spread, re
 from clauselens.model.point_scale import PointScale
 from clauselens.model.target import Target
 
+_HEAVIEST = 3  # clauses in an outline: hundreds of light ones come and go all the time
 _COUNTED_AT_ONCE = 8192  # rows: each takes a byte for every clause
 
 
@@ -39,6 +40,15 @@ class Conditions(NamedTuple):
     starts: Ints  # (clauses + 1,)
     field: Ints  # (conditions,)
     allowed: Bools  # (conditions, most codes of any field)
+
+
+class Outline(NamedTuple):
+    """What a reader is told of when it comes or goes."""
+
+    curves: list[str]  # their features, the strongest first
+    rules: Ints  # clauses, the most telling first
+    noun: str = "rule"
+    n_noted: int | None = None  # only so many of the first rules are news
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +121,18 @@ class ClauseSet:
         """The live clauses, with those most worth watching first."""
         heaviest = np.argsort(-np.abs(self.weight), kind="stable")
         return heaviest[self.live[heaviest]]
+
+    def outline(self) -> Outline:
+        return Outline([], self.leading_clauses(), "heavy clause", _HEAVIEST)
+
+    @property
+    def lines(self) -> Ints:
+        """The clauses whose weights can be read one by one. Those of a machine mean something only in sum."""
+        return np.empty(0, np.int64)
+
+    def class_counts(self) -> dict[str, Floats]:
+        """By field, (2, bins): the training rows of each of two classes, if they were kept."""
+        return {}
 
     def word_weights(self, score: int) -> dict[str, float]:
         """The words of a text that have a weight of their own in this score."""

@@ -60,12 +60,12 @@ def points_lost(model: Scorecard, codes: Codes) -> Ints:
     for field in np.unique(fields[scaled.weight[clause_of] != 0]).tolist():
         rows = model.card.code_rows[encoder.codes_of(field)]
         mentions = allowed[fields == field, : len(rows)]
-        if encoder.is_term[field] and (np.diff(starts)[clause_of[fields == field]] == 1).all():
-            # Thousands of words are too many to score again for each. One in no rule needs only its weight.
+        steps, shares = _steps(mentions, rows)
+        if (np.diff(starts)[clause_of[fields == field]] == 1).all():
+            # A field in no rule needs only its weights. Thousands of words are too many to score again.
             by_code = scaled.weight[clause_of[fields == field]] @ mentions
-            gains, shares = by_code[:, None] - by_code[codes[field]], rows
+            gains = by_code[steps, None] - by_code[codes[field]]
         else:
-            steps, shares = _steps(mentions, rows)
             gains = np.empty((len(steps), len(own)))
             for number, code in enumerate(steps):
                 tried[field] = code

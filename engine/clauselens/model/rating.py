@@ -5,17 +5,13 @@ import pandas as pd
 
 from clauselens.errors import SettingError
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.scorecard import Scorecard, as_scorecard
+from clauselens.model.scorecard import as_scorecard, has_rating
 from clauselens.model.terms.curve import CurveTerm
 
 NO_CLAUSE = -1
 NO_RATING = (
     "A rating table is of a scorecard whose effects multiply: a count, an amount or a time to an event."
 )
-
-
-def has_rating(model: object) -> bool:
-    return isinstance(model, Scorecard) and model.target.task.loss.multiplies
 
 
 def rating_table(model: ClauseSet) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """`Scorecard`: a model made of terms that a person can read and edit, and the clauses that they come to."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,7 +13,7 @@ from clauselens.arrays import Bools, Codes, Floats, Ints
 from clauselens.encoding import Encoder
 from clauselens.errors import SettingError
 from clauselens.model.card import Card
-from clauselens.model.clause_set import ClauseSet, summable
+from clauselens.model.clause_set import ClauseSet, Outline, summable
 from clauselens.model.edit import Edit
 from clauselens.model.intervals import refuse_too_few
 from clauselens.model.target import Target
@@ -94,6 +94,33 @@ class Scorecard(ClauseSet):
         """The rules in their order, and then the heaviest steps."""
         by_weight = super().leading_clauses()
         return np.append(self.rule_clauses, by_weight[~np.isin(by_weight, self.rule_clauses)])
+
+    def outline(self) -> Outline:
+        importance: Counter[str] = Counter()
+        for term in self.terms:
+            if isinstance(term, CurveTerm) and term.importance > 0:
+                importance.update({term.features[0]: term.importance})
+        return Outline([feature for feature, _ in importance.most_common()], self.rule_clauses)
+
+    @property
+    def lines(self) -> Ints:
+        return np.arange(len(self))
+
+    def class_counts(self) -> dict[str, Floats]:
+        """The bins are the steps of a field's curve. A field without one has ten bins, or its levels."""
+        encoder, counts = self.encoder, {}
+        curves = {int(curve.field[0]): curve for curve in self.terms_of(CurveTerm)}
+        for position in encoder.cell_fields.tolist():
+            rows, scale = self.card.code_rows[encoder.codes_of(position)], encoder.fields[position].scale
+            bins = np.arange(len(rows)) + 10
+            if position in curves:
+                bins = curves[position].allowed[:, : len(rows)].argmax(axis=0)
+            elif scale:
+                rows_below = np.cumsum(rows[scale]) - rows[scale]
+                bins[scale] = 10 * rows_below // (rows[scale].sum() + 1)
+            second = np.bincount(bins, self.card.code_outcomes[0, encoder.codes_of(position)])
+            counts[encoder.fields[position].name] = np.array([np.bincount(bins, rows) - second, second])
+        return counts
 
     def word_weights(self, score: int) -> dict[str, float]:
         own = [term for term in self.terms_of(WordsTerm) if term.score[0] == score]
@@ -207,6 +234,11 @@ def as_scorecard(model: object) -> Scorecard:
     if not isinstance(model, Scorecard):
         raise SettingError('Only a scorecard has curves and rules. Train the model with recipe="scorecard".')
     return model
+
+
+def has_rating(model: object) -> bool:
+    """Whether it can be written as a rating table."""
+    return isinstance(model, Scorecard) and model.target.task.loss.multiplies
 
 
 def scorecard(

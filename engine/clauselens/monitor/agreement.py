@@ -93,6 +93,8 @@ def disagreeing_clauses(model: ClauseSet, codes: Codes, seen: Outcomes) -> list[
     Each is tested without the rows of those before it. One group of rows that has changed would otherwise
     put every clause that overlaps it on the list.
     """
+    if not len(model.lines):
+        return []
     task, firing, n_rows = model.target.task, model.firing(codes), len(seen.truth)
     expected = task.expected(model.scores(codes) / model.temperature)
     outcomes = {output: task.outcomes(seen.truth, output) for output in np.unique(model.output).tolist()}
@@ -102,7 +104,7 @@ def disagreeing_clauses(model: ClauseSet, codes: Codes, seen: Outcomes) -> list[
         return outcomes[output][rows], expected[rows, output], seen.weights[rows]
 
     found: list[ClauseCheck] = []
-    suspects, unexplained = list(range(len(model))), np.ones(n_rows, bool)
+    suspects, unexplained = model.lines.tolist(), np.ones(n_rows, bool)
     while len(found) < _CLAUSES_LISTED:
         clarity = {
             clause: _disagreement(*sides(clause, unexplained), task.loss, len(model)) for clause in suspects

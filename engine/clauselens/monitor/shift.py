@@ -15,7 +15,6 @@ from scipy.special import bdtrc, chdtrc, xlogy
 
 from clauselens.arrays import Floats, Ints
 from clauselens.encoding import MISSING, Field
-from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Label
 from clauselens.model.task.wording import digits
 from clauselens.monitor.tally import N_BINS, Reference, ScoredTally
@@ -148,7 +147,7 @@ def _feature_shift(reference: Reference, now: ScoredTally, position: int, effect
     return FeatureShift(
         feature=feature,
         psi=psi,
-        effect=effect if isinstance(reference.model, ClauseSet) else None,
+        effect=effect if reference.has_contributions else None,
         missing=float(new[MISSING] / now.rows),
         missing_before=float(old[MISSING] / n_before),
         out_of_range=out_of_range,

@@ -54,6 +54,10 @@ class Reference:
     score_edges: Floats  # (scores, N_BINS - 1)
     tally: ScoredTally
 
+    @property
+    def has_contributions(self) -> bool:
+        return isinstance(self.model, ClauseSet)
+
     @classmethod
     def of_rows(cls, model: Model, schema: Schema, rows: pd.DataFrame) -> "Reference":
         """Some of these may be out of range themselves: a stream keeps the range of its first rows."""

@@ -193,6 +193,9 @@ class EpochRecipe(ABC):
         is_taught = self._taught(task.outputs(y), first_row, shares)[list(outputs)]
         return task.vote_goals(y, outputs, self._units_in_threshold), is_taught * coding.row_weights(y)
 
+    def learn_on_from(self, model: ClauseSet) -> None:  # noqa: B027
+        """A refit starts from the automata alone."""
+
     def grow_encoder(self, encoder: Encoder) -> None:
         self.machine = self.machine.with_encoder(encoder)
 

@@ -121,6 +121,9 @@ class Recipe(Protocol):
     def refit(self) -> ClauseSet:
         """Fit to the remembered rows."""
 
+    def learn_on_from(self, model: ClauseSet) -> None:
+        """Take a model that the user has changed in place of its own, if a refit starts from the last."""
+
     def grow_encoder(self, encoder: Encoder) -> None:
         """The encoder has gained bits, for a new level, new terms or a first missing value. Old bits stay."""
 

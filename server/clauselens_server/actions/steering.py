@@ -3,6 +3,7 @@
 Each takes `at`, the moment that the analyst was looking at, and refuses if that is not the newest.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from clauselens.errors import SettingError
@@ -87,38 +88,39 @@ def train_with_direction(
     work: Workspace, run_id: str, feature: str, direction: int, at: int | None = None
 ) -> Run:
     """A new run with this run's choices, but for edits that could go against the direction. 0 drops one."""
+
+    def stays(edit: Edit) -> bool:
+        return not (direction and _shapes_scale(edit, feature))
+
     work.history.require_newest(run_id, at)
-    run = work.runs.get(run_id)
-    scorecard_of(work.history.scene(run_id).snapshot.model)
-    if run.dataset_id is None:
-        raise Conflict("This model was trained in Python, so train it again there, with `monotonic`.")
-    if feature not in run.features:
-        raise SettingError(f"feature: expected a column that the run learns from, found {feature!r}.")
-    former = run.settings.get("monotonic")
-    monotonic = (former if isinstance(former, dict) else {}) | {feature: direction}
-    settings = run.settings | {"monotonic": {name: sign for name, sign in monotonic.items() if sign} or None}
-    edits = tuple(edit for edit in run.chosen.edits if not (direction and _shapes_scale(edit, feature)))
-    chosen = run.chosen.model_copy(update={"edits": edits, "undone": ()})
-    return work.runs.create(run.request_again(settings=settings), chosen)
+    return _train_again(work, run_id, "monotonic", feature, direction or None, stays)
 
 
 def train_with_cuts(work: Workspace, run_id: str, feature: str, cuts: Any, at: int | None = None) -> Run:
     """A new run with this run's choices, but for edits on that column. None leaves its cuts to the data."""
+
+    def stays(edit: Edit) -> bool:
+        return all(own.field != feature for own in edit.conditions)
+
     work.history.require_newest(run_id, at)
+    return _train_again(work, run_id, "cuts", feature, cuts, stays)
+
+
+def _train_again(
+    work: Workspace, run_id: str, setting: str, feature: str, value: Any, stays: Callable[[Edit], bool]
+) -> Run:
+    """With one column's value of a setting changed, or dropped for None, and with the edits that stay."""
     run = work.runs.get(run_id)
     scorecard_of(work.history.scene(run_id).snapshot.model)
     if run.dataset_id is None:
-        raise Conflict("This model was trained in Python, so train it again there, with `cuts`.")
+        raise Conflict(f"This model was trained in Python, so train it again there, with `{setting}`.")
     if feature not in run.features:
         raise SettingError(f"feature: expected a column that the run learns from, found {feature!r}.")
-    former = run.settings.get("cuts")
-    by_column = (former if isinstance(former, dict) else {}) | {feature: cuts}
-    settings = run.settings | {
-        "cuts": {name: own for name, own in by_column.items() if own is not None} or None
-    }
-    edits = tuple(edit for edit in run.chosen.edits if all(own.field != feature for own in edit.conditions))
-    chosen = run.chosen.model_copy(update={"edits": edits, "undone": ()})
-    return work.runs.create(run.request_again(settings=settings), chosen)
+    former = run.settings.get(setting)
+    by_column = (former if isinstance(former, dict) else {}) | {feature: value}
+    given = {name: own for name, own in by_column.items() if own is not None}
+    chosen = run.chosen.model_copy(update={"edits": tuple(filter(stays, run.chosen.edits)), "undone": ()})
+    return work.runs.create(run.request_again(settings=run.settings | {setting: given or None}), chosen)
 
 
 def _shapes_scale(edit: Edit, feature: str) -> bool:

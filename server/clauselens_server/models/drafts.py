@@ -17,9 +17,6 @@ from clauselens.errors import DataError, SettingError
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.choosing import target_of, with_loss
 from clauselens.estimators.kinds import MODEL_KINDS
-from clauselens.estimators.recipe_estimator import RecipeEstimator
-from clauselens.estimators.survival import TsetlinSurvival
-from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
 from clauselens.evaluate.outcomes import target_table
 from clauselens.model.clause_set import ClauseSet
 from clauselens.recipes import recipe_of
@@ -246,20 +243,13 @@ def check_memory(needed: int, limit: int, to_reduce: str) -> None:
         )
 
 
-def is_scorecard(estimator: Estimator) -> bool:
-    is_tsetlin = isinstance(estimator, TsetlinClassifier | TsetlinRegressor | TsetlinSurvival)
-    return is_tsetlin and recipe_of(estimator.get_params()) == "scorecard"
-
-
 def _check_columns(estimator: Estimator, problem: Problem) -> None:
     settings = estimator.get_params()
-    if problem.imitates is not None and not is_scorecard(estimator):
+    if problem.imitates is not None and not estimator.can_imitate:
         raise SettingError("Another model's scores are imitated by a scorecard. Choose that recipe.")
-    if (problem.exposure or problem.event) and not is_scorecard(estimator):
+    if (problem.exposure or problem.event) and not estimator.takes_exposure:
         raise SettingError("Only a scorecard takes an exposure or an event. Choose that recipe.")
-    if problem.weight is not None and not (
-        isinstance(estimator, RecipeEstimator) and estimator.takes_weights
-    ):
+    if problem.weight is not None and not estimator.takes_weights:
         raise SettingError(
             "Only a scorecard takes a weight for each row, or the ensemble. Choose one, or use no weights."
         )

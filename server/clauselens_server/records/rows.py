@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from clauselens.arrays import Floats, Ints
+from clauselens.arrays import Codes, Floats, Ints
+from clauselens.forecast.answers import with_intervals
 from clauselens.forecast.tails import Tails
+from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
 from clauselens.model.task.answers import Observations
 from clauselens.tables.weights import weights_in
@@ -44,14 +47,11 @@ class RunRows:
     features: tuple[str, ...]
     run_id: str = ""
 
-    first_guesses: "pd.Series[object]" = field(default_factory=lambda: pd.Series(dtype=object))  # type: ignore[type-var]
+    first_guesses: "pd.Series[Any]" = field(default_factory=lambda: pd.Series(dtype=object))
     """By row number: what the model said of each fed row before it learnt from it."""
 
     weight: str | None = None
     """The column that says how much each row counts."""
-
-    tails: Tails | None = None
-    """Of a forecast: its lags, and where its series end."""
 
     @property
     def X(self) -> pd.DataFrame:
@@ -81,12 +81,16 @@ class RunRows:
 
     @property
     def own_target(self) -> str:
-        """The user's column. A forecast's `target` is that column's distance from a recent level."""
-        return self.target if self.tails is None else self.tails.lags.layout.target
+        """The user's column, where `target` is one that the run has made of it."""
+        return self.target
 
     def in_own_units(self, table: pd.DataFrame, predicted: Floats) -> Floats:
         """From what the model predicts of these rows to the units of `own_target`."""
-        return predicted if self.tails is None else self.tails.lags.in_units(table, predicted)
+        return predicted
+
+    def intervals(self, model: ClauseSet, positions: Ints, codes: Codes) -> Floats:
+        """(rows, 2): low and high for the rows at these positions, in the units of `own_target`."""
+        return model.intervals(codes)
 
     def first_guess(self, number: int) -> object:
         """Of the fed row with this number, as a value of `own_target`. None if it is not yet scored."""
@@ -105,3 +109,22 @@ class RunRows:
         if not 0 <= number <= numbers[-1] or number not in numbers:
             raise NotFound(f"There is no row {number}: rows are numbered from 0 to {numbers[-1]}.")
         return int(numbers.searchsorted(number))
+
+
+@dataclass(frozen=True, eq=False)
+class ForecastRows(RunRows):
+    """Its `target` is the distance of the user's column from a recent level."""
+
+    tails: Tails = field(kw_only=True)
+    """Its lags, and where its series end."""
+
+    @property
+    def own_target(self) -> str:
+        return self.tails.lags.layout.target
+
+    def in_own_units(self, table: pd.DataFrame, predicted: Floats) -> Floats:
+        return self.tails.lags.in_units(table, predicted)
+
+    def intervals(self, model: ClauseSet, positions: Ints, codes: Codes) -> Floats:
+        found = with_intervals(self.tails.lags, model, self.table.iloc[positions])
+        return found[["low", "high"]].to_numpy()

@@ -177,13 +177,13 @@ class Runs:
         with self._ledger.lock:
             run = self.get(run_id)
             if key is not None and (start := log.start_of(key)) is not None:
-                if not log.holds(start, self._as_stored(run_id, batch, start)):
+                if not log.holds(start, self._history.as_stored(run_id, batch, start)):
                     raise Conflict(f"The Idempotency-Key {key!r} was already used for other rows.")
                 return Receipt(first_row=run.table_rows + start, rows=len(batch), repeated=True)
             _require_learner(run)
             self._require_no_undo(run)
             self._require_room_in_backlog(run)
-            batch = self._as_stored(run_id, batch, run.fed_rows)
+            batch = self._history.as_stored(run_id, batch, run.fed_rows)
             wakes = run.state in (State.FINISHED, State.STOPPED)
             fed = run.changed(
                 state=State.QUEUED if wakes else run.state,
@@ -281,10 +281,6 @@ class Runs:
         seq = self._history.add(run.id, snapshot_to_bytes(estimator.snapshot()), 0, None, follows=run.seq)
         Checkpoints(self._home.folder("runs", run.id)).add(Checkpoint(seq, 0, estimator.to_bytes()))
         return self.get(run.id)
-
-    def _as_stored(self, run_id: str, batch: pd.DataFrame, offset: int) -> pd.DataFrame:
-        """What a run adds to its rows may depend on the rows fed before them."""
-        return kind_of(self.get(run_id)).as_stored(batch, self._history.tails(run_id, offset))
 
     def _log(self, run_id: str) -> FeedLog:
         return FeedLog(self._home.database, run_id)

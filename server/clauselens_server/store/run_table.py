@@ -1,8 +1,7 @@
 """A run's own copy of its first table, and that table joined with its fed rows."""
 
 import threading
-from collections import OrderedDict, deque
-from collections.abc import Callable
+from collections import OrderedDict
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +10,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from clauselens.forecast.tails import Tails
 from clauselens.schema import ColumnSchema, Schema
 from clauselens.tables import schema_of
 from clauselens_server.records.rows import Role, RunRows
@@ -33,22 +31,13 @@ def write_first_rows(folder: Path, table: pd.DataFrame, roles: NDArray[np.uint8]
 
 
 class RunTable:
-    def __init__(
-        self,
-        run: Run,
-        folder: Path,
-        log: FeedLog,
-        window: int,
-        tails_of: Callable[[Run, pd.DataFrame], Tails | None],
-    ) -> None:
+    def __init__(self, run: Run, folder: Path, log: FeedLog, window: int) -> None:
         try:
             roles = np.load(folder / ROLES, allow_pickle=False)
         except (OSError, ValueError, EOFError) as error:
             raise damaged(folder / ROLES) from error
         table = read_table(folder / TABLE)
-        tails = tails_of(run, table)
-        self.first = RunRows(table, roles, run.learnt, run.features, run.id, weight=run.weight, tails=tails)
-        self._recent_tails: deque[tuple[int, Tails]] = deque(maxlen=2 * JOINS_KEPT)
+        self.first = RunRows(table, roles, run.learnt, run.features, run.id, weight=run.weight)
         self._log, self._window = log, window
         self._joins: OrderedDict[tuple[int, int | None], RunRows] = OrderedDict()
         self._newest_fed = self.first.table.iloc[:0]
@@ -77,16 +66,13 @@ class RunTable:
                 self._joins.popitem(last=False)
             return rows
 
-    def tails(self, offset: int) -> Tails | None:
-        """A forecast's, after so many fed rows. They carry on from the nearest that were worked out."""
-        if self.first.tails is None:
-            return None
-        earlier = [known for known in tuple(self._recent_tails) if known[0] <= offset]
-        start, tails = max(earlier, key=lambda known: known[0], default=(0, self.first.tails))
-        if start < offset:
-            tails = tails.followed_by(tails.lags.layout.tidy(self._log.read(start, offset)))
-            self._recent_tails.append((offset, tails))
-        return tails
+    def as_stored(self, batch: pd.DataFrame, offset: int) -> pd.DataFrame:
+        """Rows to follow so many fed ones, with any columns that the run makes for itself."""
+        return batch
+
+    def model_file(self, data: bytes, offset: int) -> bytes:
+        """What users download, from the bytes that the estimator wrote after so many fed rows."""
+        return data
 
     def _join(self, start: int, stop: int, also: int | None) -> RunRows:
         first = self.first
@@ -101,9 +87,7 @@ class RunTable:
             roles[fed[first.target].isna().to_numpy()] = Role.UNLABELLED
         table = _stacked([first.table, fed])
         roles = np.append(first.roles, roles)
-        return replace(
-            first, table=table, roles=roles, first_guesses=pd.concat(guesses), tails=self.tails(stop)
-        )
+        return replace(first, table=table, roles=roles, first_guesses=pd.concat(guesses))
 
     def _fed_window(self, start: int, stop: int) -> pd.DataFrame:
         """Reads only what is new since the last call, as a slow stream has a batch for every row."""

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -14,8 +14,6 @@ import pandas as pd
 
 from clauselens.evaluate import Metrics, StreamRecord
 from clauselens.evaluate.stream_record import ROLLING_ROWS
-from clauselens.forecast.tails import Tails
-from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Snapshot
 from clauselens.schema import Schema
 from clauselens.storage.model_file import snapshot_from_bytes
@@ -32,7 +30,6 @@ from clauselens_server.store.home import Home
 from clauselens_server.store.moments import Moments
 from clauselens_server.store.run_table import RunTable
 from clauselens_server.timeline.ledger import Ledger
-from clauselens_server.views.learning import news
 
 log = logging.getLogger(__name__)
 
@@ -85,9 +82,13 @@ class History:
     def schema(self, run_id: str) -> Schema:
         return self._table(run_id).schema
 
-    def tails(self, run_id: str, offset: int) -> Tails | None:
-        """Where a forecast's series end after so many fed rows, learnt or not."""
-        return self._table(run_id).tails(offset)
+    def as_stored(self, run_id: str, batch: pd.DataFrame, offset: int) -> pd.DataFrame:
+        """What a run adds to its rows may depend on the `offset` rows fed before them, learnt or not."""
+        return self._table(run_id).as_stored(batch, offset)
+
+    def tails(self, run_id: str, offset: int) -> Callable[[pd.DataFrame], pd.DataFrame]:
+        """`as_stored`, for the preview of a feed."""
+        return partial(self.as_stored, run_id, offset=offset)
 
     def first_table(self, run_id: str) -> pd.DataFrame:
         return self._table(run_id).first.table
@@ -124,7 +125,7 @@ class History:
         if checkpoint and checkpoint.seq == moment.learnt_at:
             learnt = checkpoint.model
         chosen = chosen_file(learnt, moment.chosen)
-        return kind_of(run).model_file(chosen, self.tails(run_id, moment.learnt_rows))
+        return self._table(run_id).model_file(chosen, moment.learnt_rows)
 
     def add(self, run_id: str, data: bytes, learnt: int, scores: FedScores | None, *, follows: int) -> int:
         """Keep a snapshot as the newest moment, after the one numbered `follows`. Returns its seq."""
@@ -164,8 +165,11 @@ class History:
         self, run_id: str, data: bytes, learnt: int, chosen: Chosen, follows: int, revises: int | None = None
     ) -> Run:
         earlier, before = self._preceding(run_id, follows)
-        snapshot = chosen_snapshot(_sharing_encoder(snapshot_from_bytes(data), before), chosen)
-        metrics, importance = self._summarize(self._ledger.get(run_id), learnt, snapshot)
+        run, snapshot = self._ledger.get(run_id), snapshot_from_bytes(data)
+        if before is not None:
+            snapshot = replace(snapshot, model=kind_of(run).sharing_with(snapshot.model, before.model))
+        snapshot = chosen_snapshot(snapshot, chosen)
+        metrics, importance = self._summarize(run, learnt, snapshot)
         facts = {
             "rows_seen": snapshot.progress.rows_seen,
             "fraction": snapshot.progress.fraction,
@@ -260,20 +264,12 @@ class History:
     def _load_table(self, run_id: str) -> RunTable:
         folder, log = self._home.folder("runs", run_id), FeedLog(self._home.database, run_id)
         run = self._ledger.get(run_id)
-        return RunTable(run, folder, log, self._settings.max_shown_fed_rows, kind_of(run).tails)
-
-
-def _sharing_encoder(snapshot: Snapshot, before: Snapshot | None) -> Snapshot:
-    """With the earlier moment's encoder if that is the same, which has its tables worked out already."""
-    model = snapshot.model
-    if before is None or not isinstance(model, ClauseSet) or model.encoder != before.model.encoder:
-        return snapshot
-    return replace(snapshot, model=replace(model, encoder=before.model.encoder))
+        return kind_of(run).table_class(run, folder, log, self._settings.max_shown_fed_rows)
 
 
 def _events(run: Run, before: Snapshot | None, snapshot: Snapshot, earlier: Metrics) -> list[EventRecord]:
     try:
-        return news(run, None if before is None else before.model, snapshot.model, earlier)
+        return kind_of(run).news(run, None if before is None else before.model, snapshot.model, earlier)
     except Exception:  # as with the metrics, this must not cost the run
         log.exception("No events for this moment of run %s", run.id)
         return []

@@ -11,7 +11,6 @@ from pydantic import BaseModel, Field
 from clauselens.evaluate import Metrics, measure
 from clauselens.evaluate.bands import BandMeans, prediction_bands
 from clauselens.evaluate.outcomes import outcomes_of
-from clauselens.model.scorecard import Scorecard
 from clauselens.monitor import agreement
 from clauselens.monitor.agreement import LOSS, AgreementEstimate, ClauseCheck
 from clauselens.monitor.shift import FeatureShift, Shift, shift
@@ -185,7 +184,7 @@ def _judged_by_labels(served: Served) -> _Findings:
             alerts.append(alert)
         elif len(rows.y) > RECENT_ROWS and (alert := check(recent)):
             alerts.append(f"In the newest {RECENT_ROWS:,} labelled rows: {alert}")
-    clauses = agreement.disagreeing_clauses(model, codes, seen) if isinstance(model, Scorecard) else []
+    clauses = served.kind.disagreeing_clauses(model, codes, seen)
     if clauses:
         others = f", and for {len(clauses) - 1} more of its lines" if len(clauses) > 1 else ""
         alerts.append(f"Outcomes no longer agree with the model where {clauses[0].text}{others}.")

@@ -59,8 +59,6 @@ def discrimination(rows: RunRows, model: ClauseSet) -> credit.Discrimination | N
 
 def information_values(model: ClauseSet) -> dict[str, float]:
     """Highest first. Only a scorecard has them."""
-    if not isinstance(model, Scorecard):
-        return {}
     return dict(credit.information_values(model).to_numpy().tolist())
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from clauselens.evaluate import experience
 from clauselens.evaluate.experience import SurvivalCurve
-from clauselens.model.rating import NO_RATING, has_rating
-from clauselens.model.scorecard import Scorecard, as_scorecard
+from clauselens.model.rating import NO_RATING
+from clauselens.model.scorecard import Scorecard, as_scorecard, has_rating
 from clauselens.model.snapshot import Model
 from clauselens_server.errors import Conflict
 from clauselens_server.records.rows import RunRows

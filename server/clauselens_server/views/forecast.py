@@ -16,7 +16,7 @@ from clauselens.forecast.tails import Tails
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.intervals import DEFAULT_COVERAGE
 from clauselens_server.errors import Conflict, NotFound
-from clauselens_server.records.rows import Role, RunRows
+from clauselens_server.records.rows import ForecastRows, Role, RunRows
 from clauselens_server.views.cache import cached
 from clauselens_server.views.cells import records
 from clauselens_server.views.samples import JUDGED, draw
@@ -50,7 +50,7 @@ class ForecastPoint:
 
 
 def tails_of(rows: RunRows) -> Tails:
-    if rows.tails is None:
+    if not isinstance(rows, ForecastRows):
         raise Conflict('Only a run with model "forecast" has forecasts.')
     return rows.tails
 

@@ -9,7 +9,6 @@ from clauselens.evaluate.metrics import baseline_of
 from clauselens.evaluate.outlook import Outlook, more_rows
 from clauselens.explain.events import events
 from clauselens.model.clause_set import ClauseSet
-from clauselens.model.snapshot import Model
 from clauselens.model.task.protocol import LOWER_IS_BETTER
 from clauselens_server.records.rows import Role, RunRows
 from clauselens_server.records.runs import EventRecord, Moment, Run
@@ -26,9 +25,9 @@ def headline(run: Run, metrics: Metrics) -> str:
     return "accuracy" if task.headline == "auc" and not ranks_rows else task.headline
 
 
-def baseline_so_far(rows: RunRows, model: Model) -> Metrics:
+def baseline_so_far(rows: RunRows, model: ClauseSet) -> Metrics:
     """The baseline that knows only the rows that a scorecard has seen. Empty for any other model."""
-    totals = model.outcome_totals() if isinstance(model, ClauseSet) else None
+    totals = model.outcome_totals()
     if totals is None or not len(rows.positions(Role.HELD_OUT)):
         return {}
     values, weights = model.target.task.rows_with_totals(*totals)
@@ -38,10 +37,8 @@ def baseline_so_far(rows: RunRows, model: Model) -> Metrics:
     return {f"baseline_{name}": value for name, value in found.items()}
 
 
-def news(run: Run, before: Model | None, after: Model, earlier: Metrics) -> list[EventRecord]:
+def news(run: Run, before: ClauseSet | None, after: ClauseSet, earlier: Metrics) -> list[EventRecord]:
     """The events of the run's newest moment. `before` and `earlier` are of the moment before it."""
-    if not isinstance(after, ClauseSet) or not isinstance(before, ClauseSet | None):
-        return []
     name = headline(run, run.metrics)
     if name not in run.metrics:  # no rows are held out
         name = f"rolling_{name}"

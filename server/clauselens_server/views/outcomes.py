@@ -7,7 +7,6 @@ import numpy as np
 from clauselens.arrays import Floats
 from clauselens.encoding import level_text
 from clauselens.evaluate.outcomes import Outcomes, outcomes_of
-from clauselens.forecast.answers import with_intervals
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Target
@@ -42,10 +41,7 @@ def learnt_outcomes(rows: RunRows, model: Model, sample: RowSample) -> Outcomes:
 def judged_intervals(rows: RunRows, model: ClauseSet) -> Floats:
     """(rows, 2), in the units of the user's own target."""
     sample = judged(rows)
-    if rows.tails is None:
-        return model.intervals(coded(rows, model.encoder, sample))
-    found = with_intervals(rows.tails.lags, model, rows.table.iloc[sample.positions])
-    return found[["low", "high"]].to_numpy()
+    return rows.intervals(model, sample.positions, coded(rows, model.encoder, sample))
 
 
 def clause_set(model: Model) -> ClauseSet:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from clauselens.errors import SettingError
 from clauselens.explain import scorecard
 from clauselens.explain.pairs import PairGrid as PairGrid
 from clauselens.explain.pairs import strongest_pair
-from clauselens.model.scorecard import Scorecard
+from clauselens.model.scorecard import Scorecard, as_scorecard
 from clauselens.model.snapshot import Model
 from clauselens.model.target import Label
 from clauselens_server.errors import Conflict
@@ -77,9 +78,12 @@ class CountedSize(SizeView):
 
 
 def scorecard_of(model: Model) -> Scorecard:
-    if not isinstance(model, Scorecard):
-        raise Conflict('Only a scorecard has curves, rules and sizes. Train with the recipe "scorecard".')
-    return model
+    try:
+        return as_scorecard(model)
+    except SettingError:
+        raise Conflict(
+            'Only a scorecard has curves, rules and sizes. Train with the recipe "scorecard".'
+        ) from None
 
 
 def steps(model: Scorecard) -> list[StepView]:

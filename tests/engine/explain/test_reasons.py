@@ -1,6 +1,7 @@
 import pandas as pd
 
 from clauselens.encoding import fit_encoder
+from clauselens.estimators.kinds import MODEL_KINDS
 from clauselens.explain.reasons import scored
 from clauselens.model.checklist import Branch, Checklist, DecisionList, SearchReport
 from clauselens.model.checklist_rule import Clause, Rule
@@ -10,7 +11,8 @@ TABLE = pd.DataFrame({"a": [1, 1, 2, 2], "job": ["cook", "nurse", "cook", None]}
 
 
 def reasons(model):
-    return scored(model, TABLE, 2)[["prediction", "reason_1", "reason_2"]].to_numpy().tolist()
+    table = MODEL_KINDS[model.kind].scored(model, TABLE, 2)
+    return table[["prediction", "reason_1", "reason_2"]].to_numpy().tolist()
 
 
 def test_reasons_are_the_pushes_toward_the_predicted_class():

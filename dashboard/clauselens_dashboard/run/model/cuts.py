@@ -13,7 +13,7 @@ from clauselens.model.scorecard import Scorecard
 from clauselens.model.terms.curve import CurveTerm
 from clauselens_dashboard.run.controls import chooser, select
 from clauselens_dashboard.run.newest import SHOWN, newest_only
-from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard
+from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import panel
 from clauselens_dashboard.shell.callbacks import callback, notify
@@ -111,6 +111,4 @@ def wire(app: Dash, workspace: Workspace) -> None:
         navigate(f"/runs/{again.id}")
 
 
-SECTION = Section(
-    "cuts", layout, [Painter("cuts", paint)], lambda run: is_scorecard(run) and run.dataset_id is not None
-)
+SECTION = Section("cuts", layout, [Painter("cuts", paint)], lambda run: run.dataset_id is not None)

@@ -6,7 +6,7 @@ from dash.development.base_component import Component
 
 from clauselens_dashboard.run.controls import chooser
 from clauselens_dashboard.run.newest import SHOWN, newest_only
-from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard
+from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import panel
 from clauselens_dashboard.shell.callbacks import callback, notify
@@ -71,4 +71,4 @@ def wire(app: Dash, workspace: Workspace) -> None:
         navigate(f"/runs/{again.id}")
 
 
-SECTION = Section("direction", layout, [Painter("direction", paint)], is_scorecard)
+SECTION = Section("direction", layout, [Painter("direction", paint)])

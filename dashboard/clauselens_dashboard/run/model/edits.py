@@ -14,7 +14,7 @@ from clauselens.model.steering import MAX_REASON
 from clauselens_dashboard import text
 from clauselens_dashboard.run.controls import choice_id, chooser, painted_choice, text_box
 from clauselens_dashboard.run.newest import SHOWN, newest_only
-from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard
+from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import attributes, notice, panel, stat, table
 from clauselens_dashboard.shell.callbacks import callback, notify
@@ -164,4 +164,4 @@ def effect_stats(effect: Effect, title: str) -> Component:
     return html.Div([html.H3(title), html.Div(stats, className="stats")])
 
 
-SECTION = Section("edits", layout, [Painter("edits", paint)], is_scorecard)
+SECTION = Section("edits", layout, [Painter("edits", paint)])

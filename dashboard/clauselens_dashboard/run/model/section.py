@@ -11,7 +11,7 @@ from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.run.controls import print_button
 from clauselens_dashboard.run.model import size
 from clauselens_dashboard.run.model.slots import LiveSlots
-from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard
+from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import panel
 from clauselens_dashboard.shell.components import Holder
@@ -74,5 +74,5 @@ def _title(name: str, words: str, sheet: Sheet) -> Props:
 
 
 PAINTERS = [Painter("model-curves", paint_curves), size.PAINTER, Painter("model-rules", paint_rules)]
-SECTION = Section("clauses", layout, PAINTERS, is_scorecard)
+SECTION = Section("clauses", layout, PAINTERS)
 """It takes the place of the list of clauses, and so has its key."""

@@ -4,10 +4,9 @@ from dash.development.base_component import Component
 
 from clauselens_dashboard import text, units
 from clauselens_dashboard.run.controls import CHOOSING_ROWS, text_box
-from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard, is_tsetlin
+from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import grid, panel
-from clauselens_server.records.runs import Run
 from clauselens_server.views.clauses import clause_list, counted
 from clauselens_server.views.outcomes import class_names, clause_set
 
@@ -90,8 +89,4 @@ def paint(viewer: Viewer) -> Props:
     }
 
 
-def _suits(run: Run) -> bool:
-    return is_tsetlin(run) and not is_scorecard(run)
-
-
-SECTION = Section("clauses", layout, [Painter("clauses", paint)], _suits)
+SECTION = Section("clauses", layout, [Painter("clauses", paint)], is_tsetlin)

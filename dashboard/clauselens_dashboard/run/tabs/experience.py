@@ -10,7 +10,7 @@ from clauselens.model.target import Target
 from clauselens_dashboard import text
 from clauselens_dashboard.figures.experience import survival_figure, tenths_figure
 from clauselens_dashboard.run.controls import options, painted_choice, scrolling, select
-from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard
+from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import graph, panel, table
 from clauselens_server.records.runs import Run
@@ -113,4 +113,4 @@ def is_rated(run: Run) -> bool:
 
 
 PAINTERS = [Painter("experience", paint_overall), Painter("steps", paint_steps)]
-SECTION = Section("experience", layout, PAINTERS, lambda run: is_rated(run) and is_scorecard(run))
+SECTION = Section("experience", layout, PAINTERS, is_rated)

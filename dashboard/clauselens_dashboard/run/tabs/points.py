@@ -18,7 +18,7 @@ from clauselens.model.scorecard import Scorecard
 from clauselens_dashboard import text, units
 from clauselens_dashboard.run.controls import scrolling
 from clauselens_dashboard.run.newest import SHOWN, newest_only
-from clauselens_dashboard.run.parts import Painter, Props, Section, is_scorecard
+from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.tabs.cutoff import has_cutoff
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, panel, table
@@ -197,6 +197,4 @@ def wire(app: Dash, workspace: Workspace) -> None:
         notify(f"The reason for “{feature}” is set.")
 
 
-SECTION = Section(
-    "points", layout, [Painter("points", paint)], lambda run: has_cutoff(run) and is_scorecard(run)
-)
+SECTION = Section("points", layout, [Painter("points", paint)], has_cutoff)

@@ -9,7 +9,6 @@ import pandas as pd
 from clauselens.arrays import Codes, Floats
 from clauselens.errors import SettingError
 from clauselens.estimators.base import Estimator
-from clauselens.explain.reasons import scored
 from clauselens.model.target import Target
 
 
@@ -35,11 +34,11 @@ class ModelKind(ABC):
         """The columns to leave out and to keep, given the user's. `table` has all but the target."""
         return list(drop), list(keep)
 
+    @abstractmethod
     def scored(
         self, model: Any, rows: pd.DataFrame, n_reasons: int, coverage: float | None = None
     ) -> pd.DataFrame:
         """Row for row: `prediction`, what else is known of it, and `reason_1` onward."""
-        return scored(model, rows, n_reasons, coverage)
 
     @abstractmethod
     def explained(self, model: Any, rows: pd.DataFrame, output: int | None) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from clauselens.convolution.words import summary
 from clauselens.errors import SettingError
 from clauselens.estimators.convolutional import ConvolutionalClassifier
 from clauselens.estimators.kinds.base import ModelKind
-from clauselens.explain.reasons import scored
+from clauselens.explain.reasons import table_of_answers
 from clauselens.tables.layout.numbered import numbered_columns
 
 
@@ -36,15 +36,14 @@ class ConvolutionalKind(ModelKind):
         self, model: PatternSet, rows: pd.DataFrame, n_reasons: int, coverage: float | None = None
     ) -> pd.DataFrame:
         """Its reasons are the regions that count most for the predicted class."""
-        answers = scored(model, rows, 0, coverage)
-        values = model.encoder.values(model.encoder.encode(rows))
-        outputs = model.target.class_numbers(answers["prediction"])
+        codes = model.encoder.encode(rows)
+        values, outputs = model.encoder.values(codes), model.outputs(codes)
         reasons = np.full((len(values), n_reasons), "", object)
         for part in pieces(len(values) if n_reasons else 0, model.bits.layers):
             for own, row_heat in zip(reasons[part], heat(model, values[part], outputs[part]), strict=True):
                 tiles = hottest_tiles(model, row_heat, n_reasons)
                 own[: len(tiles)] = [f"{place} ({total:+.3g})" for place, total in tiles.items()]
-        return answers.assign(**{f"reason_{rank}": column for rank, column in enumerate(reasons.T, 1)})
+        return table_of_answers(model, codes, {}, reasons, coverage).set_axis(rows.index)
 
     def explained(self, model: PatternSet, rows: pd.DataFrame, output: int | None) -> pd.DataFrame:
         """Each point's heat."""

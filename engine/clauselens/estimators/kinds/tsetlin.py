@@ -10,6 +10,7 @@ from clauselens.estimators.base import Estimator
 from clauselens.estimators.kinds.base import ModelKind
 from clauselens.estimators.survival import TsetlinSurvival
 from clauselens.estimators.tsetlin import TsetlinClassifier, TsetlinRegressor
+from clauselens.explain.reasons import scored
 from clauselens.explain.shapley import base_values, mean_absolute_shapley, shapley_values
 from clauselens.explain.summary import summary
 from clauselens.model.clause_set import ClauseSet
@@ -22,6 +23,11 @@ class TsetlinKind(ModelKind):
         "regressor": TsetlinRegressor,
         "survival": TsetlinSurvival,
     }
+
+    def scored(
+        self, model: ClauseSet, rows: pd.DataFrame, n_reasons: int, coverage: float | None = None
+    ) -> pd.DataFrame:
+        return scored(model, rows, n_reasons, coverage)
 
     def explained(self, model: ClauseSet, rows: pd.DataFrame, output: int | None) -> pd.DataFrame:
         """Shapley values of the score; above two classes, of the chosen class's or the predicted one's."""

@@ -1,6 +1,7 @@
 """What a kind of run answers. The defaults are those of a model that predicts one column from the others."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,16 +12,17 @@ from clauselens.arrays import Array, Codes, Floats
 from clauselens.estimators.base import Estimator
 from clauselens.estimators.choosing import chosen_estimator
 from clauselens.estimators.kinds import MODEL_KINDS
-from clauselens.evaluate import Metrics
+from clauselens.evaluate import Metrics, Outcomes
 from clauselens.explain.reasons import usual_coverage
-from clauselens.forecast.tails import Tails
 from clauselens.model.target import Target
+from clauselens.monitor.agreement import ClauseCheck
 from clauselens.schema import Schema
 from clauselens_server.models import drafts, estimators
 from clauselens_server.models.drafts import RunDraft
 from clauselens_server.records.datasets import Dataset
 from clauselens_server.records.rows import RunRows
-from clauselens_server.records.runs import Run, RunRequest
+from clauselens_server.records.runs import EventRecord, Run, RunRequest
+from clauselens_server.store.run_table import RunTable
 from clauselens_server.views.comparison import DisagreementView, disagreement
 from clauselens_server.views.frame import Json
 
@@ -63,6 +65,7 @@ class RunKind(ABC):
     takes_exposure_or_event = False
     scores_rows_alone = True
     """A row can be scored without those before it."""
+    table_class = RunTable
 
     # From a request to an estimator.
 
@@ -102,13 +105,10 @@ class RunKind(ABC):
         """Refuse, before they are stored, rows that would fail in the worker."""
         return batch
 
-    def tails(self, run: Run, table: pd.DataFrame) -> Tails | None:
-        """What later rows need of the first table."""
-        return None
-
-    def as_stored(self, batch: pd.DataFrame, tails: Tails | None) -> pd.DataFrame:
-        """Fed rows, with the columns that the run makes for itself."""
-        return batch
+    def as_stored(
+        self, batch: pd.DataFrame, complete: Callable[[pd.DataFrame], pd.DataFrame]
+    ) -> pd.DataFrame:
+        return complete(batch)
 
     # What is shown of a moment.
 
@@ -118,6 +118,14 @@ class RunKind(ABC):
     def early_baseline(self, rows: RunRows, model: Any) -> Metrics:
         """In place of the summary's baseline, while the model has seen only some of the training rows."""
         return {}
+
+    def news(self, run: Run, before: Any, after: Any, earlier: Metrics) -> list[EventRecord]:
+        """What came or went since the moment before, if any, which had the metrics `earlier`."""
+        return []
+
+    def sharing_with(self, model: Any, before: Any) -> Any:
+        """The same model, with those parts of an earlier one that are equal and already worked out."""
+        return model
 
     @abstractmethod
     def frame(self, rows: RunRows, model: Any) -> Json:
@@ -165,6 +173,6 @@ class RunKind(ABC):
         """What is written as code."""
         return MODEL_KINDS[model.kind].exportable(model)
 
-    def model_file(self, data: bytes, tails: Tails | None) -> bytes:
-        """What users download, from the bytes that the estimator wrote."""
-        return data
+    def disagreeing_clauses(self, model: Any, codes: Codes, seen: Outcomes) -> list[ClauseCheck]:
+        """The parts of a served model that these rows' labels no longer bear out."""
+        return []

@@ -1,5 +1,8 @@
 """A forecast: a scorecard of lags, whose metrics and explanations are in the target's own units."""
 
+from collections import deque
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, NoReturn
 
 import pandas as pd
@@ -24,19 +27,53 @@ from clauselens_server.models.drafts import RunDraft
 from clauselens_server.models.kinds.base import Columns, Summary
 from clauselens_server.models.kinds.tsetlin import TsetlinRuns
 from clauselens_server.records.datasets import Dataset
-from clauselens_server.records.rows import RunRows
+from clauselens_server.records.rows import ForecastRows, RunRows
 from clauselens_server.records.runs import Run, RunRequest
+from clauselens_server.store.feed_log import FeedLog
+from clauselens_server.store.run_table import JOINS_KEPT, RunTable
 from clauselens_server.views.comparison import DisagreementView, disagreement
-from clauselens_server.views.forecast import forecast_metrics, forecasts_of, point_json, tails_of
+from clauselens_server.views.forecast import forecast_metrics, forecasts_of, point_json
 from clauselens_server.views.frame import Json
 from clauselens_server.views.importance import importance
 from clauselens_server.views.outcomes import clause_set
 from clauselens_server.views.samples import judged
 
 
+class ForecastTable(RunTable):
+    """What follows some rows depends on where they leave each series."""
+
+    def __init__(self, run: Run, folder: Path, log: FeedLog, window: int) -> None:
+        super().__init__(run, folder, log, window)
+        lags = lags_of(run)
+        self._first_tails = Tails.of(lags, lags.layout.tidy(self.first.table))
+        self._recent_tails: deque[tuple[int, Tails]] = deque(maxlen=2 * JOINS_KEPT)
+        self.first = ForecastRows(**vars(self.first), tails=self._first_tails)
+
+    def as_stored(self, batch: pd.DataFrame, offset: int) -> pd.DataFrame:
+        return forecasting.with_lags(batch, self._tails(offset))
+
+    def model_file(self, data: bytes, offset: int) -> bytes:
+        return Forecaster.of(self._tails(offset), from_bytes(data)).to_bytes()
+
+    def _join(self, start: int, stop: int, also: int | None) -> RunRows:
+        joined = super()._join(start, stop, also)
+        assert isinstance(joined, ForecastRows)
+        return replace(joined, tails=self._tails(stop))
+
+    def _tails(self, offset: int) -> Tails:
+        """After so many fed rows. They carry on from the nearest that were worked out."""
+        earlier = [known for known in tuple(self._recent_tails) if known[0] <= offset]
+        start, tails = max(earlier, key=lambda known: known[0], default=(0, self._first_tails))
+        if start < offset:
+            tails = tails.followed_by(tails.lags.layout.tidy(self._log.read(start, offset)))
+            self._recent_tails.append((offset, tails))
+        return tails
+
+
 class ForecastRuns(TsetlinRuns):
     name = goal = "Forecast"
     scores_rows_alone = takes_exposure_or_event = False
+    table_class = ForecastTable
 
     def pose(self, request: RunRequest, dataset: Dataset, table: pd.DataFrame) -> RunDraft:
         problem, lags, split = forecasting.posed(request, table)
@@ -60,14 +97,6 @@ class ForecastRuns(TsetlinRuns):
 
     columns_to_score = columns_to_feed
 
-    def tails(self, run: Run, table: pd.DataFrame) -> Tails:
-        lags = lags_of(run)
-        return Tails.of(lags, lags.layout.tidy(table))
-
-    def as_stored(self, batch: pd.DataFrame, tails: Tails | None) -> pd.DataFrame:
-        assert tails is not None
-        return forecasting.with_lags(batch, tails)
-
     def summary(self, rows: RunRows, model: ClauseSet) -> Summary:
         return Summary(forecast_metrics(rows, model), importance(rows, model).totals)
 
@@ -82,8 +111,8 @@ class ForecastRuns(TsetlinRuns):
         self, rows: RunRows, first: Model, other_rows: RunRows, second: Model
     ) -> DisagreementView:
         """Two forecasts may start from different levels, so they are compared in the target's own units."""
-        sample, target = judged(rows), Target(tails_of(rows).lags.layout.target)
-        if other_rows.tails is None or other_rows.tails.lags.layout.target != target.name:
+        sample, target = judged(rows), Target(rows.own_target)
+        if not isinstance(other_rows, ForecastRows) or other_rows.own_target != target.name:
             return disagreement(rows, first, second)
         truth = rows.table[target.name].iloc[sample.positions].astype(float)
 
@@ -108,10 +137,6 @@ class ForecastRuns(TsetlinRuns):
         raise Conflict(
             "A forecast needs its series' past, so it is not exported as code. Download its model."
         )
-
-    def model_file(self, data: bytes, tails: Tails | None) -> bytes:
-        assert tails is not None
-        return Forecaster.of(tails, from_bytes(data)).to_bytes()
 
 
 def lags_of(run: Run) -> Lags:
