@@ -30,7 +30,8 @@ _MOST_SCORES = 60  # the joint model's solves grow with the classes, and more ha
 _FAR_AHEAD = 200  # rules of a joint model in the lead: the step model's further rounds would not catch up
 _TAUGHT_ROUNDS = 10  # after these, the machine's clauses change little
 _SOLVED = 0.02  # a step model with no more errors than this has found the logic of the classes
-_LEAST_GAIN = 0.015  # of the loss of knowing no column, for classes
+_ROWS_A_RULE = 4  # with fewer, a model is hardly shorter than its table
+_LEAST_GAIN = 0.02  # of the loss of knowing no column, for classes
 _AMPLE_GAIN = 0.04  # of the step model's own loss will do, where that is already low
 
 
@@ -77,7 +78,9 @@ class Contest:
             joint.weaken()
         path, choice = choose()
         if joint is not None:
-            self.is_joint = self._is_beaten(choice.scores / choice.temperature, joint)
+            self.is_joint = self._is_beaten(
+                choice.scores / choice.temperature, choice.rules[choice.size], joint
+            )
         if joint is not None and self.is_joint:
             by_size = np.array([fit.scores(joint.validation.codes) for fit in joint.path])
             by_size = by_size[:, :, : self._validation.size]
@@ -117,23 +120,26 @@ class Contest:
             by_steps = np.array(
                 [fit.clauses.fired(joint.validation.codes).scores(fit.weights) for fit in fits]
             )
-            if self._is_beaten(by_steps / usual_temperature(scores), joint):
-                is_long = sum(search.n_rules for search in self._searches) > learner.logic_rules
-                if is_long and joint.path[joint.size].rules.size >= _FAR_AHEAD:
+            n_rules = sum(search.n_rules for search in self._searches)
+            if self._is_beaten(by_steps / usual_temperature(scores), n_rules, joint):
+                if n_rules > learner.logic_rules and joint.path[joint.size].rules.size >= _FAR_AHEAD:
                     self._is_exploring = False
                 return Draft.of_joint(scores, [joint.path[0], joint.path[joint.size]], self._training)
         return Draft.of_steps(scores, SizePath.ends(self._searches, learner.most_rules), self._training)
 
-    def _is_beaten(self, by_steps: Floats, joint: JointSearch) -> bool:
+    def _is_beaten(self, by_steps: Floats, n_step_rules: int, joint: JointSearch) -> bool:
         """Whether the joint model is clearly better than these scores of the validation rows."""
         validation, task = joint.validation, joint.validation.task
         by_steps = np.pad(by_steps, ((0, 0), (0, len(validation.y) - by_steps.shape[1])))
         step_losses, losses = validation.losses(by_steps), joint.losses[joint.size]
         standard_errors = _STANDARD_ERRORS + _FEW_ROWS / validation.sample.size
-        if not is_clearly_better(losses, step_losses, standard_errors):
-            return False
         if not task.loss.is_logistic:
-            return True
+            return is_clearly_better(losses, step_losses, standard_errors)
+        # A class says little a row, so a long model may lead by luck, and another seed tell another story.
+        n_rules = joint.path[joint.size].rules.size
+        is_long = n_rules > 2 * n_step_rules > 0 or n_rules * _ROWS_A_RULE > self._training.size
+        if not is_clearly_better(losses, step_losses, standard_errors + is_long):
+            return False
         # Being surer of rows that are right already lowers the loss, and is not worth more rules.
         by_joint = joint.path[joint.size].scores(validation.codes)
         step_errors, errors = (
