@@ -1,7 +1,8 @@
 """Where a score comes from. It is read from the clauses, and adds up exactly.
 
 A clause's part of the score is shared equally among the patches that it matches, and within a patch among
-the points that its literals test. A clause that tests no point gives every row the same, and is left out.
+the points that its literals test, by their claims. A clause that tests no point gives every row the same,
+and is left out.
 """
 
 import math
@@ -12,19 +13,22 @@ import numpy as np
 from clauselens.arrays import Array, Bools, Codes, Floats, Ints
 from clauselens.convolution import kernels
 from clauselens.convolution.model import Pattern, PatternSet, clause_lists, pieces
+from clauselens.convolution.windows import Window
+
+_FAR = 4.0  # from the median, in mean distances. A point this far off has three times the claim of one on it
 
 
 def heat(model: PatternSet, values: Array, outputs: Ints) -> Floats:
     """Shaped like `values` (rows, channels, height, width): each row's heat toward its own output."""
     found = np.zeros((len(values), math.prod(model.bits.layers)))
-    shares = [_shares(bank.window.footprints[1], bank.literals) for bank in model.banks]
+    tests = [_tested_points(bank.window, bank.literals) for bank in model.banks]
     for rows in pieces(len(values), model.bits.layers):
-        planes = model.bits.planes(values[rows])
+        planes, claims = model.bits.planes(values[rows]), _claims(values[rows])
         amounts = model.gains[model.matches(planes)] * model.toward.T[outputs[rows]]
-        for (bank, clauses), own_shares in zip(model.numbered_banks, shares, strict=True):
+        for (bank, clauses), tested in zip(model.numbered_banks, tests, strict=True):
             shifts, points = bank.window.shifts, bank.window.footprints[0]
             own = np.ascontiguousarray(amounts[:, clauses])
-            kernels.spread_over_matches(shifts, bank.lists, planes, own, points, own_shares, found[rows])
+            kernels.spread_over_matches(shifts, bank.lists, planes, own, points, tested, claims, found[rows])
     return found.reshape(values.shape)
 
 
@@ -38,33 +42,46 @@ def gains(model: PatternSet, values: Array) -> Floats:
 
 def coverage(model: PatternSet, pattern: Pattern, values: Array) -> Bools:
     """Shaped like `values`: the points that a pattern tests, in the patches that it matches."""
-    points, tested = pattern.window.footprints
-    return _spread(model, pattern, values, points, _shares(tested, pattern.literals[None])) > 0
+    points = pattern.window.footprints[0]
+    tested = _tested_points(pattern.window, pattern.literals[None])[0]
+    return _reached(model, pattern, values, points[tested])
 
 
 def first_patch(model: PatternSet, pattern: Pattern, row: Array) -> Array | None:
     """(channels, the window's points): the first patch that a pattern matches in a row, if there is one."""
-    corners = _spread(model, pattern, row[None], np.zeros(1, np.int64), np.ones((1, 1)))[0, 0]
+    corners = _reached(model, pattern, row[None], np.zeros(1, np.int64))[0, 0]
     if not corners.any():
         return None
     (y, x), (height, width), step = np.argwhere(corners)[0], pattern.window.extent, pattern.window.dilation
     return row[:, y : y + height : step, x : x + width : step].reshape(len(row), -1)
 
 
-def _spread(model: PatternSet, pattern: Pattern, values: Array, points: Ints, shares: Floats) -> Floats:
-    lists, found = clause_lists(pattern.literals[None], pattern.literals.sum()), np.zeros(values.shape)
-    flat, amounts = found.reshape(len(values), -1), np.ones((len(values), 1))
-    kernels.spread_over_matches(
-        pattern.window.shifts, lists, model.bits.planes(values), amounts, points, shares, flat
-    )
-    return found
+def _reached(model: PatternSet, pattern: Pattern, values: Array, points: Ints) -> Bools:
+    """Shaped like `values`: the points at these offsets from each patch that a pattern matches."""
+    lists, planes = clause_lists(pattern.literals[None], pattern.literals.sum()), model.bits.planes(values)
+    found, amounts = np.zeros((len(values), math.prod(model.bits.layers))), np.ones((len(values), 1))
+    tested, claims = np.ones((1, len(points)), bool), np.ones(found.shape)
+    kernels.spread_over_matches(pattern.window.shifts, lists, planes, amounts, points, tested, claims, found)
+    return found.reshape(values.shape) > 0
 
 
-def _shares(tested: Bools, literals: Bools) -> Floats:
-    """(clauses, window's points): equal shares for the points that each clause tests."""
+def _tested_points(window: Window, literals: Bools) -> Bools:
+    """(clauses, window's points)."""
+    tested = window.footprints[1]
     uses_bit = literals[:, 0 : 2 * len(tested) : 2] | literals[:, 1 : 2 * len(tested) : 2]
-    tests_point = uses_bit.astype(np.float32) @ tested.astype(np.float32) > 0
-    return np.asarray(tests_point / np.maximum(tests_point.sum(axis=1, keepdims=True), 1))
+    return np.asarray(uses_bit.astype(np.float32) @ tested.astype(np.float32) > 0)
+
+
+def _claims(values: Array) -> Floats:
+    """(rows, points): more for one that is far from the median of its channel in its row.
+
+    An edge is tested on both sides. With equal claims, the ground beside a shape would be as hot as it.
+    """
+    distance = np.abs(values - np.median(values.astype(float), axis=(2, 3), keepdims=True))
+    usual = distance.mean(axis=(2, 3), keepdims=True)
+    farness = np.divide(distance, _FAR * usual, out=np.zeros(distance.shape), where=usual > 0)
+    claims = 1 + 2 * farness.clip(max=1)
+    return np.ascontiguousarray(claims.reshape(len(values), -1))
 
 
 def tile_totals(model: PatternSet, row_heat: Floats) -> dict[str, float]:

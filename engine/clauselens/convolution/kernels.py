@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clauselens import simd
-from clauselens.arrays import Array, Floats, Ints, Words
+from clauselens.arrays import Array, Bools, Floats, Ints, Words
 from clauselens.convolution.windows import BLOCK_WORDS, Shifts
 from clauselens.jit import bare_kernel, inlined, kernel
 from clauselens.tsetlin.kernels import PICK_RANGE, POOL_WORDS, draw, step_automata
@@ -156,27 +156,37 @@ def spread_over_matches(
     planes: Words,
     amounts: Floats,
     points: Ints,
-    shares: Floats,
+    tests: Bools,
+    claims: Floats,
     heat: Floats,
 ) -> None:
     """Add to `heat` (rows, points) each clause's amount (rows, clauses), shared equally among its matches.
 
-    Within a patch it goes to the `points` at these offsets, by the clause's row of `shares`.
+    Within a patch it goes to those `points` (offsets) that the clause `tests`, by their `claims`.
     """
     scratch = _scratch(shifts, planes)
     for row in range(len(planes)):
         _fill_masks(shifts, planes, row, scratch)
         for clause in range(amounts.shape[1]):
-            if amounts[row, clause] == 0:
+            tested = points[tests[clause]] if amounts[row, clause] else points[:0]
+            if not len(tested):
                 continue
             each = amounts[row, clause] / _match(lists, clause, scratch.masks, scratch.matches)
-            tested = np.flatnonzero(shares[clause])
             for word, left in enumerate(scratch.matches):
                 while left:
-                    place = 64 * word + simd.lowest_bit(left)
+                    _share_out(each, 64 * word + simd.lowest_bit(left), tested, claims, heat, row)
                     left = simd.without_lowest_bit(left)
-                    for point in tested:
-                        heat[row, place + points[point]] += each * shares[clause, point]
+
+
+@inlined
+def _share_out(amount: float, place: int, offsets: Ints, claims: Floats, heat: Floats, row: int) -> None:
+    total = 0.0
+    for offset in offsets:
+        total += claims[row, np.uint64(place + offset)]
+    rate = amount / total
+    for offset in offsets:
+        point = np.uint64(place + offset)
+        heat[row, point] += rate * claims[row, point]
 
 
 @kernel

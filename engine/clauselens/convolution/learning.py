@@ -27,6 +27,7 @@ _MOST_EPOCHS = 40
 _MOST_LITERALS = 65_000  # of a window: kernels list them in 16 bits
 _STEP_WORK = 1 << 22  # clauses times rows times blocks of patches: about a fifth of a second
 _FIRST_STEP = 16  # rows. Steps then grow with the rows seen, so that the early changes can be watched
+_DAMAGED_ROWS = 256  # enough to find the few directions in which damage moves the gains most
 _VOTE_ODDS = 4.0  # the log-odds that a full vote stands for, until the readout takes over
 
 
@@ -88,7 +89,7 @@ class ConvolutionalFit:
         parts = list(pieces(len(values), self.model.bits.layers))
         planes = np.concatenate(each(lambda i: self.model.bits.planes(values[parts[i]]), len(parts), n_jobs))
         yield from self._learn_clauses(planes, classes, n_jobs)
-        yield from self._learn_weights(planes, classes, n_jobs)
+        yield from self._learn_weights(values, planes, classes, n_jobs)
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self.model, self.progress)
@@ -121,7 +122,9 @@ class ConvolutionalFit:
             self._advance(seen + len(rows), n_rows)
             yield
 
-    def _learn_weights(self, planes: Words, classes: Ints, n_jobs: int | None) -> Iterator[None]:
+    def _learn_weights(
+        self, values: Array, planes: Words, classes: Ints, n_jobs: int | None
+    ) -> Iterator[None]:
         """It counts as one more epoch. A fit that is resumed in it starts it again."""
         plan, n_rows = self.machine.plan, len(planes)
         counting = replace(self.model, counts=True)
@@ -138,7 +141,8 @@ class ConvolutionalFit:
                 self._advance(learnt + start // 2, n_rows)
                 yield
             each(partial(count, start), n_parts, n_jobs)
-        readouts = fit_readout(gains, classes, len(self.model.target.classes), plan.seed)
+        damage = _damage(counting, values, plan.seed)
+        readouts = fit_readout(gains, damage, classes, len(self.model.target.classes), plan.seed)
         while self.progress.fraction < 1:
             with one_blas_thread:
                 done, self.readout = next(readouts)
@@ -152,6 +156,18 @@ class ConvolutionalFit:
         epochs, rows_seen = self.progress.epochs, max(rows_seen, self.progress.rows_seen)
         epoch = min(-(-rows_seen // n_rows), epochs)
         self.progress = Progress(rows_seen, epoch, epochs, rows_seen / ((epochs + 1) * n_rows))
+
+
+def _damage(model: PatternSet, values: Array, seed: int) -> Array:
+    """(some rows, clauses): how the gains change when those rows are damaged."""
+    random, changes = np.random.RandomState(seed), []
+    drawn = np.resize(random.permutation(len(values)), _DAMAGED_ROWS)
+    for part in pieces(len(drawn), model.bits.layers):
+        whole = values[drawn[part]]
+        damaged = model.bits.damaged(whole, random)
+        before, after = (model.gains[model.matches(model.bits.planes(rows))] for rows in (whole, damaged))
+        changes.append(after - before)
+    return np.vstack(changes, dtype=np.float32)
 
 
 def _votes(machine: ConvolutionalMachine) -> Array:

@@ -42,6 +42,7 @@ _VIEWS: tuple[tuple[tuple[Measure, float], ...], ...] = (
 _SIDES = (4, 3, 5)  # of windows. With four views, each side meets each view
 _ZONES = 16  # along each axis: nearly a point better than 8 on Fashion-MNIST
 _SMALL_SIDE = 24  # a picture of twice this also gets windows whose points stand apart
+_LOST_SHARE = 0.15  # of a damaged picture: most patterns are hit, and its shape can still be seen
 _SAMPLED_ROWS = 512  # enough to find the range of values
 
 
@@ -107,6 +108,13 @@ class PictureBits:
 
     def blanked(self, values: Array, region: Bools) -> Array:
         return np.where(region, np.array(self.ground, np.float32)[:, None, None], values)
+
+    def damaged(self, values: Array, random: np.random.RandomState) -> Array:
+        """Some pixels are lost: to black in half of the rows, and to the ground in the others."""
+        is_lost = random.rand(len(values), 1, *self.layers[1:]) < _LOST_SHARE
+        is_black = random.rand(len(values), 1, 1, 1) < 0.5
+        fill = np.where(is_black, self.low, np.array(self.ground)[:, None, None])
+        return np.where(is_lost, fill, values)
 
     def measure_text(self, bit: PatchBit, channel: str) -> str:
         names = {1: ("pixel",), len(COLOURS): COLOURS}.get(self.layers[0])

@@ -96,6 +96,10 @@ class SignalBits:
         steps = np.arange(values.shape[3])
         return np.apply_along_axis(lambda curve: np.interp(steps, kept, curve[kept]), 3, values)
 
+    def damaged(self, values: Array, random: np.random.RandomState) -> Array:
+        """Not at all. Dilated patterns are steady as they are, and more would cost small sets accuracy."""
+        return values
+
     def measure_text(self, bit: PatchBit, channel: str) -> str:
         measured = _WORDS[bit.measure].format(bit.at[1])
         return f"{channel}: {measured}" if self.layers[0] > 1 else measured

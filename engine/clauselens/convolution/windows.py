@@ -135,6 +135,9 @@ class Booleanisation(Protocol):
     def blanked(self, values: Array, region: Bools) -> Array:
         """With nothing to see in a region (height, width)."""
 
+    def damaged(self, values: Array, random: np.random.RandomState) -> Array:
+        """With faults that should not move a score."""
+
     def measure_text(self, bit: PatchBit, channel: str) -> str:
         """What a bit compares with its cut. `channel` is the name of its channel."""
 

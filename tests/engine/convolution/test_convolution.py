@@ -66,6 +66,8 @@ def test_scores_and_heat_equal_a_naive_sum_over_patches(kind, shape):
     model.weights[np.arange(256) % 8 > 0] = 0  # the naive way is slow
     row = model.encoder.values(model.encoder.encode(X[:1]))[0]
     score, heat = model.bias[2], np.zeros(row.shape)
+    distances = [np.abs(plane - np.median(plane)) for plane in row.astype(float)]
+    claims = np.array([np.minimum(1 + distance / distance.mean() / 2, 3) for distance in distances])
     for pattern in map(model.pattern, range(0, 256, 8)):
         matches, window = naive_matches(row, pattern), pattern.window
         part = float(model.weights[pattern.number, 2]) * np.log2(1 + len(matches))
@@ -75,10 +77,11 @@ def test_scores_and_heat_equal_a_naive_sum_over_patches(kind, shape):
         ]
         points = {(bit.channel, *point) for bit in bits for point in bit.tested}
         for top, left in matches:
-            for channel, y, x in points:
-                heat[channel, top + y * window.dilation, left + x * window.dilation] += (
-                    part / len(matches) / len(points)
-                )
+            tested = [
+                (channel, top + y * window.dilation, left + x * window.dilation) for channel, y, x in points
+            ]
+            for point in tested:
+                heat[point] += part / len(matches) * claims[point] / sum(claims[other] for other in tested)
     assert np.count_nonzero(heat) > 20
     assert estimator.decision_function(X[:1])[0, 2] == pytest.approx(score, abs=1e-9)
     assert estimator.heat(X[:1], output=2) == pytest.approx(model.encoder.like(X[:1], heat[None]), abs=1e-9)
@@ -90,6 +93,16 @@ def test_a_planted_shape_is_found_wherever_it_lies_and_is_the_hottest(fitted):
     assert model.score(X, y) >= 0.95
     hottest = model.heat(X).reshape(150, -1).argmax(axis=1)
     assert planted.reshape(150, -1)[np.arange(150), hottest].mean() >= 0.9
+
+
+def test_blanking_the_hottest_tenth_costs_three_times_as_much_as_a_random_tenth(fitted):
+    model, sample = fitted
+    X, y, _ = sample(150, seed=1)
+    flat, rows, falls = X.reshape(150, -1), np.arange(150), []
+    for order in (model.heat(flat), np.random.RandomState(0).rand(*flat.shape)):
+        blanked = np.where(order >= np.quantile(order, 0.9, axis=1, keepdims=True), 0, flat)
+        falls.append((model.decision_function(flat) - model.decision_function(blanked))[rows, y].mean())
+    assert falls[0] > 3 * falls[1] > 0
 
 
 @pytest.mark.parametrize("labels", [["a", "b", "c"], [False, True, True]])
