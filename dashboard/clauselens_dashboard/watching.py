@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 
 from clauselens.adoption.bits import BitMeanings
-from clauselens.adoption.libraries import ForeignMachine, UntrainedMachine, read_machine
+from clauselens.adoption.libraries import ForeignMachine, ForeignPatches, UntrainedMachine, read_machine
+from clauselens.adoption.patterns import adopted_patterns
 from clauselens.adoption.snapshots import adopted_snapshot
 from clauselens.encoding.columns import Rows
 from clauselens.errors import ClauseLensError, DataError
 from clauselens.estimators.adopted import estimator_for
 from clauselens.estimators.machine import state_of
 from clauselens.model.machine_state import MachineFacts
-from clauselens.model.snapshot import Progress
+from clauselens.model.snapshot import Progress, Snapshot
 from clauselens.model.target import Label, target_name
 from clauselens.storage.model_file import snapshot_to_bytes
 from clauselens_dashboard.notebook import Shown, private_server
@@ -43,10 +44,11 @@ class Watcher:
         try:
             first = read_machine(machine)
         except UntrainedMachine:
-            first = _blank(machine, np.shape(X)[1] if bits is None else len(bits), y, classes)
+            first = _blank(machine, np.shape(X)[1:] if bits is None else (len(bits),), y, classes)
         estimator = estimator_for(first, bits, X, classes, target_name(y))
-        self._first, self._state = estimator.model_, state_of(estimator.snapshot())
-        self._n_updates = 0
+        self._first: Any = estimator.model_
+        self._last = estimator.snapshot()
+        self._n_literals, self._n_updates = first.state_bit(0).shape[1], 0
         self._waiting: deque[Future[None]] = deque()
         self._thread = ThreadPoolExecutor(1, "clauselens-watch")
         self._server, self._stop = private_server()
@@ -70,7 +72,7 @@ class Watcher:
             )
         self._n_updates += 1
         self._waiting.append(self._thread.submit(self._add, copy, self._n_updates))
-        is_small = copy.weights.shape[1] * self._first.encoder.n_literals <= _QUICK_AUTOMATA
+        is_small = copy.weights.shape[1] * self._n_literals <= _QUICK_AUTOMATA
         self._wait_until(0 if is_small else _MOST_WAITING)
 
     def close(self) -> None:
@@ -95,16 +97,22 @@ class Watcher:
             self._waiting.popleft().result()
 
     def _add(self, copy: ForeignMachine, number: int) -> None:
-        first, before = self._first, self._state
-        progress = Progress(rows_seen=number, fraction=1.0)
+        self._last = self._snapshot(copy, Progress(rows_seen=number, fraction=1.0))
+        workspace, data = self._server.workspace, snapshot_to_bytes(self._last)
+        workspace.history.add(self._run_id, data, 0, None, follows=workspace.runs.get(self._run_id).seq)
+
+    def _snapshot(self, copy: ForeignMachine, progress: Progress) -> Snapshot:
+        first = self._first
+        if copy.patches is not None:
+            patterns = adopted_patterns(copy, copy.patches, first.target)
+            sample = patterns.encoder.values(first.background).astype(np.float32)
+            return Snapshot(replace(patterns, sample=sample), progress)
         snapshot = adopted_snapshot(copy, first.encoder, first.target, first.background, progress)
-        now = state_of(snapshot)
+        before, now = state_of(self._last), state_of(snapshot)
         is_alike = now.include.shape == before.include.shape
         crossed = now.include ^ before.include if is_alike else now.include
         counts = before.counts + np.array([0, 0, np.bitwise_count(crossed).sum()], np.int64)
-        self._state = replace(now, counts=counts)
-        workspace, data = self._server.workspace, snapshot_to_bytes(replace(snapshot, machine=self._state))
-        workspace.history.add(self._run_id, data, 0, None, follows=workspace.runs.get(self._run_id).seq)
+        return replace(snapshot, machine=replace(now, counts=counts))
 
 
 def watch(
@@ -124,7 +132,9 @@ def watch(
     return Watcher(machine, X, y, bits, classes, name)
 
 
-def _blank(machine: object, n_bits: int, y: Any, classes: Sequence[Label] | None) -> ForeignMachine:
+def _blank(
+    machine: object, shape: tuple[int, ...], y: Any, classes: Sequence[Label] | None
+) -> ForeignMachine:
     """Stands in for a machine that has no automata yet: one empty clause, for each class that y has."""
     n_outputs = 1
     if classes is not None:
@@ -134,6 +144,17 @@ def _blank(machine: object, n_bits: int, y: Any, classes: Sequence[Label] | None
         if labels.dtype.kind not in "biu":
             raise DataError("y: expected the classes 0, 1 and so on, or else their names as `classes`.")
         n_outputs = max(2, int(labels.max()) + 1)
-    return ForeignMachine(
-        MachineFacts(1), np.ones((n_outputs, 1)), lambda _: np.zeros((1, 2 * n_bits), bool), 1
-    )
+    patches = _patches(machine, shape)
+    nothing = np.zeros((1, 2 * (patches.n_bits if patches else shape[0])), bool)
+    return ForeignMachine(MachineFacts(1), np.ones((n_outputs, 1)), lambda _: nothing, 1, patches=patches)
+
+
+def _patches(machine: object, shape: tuple[int, ...]) -> ForeignPatches | None:
+    """What a convolutional machine will make of rows of this shape."""
+    patch = getattr(machine, "patch_dim", None)
+    if patch is None:
+        return None
+    width, height, n_channels, *_ = (*shape, 1, 1)
+    if len(shape) > 3 or patch[0] > width or patch[1] > height:
+        raise DataError(f"X: expected pictures in which a patch of {patch} fits, found rows of {shape}.")
+    return ForeignPatches((width, height, n_channels), patch)

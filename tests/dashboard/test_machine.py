@@ -8,6 +8,7 @@ import httpx
 import numpy as np
 import pytest
 
+from clauselens import DataError
 from clauselens.estimators.loading import from_bytes
 from clauselens.explain.bank import MOST_LINES, bank_picture, clause_order
 from clauselens_dashboard import watch
@@ -140,3 +141,24 @@ def test_each_update_of_a_real_machine_is_a_moment(peer_libraries):
         assert activity["crossings"] > 0
     with pytest.raises(httpx.ConnectError):
         httpx.get(watcher.url, trust_env=False)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_convolutional_machine_is_watched_from_before_its_first_epoch(peer_libraries):
+    from pyTsetlinMachine.tm import MultiClassConvolutionalTsetlinMachine2D
+
+    from tests.engine.tsetlin.peer_machines import CLASSES, PICTURES
+
+    machine = MultiClassConvolutionalTsetlinMachine2D(30, 8, 3.0, (2, 3))
+    pictures, accuracies = PICTURES[:400], []
+    with pytest.raises(DataError, match=r"patch of \(2, 3\) fits, found rows of \(24,\)"):
+        watch(machine, pictures.reshape(400, -1), CLASSES)
+    with watch(machine, pictures, CLASSES) as watcher, httpx.Client(trust_env=False) as client:
+        for _ in range(2):
+            machine.fit(pictures, CLASSES, epochs=1, incremental=True)
+            watcher.update()
+            accuracies.append(np.mean(machine.predict(pictures) == CLASSES))
+        path = watcher.url.replace("/runs/", "/api/runs/")
+        _, *moments = client.get(f"{path}/history").json()
+        assert [moment["metrics"]["accuracy"] for moment in moments] == pytest.approx(accuracies)
+        assert np.shape(client.get(f"{path}/rows/0/heat").json()["heat"]) == (4, 3, 2)

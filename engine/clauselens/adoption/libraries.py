@@ -24,6 +24,12 @@ class ForeignPatches(NamedTuple):
     row: tuple[int, int, int]
     patch: tuple[int, int]
 
+    @property
+    def n_bits(self) -> int:
+        """Of a patch: its position along each axis, and its pixels."""
+        (width, height, n_channels), (patch_width, patch_height) = self
+        return width - patch_width + height - patch_height + patch_width * patch_height * n_channels
+
 
 @dataclass(frozen=True)
 class ForeignMachine:
@@ -138,8 +144,13 @@ def _tmu(
 
 def _green(machine: Any) -> ForeignMachine:
     """Its classes share their clauses. A state is an int8, and includes its literal from 0 up."""
-    if machine._is_multi_label or hasattr(machine, "patch_width"):
-        raise SettingError("Expected a green_tsetlin machine that has one label for a flat row of bits.")
+    if hasattr(machine, "patch_width"):
+        raise SettingError(
+            "green_tsetlin's convolutional machine cannot be read: as of 1.1.0 it does not train, and keeps "
+            "no size of a picture. Those of pyTsetlinMachine and tmu can."
+        )
+    if machine._is_multi_label:
+        raise SettingError("Expected a green_tsetlin machine that has one label for a row.")
     if machine._state is None:
         raise UntrainedMachine(machine)
     states = machine._state.c.view(np.uint8) ^ np.uint8(128)

@@ -14,6 +14,7 @@ from clauselens.adoption.patterns import adopted_patterns
 from clauselens.adoption.snapshots import BACKGROUND_ROWS, adopted_snapshot, uniform_background
 from clauselens.archive import Archive
 from clauselens.arrays import Codes, Floats
+from clauselens.convolution.model import PatternSet
 from clauselens.encoding.columns import Rows, as_frame
 from clauselens.errors import SettingError
 from clauselens.estimators.base import Classifier, Estimator
@@ -105,13 +106,7 @@ def adopt(
     equally likely. `classes` names the machine's classes 0, 1 and so on. A convolutional machine gives a
     `PictureClassifier`, with `heat` and `patterns`.
     """
-    copy = read_machine(machine)
-    if copy.patches is None:
-        return estimator_for(copy, bits, background, classes)
-    if bits is not None:
-        raise SettingError("bits: a convolutional machine takes its own array of 0 and 1. Leave them out.")
-    model = adopted_patterns(copy, copy.patches, _target("target", len(copy.weights), classes))
-    return PictureClassifier.restored(Snapshot(model, _TRAINED), Archive())
+    return estimator_for(read_machine(machine), bits, background, classes)
 
 
 def from_clauses(
@@ -153,12 +148,14 @@ def estimator_for(
     background: Rows,
     classes: Sequence[Label] | None,
     target_name: str = "target",
-) -> AdoptedEstimator:
-    if machine.patches is not None:
-        raise SettingError(
-            "A convolutional machine cannot be watched as it trains. Use `adopt`, then `show`."
-        )
+) -> Estimator:
     target = _target(target_name, len(machine.weights), classes)
+    if machine.patches is not None:
+        if bits is not None:
+            raise SettingError(
+                "bits: a convolutional machine takes its own array of 0 and 1. Leave them out."
+            )
+        return _picture_classifier(adopted_patterns(machine, machine.patches, target), background)
     frame = background if isinstance(background, pd.DataFrame) else None
     n_bits = machine.state_bit(0).shape[1] // 2
     encoder = encoder_of(bits, n_bits, None if frame is None else as_frame(frame))
@@ -168,6 +165,14 @@ def estimator_for(
         codes = encoder.encode(rows.sample(min(len(rows), BACKGROUND_ROWS), random_state=0))
     snapshot = adopted_snapshot(machine, encoder, target, codes, _TRAINED)
     return ADOPTED_ESTIMATORS[target.task.estimator_type].restored(snapshot, Archive())
+
+
+def _picture_classifier(model: PatternSet, background: Rows) -> PictureClassifier:
+    if background is not None:
+        values = model.encoder.values(model.encoder.encode(background))
+        drawn = np.random.RandomState(0).permutation(len(values))[:BACKGROUND_ROWS]
+        model = replace(model, sample=values[drawn].astype(np.float32))
+    return PictureClassifier.restored(Snapshot(model, _TRAINED), Archive())
 
 
 def _target(name: str, n_outputs: int, classes: Sequence[Label] | None) -> Target:
