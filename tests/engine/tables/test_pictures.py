@@ -82,6 +82,46 @@ def test_a_zip_of_folders_is_a_table_and_what_is_no_picture_is_named():
     assert "2 files" in note and "cut.png" in note and "notes.csv" in note
 
 
+@pytest.mark.parametrize(
+    ("files", "labels", "subfolders"),
+    [
+        (["set/a/images/1", "set/b/images/2", "set/cover"], ["a", "b", "none"], None),
+        (["seg_test/a/1", "seg_test/b/2", "seg_train/a/3"], ["a", "b", "a"], None),
+        (["bus/1", "train/2"], ["bus", "train"], None),
+        (["a/1", "a/more/2", "b/3"], ["a", "a", "b"], None),
+        (["a/monday/1", "a/tuesday/2", "b/monday/3"], ["a", "a", "b"], ["monday", "tuesday", "monday"]),
+        (["set\\a\\1", "set\\b\\2", "set\\b\\.hidden"], ["a", "b"], None),
+        (["new/a/1", "new/a/2"], ["a", "a"], None),
+    ],
+)
+def test_the_outermost_folder_that_differs_is_the_class(files, labels, subfolders):
+    table = read(zipped({f"{file}.png": saved(RAMP) for file in files})).table
+    assert table.label.astype(object).fillna("none").tolist() == labels
+    assert (table.subfolder.tolist() if "subfolder" in table else None) == subfolders
+
+
+def test_names_from_a_mac_keep_their_accents():
+    archive = zipped({"caf??/1.png": saved(RAMP), "tea/2.png": saved(RAMP)})
+    assert read(archive.replace(b"caf??", "café".encode())).table.label.tolist() == ["café", "tea"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("1.bmp", saved(RAMP, "BMP"), RAMP),
+        ("1.GIF", saved(RAMP, "GIF"), RAMP),
+        ("1.tif", saved(RAMP.astype(">u2") * 257, "TIFF"), RAMP),
+        ("webp.jpg", saved(RAMP, "WEBP", lossless=True), RAMP),
+        ("low bits.png", saved(RAMP.astype(np.uint16)), RAMP / 257),
+        ("white on clear.png", saved(np.dstack([np.full_like(RAMP, 255), RAMP])), RAMP),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_no_shade_is_lost(name, content, expected):
+    table = read(zipped({f"a/{name}": content})).table
+    assert table.filter(like="pixel").to_numpy()[0] == pytest.approx(expected.ravel(), abs=1e-3)
+
+
 def test_pictures_to_score_take_the_size_and_colours_of_the_model():
     colour = np.dstack([RAMP, RAMP // 2, 255 - RAMP])
     table = read(zipped({"a/1.png": saved(colour), "b/2.png": saved(colour[::-1])})).table
@@ -93,7 +133,9 @@ def test_pictures_to_score_take_the_size_and_colours_of_the_model():
 
 def test_a_table_beside_folders_of_pictures_is_still_what_is_read():
     files = {"t.csv": b"a,b\n1,2\n3,4", "x/1.png": saved(RAMP), "y/2.png": saved(RAMP)}
-    assert read(zipped(files)).table.columns.tolist() == ["a", "b"]
+    reading = read(zipped(files))
+    assert reading.table.columns.tolist() == ["a", "b"]
+    assert "pictures were left out" in reading.notes[1].message
 
 
 def test_pictures_that_unpack_large_or_are_all_broken_are_refused():

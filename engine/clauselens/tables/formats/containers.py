@@ -50,7 +50,7 @@ _TABLE_ENDINGS = {
     ".gz",
     ".arff",
 }
-_PICTURE_ENDINGS = {".png", ".jpg", ".jpeg"}
+_PICTURE_ENDINGS = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".webp", ".tif", ".tiff", ".gif", ".heic"}
 _MOST_LAYERS = 3  # more than people use, and an end to an archive that holds itself
 
 
@@ -155,16 +155,16 @@ def _inner(file: IO[bytes], limits: Limits, report: Report) -> IO[bytes] | io.Bu
     member = _only_table(archive)
     limits.check_bytes(member.file_size)
     report(Note(kind="guess", message=f"Read {quoted(member.filename)} from the zip archive."))
+    if any(PurePosixPath(name.lower()).suffix in _PICTURE_ENDINGS for name in archive.namelist()):
+        message = "Its pictures were left out. To learn from them, zip only a folder for each class."
+        report(Note(kind="guess", message=message))
     return archive.open(member)
 
 
 def files_in(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     """Without folders and hidden files."""
-    return [
-        member
-        for member in archive.infolist()
-        if not member.filename.endswith("/") and not re.search(r"(^|/)(\.[^./]|__MACOSX)", member.filename)
-    ]
+    unwanted = re.compile(r"(^|[/\\])(\.[^./\\]|__MACOSX)|[/\\]$")  # Windows may part names by a backslash
+    return [member for member in archive.infolist() if not unwanted.search(member.filename)]
 
 
 def _holds_pictures(archive: zipfile.ZipFile) -> bool:

@@ -4,7 +4,6 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Set
 from contextlib import contextmanager
-from pathlib import PurePosixPath
 from typing import IO
 
 import numpy as np
@@ -15,21 +14,24 @@ from clauselens.arrays import Array
 from clauselens.errors import TableError
 from clauselens.tables.cells import Block, Cells
 from clauselens.tables.formats.containers import DAMAGE, files_in
+from clauselens.tables.formats.picture_folders import Names, label_columns
 from clauselens.tables.layout.numbered import COLOURS, numbered_columns
 from clauselens.tables.notes import Note, Report, counted, listed, quoted
 from clauselens.tables.options import Limits
 
 LONGEST_SIDE = 40  # a colour picture of this size stays within the default limit on columns
-_FORMATS = ("PNG", "JPEG")
+_FORMATS = ("PNG", "JPEG", "BMP", "WEBP", "TIFF", "GIF")
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # the grey of red, green and blue, by ITU-R 601
+_DEEP_STEP = 257  # one of 255 steps of grey, in sixteen bits
 _TURNED = (5, 6, 7, 8)  # the values of EXIF's orientation that swap width and height
 _BLOCK_CELLS = 1 << 23  # keeps memory flat
 _NAMED = 10  # files in a note
-_UNREADABLE = (*DAMAGE, SyntaxError)  # the last is Pillow's word for a broken PNG
+_UNREADABLE = (*DAMAGE, SyntaxError, TypeError)  # Pillow's words for a broken PNG, and for a broken TIFF
 
 
 def open_pictures(file: IO[bytes], limits: Limits, expected: Set[str], report: Report) -> Cells:
     """The `expected` columns, of a model that will score them, set the size and whether they are grey."""
-    archive = zipfile.ZipFile(file)
+    archive = _archive(file)
     members = sorted(files_in(archive), key=lambda member: member.filename)
     sizes = {member: size for member in members if (size := _size(archive, member, limits))}
     wanted = numbered_columns(expected)
@@ -44,11 +46,11 @@ def open_pictures(file: IO[bytes], limits: Limits, expected: Set[str], report: R
     skipped = [member.filename for member in members if member.filename not in pictures]
     if not pictures:
         raise TableError(
-            f"Expected PNG or JPEG pictures in the zip archive, but none of {listed(skipped)} is one."
+            f"Expected PNG, JPEG, BMP, WebP, TIFF or GIF pictures, but none of {listed(skipped)} is one."
         )
     if skipped:
         files, named = counted(len(skipped), "file"), listed(skipped, _NAMED)
-        message = f"Left out {files} that cannot be read as PNG or JPEG: {named}."
+        message = f"Left out {files} that cannot be read as a picture: {named}."
         report(Note(kind="unreadable", message=message))
     if set(sizes.values()) != {(width, height)}:
         report(
@@ -64,24 +66,37 @@ def open_pictures(file: IO[bytes], limits: Limits, expected: Set[str], report: R
         channels = ("pixel",) if is_grey else COLOURS
         names = [f"{channel}_{y}_{x}" for y, x in np.ndindex(height, width) for channel in channels]
     if is_grey:
-        pixels = np.asarray(Image.fromarray(pixels.reshape(-1, width, len(COLOURS))).convert("L"))
-    limits.check_columns(len(names) + 2)
-    return _cells(list(pictures), pixels.reshape(len(pictures), -1), names)
+        pixels = np.stack([_grey(own) for own in pixels])
+    labels = label_columns(list(pictures), report)
+    limits.check_columns(1 + len(names) + len(labels))
+    return _cells(list(pictures), pixels.reshape(len(pictures), -1), names, labels)
 
 
-def _cells(files: list[str], pixels: Array, names: list[str]) -> Cells:
-    labels = [PurePosixPath(name.replace("\\", "/")).parent.name.strip() or None for name in files]
+def _archive(file: IO[bytes]) -> zipfile.ZipFile:
+    """macOS writes names in UTF-8 without saying so."""
+    try:
+        return zipfile.ZipFile(file, metadata_encoding="utf-8")
+    except UnicodeDecodeError:
+        return zipfile.ZipFile(file)
+
+
+def _grey(pixels: Array) -> Array:
+    grey = pixels @ _LUMA
+    return np.asarray(np.rint(grey).astype(np.uint8) if pixels.dtype == np.uint8 else grey)
+
+
+def _cells(files: list[str], pixels: Array, names: list[str], labels: dict[str, Names]) -> Cells:
+    wide = np.int64 if pixels.dtype == np.uint8 else np.float64
 
     def blocks(report: Report) -> Iterator[Block]:
         size = max(_BLOCK_CELLS // len(names), 1)
         for start in range(0, len(files), size):
             rows = slice(start, start + size)
-            values = map(pa.array, np.ascontiguousarray(pixels[rows].T, np.int64))
-            yield Block.of_columns(
-                [pa.array(files[rows]), *values, pa.array(labels[rows], pa.string())], start + 1
-            )
+            values = map(pa.array, np.ascontiguousarray(pixels[rows].T, wide).round(3))
+            folders = [pa.array(column[rows], pa.string()) for column in labels.values()]
+            yield Block.of_columns([pa.array(files[rows]), *values, *folders], start + 1)
 
-    return Cells(["file", *names, "label"], blocks)
+    return Cells(["file", *names, *labels], blocks)
 
 
 def _common_size(sizes: list[tuple[int, int]]) -> tuple[int, int]:
@@ -114,16 +129,24 @@ def _size(archive: zipfile.ZipFile, member: zipfile.ZipInfo, limits: Limits) -> 
 
 
 def _pixels(archive: zipfile.ZipFile, member: zipfile.ZipInfo, size: tuple[int, int]) -> Array | None:
-    """(height, width, 3), upright and on white, as a viewer shows it. None if it is damaged."""
+    """(height, width, 3), upright, from 0 to 255. None if it is damaged."""
     try:
         with _opened(archive, member) as picture:
-            picture.draft(
-                None, (2 * max(size),) * 2
-            )  # a large JPEG can be decoded small, which is far quicker
+            picture.draft(None, (2 * max(size),) * 2)  # a large JPEG is far quicker to decode small
             upright = ImageOps.exif_transpose(picture)
-            if upright.mode.startswith("I"):  # sixteen bits, which converting would clip
-                upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-            small = upright.convert("RGBA").resize(size, Image.Resampling.BILINEAR)
-            return np.asarray(Image.alpha_composite(Image.new("RGBA", size, "white"), small).convert("RGB"))
+            if upright.mode == "F":  # floats, whose range is not known
+                return None
+            if upright.mode.startswith("I"):  # a camera may use only the low bits, so fractions are kept
+                deep = Image.fromarray(np.asarray(upright, np.float32) / _DEEP_STEP)
+                return np.dstack([deep.resize(size, Image.Resampling.BILINEAR)] * len(COLOURS))
+            return _opaque(upright.convert("RGBA").resize(size, Image.Resampling.BILINEAR))
     except _UNREADABLE:
         return None
+
+
+def _opaque(picture: Image.Image) -> Array:
+    """On white, as a viewer shows it, unless all that is drawn is white."""
+    pixels = np.asarray(picture)
+    drawn = pixels[pixels[..., 3] > 0][:, :3]
+    ground = "black" if drawn.size and (drawn == 255).all() else "white"
+    return np.asarray(Image.alpha_composite(Image.new("RGBA", picture.size, ground), picture).convert("RGB"))
