@@ -138,7 +138,7 @@ def _pixels(archive: zipfile.ZipFile, member: zipfile.ZipInfo, size: tuple[int, 
                 return None
             if upright.mode.startswith("I"):  # a camera may use only the low bits, so fractions are kept
                 deep = Image.fromarray(np.asarray(upright, np.float32) / _DEEP_STEP)
-                return np.dstack([deep.resize(size, Image.Resampling.BILINEAR)] * len(COLOURS))
+                return np.dstack([np.asarray(deep.resize(size, Image.Resampling.BILINEAR))] * len(COLOURS))
             return _opaque(upright.convert("RGBA").resize(size, Image.Resampling.BILINEAR))
     except _UNREADABLE:
         return None
