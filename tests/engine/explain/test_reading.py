@@ -109,11 +109,12 @@ def test_a_cap_that_was_reached_is_said(blank):
 
 
 @pytest.mark.parametrize("kind", [TsetlinClassifier, TsetlinRegressor])
-def test_a_model_that_is_no_better_than_a_constant_warns(kind, recwarn):
+@pytest.mark.parametrize("recipe", ["scorecard", "ensemble"])
+def test_a_model_that_is_no_better_than_a_constant_warns(kind, recipe, recwarn):
     noise = np.random.default_rng(7).integers(2, size=len(X))
     with pytest.warns(BaselineWarning, match="no better than its baseline"):
-        kind(random_state=0).fit(X, noise)
-    kind(random_state=0).fit(X, noise * (X.a > 20))
+        kind(recipe=recipe, random_state=0).fit(X, noise)
+    kind(recipe=recipe, random_state=0).fit(X, noise * (X.a > 20))
     assert not [warning for warning in recwarn if warning.category is BaselineWarning]
 
 
