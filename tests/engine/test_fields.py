@@ -98,6 +98,14 @@ def test_a_clause_prints_and_fires_as_written(field, labels, text, rows):
     assert np.flatnonzero(model.scores(model.background)).tolist() == rows
 
 
+@pytest.mark.parametrize("feature", ENCODER.features)
+def test_a_fields_examples_reach_every_code_of_its_scale_or_levels(feature):
+    first, *others = ENCODER.fields_of[feature]
+    examples = pd.Series(first.examples(others, np.random.default_rng(0), 5), name=feature, dtype=object)
+    expected = set(first.scale) or set(range(1, first.n_codes)) - {first.other}
+    assert set(first.encode(examples).tolist()) >= expected
+
+
 def test_completing_keeps_the_old_bits_and_what_was_seen():
     fitted = fit_encoder(TABLE)
     complete = fitted.completed()

@@ -1,10 +1,14 @@
 """One set of checks, over every registered task."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from clauselens.evaluate import baseline, measure
+from clauselens.errors import DataError
+from clauselens.estimators.kinds import MODEL_KINDS
+from clauselens.evaluate import baseline, disagreement, measure
 from clauselens.evaluate.outcomes import beside_truth
 from clauselens.model.loss import row_gain, row_moved
 from clauselens.model.target import Target, number_target
@@ -92,6 +96,60 @@ def test_a_score_moved_toward_an_output_favours_it(target):
         scores = flat + sign * (np.arange(target.n_scores) == column)
         assert task.predicted_outputs(scores).tolist() == [output]
         assert task.expected(scores)[0, output] > task.expected(flat)[0, output]
+
+
+class InNumpy(NamedTuple):
+    """An export that works the prediction out at once."""
+
+    target: Target
+    scores: np.ndarray
+
+    def score(self):
+        return self.scores[0]
+
+    def exponential(self):
+        return np.exp(self.scores[0])
+
+    def either_class(self):
+        return self.target.labels[1 * (self.scores[0] > 0)]
+
+    def likeliest_class(self):
+        return self.target.labels[self.scores.argmax(axis=0)]
+
+
+def test_exports_decide_as_the_task_does(target, scores_and_y):
+    scores = scores_and_y[0]
+    predictions = target.predictions(scores.T, target.task.predicted_outputs(scores.T))
+    assert target.task.decision(InNumpy(target, scores)).tolist() == pytest.approx(predictions.tolist())
+    if target.is_regression:
+        assert target.task.score_of(predictions[0]) == pytest.approx(scores[0, 0])
+
+
+def test_the_true_scores_win_most_rows_on_which_their_opposite_disagrees(target, scores_and_y):
+    scores, y = scores_and_y
+    truth, opposite = judged(target, scores, y)[1], judged(target, -scores, y)[1]
+    found = disagreement(truth, opposite)
+    assert found.first_better > found.second_better
+    assert found.table.gap.is_monotonic_decreasing
+    assert disagreement(truth, truth).table.empty
+
+
+def test_a_row_asks_a_machine_for_more_votes_where_its_outcome_is_higher(target, scores_and_y):
+    task, y = target.task, scores_and_y[1]
+    for output, goals in zip(task.scored_outputs, task.vote_goals(y, task.scored_outputs, 4.0), strict=True):
+        assert np.corrcoef(goals, task.outcomes(y, output))[0, 1] == pytest.approx(1)
+
+
+def test_its_own_labels_are_taken_and_one_beyond_any_model_is_refused(target, scores_and_y):
+    table = pd.DataFrame(judged(target, *scores_and_y)[0]).set_axis(target.columns, axis=1)
+    assert list(target.schema) == list(target.columns)
+    assert target.checked(table).to_numpy().tolist() == table.to_numpy().tolist()
+    with pytest.raises(DataError, match="0"):
+        target.checked(table.assign(y=np.inf))
+
+
+def test_a_tsetlin_machine_has_an_estimator_for_it(target):
+    assert target.task.estimator_type in MODEL_KINDS["tsetlin"].estimators
 
 
 def test_every_phrase_is_filled_in_and_names_stay_as_they_are(target):

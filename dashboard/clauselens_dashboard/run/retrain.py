@@ -1,14 +1,14 @@
 """Train a run again without one column, and compare the two."""
 
 import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, ctx, html
+from dash import ALL, Dash, Input, html
 from dash.development.base_component import Component
 
 from clauselens.tables.notes import listed
 from clauselens_dashboard.run.parts import Action
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import attributes, clipped, notice
-from clauselens_dashboard.shell.callbacks import callback
+from clauselens_dashboard.shell.callbacks import callback, clicked_button
 from clauselens_dashboard.shell.routing import navigate
 from clauselens_server.errors import Conflict
 from clauselens_server.models.drafts import BY_COLUMN
@@ -71,10 +71,9 @@ def _dialog(viewer: Viewer) -> Component:
 def wire(app: Dash, workspace: Workspace) -> None:
     @callback(app, Input({"retrain": ALL, "feature": ALL, "place": ALL}, "n_clicks"))
     def train_again(_: list[int | None]) -> None:
-        # Dash also calls this when buttons come and go, and then names all of them.
-        if len(ctx.triggered) == 1 and ctx.triggered[0]["value"]:
-            run = workspace.runs.get(ctx.triggered_id["retrain"])
-            again = workspace.runs.create(without(run, run.features[ctx.triggered_id["feature"]]))
+        if button := clicked_button():
+            run = workspace.runs.get(button["retrain"])
+            again = workspace.runs.create(without(run, run.features[button["feature"]]))
             navigate("/compare", a=run.id, b=again.id)
 
 

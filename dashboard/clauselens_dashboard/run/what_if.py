@@ -6,7 +6,7 @@ import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
-from clauselens.encoding import Field, Text, level_text
+from clauselens.encoding import Field, level_text
 from clauselens.errors import SettingError
 from clauselens.evaluate import Outcomes
 from clauselens.explain.counterfactual import Counterfactual, SearchTimeout
@@ -174,7 +174,7 @@ def _input(field: Field, value: str, edited: bool, remark: str | None) -> Compon
     if field.choices is not None:
         labels = {level: level or "missing" for level in [*field.choices, value, ""]}
         control = select(key, field.feature, labels, value, searchable=len(labels) > 8, w="100%")
-    elif isinstance(field, Text):
+    elif field.is_long:
         control, look = text_area(key, field.feature, value), f"{look} edit-text"
     else:
         control = text_box(key, field.feature, value, "missing")

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
-from dash import Dash, set_props
+from dash import Dash, ctx, set_props
 
 from clauselens.errors import ClauseLensError
 
@@ -25,6 +25,15 @@ def callback(app: Dash, *dependencies: Any, **options: Any) -> Callable[[Functio
         return function
 
     return register
+
+
+def clicked_button() -> Any:
+    """From a callback on all buttons of a pattern: the id of the one that was clicked, if one was.
+
+    Dash also calls such a callback when buttons come and go, and then names all of them.
+    """
+    is_click = len(ctx.triggered) == 1 and ctx.triggered[0]["value"]
+    return ctx.triggered_id if is_click else None
 
 
 def notify(text: str, error: bool = False) -> None:

@@ -105,7 +105,8 @@ class ChecklistSearch:
         """A literal has to mend 5 rows in 10,000, or 5 in 1,000 of those outside the commonest class."""
         if self._plan.solver == "incremental":  # its programs see a few dozen rows, however large the table
             return 1.0
-        if self._plan.solver == "anneal" and self._small:  # until cross-validation has chosen
+        # A small table gets its penalty by cross-validation. Until then, the strictest one stands in.
+        if self._plan.solver == "anneal" and self._small:
             return max(_PENALTIES)
         rare = len(classes) - int(np.bincount(classes).max())
         return max(1.0, round(min(0.0005 * len(classes), 0.005 * rare), 1))

@@ -51,7 +51,8 @@ def clear_of_short_floats(cuts: list[float], values: Array) -> list[float]:
         return cuts
     cleared = []
     for cut in cuts:
-        if not cut.is_integer():  # so it is small enough for 4 bytes
+        # Only a cut with a fraction can move, and such a number never overflows a float32.
+        if not cut.is_integer():
             short = np.float32(cut)
             if abs(short) > 0 and float(short) < cut and (values == np.float64(short)).any():
                 above = float(values[values >= np.float64(cut)].min())

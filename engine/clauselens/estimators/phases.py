@@ -62,7 +62,8 @@ def with_model(phase: Phase, model: ClauseSet, settings: Mapping[str, object]) -
     recipe = copy.deepcopy(stream.recipe)
     recipe.plan = replace(recipe.plan, **settings)
     recipe.learn_on_from(model.unedited)
-    if recipe.follows_every_row:  # what it shows is then not the model that scores the next rows
+    # Such a recipe shows its live machine, but scores the next rows by its last refit.
+    if recipe.follows_every_row:
         model = steered(stream.model, model.cutoff, model.edits)
     return replace(stream, recipe=recipe, model=model, shown=shown, new_words=copy.deepcopy(stream.new_words))
 

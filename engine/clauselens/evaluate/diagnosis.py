@@ -183,7 +183,8 @@ class _Signs:
         kind = RandomForestClassifier if self.has_classes else RandomForestRegressor
         forest = kind(_TREES, min_samples_leaf=2, max_features="sqrt", oob_score=True, random_state=0)
         codes, seen = self.fitted
-        with warnings.catch_warnings(action="ignore"):  # of a few rows that every tree has seen
+        # scikit-learn warns if a few rows were in every tree's sample, and so have no out-of-bag score.
+        with warnings.catch_warnings(action="ignore"):
             forest.fit(codes.T[seen.labelled], seen.truth[seen.labelled])
         return float(forest.oob_score_)
 
@@ -234,7 +235,8 @@ def _high_t(signs: _Signs, own: KeySettings, usual: KeySettings) -> Finding | No
         return None
     better = usual.threshold or _rounded(signs.vote)
     is_far = _is_far_above(own.threshold, better)
-    if usual.threshold is None:  # the votes alone must tell, and narrow clauses would keep them low too
+    # With no usual T to compare with, tiny votes are the only sign. Narrow clauses also cause those.
+    if usual.threshold is None:
         is_far = signs.vote < _TINY_VOTE * own.threshold and signs.coverage >= _NARROW and signs.has_classes
     if not is_far:
         return None

@@ -76,7 +76,7 @@ def _changes(
     unit = math.sqrt(record.mean_loss) if regression else 1.0
     damped = _shares(grown, max(unit, _TINY))
 
-    # Importance is measured as the clock allows. Taken at fixed rows, its spacing has little say.
+    # Moments fall at uneven rows, as the clock allowed. On an even grid, the result hardly depends on that.
     coarseness = max(1, math.ceil((rows[-1] - rows[0]) / (_GRID_ROWS * _MOST_GRID_POINTS)))
     grid = np.arange(rows[0], rows[-1] + 1, _GRID_ROWS * coarseness, dtype=np.float64)
     even = np.array([np.interp(grid, rows, column) for column in damped.T]).reshape(-1, len(grid)).T

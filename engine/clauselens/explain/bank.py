@@ -87,5 +87,6 @@ def _pooled(states: Array, firsts: Ints) -> Array:
     sizes = len(states) * np.diff(firsts, append=states.shape[1])
     mean = np.add.reduceat(states.sum(axis=0), firsts) / sizes
     share = np.add.reduceat((states >= FIRST_INCLUDING).sum(axis=0), firsts) / sizes
-    strength = FIRST_INCLUDING + (FIRST_INCLUDING - 1) * np.sqrt(share)  # the root lets a few still show
+    # The square root keeps a cell visible when only a few of its automata include their literal.
+    strength = FIRST_INCLUDING + (FIRST_INCLUDING - 1) * np.sqrt(share)
     return np.asarray(np.where(share > 0, strength, mean), np.uint8)

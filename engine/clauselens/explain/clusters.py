@@ -37,7 +37,7 @@ def choose_centroids(
         return ranking[:n]
     near = ranking[: math.ceil(_NEAR_THE_TOP * n)]
     stays = np.isin(previous, near[totals[near] > 0])
-    # The leaders must be on show even if no holder has fallen far: the weakest holders make room.
+    # The top half of the ranking always gets slots. If none is free, the weakest features lose theirs.
     arrivals = np.setdiff1d(ranking[: (n + 1) // 2], previous[stays])
     holders = ranking[np.isin(ranking, previous[stays])]
     stays &= np.isin(previous, holders[: len(previous) - len(arrivals)])

@@ -41,7 +41,8 @@ def without_values(model: ClauseSet) -> set[str]:
         bins = field.bins
         if bins is None or bins.cuts or (bins.low, bins.high) != (0, 0):
             continue
-        only_bin = bins.scale[0]  # a column of zeros has the same scale, but has rows on it
+        # An empty column and a column of zeros get the same single bin. Only the second has rows in it.
+        only_bin = bins.scale[0]
         if not model.has_rows(position, only_bin):
             empty.add(field.feature)
     return empty

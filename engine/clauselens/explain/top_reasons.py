@@ -110,5 +110,6 @@ def _shared_out(
         without = coalitions[members[:, player] == 0]
         gains = payoffs[:, without + 2**player] - payoffs[:, without]
         weights = 1 / (n_players * comb(n_players - 1, members[without].sum(axis=1)))
-        values[:, player] = gains @ weights * players[:, player].any(axis=1)  # not even rounding for nothing
+        # A player that adds nothing to any score gets exactly 0, and not a rounding error.
+        values[:, player] = gains @ weights * players[:, player].any(axis=1)
     return values, payoffs[:, 0].tolist(), payoffs[:, -1].tolist()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clauselens.arrays import Array, Bools
-from clauselens.encoding import MISSING, Encoder, Field, Text
+from clauselens.encoding import MISSING, Encoder, Field
 from clauselens.encoding.conditions import Compared, Condition
 from clauselens.encoding.words import Splitter
 from clauselens.model.checklist import Checklist
@@ -49,8 +49,7 @@ class Input(NamedTuple):
 
     @property
     def splitter(self) -> Splitter | None:
-        """What splits the value into words, if it has any."""
-        return self.field.splitter if isinstance(self.field, Text) else None
+        return self.field.splitter
 
 
 class Lookup(NamedTuple):

@@ -80,7 +80,9 @@ def _open_places(places: Ints, has_row: Bools) -> Bools:
     """(cycle,), from each step's place in the cycle. All are open if the gaps look random."""
     steps, rows = np.bincount(places), np.bincount(places, has_row)
     is_closed = rows <= _RARELY * steps
-    while True:  # each place that is found open lowers the estimate of how well open places are filled
+    # A place is closed only if so few rows are unlikely in an open one. Each place that fails this test
+    # lowers the share of rows expected of an open place, so the others are tested again.
+    while True:
         filled = rows[~is_closed].sum() / (steps[~is_closed].sum() + 1)
         is_unlikely = bdtr(rows, steps, filled) <= _FALSE_DISCOVERIES * is_closed.mean()
         if is_unlikely[is_closed].all():

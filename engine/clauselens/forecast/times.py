@@ -65,7 +65,8 @@ def digits_format(table: pd.DataFrame, columns: Sequence[str]) -> str | None:
     texts = pd.Index(numbers.astype(np.int64)).astype("str")
     if not texts.str.match("19|2[01]").mean() > 0.5:
         return None
-    if len(texts[0]) < len("20240131") and texts.str[:4].nunique() == 1:  # nothing tells these from a count
+    # Numbers such as 202401 to 202412, all of one year, could as well be a running count.
+    if len(texts[0]) < len("20240131") and texts.str[:4].nunique() == 1:
         return None
     formats = _FORMATS_BY_DIGITS.get(len(texts[0]), [])
     if (numbers % 100).max() < _LATE_WEEK:  # a year of 13 periods is not one of weeks

@@ -150,5 +150,6 @@ def _overlaid(model: Scorecard, edits: Sequence[Edit]) -> Scorecard:
     card = learnt.edited_card(edits)
     changed = replace(model, edits=tuple(edits), learnt=learnt if edits else None).with_card(card)
     if model.card.size == 0 and any(edit.sets_a_rule for edit in model.edits):
-        return changed.resized(0)  # it was asked to do without rules, even those that were set
+        # A model that was sized to no rules stays so, though an edit sets a rule's weight.
+        return changed.resized(0)
     return changed

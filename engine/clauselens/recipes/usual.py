@@ -26,7 +26,9 @@ def usual_settings(recipe: str | None, snapshot: Snapshot, given: Mapping[str, o
     plan = RECIPES[recipe].make_plan({}, shape, seed=0)
     sized = RECIPES[recipe].make_plan({"n_clauses": snapshot.machine.facts.n_clauses}, shape, seed=0)
     n_clauses, threshold, facts = plan.n_clauses, sized.threshold, snapshot.machine.facts
-    if facts.staged:  # these two follow the number of rows, which is known only roughly
+    # A staged recipe sizes its clauses and T by the number of rows, which is only estimated here.
+    # So where the user gave neither, the machine's own values are the usual ones.
+    if facts.staged:
         n_clauses = n_clauses if given.get("n_clauses") else facts.n_clauses
         threshold = threshold if given.get("threshold") else facts.threshold
     epochs = plan.epochs if n_rows else None  # a stream has none

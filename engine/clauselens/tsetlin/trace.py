@@ -72,7 +72,8 @@ def rewound(machine: Machine, state: MachineState) -> Machine:
         own = slice(position * n_clauses, (position + 1) * n_clauses)
         bits = np.zeros((STATE_BITS, n_clauses, 4 * bank.states.shape[1]), np.uint64)
         bits[: len(state.bits), :, :n_words] = state.bits[:, own]
-        bits[len(state.bits) : len(state.bits) + 1] = ~np.uint64(0)  # the middle of what is possible
+        # Only a state's top bits were kept. Setting the next one puts it halfway through its possible range.
+        bits[len(state.bits) : len(state.bits) + 1] = ~np.uint64(0)
         states = bits[::-1].reshape(STATE_BITS, n_clauses, -1, 4).transpose(1, 2, 0, 3)
         weights = np.zeros_like(bank.weights)
         weights[:n_clauses] = state.weight[own]

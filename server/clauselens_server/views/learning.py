@@ -67,7 +67,8 @@ def outlook(run: Run, rows: RunRows, moments: Sequence[Moment]) -> Outlook | Non
         if value is None:
             continue
         loss = 1 - value if is_share else value
-        if moment.fraction == 1:  # it has had more effort too, which would pass for the rows' doing
+        # The final model also had a longer search, so it is kept off the curve of loss against rows.
+        if moment.fraction == 1:
             final = loss if final is None else final
         elif moment.rows_seen <= total:
             counts.append(moment.rows_seen)

@@ -1,7 +1,7 @@
 """What is wrong with how the machine learns, and a button that trains again with the remedy."""
 
 import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, ctx, html
+from dash import ALL, Dash, Input, html
 from dash.development.base_component import Component
 
 from clauselens.estimators.machine import state_of
@@ -12,7 +12,7 @@ from clauselens_dashboard import text
 from clauselens_dashboard.run.parts import Painter, Props, Section, is_tsetlin
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import notice, panel
-from clauselens_dashboard.shell.callbacks import callback
+from clauselens_dashboard.shell.callbacks import callback, clicked_button
 from clauselens_dashboard.shell.routing import navigate
 from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.runs import Run, RunRequest
@@ -77,9 +77,7 @@ def with_setting(run: Run, setting: str, value: float) -> RunRequest:
 def wire(app: Dash, workspace: Workspace) -> None:
     @callback(app, Input({"advice": ALL, "setting": ALL, "value": ALL}, "n_clicks"))
     def train_again(_: list[int | None]) -> None:
-        # Dash also calls this when buttons come and go, and then names all of them.
-        if len(ctx.triggered) == 1 and ctx.triggered[0]["value"]:
-            clicked = ctx.triggered_id
+        if clicked := clicked_button():
             run, value = workspace.runs.get(clicked["advice"]), float(clicked["value"].replace("_", "."))
             again = workspace.runs.create(with_setting(run, clicked["setting"], value))
             navigate("/compare", a=run.id, b=again.id)

@@ -17,7 +17,7 @@ from clauselens_dashboard.run.newest import SHOWN, newest_only
 from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import attributes, notice, panel, stat, table
-from clauselens_dashboard.shell.callbacks import callback, notify
+from clauselens_dashboard.shell.callbacks import callback, clicked_button, notify
 from clauselens_dashboard.shell.number_box import NumberBox
 from clauselens_server.actions.steering import add_edit, redo_edit, undo_edit
 from clauselens_server.views.samples import judged
@@ -105,9 +105,8 @@ def wire(app: Dash, workspace: Workspace) -> None:
 
     @callback(app, Input({"undo": ALL, "among": ALL}, "n_clicks"), run, SHOWN)
     def undo(_: list[int | None], run_id: str, at: int | None) -> None:
-        # Dash also calls this when buttons come and go, and then names all of them.
-        if len(ctx.triggered) == 1 and ctx.triggered[0]["value"]:
-            undo_edit(workspace, run_id, ctx.triggered_id["undo"], at, among=ctx.triggered_id["among"])
+        if button := clicked_button():
+            undo_edit(workspace, run_id, button["undo"], at, among=button["among"])
 
     @callback(app, Input({"redo": ALL}, "n_clicks"), run, SHOWN)
     def redo(clicks: list[int | None], run_id: str, at: int | None) -> None:

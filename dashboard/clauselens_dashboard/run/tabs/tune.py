@@ -1,7 +1,7 @@
 """The Tune section: a cross-validated search of the settings, and how importance varies with the seed."""
 
 import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, State, ctx, html
+from dash import ALL, Dash, Input, State, html
 from dash.development.base_component import Component
 
 from clauselens.tuning import Ranking
@@ -12,7 +12,7 @@ from clauselens_dashboard.run.controls import options, scrolling
 from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, attributes, graph, panel, stat, state, table
-from clauselens_dashboard.shell.callbacks import callback
+from clauselens_dashboard.shell.callbacks import callback, clicked_button
 from clauselens_dashboard.shell.routing import navigate
 from clauselens_server.errors import Conflict
 from clauselens_server.models.kinds import kind_of
@@ -78,10 +78,9 @@ def paint_seeds(viewer: Viewer) -> Props:
 def wire(app: Dash, workspace: Workspace) -> None:
     @callback(app, Input({"tune": ALL}, "n_clicks"), State({"count": ALL}, "value"), State("run-id", "data"))
     def press(_: list[int | None], counts: list[str], run_id: str) -> None:
-        # Dash also calls this when the tab's buttons come and go, and then names all of them.
-        if len(ctx.triggered) != 1 or not ctx.triggered[0]["value"]:
+        if not (clicked := clicked_button()):
             return
-        button: str = ctx.triggered_id["tune"]
+        button: str = clicked["tune"]
         if button == "train":
             tuned = _with_best_settings(workspace.runs.get(run_id), workspace.studies.get(run_id, "search"))
             navigate(f"/runs/{workspace.runs.create(tuned).id}")

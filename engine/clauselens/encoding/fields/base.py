@@ -4,13 +4,15 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 
 from clauselens.arrays import Array, Bools, Codes, Floats
 from clauselens.encoding.conditions import Condition
 from clauselens.encoding.cuts import Binning
+from clauselens.encoding.words import Splitter
 from clauselens.errors import DataError
 from clauselens.schema import ColumnSchema, Kind
 
@@ -59,6 +61,9 @@ class Field(ABC):
     """The code that rare and unseen values share, if there is one."""
 
     can_be_missing: ClassVar[bool] = True
+
+    is_long: ClassVar[bool] = False
+    """Whether a value may take several lines to type."""
 
     # Fitting
 
@@ -138,6 +143,18 @@ class Field(ABC):
     @abstractmethod
     def conditions(self, allowed: Bools) -> list[Condition]:
         """The same for exports: conditions that all hold, on the value that `export/source.py` describes."""
+
+    @property
+    def splitter(self) -> Splitter | None:
+        """What splits a value into words, if it has any."""
+        return None
+
+    def examples(self, others: Sequence["Field"], random: np.random.Generator, count: int) -> list[Any]:
+        """Values to check an export on, which tell nothing of any training row. Asked of a first field.
+
+        Where there is no end of them, it makes up so many.
+        """
+        return [*self.schema.levels] or [None]
 
     # What-if
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,14 @@ class Bins(Field):
     @abstractmethod
     def spell(self, value: float) -> str:
         """A place on the scale as a person reads it, with no digit lost."""
+
+    def examples(self, others: Sequence[Field], random: np.random.Generator, count: int) -> list[Any]:
+        return [self.spell(place) for place in self._places_to_check]
+
+    @property
+    def _places_to_check(self) -> list[float]:
+        """One in each bin. A value on a cut is the likeliest to go astray."""
+        return [min(self.cuts, default=1.0) - 1, *self.cuts]
 
     @property
     def is_quantity(self) -> bool:

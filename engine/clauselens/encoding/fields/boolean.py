@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -54,6 +54,9 @@ class Boolean(Bins):
 
     def alternatives(self, cell: pd.Series, others: Sequence[Field]) -> tuple[Array, Floats]:
         return np.array([False, True]), np.ones(2)
+
+    def examples(self, others: Sequence[Field], random: np.random.Generator, count: int) -> list[Any]:
+        return [False, True]
 
     @property
     def choices(self) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -113,6 +113,9 @@ class Number(Bins):
 
     def _special_where(self, chosen: Bools) -> tuple[float, ...]:
         return tuple(self.special[i] for i in np.flatnonzero(chosen[self.scale.stop :]))
+
+    def examples(self, others: Sequence[Field], random: np.random.Generator, count: int) -> list[Any]:
+        return [float(place) for place in (*self._places_to_check, *self.special)]
 
     def parse(self, typed: str) -> float:
         if (value := typed_number(typed)) is None:

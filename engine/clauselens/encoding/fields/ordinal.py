@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -77,6 +77,9 @@ class Ordinal(Bins):
         ranks = np.arange(int(self.low), int(self.high) + 1)
         values = columns.like_cell([self.levels[rank] for rank in ranks], cell)
         return values, self._costs(float(self.measure(cell)[0]), ranks)
+
+    def examples(self, others: Sequence[Field], random: np.random.Generator, count: int) -> list[Any]:
+        return [*self.schema.levels]
 
     @property
     def choices(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ from clauselens.tables.checks.kinds import is_prose
 
 PRESENT = LACKS = 1
 HAS = 2
+_TERMS_IN_AN_EXAMPLE = 4
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Text(Field):
     """An empty text is missing. `letters` are the characters that make up words."""
 
     letters: str
+
+    is_long = True
 
     @classmethod
     def accepts(cls, column: pd.Series, kind: Kind) -> bool:
@@ -81,6 +84,12 @@ class Text(Field):
     def conditions(self, allowed: Bools) -> list[Condition]:
         """None beyond being missing or not, which is the same for every kind of field."""
         return []
+
+    def examples(self, others: Sequence[Field], random: np.random.Generator, count: int) -> list[Any]:
+        terms = [field.term for field in cast(Sequence[Term], others)]
+        if not terms:
+            return [None]
+        return [" ".join(some) for some in random.choice(terms, (count, _TERMS_IN_AN_EXAMPLE)).tolist()]
 
     def alternatives(self, cell: pd.Series, others: Sequence[Field]) -> tuple[Array, Floats]:
         """A counterfactual does not rewrite text."""

@@ -152,7 +152,8 @@ def _with_new_rule(placed: PlacedEdit, card: Card, encoder: Encoder) -> Card:
 def _near_copies(card: Card, model: ClauseSet, score: int, allowed: Bools, is_strict: bool) -> Bools:
     """(rules,): those on much the same rows as this one, or nested with it and on the same fields."""
     starts = model.encoder.first_codes[:-1]
-    code_rows = card.code_rows + 1e-9  # so that a rule on no training row is still like itself
+    # The tiny count keeps a rule that covers no training row from an overlap of 0 / 0 with itself.
+    code_rows = card.code_rows + 1e-9
 
     def share(rules: Bools) -> Floats:
         """Of all rows, were the fields independent. It is finer than the background rows can tell."""

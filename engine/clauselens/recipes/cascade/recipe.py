@@ -96,7 +96,8 @@ class Cascade(EpochRecipe):
         recipe, rows = cls._untrained(plan, data)
         recipe.learn(rows, None)
         recipe.checks.penalty = _STREAM_PENALTY
-        return recipe, recipe.refit(3 * _STREAM_ITERATIONS)  # this one starts from nothing
+        # The first refit has no earlier weights to start from, so it gets more iterations.
+        return recipe, recipe.refit(3 * _STREAM_ITERATIONS)
 
     def model(self) -> ClauseSet:
         if self.position.finished:

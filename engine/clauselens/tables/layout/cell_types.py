@@ -135,7 +135,7 @@ class FirstRows:
             return False
         steps = {int(b) - int(a) for a, b in pairwise(labels)}
         follows_suit = at + 1 < len(self.rows) and all(c.isdecimal() for c in self.rows[at + 1].filled)
-        # The more likely that data would do the same, the more steps it takes to be sure.
+        # Data can count up too. The likelier that is here, the more labels it takes to call the row a header.
         if follows_suit:
             least = 5
         elif labels[:2] == ["0", "1"]:
