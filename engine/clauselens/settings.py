@@ -39,10 +39,11 @@ def check_by_column(name: str, value: Any, expected: str, fits: Callable[[Any], 
 
 
 def is_list_of_numbers(value: Any) -> bool:
-    return isinstance(value, Collection) and all(map(_fits_a_float, value))
+    return isinstance(value, Collection) and all(map(fits_a_float, value))
 
 
-def _fits_a_float(value: Any) -> bool:
+def fits_a_float(value: Any) -> bool:
+    """mypy takes no float for a `Real`, and would not check the code after an `isinstance` of its own."""
     return isinstance(value, Real) and not (isinstance(value, int) and abs(value) > sys.float_info.max)
 
 

@@ -27,12 +27,13 @@ def load(path: str | os.PathLike[str]) -> Any:
         return estimator
 
 
-def load_for_rows(path: str | os.PathLike[str]) -> Any:
+def load_for_rows(path: str | os.PathLike[str], refusal: str | None = None) -> Any:
     """A model that scores each row by itself, as a forecaster cannot."""
     model = load(path)
     if isinstance(model, Forecaster):
         raise ModelFileError(
-            f"{str(path)!r} is a forecaster, which needs its series' past. Use `clauselens forecast`, "
+            refusal
+            or f"{str(path)!r} is a forecaster, which needs its series' past. Use `clauselens forecast`, "
             "`clauselens summary`, or `clauselens.load` in Python."
         )
     return model

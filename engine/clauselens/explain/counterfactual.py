@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from clauselens.explain.search import SearchSpace, search
 from clauselens.explain.strength import output_position
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Label
+from clauselens.settings import fits_a_float
 
 _ROUNDING = 1e-12  # relative to the sum of the weights' sizes
 
@@ -105,7 +105,7 @@ def _goal(model: ClauseSet, scores: Floats, target: Label) -> _Goal:
     bias = model.score_bias
     slack = _ROUNDING * (np.abs(model.weight).sum() or 1.0)
     if model.target.is_regression:
-        if not isinstance(target, Real) or not np.isfinite(float(target)):
+        if not fits_a_float(target) or not np.isfinite(float(target)):
             raise SettingError(f"target: expected a number for the prediction to pass, found {target!r}.")
         score = model.target.number_task.score_of(float(target))
         sign = np.sign(score - scores)

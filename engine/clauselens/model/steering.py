@@ -4,7 +4,6 @@ import difflib
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from clauselens.model.target import Label
 from clauselens.model.terms import kind_named_by
 from clauselens.model.terms.base import PlacedEdit
 from clauselens.model.terms.curve import CurveTerm
+from clauselens.settings import fits_a_float
 
 MAX_EDITS = 500  # each is made again at every refit of a stream
 MAX_REASON = 2000  # characters: a paragraph or two
@@ -68,7 +68,7 @@ def edited(
 ) -> Scorecard:
     """With one more edit. `output` is needed only if the text occurs for several classes."""
     model = as_scorecard(model)
-    if isinstance(weight, bool) or not isinstance(weight, Real) or not abs(weight) <= _LARGEST_WEIGHT:
+    if isinstance(weight, bool) or not fits_a_float(weight) or not abs(weight) <= _LARGEST_WEIGHT:
         raise SettingError(f"weight: expected a number within ±{_LARGEST_WEIGHT:g}, found {weight!r}.")
     if not isinstance(reason, str) or len(reason) > MAX_REASON:
         raise SettingError(f"reason: expected text of at most {MAX_REASON:,} characters.")

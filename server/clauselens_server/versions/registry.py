@@ -10,11 +10,9 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_jsonable_python
 
-from clauselens.errors import ModelFileError
 from clauselens.estimators.base import Estimator
-from clauselens.estimators.forecaster import Forecaster
 from clauselens.estimators.kinds import MODEL_KINDS
-from clauselens.estimators.loading import from_bytes, load
+from clauselens.estimators.loading import from_bytes, load_for_rows
 from clauselens.explain.page.tags import tag
 from clauselens.model.snapshot import Model
 from clauselens.monitor.agreement import estimates
@@ -105,9 +103,7 @@ class Versions:
         return self._add_scene(scene, moments, estimator, facts | request.model_dump(exclude={"at"}))
 
     def add_file(self, path: Path, name: str, log: bool) -> Version:
-        estimator = load(path)
-        if isinstance(estimator, Forecaster):
-            raise ModelFileError(_NEEDS_ITS_PAST)
+        estimator = load_for_rows(path, _NEEDS_ITS_PAST)
         model = estimator.model_
         facts = {
             "name": name,
