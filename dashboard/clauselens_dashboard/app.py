@@ -1,5 +1,6 @@
 """The dashboard, added to the server's API so that both share one port."""
 
+import dash
 from dash import Dash, _dash_renderer
 from dash.exceptions import PreventUpdate
 from fastapi import FastAPI, Response
@@ -20,6 +21,8 @@ def create_app(settings: Settings) -> FastAPI:
     api.add_exception_handler(PreventUpdate, lambda request, error: Response(status_code=204))
     workspace = api.state.workspace
     _dash_renderer._set_react_version("19.2.4")  # Mantine needs React 19.
+    # Dash would search every loaded module for a name that it is given, which takes a third of a second.
+    dash.dash.get_caller_name = lambda: __name__  # type: ignore[attr-defined]
     index = INDEX.replace("ICON", f"{settings.root_path}/assets/icon.svg")
     index = index.replace("</head>", f"<style>{form.STYLES}</style></head>")
     app = Dash(

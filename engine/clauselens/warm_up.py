@@ -40,8 +40,9 @@ def warm_up() -> None:
 
 
 def warm_up_default() -> None:
-    """What a worker most likely needs first."""
-    TsetlinClassifier(random_state=0).fit(*_table())
+    """What every scorecard needs, even one without rules."""
+    X, _ = _table()
+    TsetlinClassifier(random_state=0).fit(X, X["a"] > 0.5)
 
 
 def warm_up_views() -> None:
