@@ -31,7 +31,9 @@ COLOURS = push_colours(MODEL.target, 1)
 def test_strength_is_drawn_plain_and_negated_with_the_strongest_on_top():
     figure = importance_figure(importance(ROWS, MODEL, "strength", 1), MODEL.target)
     assert figure["layout"]["yaxis"]["ticktext"] == ["age", "job"]
-    assert {bar["name"]: bar["x"] for bar in figure["data"]} == {
+    *bars, totals = figure["data"]
+    assert [float(text) for text in totals["text"]] == approx([2 / 3, 1 / 3], abs=0.005)
+    assert {bar["name"]: bar["x"] for bar in bars} == {
         "plain": approx([2 / 3, 0]),
         "negated": approx([0, 1 / 3]),
     }

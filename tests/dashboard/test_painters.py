@@ -119,7 +119,7 @@ def two_classes(request, background, run_named):
 def test_importance_bars_are_mean_absolute_shapley_values(background, two_classes):
     run, model, rows = two_classes
     expected = np.abs(model.shapley(rows.X.iloc[explained(rows).positions]).values).mean(axis=0)
-    bars = traces(background.workspace, run, "importance")
+    *bars, _ = traces(background.workspace, run, "importance")
     drawn = dict(zip(bars[0]["customdata"], np.sum([bar["x"] for bar in bars], axis=0), strict=True))
     assert [drawn.get(name, 0) for name in run.features] == pytest.approx(list(expected))
     assert list(drawn.values()) == sorted(drawn.values(), reverse=True)

@@ -3,6 +3,8 @@ window.lens = window.lens || {};
 
 (() => {
   const rehearsed = new Map(); // by a graph's id: a plot for it to take over
+  const putAt = new WeakMap(); // by plot: when it was last drawn
+  const MOVING_MS = 1000;
   let loading = null;
 
   function plotly() {
@@ -27,10 +29,19 @@ window.lens = window.lens || {};
     plotGlPixelRatio: Math.max(devicePixelRatio, 1), // or plotly draws four times the pixels of most screens
   });
 
+  /** Plotly draws twice whenever the names at the left need another margin, so in motion it only grows. */
+  function steadyMargin(plot, { margin, yaxis }) {
+    const isMoving = performance.now() - putAt.get(plot) < MOVING_MS;
+    if (!isMoving || !yaxis?.ticktext || !plot.layout.yaxis?.ticktext) return margin;
+    return { ...margin, l: plot._fullLayout._size.l };
+  }
+
   function put(plot, { data, layout }) {
     const kept = plot.inert ? layout : lens.withLiveCamera(plot, layout); // a rehearsal is inert
     plot.inert = false;
-    const sized = { ...kept, width: plot.clientWidth, height: plot.clientHeight };
+    const margin = steadyMargin(plot, layout);
+    const sized = { ...kept, margin, width: plot.clientWidth, height: plot.clientHeight };
+    putAt.set(plot, performance.now());
     if (kept.scene?.aspectratio)
       sized.scene = {
         ...kept.scene,

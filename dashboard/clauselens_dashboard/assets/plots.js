@@ -7,9 +7,22 @@ window.lens = window.lens || {};
   const listening = new WeakSet();
   let hovered = null;
   let press = null;
-  let webgl;
+  let webgl; // a context to ask questions of, or false
 
-  lens.hasWebGL = () => (webgl ??= Boolean(document.createElement("canvas").getContext("webgl")));
+  lens.hasWebGL = () => Boolean((webgl ??= document.createElement("canvas").getContext("webgl") ?? false));
+
+  function isInSoftware() {
+    const about = lens.hasWebGL() && webgl.getExtension("WEBGL_debug_renderer_info");
+    const renderer = about ? webgl.getParameter(about.UNMASKED_RENDERER_WEBGL) : "";
+    return /SwiftShader|llvmpipe|Basic Render/.test(renderer);
+  }
+
+  // Without a graphics card, smoothing edges doubles the cost of a 3D frame. Plotly has no setting for it.
+  const { getContext } = HTMLCanvasElement.prototype;
+  HTMLCanvasElement.prototype.getContext = function (kind, options) {
+    const isSpared = kind === "webgl" && options?.antialias && isInSoftware();
+    return getContext.call(this, kind, isSpared ? { ...options, antialias: false } : options);
+  };
 
   /** A new figure would put the camera back, even in the middle of a drag, unless it carries the live one. */
   lens.withLiveCamera = (plot, layout) => {

@@ -200,7 +200,8 @@ def _span(places: Floats) -> Part:
 
 
 def _space(cloud: Cloud, labels: list[Part]) -> Part:
-    walls = {"visible": False, "showspikes": False} | _extent(cloud, 0.03)
+    # Without the type, plotly tries every coordinate as a date.
+    walls = {"type": "linear", "visible": False, "showspikes": False} | _extent(cloud, 0.03)
     away = 1.0 if cloud.centres is not None else 1.2
     scene = {
         "xaxis": walls,

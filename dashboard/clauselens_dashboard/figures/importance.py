@@ -31,13 +31,8 @@ def importance_figure(importance: Importance, target: Target, limit: int = 20) -
         for part, column, colour in zip(parts, values.T, colours, strict=False)
     ]
     totals = values.sum(axis=1).tolist()
-    bars[-1] |= {
-        "text": [in_column(total, max(totals)) for total in totals],
-        "textposition": "outside",
-        "cliponaxis": False,
-    }
     return figure(
-        bars,
+        [*bars, _totals(totals)],
         chooses="feature",
         also=TO_FEATURE_TAB,
         barmode="stack",
@@ -95,6 +90,22 @@ def importance_change(
         for label, values, colour in (("first", before, NEUTRAL), ("second", after, ACCENT))
     ]
     return figure(bars, showlegend=True, bargap=0.3, yaxis=name_axis(features), xaxis=axis(measure))
+
+
+def _totals(totals: list[float]) -> Part:
+    """A trace of their own, since plotly measures each label of a bar at every frame."""
+    longest = max(totals)
+    return {
+        "type": "scatter",
+        "mode": "text",
+        "x": [total + 0.012 * longest for total in totals],
+        "y": list(range(len(totals))),
+        "text": [in_column(total, longest) for total in totals],
+        "textposition": "middle right",
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
 
 
 def _bars(features: list[str], values: list[float], name: str, colour: str) -> Part:

@@ -57,6 +57,10 @@ class Encoder:
             if bit.code not in known or (bit.versus or 0) not in known:
                 raise DataError(f"{bit} refers to no field or code.")
 
+    def __hash__(self) -> int:
+        """Views are cached by encoder, and hashing every bit would take a millisecond at each look-up."""
+        return hash((self.features, len(self.bits)))
+
     @cached_property
     def features(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(field.feature for field in self.fields))
