@@ -24,7 +24,7 @@ def report_of_run(scene: Scene, moments: Sequence[Moment], with_rows: bool = Tru
     subject = ReportSubject(
         scene.run, scene.rows, scene.snapshot.model, moments, with_rows, scene.reading_cost
     )
-    return _report(subject, record.facts(scene.run, scene.rows, origin_of(scene.run), scene))
+    return _report(subject, record.facts(scene.run, scene.rows, subject.model, origin_of(scene.run), scene))
 
 
 def report_of_table(
@@ -37,7 +37,7 @@ def report_of_table(
     """For a model from a file, on the rows that `rows_of_table` makes of the table."""
     run, rows = rows_of_table(estimator, table, name, sha256)
     subject = ReportSubject(run, rows, estimator.model_, [], with_rows)
-    return _report(subject, record.facts(run, rows, estimator.origin_))
+    return _report(subject, record.facts(run, rows, subject.model, estimator.origin_))
 
 
 def rows_of_table(

@@ -66,7 +66,11 @@ def test_a_zip_is_scored_with_regions_as_reasons(api, background):
     scored = api.post(f"/runs/{run_id}/scored", content=new, params={"name": "new.zip"}).raise_for_status()
     table = pd.read_csv(io.BytesIO(api.get(f"/runs/{run_id}/scored/{scored.json()['id']}").content))
     model = from_bytes(background.workspace.history.model_file(run_id))
-    assert table.file.tolist() == ["0.png", "1.png", "2.png"]
+    assert table.file.tolist() == scored.json()["names"] == ["0.png", "1.png", "2.png"]
+    assert table.columns[2] == "prediction"
+    report = api.get(f"/runs/{run_id}/report").text
+    assert "180 points, as pictures of 12 × 15: pixel_0_0 to pixel_11_14" in report
+    assert "pixel_5_5" not in report
     assert table.prediction.tolist() == model.predict(X[:3]).tolist()
     assert table.reason_1.str.fullmatch(r"y \d+ to \d+, x \d+ to \d+ \(\+.*\)").all()
 

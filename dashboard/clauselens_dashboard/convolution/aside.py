@@ -98,10 +98,11 @@ def _row(viewer: Viewer, model: PatternSet, number: int) -> tuple[Children, Chil
     fired = [_card(model, pattern, f"{part:+.3f}", why.values) for pattern, part in why.fired]
     missing = [_missing(viewer, model, pattern, why.rival) for pattern in why.missing]
     body = [
+        *parts.row_name(viewer.run, row.table),
         html.H3(["For and against ", *named_class(target, why.output)]),
         parts.heat_view(model, why, _tiles(model, blank)),
         html.P(what_if, id="blanking"),
-        html.H3("The patterns that add most"),
+        html.H3("What it has more of than other rows"),
         html.Div(fired or html.P("None.", className="muted"), className="shelf"),
     ]
     if missing:

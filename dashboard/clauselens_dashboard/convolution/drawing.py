@@ -3,7 +3,7 @@
 import base64
 import io
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
 from dash import html
@@ -68,9 +68,18 @@ class PictureArtist:
 
 @dataclass(frozen=True)
 class SignalArtist:
+    spans: Floats | float = 0.0  # of each channel: a quieter curve than this does not fill its lane
+
     noun: ClassVar[str] = "signal"
     tiles: ClassVar[tuple[int, int]] = (1, 12)
     legend: ClassVar[str] = "A curve must pass through the band, and rise or fall as the arrows below it say."
+
+    @classmethod
+    def beside(cls, rows: Array | None) -> Self:
+        """At the scale of these rows (some, channels, 1, steps), so that a quiet signal looks quiet."""
+        if rows is None or not len(rows):
+            return cls()
+        return cls(np.median(np.ptp(rows, axis=(2, 3)), axis=0))
 
     def row(self, values: Array, heat: Floats | None = None, large: bool = False) -> Image.Image:
         """Each channel has a lane, and its own scale."""
@@ -83,8 +92,10 @@ class SignalArtist:
             else _heat_image(heat[:, 0], 0.6).resize(size, Image.Resampling.NEAREST)
         )
         pen, x = ImageDraw.Draw(canvas), (np.arange(values.shape[2]) + 0.5) * width / values.shape[2]
+        spans = np.maximum(np.ptp(values[:, 0].astype(float), axis=1), self.spans)
         for channel, curve in enumerate(values[:, 0].astype(float)):
-            y = lane * (channel + 0.9 - 0.8 * (curve - curve.min()) / (np.ptp(curve) or 1))
+            middle = (curve.min() + curve.max()) / 2
+            y = lane * (channel + 0.5 - 0.8 * (curve - middle) / (spans[channel] or 1))
             pen.line(np.column_stack([x, y]).ravel().tolist(), SLATE, 3 if large else 2, joint="curve")
         return canvas
 
@@ -121,7 +132,7 @@ def artist_of(model: PatternSet) -> Artist:
     return (
         PictureArtist(model.bits.low, model.bits.high)
         if isinstance(model.bits, PictureBits)
-        else SignalArtist()
+        else SignalArtist.beside(model.sample)
     )
 
 

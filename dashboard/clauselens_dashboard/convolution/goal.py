@@ -1,5 +1,6 @@
 """The Set-up page's goals of telling pictures or signals apart."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from dash import Dash, Input, Output, State, html
 
 from clauselens.errors import ClauseLensError, SettingError
 from clauselens.estimators.convolutional import ConvolutionalClassifier, PictureClassifier, SignalClassifier
-from clauselens.tables.layout.numbered import NumberedColumns, numbered_columns
+from clauselens.tables.layout.numbered import NumberedColumns, class_among_points, numbered_columns
 from clauselens_dashboard import text
 from clauselens_dashboard.convolution.drawing import Artist, PictureArtist, SignalArtist, shown
 from clauselens_dashboard.shell.blocks import Children, clipped, notice
@@ -44,7 +45,7 @@ class ShapeGoal:
 
     def fields(self, dataset: Dataset, table: pd.DataFrame) -> list[Children] | None:
         """None for a table without runs of numbered columns."""
-        if (numbered := _numbered(dataset)) is None:
+        if (numbered := _numbered(dataset, table)) is None:
             return None
         names = numbered.in_order()
         first, last = text.shorten(names[0]), text.shorten(names[-1])
@@ -67,7 +68,7 @@ class ShapeGoal:
         ]
 
     def is_likely(self, dataset: Dataset, table: pd.DataFrame) -> bool:
-        numbered = _numbered(dataset)
+        numbered = _numbered(dataset, table)
         return numbered is not None and numbered.likely_kind(table) == self.kind
 
     def body(self, dataset: Dataset, given: Mapping[str, Any], used: set[str]) -> dict[str, Any]:
@@ -76,6 +77,16 @@ class ShapeGoal:
         numbers = {name: box.read(given.get(f"{self.kind}-{name}")) for name, box in _NUMBERS.items()}
         settings: dict[str, Any] = {name: int(value) for name, value in numbers.items() if value is not None}
         if shape := self._shape(given.get(f"{self.kind}-shape")):
+            numbered = numbered_columns(column.name for column in dataset.columns)
+            if (
+                numbered
+                and given["target"] in numbered.in_order()
+                and math.prod(shape) == numbered.names.size
+            ):
+                raise SettingError(
+                    f"“{text.shorten(given['target'])}” is a point of the {self.kind}. "
+                    "Choose the column that holds their classes."
+                )
             settings["shape"] = shape
         return {
             "model": self.kind,
@@ -92,7 +103,10 @@ class ShapeGoal:
         self, dataset: Dataset, table: pd.DataFrame, typed: str | None, target: str | None
     ) -> Children:
         """A few rows from all over the table, drawn in that shape."""
-        rows, numbered = table.iloc[:: max(len(table) // _PREVIEWED, 1)].head(_PREVIEWED), _numbered(dataset)
+        rows, numbered = (
+            table.iloc[:: max(len(table) // _PREVIEWED, 1)].head(_PREVIEWED),
+            _numbered(dataset, table),
+        )
         try:
             grid = self.estimator(shape=self._shape(typed)).grid_for(
                 rows[numbered.in_order()] if numbered else rows
@@ -103,7 +117,7 @@ class ShapeGoal:
         artist: Artist = (
             PictureArtist(float(values.min()), float(values.max()))
             if self.estimator is PictureClassifier
-            else SignalArtist()
+            else SignalArtist.beside(values)
         )
         labels = [text.cell(label) for label in rows[target]] if target in rows else [""] * len(rows)
         cards = [
@@ -138,8 +152,10 @@ PICTURES = ShapeGoal(PictureClassifier, "Height × width, and × 3 for colour")
 SIGNALS = ShapeGoal(SignalClassifier, "Steps, or channels × steps")
 
 
-def _numbered(dataset: Dataset) -> NumberedColumns | None:
-    return numbered_columns(column.name for column in dataset.columns if column.kind not in ("text", "date"))
+def _numbered(dataset: Dataset, table: pd.DataFrame) -> NumberedColumns | None:
+    label = class_among_points(table)
+    names = [column.name for column in dataset.columns if column.kind not in ("text", "date")]
+    return numbered_columns(name for name in names if name != label)
 
 
 def _spelt(shape: Any) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import pandas as pd
 from dash import html
 from dash.development.base_component import Component
 
@@ -13,12 +14,19 @@ from clauselens_dashboard import text
 from clauselens_dashboard.convolution.drawing import AGAINST, FOR, artist_of, shown
 from clauselens_dashboard.run.predictions import named_class
 from clauselens_dashboard.shell.blocks import Children, clipped, swatch
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.rows import RunRows
+from clauselens_server.records.runs import Run
 from clauselens_server.views import patterns
 from clauselens_server.views.patterns import PatternUse, RowHeat
 
 GALLERY_WORDS = "What sets each class apart? Under each: how many of its rows match, and of the others."
 MAPS_WORDS = "Where does it look, for each class? Mean absolute heat, over the mean row."
+
+
+def row_name(run: Run, row: pd.DataFrame) -> list[Component]:
+    """Its file or the like, if it has one."""
+    return [html.P(clipped(name), className="muted row-name") for name in kind_of(run).row_names(run, row)]
 
 
 def drawn_pattern(model: PatternSet, pattern: Pattern, values: Array | None = None) -> Component:

@@ -42,7 +42,9 @@ def decisions(model: ClauseSet, steered: Mapping[str, Children]) -> list[ReportS
     ]
 
 
-def facts(run: Run, rows: RunRows, origin: Mapping[str, Any], scene: Scene | None = None) -> ReportSection:
+def facts(
+    run: Run, rows: RunRows, model: Model, origin: Mapping[str, Any], scene: Scene | None = None
+) -> ReportSection:
     """What someone needs to make the same model again. `origin` is as the model's `origin_`."""
     data = f"{run.name}, {count(run.table_rows, 'row')}"
     moment = scene.moment if scene else None
@@ -67,7 +69,7 @@ def facts(run: Run, rows: RunRows, origin: Mapping[str, Any], scene: Scene | Non
         "Seed": "none was set" if seed is None else str(seed),
         "Model": kind_of(run).name + (f", by the {run.recipe} recipe" if run.recipe else ""),
         "Settings": provenance.settings_in_words(run.settings),
-        "Columns used": ", ".join(run.features),
+        "Columns used": kind_of(run).inputs_in_words(run, model),
         "Columns left out": ", ".join(run.drop) or "none",
     }
     if moment is not None and moment.chosen.rules is not None:

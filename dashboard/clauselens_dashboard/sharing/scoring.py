@@ -15,13 +15,14 @@ from clauselens_dashboard.shell.routing import link
 from clauselens_dashboard.shell.upload import drop_zone, send_again
 from clauselens_dashboard.text import count
 from clauselens_server.actions.scoring import REASONS, Scored
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.workspace import Workspace
 
 _CELLS_UNFOLDED = 10  # a longer list would push the predictions out of sight
 
 
 def _dialog(viewer: Viewer) -> Component:
-    hint = "It needs the model's columns. Any others are passed through."
+    hint = kind_of(viewer.run).other_files or "It needs the model's columns. Any others are passed through."
     zone = drop_zone("score", link(f"/api/runs/{viewer.run.id}/scored"), "Drop a file to score", hint)
     return html.Div([zone, html.Div(id="score-outcome", className="stack")], className="stack")
 
@@ -45,7 +46,8 @@ def wire(app: Dash, workspace: Workspace) -> None:
 def _outcome(result: Scored, file: str, run_id: str) -> list[Component]:
     address = link(f"/api/runs/{run_id}/scored/{result.id}", name=file)
     words = f"{count(result.rows, 'row')}, with predictions and up to {REASONS} reasons each."
-    preview = [[n, *map(clipped, row)] for n, row in enumerate(result.preview)]
+    names = result.names or list(map(str, range(len(result.preview))))
+    preview = [list(map(clipped, (name, *row))) for name, row in zip(names, result.preview, strict=True)]
     return [
         html.Ul(offer(file, words, address), className="offers"),
         *_other_sheets(result.sheets),

@@ -126,11 +126,12 @@ class Grid(Encoder):
         where = f"point {tuple(map(int, np.unravel_index(point, self.shape)))}"
         if self.columns:
             where = f"column {self.columns[point]!r}"
-        found = "nothing (NaN)" if np.isnan(flat[row, point]) else flat[row, point]
-        raise DataError(
-            f"Row {row}, {where}: expected a number below {_LARGEST:g} in size, found {found}. "
-            "Fill the gaps, and bring all rows to one length."
-        )
+        if np.isnan(found := flat[row, point]):
+            raise DataError(
+                f"Row {row}, {where}: expected a number, found nothing (NaN). "
+                "Fill the gaps, and bring all rows to one length."
+            )
+        raise DataError(f"Row {row}, {where}: expected a number below {_LARGEST:g} in size, found {found}.")
 
 
 def as_numbers(X: Rows) -> Array:

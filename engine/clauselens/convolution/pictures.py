@@ -43,6 +43,7 @@ _SIDES = (4, 3, 5)  # of windows. With four views, each side meets each view
 _ZONES = 16  # along each axis: nearly a point better than 8 on Fashion-MNIST
 _SMALL_SIDE = 24  # a picture of twice this also gets windows whose points stand apart
 _LOST_SHARE = 0.15  # of a damaged picture: most patterns are hit, and its shape can still be seen
+_IMPLIED = 0.75  # of the tone of a pixel's tested colours is drawn in its others
 _SAMPLED_ROWS = 512  # enough to find the range of values
 
 
@@ -135,7 +136,10 @@ class PictureBits:
             for (y, x), side in zip(reversed(bit.tested), (1, -1), strict=False):
                 pulls[bit.channel, y, x] += side * pull
                 is_tested[bit.channel, y, x] = True
-        return np.where(is_tested, np.tanh(pulls), np.nan)
+        # A clause mostly tests one colour of a pixel for its brightness. Pure hues would hide the shape.
+        common = pulls.sum(axis=0) / np.maximum(is_tested.sum(axis=0), 1)
+        tones = np.tanh(np.where(is_tested, pulls, _IMPLIED * common))
+        return np.where(is_tested.any(axis=0), tones, np.nan)
 
 
 @lru_cache(maxsize=8)  # each snapshot of a run has equal bits

@@ -100,7 +100,7 @@ def read_chunks(
     options, limits = options or ReadOptions(), limits or Limits(max_bytes=sys.maxsize)
     report = _once_each(on_note)
     required = {name for name in schema if name not in optional}
-    with open_cells(source, options, limits, required, report) as cells:
+    with open_cells(source, options, limits, required, report, optional) as cells:
         if on_open is not None:
             on_open(cells)
         names = _matched(cells.names, schema, required)

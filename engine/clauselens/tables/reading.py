@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Collection, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ from clauselens.tables.formats.decoding import TextFile
 from clauselens.tables.formats.delimited import open_delimited
 from clauselens.tables.formats.json_lines import is_json, open_json
 from clauselens.tables.formats.parquet import open_parquet
-from clauselens.tables.formats.picture_zip import open_pictures
+from clauselens.tables.formats.picture_zip import open_picture, open_pictures
 from clauselens.tables.formats.workbooks import open_workbook
 from clauselens.tables.layout.sums import without_sum
 from clauselens.tables.notes import Note, Report, TableWarning, counted, listed, no_such_column, quoted
@@ -88,13 +88,20 @@ def read(source: Source, options: ReadOptions | None = None, limits: Limits | No
 
 @contextmanager
 def open_cells(
-    source: Source, options: ReadOptions, limits: Limits, expected: Set[str], report: Report
+    source: Source,
+    options: ReadOptions,
+    limits: Limits,
+    expected: Set[str],
+    report: Report,
+    optional: Collection[str] = (),
 ) -> Iterator[Cells]:
     with unpacked(source, limits, report) as (file, file_format):
         if file_format == "parquet":
             yield open_parquet(file, limits, report)
         elif file_format == "pictures":
-            yield open_pictures(file, limits, expected, report)
+            yield open_pictures(file, limits, expected, report, optional)
+        elif file_format == "picture":
+            yield open_picture(file, limits, expected, report)
         elif file_format == "workbook":
             yield open_workbook(file, options, limits, expected, report)
         else:

@@ -43,6 +43,8 @@ class Scored(BaseModel):
     notes: list[str] = []
     preview: list[tuple[str, str]] = []
     """The prediction and the first reason of the first few rows."""
+    names: list[str] = []
+    """Of those rows, if they have any: a picture's is its file."""
 
     sheets: Sheets = Sheets()
     cells_passed_over: int = 0
@@ -97,17 +99,20 @@ class FileScoring:
     """One file's way through the model of one moment."""
 
     def __init__(self, scene: Scene, file: IO[str]) -> None:
-        self._model, self._file = scene.snapshot.model, file
+        self._run, self._model, self._file = scene.run, scene.snapshot.model, file
         self.unseen = UnseenLevels(scene)
 
     def add(self, piece: Piece, result: Scored) -> None:
         answers = MODEL_KINDS[self._model.kind].scored(
             self._model, piece.rows, REASONS, usual_coverage(self._model)
         )
-        self._file.write(to_csv(_side_by_side(_as_given(piece), answers), header=result.rows == 0))
+        kind = kind_of(self._run)
+        scored = kind.scored_in_order(self._run, _side_by_side(_as_given(piece), answers))
+        self._file.write(to_csv(scored, header=result.rows == 0))
         self.unseen.add(piece.rows)
         first = answers.head(PREVIEWED - len(result.preview))
         result.preview += zip(map(cell, first["prediction"]), first["reason_1"], strict=True)
+        result.names += kind.row_names(self._run, piece.rows.head(len(first)))
         result.rows += len(piece.rows)
         result.notes += [note.message for note in piece.notes]
         result.cells_passed_over += len(piece.strays)

@@ -51,7 +51,7 @@ class HeatAnswer(Answer):
     constant: float
     score: float
     probabilities: list[float]
-    clauses: list[NamedPattern] = Field(description="Those that add most, with what they add.")
+    clauses: list[NamedPattern] = Field(description="Those that add most beyond the mean row, and how much.")
     missing: list[NamedPattern] = Field(description="The likeliest other class's, which match nowhere.")
 
 

@@ -55,7 +55,7 @@ class RowHeat:
     score: float
     probabilities: Floats
     fired: list[tuple[Pattern, float]]
-    """Those that add most, with what they add."""
+    """Those that add most beyond what they add to the mean row, with that excess."""
     rival: int
     """The likeliest other class."""
     missing: list[Pattern]
@@ -166,9 +166,10 @@ def row_heat(
         sign * model.scores_of(model.sums(codes))[0, score],
     )
     own_gains, probabilities = gains(model, values)[0], model.probabilities(codes)[0]
+    excess = (own_gains - _gains(rows, model).mean(axis=0, dtype=float)).clip(min=0)
     fired = [
-        (pattern, own_gains[pattern.number] * model.toward[pattern.number, output])
-        for pattern in heaviest(model, output, _LISTED, own_gains)
+        (pattern, excess[pattern.number] * model.toward[pattern.number, output])
+        for pattern in heaviest(model, output, _LISTED, excess)
     ]
     rival = int(np.where(np.arange(len(probabilities)) == output, -1, probabilities).argmax())
     missing = heaviest(model, rival, _LISTED, _typical(rows, model)[rival].clip(min=0) * (own_gains == 0))

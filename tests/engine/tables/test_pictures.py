@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from sklearn.datasets import load_digits
 
 from clauselens import TableError
 from clauselens.tables import Limits, schema_of
 from clauselens.tables.conforming import read_chunks
-from clauselens.tables.layout.numbered import numbered_columns
+from clauselens.tables.layout.numbered import class_among_points, numbered_columns
 from clauselens.tables.reading import read
 
 RAMP = np.arange(48, dtype=np.uint8).reshape(6, 8) * 5
@@ -49,6 +50,34 @@ def test_runs_of_numbered_columns_propose_a_shape(names, picture, signal, is_pic
     assert found.likely_kind(walks) == ("pictures" if is_picture else "signals")
     assert sorted(found.in_order()) == sorted(names)
     assert found.in_order()[0] == names[0]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"{0.02 * i:.2f}" for i in range(150)],
+        [f"{400 + 2.5 * i:g} nm" for i in range(150)],
+        [f"t={i - 30}" for i in range(150)],
+        [f"step-{i}" for i in range(150)],
+    ],
+)
+def test_times_and_wavelengths_are_the_steps_of_one_channel(names):
+    found = numbered_columns(sorted(names))
+    assert (found.signal_shape, found.in_order()) == ((150,), names)
+
+
+def test_a_point_between_two_numbers_may_still_part_channel_from_step():
+    assert numbered_columns(f"ch{c}.{i}" for c in range(3) for i in range(50)).signal_shape == (3, 50)
+
+
+def test_without_a_header_the_class_is_found_at_either_end():
+    digits, random = load_digits(n_class=3), np.random.RandomState(0)
+    walks, unrelated = random.randn(537, 64).cumsum(axis=1), random.randn(537, 64)
+    for points, kind in ((digits.data, "pictures"), (walks, "signals"), (unrelated, None)):
+        for place in (0, 64):
+            table = pd.DataFrame(np.insert(points, place, digits.target, axis=1)).add_prefix("column ")
+            assert class_among_points(table) == (kind and f"column {place}")
+            assert numbered_columns(table.columns.drop(f"column {place}")).likely_kind(table) == kind
 
 
 def test_a_few_numbered_columns_are_an_ordinary_table():
@@ -129,6 +158,16 @@ def test_pictures_to_score_take_the_size_and_colours_of_the_model():
     schema = schema_of(table.drop(columns=["file", "label"]))
     [rows] = read_chunks(zipped({"new.png": saved(np.full((90, 70), 9, np.uint8))}), schema)
     assert rows[list(schema)].to_numpy().tolist() == [[9] * 144]
+    [rows] = read_chunks(saved(colour), schema)
+    assert rows[list(schema)].to_numpy().tolist() == [colour.ravel().tolist()]
+
+
+def test_pictures_to_be_learnt_in_order_do_not_come_class_after_class():
+    archive = zipped({f"{label}/{i}.png": saved(RAMP + i) for label in "ab" for i in range(10)})
+    table = read(archive).table
+    [rows] = read_chunks(archive, schema_of(table.drop(columns="file")), optional={"label"})
+    assert set(rows.label[:10]) == {"a", "b"}
+    assert rows.sort_values("file").to_numpy().tolist() == table[rows.columns].to_numpy().tolist()
 
 
 def test_a_table_beside_folders_of_pictures_is_still_what_is_read():

@@ -17,6 +17,7 @@ from clauselens_dashboard.shell.callbacks import callback, notify
 from clauselens_dashboard.shell.routing import link
 from clauselens_dashboard.shell.upload import drop_zone
 from clauselens_server.actions.feed_preview import FeedPreview
+from clauselens_server.models.kinds import kind_of
 from clauselens_server.records.runs import Run
 from clauselens_server.views.samples import fed
 from clauselens_server.workspace import Workspace
@@ -26,7 +27,8 @@ NEWEST_ROWS = 6
 
 def feed_controls(run: Run) -> Component:
     address = link(f"/api/runs/{run.id}/file", preview="true")
-    zone = drop_zone("feed", address, "Drop more rows here", "The same columns as the table")
+    hint = kind_of(run).other_files or "The same columns as the table"
+    zone = drop_zone("feed", address, "Drop more rows here", hint)
     command: Children = ["Or from a pipe: ", html.Code(f"clauselens feed URL --run {run.id}")]
     preview = html.Div(id="feed-preview", className="stack")
     return newest_only(zone, preview, html.Div(id="last-feed"), html.P(command, className="muted"))

@@ -13,6 +13,7 @@ from clauselens.errors import DataError
 from clauselens.schema import Kind, TargetKind
 from clauselens.tables.checks.leaks import ClassLeakTests, LeakTests, NumberLeakTests
 from clauselens.tables.checks.wild import LARGEST_TARGET, refuse_huge, spelt, wild_in_words, wild_rows
+from clauselens.tables.layout.numbered import class_among_points
 from clauselens.tables.notes import Note, Remedy, counted, listed, no_such_column, quoted
 from clauselens.tables.options import Limits, ReadOptions
 
@@ -220,6 +221,8 @@ def guess_target(table: pd.DataFrame, kinds: Mapping[str, Kind], limits: Limits)
         for name in reversed(usable):
             if pattern.fullmatch(name) and not (name.lower() == "y" and {"z", "Z"} & kinds.keys()):
                 return name
+    if (beside_points := class_among_points(table)) in usable:
+        return beside_points
     filled = [name for name in usable if 2 * table[name].count() > len(table)] or usable
     if not filled:
         return None

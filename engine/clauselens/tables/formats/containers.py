@@ -20,16 +20,14 @@ from clauselens.tables.notes import Note, Report, listed, quoted
 from clauselens.tables.options import Limits
 
 Source = str | os.PathLike[str] | bytes | IO[bytes]
-Format = Literal["text", "workbook", "parquet", "pictures"]
+Format = Literal["text", "workbook", "parquet", "pictures", "picture"]
 
 DAMAGE = (EOFError, OSError, RuntimeError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 """What the standard library raises for a broken, encrypted or exotic archive."""
 
+_PICTURES = {b"\x89PNG": "a PNG picture", b"\xff\xd8\xff": "a JPEG picture", b"GIF8": "a GIF picture"}
 _FOREIGN = {
     b"%PDF-": "a PDF document",
-    b"\x89PNG": "a PNG picture",
-    b"\xff\xd8\xff": "a JPEG picture",
-    b"GIF8": "a GIF picture",
     b"SQLite format 3": "an SQLite database",
     b"7z\xbc\xaf": "a 7z archive",
     b"Rar!\x1a": "a RAR archive",
@@ -189,8 +187,16 @@ def _only_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     return tables[0]
 
 
+def picture_kind(file: IO[bytes]) -> str:
+    """In words, or empty if it is no picture."""
+    start = _start(file)
+    return next((what for mark, what in _PICTURES.items() if start.startswith(mark)), "")
+
+
 def _format(file: IO[bytes]) -> Format:
     start = _start(file)
+    if picture_kind(file):
+        return "picture"
     for mark, what in _FOREIGN.items():
         if start.startswith(mark):
             raise not_a_table(what)

@@ -1,8 +1,9 @@
 """A zip with a folder of pictures a class, as a table: `file`, a column for each pixel, and `label`."""
 
+import io
 import warnings
 import zipfile
-from collections.abc import Iterator, Set
+from collections.abc import Collection, Iterator, Set
 from contextlib import contextmanager
 from typing import IO
 
@@ -13,7 +14,7 @@ from PIL import ExifTags, Image, ImageOps
 from clauselens.arrays import Array
 from clauselens.errors import TableError
 from clauselens.tables.cells import Block, Cells
-from clauselens.tables.formats.containers import DAMAGE, files_in
+from clauselens.tables.formats.containers import DAMAGE, files_in, not_a_table, picture_kind
 from clauselens.tables.formats.picture_folders import Names, label_columns
 from clauselens.tables.layout.numbered import COLOURS, numbered_columns
 from clauselens.tables.notes import Note, Report, counted, listed, quoted
@@ -29,10 +30,24 @@ _NAMED = 10  # files in a note
 _UNREADABLE = (*DAMAGE, SyntaxError, TypeError)  # Pillow's words for a broken PNG, and for a broken TIFF
 
 
-def open_pictures(file: IO[bytes], limits: Limits, expected: Set[str], report: Report) -> Cells:
+def open_picture(file: IO[bytes], limits: Limits, expected: Set[str], report: Report) -> Cells:
+    """One picture is a row for a model of pictures, and nothing to learn from."""
+    wanted = numbered_columns(expected)
+    if not (wanted and wanted.picture_shape):
+        raise not_a_table(picture_kind(file))
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("picture", file.read())
+    return open_pictures(packed, limits, expected, report)
+
+
+def open_pictures(
+    file: IO[bytes], limits: Limits, expected: Set[str], report: Report, optional: Collection[str] = ()
+) -> Cells:
     """The `expected` columns, of a model that will score them, set the size and whether they are grey."""
     archive = _archive(file)
     members = sorted(files_in(archive), key=lambda member: member.filename)
+    if "label" in optional:  # further rows are learnt in order, and class after class would tilt the model
+        members = [members[place] for place in np.random.RandomState(0).permutation(len(members))]
     sizes = {member: size for member in members if (size := _size(archive, member, limits))}
     wanted = numbered_columns(expected)
     if wanted and wanted.picture_shape:
@@ -68,6 +83,9 @@ def open_pictures(file: IO[bytes], limits: Limits, expected: Set[str], report: R
     if is_grey:
         pixels = np.stack([_grey(own) for own in pixels])
     labels = label_columns(list(pictures), report)
+    if not wanted and len(set(labels["label"])) == 1:
+        message = "All pictures are in one folder. To learn classes, zip a folder for each."
+        report(Note(kind="ambiguous", message=message))
     limits.check_columns(1 + len(names) + len(labels))
     return _cells(list(pictures), pixels.reshape(len(pictures), -1), names, labels)
 

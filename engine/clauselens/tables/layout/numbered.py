@@ -16,8 +16,12 @@ _FEWEST_COLUMNS = 12  # fewer are more often the months or questions of an ordin
 _SMALLEST_SIDE = 7  # of a picture that is proposed unasked
 _FEWEST_STEPS = 20  # of a signal, likewise
 _SMOOTH = 0.8  # the correlation of most neighbouring steps, in a signal of one channel
+_CLEARLY = 0.75  # unrelated columns give 1, a smooth signal more, and Fashion-MNIST about 0.3
+_MOST_CLASSES = 64  # of a column that is taken for the class unasked
 _SAMPLED_ROWS = 200
 _NUMBER = re.compile(r"[0-9]{1,9}")
+_MEASURE = re.compile(r"-?[0-9]{1,9}(?:\.[0-9]{1,20})?")
+_UNEVEN = 3  # of the steps between a signal's times or wavelengths, the largest is under this times the least
 _PIXELS = re.compile(r"pi?x|^#x#$|^(red|green|blue|[rgb])\W?_?#", re.IGNORECASE)
 
 
@@ -50,6 +54,8 @@ class NumberedColumns:
         if self.names.size > width:
             return "signals"
         steps = table[self.in_order()].head(_SAMPLED_ROWS).select_dtypes("number").astype(float)
+        if _is_folded(steps.to_numpy()):
+            return "pictures"
         with np.errstate(all="ignore"):  # a column may be constant
             alike = steps.corrwith(steps.shift(axis=1)) >= _SMOOTH if len(steps) > 2 else pd.Series([False])
         return "signals" if alike.mean() > 0.5 else None
@@ -58,6 +64,33 @@ class NumberedColumns:
         """As a flat row has them. If the families are the colours, a pixel's stand together."""
         names = np.moveaxis(self.names, 0, -1) if len(self.names) == colours else self.names
         return list(names.ravel().tolist())
+
+
+def _is_folded(rows: Array) -> bool:
+    """Whether points a square's side apart are clearly more alike than those half as far apart."""
+    side = math.isqrt(rows.shape[1])
+    if side < _SMALLEST_SIDE or side**2 != rows.shape[1]:
+        return False
+    with np.errstate(all="ignore"):  # a value may be infinite
+        below, beside = (np.abs(rows[:, lag:] - rows[:, :-lag]).mean() for lag in (side, side // 2))
+    return bool(below < _CLEARLY * beside)
+
+
+def class_among_points(table: pd.DataFrame) -> str | None:
+    """The first or last column, if it is numbered like the points beside it, as without a header."""
+    numbered = numbered_columns(table.columns)
+    if numbered is None or numbered.names.shape != (1, 1, table.shape[1]):
+        return None
+    commonest = {}  # a corner's pixel has few values too, but nearly always the same one
+    for name in table.columns[[0, -1]]:
+        shares = table[name].value_counts(normalize=True)
+        if 1 < len(shares) <= min(len(table) / 2, _MOST_CLASSES):
+            commonest[name] = shares.max()
+    if not commonest:
+        return None
+    label = min(commonest, key=commonest.__getitem__)
+    others = numbered_columns(table.columns.drop(label))
+    return label if others and others.likely_kind(table) else None
 
 
 def square_shape(n_points: int) -> tuple[int, ...] | None:
@@ -71,8 +104,12 @@ def square_shape(n_points: int) -> tuple[int, ...] | None:
 def numbered_columns(names: Iterable[str]) -> NumberedColumns | None:
     """The largest family and all others of its shape, or None if there is none of any size."""
     families: dict[str, dict[tuple[int, ...], str]] = defaultdict(dict)
+    names = list(names)
+    places = _measured_places(names)
     for name in names:
-        if numbers := tuple(map(int, _NUMBER.findall(name))):
+        if name in places:
+            families[_MEASURE.sub("#", name)][(places[name],)] = name
+        elif numbers := tuple(map(int, _NUMBER.findall(name))):
             families[_NUMBER.sub("#", name)][numbers] = name
     grids = {template: _grid(family) for template, family in families.items()}
     shape = max((grid.shape for grid in grids.values()), key=math.prod, default=(0, 0))
@@ -83,6 +120,24 @@ def numbered_columns(names: Iterable[str]) -> NumberedColumns | None:
     if math.prod(shape) < _FEWEST_COLUMNS:
         return None
     return NumberedColumns(np.array(list(alike.values())), tuple(alike))
+
+
+def _measured_places(names: list[str]) -> dict[str, int]:
+    """The ranks of names that hold evenly spaced fractions or signed numbers: `402.5 nm`, `t=-3`."""
+    families: dict[str, dict[str, float]] = defaultdict(dict)
+    for name in names:
+        if len(found := _MEASURE.findall(name)) == 1:
+            families[_MEASURE.sub("#", name)][name] = float(found[0])
+    places: dict[str, int] = {}
+    for family in families.values():
+        values = np.array(list(family.values()))
+        if values.max() <= 0:  # the minus is a hyphen
+            values = -values
+        steps = np.diff(np.sort(values))
+        is_measured = values.min() < 0 or (values % 1).any()
+        if is_measured and len(values) >= _FEWEST_COLUMNS and steps.max() < _UNEVEN * steps.min():
+            places.update(zip(family, values.argsort().argsort().tolist(), strict=True))
+    return places
 
 
 def _grid(family: dict[tuple[int, ...], str]) -> Array:

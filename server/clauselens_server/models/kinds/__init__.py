@@ -26,7 +26,9 @@ RUN_KINDS: dict[str, RunKind] = {
     "checklist": ChecklistRuns(),
     "outliers": OutlierRuns(),
     "forecast": ForecastRuns(),
-    "pictures": ConvolutionalRuns("Pictures"),
+    "pictures": ConvolutionalRuns(
+        "Pictures", "A picture, a table, or a zip of pictures, whose folders are their classes."
+    ),
     "signals": ConvolutionalRuns("Signals"),
 }
 

@@ -65,6 +65,8 @@ class RunKind(ABC):
     takes_exposure_or_event = False
     scores_rows_alone = True
     """A row can be scored without those before it."""
+    other_files = ""
+    """What new rows may come as, besides a table, in a sentence."""
     table_class = RunTable
 
     # From a request to an estimator.
@@ -143,6 +145,17 @@ class RunKind(ABC):
 
     def columns_to_score(self, run: Run, schema: Schema) -> Columns:
         return {name: schema[name] for name in run.features}, set()
+
+    def inputs_in_words(self, run: Run, model: Any) -> str:
+        return ", ".join(run.features)
+
+    def scored_in_order(self, run: Run, scored: pd.DataFrame) -> pd.DataFrame:
+        """A scored file, which has the given columns and then the answers."""
+        return scored
+
+    def row_names(self, run: Run, rows: pd.DataFrame) -> list[str]:
+        """What people call these rows, if not by their numbers."""
+        return []
 
     def predictions(self, rows: RunRows, model: Any, table: pd.DataFrame, coverage: float | None) -> Json:
         """The answer of `/predict` for the rows of `table`."""

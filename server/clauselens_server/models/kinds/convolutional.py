@@ -16,6 +16,7 @@ from clauselens_server.records.datasets import Dataset
 from clauselens_server.records.rows import RunRows
 from clauselens_server.records.runs import Run, RunRequest
 from clauselens_server.views import patterns
+from clauselens_server.views.cells import cell
 from clauselens_server.views.frame import Json
 from clauselens_server.views.metrics import held_out_metrics
 from clauselens_server.views.row import find_row, row_json
@@ -25,8 +26,8 @@ class ConvolutionalRuns(RunKind):
     importance = "mean |heat|"
     takes_fed_rows = True
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, other_files: str = "") -> None:
+        self.name, self.other_files = name, other_files
 
     def pose(self, request: RunRequest, dataset: Dataset, table: pd.DataFrame) -> RunDraft:
         if request.imitate:
@@ -60,6 +61,20 @@ class ConvolutionalRuns(RunKind):
     def explanation(self, rows: RunRows, model: PatternSet, number: int) -> Json:
         why = patterns.heat_json(model, patterns.row_heat(rows, model, number))
         return row_json(rows, model, find_row(rows, model, number)) | why
+
+    def inputs_in_words(self, run: Run, model: PatternSet) -> str:
+        grid = model.encoder
+        shape = f"{len(grid.features):,} points, as {model.kind} of {' × '.join(map(str, grid.shape))}"
+        return f"{shape}: {grid.columns[0]} to {grid.columns[-1]}" if grid.columns else shape
+
+    def scored_in_order(self, run: Run, scored: pd.DataFrame) -> pd.DataFrame:
+        """The points come last, or nobody would find the answers."""
+        return scored[[*scored.columns.difference(list(run.features), sort=False), *run.features]]
+
+    def row_names(self, run: Run, rows: pd.DataFrame) -> list[str]:
+        """By their first other column, such as a picture's file."""
+        others = rows.columns.difference([*run.features, run.target], sort=False)
+        return list(map(cell, rows[others[0]])) if len(others) else []
 
     def exportable(self, model: PatternSet) -> NoReturn:
         raise Conflict(f"A model of {model.kind} is not exported as code. Download its model file.")
