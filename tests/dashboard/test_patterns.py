@@ -12,6 +12,7 @@ from PIL import Image
 from clauselens.estimators.loading import from_bytes
 from clauselens_dashboard.convolution import aside
 from clauselens_dashboard.run.viewer import Viewer
+from clauselens_server.records.rows import Role
 from tests.dashboard.test_painters import check_every_panel
 from tests.engine.convolution.samples import pictures
 from tests.engine.tables.test_pictures import saved, zipped
@@ -92,7 +93,7 @@ def test_fed_rows_are_learnt_as_in_python_and_a_gap_is_refused(api, background):
 
 
 @pytest.mark.parametrize("is_from_a_file", [False, True])
-def test_a_kept_version_predicts_as_its_run(api, shapes, is_from_a_file):
+def test_a_kept_version_predicts_as_its_run(api, background, shapes, is_from_a_file):
     run, model, _ = shapes
     if is_from_a_file:
         kept = api.post("/versions", content=model.to_bytes(), params={"name": "shapes"})
@@ -103,3 +104,6 @@ def test_a_kept_version_predicts_as_its_run(api, shapes, is_from_a_file):
     answer = api.post(f"/versions/{version['id']}/predict", json={"rows": rows.to_dict("records")})
     assert answer.raise_for_status().json()["predictions"] == model.predict(rows).tolist()
     assert api.get(f"/versions/{version['id']}/monitor").raise_for_status().json()["rows"] == 5
+    if not is_from_a_file:  # it is surer of its training rows, so any new ones would raise an alert
+        n_held_out = len(background.workspace.history.scene(run.id).rows.positions(Role.HELD_OUT))
+        assert version["reference_rows"] == n_held_out

@@ -25,17 +25,18 @@ _SIGNAL_SIZES = {
 }  # small and large, at twice the size that they are shown
 _LANE = 80  # of a channel, at least, in a large drawing
 _BAND_SIZE = 128
+_MATCH_OPACITY = 0.6  # matches may cover most of a picture, which must show through
 
 
 class Artist(Protocol):
-    """`values` and `heat` are (channels, height, width)."""
+    """`values` and `heat` are (channels, height, width). Heat of booleans marks where a pattern matches."""
 
     noun: ClassVar[str]
     tiles: ClassVar[tuple[int, int]]
     """Down and across, for blanking."""
     legend: ClassVar[str]
 
-    def row(self, values: Array, heat: Floats | None = None, large: bool = False) -> Image.Image: ...
+    def row(self, values: Array, heat: Array | None = None, large: bool = False) -> Image.Image: ...
 
     def pattern(self, model: PatternSet, pattern: Pattern, example: Array | None = None) -> Image.Image: ...
 
@@ -51,12 +52,13 @@ class PictureArtist:
         "A patch is light where it asks for bright, dark for dark, and blue where it does not care."
     )
 
-    def row(self, values: Array, heat: Floats | None = None, large: bool = False) -> Image.Image:
+    def row(self, values: Array, heat: Array | None = None, large: bool = False) -> Image.Image:
         shades = ((values.astype(float) - self.low) / (self.high - self.low or 1)).clip(0, 1)
         if heat is None:
             return _image(shades)
         dimmed = _image(0.08 + 0.4 * shades.mean(axis=0, keepdims=True))
-        return Image.alpha_composite(dimmed, _heat_image(heat.sum(axis=0)))
+        opacity = _MATCH_OPACITY if heat.dtype == bool else 1.0
+        return Image.alpha_composite(dimmed, _heat_image(heat.sum(axis=0), opacity))
 
     def pattern(self, model: PatternSet, pattern: Pattern, example: Array | None = None) -> Image.Image:
         assert isinstance(model.bits, PictureBits)
@@ -81,7 +83,7 @@ class SignalArtist:
             return cls()
         return cls(np.median(np.ptp(rows, axis=(2, 3)), axis=0))
 
-    def row(self, values: Array, heat: Floats | None = None, large: bool = False) -> Image.Image:
+    def row(self, values: Array, heat: Array | None = None, large: bool = False) -> Image.Image:
         """Each channel has a lane, and its own scale."""
         width, height = _SIGNAL_SIZES[large]
         lane = max(height // len(values), _LANE if large else 8)

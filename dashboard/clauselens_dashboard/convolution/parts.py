@@ -38,7 +38,7 @@ def drawn_pattern(model: PatternSet, pattern: Pattern, values: Array | None = No
 def drawn_matches(model: PatternSet, pattern: Pattern, values: Array) -> Component:
     """One row, lit where the pattern matches."""
     artist, lit = artist_of(model), coverage(model, pattern, values[None])[0]
-    return shown(artist.row(values, 1.0 * lit), artist.noun, "Where it matches in one row")
+    return shown(artist.row(values, lit), artist.noun, "Where it matches in one row")
 
 
 def pattern_card(model: PatternSet, use: PatternUse, values: Array | None) -> list[Children]:

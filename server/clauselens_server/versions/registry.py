@@ -35,7 +35,7 @@ from clauselens_server.versions.challenger import Challenger
 from clauselens_server.versions.monitor import Monitor
 from clauselens_server.versions.served import MODEL, REFERENCE, REPORT, Served
 from clauselens_server.views.outcomes import outcomes
-from clauselens_server.views.samples import judged, learnt_from
+from clauselens_server.views.samples import judged
 
 RenderReport = Callable[[Scene, Sequence[Moment], bool], str]
 """HTML, from a scene, the moments up to it, and whether to include rows."""
@@ -163,7 +163,8 @@ class Versions:
         rows, model = scene.rows, scene.snapshot.model
         reference = None
         if kind_of(scene.run).has_target:
-            reference = Reference.of_rows(model, facts["columns"], rows.X.iloc[learnt_from(rows).positions])
+            usual = kind_of(scene.run).usual_rows(rows)
+            reference = Reference.of_rows(model, facts["columns"], rows.X.iloc[usual.positions])
         if len(rows.positions(Role.HELD_OUT)):
             facts = facts | {"metrics": estimates(outcomes(rows, model, judged(rows)))}
         if self._render is None:

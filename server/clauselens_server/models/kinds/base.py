@@ -25,6 +25,7 @@ from clauselens_server.records.runs import EventRecord, Run, RunRequest
 from clauselens_server.store.run_table import RunTable
 from clauselens_server.views.comparison import DisagreementView, disagreement
 from clauselens_server.views.frame import Json
+from clauselens_server.views.samples import RowSample, learnt_from
 
 Columns = tuple[Schema, set[str]]
 """How new rows are read, and which of their columns may be absent."""
@@ -160,6 +161,10 @@ class RunKind(ABC):
     def predictions(self, rows: RunRows, model: Any, table: pd.DataFrame, coverage: float | None) -> Json:
         """The answer of `/predict` for the rows of `table`."""
         return self._answer(model, table, model.encoder.encode(table), coverage)
+
+    def usual_rows(self, rows: RunRows) -> RowSample:
+        """Those with which a version's monitor compares new ones."""
+        return learnt_from(rows)
 
     def served(self, model: Any, table: pd.DataFrame, coverage: float | None, n_reasons: int) -> Json:
         """A version's answer: the same, with reasons, from a model that has no run."""

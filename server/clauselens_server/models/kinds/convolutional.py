@@ -20,6 +20,7 @@ from clauselens_server.views.cells import cell
 from clauselens_server.views.frame import Json
 from clauselens_server.views.metrics import held_out_metrics
 from clauselens_server.views.row import find_row, row_json
+from clauselens_server.views.samples import RowSample, judged
 
 
 class ConvolutionalRuns(RunKind):
@@ -75,6 +76,10 @@ class ConvolutionalRuns(RunKind):
         """By their first other column, such as a picture's file."""
         others = rows.columns.difference([*run.features, run.target], sort=False)
         return list(map(cell, rows[others[0]])) if len(others) else []
+
+    def usual_rows(self, rows: RunRows) -> RowSample:
+        """It is far surer of the rows that it has learnt than of any new ones."""
+        return judged(rows)
 
     def exportable(self, model: PatternSet) -> NoReturn:
         raise Conflict(f"A model of {model.kind} is not exported as code. Download its model file.")
