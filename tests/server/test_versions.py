@@ -154,3 +154,29 @@ def test_a_challenger_learns_a_changed_world_and_becomes_the_next_version(server
     kept = server.post(f"{path}/challenger", 201, json={"name": "v2", "fingerprint": contest["fingerprint"]})
     assert (kept["fingerprint"], kept["metrics"]) == (contest["fingerprint"], contest["challenger"])
     assert path.endswith(kept["follows"])
+
+
+def test_files_are_logged_once_and_bring_their_labels(server, path):
+    def send(rows, status=200, **query):
+        return server.post(f"{path}/file", status, params=query, content=rows.to_csv(index=False))
+
+    rows = table(300, 5)
+    score(server, path, rows)
+    by_request = server.get(f"{path}/monitor")["score_change"]
+    server.http.delete(f"{path}/log")
+    assert send(rows[FEATURES]) == {"rows": 300, "logged": 300, "labels": None}
+    assert server.get(f"{path}/monitor")["score_change"] == pytest.approx(by_request)
+    again = send(rows.assign(y=rows["y"].mask(rows.index < 20)))
+    assert (again["logged"], again["labels"]["joined"]) == (0, 280)
+
+    keyed = table(100, 6).assign(id=[f"{n:03}" for n in range(100)])
+    assert send(keyed.drop(columns="y"), key="id")["logged"] == 100
+    late = keyed[["id", "y"]][:49:-1]
+    assert send(late, key="id", labels_only=True)["labels"]["joined"] == 50
+    health = server.get(f"{path}/monitor")
+    assert (health["rows"], health["labelled"]) == (400, 330)
+
+    assert "key column" in send(late, 422, labels_only=True)["detail"]
+    assert 'a column "ID"' in send(keyed, 422, key="ID")["detail"]
+    assert 'has the key "007"' in send(keyed.assign(id="007"), 422, key="id")["detail"]
+    assert '"a"' in send(keyed.drop(columns="a"), 422)["detail"]

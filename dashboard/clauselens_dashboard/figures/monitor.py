@@ -26,6 +26,7 @@ def scores_figure(found: Shift, unit: str) -> Figure:
     ticks: Part = {
         "tickvals": list(range(len(used))),
         "ticktext": [names[at] for at in used],
+        "tickangle": -45,  # ten of them do not fit level on a phone
         "showgrid": False,
     }
     return figure(bars, showlegend=True, xaxis=axis(unit, **ticks), yaxis=axis(tickformat=".0%", nticks=5))

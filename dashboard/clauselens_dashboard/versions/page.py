@@ -11,6 +11,7 @@ from clauselens_dashboard.run.controls import switch
 from clauselens_dashboard.shell.blocks import graph, notice, page, panel, state
 from clauselens_dashboard.shell.callbacks import callback, notify
 from clauselens_dashboard.shell.routing import Page, Visit, link, navigate
+from clauselens_dashboard.versions import sending
 from clauselens_dashboard.versions.socket import MonitorConnection
 from clauselens_server.records.versions import Version
 from clauselens_server.workspace import Workspace
@@ -33,6 +34,7 @@ def layout(visit: Visit) -> Component:
         f"Kept on {version.created:%Y-%m-%d} from {version.source}. Fingerprint {version.fingerprint}.",
         html.Div([lost, gone], id="connection", className="connection"),
         panel("health", "Reading its log", None, *health),
+        sending.layout(version),
         *_shift_panels(visit),
         *(_label_panels() if version.target else ()),
         _address_panel(version, visit.workspace.settings.max_logged_rows),
@@ -78,7 +80,7 @@ def _address_panel(version: Version, most_rows: int) -> Component:
     if version.target:
         lines.append(f'POST {path}/labels   {{"keys": ["A-17"], "labels": [...]}}')
     lines.append(f"clauselens monitor URL --version {version.id}")
-    question = f"How is it used? The log keeps the newest {most_rows:,} rows."
+    question = f"How does a program use it? The log keeps the newest {most_rows:,} rows."
     return panel("usage", "Address", question, html.Pre("\n".join(lines)))
 
 
@@ -99,6 +101,7 @@ def wire(app: Dash, workspace: Workspace) -> None:
     async def live(socket: WebSocket, version_id: str) -> None:
         await MonitorConnection(socket, versions, version_id).serve()
 
+    sending.wire(app)
     app.server.add_api_websocket_route("/versions/{version_id}/live", live)
     app.clientside_callback(
         "() => { lens.pageOpened(); }", Output("version-opened", "data"), Input("version-id", "data")

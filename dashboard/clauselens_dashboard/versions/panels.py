@@ -32,7 +32,7 @@ def paint_health(opened: OpenVersion, query: Query) -> Props:
         words = "No alert: its rows are like those that it learnt"
         words += ", and their labels bear it out." if health.labelled else "."
     else:
-        words = "It has logged no rows yet. Send it some, as shown below."
+        words = "It has logged no rows yet. Drop a file below, or send them to its address."
     if not is_logging:
         words = f"Logging is off, so new rows are not watched. {words if health.rows else ''}"
     stats = [stat("Rows logged", f"{health.rows:,}"), stat("With a label", f"{health.labelled:,}")]

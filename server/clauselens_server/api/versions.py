@@ -14,6 +14,7 @@ from clauselens_server.api.results import Predictions
 from clauselens_server.api.uploads import received
 from clauselens_server.records import runs
 from clauselens_server.records.versions import (
+    FileReceipt,
     KeyedRows,
     LabelsReceipt,
     LabelsRequest,
@@ -22,6 +23,7 @@ from clauselens_server.records.versions import (
     VersionRequest,
 )
 from clauselens_server.versions.challenger import ChallengeResult
+from clauselens_server.versions.files import label_from_file, log_file
 from clauselens_server.versions.monitor import Health
 from clauselens_server.versions.served import MODEL, REPORT, stored
 
@@ -146,6 +148,16 @@ def version_predict(
 def add_labels(version_id: str, body: LabelsRequest, work: Work) -> LabelsReceipt:
     """Join late labels to logged rows by their keys. The version learns nothing from them."""
     return work.versions.open(version_id).served.add_labels(body.keys, body.labels)
+
+
+@serving.post("/{version_id}/file")
+async def add_file(
+    version_id: str, request: Request, work: Work, key: str | None = None, labels_only: bool = False
+) -> FileReceipt:
+    """Log the rows of a file, sent as the raw body, and join any labels. `key` names their keys' column."""
+    served, take = work.versions.open(version_id).served, label_from_file if labels_only else log_file
+    async with received(request) as path:
+        return await asyncio.to_thread(take, work.readers, served, path, key or None)
 
 
 @serving.get("/{version_id}/monitor")

@@ -40,6 +40,12 @@ class LabelsReceipt(BaseModel):
     conflicting: int = Field(description="Their keys had another label, which stays.")
 
 
+class FileReceipt(BaseModel):
+    rows: int
+    logged: int | None = Field(default=None, description="Rows that were new. Null for a file of labels.")
+    labels: LabelsReceipt | None = Field(default=None, description="Null if the file has no target.")
+
+
 class Version(BaseModel):
     """Only `log` can change."""
 

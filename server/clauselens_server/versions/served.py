@@ -67,6 +67,12 @@ class Served:
             answer["logged"] = self.log.append(cells, None if keys is None else list(map(str, keys)))
         return answer
 
+    def log_rows(self, table: pd.DataFrame, keys: Sequence[str]) -> int:
+        """Returns how many were new. The monitor scores them when it reads the log."""
+        if not self.version.log:
+            raise Conflict("This version keeps no log. Turn it on, and send the rows again.")
+        return self.log.append(_to_cells(table[list(self.version.columns)]), keys)
+
     def add_labels(self, keys: Keys, given: Sequence[object]) -> LabelsReceipt:
         """All of them or, if one cannot be read, none. A null label is passed over."""
         if not self.kind.has_target:
