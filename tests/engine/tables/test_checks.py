@@ -58,6 +58,12 @@ def test_a_leak_of_a_number(random):
     assert list(leaks(table)) == ["log"]
 
 
+def test_a_flag_for_any_claim_leaks_the_cost(random):
+    claimed = random.random(2000) < 0.1
+    table = pd.DataFrame({"claimed": claimed * 1, "young": (claimed | (random.random(2000) < 0.1)) * 1})
+    assert list(leaks(table.assign(y=claimed * random.lognormal(6, 1.5, 2000)))) == ["claimed"]
+
+
 def test_a_number_that_leaks_by_being_missing():
     # Of a variance of 29, each half keeps 4, which counts as 4 * 10 / 9 for a mean of ten rows.
     table = pd.DataFrame({"paid": [None] * 10 + [1.5] * 10, "y": [0.5, 4.5] * 5 + [10.5, 14.5] * 5})

@@ -1,7 +1,7 @@
 """The table of columns, with each warning beside its column, and the first rows."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import dash_mantine_components as dmc
 import pandas as pd
@@ -33,30 +33,34 @@ def matching(dataset: Dataset, search: str) -> list[int]:
     )
 
 
-def column_table(dataset: Dataset, table: pd.DataFrame, positions: Sequence[int]) -> Component:
+def column_table(
+    dataset: Dataset, table: pd.DataFrame, positions: Sequence[int], roles: Mapping[str, str]
+) -> Component:
+    """`roles` has the columns that are read with the target, such as its exposure."""
     if not positions:
         return state("No column has such a name")
     headings = [html.Span(title) for title in ("Use", "Column", "Kind", "Values", "Missing")]
-    rows = [_row(dataset, at, table.iloc[:, at]) for at in positions]
+    rows = [_row(dataset, at, table.iloc[:, at], roles) for at in positions]
     return html.Div(
         [html.Div(headings, className="column-headings"), html.Ul(rows)], className="column-table"
     )
 
 
-def _row(dataset: Dataset, at: int, values: pd.Series) -> Component:
+def _row(dataset: Dataset, at: int, values: pd.Series, roles: Mapping[str, str]) -> Component:
     column = dataset.columns[at]
     is_target = column.name == dataset.target
+    role = "target" if is_target else roles.get(column.name)
     glance = profile(values)
     use = dmc.Checkbox(value=str(at), size="xs", **attributes(aria_label=f"Use {column.name}"))
-    name = [clipped(column.name), html.Span("target", className="tag") if is_target else None]
+    name = [clipped(column.name), html.Span(role, className="tag") if role else None]
     histogram = html.Span(className="histogram", style={"clipPath": outline(glance.counts)})
     notes = [
         warning(note, f"{at}-{n}", at)
         for n, note in enumerate(dataset.warnings)
-        if note.column == column.name and not (is_target and note.remedy and not note.remedy.options)
+        if note.column == column.name and not (role and note.remedy and not note.remedy.options)
     ]
     cells = [
-        html.Span(className="target-mark") if is_target else use,
+        html.Span(className="target-mark") if role else use,
         html.Div(name, className="column-name"),
         _kind(column, at),
         html.Div([histogram, clipped(glance.words)], className="column-values"),

@@ -23,6 +23,7 @@ from clauselens_server.records.datasets import Dataset
 from clauselens_server.workspace import Workspace
 
 DATASET = State("setup-dataset", "data")
+_ROLE_FIELDS = [Input(field(name), "value") for name in ("number", "exposure", "event")]
 
 # In the browser, so that a click on Train just after a remedy cannot overtake it.
 _TOGGLE = """(clicks, used) => {
@@ -40,12 +41,13 @@ def layout(visit: Visit) -> Component:
     dataset = memory.with_target_of(query, dataset, table)
     ticks = memory.ticks_of(query)
     first_page = columns.matching(dataset, "")[: columns.PAGE_SIZE]
+    roles = steering.roles({**filled, "task": dataset.task})
     pages = -(-len(dataset.columns) // columns.PAGE_SIZE)
     body = [
         html.Div(columns.general_warnings(dataset), id="general-warnings", className="stack"),
         dmc.CheckboxGroup(
             steering.special_codes_group(
-                html.Div(columns.column_table(dataset, table, first_page), id="column-table")
+                html.Div(columns.column_table(dataset, table, first_page, roles), id="column-table")
             ),
             id="used",
             value=memory.used(dataset, ticks),
@@ -166,11 +168,18 @@ def _wire_columns(app: Dash, workspace: Workspace) -> None:
         Output("column-page", "total"),
         [Input(field("target"), "value"), Input(field("task"), "value"), Input("setup-revision", "data")],
         [Input("column-search", "value"), Input("column-page", "value")],
-        [Input(field("goal"), "value"), DATASET],
+        [Input(field("goal"), "value"), *_ROLE_FIELDS, DATASET],
     )
     def show_columns(
-        target: str | None, task: TargetKind, _: object, search: str | None, number: int, goal: str, key: str
+        target: str | None,
+        task: TargetKind,
+        _: object,
+        search: str | None,
+        number: int,
+        goal: str,
+        *rest: str,
     ) -> Any:
+        key = rest[-1]
         dataset, table = workspace.datasets.with_table(key)
         error = None
         if not form.has_target(goal):
@@ -182,8 +191,15 @@ def _wire_columns(app: Dash, workspace: Workspace) -> None:
         found = columns.matching(dataset, search or "")
         pages = max(1, -(-len(found) // columns.PAGE_SIZE))
         first = (min(number or 1, pages) - 1) * columns.PAGE_SIZE
-        shown = columns.column_table(dataset, table, found[first : first + columns.PAGE_SIZE])
+        shown = columns.column_table(dataset, table, found[first : first + columns.PAGE_SIZE], _roles())
         return shown, columns.general_warnings(dataset), error, pages
+
+
+def _roles() -> dict[str, str]:
+    """By the fields among the inputs of the running callback."""
+    fields = [each for each in ctx.inputs_list if isinstance(each["id"], dict)]
+    given = {each["id"]["field"]: each.get("value") for each in fields}
+    return steering.roles(given) if form.has_target(given["goal"]) else {}
 
 
 def _wire_rereading(app: Dash, workspace: Workspace) -> None:
@@ -275,16 +291,18 @@ def _wire_form(app: Dash, workspace: Workspace) -> None:
             Input(field("target"), "value"),
             Input(steering.WEIGHT, "value"),
             Input(field("goal"), "value"),
+            Input(field("task"), "value"),
+            *_ROLE_FIELDS,
             DATASET,
         ],
         prevent_initial_call=False,
     )
-    def count_columns(used: list[str], target: str | None, weight: str | None, goal: str, key: str) -> str:
+    def count_columns(used: list[str], target: str | None, weight: str | None, goal: str, *rest: str) -> str:
+        key = rest[-1]
         if not form.has_target(goal):
             target = weight = None
-        others = [
-            at for at, c in enumerate(workspace.datasets.get(key).columns) if c.name not in (target, weight)
-        ]
+        taken = {target, weight, *_roles()}
+        others = [at for at, c in enumerate(workspace.datasets.get(key).columns) if c.name not in taken]
         return (
             f"Learns from {len(set(map(str, others)) & set(used)):,} of {text.count(len(others), 'column')}"
         )

@@ -154,6 +154,14 @@ def steered(body: dict[str, Any], dataset: Dataset, given: Mapping[str, Any]) ->
     return body | {"settings": settings, "weight": given.get("weight"), "imitate": number == "score"}
 
 
+def roles(given: Mapping[str, Any]) -> dict[str, str]:
+    """The column that is read with the target, and so is not learnt from, with its part."""
+    part = {"survival": "event", **dict.fromkeys(_LOSSES, "exposure")}.get(str(given.get("number")), "")
+    if given.get("task") != "regression" or not isinstance(given.get(part), str):
+        return {}
+    return {given[part]: part}
+
+
 def filled_for(run: Run) -> dict[str, Any]:
     """What `steered` was given for this run."""
     number = "count" if run.settings.get("link") == "log" else "amount"

@@ -1,7 +1,8 @@
 """Columns that give the target away.
 
-No one threshold finds them all and spares honest strong columns, so there are four tests: of a column's
-values, of its being missing, of the rows on either side of that, and of its being a part of the class.
+No one threshold finds them all and spares honest strong columns, so there are five tests: of a column's
+values, of its being missing, of the rows on either side of that, of its being a part of the class, and of its
+being 0 just where the target is.
 """
 
 from abc import ABC, abstractmethod
@@ -35,6 +36,8 @@ class LeakTests(ABC):
         """Why the column looks like a leak, if it does."""
         if len(column) < _FEWEST_ROWS:
             return None
+        if zeros := self._shared_zeros(column):
+            return zeros
         absent = column.isna().to_numpy()
         guessing = f"of the error of guessing {self._name}"
         if absent.any() and (share := self._removed(absent.astype(int), self._y)) >= _BY_ABSENCE:
@@ -49,6 +52,9 @@ class LeakTests(ABC):
     def _sampled(self, order: Ints) -> Ints:
         """Rows for the costly test, from all rows in a random order."""
         return order[:_MOST_ROWS]
+
+    def _shared_zeros(self, column: pd.Series) -> str | None:
+        return None
 
     def _further_evidence(self, column: pd.Series, absent: Bools) -> str | None:
         return None
@@ -79,6 +85,16 @@ class NumberLeakTests(LeakTests):
     def __init__(self, y: pd.Series) -> None:
         values = y.to_numpy(float) / np.abs(y).max()
         super().__init__(y.name, values - values.mean())
+        self._is_zero = values == 0
+
+    def _shared_zeros(self, column: pd.Series) -> str | None:
+        """Such as a flag for "made a claim", beside the cost. Alone, it removes little of the error."""
+        zeros = int(self._is_zero.sum())
+        if min(zeros, len(column) - zeros) < _ONE_CLASS_ROWS or not pd.api.types.is_numeric_dtype(column):
+            return None
+        if not np.array_equal((column == 0).to_numpy(bool, na_value=False), self._is_zero):
+            return None
+        return f"It is 0 in just the {zeros:,} rows where {self._name} is 0."
 
     def _removed(self, groups: Ints, y: Array) -> float:
         sizes = np.bincount(groups)[groups]
