@@ -11,6 +11,7 @@ RECIPE_NAMES = {
     "paper": "As published",
 }
 TASK_NAMES: dict[str, str] = {task: column.noun.capitalize() for task, column in TARGET_COLUMNS.items()}
+_LOSS_NAMES = {"poisson": "(Poisson)", "gamma": "(Gamma)", "tweedie": "(Tweedie)"}
 SETTING_NAMES = {
     "max_rules": "Rules at most",
     "n_clauses": "Clauses",
@@ -28,7 +29,12 @@ def goal_name(run: Run) -> str:
     """Such as "Predict classes", or "Forecast"."""
     if run.event is not None:
         return "Predict the time to an event"
-    return kind_of(run).goal or f"Predict {TASK_NAMES.get(run.task or '', str(run.task)).lower()}"
+    goal = kind_of(run).goal or f"Predict {TASK_NAMES.get(run.task or '', str(run.task)).lower()}"
+    details = [
+        f"per {run.exposure}" if run.exposure else None,
+        _LOSS_NAMES.get(str(run.settings.get("loss"))),
+    ]
+    return " ".join(filter(None, [goal, *details]))
 
 
 def model_name(run: Run) -> str:

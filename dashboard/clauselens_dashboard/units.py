@@ -94,7 +94,7 @@ class ValueUnits(Units):
 
 class ShareUnits(Units):
     outcome_format = ".1%"
-    change_heading = html.Abbr("Points", title="Percentage points")
+    change_heading = html.Abbr("% points", title="Percentage points")
 
     def score_name(self, are_votes: bool, output: int | None) -> str:
         if output is None:

@@ -53,7 +53,7 @@ def walk(page, address):
     return "\n".join(faults)
 
 
-@pytest.mark.parametrize("kind", RUN_KINDS)
+@pytest.mark.parametrize("kind", [*RUN_KINDS, "counts"])
 def test_every_tab_of_a_run_and_its_set_up(site, page, kind):
     run = finished(site.workspace, "scorecard" if kind == "tsetlin" else kind)
     faults = walk(page, f"{site.url}runs/{run.id}?space=2d")  # WebGL is slow here, and draws no text

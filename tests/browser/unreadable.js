@@ -43,6 +43,7 @@
     const node = walker.currentNode;
     const [element, text] = [node.parentElement, node.data.trim()];
     if (!text || !element.checkVisibility({ opacityProperty: true, visibilityProperty: true })) continue;
+    if (element.closest("#train")) continue; // the form scrolls behind this opaque button
     if (element.closest(".grid, #js-plotly-tester, [inert]")) continue;
     const note = element.closest(".panel-body")?.querySelector(":scope > .panel-note:not(:empty)");
     if (note && !note.contains(element)) continue;

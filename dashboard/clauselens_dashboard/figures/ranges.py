@@ -1,6 +1,7 @@
 """Range bars: each field's bands shaded by their effect, with the outcome observed in each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,8 @@ _RULES_HEIGHT = 0.07  # of the strip under a bar
 _DOT_REACH = 0.22  # from a bar's middle, so that a dot stays inside it
 _DOTTED_WIDTH = 0.018  # a narrower band has no room for a dot
 
+Shading = Callable[[list[float]], list[str]]
+
 
 def ranges_figure(
     bars: Sequence[RangeBar],
@@ -29,24 +32,27 @@ def ranges_figure(
     row: pd.DataFrame | None = None,
     linear: bool = False,
     unit: str = "the score",
+    importance: float = 0.0,
 ) -> Figure:
     """`colours` are toward the output and away, and `unit` is the effects'. `row` gets ticks.
 
-    A band is as wide as its share of the rows, unless `linear`.
+    A band is as wide as its share of the rows, unless `linear`. No effect below the largest `importance`
+    gets the full colour, or columns that count only together would each look decisive.
     """
     if not bars:
         return message("The model has no features to show.")
     strips = [strip_of(bar, linear) for bar in bars]
     apart = {c.band.codes[0] for strip in strips for c in strip.cells if c.left >= APART_CELL[0]}
+    shading = partial(_shades, colours, max(_largest(strips), importance))
     traces = [
-        _cells(strips, colours, unit),
+        _cells(strips, shading, unit),
         _brackets(strips),
         _captions(strips),
         _ticks(strips, row),
         *_dots(strips, dot_scale(bars)),
     ]
     if any(bar.has_rules for bar in bars):
-        traces.append(_rule_cells(strips, colours, unit))
+        traces.append(_rule_cells(strips, shading, unit))
     across = axis(
         range=[-0.02, APART_CELL[1] + 0.05 if apart else 1.02],
         tickvals=[sum(APART_CELL) / 2] if apart else [],
@@ -81,13 +87,13 @@ def dot_scale(bars: Sequence[RangeBar]) -> tuple[float, float]:
     return units.of(bars[0].target).outcome_range(means)
 
 
-def _cells(strips: list[Strip], colours: tuple[str, str], unit: str) -> Part:
+def _cells(strips: list[Strip], shading: Shading, unit: str) -> Part:
     cells = [(y, strip.bar, placed) for y, strip in enumerate(strips) for placed in strip.cells]
-    shades = _shades(strips, colours, [placed.band.effect for *_, placed in cells])
+    shades = shading([placed.band.effect for *_, placed in cells])
     return _bars(cells, shades, unit) | {"width": 2 * HALF_HEIGHT, "offset": -HALF_HEIGHT}
 
 
-def _rule_cells(strips: list[Strip], colours: tuple[str, str], unit: str) -> Part:
+def _rule_cells(strips: list[Strip], shading: Shading, unit: str) -> Part:
     """A thin strip under each bar: what rules add on the band's own rows."""
     cells = [
         (y, strip.bar, placed)
@@ -95,7 +101,7 @@ def _rule_cells(strips: list[Strip], colours: tuple[str, str], unit: str) -> Par
         if strip.bar.has_rules
         for placed in strip.cells
     ]
-    shades = _shades(strips, colours, [_by_rules(placed.band) for *_, placed in cells])
+    shades = shading([_by_rules(placed.band) for *_, placed in cells])
     return _bars(cells, shades, unit) | {"width": _RULES_HEIGHT, "offset": HALF_HEIGHT + 0.015}
 
 
@@ -103,17 +109,17 @@ def _by_rules(band: Band) -> float:
     return band.evidence.rules if band.evidence and band.evidence.rows else 0.0
 
 
-def _shades(strips: list[Strip], colours: tuple[str, str], effects: list[float]) -> list[str]:
-    """On one scale for the whole figure. A few rows with a huge effect must not leave all the others pale."""
+def _largest(strips: list[Strip]) -> float:
+    """What gets the full colour. A few rows with a huge effect must not leave all the others pale."""
     sizes = [
         (max(abs(band.effect), abs(_by_rules(band))), band.observed.rows >= strip.bar.n_rows / 50)
         for strip in strips
         for band in strip.bar.bands
     ]
-    largest = (
-        max((size for size, is_common in sizes if is_common), default=0.0) or max(sizes, default=(0,))[0]
-    )
+    return max((size for size, is_common in sizes if is_common), default=0.0) or max(sizes, default=(0,))[0]
 
+
+def _shades(colours: tuple[str, str], largest: float, effects: list[float]) -> list[str]:
     def shade(effect: float) -> str:
         depth = min(abs(effect) / largest, 1) ** 0.6 if largest else 0.0
         if depth <= 0.02:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Dash, Input, Output, State, dcc, html, no_update
+from dash import Dash, Input, Output, State, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
 from clauselens.errors import ClauseLensError
@@ -13,6 +13,7 @@ from clauselens_dashboard.palette import ACCENT, NEUTRAL
 from clauselens_dashboard.run import retrain
 from clauselens_dashboard.run.controls import scrolling
 from clauselens_dashboard.run.parts import Action
+from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import Children, clipped, notice, page, panel, state, swatch, table
 from clauselens_dashboard.shell.callbacks import callback
 from clauselens_dashboard.shell.routing import Page, Visit, link, navigate
@@ -44,6 +45,7 @@ def layout(visit: Visit) -> Component:
         (run for run in runs if run.id != first.id), key=lambda run: run.data_hash != first.data_hash
     )
     second = visit.workspace.runs.get(str(visit.query.get("b", others[0].id)))
+    at = Viewer(visit.workspace, first, visit.query).earlier
     options = [{"value": run.id, "label": _label(run)} for run in runs]
     pickers = [
         dmc.Select(id=f"compare-{key}", label=label, data=options, value=run.id, allowDeselect=False)
@@ -53,16 +55,19 @@ def layout(visit: Visit) -> Component:
         "Compare two runs",
         "What changed, and for which rows?",
         html.Div(pickers, className="columns"),
-        html.Div(_comparison(visit.workspace, first, second), id="comparison", className="stack comparison"),
+        html.Div(
+            _comparison(visit.workspace, first, second, at), id="comparison", className="stack comparison"
+        ),
         dcc.Store(id="compare-shown", data=[first.seq, second.seq]),
+        dcc.Store(id="compare-at", data=at),
         dcc.Interval(id="compare-clock", interval=1500),
     )
 
 
 def wire(app: Dash, workspace: Workspace) -> None:
-    @callback(app, Input("compare-a", "value"), Input("compare-b", "value"))
-    def pick(first: str, second: str) -> None:
-        navigate("/compare", a=first, b=second)
+    @callback(app, Input("compare-a", "value"), Input("compare-b", "value"), State("compare-at", "data"))
+    def pick(first: str, second: str, at: int | None) -> None:
+        navigate("/compare", a=first, b=second, at=at if ctx.triggered_id == "compare-b" else None)
 
     @callback(
         app,
@@ -70,28 +75,33 @@ def wire(app: Dash, workspace: Workspace) -> None:
         Output("compare-shown", "data"),
         Input("compare-clock", "n_intervals"),
         [State("compare-a", "value"), State("compare-b", "value"), State("compare-shown", "data")],
+        State("compare-at", "data"),
         running=[(Output("compare-clock", "disabled"), True, False)],
     )
-    def follow(_: int, a: str, b: str, shown: list[int]) -> tuple[Any, Any]:
+    def follow(_: int, a: str, b: str, shown: list[int], at: int | None) -> tuple[Any, Any]:
         try:
             first, second = workspace.runs.get(a), workspace.runs.get(b)
         except ClauseLensError as error:
             return state("A run has gone", str(error), kind="error"), no_update
         now = [first.seq, second.seq]
-        return (no_update, no_update) if now == shown else (_comparison(workspace, first, second), now)
+        return (no_update, no_update) if now == shown else (_comparison(workspace, first, second, at), now)
 
 
-def _comparison(workspace: Workspace, first: Run, second: Run) -> list[Children]:
+def _comparison(workspace: Workspace, first: Run, second: Run, at: int | None) -> list[Children]:
+    """`at` is an earlier moment of the first run."""
     for name, run in (("A", first), ("B", second)):
         if run.moment is None:
             kind: Any = "busy" if run.state.wants_worker else "empty"
             return [state(f"Run {name} has no model yet", run.error or f"It is {run.state}.", kind=kind)]
-    a, b = workspace.history.scene(first.id), workspace.history.scene(second.id)
+    a, b = workspace.history.scene(first.id, at), workspace.history.scene(second.id)
     notes = [
         notice(f"Run {name} is {run.state}, {percent(run.fraction)} done. This page follows it.")
         for name, run in (("A", first), ("B", second))
         if run.state.wants_worker
     ]
+    if at is not None:
+        newest = dcc.Link("Compare its newest", href=link("/compare", a=first.id, b=second.id))
+        notes.append(notice(f"Run A is shown at an earlier moment: {at}.", "warning", newest))
     if first.data_hash == second.data_hash and not first.has_table_of(second):
         words = "The runs read the file differently, so their metrics are not like for like."
         notes.append(notice(words, "warning"))
@@ -99,8 +109,8 @@ def _comparison(workspace: Workspace, first: Run, second: Run) -> list[Children]
         notes.append(
             notice("The runs hold out different rows, so their metrics are not like for like.", "warning")
         )
-    left = html.Div([_metrics(a, b), _setup(first, second)], className="stack")
-    return [*notes, html.Div([left, _importance(a, b)], className="columns"), _rows(a, b)]
+    left = html.Div([_metrics(a, b), _setup(a, b, at)], className="stack")
+    return [*notes, html.Div([left, _importance(a, b)], className="columns"), _rows(a, b, at)]
 
 
 def _metrics(a: Scene, b: Scene) -> Component:
@@ -129,30 +139,31 @@ def _change(name: str, one: float | None, other: float | None) -> Children:
     return html.Span(f"{size}, {'better' if better else 'worse'}", className="good" if better else "bad")
 
 
-def _setup(first: Run, second: Run) -> Component:
-    def choices(run: Run, other: Run) -> dict[str, object]:
+def _setup(first: Scene, second: Scene, at: int | None) -> Component:
+    def choices(scene: Scene, other: Run) -> dict[str, object]:
+        run, chosen = scene.run, scene.moment.chosen
         split = f"{run.split.column or run.split.kind}, {percent(run.split.share)}, seed {run.split.seed}"
         absent = ", ".join(name for name in other.features if name not in run.features) or "–"
         basics = {"Table": run.name, "Target": run.target, "Split": split}
         basics |= {"Goal": goal_name(run), "Model": model_name(run)}
         basics |= {"Weight of each row": run.weight or "–", "Surrogate of": run.imitates or "–"}
         basics["Replayed"] = (run.replay.order_by or "in file order") if run.replay else "no"
-        basics["Edits"] = str(len(run.chosen.edits))
-        basics["Cut-off"] = percent(run.chosen.cutoff.probability, 1) if run.chosen.cutoff else "default"
-        basics["Size"] = "default" if run.chosen.rules is None else count(run.chosen.rules, "rule")
+        basics["Edits"] = str(len(chosen.edits))
+        basics["Cut-off"] = percent(chosen.cutoff.probability, 1) if chosen.cutoff else "default"
+        basics["Size"] = "default" if chosen.rules is None else count(chosen.rules, "rule")
         basics["Without"] = absent if run.data_hash == other.data_hash else "–"
         settings = {setting_name(name): value for name, value in run.settings.items() if name != "recipe"}
         return {**basics, **_overrides(run), **settings}
 
-    a, b = choices(first, second), choices(second, first)
+    a, b = choices(first, second.run), choices(second, first.run)
     lines = [
         [key, str(a.get(key, "default")), str(b.get(key, "default"))]
         for key in a | b
         if a.get(key) != b.get(key)
     ]
     links = [
-        dcc.Link(f"Open run {name}", href=link(f"/runs/{run.id}"))
-        for name, run in (("A", first), ("B", second))
+        dcc.Link("Open run A", href=link(f"/runs/{first.run.id}", at=at)),
+        dcc.Link("Open run B", href=link(f"/runs/{second.run.id}")),
     ]
     body = scrolling("Set-up", table(["Choice", *links], lines or [["No difference", "", ""]]))
     return panel("compare-setup", "Set-up", "How were they trained differently?", body)
@@ -202,7 +213,7 @@ def _importance(a: Scene, b: Scene) -> Component:
     )
 
 
-def _rows(a: Scene, b: Scene) -> Component:
+def _rows(a: Scene, b: Scene, at: int | None) -> Component:
     title = "Rows on which they disagree"
     try:
         found = kind_of(a.run).disagreement(a.rows, a.snapshot.model, b.rows, b.snapshot.model)
@@ -215,23 +226,27 @@ def _rows(a: Scene, b: Scene) -> Component:
     unshared = [name for name in a.rows.table if (name in a.run.features) != (name in b.run.features)]
     columns = list(dict.fromkeys([*unshared[:2], *leading]))[:COLUMNS]
     lines = [
-        [row, *_answers(a.run, b.run, row, found.table.loc[row]), *(clipped(cell(value)) for value in values)]
+        [
+            row,
+            *_answers(a.run, b.run, row, found.table.loc[row], at),
+            *(clipped(cell(value)) for value in values),
+        ]
         for row, *values in a.rows.table.loc[found.table.index[:ROWS], columns].itertuples()
     ]
     body = table(["Row", "Truth", "A says", "B says", *map(clipped, columns)], lines)
     everything = html.A(
-        "Download all", href=link(f"/api/runs/{a.run.id}/disagreements/{b.run.id}"), download=""
+        "Download all", href=link(f"/api/runs/{a.run.id}/disagreements/{b.run.id}", at=at), download=""
     )
     return panel("compare-rows", title, _tally(found), scrolling(title, body), controls=everything)
 
 
-def _answers(first: Run, second: Run, row: int, said: Any) -> list[Children]:
+def _answers(first: Run, second: Run, row: int, said: Any, at: int | None) -> list[Children]:
     """The truth, and each run's prediction as a link to its explanation if the run has that row."""
     one, other = (_prediction(said[key], said.get(f"{key}_confidence")) for key in ("first", "second"))
     shared = first.has_table_of(second) and first.replay == second.replay and row < second.table_rows
     return [
         _prediction(said["truth"]),
-        dcc.Link(one, href=link(f"/runs/{first.id}", row=row)),
+        dcc.Link(one, href=link(f"/runs/{first.id}", row=row, at=at)),
         dcc.Link(other, href=link(f"/runs/{second.id}", row=row)) if shared else other,
     ]
 

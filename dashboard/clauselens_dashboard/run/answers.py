@@ -18,17 +18,24 @@ from clauselens_server.views.outcomes import clause_set
 from clauselens_server.views.weak_spots import weak_spots
 
 NAMED_FEATURES = 3  # more would not be read as a sentence
+_FAINT = 0.05  # of the largest importance: the model does not lean on a feature with less
 
 
 def what_it_learnt(viewer: Viewer) -> str:
     model = clause_set(viewer.model)
-    importance = viewer.scene.moment.importance
-    used = [name for name in importance if importance[name] > 0]
-    strongest = sorted(used, key=importance.__getitem__, reverse=True)[:NAMED_FEATURES]
+    strongest = leant_on(viewer.scene.moment)[:NAMED_FEATURES]
     if not strongest:
         return f"The model has found nothing that tells about {viewer.run.target}."
     adds_up = f"The model adds up {_parts(model)}, and leans most on {_listed(strongest)}."
     return " ".join(filter(None, [_how_faithful(viewer), adds_up, _strongest_words(model, viewer.output)]))
+
+
+def leant_on(moment: Moment) -> list[str]:
+    """The features that matter, the most important first."""
+    importance = moment.importance
+    faint = _FAINT * max(importance.values(), default=0.0)
+    used = [name for name in importance if importance[name] > faint]
+    return sorted(used, key=importance.__getitem__, reverse=True)
 
 
 def _parts(model: ClauseSet) -> str:
@@ -109,7 +116,8 @@ def _experience(metrics: Metrics) -> str:
 def what_to_do(viewer: Viewer) -> str:
     if cutoff.has_cutoff(viewer.run):
         return cutoff.answer(viewer)
-    return "Take the model away as a report to sign, or as code that gives the same predictions."
+    rating = " as a rating table," if viewer.model.target.task.loss.multiplies else ""
+    return f"Take the model away as a report to sign,{rating} or as code that gives the same predictions."
 
 
 def what_changed(viewer: Viewer) -> str:

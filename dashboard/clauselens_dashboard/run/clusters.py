@@ -135,12 +135,13 @@ def cluster_sentence(
     target: Target, number: str, cluster: ClusterDescription, is_alone: bool
 ) -> list[Component]:
     """Its number, its outcome and size, and the conditions that describe it."""
-    names, mean = class_names(target), units.outcome(target, cluster.observed.mean)
-    outcome = f"{mean} are {shorten(names[cluster.output])}" if names else f"Mean {mean}"
+    mean = units.outcome(target, cluster.observed.mean)
+    before, after = target.wording(cluster.output, shorten).observed
+    outcome = f"{before.removeprefix('the ').replace(' is ', ' ').capitalize()}{mean}{after}"
     size = f" in {count(cluster.observed.rows, 'row')} ({percent(cluster.share)}): "
     words: list[Children]
     if is_alone:
-        words = [html.Strong(outcome), ". The model tells no large group of rows apart."]
+        words = [html.Strong(outcome), ". No single condition sets a large group apart."]
     else:
         words = [html.Strong(outcome), html.Span(size, className="muted"), *_conditions(cluster.text)]
     return [html.Span(number, className="cluster-number"), html.Span(words)]

@@ -64,9 +64,9 @@ def _remarks(viewer: Viewer, moments: list[Moment], name: str) -> str:
     if found := outlook(run, viewer.rows, moments):
         remarks.append(_outlook_words(found, name))
     elif run.fraction == 1 and repeats_rows(run, viewer.rows):
-        remarks.append("Epochs repeat the same rows, so the curve cannot tell whether more would help.")
+        remarks.append("Epochs repeat rows: it cannot tell if more would help.")
     if run.recipe in ("cascade", "paper"):
-        remarks.append("Early points flatter: this recipe's cuts and baseline come from all training rows.")
+        remarks.append("Early points flatter: cuts and baseline come from all training rows.")
     return " ".join(remarks)
 
 

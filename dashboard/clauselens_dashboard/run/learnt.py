@@ -1,4 +1,4 @@
-"""What it learnt, on the first screen once training has ended: a few sentences, and the main curves."""
+"""What it learnt, on the first screen once training has ended: sentences, and the main curves or rules."""
 
 from dash import html
 from dash.development.base_component import Component
@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from clauselens.explain.bands import Band, band_name
 from clauselens.explain.page.tags import tag
+from clauselens.model.target import Target
 from clauselens_dashboard import text, units
 from clauselens_dashboard.palette import push_colours
 from clauselens_dashboard.run import answers
@@ -15,11 +16,13 @@ from clauselens_dashboard.run.viewer import Viewer
 from clauselens_dashboard.shell.blocks import panel
 from clauselens_dashboard.shell.components import Holder
 from clauselens_dashboard.shell.markup import markup
+from clauselens_server.views.main_rules import MainRule, main_rules
 from clauselens_server.views.outcomes import clause_set
 from clauselens_server.views.ranges import RangeBar, range_bars
 
 MAIN_CURVES = 4  # as many as fit beside the live view
-_FEW_ROWS = 0.02  # a step with a smaller share of the rows is not called the highest or the lowest
+_FEW_ROWS = 0.02  # a step with a smaller share of the rows does not set the scale
+_FEWEST_NAMED = 20  # a step with fewer rows is not called the highest or the lowest
 
 
 def sentences_layout() -> Component:
@@ -46,27 +49,47 @@ def paint_sentences(viewer: Viewer) -> Props:
 
 def paint_curves(viewer: Viewer) -> Props:
     """They have the place of the row's explanation, while no row is selected."""
-    bars = main_curves(viewer) if _has_ended(viewer) and viewer.selection.row is None else []
-    if not bars:
+    if not _has_ended(viewer) or viewer.selection.row is not None:
         return {"main": {"hidden": True}}
-    effects = [band.effect for bar in bars for band in _common(bar)]
-    curves = [_curve(bar, min(*effects, 0), max(*effects, 0)) for bar in bars]
-    wording = viewer.model.target.wording(viewer.output, text.shorten)
-    question = f"Which values raise or lower {wording.prediction}? Wider steps hold more rows."
+    target, output = viewer.model.target, viewer.output
+    prediction = target.wording(output, text.shorten).prediction
+    if rules := main_rules(viewer.rows, clause_set(viewer.model), output):
+        question = f"No column says much alone. Which combinations raise or lower {prediction}?"
+        longest = max(abs(rule.weight) for rule in rules)
+        parts = [_rule(rule, longest, target, output) for rule in rules]
+    else:
+        question = f"Which values raise or lower {prediction}? Wider steps hold more rows."
+        bars = main_curves(viewer)
+        effects = [band.effect for bar in bars for band in _common(bar)]
+        parts = [_curve(bar, min(*effects, 0), max(*effects, 0)) for bar in bars]
     return {
-        "main": {"hidden": False},
-        "main-curves": {"markup": Markup().join(curves)},
+        "main": {"hidden": not parts},
+        "main-curves": {"markup": Markup().join(parts)},
         "main-curves-subtitle": {"children": question},
     }
 
 
 def main_curves(viewer: Viewer) -> list[RangeBar]:
     """Of the most important features. A date is shown by the part of it that matters most."""
-    model, importance = clause_set(viewer.model), viewer.scene.moment.importance
-    used = [name for name in importance if importance[name] > 0 and name not in model.encoder.text_features]
-    strongest = sorted(used, key=importance.__getitem__, reverse=True)[:MAIN_CURVES]
-    bars = [max(range_bars(viewer.rows, model, [name], viewer.output), key=_reach) for name in strongest]
+    model, bars = clause_set(viewer.model), []
+    names = [
+        name for name in answers.leant_on(viewer.scene.moment) if name not in model.encoder.text_features
+    ]
+    for name in names[:MAIN_CURVES]:
+        parts = range_bars(viewer.rows, model, [name], viewer.output, whole_steps=True)
+        bars.append(max(parts, key=_reach))
     return [bar for bar in bars if _reach(bar) > 0]
+
+
+def _rule(rule: MainRule, longest: float, target: Target, output: int) -> Markup:
+    wording = target.wording(output, text.shorten)
+    raising, lowering = push_colours(target, output)
+    colour, push = (raising, wording.raises) if rule.weight > 0 else (lowering, wording.lowers)
+    bar = tag("i", "", style=f"width:{abs(rule.weight) / longest:.1%};background:{colour}")
+    before, after = wording.observed
+    observed = f"{before}{units.outcome(target, rule.observed.mean)}{after}"
+    words = f"{push[0].upper()}{push[1:]}, in {text.percent(rule.share)} of the rows. There, {observed}."
+    return tag("div", "main-rule", tag("strong", "", rule.text), bar, tag("p", "muted", words))
 
 
 def _has_ended(viewer: Viewer) -> bool:
@@ -116,11 +139,31 @@ def _rows(band: Band) -> int:
 def _extremes(bar: RangeBar) -> str:
     """Where the curve is highest and lowest, with the outcome that was observed in those rows."""
     before, after = bar.target.wording(bar.output, text.shorten).observed
-    ranked = sorted(_common(bar), key=lambda band: (round(band.effect, 9), band.observed.mean))
-    ends = ranked[-1], ranked[0]
-    highest, lowest = (text.shorten(band_name(bar.field, band.codes), 32) for band in ends)
-    observed = " and ".join(units.outcome(bar.target, band.observed.mean) for band in ends)
-    return f"Highest at {highest}, lowest at {lowest}. In those rows, {before}{observed}{after}."
+    named = [band for band in bar.bands if _rows(band) >= _FEWEST_NAMED]
+    if len({band.effect for band in named}) < 2:
+        named = _common(bar)
+    ranked = sorted(named, key=lambda band: (round(band.effect, 9), band.observed.mean))
+    top, bottom = ranked[-1], ranked[0]
+    observed = " and ".join(units.outcome(bar.target, band.observed.mean) for band in (top, bottom))
+    words = f"Highest at {_name(bar, top)}, lowest at {_name(bar, bottom)}."
+    words += f" In those rows, {before}{observed}{after}."
+    return words + (_offset(bar, top) or _offset(bar, bottom))
+
+
+def _offset(bar: RangeBar, band: Band) -> str:
+    """What takes back a step's weight on its real rows, if anything does."""
+    own = band.evidence
+    if own is None:
+        return ""
+    if own.rules * own.curve < 0 and abs(own.rules) > abs(own.curve):
+        return f" At {_name(bar, band)}, rules outweigh the curve."
+    if own.disagrees and own.others * own.curve < 0:
+        return f" At {_name(bar, band)}, mainly {text.shorten(str(own.mainly))} offsets the curve."
+    return ""
+
+
+def _name(bar: RangeBar, band: Band) -> str:
+    return text.shorten(band_name(bar.field, band.codes), 32)
 
 
 PAINTERS = [Painter("learnt", paint_sentences), Painter("main-curves", paint_curves)]

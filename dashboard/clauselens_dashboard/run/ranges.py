@@ -45,14 +45,17 @@ def layout(viewer: Viewer) -> Component:
 def paint(viewer: Viewer) -> Props:
     choices, rows, model = viewer.choices(RangeChoices), viewer.rows, clause_set(viewer.model)
     output = viewer.output if viewer.selection.output in class_names(model.target) else None
-    features = importance(rows, model, "shapley", output, viewer.group).features
+    ranked = importance(rows, model, "shapley", output, viewer.group)
+    features = ranked.features
     usual = _STRIPS_IN_SIGHT if viewer.run.state.wants_worker else 2 * _STRIPS_IN_SIGHT
     shown = features[: max(choices.strips or usual, 1)]
     tier = TIERS.index(choices.tier) if choices.tier in model.target.task.tiers else None
     bars = range_bars(rows, model, shown, viewer.output, tier, viewer.group)
     colours, unit = push_colours(model.target, viewer.output), units.score_name(model, viewer.output)
     is_linear = choices.scale == "linear"
-    figure = ranges_figure(bars, colours, viewer.row_values, is_linear, unit)
+    figure = ranges_figure(
+        bars, colours, viewer.row_values, is_linear, unit, max(ranked.totals.values(), default=0.0)
+    )
     style = {"minHeight": ROW_PIXELS * len(bars) + 20, "maxHeight": 1.35 * ROW_PIXELS * len(bars) + 20}
     return {
         "ranges": {"figure": figure, "style": style},

@@ -30,6 +30,8 @@ def paint(viewer: Viewer) -> Props:
     if cost is None:
         return {"reading-cost": {"hidden": True}}
     conclusion, figures = in_words(cost)
+    if cost.gaps:
+        figures = _in_one_line(cost)
     if as_scorecard(viewer.model).is_capped:
         figures += " The search reached its cap on rules while more were still helping."
     return {
@@ -52,7 +54,7 @@ def in_words(cost: ReadingCost) -> tuple[str, str]:
     if cost.state == "running":
         return (
             "What reading costs is not known yet.",
-            "The most accurate model and a linear one are being trained.",
+            "The models to compare it with have not finished training.",
         )
     if cost.state == "failed":
         return "What reading costs could not be measured.", cost.error or ""
@@ -60,6 +62,11 @@ def in_words(cost: ReadingCost) -> tuple[str, str]:
     own = text.number(next(iter(cost.gaps.values())).loss)
     figures = f"Its {cost.loss} of {own} on {cost.rows:,} held-out rows is {', and '.join(against)}."
     return _conclusion(cost.gaps), figures
+
+
+def _in_one_line(cost: ReadingCost) -> str:
+    against = [f"{_beside(_NAMES[name], gap)} (95%: {_interval(gap)})" for name, gap in cost.gaps.items()]
+    return f"Its {cost.loss} is {', and '.join(against)}."
 
 
 def _conclusion(gaps: dict[str, Gap]) -> str:
@@ -70,15 +77,19 @@ def _conclusion(gaps: dict[str, Gap]) -> str:
     gap = gaps[MOST_ACCURATE]
     if gap.low > 0:
         return f"Reading costs {_percent(gap.excess)} more loss."
-    return "Reading costs nothing." if gap.high < 0 else "Reading costs nothing that these rows can show."
+    return "Reading costs nothing." if gap.high < 0 else "Reading has no clear cost."
 
 
 def _against(name: str, gap: Gap) -> str:
-    side = "above" if gap.excess >= 0 else "below"
-    low, high = (f"{'−' if end < 0 else '+'}{_percent(end)}" for end in (gap.low, gap.high))
-    return (
-        f"{_percent(gap.excess)} {side} {name}’s {text.number(gap.their_loss)} (95% interval {low} to {high})"
-    )
+    return f"{_beside(name, gap)} {text.number(gap.their_loss)} (95% interval {_interval(gap)})"
+
+
+def _beside(name: str, gap: Gap) -> str:
+    return f"{_percent(gap.excess)} {'above' if gap.excess >= 0 else 'below'} {name}’s"
+
+
+def _interval(gap: Gap) -> str:
+    return " to ".join(f"{'−' if end < 0 else '+'}{_percent(end)}" for end in (gap.low, gap.high))
 
 
 def _percent(share: float) -> str:

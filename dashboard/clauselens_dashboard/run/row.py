@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
@@ -9,6 +10,8 @@ from clauselens.explain.evidence import turned_by_rules
 from clauselens.explain.top_reasons import top_reasons
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.intervals import DEFAULT_COVERAGE
+from clauselens.model.target import Target
+from clauselens.tables.notes import joined
 from clauselens_dashboard import text
 from clauselens_dashboard.figures.experience import row_survival_figure
 from clauselens_dashboard.palette import push_colours
@@ -83,6 +86,18 @@ def shown(title: Children, subtitle: Children, body: Children, aspect: str | Non
     }
 
 
+def _with_survival(reasons: Component, target: Target, score: float) -> Component:
+    """A hazard ratio tells a patient little, so the chances at some round times come first."""
+    times = target.hazard.round_times()
+    chances = target.hazard.survival(np.array([score]), times)[0]
+    by_time = [
+        f"{text.percent(chance)} by {text.number(time)}" for chance, time in zip(chances, times, strict=True)
+    ]
+    words = html.P(f"Its chance of no {target.event} is {joined(by_time)}, in the units of {target.name}.")
+    curve = graph("row-survival", row_survival_figure(target, score), 200)
+    return html.Div([words, reasons, html.H3("Its survival curve"), curve], className="stack")
+
+
 def _why(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
     """Of two classes it is always the predicted one that is explained. Of more, another can be chosen."""
     target, names = model.target, class_names(model.target)
@@ -93,12 +108,9 @@ def _why(viewer: Viewer, model: ClauseSet, row: Row) -> list[Component]:
     else:
         heading = f"Why not {names[reasons.output]}, the chosen class: what moves its chance"
     by_rules = turned_by_rules(model, row.codes, reasons)
-    main = html.Div([html.H3(heading), reasons_table(reasons, row.table, target, by_rules)])
+    main: Component = html.Div([html.H3(heading), reasons_table(reasons, row.table, target, by_rules)])
     if target.event is not None:
-        curve = row_survival_figure(target, float(model.scores(row.codes)[0, 0]))
-        main = html.Div(
-            [main, html.H3("Its survival curve"), graph("row-survival", curve, 200)], className="stack"
-        )
+        main = _with_survival(main, target, float(model.scores(row.codes)[0, 0]))
     if model.points is not None:
         main = html.Div([row_in_points(model, row), main], className="stack")
     if texts := shaded_texts(model, row.table, reasons.output):

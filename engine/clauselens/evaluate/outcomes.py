@@ -40,8 +40,12 @@ class Outcomes(Answers):
     def worst(self, count: int) -> Ints:
         """The `numbers` of the wrong rows, the furthest off first."""
         wrong = self.where(self.wrong & (self.weights > 0))
-        in_all = wrong.misses if wrong.exposure is None else wrong.misses * wrong.exposure
-        return wrong.numbers[np.argsort(-in_all, kind="stable")[:count]]
+        return wrong.numbers[np.argsort(-wrong.whole_misses, kind="stable")[:count]]
+
+    @property
+    def whole_misses(self) -> Floats:
+        """Of a rate, how far each row's total is from the one expected over its exposure."""
+        return self.misses if self.exposure is None else self.misses * self.exposure
 
     def where(self, inside: Any) -> Self:
         """A group of the rows, given as one truth value a row."""

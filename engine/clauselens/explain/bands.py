@@ -70,12 +70,17 @@ def bands(
     effects: Floats,
     seen: Tally,
     evidence: FieldEvidence | None = None,
+    whole_steps: bool = False,
 ) -> list[Band]:
-    """The scale's bands, then each other code that is in `shown` or has rows. `effects` is by code."""
+    """The scale's bands, then each other code that is in `shown` or has rows. `effects` is by code.
+
+    With `whole_steps`, a run of one effect is not divided, however many rows it has.
+    """
     scale, codes = field.scale, dict.fromkeys([*shown, *np.flatnonzero(seen.rows).tolist()])
     runs = [range(code, code + 1) for code in codes if code not in scale]
     if scale:
-        starts = _starts(effects[scale], seen.rows[scale]) + scale.start
+        widest_share = 1.0 if whole_steps else _WIDEST_SHARE
+        starts = _starts(effects[scale], seen.rows[scale], widest_share) + scale.start
         runs = [range(*ends) for ends in pairwise([*starts.tolist(), scale.stop])] + runs
     found = [_band(target, run, effects, seen) for run in runs]
     if evidence is None:
@@ -112,12 +117,12 @@ def single_value(field: Field, codes: range) -> str | None:
     return bins.spell(first) if first == last else None
 
 
-def _starts(effects: Floats, rows: Ints) -> Ints:
+def _starts(effects: Floats, rows: Ints, widest_share: float) -> Ints:
     """The first bin of each band: wherever the effect changes, and within long flat runs."""
     changes = np.abs(np.diff(effects)) > _SAME_EFFECT * np.abs(effects).max()
     steps = _fewer(np.append(0, np.flatnonzero(changes) + 1), effects, rows)
     before = np.append(0, rows.cumsum())
-    widest = max(_WIDEST_SHARE * before[-1], 1)
+    widest = max(widest_share * before[-1], 1)
     starts = steps.tolist()
     for first, stop in pairwise([*steps.tolist(), len(rows)]):
         n_parts = math.ceil((before[stop] - before[first]) / widest)

@@ -62,4 +62,6 @@ class BaselineHazard:
         """Three round times within the follow-up, at which to quote survival."""
         wanted = np.quantile(self.times[1:] or self.times, [0.25, 0.5, 0.9])
         unit = 10 ** np.floor(np.log10(np.maximum(wanted, 1e-9)))
-        return np.unique([float(f"{time:.1g}") for time in np.floor(wanted / unit) * unit])
+        nearest = np.round(wanted / unit) * unit
+        within = np.where(nearest > self.times[-1], nearest - unit, nearest)
+        return np.unique([float(f"{time:.1g}") for time in within])

@@ -11,6 +11,7 @@ from clauselens import evaluate
 from clauselens.encoding import level_text
 from clauselens.errors import ModelFileError
 from clauselens.estimators.loading import from_bytes
+from clauselens.evaluate.slices import natural_order
 from clauselens.model.target import Label
 from clauselens.tables.notes import counted, quoted
 from clauselens_server.models.kinds import kind_of
@@ -103,6 +104,11 @@ def _class_warnings(run: Run, batch: pd.DataFrame, new_classes: tuple[Label, ...
         if nearest := get_close_matches(name, known, n=1):
             words += f" Is it a misspelling of {quoted(nearest[0])}?"
         warnings.append(words)
+    names = [*known, *map(level_text, new_classes)]
+    if max(natural_order(names)[: len(known)], default=-1) >= len(known):
+        warnings.append(
+            "Colours follow the order of the classes’ names, so other classes would change theirs."
+        )
     if new_classes and len(known) == 2:
         if run.chosen.cutoff is not None:
             warnings.append("With a third class, the cut-off would no longer apply.")

@@ -55,9 +55,9 @@ def export(
 
 
 @router.get("/disagreements/{other_id}")
-def disagreements(run_id: str, other_id: str, work: Work) -> Response:
+def disagreements(run_id: str, other_id: str, work: Work, at: int | None = None) -> Response:
     """As CSV: the first run's held-out rows on which the two disagree, with both predictions."""
-    a, b = work.history.scene(run_id), work.history.scene(other_id)
+    a, b = work.history.scene(run_id, at), work.history.scene(other_id)
     found = kind_of(a.run).disagreement(a.rows, a.snapshot.model, b.rows, b.snapshot.model)
     said = found.table[["first", "second"]]
     rows = pd.concat([said.set_axis(["A says", "B says"], axis=1), a.rows.table.loc[said.index]], axis=1)

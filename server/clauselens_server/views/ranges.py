@@ -60,8 +60,12 @@ def range_bars(
     output: int,
     tier: int | None = None,
     group: RowSample | None = None,
+    whole_steps: bool = False,
 ) -> list[RangeBar]:
-    """In the order of `features`. A group, or a tier of a regression's predictions, narrows the rows."""
+    """In the order of `features`. A group, or a tier of a regression's predictions, narrows the rows.
+
+    With `whole_steps`, the bands are the steps of the card, and are not divided by the rules or the rows.
+    """
     moves, spans = effects_and_ranges(rows, model, tier, group)
     target, seen = model.target, _evidence_in_tier(rows, model, tier, group)
     line = output if tier is None else tier
@@ -77,7 +81,8 @@ def range_bars(
         own = None if curves is None else curves.evidence(i)
         heights = moves[output, i] if own is None else own.weight
         by_code = dict(zip(shown, heights[shown].tolist(), strict=True))
-        pooled = bands(target, field, shown, moves[output, i], counts, own)
+        pooled_by = heights if whole_steps else moves[output, i]
+        pooled = bands(target, field, shown, pooled_by, counts, own, whole_steps)
         inverted = bool(spans.inverted[line, i])
         bars.append(RangeBar(field, i, by_code, published, inverted, pooled, target, output, seen.words))
     return bars

@@ -62,7 +62,7 @@ def with_predictions(rows: RunRows, model: Model, positions: Ints, output: int |
         np.array([role.words for role in Role])[rows.roles[positions]],
         seen.predicted if regression else model.target.labels[seen.predicted],
         _probability(seen, output),
-        seen.misses,
+        seen.whole_misses,
     )
     return pd.concat([pd.DataFrame(dict(zip(LEADING, leading, strict=True)), table.index), table], axis=1)
 
@@ -77,7 +77,11 @@ def _sort_key(rows: RunRows, model: Model, column: int, output: int | None) -> p
     if LEADING[column] == "role":
         return pd.Series(rows.roles)
     seen = outcomes(rows, model, everything(rows))
-    keys = {"prediction": seen.predicted, "probability": _probability(seen, output), "miss": seen.misses}
+    keys = {
+        "prediction": seen.predicted,
+        "probability": _probability(seen, output),
+        "miss": seen.whole_misses,
+    }
     return pd.Series(keys[LEADING[column]])
 
 

@@ -13,7 +13,8 @@ def layout(viewer: Viewer) -> Component:
     run = viewer.run
     ways = [
         dcc.Link("Set up another run on this table", href=link(f"/datasets/{run.dataset_id}", like=run.id)),
-        dcc.Link("Compare with another run", href=link("/compare", a=run.id)),
+        # A dcc.Link would not follow moment.js to the moment shown.
+        html.A("Compare with another run", href=link("/compare", a=run.id)),
     ]
     question = "Would other columns, or another kind of model, do better?"
     return panel("again", "Train again", question, html.Div(ways, className="stats"))

@@ -13,6 +13,7 @@ from clauselens_dashboard.run.controls import options, painted_choice, scrolling
 from clauselens_dashboard.run.parts import Painter, Props, Section
 from clauselens_dashboard.run.viewer import Choices, Viewer
 from clauselens_dashboard.shell.blocks import graph, panel, table
+from clauselens_dashboard.shell.routing import link
 from clauselens_server.records.runs import Run
 from clauselens_server.views.experience import Experience, rated, steps, survival_curves, tenths
 from clauselens_server.views.samples import judged, learnt_from
@@ -56,6 +57,7 @@ def layout(viewer: Viewer) -> Component:
     has_times = viewer.run.event is not None
     chosen = viewer.choices(ExperienceChoices).steps_of
     column = select("steps_of", "Column whose steps to show", {}, chosen, searchable=True, w=220)
+    rating = link(f"/api/runs/{viewer.run.id}/export", format="rating")
     overall = [
         graph("tenths", height=280),
         graph("thirds", height=280) if has_times else html.Div(id="by-tenth"),
@@ -71,7 +73,7 @@ def layout(viewer: Viewer) -> Component:
             "By step",
             None,
             html.Div(by_step, className="stack"),
-            controls=column,
+            controls=[html.A("Download the rating table", href=rating, download=""), column],
         ),
     ]
     return html.Div(panels, className="stack")

@@ -130,14 +130,16 @@ def _page(
 
 def _columns(run: Run, table: pd.DataFrame, output: str | None = None) -> list[dict[str, Any]]:
     """The prediction first, then the target, the features, and the columns that were left out."""
+    task = run.predicts.task
     of_prediction, of_chance = units.of(run.predicts).grid_columns()
     chance = "Probability" if output is None else f"Chance of {text.shorten(output, 16)}"
     leading: list[dict[str, Any]] = [
         {"headerName": "Row", "width": 76, "pinned": "left"},
         {"headerName": "Used as", "width": 96, "cellClass": "muted"},
-        {"headerName": "Predicted", "width": 108} | of_prediction,
+        {"headerName": task.wording.predicted, "width": 116} | of_prediction,
         {"headerName": chance, "width": 7 * len(chance) + 44, "type": "rightAligned"} | of_chance,
-        {"headerName": "Off by", "width": 84, "type": "rightAligned"},
+        # One row's events, over its own exposure, say next to nothing of a rate.
+        {"headerName": "Off by", "width": 84, "type": "rightAligned", "hide": bool(task.beside)},
     ]
     own = [
         {

@@ -80,7 +80,7 @@ def _table(
         tag("th", "sc-label", "value", scope="col"),
         tag("th", "", "add", scope="col", colspan="2"),
         tag("th", "", "rules", scope="col", title=RULES_HINT) if has_rules else None,
-        tag("th", "", "rows", scope="col"),
+        tag("th", "", *sheet.rows_heading, scope="col"),
         tag("th", "", "observed", scope="col"),
         tag("td"),
     ]

@@ -88,6 +88,11 @@ class Sheet:
     def observed_means(self) -> str:
         return self.wording.their_outcome
 
+    @property
+    def rows_heading(self) -> list[Content]:
+        """Rows that count by an exposure are no head count."""
+        return ["weighted", Markup("<br>"), "rows"] if self.model.target.task.beside else ["rows"]
+
     def how_to_read(self) -> str:
         start = self.weight(self.model.bias[self.output]).removeprefix("+")
         words = " each word that the text has," if self.words else ""

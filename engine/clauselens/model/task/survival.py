@@ -52,6 +52,7 @@ class TimeToEvent(Counts):
         observed=("the hazard ratio is ", ""),
         effects=" In brackets is each line’s hazard ratio, against the column’s average.",
         precision="Hazard ratio",
+        predicted="Hazard ratio",
         by_truth="By event",
         contrast="the rows without an event",
         holds="is a time to an event",

@@ -32,6 +32,7 @@ class Wording(NamedTuple):
     highest_first: str  # "Likeliest first"
     voted_for: str  # the rows on which a machine's votes should be high: "true class"
     voted_against: str
+    predicted: str = "Predicted"  # the heading over the rows' predictions
 
     def filled(self, **blanks: str) -> "Wording":
         phrases = {
