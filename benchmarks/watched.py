@@ -113,7 +113,9 @@ def main() -> None:
     parser.add_argument("--no-page", action="store_true", help="leave the browser out")
     given = parser.parse_args()
     warm_up()
-    with warm_server(command=WITH_DASHBOARD, warm_up=True) as server, sync_playwright() as playwright:
+    # The rival that is fitted after a run would be counted as the next run's worker.
+    serving = warm_server(command=WITH_DASHBOARD, warm_up=True, measure_reading_cost=False)
+    with serving as server, sync_playwright() as playwright:
         page = None
         if not given.no_page:
             page = launch(playwright).new_page(viewport={"width": 1440, "height": 900})
