@@ -1,5 +1,6 @@
 """Running an application on uvicorn, in the foreground or on a thread."""
 
+import gc
 import logging
 import mimetypes
 import socket
@@ -21,6 +22,9 @@ from clauselens_server.workspace import Workspace
 MakeApp = Callable[[Settings], FastAPI]
 
 MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+
+# Between two looks for garbage. At Python's usual 700, the looks take a sixth of a batch of predictions.
+_NEW_OBJECTS = 20_000
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ def serve(
     settings: Settings, make_app: MakeApp, on_ready: Callable[[str, Workspace], object] | None = None
 ) -> None:
     """Serve until Ctrl-C. `on_ready` gets the link and the workspace once the port is open."""
+    gc.set_threshold(_NEW_OBJECTS)
     logging.basicConfig(format="%(levelname)s: %(message)s")
     with suppress(KeyboardInterrupt):
         server = _prepare(settings, make_app)

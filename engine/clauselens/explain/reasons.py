@@ -90,9 +90,13 @@ def _write_contributions(model: ClauseSet, rows: pd.DataFrame, codes: Codes, rea
         name = model.encoder.features[position]
         return f"{name} is missing" if cell is None else f"{name} = {level_text(cell)}"
 
-    subjects = map(subject, feature.tolist(), cells.tolist())
-    effects = map(cache(say), contributions[row, feature].tolist())
-    reasons[row, rank] = [f"{words} ({effect})" for words, effect in zip(subjects, effects, strict=True)]
+    @cache  # most rows share their reasons with others
+    def text(position: int, cell: object, effect: float) -> str:
+        return f"{subject(position, cell)} ({say(effect)})"
+
+    reasons[row, rank] = list(
+        map(text, feature.tolist(), cells.tolist(), contributions[row, feature].tolist())
+    )
 
 
 def tick_texts(model: Checklist, codes: Codes, n_reasons: int) -> Array:

@@ -10,6 +10,7 @@ the value of the empty coalition, which moves each of the clause's features by a
 """
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.special import beta
@@ -51,10 +52,17 @@ class _Patterns(NamedTuple):
     numbers: Array  # (256 * rows,): by key, the pattern's number plus one; all zero between uses
 
 
+# For a single row, these take longer than its values.
+_prepared: WeakKeyDictionary[ClauseSet, tuple[_Game, Floats]] = WeakKeyDictionary()
+
+
 def shapley_values(model: ClauseSet, codes: Codes, background: Codes | None = None) -> Floats:
     """(rows, features, scores). With `base_values`, a row's values add up to its score."""
-    to_true_mean = _to_true_mean(model) if background is None else 0.0
-    background, game = checked_background(model, background), _game(model)
+    if model not in _prepared:
+        _prepared[model] = _game(model), _to_true_mean(model)
+    game, gains = _prepared[model]
+    to_true_mean = gains if background is None else 0.0
+    background = checked_background(model, background)
     if not model.encoder.holds(codes):
         raise DataError("Expected rows as this model's encoder codes them, found other codes.")
     values = np.empty((codes.shape[1], len(model.encoder.features), model.target.n_scores))

@@ -45,6 +45,7 @@ from clauselens_server.workspace import Workspace
 THREADS = 32
 METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
 ROUTES = [
+    versions,  # routes are tried in order, and passing all the others takes a fifth of a prediction's time
     datasets,
     connections,
     runs,
@@ -63,7 +64,6 @@ ROUTES = [
     downloads,
     outliers,
     patterns,
-    versions,
     stream,
 ]
 
