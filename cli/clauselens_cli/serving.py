@@ -11,7 +11,7 @@ from clauselens.archive import is_model_file
 from clauselens.errors import TableError
 from clauselens_cli.terminal import tell
 from clauselens_server.settings import Settings
-from clauselens_server.starting import importing, start_ahead
+from clauselens_server.training.starting import importing, start_ahead
 
 if TYPE_CHECKING:
     from fastapi import FastAPI

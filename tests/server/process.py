@@ -170,7 +170,7 @@ def _end_with_the_tests():
 if __name__ == "__main__":
     Thread(target=_end_with_the_tests, daemon=True).start()
 
-    from clauselens_server.starting import importing
+    from clauselens_server.training.starting import importing
 
     with importing():
         from clauselens.errors import ClauseLensError

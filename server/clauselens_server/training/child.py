@@ -11,8 +11,8 @@ import traceback
 from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO
 
-from clauselens_server.starting import importing
 from clauselens_server.training.pipes import private_pipes
+from clauselens_server.training.starting import importing
 
 
 class PipeChannel:

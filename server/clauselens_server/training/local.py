@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import IO, cast
 
 from clauselens.warm_up import is_first_start
-from clauselens_server.starting import Role, start_child
 from clauselens_server.training.protocol import Command, Done, Message, TrainingJob, WorkerLost
+from clauselens_server.training.starting import Role, start_child
 
 
 class Process:

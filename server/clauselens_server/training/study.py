@@ -8,8 +8,8 @@ import threading
 from contextlib import suppress
 from typing import BinaryIO, TextIO
 
-from clauselens_server.starting import importing
 from clauselens_server.training.pipes import end_with_the_input, private_pipes
+from clauselens_server.training.starting import importing
 
 
 def _study(incoming: BinaryIO, outgoing: TextIO) -> None:
