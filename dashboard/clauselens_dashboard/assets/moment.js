@@ -21,7 +21,8 @@
     for (const attribute of ["href", "data-upload"])
       for (const element of document.querySelectorAll(`[${attribute}*="/api${run}/"]`))
         pointAt(element, attribute, moment);
-    for (const element of document.querySelectorAll('[href*="/compare?a="]')) pointAt(element, "href", moment);
+    for (const element of document.querySelectorAll('[href*="/compare?a="]'))
+      pointAt(element, "href", moment);
   }
 
   new MutationObserver(follow).observe(document.body, { childList: true, subtree: true });

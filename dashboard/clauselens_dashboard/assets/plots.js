@@ -9,7 +9,10 @@ window.lens = window.lens || {};
   let press = null;
   let webgl; // a context to ask questions of, or false
 
-  lens.hasWebGL = () => Boolean((webgl ??= document.createElement("canvas").getContext("webgl") ?? false));
+  lens.hasWebGL = () => {
+    webgl ??= document.createElement("canvas").getContext("webgl") ?? false;
+    return Boolean(webgl);
+  };
 
   function isInSoftware() {
     const about = lens.hasWebGL() && webgl.getExtension("WEBGL_debug_renderer_info");
