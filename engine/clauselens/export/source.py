@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from clauselens.encoding.conditions import Compared, Condition
 from clauselens.encoding.words import Splitter
 from clauselens.model.checklist import Checklist
 from clauselens.model.clause_set import ClauseSet
+from clauselens.model.terms.curve import CurveTerm
 
 Exportable = ClauseSet | Checklist
 Conjunction = tuple[tuple[str, Condition], ...]
@@ -87,12 +88,10 @@ class Variables:
     def names(self) -> list[str]:
         """One for each field. The terms of a text share its variable."""
         names: list[str] = []
-        for position, field in enumerate(self.encoder.fields):
-            if self.encoder.is_term[position]:
-                names.append(names[-1])
-            else:
-                words = re.findall("[a-z0-9]+", field.name.lower())
-                names.append("_".join([f"x{position}", *words])[:_NAME_LENGTH])
+        for first, stop in pairwise([*self.encoder.cell_fields.tolist(), len(self.encoder.fields)]):
+            words = re.findall("[a-z0-9]+", self.encoder.fields[first].name.lower())
+            name = "_".join([f"x{first}", *words])[:_NAME_LENGTH]
+            names += [name] * (stop - first)
         return names
 
     @cached_property
@@ -140,11 +139,12 @@ def curves_and_rules(model: ClauseSet) -> tuple[dict[int, Array], list[int]]:
     starts, fields, allowed = model.conditions
     weight, rules = model.score_weight, []
     curves: dict[int, Array] = {}
+    has_curve = CurveTerm.subjects(model.encoder) >= 0
     voting = np.flatnonzero(model.live & (weight != 0))
     for clause in voting[np.argsort(-np.abs(weight[voting]), kind="stable")].tolist():
         first = starts[clause]
         field = int(fields[first])
-        if starts[clause + 1] - first > 1 or model.encoder.is_term[field]:
+        if starts[clause + 1] - first > 1 or not has_curve[field]:
             rules.append(clause)
             continue
         n_codes = model.encoder.fields[field].n_codes

@@ -78,9 +78,8 @@ def machine_settings(plan: Plan, target: Target) -> MachineSettings:
 
 def coarse(encoder: Encoder, plan: Plan) -> Encoder:
     """The searched fields, with bits for only a few cuts of each scale. Bits gained later come last."""
-    if encoder.is_term.any():
-        encoder = encoder.of_fields(encoder.leading_fields)
-    n_cuts = int(np.clip(_CUTS_IN_ALL // np.sum(~encoder.is_term), 2, plan.machine_cuts))
+    encoder = encoder.of_fields(encoder.leading_fields)
+    n_cuts = int(np.clip(_CUTS_IN_ALL // len(encoder.cell_fields), 2, plan.machine_cuts))
     skipped = []
     for own in encoder.fields:
         kept = np.linspace(own.scale.start, own.scale.stop, n_cuts + 2).round().astype(int)
