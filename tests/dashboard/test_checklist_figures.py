@@ -36,7 +36,7 @@ def test_the_objective_runs_on_to_the_present():
 
 def test_both_stream_figures_mark_a_change_and_keep_names_as_text():
     rows, shares = np.array([100, 600]), np.array([[0.9, 0.1], [0.2, 0.8]])
-    change = Change(400, ("<b>x</b>",), ("2020",), has_enough_rows=True)
+    change = Change(400, ("<b>x</b>",), ("2020",), settled=True)
     drift = DriftView(
         "accuracy", rows, np.array([0.9, 0.7]), ["<b>x</b>", "2020"], rows, shares, [change], [3, 8]
     )

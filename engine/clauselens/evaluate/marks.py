@@ -53,7 +53,7 @@ class Change:
     row: int
     less: tuple[str, ...]
     more: tuple[str, ...]
-    has_enough_rows: bool
+    settled: bool
     """Enough rows have come since to tell what matters now."""
 
     @property
@@ -64,7 +64,7 @@ class Change:
             what = f"{less} {verb} less and {more} more"
         elif less or more:
             what = f"{less or more} {verb} {'less' if less else 'more'}"
-        elif self.has_enough_rows:
+        elif self.settled:
             what = "errors rose: the same features matter, but in another way"
         else:
             what = "errors rose: more rows will show what changed"
@@ -93,7 +93,7 @@ def _described(shares: Shares, row: int, since: float, until: float, reach: floa
     order = np.argsort(moves, kind="stable")
     less = tuple(shares.features[i] for i in order[:2] if moves[i] <= -_NAMED_SHARE)
     more = tuple(shares.features[i] for i in order[::-1][:2] if moves[i] >= _NAMED_SHARE)
-    return Change(row, less, more, has_enough_rows=bool(shares.rows[-1] - row >= reach / 2))
+    return Change(row, less, more, settled=bool(shares.rows[-1] - row >= reach / 2))
 
 
 def _block_errors(

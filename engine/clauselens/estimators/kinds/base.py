@@ -24,7 +24,7 @@ class ModelKind(ABC):
         if target.task.estimator_type not in self.estimators:
             raise SettingError(
                 f"{self.noun} predicts classes, but the target {target.name!r} is a continuous number. "
-                "Choose a Tsetlin model of a table for that."
+                "For regression, choose a Tsetlin model of a table."
             )
         return self.estimators[target.task.estimator_type]
 
