@@ -13,7 +13,6 @@ from clauselens.explain.top_reasons import TopReasons
 from clauselens.model.clause_set import ClauseSet
 from clauselens.model.target import Target
 from clauselens_dashboard import text
-from clauselens_dashboard.shell.blocks import Children
 from clauselens_server.views.outcomes import class_names
 
 
@@ -22,7 +21,7 @@ class Units(ABC):
 
     outcome_format: str
     """For d3."""
-    change_heading: Children
+    change_heading: str | html.Abbr
     """Over `changes`."""
 
     def __init__(self, target: Target) -> None:
