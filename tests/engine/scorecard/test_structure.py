@@ -81,6 +81,13 @@ def test_noise_gives_an_empty_model_that_still_explains_itself():
     assert "No rules." in model.summary()
 
 
+@pytest.mark.parametrize("seed", [5, 16, 32, 54])  # on these, the joint model leads by luck
+def test_a_lucky_lead_on_few_validation_rows_buys_no_rules(seed):
+    X, _, _ = people()
+    y = np.random.default_rng(seed).random(len(X)) < 0.3
+    assert TsetlinClassifier(random_state=0).fit(X, y).clauses().empty
+
+
 def test_a_threshold_is_one_jump_and_like_levels_are_one_set():
     random = np.random.default_rng(0)
     X = pd.DataFrame({"dose": random.integers(0, 30, 4000), "ward": random.choice(list("abcde"), 4000)})

@@ -26,6 +26,7 @@ SHARED_RULES = 300  # unless `max_rules` is given: past this, even their groups 
 _FEWEST_ROWS = 25  # for validation: fewer could not tell the two models apart
 _STANDARD_ERRORS = 0.5  # by which the joint model must win. Asking for more cost 2% over 26 tables
 _FEW_ROWS = 20  # for validation: with so few, the best of several sizes must win by a whole one more
+_PAST_NOISE = 2.0  # standard errors over knowing no column: on noise, its best size often leads by one
 _MOST_SCORES = 60  # the joint model's solves grow with the classes, and more have too few rows each
 _FAR_AHEAD = 200  # rules of a joint model in the lead: the step model's further rounds would not catch up
 _TAUGHT_ROUNDS = 10  # after these, the machine's clauses change little
@@ -132,6 +133,9 @@ class Contest:
         validation, task = joint.validation, joint.validation.task
         by_steps = np.pad(by_steps, ((0, 0), (0, len(validation.y) - by_steps.shape[1])))
         step_losses, losses = validation.losses(by_steps), joint.losses[joint.size]
+        flat_losses = validation.losses(validation.flat(joint.path[0].splines).scores(validation.codes))
+        if not is_clearly_better(losses, flat_losses, _PAST_NOISE, slack=0.0):
+            return False
         standard_errors = _STANDARD_ERRORS + _FEW_ROWS / validation.sample.size
         if not task.loss.is_logistic:
             return is_clearly_better(losses, step_losses, standard_errors)
@@ -147,6 +151,5 @@ class Contest:
             for own in (by_steps, by_joint)
         )
         is_solved = step_errors <= min(errors + _SOLVED / 2, _SOLVED)
-        flat_loss = validation.losses(validation.flat(joint.path[0].splines).scores(validation.codes)).sum()
-        least_gain = min(_LEAST_GAIN * flat_loss, _AMPLE_GAIN * step_losses.sum())
+        least_gain = min(_LEAST_GAIN * flat_losses.sum(), _AMPLE_GAIN * step_losses.sum())
         return bool(not is_solved and (step_losses - losses).sum() > least_gain)
