@@ -156,7 +156,8 @@ def test_markup_keeps_text_as_text():
 def test_figures_one_by_one_have_the_models_numbers(trained):
     model, y = trained
     figures, values = Figures(model, X, y), np.abs(model.shapley(X).values)
-    *bars, _ = figures.importance().data
+    *bars, labels = figures.importance().data
+    assert max(labels.x) < figures.importance().layout.xaxis.range[1]
     means = dict(zip(X, values.reshape(*X.shape, -1).mean(axis=(0, 2)), strict=True))
     assert dict(
         zip(bars[0].customdata, np.sum([bar.x for bar in bars], axis=0), strict=True)

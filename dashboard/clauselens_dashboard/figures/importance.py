@@ -13,6 +13,7 @@ from clauselens_server.views.outcomes import class_names
 NOTHING_LEARNT = "The model does not use any feature yet."
 STACKED_PARTS = 4
 NAME_LETTERS = 24  # on each of a name's two lines
+LABEL_GAP = 0.012  # of the longest bar: about a space
 TO_FEATURE_TAB = {"tab": "feature"}
 
 
@@ -47,7 +48,7 @@ def importance_figure(importance: Importance, target: Target, limit: int = 20) -
             "traceorder": "normal",
         },
         margin={"l": 8, "r": 42, "t": 2, "b": 2},
-        xaxis=axis(visible=False, range=[0, max(totals)]),
+        xaxis=axis(visible=False, range=[0, (1 + 2 * LABEL_GAP) * max(totals)]),  # a label off it is hidden
         yaxis=name_axis(features, NAME_LETTERS, lines=2),
     )
 
@@ -98,7 +99,7 @@ def _totals(totals: list[float]) -> Part:
     return {
         "type": "scatter",
         "mode": "text",
-        "x": [total + 0.012 * longest for total in totals],
+        "x": [total + LABEL_GAP * longest for total in totals],
         "y": list(range(len(totals))),
         "text": [in_column(total, longest) for total in totals],
         "textposition": "middle right",
