@@ -136,6 +136,27 @@ def record_card(studio: Studio) -> None:
     save_tile(studio.page, "card", "#model-curves-panel")
 
 
+def save_experience(page: Page, name: str) -> None:
+    page.wait_for_function(of_plot("tenths", "plot.data.length"))
+    page.wait_for_timeout(1000)
+    save(page.locator("#experience-panel").screenshot(), name)
+
+
+def record_rates(studio: Studio) -> None:
+    table = read_table(studio.data / "car_claims.csv.gz").drop(columns=["clm", "claimcst0"])
+    options = {"exposure": "exposure", "task": "regression", "settings": {"loss": "poisson"}}
+    run_id = finished_run(studio.workspace, table, "numclaims", name="claims.csv", **options)
+    open_run(studio.page, studio.url, run_id, "tab=experience")
+    save_experience(studio.page, "rates")
+
+
+def record_survival(studio: Studio) -> None:
+    table = read_table(studio.data / "rotterdam.csv.gz")
+    run_id = finished_run(studio.workspace, table, "dtime", name="rotterdam.csv", event="death")
+    open_run(studio.page, studio.url, run_id, "tab=experience")
+    save_experience(studio.page, "survival")
+
+
 def record_run(studio: Studio) -> None:
     """The animation, the whole page and the stills, on the bank table."""
     page, url = studio.page, studio.url
@@ -161,7 +182,14 @@ def record_run(studio: Studio) -> None:
         save(page.locator(element).screenshot(), name)
 
 
-RECORDERS = {"machine": record_machine, "heat": record_heat, "card": record_card, "run": record_run}
+RECORDERS = {
+    "machine": record_machine,
+    "heat": record_heat,
+    "card": record_card,
+    "rates": record_rates,
+    "survival": record_survival,
+    "run": record_run,
+}
 
 
 def main() -> None:
