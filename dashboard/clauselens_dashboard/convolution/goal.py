@@ -103,10 +103,8 @@ class ShapeGoal:
         self, dataset: Dataset, table: pd.DataFrame, typed: str | None, target: str | None
     ) -> Children:
         """A few rows from all over the table, drawn in that shape."""
-        rows, numbered = (
-            table.iloc[:: max(len(table) // _PREVIEWED, 1)].head(_PREVIEWED),
-            _numbered(dataset, table),
-        )
+        rows = table.iloc[:: max(len(table) // _PREVIEWED, 1)].head(_PREVIEWED)
+        numbered = _numbered(dataset, table)
         try:
             grid = self.estimator(shape=self._shape(typed)).grid_for(
                 rows[numbered.in_order()] if numbered else rows

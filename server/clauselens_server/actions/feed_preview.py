@@ -42,7 +42,7 @@ class FeedPreview(BaseModel):
 
 def preview_feed(work: Workspace, run_id: str, rows: incoming.Records | Path) -> FeedPreview:
     batch, run = work.runs.read_batch(run_id, rows), work.runs.get(run_id)
-    stored = kind_of(run).as_stored(batch, work.history.tails(run_id, run.fed_rows))
+    stored = work.history.as_stored(run_id, batch, run.fed_rows)
     labelled = stored[kind_of(run).labelled(run, stored)]
     new_classes = tuple(label for label in incoming.classes_with(batch, run) if label not in run.classes)
     repeats, is_suspect = _repeats(work, run, batch)

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import lru_cache, partial
+from functools import lru_cache
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -85,10 +85,6 @@ class History:
     def as_stored(self, run_id: str, batch: pd.DataFrame, offset: int) -> pd.DataFrame:
         """What a run adds to its rows may depend on the `offset` rows fed before them, learnt or not."""
         return self._table(run_id).as_stored(batch, offset)
-
-    def tails(self, run_id: str, offset: int) -> Callable[[pd.DataFrame], pd.DataFrame]:
-        """`as_stored`, for the preview of a feed."""
-        return partial(self.as_stored, run_id, offset=offset)
 
     def first_table(self, run_id: str) -> pd.DataFrame:
         return self._table(run_id).first.table

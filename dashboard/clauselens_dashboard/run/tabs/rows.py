@@ -116,9 +116,9 @@ def _page(
         listing = listing.highest_first(model.target)
     positions = listed(rows, model, listing)
     page = with_predictions(rows, model, positions[request["startRow"] : request["endRow"]], output)
+    spelt = units.of(model.target)
     records = []
     for number, role, prediction, probability, miss, *own in page.itertuples(index=False):
-        spelt = units.of(model.target)
         said, missed = spelt.prediction(prediction), spelt.miss(miss)
         cells = [number, role, said, text.probability(probability), missed, *map(text.cell, own)]
         records.append(

@@ -1,7 +1,6 @@
 """What a kind of run answers. The defaults are those of a model that predicts one column from the others."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -107,11 +106,6 @@ class RunKind(ABC):
     def check_fed(self, run: Run, batch: pd.DataFrame) -> pd.DataFrame:
         """Refuse, before they are stored, rows that would fail in the worker."""
         return batch
-
-    def as_stored(
-        self, batch: pd.DataFrame, complete: Callable[[pd.DataFrame], pd.DataFrame]
-    ) -> pd.DataFrame:
-        return complete(batch)
 
     # What is shown of a moment.
 

@@ -20,9 +20,7 @@ _VALUE_PENALTY = 25.0  # as if so many more of a rule's rows had been predicted 
 _TAILS = 6.0  # the degrees of freedom of that prior, a Student's t
 # So many clauses of a round, by their gain alone, are weighed against the model's own, which is dear.
 _SCREENED, _SCREENED_A_RULE, _MOST_SCREENED = 100, 5, 300
-_SPARE_SEEDS = (
-    8  # and half as many again as are wanted: polishing turns many into copies or single conditions
-)
+_SPARE_SEEDS = 8  # and half as many again as are wanted: polishing turns many into copies or lone conditions
 _MOST_CLASSES = 6  # that one rule adds to: a reader could not hold more, and the rest gain little
 _CLASS_SHARE = 0.03  # of the gain of its best class must come from each further one
 _FEWEST_ROWS = 10  # a rule on fewer rows is an anecdote
