@@ -30,6 +30,19 @@ def test_set_up_keeps_its_fields_and_refuses_in_their_words(site, page, run):
     expect(page.get_by_label("As published")).to_be_checked()
 
 
+def test_a_button_says_that_it_is_disabled_for_as_long_as_it_ignores_clicks(site, page, run):
+    page.goto(f"{site.url}datasets/{run.dataset_id}")
+    page.get_by_text("Odd rows", exact=True).click()
+    page.get_by_label("Share of rows to call odd").fill("0")
+    button = page.get_by_role("button", name="Train", exact=True)
+    expect(page).to_have_url(re.compile("odd-share=0"))
+    assert button.evaluate("b => (b.click(), b.ariaDisabled)") == "true"
+    for _ in range(3):  # each click comes as soon as the button allows, and none may be lost
+        with page.expect_response(lambda answer: '["train.n_clicks"]' in (answer.request.post_data or "")):
+            button.click()
+    expect(page.locator("#train-error")).to_contain_text("expected a number")
+
+
 def test_it_opens_with_the_model_and_goes_on_to_costs_and_a_call_list(site, page, run):
     open_run(page, site.url, run.id)
     expect(page.locator("#status")).to_contain_text("Predict classes · Readable")

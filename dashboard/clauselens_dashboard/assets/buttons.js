@@ -3,7 +3,7 @@
   const BUTTON = ".mantine-Button-root[id], button[id^='{']";
   const FORM = ".form, .steering-form, .setup-form";
   const HANDOVER_MS = 250; // from a click to its request, and from the answer to the next page's request
-  const clickedAt = new WeakMap();
+  const clicked = new WeakSet();
   let nextPage = Promise.resolve();
 
   addEventListener(
@@ -11,19 +11,27 @@
     (event) => {
       const button = event.target.closest?.(BUTTON);
       if (!button) return;
-      const isRepeat = event.detail > 1 || event.timeStamp - clickedAt.get(button) < HANDOVER_MS;
-      if (isRepeat || button.ariaBusy) event.stopImmediatePropagation();
-      else clickedAt.set(button, event.timeStamp);
+      if (event.detail > 1 || button.ariaDisabled) event.stopImmediatePropagation();
+      else awaitRequest(button);
     },
     true,
   );
 
+  // A button that ignores clicks says so, by aria-disabled: `disabled` itself would take the focus away.
+  function awaitRequest(button) {
+    clicked.add(button);
+    button.ariaDisabled = "true";
+    setTimeout(() => {
+      if (!button.ariaBusy) button.ariaDisabled = null;
+    }, HANDOVER_MS);
+  }
+
   async function keepBusy(button, request) {
-    button.ariaBusy = "true";
+    button.ariaBusy = button.ariaDisabled = "true";
     await request;
     await new Promise((resolve) => setTimeout(resolve, HANDOVER_MS));
     await nextPage;
-    button.ariaBusy = null;
+    button.ariaBusy = button.ariaDisabled = null;
   }
 
   // Each request of Dash names what set it off, so no callback need say which button is its own.
@@ -35,7 +43,7 @@
     const over = request.catch(() => {});
     if (cause === "address.data") nextPage = over;
     const button = cause?.endsWith(".n_clicks") && document.getElementById(cause.replace(/\.n_clicks$/, ""));
-    if (button && !others.length && clickedAt.has(button)) keepBusy(button, over);
+    if (button && !others.length && clicked.has(button)) keepBusy(button, over);
     return request;
   };
 
